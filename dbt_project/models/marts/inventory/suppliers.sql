@@ -1,0 +1,5 @@
+select
+    supplier_id,
+    supplier_name,
+    lead_time_days
+from {{ ref('stg_suppliers') }}
