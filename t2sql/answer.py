@@ -1,0 +1,99 @@
+"""An answer, with the trace of how it came about."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+from t2sql.errors import Failure, Stop, StopStatus
+
+if TYPE_CHECKING:
+    from t2sql.check.report import Finding, Verdict
+    from t2sql.query.types import Output, Query
+    from t2sql.warehouse.results import Estimate
+
+Status = Literal["answered", "empty"] | StopStatus
+Route = Literal["verified", "builtin", "llm"]
+Language = Literal["en", "ko"]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A route's reading of a question: a `Query`, or SQL."""
+
+    route: Route
+    query: Query | None = None
+    sql: str | None = None
+    confidence: float = 1.0
+    source: str | None = None  # the id of the verified question
+    parameters: dict[str, str] = field(default_factory=dict)  # as shown: "period" -> "2024-01-01 to ..."
+    notes: tuple[str, ...] = ()  # corrected typos, assumptions
+
+
+@dataclass
+class Usage:
+    llm_calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float | None = 0.0  # None: the model's price is unknown
+    seconds: dict[str, float] = field(default_factory=dict)  # by stage
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One reply of the LLM, and what became of it."""
+
+    sql: str | None
+    failure: Failure | Literal["empty"] | None
+    message: str = ""
+    difference: str = ""  # from the previous attempt's syntax tree
+    linked: tuple[str, ...] = ()  # the models in its prompt
+    seconds: float = 0.0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float | None = 0.0
+
+
+@dataclass
+class Answer:
+    question: str  # or the SQL that was given
+    language: Language = "en"
+    status: Status = "answered"
+    route: Route | None = None  # None for SQL that a person wrote, and before any route took it
+    summary: str = ""  # the result in a sentence, or the reason for stopping
+    reading: str = ""  # how the question was read, in plain words
+    query: Query | None = None
+    confidence: float | None = None
+    source: str | None = None
+    parameters: dict[str, str] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    failure: Failure | None = None
+    choices: tuple[str, ...] = ()
+    missing: tuple[str, ...] = ()
+    sql: str | None = None
+    checked_sql: str | None = None  # the text that the findings' spans point into
+    verdict: Verdict | None = None
+    findings: tuple[Finding, ...] = ()
+    fix: str | None = None
+    proof: tuple[str, ...] = ()
+    models: tuple[str, ...] = ()
+    columns_read: tuple[tuple[str, str], ...] = ()
+    domains: tuple[str, ...] = ()
+    estimate: Estimate | None = None
+    dry_run: bool = False
+    columns: tuple[str, ...] = ()
+    outputs: tuple[Output, ...] = ()  # empty for free SQL
+    rows: list[tuple[Any, ...]] = field(default_factory=list)
+    truncated: bool = False
+    attempts: tuple[Attempt, ...] = ()
+    usage: Usage = field(default_factory=Usage)
+    id: int | None = None  # in the history
+
+    @property
+    def ok(self) -> bool:
+        return self.status in ("answered", "empty")
+
+    def stop(self, stop: Stop) -> None:
+        self.status, self.failure, self.summary = stop.status, stop.failure, stop.reason
+        self.choices, self.missing = stop.choices, stop.missing
+        self.rows = []

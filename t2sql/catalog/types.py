@@ -1,0 +1,251 @@
+"""What a dbt project declares, as plain data.
+
+Models are referred to by `Model.name`, and columns by their name in lower case.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from typing import Any, Literal, TypeVar, cast
+
+from t2sql.files import Cache
+
+T = TypeVar("T")
+
+ColumnKind = Literal["number", "text", "boolean", "date", "timestamp", "other", "unknown"]
+ModelKind = Literal["model", "snapshot", "seed", "source"]
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str  # as SQL spells it; quote it if `quoted`
+    data_type: str | None = None
+    quoted: bool = False
+    description: str = ""
+    synonyms: tuple[str, ...] = ()  # with the names and labels of its semantic dimensions
+    not_null: bool = False  # by a test or constraint that proves it
+    accepted_values: tuple[str, ...] = ()
+    sensitivity: frozenset[str] = frozenset()  # declared labels; `check.Access` follows lineage
+    additive: bool | None = None  # False: `t2sql.additive: false`. True: a declared sum measure
+    non_additive_over: str | None = None  # a balance: the column that it must not be summed across
+    expression: str | None = None  # SQL over the model's columns, for `Model.computed` only
+
+    @property
+    def kind(self) -> ColumnKind:
+        return _kind_of(self.data_type)
+
+
+@dataclass(frozen=True)
+class Key:
+    """No two rows agree on all of `columns`."""
+
+    columns: frozenset[str]
+    source: str  # in words, for proofs: "test unique_orders_order_id", "primary entity order"
+    where: str | None = None  # it holds only for rows under this SQL condition
+    nulls_distinct: bool = True  # rows with a NULL in the key may repeat, as `unique` allows
+    weakness: str | None = None  # why it proves nothing: "its severity is warn"
+
+    @property
+    def proves(self) -> bool:
+        return self.weakness is None
+
+
+@dataclass(frozen=True)
+class Join:
+    """A declared foreign key. It is many-to-one only if `parent_columns` cover a key of the parent."""
+
+    child: str
+    child_columns: tuple[str, ...]
+    parent: str
+    parent_columns: tuple[str, ...]
+    source: str
+    enforced: bool = False  # a test or constraint proves that every non-null value has its parent
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A semantic layer's aggregate over one model."""
+
+    name: str
+    model: str
+    agg: str  # sum, count, count_distinct, average, min, max, median, percentile, sum_boolean
+    expression: str
+    description: str = ""
+    time_column: str | None = None  # a key of `Model.columns` or `Model.computed`
+    non_additive_over: str | None = None
+
+
+@dataclass(frozen=True)
+class Model:
+    """A model, snapshot, seed or source table."""
+
+    name: str  # unique: `orders`; `pkg.orders` if shadowed; `orders.v1` if not latest; `source.table`
+    unique_id: str = ""
+    kind: ModelKind = "model"
+    package: str = ""
+    relation: str | None = None  # quoted as dbt quotes it; None when ephemeral
+    materialized: str = "view"
+    description: str = ""
+    synonyms: tuple[str, ...] = ()
+    columns: dict[str, Column] = field(default_factory=dict)
+    columns_complete: bool = False  # False: the relation may have columns that are not listed
+    computed: dict[str, Column] = field(default_factory=dict)  # semantic dimensions with an expression
+    keys: tuple[Key, ...] = ()  # declared; `check.Checker.keys` adds those that follow from the SQL
+    measures: tuple[Measure, ...] = ()
+    time_column: str | None = None  # the semantic layer's default time dimension
+    partition_columns: tuple[str, ...] = ()
+    sql: str | None = None  # free of Jinja, naming relations as the warehouse does; None if unknown
+    parents: tuple[str, ...] = ()
+    sensitivity: frozenset[str] = frozenset()  # labels on the whole model
+    tags: tuple[str, ...] = ()
+    group: str | None = None
+    access: str = "protected"
+    path: str = ""  # of its SQL file, from its package's root
+    properties_path: str | None = None  # of the YAML file that describes it
+    installed: bool = False  # from a package, so not the project's own
+    is_time_spine: bool = False
+
+    @property
+    def domain(self) -> str:
+        folders = self.path.replace("\\", "/").split("/")[1:-1]
+        return self.group or (folders[-1] if folders else self.package)
+
+    def field(self, name: str) -> Column | None:
+        return self.columns.get(name.lower()) or self.computed.get(name.lower())
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    type: str  # simple, ratio, derived, cumulative, conversion
+    label: str = ""
+    description: str = ""
+    synonyms: tuple[str, ...] = ()
+    definition: str = ""  # in short: "sum(amount) of payments where ...", "a / b"
+    measures: tuple[Measure, ...] = ()  # all that it rests on, through other metrics too
+    inputs: tuple[str, ...] = ()  # the metrics that it is computed from
+    filtered: bool = False  # it, or an input, has a filter of its own
+    additive: bool = False  # its values for separate groups and periods add up to the whole
+    reads: frozenset[tuple[str, str]] = frozenset()  # (model, column), filters included
+    sensitivity: frozenset[str] = frozenset()
+    path: str = ""
+
+    @property
+    def models(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(measure.model for measure in self.measures))
+
+
+@dataclass(frozen=True)
+class SavedQuery:
+    """A dbt saved query. `group_by`, `where` and `order_by` are in MetricFlow's own syntax."""
+
+    name: str
+    metrics: tuple[str, ...]
+    label: str = ""
+    description: str = ""
+    synonyms: tuple[str, ...] = ()
+    group_by: tuple[str, ...] = ()
+    where: tuple[str, ...] = ()
+    order_by: tuple[str, ...] = ()
+    limit: int | None = None
+
+
+@dataclass(frozen=True)
+class Catalog:
+    project: str = ""
+    adapter: str = "duckdb"
+    models: dict[str, Model] = field(default_factory=dict)
+    joins: tuple[Join, ...] = ()
+    metrics: dict[str, Metric] = field(default_factory=dict)
+    saved_queries: dict[str, SavedQuery] = field(default_factory=dict)
+    semantic_manifest: str | None = None  # dbt's JSON, for MetricFlow
+    semantic_models: dict[str, str] = field(default_factory=dict)  # semantic model -> model
+    refs: dict[tuple[str | None, str, str | None], str] = field(default_factory=dict)
+    disabled: frozenset[str] = frozenset()  # names of disabled models
+    fingerprint: str = ""  # changes whenever the contents do; give a filtered copy its own
+    cache: Cache = field(default_factory=Cache)
+
+    @property
+    def dialect(self) -> str:
+        """sqlglot's name for the adapter's SQL."""
+        return dialect_of(self.adapter)
+
+    def ref(self, name: str, package: str | None = None, version: str | None = None) -> Model | None:
+        """What dbt's `ref()` resolves to, in any letter case."""
+        return self.models.get(self.refs.get((package, name.lower(), version), ""))
+
+    def source(self, source: str, table: str) -> Model | None:
+        found = self.models.get(f"{source}.{table}")
+        return found if found and found.kind == "source" else None
+
+    def by_relation(self, *parts: str) -> Model | None:
+        """By the unquoted parts of `[[database.]schema.]table`, if they fit exactly one relation."""
+        found = self._by_relation.get(tuple(part.lower() for part in parts if part), [])
+        return found[0] if len(found) == 1 else None
+
+    def joins_of(self, model: str) -> list[Join]:
+        """Joins with the model at either end."""
+        return self._joins_by_model.get(model, [])
+
+    def derived(self, name: str, build: Callable[[], T]) -> T:
+        """A picklable index over this catalog, built once and kept until the catalog changes."""
+        if name not in self._derived:
+            self._derived[name] = self.cache.get(name, self.fingerprint, build)
+        return cast(T, self._derived[name])
+
+    @cached_property
+    def _derived(self) -> dict[str, Any]:
+        return {}
+
+    @cached_property
+    def _by_relation(self) -> dict[tuple[str, ...], list[Model]]:
+        index = defaultdict(list)
+        for model in self.models.values():
+            parts = relation_parts((model.relation or "").lower())
+            for start in range(len(parts)):
+                index[parts[start:]].append(model)
+        return index
+
+    @cached_property
+    def _joins_by_model(self) -> dict[str, list[Join]]:
+        index = defaultdict(list)
+        for join in self.joins:
+            for end in dict.fromkeys((join.child, join.parent)):
+                index[end].append(join)
+        return index
+
+
+def relation_parts(relation: str) -> tuple[str, ...]:
+    """`"db"."main".orders` gives `("db", "main", "orders")`."""
+    return tuple("".join(groups) for groups in _RELATION_PART.findall(relation))
+
+
+def dialect_of(adapter: str) -> str:
+    return _DIALECTS.get(adapter, adapter if adapter in _SAME_NAME else "")
+
+
+_RELATION_PART = re.compile(r'"([^"]*)"|`([^`]*)`|\[([^\]]*)\]|([^."`\[]+)')
+_DIALECTS = {"sqlserver": "tsql", "synapse": "tsql", "glue": "spark", "alloydb": "postgres"}
+_SAME_NAME = {
+    *("athena", "bigquery", "clickhouse", "databricks", "duckdb", "fabric", "hive", "materialize"),
+    *("mysql", "oracle", "postgres", "redshift", "snowflake", "spark", "sqlite", "starrocks", "trino"),
+}
+_KINDS: dict[ColumnKind, str] = {
+    "other": r".*(\[\d*\]|array|struct|map[<(]|interval).*",
+    "boolean": r"bool(ean)?",
+    "timestamp": r"(timestamp|datetime|smalldatetime).*",
+    "date": r"date",
+    "number": r"(u?(tiny|small|medium|big|huge)?int(eger|\d+)?|(big)?(numeric|decimal)|number|long|short"
+    r"|float\d*|double( precision)?|real|money|(big|small)?serial)\b.*",
+    "text": r"(n?(var)?char|character|bpchar|text|string|enum|citext)\b.*",
+}
+
+
+@cache
+def _kind_of(data_type: str | None) -> ColumnKind:
+    if not data_type:
+        return "unknown"
+    name = data_type.strip().lower()
+    return next((kind for kind, pattern in _KINDS.items() if re.fullmatch(pattern, name)), "other")

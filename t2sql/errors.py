@@ -1,0 +1,50 @@
+"""The two exceptions that users see."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+StopStatus = Literal["clarify", "refused", "blocked", "error"]
+Failure = Literal[
+    "ambiguous",  # more than one reading
+    "not_understood",  # a word or a construction that no route could account for
+    "off_topic",
+    "write",
+    "access",
+    "syntax",  # does not parse, or the warehouse rejected it
+    "unknown_name",  # no such model, column or metric
+    "unknown_value",
+    "unsupported",  # understood, but it has no safe SQL
+    "grain",
+    "cost",
+    "timeout",
+    "warehouse",  # locked, unreachable or not built: no rewrite of the SQL would help
+    "llm",
+]
+
+
+class SetupError(Exception):
+    """Bad usage or set-up (exit 2). The message names the cause and the next step."""
+
+
+class Stop(Exception):
+    """One question ends without a number (exit 1). Any stage may raise it.
+
+    `choices` are whole questions that can be asked as they stand. `missing` are the terms that were
+    not understood.
+    """
+
+    def __init__(
+        self,
+        status: StopStatus,
+        failure: Failure,
+        reason: str,
+        *,
+        choices: Iterable[str] = (),
+        missing: Iterable[str] = (),
+    ) -> None:
+        super().__init__(reason)
+        self.status: StopStatus = status
+        self.failure: Failure = failure
+        self.reason = reason
+        self.choices = tuple(choices)
+        self.missing = tuple(missing)

@@ -1,0 +1,141 @@
+"""Reading users' files, writing ours, and the cache."""
+
+import os
+import pickle
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from hashlib import blake2b
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from t2sql.errors import SetupError
+
+T = TypeVar("T")
+
+MAX_FILE_BYTES = 10 * 2**20
+MAX_YAML_DEPTH = 50
+MAX_YAML_NODES = 1_000_000
+
+
+def read_text(path: Path) -> str:
+    """A user's UTF-8 file, without its BOM and with \\n line ends. `-` is stdin."""
+    try:
+        with Path(path).open("rb") if str(path) != "-" else sys.stdin.buffer as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+        if len(data) > MAX_FILE_BYTES:
+            raise SetupError(f"{path} is larger than {MAX_FILE_BYTES // 2**20} MiB. Split it.")
+        text = data.decode("utf-8-sig")
+    except OSError as error:
+        raise SetupError(f"Cannot read {path}: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        raise SetupError(f"{path} is not UTF-8 text (byte {error.start}). Save it as UTF-8.") from error
+    if "\0" in text:
+        raise SetupError(f"{path} is not UTF-8 text (it holds NUL bytes). Save it as UTF-8.")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_yaml(path: Path) -> Any:
+    import yaml
+
+    text = read_text(path)
+    try:
+        _refuse_oversized_yaml(text, path)
+        return yaml.load(text, yaml.CSafeLoader)
+    except (yaml.YAMLError, ValueError) as error:
+        detail = " ".join(str(error).replace('in "<unicode string>", ', "at ").split())
+        raise SetupError(f"{path} is not valid YAML: {detail}") from error
+
+
+def _refuse_oversized_yaml(text: str, path: Path) -> None:
+    """Counts nodes as if aliases were expanded: a few lines of them can stand for billions."""
+    import yaml
+
+    nodes = 0
+    opened: list[tuple[str | None, int]] = []
+    sizes: dict[str | None, int] = {}
+    for event in yaml.parse(text, yaml.CSafeLoader):
+        nodes += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, nodes))
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = opened.pop()
+            sizes[anchor] = nodes - before
+        if len(opened) > MAX_YAML_DEPTH or nodes > MAX_YAML_NODES:
+            limits = f"{MAX_YAML_DEPTH} levels and {MAX_YAML_NODES:,} values"
+            raise SetupError(f"{path} is past the limits for YAML, {limits}. Simplify it.")
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """Readers see the old file or the new one. An existing file keeps its mode, a link its target."""
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".t2sql-") as folder:
+        draft = Path(folder, path.name)
+        draft.write_bytes(data)
+        if path.exists():
+            draft.chmod(path.stat().st_mode)
+        draft.replace(path)
+
+
+def digest(*parts: object) -> str:
+    return blake2b(repr(parts).encode("utf-8", "surrogatepass"), digest_size=10).hexdigest()
+
+
+def cache_dir() -> Path:
+    from platformdirs import user_cache_path
+
+    folder = Path(os.environ.get("T2SQL_CACHE_DIR") or user_cache_path("t2sql")).absolute()
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        advice = "Set T2SQL_CACHE_DIR to a folder that you can write to."
+        raise SetupError(f"Cannot create {folder}: {error.strerror}. {advice}") from error
+    return folder
+
+
+@dataclass(frozen=True)
+class Cache:
+    """Pickles in the user's private cache folder. A slot holds one value, valid for one key.
+
+    With no folder nothing is kept.
+    """
+
+    folder: Path | None = None
+
+    def get(self, slot: str, key: object, build: Callable[[], T]) -> T:
+        found = self.load(slot, key)
+        if found is None:
+            found = build()
+            self.save(slot, key, found)
+        return cast(T, found)
+
+    def load(self, slot: str, key: object) -> Any:
+        if self.folder is None:
+            return None
+        with suppress(OSError, EOFError, pickle.PickleError), (self.folder / slot).open("rb") as file:
+            if file.readline() == _header(key):
+                return pickle.load(file)
+        return None
+
+    def save(self, slot: str, key: object, value: object) -> None:
+        if self.folder is not None:
+            with suppress(OSError):  # A full disk costs speed, not the answer.
+                write_atomically(self.folder / slot, _header(key) + pickle.dumps(value, protocol=5))
+
+
+def _header(key: object) -> bytes:
+    return f"{digest(_code_stamp(), key)}\n".encode()
+
+
+@cache
+def _code_stamp() -> str:
+    """Changes with any upgrade or edit of t2sql, whose classes the pickles hold."""
+    stamps = []
+    for folder, subfolders, names in os.walk(Path(__file__).parent):
+        subfolders[:] = sorted(set(subfolders) - {"__pycache__", "example", "static"})
+        stamps += [Path(folder, name).stat().st_mtime_ns for name in sorted(names)]
+    return digest(sys.prefix, stamps)

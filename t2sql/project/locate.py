@@ -1,0 +1,92 @@
+"""Finding the dbt project, its profile and its artifacts, as dbt does."""
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from t2sql.errors import SetupError
+from t2sql.files import Cache, cache_dir, digest, read_yaml
+
+PROJECT_FILE = "dbt_project.yml"
+
+
+@dataclass(frozen=True)
+class Project:
+    root: Path
+    profiles_dir: Path
+    target: str | None = None  # None: the profile's default
+    given_target_path: str | None = None
+
+    @cached_property
+    def cache(self) -> Cache:
+        """Our own folder for this project and target."""
+        name = digest(self.root, self.profiles_dir, self.target, self.given_target_path)
+        return Cache(cache_dir() / "projects" / name)
+
+    @cached_property
+    def config(self) -> dict[str, Any]:
+        """dbt_project.yml, with its Jinja not rendered."""
+        path = self.root / PROJECT_FILE
+        config = self.cache.get("dbt_project", file_stamp(path), lambda: read_yaml(path))
+        if not isinstance(config, dict) or "name" not in config:
+            raise SetupError(f"{path} has no project name. Run `dbt debug` to see what it lacks.")
+        return config
+
+    @property
+    def target_path(self) -> Path:
+        """Where the user's own dbt runs leave their artifacts."""
+        return self.root / (self.given_target_path or self.config.get("target-path") or "target")
+
+    @property
+    def profiles_file(self) -> Path:
+        return self.profiles_dir / "profiles.yml"
+
+    @property
+    def state_dir(self) -> Path:
+        """What must outlive `dbt clean` and the cache, such as the audit log."""
+        return self.root / ".t2sql"
+
+
+def find_project(
+    project_dir: Path | None = None,
+    profiles_dir: Path | None = None,
+    target: str | None = None,
+    target_path: str | None = None,
+) -> Project:
+    root = _find_root(project_dir or dbt_variable("PROJECT_DIR"))
+    given_profiles = profiles_dir or dbt_variable("PROFILES_DIR")
+    usual = (folder for folder in (root, Path.cwd()) if (folder / "profiles.yml").is_file())
+    profiles = Path(given_profiles).expanduser() if given_profiles else next(usual, Path.home() / ".dbt")
+    target_path = target_path or dbt_variable("TARGET_PATH")
+    return Project(root, profiles.resolve(), target or dbt_variable("TARGET"), target_path)
+
+
+def dbt_variable(name: str) -> str | None:
+    return os.environ.get(f"DBT_ENGINE_{name}") or os.environ.get(f"DBT_{name}") or None
+
+
+def file_stamp(path: Path) -> tuple[int, int] | None:
+    """Changes when the file does. None if there is no file."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size
+
+
+def _find_root(given: Path | str | None) -> Path:
+    if given:
+        root = Path(given).expanduser().resolve()
+        if not (root / PROJECT_FILE).is_file():
+            raise SetupError(f"No {PROJECT_FILE} in {root}. Point --project-dir at a dbt project.")
+        return root
+    here = Path.cwd()
+    for folder in (here, *here.parents, here / "dbt_project"):
+        if (folder / PROJECT_FILE).is_file():
+            return folder.resolve()
+    raise SetupError(
+        f"No dbt project found: there is no {PROJECT_FILE} here, in a folder above or in ./dbt_project. "
+        "Run t2sql inside a project, pass --project-dir, or try the example with --demo."
+    )
