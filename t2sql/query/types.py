@@ -28,11 +28,15 @@ class Field(Section):
 
 @dataclass(frozen=True)
 class Group(Section):
-    """Group by a field. With a `grain` or `part` and no field: by each measure's own time."""
+    """Group by a field. With a `grain` or `part` and no field: by each measure's own time.
+
+    A `hidden` group is left out of the output, such as a key that keeps namesakes apart.
+    """
 
     field: Field | None = None
     grain: Grain | None = None
     part: DatePart | None = None
+    hidden: bool = False
 
 
 @dataclass(frozen=True)

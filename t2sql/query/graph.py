@@ -1,0 +1,233 @@
+"""The join graph: how rows of one model reach rows of another, and which column is a model's time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal
+
+from t2sql.catalog.types import Catalog, Column, Model
+from t2sql.errors import Stop
+from t2sql.query.links import KeysOf, Link, Links
+from t2sql.query.types import Field
+
+MAX_STEPS = 5
+# same: no join. parent: only up foreign keys. child: only down them. bridge: down, then up.
+# shared: up to a common parent, then down, and perhaps up again. The earlier kind is the likelier one.
+PathKind = Literal["same", "parent", "child", "bridge", "shared"]
+_Chain = tuple[Link, ...]  # from child to parent
+
+
+@dataclass(frozen=True)
+class Step:
+    link: Link
+    up: bool  # from the child to the parent
+    to_one: bool  # a key proves that each row has at most one match
+
+    @property
+    def source(self) -> str:
+        return self.link.child if self.up else self.link.parent
+
+    @property
+    def target(self) -> str:
+        return self.link.parent if self.up else self.link.child
+
+    @property
+    def pairs(self) -> list[tuple[str, str]]:
+        """The source's and the target's columns that must be equal."""
+        pairs = zip(self.link.child_columns, self.link.parent_columns, strict=True)
+        return [pair if self.up else (pair[1], pair[0]) for pair in pairs]
+
+
+@dataclass(frozen=True)
+class Path:
+    steps: tuple[Step, ...]
+    kind: PathKind
+
+    @property
+    def to_one(self) -> bool:
+        return all(step.to_one for step in self.steps)
+
+    @property
+    def via(self) -> tuple[str, ...]:
+        """The `via` that selects this path."""
+        return tuple(step.link.name for step in self.steps)
+
+
+class JoinGraph:
+    def __init__(self, catalog: Catalog, keys: KeysOf) -> None:
+        self.catalog = catalog
+        self.links = Links(catalog, keys)
+        self._paths = cache(self._best_paths)
+        self._climbs = cache(self._all_climbs)
+
+    def paths(
+        self, source: str, target: str, via: tuple[str, ...] = (), *, children_first: bool = False
+    ) -> tuple[Path, ...]:
+        """The likeliest paths that use every foreign key in `via`. More than one is an ambiguity.
+
+        A model's reference to itself is followed only if `via` names it: to the parent row, or with
+        `children_first` to the child rows.
+        """
+        return self._paths(self.model(source).name, self.model(target).name, via, children_first)
+
+    def path(
+        self, source: str, target: str, via: tuple[str, ...] = (), *, children_first: bool = False
+    ) -> Path:
+        found = self.paths(source, target, via, children_first=children_first)
+        if not found:
+            through = f" through {', '.join(via)}" if via else ""
+            advice = "If they are related, declare it with a relationships test."
+            raise Stop(
+                "refused", "unsupported", f"No join leads from {source} to {target}{through}. {advice}"
+            )
+        if len(found) > 1:
+            ways = "; or ".join(" then ".join(path.via) for path in found)
+            raise Stop("clarify", "ambiguous", f"{source} reaches {target} in more than one way: {ways}.")
+        return found[0]
+
+    def time_fields(self, model: str) -> tuple[Field, ...]:
+        """What "when" may mean for the model's rows. More than one is an ambiguity."""
+        chains: list[_Chain] = [()]
+        for _ in range(3):
+            found = tuple(
+                Field(end, column, tuple(link.name for link in chain))
+                for chain in chains
+                for end in [chain[-1].parent if chain else model]
+                for column in _time_columns(self.model(end))
+            )
+            if found:
+                return found
+            chains = [longer for chain in chains for longer in self._extend(model, chain)]
+        return ()
+
+    def time_field(self, model: str) -> Field:
+        found = self.time_fields(model)
+        if not found:
+            raise Stop("refused", "unsupported", f"{model} has no date or time, nor has any parent of it.")
+        if len(found) > 1:
+            names = " or ".join(f"{field.model}.{field.column}" for field in found)
+            raise Stop("clarify", "ambiguous", f"{model} has more than one date. Say which: {names}.")
+        return found[0]
+
+    def model(self, name: str) -> Model:
+        found = self.catalog.models.get(name)
+        if found is None:
+            raise Stop("refused", "unknown_name", f"There is no model named {name}.", missing=[name])
+        return found
+
+    def column(self, field: Field) -> Column:
+        found = self.model(field.model).field(field.column)
+        if found is None:
+            reason = f"{field.model} has no column named {field.column}."
+            raise Stop("refused", "unknown_name", reason, missing=[field.column])
+        return found
+
+    def _best_paths(
+        self, source: str, target: str, via: tuple[str, ...], children_first: bool
+    ) -> tuple[Path, ...]:
+        loops = [link for link in self.links.to_parents(target) if link.parent == target]
+        tail = [self._step(link, not children_first) for name in via for link in loops if name in link.names]
+        needed = {name for name in via if not any(name in link.names for link in loops)}
+        if source == target and not needed:
+            own: PathKind = "same" if not tail else "child" if children_first else "parent"
+            return (Path(tuple(tail), own),)
+        kinds: list[PathKind] = ["child", "parent"] if children_first else ["parent", "child"]
+        for kind in (*kinds, "bridge", "shared"):
+            routes = [
+                route
+                for route in self._routes(source, target, kind)
+                if needed <= {name for link, _ in route for name in link.names}
+            ]
+            if routes:
+                return tuple(
+                    Path((*(self._step(*move) for move in route), *tail), kind) for route in _shortest(routes)
+                )
+        return ()
+
+    def _routes(self, source: str, target: str, kind: PathKind) -> Iterator[list[tuple[Link, bool]]]:
+        for up, down, onward in self._legs(source, target, kind):
+            route = [(link, True) for link in up] + [(link, False) for link in reversed(down)]
+            route += [(link, True) for link in onward]
+            visited = [link.parent if rising else link.child for link, rising in route]
+            simple = len(set(visited)) == len(visited) and source not in visited[:-1]
+            if simple and len(route) <= MAX_STEPS and len({link for link, _ in route}) == len(route):
+                yield route
+
+    def _legs(self, source: str, target: str, kind: PathKind) -> Iterator[tuple[_Chain, _Chain, _Chain]]:
+        if kind == "parent":
+            yield from ((chain, (), ()) for chain in self._chains(source, target))
+        elif kind == "child":
+            yield from (((), chain, ()) for chain in self._chains(target, source))
+        else:
+            tops = [chain for chain in self._climbs(source) if bool(chain) == (kind == "shared")]
+            onwards = [
+                ((link,), child)
+                for child in self.links.children(target)
+                for link in self.links.between(child, target)
+            ]
+            onwards += (
+                [
+                    ((link, *chain), child)
+                    for chain, middle in list(onwards)
+                    for child in self.links.children(middle)
+                    for link in self.links.to_parents(child)
+                    if link.parent == middle
+                ]
+                if kind == "bridge"
+                else []
+            )
+            for onward, bottom in [((), target), *onwards]:
+                for up in tops:
+                    top = up[-1].parent if up else source
+                    yield from ((up, down, onward) for down in self._chains(bottom, top))
+
+    def _chains(self, child: str, parent: str) -> list[_Chain]:
+        return [
+            (*chain, link)
+            for chain in self._climbs(child)
+            for end in [chain[-1].parent if chain else child]
+            if end != parent
+            for link in self.links.between(end, parent)
+        ]
+
+    def _all_climbs(self, model: str) -> list[_Chain]:
+        """The chains up from the model, with the empty one. A few ways to each ancestor are enough."""
+        climbs: list[_Chain] = [()]
+        ways: dict[str, int] = {}
+        for chain in climbs:
+            for longer in self._extend(model, chain) if len(chain) < MAX_STEPS - 1 else ():
+                ways[longer[-1].parent] = ways.get(longer[-1].parent, 0) + 1
+                if ways[longer[-1].parent] <= 6:
+                    climbs.append(longer)
+        return climbs
+
+    def _extend(self, model: str, chain: _Chain) -> list[_Chain]:
+        seen = {model, *(link.parent for link in chain)}
+        links = self.links.to_parents(chain[-1].parent if chain else model)
+        return [(*chain, link) for link in links if link.parent not in seen]
+
+    def _step(self, link: Link, up: bool) -> Step:
+        end = (link.parent, link.parent_columns) if up else (link.child, link.child_columns)
+        return Step(link, up, self.links.is_unique(*end))
+
+
+def _shortest(routes: list[list[tuple[Link, bool]]]) -> list[list[tuple[Link, bool]]]:
+    """Declared joins come before inferred ones, then fewer steps before more."""
+
+    def cost(route: list[tuple[Link, bool]]) -> tuple[bool, int, int]:
+        inferred = sum(link.inferred for link, _ in route)
+        return bool(inferred) and len(route) > 1, len(route), inferred
+
+    least = min(map(cost, routes))
+    return [route for route in routes if cost(route) == least]
+
+
+def _time_columns(model: Model) -> list[str]:
+    if model.time_column:
+        return [model.time_column]
+    # `_loaded_at` and `dbt_updated_at` say when a row was copied, not when anything happened.
+    return [
+        name
+        for name, column in model.columns.items()
+        if column.kind in ("date", "timestamp") and not name.startswith(("_", "dbt_"))
+    ]
