@@ -1,0 +1,1 @@
+"""The audit log, and what can be learnt from it. Start at log.py."""

@@ -14,6 +14,7 @@ class Estimate:
     plan_cost: float | None = None
     price_usd: float | None = None
     unapplied: tuple[str, ...] = ()  # in words: limits that this engine could not apply
+    unknown: str = ""  # why an engine that sizes scans could not size this one; such a query is refused
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,86 @@
+"""What would make an unanswered question answerable: a synonym, a metric or a verified question."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from t2sql.catalog.types import Catalog
+from t2sql.history.statistics import Gap
+
+_CLOSE = 80  # of rapidfuzz's 100
+
+# Stops that no new word would mend.
+_BY_FAILURE = {
+    "access": "Grant the role that model or sensitivity label in t2sql.yml, if it should have it.",
+    "cost": "Ask with a narrower period, build a smaller model for it, or raise the limit in t2sql.yml.",
+    "timeout": "Ask with a narrower period, build a smaller model for it, or raise limits.timeout_seconds.",
+    "grain": "Declare the keys of the joined models with `unique` tests, or use the fix in its trace.",
+    "warehouse": "Run `dbt debug` and `dbt build`: the warehouse was locked, unreachable or not built.",
+    "llm": "Check the model's name, key and budget.",
+    "write": "Nothing: t2sql only reads.",
+    "off_topic": "Nothing, unless the project should cover it.",
+}
+
+
+@dataclass(frozen=True)
+class Mend:
+    kind: Literal["synonym", "metric", "verified", "other"]
+    advice: str
+
+
+def suggest_mend(gap: Gap, catalog: Catalog) -> Mend:
+    """`catalog` is what the role may see, because the advice names things in it."""
+    if gap.failure in _BY_FAILURE and not (gap.term and gap.failure == "off_topic"):
+        return Mend("other", _BY_FAILURE[gap.failure])
+    save = f"Add “{gap.example}” and its SQL as a verified question"
+    if gap.term is None:
+        return Mend("verified", f"{save}.")
+    if gap.failure == "unknown_value":
+        return Mend("verified", f"“{gap.term}” is not in the data. If it stands for other values: {save}.")
+    synonym = f"“{gap.term}” to meta.t2sql.synonyms of"
+    if owner := _nearest(gap.term, catalog):
+        return Mend("synonym", f"Add {synonym} {owner}, if that is what it means.")
+    if _is_measured(gap.term, gap.example):
+        name = re.sub(r"\W+", "_", gap.term)
+        return Mend("metric", f"Define a metric `{name}`, or add {synonym} the metric that it means.")
+    return Mend("synonym", f"Add {synonym} the column or model that it means, or add a verified question.")
+
+
+def _nearest(term: str, catalog: Catalog) -> str | None:
+    from rapidfuzz import fuzz, process
+
+    names, described = catalog.derived("mend_index", lambda: _index(catalog))
+    if close := process.extractOne(term, names.keys(), scorer=fuzz.ratio, score_cutoff=_CLOSE):
+        return names[close[0]]
+    return described.get(term)
+
+
+def _index(catalog: Catalog) -> tuple[dict[str, str], dict[str, str | None]]:
+    """Each name's owner, and the owner of each word that just one description uses."""
+    things = [
+        (f"the metric {metric.name}", (metric.name, metric.label, *metric.synonyms), metric.description)
+        for metric in catalog.metrics.values()
+    ]
+    # Tables before views: of a mart and its staging model, the mart is meant.
+    models = sorted(catalog.models.values(), key=lambda model: model.materialized == "view")
+    things += [(f"the model {it.name}", (it.name, *it.synonyms), it.description) for it in models]
+    things += [
+        (f"the column {model.name}.{column.name}", (column.name, *column.synonyms), column.description)
+        for model in models
+        for column in model.columns.values()
+    ]
+    names: dict[str, str] = {}
+    described: dict[str, str | None] = {}
+    for owner, spellings, description in things:
+        for spelling in filter(None, spellings):
+            names.setdefault(spelling.casefold().replace("_", " "), owner)
+        for word in set(re.findall(r"\w{4,}", description.casefold())):
+            described[word] = None if word in described else owner
+    return names, described
+
+
+def _is_measured(term: str, question: str) -> bool:
+    """False if it stands where a group or a filter does: "by TERM", "TERM별"."""
+    word = re.escape(term)
+    grouped = rf"\b(by|per|each|for|in|from|with|which|where|many)\s+(the\s+)?{word}|{word}\s*(별|마다|에서)"
+    return not re.search(grouped, question.casefold())

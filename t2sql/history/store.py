@@ -1,0 +1,121 @@
+"""The SQLite file: private, ignored by git, and brought up to date by numbered migrations."""
+
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from t2sql.errors import SetupError
+
+_BUSY_SECONDS = 30
+
+# Migration N is MIGRATIONS[N - 1], and `user_version` is the last one applied. Only ever append.
+MIGRATIONS: tuple[tuple[str, ...], ...] = (
+    (
+        # `domains` and `missing` are JSON arrays. They take few distinct values, so statistics
+        # group by the whole array and split it afterwards.
+        """create table entries (
+            id integer primary key autoincrement,
+            at real not null,
+            user text not null,
+            role text,
+            interface text not null,
+            status text not null,
+            failure text,
+            route text,
+            confidence real,
+            domains text not null,
+            missing text not null,
+            row_count integer,
+            seconds real not null,
+            tokens integer not null,
+            cost_usd real,
+            question text not null
+        )""",
+        "create table traces (id integer primary key references entries, trace text not null)",
+        # Both hold every column that a filter reads, so that statistics never touch the table.
+        """create index entries_by_domains on entries (
+            domains, seconds, status, confidence, tokens, cost_usd, at, user, role, interface, failure
+        )""",
+        """create index entries_by_gap on entries (
+            failure, missing, status, domains, at, user, role, interface
+        ) where failure is not null""",
+    ),
+)
+
+
+def connect(path: Path) -> sqlite3.Connection:
+    if not path.exists():
+        _create(path)
+    connection = sqlite3.connect(path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+    try:
+        if _version(connection) != len(MIGRATIONS):
+            _migrate(connection, path)
+        # In WAL mode a commit outlives a killed process with no wait for the disk.
+        connection.execute("pragma synchronous = normal")
+    except BaseException:
+        connection.close()
+        raise
+    return connection
+
+
+def empty() -> sqlite3.Connection:
+    connection = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+    _migrate(connection, Path())
+    return connection
+
+
+@contextmanager
+def transaction(connection: sqlite3.Connection) -> Iterator[None]:
+    with connection:
+        connection.execute("begin immediate")
+        yield
+
+
+@contextmanager
+def explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, sqlite3.Error) as error:
+        damaged = getattr(error, "sqlite_errorname", "").startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT"))
+        advice = "Move it aside to start a new one" if damaged else "Check the folder's owner and free space"
+        cause = getattr(error, "strerror", None) or error
+        raise SetupError(f"Cannot use the audit log {path}: {cause}. {advice}.") from error
+
+
+def _create(path: Path) -> None:
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    path.with_name(".gitignore").write_text("*\n", encoding="utf-8")
+    # SQLite gives its side files the same mode. Opening a file that exists would drop our locks on it.
+    with suppress(FileExistsError):
+        path.touch(mode=0o600, exist_ok=False)
+
+
+def _version(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("pragma user_version").fetchone()[0])
+
+
+def _migrate(connection: sqlite3.Connection, path: Path) -> None:
+    _switch_to_wal(connection)
+    with transaction(connection):
+        applied = _version(connection)  # Another process may have got here first.
+        if applied > len(MIGRATIONS):
+            raise SetupError(f"The audit log {path} was written by a newer t2sql. Upgrade t2sql.")
+        for migration in MIGRATIONS[applied:]:
+            for statement in migration:
+                connection.execute(statement)
+        connection.execute(f"pragma user_version = {len(MIGRATIONS)}")
+
+
+def _switch_to_wal(connection: sqlite3.Connection) -> None:
+    """SQLite does not wait for its lock here, as it does elsewhere."""
+    deadline = time.monotonic() + _BUSY_SECONDS
+    while True:
+        try:
+            connection.execute("pragma journal_mode = wal")
+            return
+        except sqlite3.OperationalError as error:
+            if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)

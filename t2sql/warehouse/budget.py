@@ -1,0 +1,68 @@
+"""Holding estimates and results against the limits."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from t2sql.errors import Stop
+from t2sql.settings.limits import Limits, format_size
+from t2sql.warehouse.results import Estimate
+
+_FILTER = "Filter on a date or partition column, or read fewer columns; LIMIT does not make a scan cheap."
+_JOIN = "Join on a key, or filter each side before the join."
+
+
+def refuse_if_over(estimate: Estimate, limits: Limits, advice: str) -> None:
+    """`advice` is a sentence that names the filter that would help this query."""
+    price = "" if estimate.price_usd is None else f" (${estimate.price_usd:,.2f})"
+    count = "{:,.0f}".format
+    checks: list[tuple[float | None, str, Callable[[float], str], str, str]] = [
+        (estimate.scan_bytes, "max_scan_bytes", format_size, "scan about {}" + price, advice or _FILTER),
+        (estimate.scan_rows, "max_scan_rows", count, "scan about {} rows", advice or _FILTER),
+        (estimate.join_rows, "max_join_rows", count, "build a join of about {} rows", f"{_JOIN} {advice}"),
+        (estimate.plan_cost, "max_plan_cost", count, "have a plan cost of {}", advice or _FILTER),
+    ]
+    for amount, setting, show, action, remedy in checks:
+        limit = getattr(limits, setting)
+        if amount is not None and amount > limit:
+            reason = f"The query would {action.format(show(amount))}, over the limit of {show(limit)}"
+            raise OverLimit(f"{reason} (limits.{setting}). {remedy.strip()}", estimate)
+    if estimate.unknown and not limits.allow_unknown_estimate:
+        raise OverLimit(
+            f"The size of the scan is unknown, so it may be over the limit of "
+            f"{format_size(limits.max_scan_bytes)} (limits.max_scan_bytes). {estimate.unknown} "
+            f"{advice or _FILTER} To run such queries, set limits.allow_unknown_estimate.",
+            estimate,
+        )
+
+
+class OverLimit(Stop):
+    """A refusal before the run. It keeps the estimate, for the answer and the audit log."""
+
+    def __init__(self, reason: str, estimate: Estimate) -> None:
+        super().__init__("blocked", "cost", reason)
+        self.estimate = estimate
+
+
+def take_rows(
+    fetch: Callable[[int], Sequence[Sequence[Any]]], count: int, limits: Limits
+) -> list[tuple[Any, ...]]:
+    """Up to `count` rows. Batches start small, so that huge cells are noticed before they pile up."""
+    rows: list[tuple[Any, ...]] = []
+    size = 0
+    while len(rows) < count and (batch := fetch(min(count - len(rows), len(rows) + 16, 2048))):
+        rows += map(tuple, batch)
+        size += _size(batch)
+        if size > limits.max_result_bytes:
+            reason = f"The result is larger than {format_size(limits.max_result_bytes)}"
+            raise Stop(
+                "blocked", "cost", f"{reason} (limits.max_result_bytes). Ask for fewer rows or columns."
+            )
+    return rows
+
+
+def _size(value: Any) -> int:
+    if isinstance(value, str | bytes | memoryview):
+        return len(value)
+    if isinstance(value, list | tuple):
+        return sum(map(_size, value))
+    return _size(list(value.items())) if isinstance(value, dict) else 8

@@ -1,0 +1,116 @@
+"""The one way to the warehouse: estimate, hold against the limits, run."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+
+from t2sql.catalog.types import Model, dialect_of, relation_parts
+from t2sql.project import Project
+from t2sql.settings.limits import Limits
+from t2sql.warehouse.budget import refuse_if_over
+from t2sql.warehouse.connection import Connection
+from t2sql.warehouse.engines import engine_for
+from t2sql.warehouse.engines.base import Engine
+from t2sql.warehouse.profile import Target, load_target
+from t2sql.warehouse.results import Estimate, Result
+
+
+class _Session(threading.local):
+    depth = 0
+    connection: Connection | None = None
+
+
+class Warehouse:
+    """Cheap to build, and safe to share: each thread has a connection of its own."""
+
+    def __init__(self, project: Project, limits: Limits) -> None:
+        self.project = project
+        self.limits = limits
+        self._session = _Session()
+
+    @contextmanager
+    def session(self) -> Iterator[None]:
+        """Keeps one connection, made when it is first needed, until the outermost session ends."""
+        self._session.depth += 1
+        try:
+            yield
+        finally:
+            self._session.depth -= 1
+            if not self._session.depth:
+                self._disconnect()
+
+    def estimate(self, sql: str, advice: str = "") -> Estimate:
+        """Raises `OverLimit`, with `advice` as the filter that would help."""
+        query = self._single_query(sql)
+        with self.session():
+            return self._connection().call(lambda engine: self._admit(engine, query, advice), query)
+
+    def run(self, sql: str, max_rows: int | None = None, advice: str = "") -> Result:
+        """Estimates first. `max_rows` stands in for `limits.max_rows`, for look-ups of our own."""
+        query = self._single_query(sql)
+        cap = self.limits.max_rows if max_rows is None else max_rows
+
+        def admit_and_fetch(engine: Engine) -> Result:
+            estimate = self._admit(engine, query, advice)
+            columns, rows = engine.fetch(query, cap + 1)
+            return Result(columns, rows[:cap], len(rows) > cap, estimate)
+
+        with self.session():
+            return self._connection().call(admit_and_fetch, query)
+
+    def columns(self, models: Iterable[Model]) -> dict[str, list[tuple[str, str]]]:
+        """The (name, type) of each column, by model. A model that is not built is left out."""
+        wanted: dict[tuple[str, ...], list[tuple[str, str]]] = defaultdict(list)
+        for model in models:
+            if len(parts := relation_parts(model.relation or "")) in (2, 3):
+                wanted[parts[:-1]].append((parts[-1], model.name))
+        found = {}
+        with self.session():
+            for schema, tables in wanted.items():
+                built = self._tables_in(schema)
+                in_any_case = {table.lower(): columns for table, columns in built.items()}
+                for table, name in tables:
+                    if columns := built.get(table) or in_any_case.get(table.lower()):
+                        found[name] = columns
+        return found
+
+    def version(self) -> str | None:
+        """Changes whenever the data may have. None if there is no cheap way to tell."""
+        return engine_for(self._target.type).version(self._target)
+
+    @cached_property
+    def _target(self) -> Target:
+        return load_target(self.project)
+
+    def _single_query(self, sql: str) -> str:
+        from t2sql.warehouse.statement import single_query
+
+        return single_query(sql, dialect_of(self._target.type))
+
+    def _admit(self, engine: Engine, sql: str, advice: str) -> Estimate:
+        estimate = engine.estimate(sql)
+        refuse_if_over(estimate, self.limits, advice)
+        return estimate
+
+    def _tables_in(self, schema: tuple[str, ...]) -> dict[str, list[tuple[str, str]]]:
+        database = schema[0] if len(schema) == 2 else None
+        tables = defaultdict(list)
+        for table, column, kind in self._connection().call(lambda it: it.columns(database, schema[-1])):
+            tables[table].append((column, kind))
+        return tables
+
+    def _connection(self) -> Connection:
+        if self._session.connection and not self._session.connection.usable:
+            self._disconnect()
+        if self._session.connection is None:
+            connection = Connection(engine_for(self._target.type)(self._target, self.limits))
+            connection.open()
+            self._session.connection = connection
+        return self._session.connection
+
+    def _disconnect(self) -> None:
+        connection, self._session.connection = self._session.connection, None
+        if connection:
+            connection.close()

@@ -1,0 +1,57 @@
+"""What each engine provides."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+from t2sql.catalog.types import dialect_of
+from t2sql.settings.limits import Limits
+from t2sql.warehouse.budget import take_rows
+from t2sql.warehouse.failures import Fault
+from t2sql.warehouse.profile import Target
+from t2sql.warehouse.results import Estimate
+
+Rows = list[tuple[Any, ...]]
+Table = tuple[tuple[str, ...], Rows]
+
+
+class Engine(ABC):
+    """One connection. `cancel` and `diagnose` are called from other threads than the rest."""
+
+    def __init__(self, target: Target, limits: Limits) -> None:
+        self.target = target
+        self.limits = limits
+        self.dialect = dialect_of(target.type)
+
+    @classmethod
+    def version(cls, target: Target) -> str | None:
+        return None
+
+    @abstractmethod
+    def open(self) -> None: ...
+
+    @abstractmethod
+    def close(self) -> None:
+        """Also called after `open` has failed."""
+
+    @abstractmethod
+    def estimate(self, sql: str) -> Estimate: ...
+
+    @abstractmethod
+    def fetch(self, sql: str, rows: int) -> Table:
+        """The column names, and at most `rows` rows."""
+
+    @abstractmethod
+    def columns(self, database: str | None, schema: str) -> Sequence[Sequence[str]]:
+        """(table, column, type) for a whole schema, in column order. Empty if there is no such schema."""
+
+    @abstractmethod
+    def cancel(self) -> None: ...
+
+    @abstractmethod
+    def diagnose(self, error: Exception) -> tuple[Fault, str]:
+        """The kind of fault, and the engine's message."""
+
+    def _read(self, cursor: Any, rows: int) -> Table:
+        names = tuple(column[0] for column in cursor.description)
+        return names, take_rows(cursor.fetchmany, rows, self.limits)

@@ -1,0 +1,72 @@
+"""DuckDB: read-only, kept from files that no view reads, and open only while a question needs it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from t2sql.errors import Stop
+from t2sql.warehouse.engines.base import Engine, Table
+from t2sql.warehouse.engines.duckdb.database import Database
+from t2sql.warehouse.engines.duckdb.files import data_version
+from t2sql.warehouse.engines.duckdb.plan import estimate_query
+from t2sql.warehouse.failures import Fault, fault_by_text
+from t2sql.warehouse.profile import Target
+from t2sql.warehouse.results import Estimate
+
+_FAULTS: dict[Fault, str] = {
+    "not_built": r'^(Catalog Error: (Table|Schema) with name|Binder Error: Catalog ".*" does not exist)',
+    "unknown_name": r"^Binder Error: (Referenced (column|table)|.* does not have a column)",
+    "write": r"^[\w ]+ Error: Cannot (execute statement|write to) .*read-only",
+    "access": r"^Permission Error",
+    "cost": r"^Out of Memory Error",
+    "unreachable": r"^(IO|HTTP|Connection|FATAL|INTERNAL) Error",
+}
+
+
+class DuckDB(Engine):
+    _database: Database | None = None
+    _cursor: Any = None
+
+    @classmethod
+    def version(cls, target: Target) -> str | None:
+        return data_version(target)
+
+    def open(self) -> None:
+        self._database, self._handle = Database.acquire(self.target, self.limits)
+        self._cursor = self._handle.cursor()
+
+    def close(self) -> None:
+        if self._database:
+            self._database.release(self._handle)
+
+    def estimate(self, sql: str) -> Estimate:
+        assert self._database
+        # A read-only database would still run `copy ... to` or `set`.
+        if any(statement.type.name != "SELECT" for statement in self._cursor.extract_statements(sql)):
+            raise Stop("blocked", "write", "Only a single read-only query can run.")
+        return estimate_query(self._cursor, sql, self._database.unapplied)
+
+    def fetch(self, sql: str, rows: int) -> Table:
+        from t2sql.warehouse.statement import with_limit
+
+        # Rows are streamed, so the LIMIT only spares a full sort. A subquery would rename columns.
+        return self._read(self._cursor.execute(with_limit(sql, rows, self.dialect) or sql), rows)
+
+    def columns(self, database: str | None, schema: str) -> Sequence[Sequence[str]]:
+        from t2sql.warehouse.statement import text_literal
+
+        catalog = text_literal(database) if database else "current_database()"
+        rows: list[tuple[str, ...]] = self._cursor.execute(
+            "select table_name, column_name, data_type from duckdb_columns() "
+            f"where lower(database_name) = lower({catalog}) "
+            f"and lower(schema_name) = lower({text_literal(schema)}) order by column_index"
+        ).fetchall()
+        return rows
+
+    def cancel(self) -> None:
+        self._cursor.interrupt()
+
+    def diagnose(self, error: Exception) -> tuple[Fault, str]:
+        # The type is the message's prefix, which outlasts the wrapping of an error in mid-stream.
+        message = str(error).rpartition("pending query result\nError: ")[2]
+        fault = fault_by_text(message, _FAULTS)
+        return fault, f"{message.splitlines()[0]} (limits.max_memory_bytes)" if fault == "cost" else message

@@ -1,0 +1,130 @@
+"""The files that a DuckDB database reads: its own, and those behind its views."""
+
+import glob
+import re
+from contextlib import suppress
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from t2sql.files import digest
+from t2sql.project import file_stamp
+from t2sql.warehouse.profile import Target
+
+_SLOT = "duckdb_files"
+_SCHEME = re.compile(r"[A-Za-z][\w+]+:|:memory:")
+_WILDCARD = re.compile(r"[*?\[]")
+# Quick and generous: a table function with text, or a quoted name with an extension.
+_MAY_READ_FILES = r"""(?i)(read_\w+|\w+_scan|st_read|glob)"?\(|["''][^"'' ]*\.[a-z]\w+["'']"""
+_LOCK_DOWN = "set enable_external_access = false"
+
+
+def database_path(target: Target) -> str:
+    return in_project(target, str(target.options.get("path") or ":memory:"))
+
+
+def in_project(target: Target, path: str) -> str:
+    """dbt is run from the project's folder, so that is what a relative path starts from."""
+    return str(target.project.root / Path(path).expanduser()) if is_local(path) else path
+
+
+def is_local(path: str) -> bool:
+    return not _SCHEME.match(path)
+
+
+def data_version(target: Target) -> str | None:
+    """Known once the database has been opened in its present state, and if all its data is local."""
+    stamps = _database_stamps(target)
+    patterns = target.project.cache.load(_SLOT, stamps) if stamps else None
+    if patterns is None:
+        return None
+    return digest(stamps, [(path, file_stamp(Path(path))) for path in _matches(target, patterns)])
+
+
+def restrict_files(cursor: Any, target: Target) -> tuple[str, ...]:
+    """Turns off all file and network access but what the views need. Gives what could not be applied."""
+    from t2sql.warehouse.statement import text_literal
+
+    if not cursor.execute("select current_setting('enable_external_access')").fetchall()[0][0]:
+        return ()
+    if "file_search_path" not in (target.options.get("settings") or {}):
+        cursor.execute(f"set global file_search_path = {text_literal(str(target.project.root))}")
+    if _needs_outside(target):
+        return (
+            "File and network access stay on, because the profile's remote catalogs or plugins need them.",
+        )
+    patterns = _view_patterns(cursor, target)
+    local = [pattern for pattern in patterns if is_local(pattern)]
+    remote = [pattern for pattern in patterns if not is_local(pattern)]
+    paths = [*patterns, *(in_project(target, pattern) for pattern in local), *_matches(target, local)]
+    folders = [_WILDCARD.split(url)[0].rpartition("/")[0] for url in remote if _WILDCARD.search(url)]
+    if remote:
+        with suppress(Exception):  # Extensions cannot load later. A view that lacks this one will say so.
+            cursor.execute("load httpfs")
+    for setting, values in (("allowed_paths", paths), ("allowed_directories", folders)):
+        if values:
+            cursor.execute(f"set {setting} = [{', '.join(map(text_literal, values))}]")
+    cursor.execute(_LOCK_DOWN)
+    return ()
+
+
+def _view_patterns(cursor: Any, target: Target) -> list[str]:
+    stamps = _database_stamps(target)
+    patterns: list[str] | None = target.project.cache.load(_SLOT, stamps) if stamps else None
+    if patterns is None:
+        query = (
+            f"select sql from duckdb_views() where not internal and regexp_matches(sql, '{_MAY_READ_FILES}')"
+        )
+        patterns = sorted({path for (sql,) in cursor.execute(query).fetchall() for path in _paths_in(sql)})
+        if stamps and all(map(is_local, patterns)):  # An address may hold a secret.
+            target.project.cache.save(_SLOT, stamps, patterns)
+    return patterns
+
+
+def _paths_in(view: str) -> list[str]:
+    """`read_csv('a.csv')`, `read_parquet(['a', 'b'])` and `from 'a.csv'`."""
+    from sqlglot import Dialect, TokenType
+
+    tokens = Dialect.get_or_raise("duckdb").tokenize(view)
+    paths, reading = [], False
+    for before, token in pairwise(tokens):
+        kind = token.token_type
+        if kind == TokenType.L_PAREN and re.fullmatch(r"(?i)read_\w+|\w+_scan|st_read|glob", before.text):
+            reading = True
+        elif reading and kind == TokenType.STRING:
+            paths.append(token.text)
+        elif kind in (TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.EQ, TokenType.COLON_EQ):
+            reading = False
+        elif before.token_type in (TokenType.FROM, TokenType.JOIN, TokenType.COMMA, TokenType.L_PAREN):
+            is_name = kind == TokenType.IDENTIFIER or before.token_type in (TokenType.FROM, TokenType.JOIN)
+            paths += [token.text] if is_name and re.search(r"\.[A-Za-z]\w+$", token.text) else []
+    return paths
+
+
+def _matches(target: Target, patterns: list[str]) -> list[str]:
+    """The files that patterns stand for. A folder stands for all that is in it."""
+    found: set[Path] = set()
+    for pattern in patterns:
+        root = target.project.root
+        names = glob.glob(str(Path(pattern).expanduser()), root_dir=root, recursive=True)  # noqa: PTH207
+        for path in (root / name for name in names):
+            found |= {path, *(path.rglob("*") if path.is_dir() else ())}
+    return sorted(map(str, found))
+
+
+def _database_stamps(target: Target) -> list[object] | None:
+    attached = [str(entry.get("path")) for entry in target.options.get("attach") or []]
+    paths = [in_project(target, path) for path in (database_path(target), *attached) if path != ":memory:"]
+    if not paths or _needs_outside(target):
+        return None
+    return [(path, file_stamp(Path(path)), file_stamp(Path(f"{path}.wal"))) for path in paths]
+
+
+def _needs_outside(target: Target) -> bool:
+    options = target.options
+    databases = [{"path": database_path(target)}, *(options.get("attach") or [])]
+    return bool(options.get("plugins") or options.get("filesystems")) or any(
+        (entry.get("type") or (entry.get("options") or {}).get("type") or "duckdb") != "duckdb"
+        or not (is_local(str(entry.get("path"))) or entry.get("path") == ":memory:")
+        for entry in databases
+    )

@@ -1,0 +1,96 @@
+"""Rows and bytes scanned, and the largest join, from DuckDB's EXPLAIN."""
+
+import json
+import math
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from t2sql.warehouse.results import Estimate
+
+Node = dict[str, Any]
+
+# Uncompressed bytes of a value. Text, lists and all else count as _WIDE.
+_WIDTHS = {
+    1: "boolean tinyint utinyint enum",
+    2: "smallint usmallint",
+    4: "integer uinteger float date",
+    8: "bigint ubigint double decimal time timestamp timestamptz",
+}
+_WIDTH_OF = {kind: width for width, kinds in _WIDTHS.items() for kind in kinds.split()}
+_WIDE = 16
+# Leaves that hand on rows which the query has already read or holds as constants.
+_NOT_SCANS = {"EMPTY_RESULT", "DUMMY_SCAN", "COLUMN_DATA_SCAN", "CTE_SCAN", "DELIM_SCAN", "REC_CTE_SCAN"}
+
+
+def estimate_query(cursor: Any, sql: str, unapplied: tuple[str, ...]) -> Estimate:
+    nodes = [node for root in _explain(cursor, sql) for node in _walk(root)]
+    for node in nodes:
+        node["rows"] = _rows(node)
+    joins = [node["rows"] for node in nodes if re.search("JOIN|CROSS_PRODUCT", node["name"])]
+    scans = [node for node in nodes if not node["children"] and node["name"] not in _NOT_SCANS]
+    join_rows = max(joins, default=None)
+    if any(_stated_rows(scan) is None for scan in scans):
+        note = "The scan limits did not apply, because DuckDB gave no size for a table."
+        return Estimate(join_rows=join_rows, unapplied=(*unapplied, note))
+    names = {scan["extra_info"].get("Table") for scan in scans} - {None}
+    tables = {name: _describe(cursor, name) for name in names}
+    scan_bytes = sum(_bytes(scan, *tables.get(scan["extra_info"].get("Table"), (0, {}))) for scan in scans)
+    return Estimate(scan_bytes, sum(scan["rows"] for scan in scans), join_rows, unapplied=unapplied)
+
+
+def _explain(cursor: Any, sql: str) -> list[Node]:
+    plan: list[Node] = json.loads(cursor.execute(f"explain (format json) {sql}").fetchall()[-1][1])
+    return plan
+
+
+def _walk(node: Node) -> Iterator[Node]:
+    """Children first."""
+    node["name"] = node["name"].strip()
+    for child in node["children"]:
+        yield from _walk(child)
+    yield node
+
+
+def _stated_rows(node: Node) -> int | None:
+    stated = node["extra_info"].get("Estimated Cardinality")
+    return None if stated is None else int(stated)
+
+
+def _rows(node: Node) -> int:
+    inputs: list[int] = [child["rows"] for child in node["children"]]
+    stated = _stated_rows(node)
+    if node["name"] == "CROSS_PRODUCT":
+        return math.prod(inputs)
+    if node["name"] in ("UNGROUPED_AGGREGATE", "DUMMY_SCAN"):
+        return 1
+    if str(limit := node["extra_info"].get("Limit") or node["extra_info"].get("Top")).isdigit():
+        return min(int(limit), sum(inputs))
+    if node["name"] == "PROJECTION":  # It repeats a guess that was made before the plan was pruned.
+        return sum(inputs)
+    return stated or sum(inputs)
+
+
+def _describe(cursor: Any, table: str) -> tuple[int, dict[str, int]]:
+    """A table's rows before any filter, and the width of each column."""
+    try:
+        [root] = _explain(cursor, f"select * from {table}")
+        columns = cursor.execute(f"select * from {table} limit 0").description
+    except Exception:  # The plan may spell the name without its schema or its quotes.
+        return 0, {}
+    widths = {
+        name: _WIDTH_OF.get(re.split(r"[ (]", str(kind).lower())[0], _WIDE) for name, kind, *_ in columns
+    }
+    return _stated_rows(root) or 0, widths
+
+
+def _bytes(scan: Node, table_rows: int, widths: dict[str, int]) -> int:
+    """A filter reads its columns for every row; the other columns are read for the rows that pass."""
+    info = scan["extra_info"]
+    words = set(re.findall(r"\w+", str(info.get("Filters", ""))))
+    filtered = {name for name in widths if words.issuperset(re.findall(r"\w+", name))}
+    projections = info.get("Projections") or []
+    projected = {projections} if isinstance(projections, str) else set(projections)
+    rows: int = scan["rows"]
+    width = sum(widths.get(name, _WIDE) for name in projected - filtered)
+    return max(table_rows, rows) * sum(widths[name] for name in filtered) + rows * width or rows

@@ -1,0 +1,72 @@
+"""Loading dbt's adapter for a target, with no dbt project around it."""
+
+import os
+from importlib import import_module
+from types import SimpleNamespace
+from typing import Any
+
+from t2sql.errors import SetupError
+from t2sql.warehouse.profile import Target
+
+_EXTRAS = ("bigquery", "postgres", "snowflake", "spark")
+
+
+def load_credentials(target: Target, options: dict[str, Any]) -> Any:
+    kind = _load_plugin(target).credentials
+    data = options
+    try:
+        data = kind.translate_aliases(options)
+        return kind.from_dict(data)
+    except Exception as error:
+        detail = " ".join(target.scrub(_schema_fault(kind, data) or error).split()).rstrip(".")
+        raise SetupError(f"The {target} is not valid: {detail}. Check it with `dbt debug`.") from None
+
+
+def build_adapter(target: Target, credentials: Any) -> Any:
+    """Call it on the thread that will use the adapter."""
+    from multiprocessing import dummy
+
+    from dbt.adapters.contracts.connection import QueryComment
+    from dbt_common.context import set_invocation_context
+
+    set_invocation_context(os.environ)
+    config = SimpleNamespace(
+        credentials=credentials,
+        profile_name=target.profile,
+        target_name=target.name,
+        threads=1,
+        project_name=target.project.config["name"],
+        project_root=str(target.project.root),
+        query_comment=QueryComment(),
+        cli_vars={},
+        target_path=str(target.project.target_path),
+        log_cache_events=False,
+        flags=target.project.config.get("flags") or {},
+        quoting={},
+    )
+    # Thread locks: the process locks that dbt passes would start a tracker process.
+    return _load_plugin(target).adapter(config, dummy)
+
+
+def _load_plugin(target: Target) -> Any:
+    module = f"dbt.adapters.{target.type}"
+    try:
+        return import_module(module).Plugin
+    except (ImportError, AttributeError) as error:
+        package = f"dbt-{target.type.replace('_', '-')}"
+        fault = "is not installed" if getattr(error, "name", None) == module else f"does not load ({error})"
+        wanted = f"'t2sql[{target.type}]'" if target.type in _EXTRAS else package
+        raise SetupError(
+            f"The {target} needs the adapter {package}, which {fault}. "
+            f"Install it beside t2sql: `pip install {wanted}`, "
+            f"or add `--with {package}` to `uv tool install`."
+        ) from None
+
+
+def _schema_fault(kind: Any, data: dict[str, Any]) -> str | None:
+    """dbt's own wording for a bad profile. Building the schema is too slow to do for a good one."""
+    try:
+        kind.validate(data)
+    except Exception as error:
+        return getattr(error, "message", None)
+    return None
