@@ -21,7 +21,7 @@ Language = Literal["en", "ko"]
 class Plan:
     """A route's reading of a question: a `Query`, or SQL."""
 
-    route: Route
+    route: Route | None
     query: Query | None = None
     sql: str | None = None
     confidence: float = 1.0

@@ -106,6 +106,9 @@ class Cache:
 
     folder: Path | None = None
 
+    def within(self, name: str) -> "Cache":
+        return Cache(self.folder / name) if self.folder else self
+
     def get(self, slot: str, key: object, build: Callable[[], T]) -> T:
         found = self.load(slot, key)
         if found is None:

@@ -1,6 +1,6 @@
-{# The last day with data: the var `as_of`, else SHOP_AS_OF, else today. #}
+{# The last day with data: the var `as_of`, else today. #}
 {% macro as_of() %}
-    {% set day = var('as_of', env_var('SHOP_AS_OF', '')) or modules.datetime.date.today() %}
+    {% set day = var('as_of', '') or modules.datetime.date.today() %}
     {{ return(modules.datetime.date.fromisoformat(day | string)) }}
 {% endmacro %}
 

@@ -46,12 +46,12 @@ class Project:
     @property
     def state_dir(self) -> Path:
         """What must outlive `dbt clean` and the cache, such as the audit log."""
-        return self.root / ".t2sql"
+        return self.root / (os.environ.get("T2SQL_STATE_DIR") or ".t2sql")
 
 
 def find_project(
-    project_dir: Path | None = None,
-    profiles_dir: Path | None = None,
+    project_dir: Path | str | None = None,
+    profiles_dir: Path | str | None = None,
     target: str | None = None,
     target_path: str | None = None,
 ) -> Project:

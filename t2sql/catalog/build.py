@@ -1,0 +1,50 @@
+"""From dbt's artifacts to a catalog, one pass after another."""
+
+import json
+from dataclasses import replace
+
+from t2sql.catalog.declarations import read_declarations, without_disproved_keys
+from t2sql.catalog.draft import Draft
+from t2sql.catalog.metrics import read_metrics
+from t2sql.catalog.model_sql import read_model_sql
+from t2sql.catalog.nodes import read_nodes
+from t2sql.catalog.observed import with_columns
+from t2sql.catalog.semantic import read_semantic_models
+from t2sql.catalog.types import Catalog
+from t2sql.errors import SetupError
+from t2sql.files import digest
+from t2sql.project import Project
+from t2sql.project.artifacts import Artifacts, Progress, read_artifacts
+from t2sql.project.inputs import Inputs, variables_read
+
+
+def build_catalog(project: Project, inputs: Inputs, progress: Progress) -> Catalog:
+    artifacts = read_artifacts(project, inputs, progress)
+    manifest, semantic = artifacts.manifest, artifacts.semantic_manifest
+    context = digest(project.config, variables_read(project, inputs))
+    try:
+        draft = read_nodes(manifest, project.root)
+        read_declarations(draft, manifest, artifacts.run_results)
+        read_metrics(draft, manifest, semantic, read_semantic_models(draft, manifest, semantic))
+        read_model_sql(draft, manifest, project, context, progress)
+        _read_catalog_json(draft, artifacts)
+    except (LookupError, TypeError, AttributeError) as error:
+        raise SetupError(
+            f"The dbt artifacts in {project.target_path} are broken or of an unknown form ({error!r}). "
+            "Run `dbt parse` to write them again."
+        ) from error
+    return replace(
+        draft.catalog,
+        models={name: without_disproved_keys(model) for name, model in draft.catalog.models.items()},
+        joins=tuple(draft.joins.values()),
+        semantic_manifest=json.dumps(semantic, ensure_ascii=False) if semantic.get("metrics") else None,
+    )
+
+
+def _read_catalog_json(draft: Draft, artifacts: Artifacts) -> None:
+    models = draft.catalog.models
+    for key, table in {**artifacts.catalog.get("nodes", {}), **artifacts.catalog.get("sources", {})}.items():
+        if name := draft.names.get(key):
+            observed = [(column["name"], column["type"]) for column in table["columns"].values()]
+            current = artifacts.catalog_is_current
+            models[name] = with_columns(models[name], observed, draft.catalog.dialect, current=current)

@@ -1,0 +1,52 @@
+"""The catalog of a project as it is now, from the cache when nothing has changed."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+
+from t2sql.catalog.observed import ObservedColumns, with_columns
+from t2sql.catalog.types import Catalog
+from t2sql.files import digest
+from t2sql.project import Project, file_stamp
+from t2sql.project.inputs import Inputs, scan_inputs, variables_read
+
+_ARTIFACTS = ("manifest.json", "semantic_manifest.json", "run_results.json", "catalog.json")
+
+
+@dataclass(frozen=True)
+class State:
+    """All that a catalog is made from. It is cheap to take."""
+
+    inputs: Inputs
+    key: str
+
+
+def project_state(project: Project) -> State:
+    inputs = scan_inputs(project)
+    artifacts = [file_stamp(project.target_path / name) for name in _ARTIFACTS]
+    return State(inputs, digest(inputs.stamp, artifacts, variables_read(project, inputs)))
+
+
+def load_catalog(
+    project: Project, state: State | None = None, progress: Callable[[str], None] = lambda _: None
+) -> Catalog:
+    """What the project declares. It needs no warehouse."""
+    now = state or project_state(project)
+
+    def build() -> Catalog:
+        from t2sql.catalog.build import build_catalog
+
+        catalog = build_catalog(project, now.inputs, progress)
+        return replace(catalog, fingerprint=now.key, cache=project.cache.within("declared"))
+
+    return project.cache.get("catalog", now.key, build)
+
+
+def with_warehouse_columns(
+    catalog: Catalog, project: Project, observed: Mapping[str, ObservedColumns]
+) -> Catalog:
+    models = {
+        name: with_columns(model, observed[name], catalog.dialect) if observed.get(name) else model
+        for name, model in catalog.models.items()
+    }
+    fingerprint = digest(catalog.fingerprint, sorted(observed.items()))
+    return replace(catalog, models=models, fingerprint=fingerprint, cache=project.cache.within("observed"))

@@ -1,0 +1,46 @@
+"""Our keys in a node's or a column's `meta`."""
+
+from typing import Any
+
+Json = dict[str, Any]
+
+
+def synonyms(item: Json) -> tuple[str, ...]:
+    return words(item, "synonyms")
+
+
+def sensitivity(item: Json) -> frozenset[str]:
+    labels = {"pii" if label.lower() == "true" else label.lower() for label in words(item, "sensitivity")}
+    flagged = any(str(meta.get("contains_pii")).lower() in ("true", "yes", "1") for meta in _metas(item))
+    if flagged or "pii" in map(str.lower, tags(item)):
+        labels.add("pii")
+    return frozenset(labels - {"false"})
+
+
+def additive(item: Json) -> bool | None:
+    given = [word.lower() for word in words(item, "additive")]
+    return given[-1] == "true" if given else None
+
+
+def tags(item: Json) -> tuple[str, ...]:
+    found = as_list(item.get("tags")) + as_list((item.get("config") or {}).get("tags"))
+    return tuple(dict.fromkeys(map(str, found)))
+
+
+def words(item: Json, name: str) -> tuple[str, ...]:
+    """`t2sql: {name: ..}` and `t2sql.name: ..` mean the same, and one value may stand for a list."""
+    found: list[Any] = []
+    for meta in _metas(item):
+        ours = meta.get("t2sql")
+        found += as_list(meta.get(f"t2sql.{name}"))
+        found += as_list(ours.get(name)) if isinstance(ours, dict) else []
+    return tuple(dict.fromkeys(text for word in found if (text := str(word).strip())))
+
+
+def _metas(item: Json) -> list[Json]:
+    places = (item.get("source_meta"), item.get("meta"), (item.get("config") or {}).get("meta"))
+    return [meta for meta in places if meta and isinstance(meta, dict)]
+
+
+def as_list(value: Any) -> list[Any]:
+    return [] if value is None else value if isinstance(value, list) else [value]

@@ -1,0 +1,125 @@
+"""Models, snapshots, seeds and sources, with their names and columns."""
+
+import csv
+from dataclasses import replace
+from pathlib import Path
+
+from t2sql.catalog import meta
+from t2sql.catalog.draft import Draft, new_column, unquoted
+from t2sql.catalog.meta import Json
+from t2sql.catalog.types import Catalog, Column, Model
+
+_KINDS = ("model", "snapshot", "seed")
+_SNAPSHOT_COLUMNS = ("dbt_scd_id", "dbt_updated_at", "dbt_valid_from", "dbt_valid_to")
+
+
+def read_nodes(manifest: Json, root: Path) -> Draft:
+    project = manifest["metadata"].get("project_name") or ""
+    disabled = [node for nodes in (manifest.get("disabled") or {}).values() for node in nodes]
+    catalog = Catalog(
+        project=project,
+        adapter=manifest["metadata"].get("adapter_type") or "",
+        disabled=frozenset(node["name"] for node in disabled if node["resource_type"] in _KINDS),
+    )
+    draft = Draft(catalog, {})
+    nodes = relation_nodes(manifest)
+    # The project's own model takes a name before a package's does.
+    for node in sorted(nodes, key=lambda node: node["package_name"] != project):
+        draft.names[node["unique_id"]] = _register(node, catalog)
+    for node in nodes:
+        model = _model(node, draft, root)
+        catalog.models[model.name] = model
+    return draft
+
+
+def relation_nodes(manifest: Json) -> list[Json]:
+    nodes = [node for node in manifest["nodes"].values() if node["resource_type"] in _KINDS]
+    return nodes + list((manifest.get("sources") or {}).values())
+
+
+def snapshot_column(node: Json, usual_name: str) -> str:
+    return str((node["config"].get("snapshot_meta_column_names") or {}).get(usual_name) or usual_name)
+
+
+def _register(node: Json, catalog: Catalog) -> str:
+    """Gives the node a name of its own, and records each way that `ref()` can reach it."""
+    if node["resource_type"] == "source":
+        return f"{node['source_name']}.{node['name']}"
+    name, package = node["name"], node["package_name"]
+    version = None if node.get("version") is None else str(node["version"])
+    latest = version is None or version == str(node.get("latest_version"))
+    versions = list(dict.fromkeys([None, version] if latest else [version]))
+    handle = name if latest else f"{name}.v{version}"
+    if (None, name.lower(), versions[0]) in catalog.refs:
+        handle = f"{package}.{handle}"
+    for way in versions:
+        catalog.refs.setdefault((None, name.lower(), way), handle)
+        catalog.refs[package, name.lower(), way] = handle
+    return str(handle)
+
+
+def _model(node: Json, draft: Draft, root: Path) -> Model:
+    config = node.get("config") or {}
+    columns = {column.name.lower(): column for column in map(_column, (node.get("columns") or {}).values())}
+    complete = bool((config.get("contract") or {}).get("enforced"))
+    installed = node["package_name"] != draft.catalog.project
+    if node["resource_type"] == "seed":
+        folder = Path(node.get("root_path") or root) if installed else root
+        if header := _seed_columns(folder / node["original_file_path"], config, columns):
+            columns, complete = header, True
+    if node["resource_type"] == "snapshot":
+        for usual, kind in zip(_SNAPSHOT_COLUMNS, ("text", *["timestamp"] * 3), strict=True):
+            name = snapshot_column(node, usual)
+            columns.setdefault(name.lower(), new_column(name, data_type=kind))
+    parents = (node.get("depends_on") or {}).get("nodes") or []
+    return Model(
+        name=draft.names[node["unique_id"]],
+        unique_id=node["unique_id"],
+        kind=node["resource_type"],
+        package=node["package_name"],
+        relation=None if config.get("materialized") == "ephemeral" else node.get("relation_name"),
+        materialized=config.get("materialized") or "table",
+        description=node.get("description") or "",
+        synonyms=meta.synonyms(node),
+        columns=columns,
+        columns_complete=complete,
+        partition_columns=_partition_columns(config.get("partition_by")),
+        parents=tuple(draft.names[parent] for parent in parents if parent in draft.names),
+        sensitivity=meta.sensitivity(node),
+        tags=meta.tags(node),
+        group=node.get("group") or config.get("group"),
+        access=node.get("access") or "protected",
+        path=node.get("original_file_path") or "",
+        properties_path=(node.get("patch_path") or "").partition("://")[2] or None,
+        installed=installed,
+    )
+
+
+def _column(column: Json) -> Column:
+    name = unquoted(column["name"])
+    return new_column(
+        name,
+        data_type=column.get("data_type"),
+        quoted=column.get("quote") or name != column["name"],
+        description=column.get("description") or "",
+        synonyms=meta.synonyms(column),
+        sensitivity=meta.sensitivity(column),
+        additive=meta.additive(column),
+    )
+
+
+def _seed_columns(path: Path, config: Json, declared: dict[str, Column]) -> dict[str, Column]:
+    if not path.is_file():
+        return {}
+    with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+        header = next(csv.reader(file, delimiter=config.get("delimiter") or ","), [])
+    types = config.get("column_types") or {}
+    columns = {name.lower(): declared.get(name.lower()) or new_column(name) for name in header}
+    for name in set(header) & set(types):
+        columns[name.lower()] = replace(columns[name.lower()], data_type=types[name])
+    return columns
+
+
+def _partition_columns(partition_by: object) -> tuple[str, ...]:
+    given = partition_by.get("field") if isinstance(partition_by, dict) else partition_by
+    return tuple(str(name).lower() for name in meta.as_list(given))

@@ -1,0 +1,31 @@
+"""Columns as the warehouse has them, from catalog.json or from asking it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from t2sql.catalog.types import Column, Model
+
+ObservedColumns = Sequence[tuple[str, str]]  # name, type
+
+# These keep a quoted name's case and fold an unquoted one. The others ignore case.
+_FOLDS = {"postgres": str.lower, "snowflake": str.upper, "oracle": str.upper}
+
+
+def with_columns(model: Model, observed: ObservedColumns, dialect: str, *, current: bool = True) -> Model:
+    """A list that may be out of date only adds what the model's declarations lack."""
+    fold = _FOLDS.get(dialect, str)
+    columns = {}
+    for name, data_type in observed:
+        known = model.columns.get(name.lower())
+        if known is not None or current:
+            quoted = not name.replace("$", "_").isidentifier() or fold(name) != name
+            column = known or Column(name)
+            kept = column.quoted and column.name == name
+            columns[name.lower()] = replace(column, name=name, data_type=data_type, quoted=quoted or kept)
+    if not current:
+        return replace(model, columns=model.columns | columns)
+    # A hidden column that is declared but not built yet must stay known as hidden.
+    hidden = {
+        key: column for key, column in model.columns.items() if column.sensitivity and key not in columns
+    }
+    return replace(model, columns=columns | hidden, columns_complete=True)

@@ -1,0 +1,64 @@
+"""The options and the output that `ask` and `run` share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from t2sql.cli.output import print_json, warn
+
+if TYPE_CHECKING:
+    from t2sql.answer import Answer
+
+
+@dataclass(frozen=True)
+class AnswerOptions:
+    format: Annotated[Literal["terminal", "json", "csv", "markdown"], typer.Option(case_sensitive=False)] = (
+        "terminal"
+    )
+    sql: Annotated[bool, typer.Option("--sql", help="Show the SQL too.")] = False
+    bom: Annotated[bool, typer.Option("--bom", help="Start CSV with a byte order mark, for Excel.")] = False
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Check and estimate, but do not run.")] = False
+    max_rows: Annotated[int | None, typer.Option(help="The most rows to return.")] = None
+    timeout: Annotated[float | None, typer.Option(help="Seconds that a query may take.")] = None
+    max_scan: Annotated[str | None, typer.Option(help="The most data to scan, such as '10 GB'.")] = None
+
+    @property
+    def settings(self) -> dict[str, object]:
+        return {
+            "limits.max_rows": self.max_rows,
+            "limits.timeout_seconds": self.timeout,
+            "limits.max_scan_bytes": self.max_scan,
+        }
+
+    def show_all(self, answers: Iterable[Answer], *, titled: bool) -> None:
+        """Exits 1 if any was stopped."""
+        all_ok = True
+        for position, answer in enumerate(answers):
+            if position and self.format != "json":
+                print()
+            self.show(answer, titled=titled, first=not position)
+            all_ok &= answer.ok
+        raise typer.Exit(0 if all_ok else 1)
+
+    def show(self, answer: Answer, *, titled: bool = False, first: bool = True) -> None:
+        from t2sql.present import formats
+
+        if self.format == "json":
+            print_json(formats.answer_data(answer))
+        elif self.format == "markdown":
+            print(formats.answer_markdown(answer, show_sql=self.sql or self.dry_run), end="")
+        elif self.format == "csv":
+            if answer.columns:
+                print(formats.answer_csv(answer, bom=self.bom and first), end="")
+            warnings = [finding.message for finding in answer.findings if finding.severity == "warning"]
+            remarks = [answer.summary] * (answer.status != "answered") + [*answer.choices, *answer.notes]
+            for remark in remarks + warnings + [formats.truncation_notice(answer)] * answer.truncated:
+                warn(remark)
+        else:
+            from t2sql.cli.terminal import answer_text
+
+            typer.echo(answer_text(answer, show_sql=self.sql or self.dry_run, titled=titled))

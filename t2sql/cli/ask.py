@@ -1,0 +1,62 @@
+"""`t2sql ask`."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from t2sql.cli.answers import AnswerOptions
+from t2sql.cli.options import Options, with_options
+from t2sql.cli.output import live_stages, print_json, questions_from, show_stage, with_progress_bar
+from t2sql.text import printable
+
+if TYPE_CHECKING:
+    from t2sql.pipeline import Pipeline
+
+
+@with_options
+def ask(
+    options: Options,
+    output: AnswerOptions,
+    question: Annotated[str | None, typer.Argument(help="In English or Korean. None opens a prompt.")] = None,
+    batch: Annotated[Path | None, typer.Option(help="A file with a question on each line.")] = None,
+    today: Annotated[
+        datetime | None, typer.Option(formats=["%Y-%m-%d"], help="The date that periods count from.")
+    ] = None,
+    model: Annotated[str | None, typer.Option(help="A litellm name, for what the planner declines.")] = None,
+    no_cache: Annotated[bool, typer.Option("--no-cache", help="Do not reuse the LLM's replies.")] = False,
+    show_prompt: Annotated[
+        bool, typer.Option("--show-prompt", help="Print what an LLM would be sent, and send nothing.")
+    ] = False,
+) -> None:
+    """Answer a question about the project's data."""
+    flags = {"today": today and today.date(), "model": model, "llm.cache": False if no_cache else None}
+    if question is None and batch is None and not show_prompt:
+        from t2sql.cli.prompt import converse
+
+        converse(options.pipeline("prompt", output.settings | flags), output)
+        return
+    questions = questions_from(question, batch)
+    pipeline = options.pipeline(settings=output.settings | flags)
+    if show_prompt:
+        _show_prompts(pipeline, questions, as_json=output.format == "json")
+    elif batch:
+        answers = pipeline.each(lambda text: pipeline.ask(text, dry_run=output.dry_run), questions)
+        output.show_all(with_progress_bar(answers, len(questions)), titled=True)
+    else:
+        with live_stages():
+            answer = pipeline.ask(questions[0], dry_run=output.dry_run, on_stage=show_stage)
+        output.show_all([answer], titled=False)
+
+
+def _show_prompts(pipeline: Pipeline, questions: list[str], *, as_json: bool) -> None:
+    parts = pipeline.current()
+    for question in questions:
+        messages = parts.llm.prompt(question, parts.settings.current_date())
+        if as_json:
+            print_json({"question": question, "messages": messages})
+        else:
+            print("\n\n".join(printable(f"[{each['role']}]\n{each['content']}") for each in messages))

@@ -1,0 +1,71 @@
+"""The options that every command shares."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, get_type_hints
+
+import typer
+
+from t2sql.cli.output import progress
+
+if TYPE_CHECKING:
+    from t2sql.pipeline import Pipeline
+
+
+def _option(text: str) -> Any:
+    return typer.Option(help=text, show_default=False)
+
+
+@dataclass(frozen=True)
+class Options:
+    project_dir: Annotated[Path | None, _option("The dbt project. Default: found as dbt finds it.")] = None
+    profiles_dir: Annotated[Path | None, _option("The folder that holds profiles.yml.")] = None
+    target: Annotated[str | None, _option("The profile's target.")] = None
+    target_path: Annotated[str | None, _option("The folder that holds dbt's artifacts.")] = None
+    demo: Annotated[bool, typer.Option("--demo", help="Use the bundled example shop.")] = False
+    role: Annotated[str | None, _option("A role from t2sql.yml.")] = None
+
+    def pipeline(self, interface: str = "cli", settings: dict[str, object] | None = None) -> Pipeline:
+        """`settings` are the command's own flags, keyed by path. None means not given."""
+        from t2sql.pipeline import Pipeline
+        from t2sql.workspace import Workspace
+
+        workspace = Workspace.open(
+            self.project_dir,
+            profiles_dir=self.profiles_dir,
+            target=self.target,
+            target_path=self.target_path,
+            demo=self.demo,
+            settings={"role": self.role, **(settings or {})},
+            progress=progress,
+        )
+        return Pipeline(workspace, interface)
+
+
+def with_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Turns each parameter that is a dataclass, such as `Options`, into one option for each field."""
+    hints = get_type_hints(command, include_extras=True)
+    groups = {name: hint for name, hint in hints.items() if hasattr(hint, "__dataclass_fields__")}
+
+    def parameters(source: Callable[..., Any]) -> list[inspect.Parameter]:
+        types = get_type_hints(source, include_extras=True)
+        listed = inspect.signature(source).parameters.values()
+        return [
+            p.replace(annotation=types[p.name], kind=p.KEYWORD_ONLY) for p in listed if p.name not in groups
+        ]
+
+    @functools.wraps(command)
+    def call(**given: Any) -> None:
+        for name, group in groups.items():
+            given[name] = group(**{field: given.pop(field) for field in group.__dataclass_fields__})
+        command(**given)
+
+    flat = [parameter for source in (command, *groups.values()) for parameter in parameters(source)]
+    call.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
+    call.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
+    return call

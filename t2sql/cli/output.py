@@ -1,0 +1,69 @@
+"""Results go to stdout; progress, warnings and errors to stderr."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+import typer
+
+from t2sql.errors import SetupError
+from t2sql.text import printable
+
+T = TypeVar("T")
+
+_CLEAR_LINE = "\r\x1b[K"
+
+
+def progress(message: str) -> None:
+    typer.secho(f"{printable(message)}...", dim=True, err=True)
+
+
+def warn(message: str) -> None:
+    typer.secho(printable(message), fg="yellow", err=True)
+
+
+def print_json(data: object) -> None:
+    from t2sql.present.cells import to_json
+
+    print(to_json(data), flush=True)
+
+
+def show_stage(stage: str) -> None:
+    """One line that each stage overwrites, and only on a terminal."""
+    if sys.stderr.isatty():
+        print(_CLEAR_LINE + (f"{printable(stage)}..." if stage else ""), end="", file=sys.stderr, flush=True)
+
+
+@contextmanager
+def live_stages() -> Iterator[None]:
+    try:
+        yield
+    finally:
+        show_stage("")
+
+
+def with_progress_bar(items: Iterable[T], total: int) -> Iterator[T]:
+    """The bar steps aside while the caller prints each item."""
+    with live_stages():
+        for done, item in enumerate(items, 1):
+            show_stage("")
+            yield item
+            filled = 24 * done // total
+            show_stage(f"{'█' * filled}{'░' * (24 - filled)} {done}/{total}")
+
+
+def questions_from(question: str | None, batch: Path | None) -> list[str]:
+    """The argument, or each line of the batch file that is not blank."""
+    from t2sql.files import read_text
+
+    if (question is None) == (batch is None):
+        raise SetupError("Give a question or --batch FILE, and not both.")
+    if batch is None:
+        # Under a non-UTF-8 locale, Python hands over the bytes of an argument as surrogates.
+        return [(question or "").encode("utf-8", "surrogateescape").decode("utf-8", "replace")]
+    lines = [line.strip() for line in read_text(batch).split("\n") if line.strip()]
+    if not lines:
+        raise SetupError(f"{batch} holds no question. Write one on each line.")
+    return lines

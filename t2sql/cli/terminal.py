@@ -1,0 +1,74 @@
+"""An answer, for a person at a terminal."""
+
+
+
+from typer import style
+
+from t2sql.answer import Answer
+from t2sql.check.render import render_finding
+from t2sql.present.formats import proof_line, truncation_notice
+from t2sql.present.tables import numeric_columns, terminal_table
+from t2sql.settings.limits import format_size
+from t2sql.text import one_line, printable
+
+SHOWN_ROWS = 100
+_COLOURS = {"clarify": "yellow", "refused": "yellow", "blocked": "red", "error": "red"}
+
+
+def answer_text(answer: Answer, *, show_sql: bool, titled: bool) -> str:
+    title = [style(one_line(answer.question)[:200], bold=True, underline=True)] if titled else []
+    blocks = [
+        [*title, *_reading(answer)],
+        _headline(answer),
+        _table(answer),
+        [printable(render_finding(finding, answer.checked_sql or "")) for finding in answer.findings],
+        [style("This rewrite counts each row once:", bold=True), printable(answer.fix)] if answer.fix else [],
+        [printable(answer.sql)] if show_sql and answer.sql else [],
+        [style(printable(line), dim=True) for line in _footnotes(answer)],
+    ]
+    return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def _reading(answer: Answer) -> list[str]:
+    lines = [f"Read as: {answer.reading}"] if answer.reading else []
+    if answer.source:
+        values = "".join(f", {name} = {value}" for name, value in answer.parameters.items())
+        lines.append(f"Verified question: {answer.source} (confidence {answer.confidence:.0%}){values}")
+    return [style(printable(line), dim=True) for line in lines]
+
+
+def _headline(answer: Answer) -> list[str]:
+    if answer.ok:
+        return [style(printable(answer.summary), bold=True)] if answer.summary else []
+    label = style(answer.status.capitalize(), fg=_COLOURS[answer.status], bold=True)
+    told_below = any(finding.message == answer.summary for finding in answer.findings)
+    lead = f"{label}: " + ("the query was not run." if told_below else printable(answer.summary))
+    return [lead, *(f"  {number}. {one_line(choice)}" for number, choice in enumerate(answer.choices, 1))]
+
+
+def _table(answer: Answer) -> list[str]:
+    if answer.status != "answered" or not answer.columns:
+        return []
+    rows = answer.rows[:SHOWN_ROWS]
+    lines = [terminal_table(answer.columns, rows, numeric_columns(answer.columns, rows))]
+    if len(answer.rows) > len(rows):
+        lines.append(f"... and {len(answer.rows) - len(rows):,} more rows. --format csv gives them all.")
+    if answer.truncated:
+        lines.append(style(truncation_notice(answer), fg="yellow", bold=True))
+    return lines
+
+
+def _footnotes(answer: Answer) -> list[str]:
+    lines = list(answer.notes)
+    if answer.ok and answer.verdict:
+        lines.append(proof_line(answer))
+    estimate = answer.estimate
+    if answer.ok and estimate and estimate.scan_bytes is not None and (answer.dry_run or estimate.price_usd):
+        price = f", about ${estimate.price_usd:,.4f}" if estimate.price_usd is not None else ""
+        lines.append(f"Estimated scan: {format_size(estimate.scan_bytes)}{price}.")
+    if usage := answer.usage if answer.usage.llm_calls else None:
+        cost = "price unknown" if usage.cost_usd is None else f"${usage.cost_usd:.4f}"
+        lines.append(
+            f"LLM: {usage.llm_calls} calls, {usage.input_tokens + usage.output_tokens:,} tokens, {cost}."
+        )
+    return lines

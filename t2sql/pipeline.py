@@ -1,0 +1,135 @@
+"""The one way from a question, or from SQL, to an answer. Every interface goes through it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date
+from typing import TYPE_CHECKING, TypeVar
+
+from t2sql.answer import Answer, Language, Plan, Route
+from t2sql.errors import SetupError, Stop
+from t2sql.execution import Execution
+from t2sql.workspace import Progress, Workspace
+
+if TYPE_CHECKING:
+    from t2sql.check.report import Report
+    from t2sql.query.types import Query
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# What is declined for these reasons, an LLM may still answer.
+_FOR_LLM = ("not_understood", "unknown_name", "unknown_value", "unsupported", "off_topic")
+
+
+@dataclass
+class Pipeline:
+    workspace: Workspace
+    interface: str = "api"
+    # For ablations. Access, read-only and the time-out have no switch.
+    llm_only: bool = False
+    prove_grain: bool = True
+
+    def ask(
+        self,
+        question: str,
+        *,
+        previous: Answer | None = None,
+        today: date | None = None,
+        dry_run: bool = False,
+        without_verified: Collection[str] = (),
+        on_stage: Progress = lambda _: None,
+    ) -> Answer:
+        """`previous` is the answer that a follow-up edits. `without_verified` hides entries by id."""
+        from t2sql.llm import HOW_TO_ADD
+        from t2sql.plan.language import detect_language
+
+        def steps(work: Execution) -> Answer:
+            parts = work.workspace
+            parts.planner.screen(question)
+            if not self.llm_only:
+                answer = _without_llm(work, previous, without_verified)
+                if answer.failure not in _FOR_LLM:
+                    return answer
+                if not parts.settings.model:
+                    answer.notes += (HOW_TO_ADD,) * (answer.failure != "off_topic")
+                    return answer
+            return parts.llm.answer(question, work.today, work.attempt, previous, on_stage)
+
+        return self._answer(question, detect_language(question), steps, today, dry_run, on_stage)
+
+    def run(
+        self, query: str | Query, *, today: date | None = None, dry_run: bool = False, trusted: bool = True
+    ) -> Answer:
+        """SQL, or a structured query, that someone else wrote. An LLM's is not `trusted`."""
+        route: Route | None = None if trusted else "llm"
+        plan = Plan(route, sql=query) if isinstance(query, str) else Plan(route, query=query)
+        return self._answer(plan.sql or "", "en", lambda work: work.attempt(plan), today, dry_run)
+
+    def check(self, sql: str, *, probe: bool = False, trusted: bool = True) -> Report:
+        """Without `probe` it never touches the warehouse."""
+        parts = self.current() if probe else self._refreshed()
+        return parts.checker.check(sql, probe=parts.probe if probe else None, allow_comments=trusted)
+
+    def each(self, work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+        """A batch, in order: on one connection, or in threads when it may have to wait for an LLM."""
+        if not self.workspace.settings.model:
+            with self.workspace.warehouse.session():
+                yield from map(work, items)
+            return
+        from concurrent.futures import ThreadPoolExecutor
+
+        parts = self.current()
+        parts.llm.start_batch()
+        threads = ThreadPoolExecutor(parts.settings.llm.concurrency)
+        try:
+            yield from threads.map(work, items)
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
+
+    def current(self) -> Workspace:
+        """The project as it is now, with the warehouse's columns if it can be reached."""
+        with suppress(Stop, SetupError):
+            self.workspace = self._refreshed().with_warehouse_columns()
+        return self._refreshed()
+
+    def _refreshed(self) -> Workspace:
+        self.workspace = parts = self.workspace.refreshed()
+        return parts
+
+    def _answer(
+        self,
+        question: str,
+        language: Language,
+        steps: Callable[[Execution], Answer],
+        today: date | None,
+        dry_run: bool,
+        on_stage: Progress = lambda _: None,
+    ) -> Answer:
+        parts = self._refreshed()
+        today = today or parts.settings.current_date()
+        work = Execution(parts, question, language, today, dry_run, self.prove_grain, on_stage)
+        try:
+            with work.stage("catalog"):
+                self.workspace = work.workspace = parts.with_warehouse_columns()
+            answer = steps(work)
+        except Stop as stop:
+            answer = work.stopped(stop)
+        answer.question, answer.language = question or answer.reading, language
+        answer.usage.seconds |= work.seconds
+        answer.id = parts.history.record(answer, interface=self.interface, role=parts.settings.role)
+        return answer
+
+
+def _without_llm(work: Execution, previous: Answer | None, without_verified: Collection[str]) -> Answer:
+    parts, earlier = work.workspace, previous.query if previous else None
+    with parts.warehouse.session():
+        try:
+            with work.stage("plan"):
+                plan = parts.verified.match(work.question, work.today, without_verified)
+                plan = plan or parts.planner.plan(work.question, work.today, earlier)
+        except Stop as stop:
+            return work.stopped(stop)
+        return work.attempt(plan)

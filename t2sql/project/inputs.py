@@ -1,0 +1,106 @@
+"""The files and variables that dbt reads when it parses a project."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from t2sql.files import digest
+from t2sql.project.locate import PROJECT_FILE, Project, file_stamp
+
+_FOLDERS = {
+    "model-paths": "models",
+    "seed-paths": "seeds",
+    "snapshot-paths": "snapshots",
+    "macro-paths": "macros",
+    "test-paths": "tests",
+    "docs-paths": "docs/dbt",
+    "packages-install-path": "dbt_packages",
+}
+_TOP_FILES = (PROJECT_FILE, "packages.yml", "dependencies.yml", "vars.yml", ".dbtignore")
+_SUFFIXES = (".sql", ".yml", ".yaml", ".md", ".py", ".csv", ".jinja", ".j2")
+_ENV_VAR = re.compile(rb"""env_var\(\s*['"](\w+)['"]""")
+_PLACE_IN_PROFILE = re.compile(
+    rb"\b(?:target|type|path|schema|dataset|database|dbname|project|catalog)\W?:.*"
+)
+
+
+@dataclass(frozen=True)
+class Inputs:
+    files: tuple[str, ...]
+    newest: int  # modification time, in ns, of any file or of a folder that lost one
+    stamp: str
+
+
+def scan_inputs(project: Project) -> Inputs:
+    stamps = {str(path): file_stamp(path) for path in (project.root / name for name in _TOP_FILES)}
+    newest = max(stamp[0] for stamp in stamps.values() if stamp)
+    for folder in _folders(project):
+        newest = max(newest, folder.stat().st_mtime_ns)
+        for entry in _walk(str(folder), set()):
+            status = entry.stat()
+            newest = max(newest, status.st_mtime_ns)
+            if entry.is_file():
+                stamps[entry.path] = status.st_mtime_ns, status.st_size
+    files = tuple(path for path, stamp in stamps.items() if stamp)
+    return Inputs(files, newest, digest(sorted(stamps.items()), file_stamp(project.profiles_file)))
+
+
+def variables_read(project: Project, inputs: Inputs) -> dict[str, str | None]:
+    """The environment variables that can change a model's SQL or its place. Credentials cannot."""
+
+    def names() -> list[str]:
+        texts = [Path(file).read_bytes() for file in inputs.files if not file.endswith((".csv", ".md"))]
+        texts += _PLACE_IN_PROFILE.findall(_profile_bytes(project))
+        return sorted({name.decode() for text in texts for name in _ENV_VAR.findall(text)})
+
+    found = project.cache.get("variables", inputs.stamp, names)
+    return {name: os.environ.get(name) for name in found if not name.startswith("DBT_ENV_SECRET")}
+
+
+def unset_credentials(project: Project) -> list[str]:
+    """Variables that the profile requires for logging in, and that parsing can do without."""
+    text = _PLACE_IN_PROFILE.sub(b"", _profile_bytes(project))
+    required = re.findall(_ENV_VAR.pattern + rb"\s*\)", text)
+    return [name for name in map(bytes.decode, required) if name not in os.environ]
+
+
+def _profile_bytes(project: Project) -> bytes:
+    return project.profiles_file.read_bytes() if project.profiles_file.is_file() else b""
+
+
+def _folders(project: Project) -> list[Path]:
+    folders = []
+    for key, default in _FOLDERS.items():
+        given = project.config.get(key) or default
+        folders += [project.root / str(name) for name in (given if isinstance(given, list) else [given])]
+    return [folder for folder in folders if folder.is_dir()]
+
+
+def _walk(folder: str, linked: set[str]) -> Iterator[os.DirEntry[str]]:
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.name.startswith(".") or entry.name in ("__pycache__", "integration_tests"):
+                continue
+            if not entry.is_dir():
+                if entry.name.lower().endswith(_SUFFIXES) and entry.is_file():
+                    yield entry
+            elif not _is_output(entry) and not _seen_before(entry, linked):
+                yield entry
+                yield from _walk(entry.path, linked)
+
+
+def _is_output(folder: os.DirEntry[str]) -> bool:
+    """A local package has its own `target`, and may link to its own packages."""
+    beside_project = Path(folder.path).with_name(PROJECT_FILE)
+    return folder.name in ("target", "logs", "dbt_packages") and beside_project.exists()
+
+
+def _seen_before(folder: os.DirEntry[str], linked: set[str]) -> bool:
+    if not folder.is_symlink():
+        return False
+    real = os.path.realpath(folder.path)
+    seen = real in linked
+    linked.add(real)
+    return seen
