@@ -15,6 +15,7 @@ from t2sql.warehouse.engines import engine_for
 from t2sql.warehouse.engines.base import Engine
 from t2sql.warehouse.profile import Target, load_target
 from t2sql.warehouse.results import Estimate, Result
+from t2sql.warehouse.statement import single_query
 
 
 class _Session(threading.local):
@@ -85,8 +86,6 @@ class Warehouse:
         return load_target(self.project)
 
     def _single_query(self, sql: str) -> str:
-        from t2sql.warehouse.statement import single_query
-
         return single_query(sql, dialect_of(self._target.type))
 
     def _admit(self, engine: Engine, sql: str, advice: str) -> Estimate:

@@ -8,6 +8,8 @@ from t2sql.settings.limits import Limits
 
 Fault = Literal["syntax", "unknown_name", "not_built", "write", "access", "cost", "timeout", "unreachable"]
 
+NOT_A_QUERY = "Only a single read-only query can run."
+
 # Suggestions name columns that the role may not see, and excerpts repeat the query.
 _TAIL = re.compile(
     r"\s*(Candidate bindings|Candidate tables|Did you mean|Perhaps you meant|\nHINT:|\nDETAIL:|\nLINE \d+:"

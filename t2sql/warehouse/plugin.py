@@ -6,13 +6,18 @@ from types import SimpleNamespace
 from typing import Any
 
 from t2sql.errors import SetupError
+from t2sql.warehouse.deferred import defer_package
 from t2sql.warehouse.profile import Target
 
 _EXTRAS = ("bigquery", "postgres", "snowflake", "spark")
 
 
-def load_credentials(target: Target, options: dict[str, Any]) -> Any:
-    kind = _load_plugin(target).credentials
+def defer_schemas() -> None:
+    """dbt imports a builder of JSON schemas, for 0.12 s, and uses it only to word a bad profile."""
+    defer_package("mashumaro.jsonschema", build_json_schema="builder")
+
+
+def load_credentials(target: Target, kind: Any, options: dict[str, Any]) -> Any:
     data = options
     try:
         data = kind.translate_aliases(options)
@@ -45,10 +50,11 @@ def build_adapter(target: Target, credentials: Any) -> Any:
         quoting={},
     )
     # Thread locks: the process locks that dbt passes would start a tracker process.
-    return _load_plugin(target).adapter(config, dummy)
+    return load_plugin(target).adapter(config, dummy)
 
 
-def _load_plugin(target: Target) -> Any:
+def load_plugin(target: Target) -> Any:
+    defer_schemas()
     module = f"dbt.adapters.{target.type}"
     try:
         return import_module(module).Plugin

@@ -5,6 +5,7 @@ from sqlglot.errors import TokenError
 from sqlglot.tokens import Token
 
 from t2sql.errors import Stop
+from t2sql.warehouse.failures import NOT_A_QUERY
 
 _STARTS = {TokenType.SELECT, TokenType.WITH, TokenType.L_PAREN, TokenType.FROM, TokenType.VALUES}
 _STARTS |= {TokenType.PIVOT, TokenType.UNPIVOT, TokenType.TABLE}
@@ -25,7 +26,7 @@ def single_query(sql: str, dialect: str) -> str:
     if tokens[0].token_type not in _STARTS or any(
         token.token_type == TokenType.SEMICOLON for token in tokens
     ):
-        raise Stop("blocked", "write", "Only a single read-only query can run.")
+        raise Stop("blocked", "write", NOT_A_QUERY)
     return sql[: tokens[-1].end + 1]
 
 

@@ -1,16 +1,18 @@
 """DuckDB: read-only, kept from files that no view reads, and open only while a question needs it."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from typing import Any
 
 from t2sql.errors import Stop
 from t2sql.warehouse.engines.base import Engine, Table
-from t2sql.warehouse.engines.duckdb.database import Database
 from t2sql.warehouse.engines.duckdb.files import data_version
 from t2sql.warehouse.engines.duckdb.plan import estimate_query
-from t2sql.warehouse.failures import Fault, fault_by_text
+from t2sql.warehouse.engines.duckdb.pool import connect
+from t2sql.warehouse.failures import NOT_A_QUERY, Fault, fault_by_text
 from t2sql.warehouse.profile import Target
 from t2sql.warehouse.results import Estimate
+from t2sql.warehouse.statement import text_literal, with_limit
 
 _FAULTS: dict[Fault, str] = {
     "not_built": r'^(Catalog Error: (Table|Schema) with name|Binder Error: Catalog ".*" does not exist)',
@@ -23,37 +25,32 @@ _FAULTS: dict[Fault, str] = {
 
 
 class DuckDB(Engine):
-    _database: Database | None = None
     _cursor: Any = None
+    _cleanup: ExitStack | None = None
 
     @classmethod
     def version(cls, target: Target) -> str | None:
         return data_version(target)
 
     def open(self) -> None:
-        self._database, self._handle = Database.acquire(self.target, self.limits)
-        self._cursor = self._handle.cursor()
+        self._cleanup = ExitStack()
+        self._cursor, self._unapplied = self._cleanup.enter_context(connect(self.target, self.limits))
 
     def close(self) -> None:
-        if self._database:
-            self._database.release(self._handle)
+        if self._cleanup:
+            self._cleanup.close()
 
     def estimate(self, sql: str) -> Estimate:
-        assert self._database
         # A read-only database would still run `copy ... to` or `set`.
         if any(statement.type.name != "SELECT" for statement in self._cursor.extract_statements(sql)):
-            raise Stop("blocked", "write", "Only a single read-only query can run.")
-        return estimate_query(self._cursor, sql, self._database.unapplied)
+            raise Stop("blocked", "write", NOT_A_QUERY)
+        return estimate_query(self._cursor, sql, self._unapplied)
 
     def fetch(self, sql: str, rows: int) -> Table:
-        from t2sql.warehouse.statement import with_limit
-
         # Rows are streamed, so the LIMIT only spares a full sort. A subquery would rename columns.
         return self._read(self._cursor.execute(with_limit(sql, rows, self.dialect) or sql), rows)
 
     def columns(self, database: str | None, schema: str) -> Sequence[Sequence[str]]:
-        from t2sql.warehouse.statement import text_literal
-
         catalog = text_literal(database) if database else "current_database()"
         rows: list[tuple[str, ...]] = self._cursor.execute(
             "select table_name, column_name, data_type from duckdb_columns() "

@@ -1,97 +1,139 @@
-"""An open DuckDB database. A process can open a file only once, so its threads share one."""
+"""A DuckDB database, opened read-only by dbt's adapter and then locked down."""
 
 import re
-import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 from uuid import uuid4
 
 from t2sql.errors import Stop
 from t2sql.settings.limits import Limits
-from t2sql.warehouse.engines.duckdb.files import database_path, in_project, is_local, restrict_files
-from t2sql.warehouse.plugin import load_credentials
+from t2sql.warehouse.deferred import defer_package
+from t2sql.warehouse.engines.duckdb.files import (
+    data_version,
+    database_path,
+    in_project,
+    is_local,
+    restrict_files,
+)
+from t2sql.warehouse.plugin import defer_schemas, load_credentials
 from t2sql.warehouse.profile import Target
+from t2sql.warehouse.statement import text_literal
 
 _MEMORY_SETTINGS = {"memory_limit", "max_memory"}
+_LOCKED = re.compile(
+    "Could not set lock|different configuration|file handle conflict|used by another process"
+)
 
 
 class Database:
-    _open: ClassVar[dict[object, "Database"]] = {}
-    _lock = threading.Lock()
+    """Starting DuckDB takes 18 ms, and attaching a file 2 ms. So where the profile allows it, the
+    file is attached to an empty database, which stays between questions while the file is free.
+    """
 
-    @classmethod
-    def acquire(cls, target: Target, limits: Limits) -> tuple["Database", Any]:
-        """The database, and a connection to it from dbt's adapter."""
-        path = database_path(target)
-        key = path if is_local(path) else (target.project, target.name)
-        with cls._lock:
-            if database := cls._open.get(key):
-                handle = database._another_handle()
-            else:
-                database = cls(key, target)
-                handle = database._first_handle(target, limits)
-                cls._open[key] = database
-            database._users += 1
-            return database, handle
-
-    def release(self, handle: Any) -> None:
-        with self._lock:
-            self._users -= 1
-            try:
-                handle.close()
-            finally:
-                if not self._users:
-                    del self._open[self._key]
-                    self._environment.close()
-
-    def __init__(self, key: object, target: Target) -> None:
-        path = database_path(target)
-        if is_local(path) and not Path(path).exists():
-            raise Stop(
-                "error", "warehouse", f"The database {path} does not exist. Build it with `dbt build`."
-            )
-        credentials = load_credentials(target, _read_only_options(target))
-        from dbt.adapters.duckdb import environments
-
-        # Not the adapter's connection manager: it keeps one database for the whole process, open.
-        self._environment = environments.create(credentials)
-        self._settings: dict[str, Any] = credentials.settings or {}
-        self._key = key
-        self._users = 0
-        self.unapplied: tuple[str, ...] = ()
-
-    def _first_handle(self, target: Target, limits: Limits) -> Any:
-        try:
-            handle = self._environment.handle()
+    def __init__(self, target: Target, limits: Limits) -> None:
+        self._target, self._limits = target, limits
+        self._path = database_path(target)
+        self._detachable = _is_detachable(target)
+        self._name = ""  # of the attached file's catalog
+        self._require_file()
+        self._environment = _environment(target, _read_only_options(target, self._detachable))
+        self._settings: dict[str, Any] = self._environment.creds.settings or {}
+        with self._closed_on_error(), closing(self._environment.handle()) as handle:
+            self._attach()
             _limit_memory(handle.cursor(), target, limits)
             self.unapplied = restrict_files(handle.cursor(), target)
-        except Exception as error:
-            self._environment.close()
-            if re.search("Could not set lock|different configuration|used by another process", str(error)):
-                raise _locked(database_path(target), str(error)) from None
-            raise
-        self._environment.creds.settings = None
-        return handle
+        self._environment.creds.settings = None  # `handle` applies them from here on.
+        self._state = self._current_state()
 
-    def _another_handle(self) -> Any:
-        from t2sql.warehouse.statement import text_literal
-
+    def handle(self) -> Any:
         handle = self._environment.handle()
+        handle.cursor().execute(f"set enable_progress_bar = false; {self._name and 'use'} {self._name}")
         for name, value in self._settings.items():
             # One that can no longer be set is for the whole database, and is in force already.
             with suppress(Exception):
                 handle.cursor().execute(f"set {name} = {text_literal(str(value))}")
         return handle
 
+    def park(self) -> bool:
+        """Lets go of the file. True if `resume` can follow."""
+        if self._detachable:
+            with suppress(Exception):  # After a fatal error, only closing works.
+                self._environment.conn.execute(f"detach {self._name}")
+                return True
+        self._environment.close()
+        return False
 
-def _read_only_options(target: Target) -> dict[str, Any]:
+    def resume(self, target: Target, limits: Limits) -> bool:
+        """False if anything has changed: the list of readable files cannot be set a second time."""
+        if (target, limits) == (self._target, self._limits):
+            with self._closed_on_error():
+                self._require_file()
+                self._attach()
+                if self._state[0] and self._state == self._current_state():
+                    return True
+        self._environment.close()
+        return False
+
+    def _current_state(self) -> tuple[str | None, Path]:
+        return data_version(self._target), Path.cwd()
+
+    def _require_file(self) -> None:
+        if is_local(self._path) and not Path(self._path).exists():
+            reason = f"The database {self._path} does not exist. Build it with `dbt build`."
+            raise Stop("error", "warehouse", reason)
+
+    def _attach(self) -> None:
+        if not self._detachable:
+            return
+        root = self._environment.conn
+        root.execute(f"attach {text_literal(self._path)} (read_only)")
+        if not self._name:
+            query = "select database_name from duckdb_databases() where path is not null"
+            self._name = '"' + root.execute(query).fetchall()[0][0].replace('"', '""') + '"'
+
+    @contextmanager
+    def _closed_on_error(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self._environment.close()
+            if not _LOCKED.search(str(error)):
+                raise
+            holder = "".join(re.findall(r" \(PID \d+\)", str(error))[:1])
+            reason = f"The database {self._path} is locked by a program that is writing to it{holder}"
+            advice = "such as `dbt build`. Try again when it has finished."
+            raise Stop("error", "warehouse", f"{reason}, {advice}") from None
+
+
+def _environment(target: Target, options: dict[str, Any]) -> Any:
+    """The part of the adapter that connects, with the profile's extensions, secrets and plugins.
+
+    The rest builds models, takes 0.3 s to import, and keeps one database open for the whole process.
+    """
+    defer_schemas()
+    defer_package("dbt.adapters.base")
+    defer_package("dbt.adapters.duckdb")
+    from dbt.adapters.duckdb import credentials, environments
+
+    return environments.create(load_credentials(target, credentials.DuckDBCredentials, options))
+
+
+def _is_detachable(target: Target) -> bool:
+    """These options may rely on the file being the default database from the start."""
     path = database_path(target)
+    special = any(map(target.options.get, ("attach", "filesystems", "plugins", "settings", "config_options")))
+    return is_local(path) and not special and not Path(path).name.lower().startswith("memory.")
+
+
+def _read_only_options(target: Target, detachable: bool) -> dict[str, Any]:
+    path = ":memory:" if detachable else database_path(target)
     options = target.options | {"path": path, "keep_open": True}
-    config = {"python_enable_replacements": False} | (
-        {} if path == ":memory:" else {"access_mode": "READ_ONLY"}
-    )
-    options["config_options"] = (options.get("config_options") or {}) | config
+    if detachable:
+        options.pop("database", None)
+    mode = {} if path == ":memory:" else {"access_mode": "READ_ONLY"}
+    options["config_options"] = (options.get("config_options") or {}) | mode
     options["module_paths"] = [in_project(target, folder) for folder in options.get("module_paths") or []]
     options["attach"] = [_read_only_attachment(target, dict(entry)) for entry in options.get("attach") or []]
     return options
@@ -99,40 +141,26 @@ def _read_only_options(target: Target) -> dict[str, Any]:
 
 def _read_only_attachment(target: Target, attachment: dict[str, Any]) -> dict[str, Any]:
     path = attachment.get("path")
-    options = {
-        name: value for name, value in (attachment.get("options") or {}).items() if name != "read_only"
-    }
-    if isinstance(path, str) and (attachment.get("type") or options.get("type")) in (
-        None,
-        "duckdb",
-        "sqlite",
-    ):
+    options = dict(attachment.get("options") or {})
+    options.pop("read_only", None)
+    kind = attachment.get("type") or options.get("type")
+    if isinstance(path, str) and kind in (None, "duckdb", "sqlite"):
         attachment["path"] = in_project(target, path)
     return attachment | {"options": options, "read_only": path != ":memory:"}
 
 
 def _limit_memory(cursor: Any, target: Target, limits: Limits) -> None:
-    from t2sql.warehouse.statement import text_literal
-
-    folder = target.project.cache.folder
-    assert folder
-    # The default folder for spills is beside the file, where other readers would use the same names.
+    """A setting that the profile makes itself stands."""
+    cache = target.project.cache.folder
+    assert cache
     wanted = {
         "memory_limit": f"{limits.max_memory_bytes}B",
-        "temp_directory": str(folder.parents[1] / f"spill-{uuid4().hex}"),
+        # The default is beside the file, where other readers would use the same names.
+        "temp_directory": str(cache.parent / f"spill-{uuid4().hex}"),
         "max_temp_directory_size": f"{4 * limits.max_memory_bytes}B",
+        "global python_enable_replacements": "false",
     }
     own = {*(target.options.get("settings") or {}), *(target.options.get("config_options") or {})}
     own |= _MEMORY_SETTINGS if own & _MEMORY_SETTINGS else set()
-    statements = [f"set {name} = {text_literal(value)}" for name, value in wanted.items() if name not in own]
-    cursor.execute("; ".join([*statements, "set enable_progress_bar = false"]))
-
-
-def _locked(path: str, message: str) -> Stop:
-    holder = re.search(r"\(PID \d+\)", message)
-    return Stop(
-        "error",
-        "warehouse",
-        f"The database {path} is locked by a program that has it open for writing"
-        f"{f' {holder[0]}' if holder else ''}, such as `dbt build`. Try again when it has finished.",
-    )
+    cache.parent.mkdir(parents=True, exist_ok=True)
+    cursor.execute("; ".join(f"set {key} = {text_literal(wanted[key])}" for key in wanted if key not in own))

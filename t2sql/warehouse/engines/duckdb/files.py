@@ -7,16 +7,19 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from sqlglot import Dialect, TokenType
+
+from t2sql.errors import Stop
 from t2sql.files import digest
 from t2sql.project import file_stamp
 from t2sql.warehouse.profile import Target
+from t2sql.warehouse.statement import text_literal
 
 _SLOT = "duckdb_files"
 _SCHEME = re.compile(r"[A-Za-z][\w+]+:|:memory:")
 _WILDCARD = re.compile(r"[*?\[]")
 # Quick and generous: a table function with text, or a quoted name with an extension.
 _MAY_READ_FILES = r"""(?i)(read_\w+|\w+_scan|st_read|glob)"?\(|["''][^"'' ]*\.[a-z]\w+["'']"""
-_LOCK_DOWN = "set enable_external_access = false"
 
 
 def database_path(target: Target) -> str:
@@ -43,18 +46,17 @@ def data_version(target: Target) -> str | None:
 
 def restrict_files(cursor: Any, target: Target) -> tuple[str, ...]:
     """Turns off all file and network access but what the views need. Gives what could not be applied."""
-    from t2sql.warehouse.statement import text_literal
-
     if not cursor.execute("select current_setting('enable_external_access')").fetchall()[0][0]:
         return ()
     if "file_search_path" not in (target.options.get("settings") or {}):
         cursor.execute(f"set global file_search_path = {text_literal(str(target.project.root))}")
+    patterns = _view_patterns(cursor, target)
+    local = [pattern for pattern in patterns if is_local(pattern)]
+    _refuse_namesakes(target, local)
     if _needs_outside(target):
         return (
             "File and network access stay on, because the profile's remote catalogs or plugins need them.",
         )
-    patterns = _view_patterns(cursor, target)
-    local = [pattern for pattern in patterns if is_local(pattern)]
     remote = [pattern for pattern in patterns if not is_local(pattern)]
     paths = [*patterns, *(in_project(target, pattern) for pattern in local), *_matches(target, local)]
     folders = [_WILDCARD.split(url)[0].rpartition("/")[0] for url in remote if _WILDCARD.search(url)]
@@ -64,7 +66,7 @@ def restrict_files(cursor: Any, target: Target) -> tuple[str, ...]:
     for setting, values in (("allowed_paths", paths), ("allowed_directories", folders)):
         if values:
             cursor.execute(f"set {setting} = [{', '.join(map(text_literal, values))}]")
-    cursor.execute(_LOCK_DOWN)
+    cursor.execute("set enable_external_access = false")
     return ()
 
 
@@ -83,8 +85,6 @@ def _view_patterns(cursor: Any, target: Target) -> list[str]:
 
 def _paths_in(view: str) -> list[str]:
     """`read_csv('a.csv')`, `read_parquet(['a', 'b'])` and `from 'a.csv'`."""
-    from sqlglot import Dialect, TokenType
-
     tokens = Dialect.get_or_raise("duckdb").tokenize(view)
     paths, reading = [], False
     for before, token in pairwise(tokens):
@@ -105,11 +105,25 @@ def _matches(target: Target, patterns: list[str]) -> list[str]:
     """The files that patterns stand for. A folder stands for all that is in it."""
     found: set[Path] = set()
     for pattern in patterns:
-        root = target.project.root
-        names = glob.glob(str(Path(pattern).expanduser()), root_dir=root, recursive=True)  # noqa: PTH207
-        for path in (root / name for name in names):
+        for path in _glob(Path.cwd(), pattern) or _glob(target.project.root, pattern):
             found |= {path, *(path.rglob("*") if path.is_dir() else ())}
     return sorted(map(str, found))
+
+
+def _refuse_namesakes(target: Target, patterns: list[str]) -> None:
+    """DuckDB tries the current folder first, and would answer from the wrong file."""
+    root = target.project.root
+    for pattern in patterns:
+        here, there = _glob(Path.cwd(), pattern), _glob(root, pattern)
+        if here and there and set(map(Path.resolve, here)) != set(map(Path.resolve, there)):
+            reason = f"A view reads {pattern}, which is both in the current folder and in {root}."
+            raise Stop("error", "warehouse", f"{reason} Run t2sql from the project's folder.")
+
+
+def _glob(folder: Path, pattern: str) -> list[Path]:
+    # Path.glob takes no absolute pattern.
+    names = glob.glob(str(Path(pattern).expanduser()), root_dir=folder, recursive=True, include_hidden=True)  # noqa: PTH207
+    return [folder / name for name in names]
 
 
 def _database_stamps(target: Target) -> list[object] | None:

@@ -1,0 +1,109 @@
+"""PostgreSQL: the planner's cost, a read-only transaction for each statement, and a server time-out."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from t2sql.warehouse.engines.adapter import AnyAdapter
+from t2sql.warehouse.engines.base import Table
+from t2sql.warehouse.failures import Fault, causes
+from t2sql.warehouse.results import Estimate
+from t2sql.warehouse.statement import capped, text_literal
+
+Node = dict[str, Any]
+
+# By SQLSTATE, or by its first two characters.
+_FAULTS: dict[str, Fault] = {
+    "42P01": "not_built",
+    "3F000": "not_built",
+    "42703": "unknown_name",
+    "42501": "access",
+    "25006": "write",
+    "57014": "timeout",
+    "53": "cost",
+    "08": "unreachable",
+    "57": "unreachable",
+}
+
+
+class Postgres(AnyAdapter):
+    def open(self) -> None:
+        super().open()
+        self._handle.commit()  # The profile's `set role` is in a transaction that a rollback would undo.
+        self._handle.autocommit = True
+
+    def estimate(self, sql: str) -> Estimate:
+        with self._read_only():  # Planning runs immutable functions.
+            [[[explained]]] = self._all(f"explain (format json, verbose) {sql}")
+            nodes = list(_walk(explained["Plan"]))
+            scans = [node for node in nodes if "Relation Name" in node]
+            scan_bytes = self._scan_bytes(scans)
+        return Estimate(
+            scan_bytes=scan_bytes,
+            scan_rows=sum(scan["Plan Rows"] for scan in scans),
+            join_rows=max((node["Plan Rows"] for node in nodes if "Join Type" in node), default=None),
+            # Not the root's cost, which a LIMIT scales down by a guess.
+            plan_cost=max(node["Total Cost"] for node in nodes),
+        )
+
+    def fetch(self, sql: str, rows: int) -> Table:
+        # The driver loads every row that the server sends. A cursor would rule out parallel plans.
+        with self._read_only():
+            return self._read(self._execute(capped(sql, rows, self.dialect)), rows)
+
+    def columns(self, database: str | None, schema: str) -> Sequence[Sequence[str]]:
+        # Not information_schema, which leaves out materialized views.
+        with self._read_only():
+            return self._all(
+                "select relname, attname, format_type(atttypid, atttypmod) from pg_catalog.pg_attribute "
+                "join pg_catalog.pg_class c on c.oid = attrelid "
+                "join pg_catalog.pg_namespace n on n.oid = relnamespace "
+                "where attnum > 0 and not attisdropped and relkind in ('r', 'v', 'm', 'p', 'f') "
+                f"and lower(nspname) = lower({text_literal(schema)}) order by attnum"
+            )
+
+    def cancel(self) -> None:
+        self._handle.cancel()
+
+    def diagnose(self, error: Exception) -> tuple[Fault, str]:
+        failed = next((cause for cause in causes(error) if getattr(cause, "pgcode", None)), None)
+        if failed is None:
+            return "unreachable" if self._handle.closed else "syntax", str(getattr(error, "msg", error))
+        code, message = failed.pgcode, failed.diag.message_primary  # type: ignore[attr-defined]
+        if code == "42P01" and "FROM-clause" in message:  # A bad alias shares the code of a missing table.
+            return "unknown_name", message
+        return _FAULTS.get(code) or _FAULTS.get(code[:2], "syntax"), message
+
+    @contextmanager
+    def _read_only(self) -> Iterator[None]:
+        """Rolled back, so that no setting made by one statement reaches the next."""
+        self._execute(
+            "begin read only; set local standard_conforming_strings = on; "
+            f"set local statement_timeout = {math.ceil(self.limits.timeout_seconds * 1000)}"
+        )
+        try:
+            yield
+        finally:
+            with suppress(Exception):  # If the server has gone, the first error is the one to report.
+                self._execute("rollback")
+
+    def _scan_bytes(self, scans: list[Node]) -> int:
+        """A sequential scan reads its whole table, whatever the filter and the columns."""
+        whole = [scan for scan in scans if scan["Node Type"] == "Seq Scan"]
+        names = ", ".join(
+            f"({text_literal(it['Schema'])}, {text_literal(it['Relation Name'])})" for it in whole
+        )
+        query = (
+            f"select coalesce(sum(pg_relation_size(c.oid)), 0) from (values {names}) as scan (nsp, rel) "
+            "join pg_catalog.pg_namespace n on nspname = nsp "
+            "join pg_catalog.pg_class c on relname = rel and relnamespace = n.oid"
+        )
+        indexed = sum(it["Plan Rows"] * it["Plan Width"] for it in scans if it["Node Type"] != "Seq Scan")
+        return int(indexed + (self._all(query)[0][0] if whole else 0))
+
+
+def _walk(node: Node) -> Iterator[Node]:
+    yield node
+    for child in node.get("Plans", ()):
+        yield from _walk(child)

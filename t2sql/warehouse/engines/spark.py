@@ -1,0 +1,92 @@
+"""Spark: the sizes in EXPLAIN COST after partition pruning, and cancellation by job group."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+from uuid import uuid4
+
+from t2sql.settings.limits import parse_size
+from t2sql.warehouse.engines.adapter import AnyAdapter
+from t2sql.warehouse.engines.base import Table
+from t2sql.warehouse.failures import Fault, fault_by_text
+from t2sql.warehouse.results import Estimate
+from t2sql.warehouse.statement import capped
+
+_UNKNOWN_SIZE = 2**62  # Spark reports 8.0 EiB for a table that has no statistics.
+_LEAF = re.compile(r"^[\s:+|-]*(?:(?:HiveTable|InMemory)?Relation(?:V2)?|Range)\b.*", re.M)
+_SIZE = re.compile(r"Statistics\(sizeInBytes=([\d.E+]+ \w+)")
+_METASTORE_URL = "spark.hadoop.javax.jdo.option.ConnectionURL"
+_FAULTS: dict[Fault, str] = {
+    "not_built": "TABLE_OR_VIEW_NOT_FOUND|SCHEMA_NOT_FOUND|Table or view not found",
+    "unknown_name": "UNRESOLVED_COLUMN|cannot resolve '",
+    "access": "UNSUPPORTED_DATASOURCE_FOR_DIRECT_QUERY|Permission denied",
+    "cost": "spark.driver.maxResultSize|OutOfMemoryError",
+    "unreachable": "SessionHiveMetaStoreClient|Connection refused|SparkContext.*(shut ?down|stopped)",
+}
+
+
+class Spark(AnyAdapter):
+    _context: Any = None  # the SparkContext, when the driver runs inside this process
+
+    def open(self) -> None:
+        super().open()
+        self._all("show databases")  # Starts the session and the metastore, which is not the query's time.
+        if self.target.options.get("method") == "session":
+            from pyspark.sql import SparkSession
+
+            self._context = SparkSession.builder.getOrCreate().sparkContext
+            self._job_group = f"t2sql-{uuid4()}"
+            self._context.setJobGroup(self._job_group, "t2sql", interruptOnCancel=True)
+
+    def estimate(self, sql: str) -> Estimate:
+        plan = "\n".join(row[0] for row in self._all(f"explain cost {sql}"))
+        if "== Optimized Logical Plan ==" not in plan:  # An error comes back as the plan's text.
+            raise ValueError(plan.replace("== Physical Plan ==", ""))
+        leaves = _LEAF.findall(plan.partition("== Physical Plan ==")[0])
+        sizes = [parse_size(size[1]) if (size := _SIZE.search(leaf)) else _UNKNOWN_SIZE for leaf in leaves]
+        if sum(sizes) >= _UNKNOWN_SIZE:
+            return Estimate(
+                unknown="A table has no statistics; `ANALYZE TABLE ... COMPUTE STATISTICS` adds them."
+            )
+        return Estimate(scan_bytes=sum(sizes))
+
+    def fetch(self, sql: str, rows: int) -> Table:
+        cursor = self._execute(capped(sql, rows, self.dialect))  # Spark's cursors have no `fetchmany`.
+        found = self._take(cursor.fetchall(), rows)
+        return tuple(column[0] for column in cursor.description), found
+
+    def columns(self, database: str | None, schema: str) -> Sequence[Sequence[str]]:
+        if schema.lower() not in (row[0].lower() for row in self._all("show databases")):
+            return []
+        tables = self._all(f"show table extended in `{schema}` like '*'")
+        return [
+            (table, column, kind)
+            for _, table, _, details in tables
+            for column, kind in re.findall(r"^ \|-- (.*): (.*) \(nullable", details, re.M)
+        ]
+
+    def cancel(self) -> None:
+        if self._context:  # The adapter's own cancellation does nothing for a session.
+            self._context.cancelJobGroup(self._job_group)
+        else:
+            self._handle.cancel()
+
+    def diagnose(self, error: Exception) -> tuple[Fault, str]:
+        message = str(getattr(error, "msg", error))
+        message = re.sub(r"(?s)^\s*An error occurred while calling \S+\s*: ", "", message)
+        # The plan that follows a message lists every column, hidden ones too.
+        return fault_by_text(message, _FAULTS), re.split(r"; line \d+ pos|;\n", message)[0]
+
+    def _apply_limits(self, credentials: Any) -> None:
+        defaults = {
+            "spark.sql.runSQLOnFiles": "false",
+            "spark.sql.variable.substitute": "false",
+            # Generated loops do not notice a cancellation, and would keep the cluster's cores.
+            "spark.sql.codegen.wholeStage": "false",
+        }
+        if self.target.options.get("method") == "session":
+            defaults["spark.ui.showConsoleProgress"] = "false"
+            # Spark looks for its default metastore in the current folder; dbt ran in the project's.
+            if (metastore := self.target.project.root / "metastore_db").is_dir():
+                defaults[_METASTORE_URL] = f"jdbc:derby:;databaseName={metastore}"
+        credentials.server_side_parameters = defaults | credentials.server_side_parameters
