@@ -1,0 +1,17 @@
+"""Commands whose libraries are an optional install."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from t2sql.errors import SetupError
+
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise SetupError(
+            f"This command needs the `{extra}` extra ({error.name} is missing). "
+            f"Install it with: pip install 't2sql[{extra}]'"
+        ) from error
