@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from datetime import date
 from typing import TYPE_CHECKING, Any, Literal
 
 from t2sql.errors import Failure, Stop, StopStatus
@@ -58,6 +59,7 @@ class Attempt:
 class Answer:
     question: str  # or the SQL that was given
     language: Language = "en"
+    today: date | None = None  # the date that its periods count from
     status: Status = "answered"
     route: Route | None = None  # None for SQL that a person wrote, and before any route took it
     summary: str = ""  # the result in a sentence, or the reason for stopping

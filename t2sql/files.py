@@ -38,13 +38,23 @@ def read_text(path: Path) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read_yaml(path: Path) -> Any:
+def read_yaml(path: Path, *, repeats_allowed: bool = False) -> Any:
+    """A repeated key silently drops the first value. dbt allows that in its own files."""
     import yaml
+
+    class Loader(yaml.CSafeLoader):
+        def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+            seen = set()
+            for key, _ in [] if repeats_allowed else node.value:
+                if str(key.value) in seen:
+                    raise ValueError(f"the key {key.value!r} is repeated on line {key.start_mark.line + 1}")
+                seen.add(str(key.value))
+            return super().construct_mapping(node, deep)
 
     text = read_text(path)
     try:
         _refuse_oversized_yaml(text, path)
-        return yaml.load(text, yaml.CSafeLoader)
+        return yaml.load(text, Loader)
     except (yaml.YAMLError, ValueError) as error:
         detail = " ".join(str(error).replace('in "<unicode string>", ', "at ").split())
         raise SetupError(f"{path} is not valid YAML: {detail}") from error

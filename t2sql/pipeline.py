@@ -54,9 +54,12 @@ class Pipeline:
                 if answer.failure not in _FOR_LLM:
                     return answer
                 if not parts.settings.model:
+                    answer.choices += tuple(
+                        parts.verified.suggestions(question, work.today, without_verified)
+                    )
                     answer.notes += (HOW_TO_ADD,) * (answer.failure != "off_topic")
                     return answer
-            return parts.llm.answer(question, work.today, work.attempt, previous, on_stage)
+            return parts.llm.answer(question, work.today, work.attempt, previous, on_stage, without_verified)
 
         return self._answer(question, detect_language(question), steps, today, dry_run, on_stage)
 
@@ -117,7 +120,7 @@ class Pipeline:
             answer = steps(work)
         except Stop as stop:
             answer = work.stopped(stop)
-        answer.question, answer.language = question or answer.reading, language
+        answer.question, answer.language, answer.today = question or answer.reading, language, today
         answer.usage.seconds |= work.seconds
         answer.id = parts.history.record(answer, interface=self.interface, role=parts.settings.role)
         return answer

@@ -169,7 +169,7 @@ class Workspace:
     def verified(self) -> VerifiedQuestions:
         from t2sql.plan.verified import VerifiedQuestions
 
-        return VerifiedQuestions(self.project, self.settings, self.access.visible, self.values)
+        return VerifiedQuestions(self.project, self.settings, self.checker, self.values)
 
     @cached_property
     def llm(self) -> Writer:

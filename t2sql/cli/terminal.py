@@ -1,7 +1,5 @@
 """An answer, for a person at a terminal."""
 
-
-
 from typer import style
 
 from t2sql.answer import Answer

@@ -4,9 +4,10 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from pathlib import Path
 
-from t2sql.files import digest
+from t2sql.files import digest, read_text
 from t2sql.project.locate import PROJECT_FILE, Project, file_stamp
 
 _FOLDERS = {
@@ -36,9 +37,12 @@ class Inputs:
 def scan_inputs(project: Project) -> Inputs:
     stamps = {str(path): file_stamp(path) for path in (project.root / name for name in _TOP_FILES)}
     newest = max(stamp[0] for stamp in stamps.values() if stamp)
+    ignored = _ignored_names(project)
     for folder in _folders(project):
         newest = max(newest, folder.stat().st_mtime_ns)
         for entry in _walk(str(folder), set()):
+            if any(fnmatchcase(entry.name, pattern) for pattern in ignored):
+                continue
             status = entry.stat()
             newest = max(newest, status.st_mtime_ns)
             if entry.is_file():
@@ -68,6 +72,15 @@ def unset_credentials(project: Project) -> list[str]:
 
 def _profile_bytes(project: Project) -> bytes:
     return project.profiles_file.read_bytes() if project.profiles_file.is_file() else b""
+
+
+def _ignored_names(project: Project) -> list[str]:
+    """Only the plain patterns of .dbtignore. Missing one costs no more than a needless parse."""
+    path = project.root / ".dbtignore"
+    lines = [line.strip() for line in read_text(path).splitlines()] if path.is_file() else []
+    if any(line.startswith("!") for line in lines):
+        return []
+    return [line for line in lines if line and not line.startswith("#")]
 
 
 def _folders(project: Project) -> list[Path]:

@@ -29,7 +29,9 @@ class Project:
     def config(self) -> dict[str, Any]:
         """dbt_project.yml, with its Jinja not rendered."""
         path = self.root / PROJECT_FILE
-        config = self.cache.get("dbt_project", file_stamp(path), lambda: read_yaml(path))
+        config = self.cache.get(
+            "dbt_project", file_stamp(path), lambda: read_yaml(path, repeats_allowed=True)
+        )
         if not isinstance(config, dict) or "name" not in config:
             raise SetupError(f"{path} has no project name. Run `dbt debug` to see what it lacks.")
         return config

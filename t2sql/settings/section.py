@@ -1,6 +1,7 @@
 """The base of data that users write."""
 
-from typing import Any, ClassVar, TypeVar
+from functools import cache
+from typing import Any, ClassVar, TypeVar, cast
 
 T = TypeVar("T")
 
@@ -13,10 +14,10 @@ class Section:
 
 def validated(kind: type[T], data: object) -> T:
     """Raises ValueError with one clause for each fault. Values are left out: they may be secrets."""
-    from pydantic import TypeAdapter, ValidationError
+    from pydantic import ValidationError
 
     try:
-        return TypeAdapter(kind).validate_python(data)
+        return cast(T, _adapter(kind).validate_python(data))
     except ValidationError as error:
         faults = [
             f"{'.'.join(map(str, fault['loc'])) or 'the top level'}: "
@@ -24,6 +25,13 @@ def validated(kind: type[T], data: object) -> T:
             for fault in error.errors()[:5]
         ]
         raise ValueError("; ".join(faults)) from None
+
+
+@cache
+def _adapter(kind: type) -> Any:
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(kind)
 
 
 _WORDING = {

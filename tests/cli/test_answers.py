@@ -1,0 +1,133 @@
+import csv
+import io
+import json
+import os
+import subprocess
+import sys
+from decimal import Decimal
+
+import pytest
+
+from tests.conftest import TODAY
+
+DOUBLE_COUNT = """select sum(o.order_total) from {{ ref('orders') }} o
+join {{ ref('order_items') }} i on i.order_id = o.order_id where o.order_id in (1, 2)"""
+AWKWARD = """select 12345678901234567890.12::decimal(30, 2) as big, 7 as n, '007' as n, date '2024-03-31' as d,
+null as nothing, 'nan'::double as nan, [1, 2] as list, -5 as negative"""
+HOSTILE = "select '=1+1' as a, '<script>|[bold]' as b, chr(27) || '[2J' as \"@c\""
+
+
+@pytest.fixture
+def run(cli, shop, tmp_path):
+    def run(sql, *options):
+        (tmp_path / "q.sql").write_text(sql, "utf-8")
+        return cli("run", tmp_path / "q.sql", "--project-dir", shop, *options)
+
+    return run
+
+
+@pytest.fixture
+def ask(cli, shop):
+    return lambda *arguments: cli("ask", *arguments, "--project-dir", shop, "--today", TODAY)
+
+
+def process(*arguments, **details):
+    command = [
+        sys.executable,
+        "-X",
+        "importtime",
+        "-c",
+        "from t2sql.cli import main; main()",
+        *map(str, arguments),
+    ]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", check=False, **details)
+    imported = {line.split("|")[-1].strip().split(".")[0] for line in done.stderr.splitlines()}
+    return done, imported
+
+
+def test_a_double_count_is_stopped_and_its_fix_runs(run):
+    stopped = run(DOUBLE_COUNT, "--format", "json")
+    assert (stopped.code, stopped.json[0]["status"], stopped.json[0]["rows"]) == (1, "blocked", [])
+    assert run(stopped.json[0]["fix"], "--format", "json").json[0]["rows"] == [[150]]
+
+
+def test_values_keep_their_digits_and_types(run):
+    answer = json.loads(run(AWKWARD, "--format", "json").out, parse_float=Decimal)
+    assert answer["columns"][1:3] == ["n", "n"]
+    assert answer["rows"] == [
+        [Decimal("12345678901234567890.12"), 7, "007", "2024-03-31", None, "NaN", [1, 2], -5]
+    ]
+    text = run(AWKWARD, "--format", "csv", "--bom").out
+    assert text.startswith("\ufeffbig,n,n,")
+    assert list(csv.reader(io.StringIO(text)))[1] == [
+        *("12345678901234567890.12", "7", "007", "2024-03-31", "", "NaN", "[1,2]", "-5")
+    ]
+
+
+def test_cells_stay_text(run):
+    assert run(HOSTILE, "--format", "csv").out == "a,b,'@c\r\n'=1+1,<script>|[bold],\\x1b[2J\r\n"
+    assert r"| =1+1 | &lt;script&gt;\|\[bold\] | \\x1b\[2J |" in run(HOSTILE, "--format", "markdown").out
+    assert r"=1+1  <script>|[bold]  \x1b[2J" in run(HOSTILE).out
+
+
+@pytest.mark.parametrize("form", ["terminal", "csv", "markdown", "json"])
+def test_a_cut_result_is_marked_in_every_format(run, form):
+    out = run("select order_id, order_total from orders", "--max-rows", "200", "--format", form).out
+    assert '"truncated":true' in out if form == "json" else "only the first 200 rows" in out
+
+
+def test_a_dry_run_returns_no_rows(run):
+    answer = run("select count(*) from orders", "--dry-run", "--format", "json").json[0]
+    assert (answer["dry_run"], answer["rows"], answer["verdict"]) == (True, [], "safe")
+    assert answer["estimate"]["scan_rows"] > 800
+
+
+def test_one_bad_file_does_not_cost_the_others(cli, shop, tmp_path):
+    (tmp_path / "good.sql").write_text("select 1")
+    (tmp_path / "bad.sql").write_text("selec")
+    files = [tmp_path / name for name in ("absent.sql", "bad.sql", "good.sql")]
+    outcome = cli("run", *files, "--project-dir", shop, "--format", "json")
+    assert (outcome.code, [each["status"] for each in outcome.json]) == (1, ["error", "error", "answered"])
+
+
+def test_the_terminal_shows_the_reading_the_table_and_the_proof(ask):
+    outcome = ask("revenue by country in 2024", "--sql")
+    assert outcome.code == 0
+    for part in ("Read as:", "2024-01-01", "NULL", "SELECT", "unique_customers_customer_id"):
+        assert part in outcome.out
+
+
+def test_a_batch_answers_in_order(ask, tmp_path):
+    (tmp_path / "q.txt").write_bytes("\ufeffrevenue\r\n\r\nrevenue by zodiac\r\n매출\r\n".encode())
+    outcome = ask("--batch", tmp_path / "q.txt", "--format", "json")
+    first, second, third = outcome.json
+    assert (outcome.code, first["route"], second["status"]) == (1, "builtin", "refused")
+    assert "zodiac" in second["summary"]
+    assert first["rows"] == third["rows"] != []
+
+
+def test_the_prompt_takes_follow_ups(ask, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.StringIO("1\nrevenue in 2024\nnonsense words\nby channel\nexit\n"))
+    sample, whole, refused, split = ask("--format", "json").json
+    assert (sample["status"], refused["status"]) == ("answered", "refused")
+    assert sum(row[1] for row in split["rows"]) == pytest.approx(whole["rows"][0][0])
+
+
+def test_korean_under_an_ascii_locale(shop):
+    variables = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    done, imported = process("ask", "국가별 매출", "--project-dir", shop, "--format", "json", env=variables)
+    answer = json.loads(done.stdout)
+    assert (answer["question"], answer["status"]) == ("국가별 매출", "answered")
+    assert not imported & {"litellm", "fastapi", "mcp"}
+
+
+def test_help_imports_nothing_heavy():
+    done, imported = process("--help")
+    assert "ask" in done.stdout
+    assert not imported & {"dbt", "duckdb", "litellm", "metricflow", "pydantic", "sqlglot", "fastapi", "mcp"}
+
+
+def test_bad_set_up_exits_2(cli, tmp_path):
+    outcome = cli("ask", "revenue", "--project-dir", tmp_path)
+    assert (outcome.code, outcome.out) == (2, "")
+    assert "No dbt_project.yml" in outcome.err
