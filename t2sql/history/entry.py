@@ -52,6 +52,10 @@ class Entry:
         return self.trace.get("sql")
 
     @property
+    def outcome(self) -> str:
+        return self.status if self.failure in (None, self.status) else f"{self.status} ({self.failure})"
+
+    @property
     def query(self) -> Query | None:
         from t2sql.query.types import Query
 
@@ -63,8 +67,15 @@ class Entry:
         own = {name: getattr(self, name) for name in FIELDS if name != "trace"}
         return own | {"at": self.at.isoformat()} | self.trace
 
+    def as_row(self) -> list[Any]:
+        """The values of EXPORTED, for a spreadsheet."""
+        values = self.as_dict() | {"scan_bytes": (self.trace["estimate"] or {}).get("scan_bytes")}
+        values |= {name: "; ".join(values[name]) for name in ("domains", "missing", "models")}
+        return [values[name] for name in EXPORTED]
+
 
 FIELDS = tuple(item.name for item in fields(Entry))
+EXPORTED = (*FIELDS[:-1], "reason", "models", "verdict", "scan_bytes", "sql")
 
 
 def trace_of(answer: Answer) -> dict[str, Any]:

@@ -32,11 +32,12 @@ def suggest_mend(gap: Gap, catalog: Catalog) -> Mend:
     """`catalog` is what the role may see, because the advice names things in it."""
     if gap.failure in _BY_FAILURE and not (gap.term and gap.failure == "off_topic"):
         return Mend("other", _BY_FAILURE[gap.failure])
-    save = f"Add “{gap.example}” and its SQL as a verified question"
     if gap.term is None:
-        return Mend("verified", f"{save}.")
+        return Mend("verified", "Add the question and its SQL as a verified question.")
     if gap.failure == "unknown_value":
-        return Mend("verified", f"“{gap.term}” is not in the data. If it stands for other values: {save}.")
+        return Mend(
+            "verified", f"“{gap.term}” is not in the data. Add a verified question that says what it means."
+        )
     synonym = f"“{gap.term}” to meta.t2sql.synonyms of"
     if owner := _nearest(gap.term, catalog):
         return Mend("synonym", f"Add {synonym} {owner}, if that is what it means.")

@@ -70,9 +70,10 @@ def load_plugin(target: Target) -> Any:
 
 
 def _schema_fault(kind: Any, data: dict[str, Any]) -> str | None:
-    """dbt's own wording for a bad profile. Building the schema is too slow to do for a good one."""
+    """Names the field and never its value. Building the schema is too slow to do for a good profile."""
     try:
         kind.validate(data)
     except Exception as error:
-        return getattr(error, "message", None)
+        path = ".".join(map(str, getattr(error, "absolute_path", ())))
+        return f"`{path}` has the wrong type or value" if path else getattr(error, "message", None)
     return None

@@ -11,6 +11,7 @@ from t2sql.errors import Stop
 from t2sql.settings.limits import Limits
 from t2sql.warehouse.deferred import defer_package
 from t2sql.warehouse.engines.duckdb.files import (
+    attachments,
     data_version,
     database_path,
     in_project,
@@ -135,18 +136,16 @@ def _read_only_options(target: Target, detachable: bool) -> dict[str, Any]:
     mode = {} if path == ":memory:" else {"access_mode": "READ_ONLY"}
     options["config_options"] = (options.get("config_options") or {}) | mode
     options["module_paths"] = [in_project(target, folder) for folder in options.get("module_paths") or []]
-    options["attach"] = [_read_only_attachment(target, dict(entry)) for entry in options.get("attach") or []]
+    options["attach"] = [_read_only_attachment(target, entry) for entry in attachments(target)]
     return options
 
 
 def _read_only_attachment(target: Target, attachment: dict[str, Any]) -> dict[str, Any]:
     path = attachment.get("path")
-    options = dict(attachment.get("options") or {})
-    options.pop("read_only", None)
-    kind = attachment.get("type") or options.get("type")
-    if isinstance(path, str) and kind in (None, "duckdb", "sqlite"):
+    attachment["options"].pop("read_only", None)
+    if isinstance(path, str) and attachment["type"] in (None, "duckdb", "sqlite"):
         attachment["path"] = in_project(target, path)
-    return attachment | {"options": options, "read_only": path != ":memory:"}
+    return attachment | {"read_only": path != ":memory:"}
 
 
 def _limit_memory(cursor: Any, target: Target, limits: Limits) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 from sqlglot import Dialect, TokenType
 
-from t2sql.errors import Stop
+from t2sql.errors import SetupError, Stop
 from t2sql.files import digest
 from t2sql.project import file_stamp
 from t2sql.warehouse.profile import Target
@@ -19,11 +19,24 @@ _SLOT = "duckdb_files"
 _SCHEME = re.compile(r"[A-Za-z][\w+]+:|:memory:")
 _WILDCARD = re.compile(r"[*?\[]")
 # Quick and generous: a table function with text, or a quoted name with an extension.
-_MAY_READ_FILES = r"""(?i)(read_\w+|\w+_scan|st_read|glob)"?\(|["''][^"'' ]*\.[a-z]\w+["'']"""
+_MAY_READ_FILES = r"""(?i)(read_\w+|\w+_scan|st_read|glob)"?\(|["''][^"'']*\.[a-z]\w+["'']"""
 
 
 def database_path(target: Target) -> str:
     return in_project(target, str(target.options.get("path") or ":memory:"))
+
+
+def attachments(target: Target) -> list[dict[str, Any]]:
+    """Each with its `type` and `options` filled in."""
+    try:
+        entries = [
+            {**it, "options": {**(it.get("options") or {})}} for it in target.options.get("attach") or []
+        ]
+    except (TypeError, AttributeError):
+        raise SetupError(f"In the {target}, `attach` should be a list of mappings with a `path`.") from None
+    for entry in entries:
+        entry["type"] = entry["options"].pop("type", None) or entry.get("type")
+    return entries
 
 
 def in_project(target: Target, path: str) -> str:
@@ -127,7 +140,7 @@ def _glob(folder: Path, pattern: str) -> list[Path]:
 
 
 def _database_stamps(target: Target) -> list[object] | None:
-    attached = [str(entry.get("path")) for entry in target.options.get("attach") or []]
+    attached = [str(entry.get("path")) for entry in attachments(target)]
     paths = [in_project(target, path) for path in (database_path(target), *attached) if path != ":memory:"]
     if not paths or _needs_outside(target):
         return None
@@ -136,9 +149,9 @@ def _database_stamps(target: Target) -> list[object] | None:
 
 def _needs_outside(target: Target) -> bool:
     options = target.options
-    databases = [{"path": database_path(target)}, *(options.get("attach") or [])]
+    databases = [{"path": database_path(target)}, *attachments(target)]
     return bool(options.get("plugins") or options.get("filesystems")) or any(
-        (entry.get("type") or (entry.get("options") or {}).get("type") or "duckdb") != "duckdb"
+        entry.get("type") not in (None, "duckdb")
         or not (is_local(str(entry.get("path"))) or entry.get("path") == ":memory:")
         for entry in databases
     )

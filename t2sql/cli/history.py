@@ -1,0 +1,124 @@
+"""`t2sql history`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass, replace
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from t2sql.cli.options import Options, with_options
+from t2sql.cli.output import print_json, warn
+from t2sql.errors import SetupError
+from t2sql.text import one_line, printable
+
+if TYPE_CHECKING:
+    from t2sql.history.entry import Entry
+    from t2sql.history.filters import Filter
+
+_LISTED = 20
+_QUESTION_WIDTH = 70
+
+
+@dataclass(frozen=True)
+class LogOptions:
+    """What `history` and `stats` share."""
+
+    user: Annotated[str | None, typer.Option(help="Only this user's questions.")] = None
+    domain: Annotated[str | None, typer.Option(help="The dbt group or folder of the models used.")] = None
+    outcome: Annotated[
+        str | None,
+        typer.Option(help="A status (answered, refused, ...), `stopped`, or a reason (grain, cost, ...)."),
+    ] = None
+    since: Annotated[str | None, typer.Option(help="A date, today, or a span such as 12h, 7d or 4w.")] = None
+    until: Annotated[str | None, typer.Option(help="Likewise. A date includes its whole day.")] = None
+    interface: Annotated[str | None, typer.Option(help="How it was asked, such as cli, web or mcp.")] = None
+    search: Annotated[str | None, typer.Option(help="Part of the question.")] = None
+
+    def filter(self, role: str | None) -> Filter:
+        from t2sql.history.filters import Filter
+
+        return Filter(role=role, **asdict(self))
+
+
+@with_options
+def history(
+    options: Options,
+    chosen: LogOptions,
+    entry: Annotated[str | None, typer.Argument(help="An id, or `last`: show its whole trace.")] = None,
+    limit: Annotated[
+        int | None, typer.Option(min=1, help=f"Default: {_LISTED} in a terminal, and all in JSON and CSV.")
+    ] = None,
+    format: Annotated[Literal["terminal", "json", "csv"], typer.Option(case_sensitive=False)] = "terminal",
+    bom: Annotated[bool, typer.Option("--bom", help="Start CSV with a byte order mark, for Excel.")] = False,
+) -> None:
+    """List past questions, newest first, or show how one was answered."""
+    # Here --role is a filter, and may name a role that has since been removed.
+    log = replace(options, role=None).pipeline().workspace.history
+    matching = chosen.filter(options.role)
+    entries: Iterable[Entry]
+    if entry is None:
+        entries = log.entries(matching, limit or (_LISTED if format == "terminal" else None))
+    elif found := log.last(matching) if entry == "last" else log.get(_entry_id(entry)):
+        entries = [found]
+    else:
+        raise SetupError(f"The history has no entry {entry!r}. `t2sql history` lists their ids.")
+
+    if format == "json":
+        for each in entries:
+            print_json(each.as_dict())
+    elif format == "csv":
+        _print_csv(entries, bom)
+    elif entry is None:
+        _print_list(list(entries), limit or _LISTED)
+    else:
+        print("\n".join(line for each in entries for line in _trace_lines(each)))
+
+
+def _entry_id(text: str) -> int:
+    return int(text) if text.isdecimal() and len(text) < 20 else 0
+
+
+def _print_csv(entries: Iterable[Entry], bom: bool) -> None:
+    from t2sql.history.entry import EXPORTED
+    from t2sql.present.tables import csv_text
+
+    rows = iter(entries)
+    first = next(rows, None)  # A bad filter fails here, before anything is printed.
+    print(csv_text([EXPORTED, *([first.as_row()] if first else [])], bom=bom), end="")
+    for entry in rows:
+        print(csv_text([entry.as_row()]), end="")
+
+
+def _print_list(entries: list[Entry], limit: int) -> None:
+    from t2sql.present.tables import terminal_table
+
+    if not entries:
+        print("No questions match. Each `t2sql ask` and `t2sql run` is recorded here.")
+        return
+    columns = ("id", "when", "user", "outcome", "route", "domain", "rows", "seconds", "question")
+    rows = [
+        (
+            *(it.id, f"{it.at:%Y-%m-%d %H:%M}", it.user, it.outcome, it.route or "", ", ".join(it.domains)),
+            *("" if it.row_count is None else it.row_count, f"{it.seconds:.2f}", _shortened(it.question)),
+        )
+        for it in entries
+    ]
+    print(terminal_table(columns, rows, [name in ("id", "rows", "seconds") for name in columns]))
+    if len(entries) == limit:
+        warn(f"These are the latest {limit}. --limit shows more, and `t2sql history ID` one in full.")
+
+
+def _shortened(question: str) -> str:
+    text = " ".join(question.split())
+    return text if len(text) <= _QUESTION_WIDTH else f"{text[: _QUESTION_WIDTH - 1]}…"
+
+
+def _trace_lines(entry: Entry) -> Iterator[str]:
+    from t2sql.history.trace import describe_trace
+
+    facts = describe_trace(entry)
+    width = max(len(label) for label, _ in facts) + 2
+    for label, text in facts:
+        yield one_line(label).ljust(width) + printable(text).replace("\n", "\n" + " " * width)

@@ -1,0 +1,80 @@
+import csv
+import io
+
+import pytest
+
+from t2sql.answer import Answer, Attempt, Usage
+from t2sql.check.report import Finding
+from t2sql.warehouse.results import Estimate
+
+HOSTILE = "=1+1 \x1b[31m[bold]\n매출"
+
+
+@pytest.fixture
+def run(log, cli, tmp_path):
+    repaired = Answer(
+        HOSTILE,
+        route="llm",
+        confidence=0.5,
+        sql="select 2",
+        verdict="safe",
+        findings=(Finding("some-code", "warning", "Mind this."),),
+        domains=("sales",),
+        estimate=Estimate(scan_bytes=2000, scan_rows=10),
+        rows=[(2,)],
+        attempts=(Attempt("select 1", "grain", "Counted twice."), Attempt("select 2", None)),
+        usage=Usage(2, 100, 20, None, {"llm": 1.5, "run": 0.5}),
+    )
+    log.record(repaired, interface="web", role="removed")
+    for _ in range(24):
+        log.record(
+            Answer("big", status="blocked", failure="cost", summary="Too big."), interface="cli", role=None
+        )
+    return lambda *arguments: cli(*arguments, "--project-dir", tmp_path)
+
+
+def test_a_terminal_lists_the_latest_and_an_export_has_all(run):
+    assert run("history").out.count("blocked (cost)") == 20
+    assert [entry["id"] for entry in run("history", "--format", "json").json] == list(range(25, 0, -1))
+    assert len(run("history", "--format", "json", "--limit", 2).json) == 2
+    assert "\x1b" not in run("history", "--role", "removed").out
+
+
+def test_csv_keeps_a_question_as_text(run):
+    out = run("history", "--format", "csv", "--bom", "--until", "today").out
+    *others, first = csv.DictReader(io.StringIO(out.removeprefix("\ufeff"), newline=""))
+    assert (out[0], len(others), others[0]["reason"]) == ("\ufeff", 24, "Too big.")
+    assert (first["question"][:5], first["scan_bytes"], first["sql"]) == ("'=1+1", "2000", "select 2")
+
+
+def test_a_trace_has_every_attempt_and_stage(run):
+    out = run("history", 1).out
+    parts = (
+        "Attempt 2",
+        "Counted twice.",
+        "Mind this.",
+        "2 kB, 10 rows",
+        "llm 1.500",
+        "price unknown",
+        "removed",
+    )
+    assert [part for part in parts if part not in out] == []
+    assert "\x1b" not in out
+    assert "Too big." in run("history", "last").out
+
+
+@pytest.mark.parametrize(
+    "arguments", [("history", 99), ("history", "x"), ("history", "--format", "csv", "--since", "x")]
+)
+def test_bad_usage_prints_nothing_and_exits_2(run, arguments):
+    outcome = run(*arguments)
+    assert (outcome.code, outcome.out) == (2, "")
+
+
+def test_stats_in_each_format(run):
+    [found] = run("stats", "--format", "json").json
+    assert (found["questions"], found["share_answered"], found["tokens"]) == (25, 0.04, 120)
+    assert (found["domains"]["sales"]["p95_seconds"], found["unanswered"][0]["questions"]) == (2, 24)
+    assert all(part in run("stats").out for part in ("4.0%", "sales", "price is unknown", "(cost)"))
+    assert run("stats", "--format", "csv").out.splitlines()[1].startswith("(all),25,1,0.04")
+    assert "No questions" in run("stats", "--user", "nobody at all").out

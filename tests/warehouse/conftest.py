@@ -1,0 +1,81 @@
+"""The same two tables on each real engine: `items` has five rows, and `events` 100,000."""
+
+from dataclasses import dataclass
+
+import duckdb
+import pytest
+
+from t2sql.project import Project
+from t2sql.settings import Limits
+from t2sql.warehouse.client import Warehouse
+from t2sql.warehouse.engines.spark import Spark
+from t2sql.warehouse.profile import load_target
+from tests.warehouse.servers import WITH_SPARK, as_admin, postgres_server, project_for, spark_output
+
+ITEMS = """create table main.items as
+    select cast(id as integer) as id, cast(label as varchar(20)) as label, 'hidden' as labels
+    from (values (1, 'one'), (2, 'two'), (3, 'three'), (4, 'four'), (5, 'five')) as t (id, label)"""
+EVENTS = "select id, id * 2 as amount, id * 3 as weight, id % 10 as day from {numbers}"
+
+
+@dataclass
+class Site:
+    name: str
+    project: Project
+    numbers: str  # a table of `id`, from 0 up to but not including {n}
+    runaway: str  # a query that does not end
+
+    def warehouse(self, **limits):
+        return Warehouse(self.project, Limits(**limits))
+
+
+@pytest.fixture(scope="session")
+def duckdb_site(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("duckdb")
+    numbers = "range({n}) as t (id)"
+    with duckdb.connect(folder / "sample.duckdb") as connection:
+        events = EVENTS.format(numbers=numbers.format(n=100_000))
+        connection.execute(f"{ITEMS}; create table main.events as {events}")
+    runaway = "with recursive r (n) as (select 1 union all select n from r) select max(n) from r"
+    return Site("duckdb", project_for(folder, {"type": "duckdb", "path": "sample.duckdb"}), numbers, runaway)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with postgres_server() as output:
+        yield output
+
+
+@pytest.fixture(scope="session")
+def postgres_site(postgres, tmp_path_factory):
+    numbers = "(select generate_series(0, {n} - 1) as id) as t"
+    events = EVENTS.format(numbers=numbers.format(n=100_000))
+    as_admin(postgres, f"create schema main; {ITEMS}; create table main.events as {events}")
+    as_admin(postgres, "create index on main.events (id); analyze")
+    project = project_for(tmp_path_factory.mktemp("postgres"), postgres)
+    return Site("postgres", project, numbers, "select pg_sleep(600)")
+
+
+@pytest.fixture(scope="session")
+def spark_site(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("spark")
+    project = project_for(folder, spark_output(folder))
+    numbers = "range({n})"
+    events = EVENTS.format(numbers=numbers.format(n=100_000))
+    engine = Spark(load_target(project), Limits())
+    engine.open()
+    for statement in (
+        "create schema main",
+        ITEMS.replace("items as", "items using parquet as"),
+        f"create table main.events using parquet partitioned by (day) as {events}",
+        f"create table main.unmeasured using parquet partitioned by (day) as {events}",
+        "analyze table main.events compute statistics noscan",
+    ):
+        engine._all(statement)
+    runaway = "select max(a.id * b.id) from range(3000000) as a cross join range(100000) as b"
+    return Site("spark", project, numbers, runaway)
+
+
+@pytest.fixture(params=["duckdb", "postgres", *["spark"] * WITH_SPARK])
+def site(request):
+    return request.getfixturevalue(f"{request.param}_site")

@@ -1,0 +1,105 @@
+"""Real engines for the tests, each behind a dbt profile."""
+
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+import yaml
+
+from t2sql.errors import Stop
+from t2sql.project import Project
+from t2sql.settings import Limits
+from t2sql.warehouse.client import Warehouse
+
+WITH_SPARK = bool(os.environ.get("T2SQL_TEST_SPARK"))
+
+
+def project_for(folder, output):
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "dbt_project.yml").write_text("name: sample\nprofile: sample\n")
+    profile = {"sample": {"target": "dev", "outputs": {"dev": output}}}
+    (folder / "profiles.yml").write_text(yaml.safe_dump(profile))
+    return Project(folder, folder)
+
+
+def warehouse_for(folder, output, **limits):
+    return Warehouse(project_for(folder, output), Limits(**limits))
+
+
+def stop_of(call, *arguments, **options):
+    with pytest.raises(Stop) as raised:
+        call(*arguments, **options)
+    return raised.value
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def postgres_server():
+    """Gives the output of a profile that logs in as the superuser."""
+    on_path = shutil.which("initdb")
+    programs = [Path(on_path).parent] if on_path else sorted(Path("/usr/lib/postgresql").glob("*/bin"))
+    if not programs or not (programs[-1] / "initdb").exists() or not find_spec("dbt.adapters.postgres"):
+        pytest.skip("needs PostgreSQL's server programs (initdb) and t2sql[postgres]")
+    owner = "nobody" if os.getuid() == 0 else None  # initdb refuses to run as root.
+    port = free_port()
+    with tempfile.TemporaryDirectory(prefix="t2sql-postgres-") as data:
+        if owner:
+            shutil.chown(data, owner)
+
+        def run(program, *arguments):
+            command = [programs[-1] / program, "-D", data, *arguments]
+            subprocess.run(command, user=owner, cwd=data, check=True, stdout=subprocess.DEVNULL)
+
+        run("initdb", "-A", "trust", "-U", "admin", "-E", "UTF8", "--locale", "C", "--no-sync")
+        run("pg_ctl", "-l", f"{data}/log", "-o", f"-h 127.0.0.1 -p {port} -k '' -F", "--wait", "start")
+        try:
+            login = {"host": "127.0.0.1", "port": port, "user": "admin", "password": "open-sesame"}
+            yield {"type": "postgres", **login, "dbname": "postgres", "schema": "main", "retries": 0}
+        finally:
+            run("pg_ctl", "-m", "immediate", "--wait", "stop")
+
+
+def as_admin(output, sql):
+    """Runs on PostgreSQL with no guard."""
+    import psycopg2
+
+    connection = psycopg2.connect(**{key: output[key] for key in ("host", "port", "user", "dbname")})
+    connection.autocommit = True
+    try:
+        cursor = connection.cursor()
+        cursor.execute(sql)
+        return cursor.fetchall() if cursor.description else None
+    finally:
+        connection.close()
+
+
+def spark_output(folder):
+    """Two executors in processes of their own, with every listener on loopback."""
+    if not WITH_SPARK:
+        pytest.skip("Spark is opt-in: install t2sql[spark] and Java, and set T2SQL_TEST_SPARK=1")
+    os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+    settings = {
+        "spark.master": "local-cluster[2,1,1024]",
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.driver.extraJavaOptions": f"-Dderby.stream.error.file={folder}/derby.log",
+        "spark.ui.enabled": "false",
+        "spark.log.level": "ERROR",
+        "spark.sql.shuffle.partitions": "2",
+        "spark.sql.sources.default": "parquet",
+        "spark.sql.warehouse.dir": f"{folder}/warehouse",
+        "spark.hadoop.javax.jdo.option.ConnectionURL": f"jdbc:derby:;databaseName={folder}/db;create=true",
+    }
+    method = {"method": "session", "host": "NA"}
+    return {"type": "spark", **method, "schema": "main", "server_side_parameters": settings}
