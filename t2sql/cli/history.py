@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -69,7 +70,9 @@ def history(
         for each in entries:
             print_json(each.as_dict())
     elif format == "csv":
-        _print_csv(entries, bom)
+        from t2sql.history.export import csv_lines
+
+        sys.stdout.writelines(csv_lines(entries, bom=bom))
     elif entry is None:
         _print_list(list(entries), limit or _LISTED)
     else:
@@ -78,17 +81,6 @@ def history(
 
 def _entry_id(text: str) -> int:
     return int(text) if text.isdecimal() and len(text) < 20 else 0
-
-
-def _print_csv(entries: Iterable[Entry], bom: bool) -> None:
-    from t2sql.history.entry import EXPORTED
-    from t2sql.present.tables import csv_text
-
-    rows = iter(entries)
-    first = next(rows, None)  # A bad filter fails here, before anything is printed.
-    print(csv_text([EXPORTED, *([first.as_row()] if first else [])], bom=bom), end="")
-    for entry in rows:
-        print(csv_text([entry.as_row()]), end="")
 
 
 def _print_list(entries: list[Entry], limit: int) -> None:

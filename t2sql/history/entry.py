@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 _TRACED = (
     *("language", "reading", "source", "parameters", "notes", "choices", "sql", "checked_sql", "verdict"),
-    *("fix", "proof", "models", "columns_read", "columns", "truncated", "dry_run"),
+    *("fix", "proof", "models", "columns_read", "columns", "truncated", "dry_run", "today"),
 )
 
 
@@ -67,15 +67,8 @@ class Entry:
         own = {name: getattr(self, name) for name in FIELDS if name != "trace"}
         return own | {"at": self.at.isoformat()} | self.trace
 
-    def as_row(self) -> list[Any]:
-        """The values of EXPORTED, for a spreadsheet."""
-        values = self.as_dict() | {"scan_bytes": (self.trace["estimate"] or {}).get("scan_bytes")}
-        values |= {name: "; ".join(values[name]) for name in ("domains", "missing", "models")}
-        return [values[name] for name in EXPORTED]
-
 
 FIELDS = tuple(item.name for item in fields(Entry))
-EXPORTED = (*FIELDS[:-1], "reason", "models", "verdict", "scan_bytes", "sql")
 
 
 def trace_of(answer: Answer) -> dict[str, Any]:

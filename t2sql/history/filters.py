@@ -8,7 +8,7 @@ from typing import get_args
 from t2sql.errors import Failure, SetupError, StopStatus
 from t2sql.history.entry import storable, to_json
 
-NO_DOMAIN = "(none)"
+NO_DOMAIN = NO_ROLE = "(none)"
 STATUSES = ("answered", "empty", *get_args(StopStatus))
 OUTCOMES = (*STATUSES, "stopped", *get_args(Failure))
 
@@ -48,6 +48,8 @@ def _condition(name: str, text: str) -> tuple[str, object]:
             return "domains = ?", "[]"
         case "domain":
             return "instr(lower(domains), lower(?))", to_json(text)
+        case "role":
+            return "role is ?", None if text == NO_ROLE else text
         case "outcome":
             return _outcome(text.lower())
         case "since":

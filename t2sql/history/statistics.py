@@ -112,7 +112,8 @@ def _gaps(log: sqlite3.Connection, condition: str, parameters: list[object], mos
     counts: Counter[tuple[str | None, str | None]] = Counter()
     latest: dict[tuple[str | None, str | None], tuple[int, str]] = {}
     for failure, missing, questions, last_id in log.execute(query, parameters):
-        for key in [(term, None) for term in json.loads(missing)] or [(None, failure)]:
+        for term in json.loads(missing) or [None]:
+            key = term, None if term else failure
             counts[key] += questions
             latest[key] = max(latest.get(key, (0, "")), (last_id, failure))
     gaps = []

@@ -9,6 +9,7 @@ from pathlib import Path
 from t2sql.errors import SetupError
 
 _BUSY_SECONDS = 30
+_ELSEWHERE = "Set T2SQL_STATE_DIR to a folder that you can write to"
 
 # Migration N is MIGRATIONS[N - 1], and `user_version` is the last one applied. Only ever append.
 MIGRATIONS: tuple[tuple[str, ...], ...] = (
@@ -79,14 +80,19 @@ def explained(path: Path) -> Iterator[None]:
         yield
     except (OSError, sqlite3.Error) as error:
         damaged = getattr(error, "sqlite_errorname", "").startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT"))
-        advice = "Move it aside to start a new one" if damaged else "Check the folder's owner and free space"
+        advice = "Move it aside to start a new one" if damaged else _ELSEWHERE
         cause = getattr(error, "strerror", None) or error
         raise SetupError(f"Cannot use the audit log {path}: {cause}. {advice}.") from error
 
 
 def _create(path: Path) -> None:
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    path.with_name(".gitignore").write_text("*\n", encoding="utf-8")
+    ignore = path.with_name(".gitignore")
+    # T2SQL_STATE_DIR may name a folder that holds other files, and rules for them.
+    rules = ignore.read_text("utf-8", "replace") if ignore.exists() else ""
+    if f"/{path.name}*" not in rules:
+        with ignore.open("a", encoding="utf-8") as file:
+            file.write(f"\n/{path.name}*\n" if rules else f"/.gitignore\n/{path.name}*\n")
     # SQLite gives its side files the same mode. Opening a file that exists would drop our locks on it.
     with suppress(FileExistsError):
         path.touch(mode=0o600, exist_ok=False)

@@ -2,8 +2,9 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
 
 from t2sql.catalog.types import Model, dialect_of, relation_parts
@@ -26,7 +27,11 @@ class _Session(threading.local):
 class Warehouse:
     """Cheap to build, and safe to share: each thread has a connection of its own."""
 
-    def __init__(self, project: Project, limits: Limits) -> None:
+    def __init__(
+        self, project: Project, limits: Limits, models: Callable[[], Iterable[Model]] = tuple
+    ) -> None:
+        """`models` gives those that can be queried, in case some read files with no view between."""
+        self._models = models
         self.project = project
         self.limits = limits
         self._session = _Session()
@@ -83,7 +88,9 @@ class Warehouse:
 
     @cached_property
     def _target(self) -> Target:
-        return load_target(self.project)
+        direct = (it for it in self._models() if it.relation is None or it.kind == "source")
+        inlined = tuple(f"from {it.relation}" if it.relation else it.sql or "" for it in direct)
+        return replace(load_target(self.project), inlined=inlined)
 
     def _single_query(self, sql: str) -> str:
         return single_query(sql, dialect_of(self._target.type))

@@ -25,6 +25,7 @@ class Target:
     name: str
     type: str
     options: dict[str, Any] = field(repr=False)
+    inlined: tuple[str, ...] = ()  # SQL of the project's own that becomes part of queries
 
     def __str__(self) -> str:
         return f"target {self.name!r} of profile {self.profile!r} in {self.project.profiles_file}"
@@ -59,7 +60,7 @@ def _find_profile(project: Project) -> tuple[str, dict[str, Any]]:
     name = str(_render(project, {"profile": given})["profile"])
     if not path.is_file():
         raise SetupError(f"There is no {path}. Pass --profiles-dir, or create a profile with `dbt init`.")
-    profiles = read_yaml(path)
+    profiles = read_yaml(path, repeats_allowed=True)
     profiles = profiles if isinstance(profiles, dict) else {}
     if name not in profiles:
         known = ", ".join(str(other) for other in profiles if other != "config") or "none"

@@ -1,14 +1,17 @@
 """The text that is sent: one query, with a row cap, and otherwise as it was written."""
 
+from itertools import pairwise
+
 from sqlglot import Dialect, TokenType
 from sqlglot.errors import TokenError
-from sqlglot.tokens import Token
+from sqlglot.tokenizer_core import Token
 
 from t2sql.errors import Stop
 from t2sql.warehouse.failures import NOT_A_QUERY
 
 _STARTS = {TokenType.SELECT, TokenType.WITH, TokenType.L_PAREN, TokenType.FROM, TokenType.VALUES}
 _STARTS |= {TokenType.PIVOT, TokenType.UNPIVOT, TokenType.TABLE}
+_WRITES = {TokenType.INSERT, TokenType.UPDATE, TokenType.DELETE, TokenType.MERGE}
 _ROW_CLAUSES = {TokenType.LIMIT, TokenType.OFFSET, TokenType.FETCH, TokenType.TOP}
 
 
@@ -23,9 +26,7 @@ def single_query(sql: str, dialect: str) -> str:
         tokens.pop()
     if not tokens:
         raise Stop("error", "syntax", "There is no query to run.")
-    if tokens[0].token_type not in _STARTS or any(
-        token.token_type == TokenType.SEMICOLON for token in tokens
-    ):
+    if not _is_one_query(tokens):
         raise Stop("blocked", "write", NOT_A_QUERY)
     return sql[: tokens[-1].end + 1]
 
@@ -55,6 +56,19 @@ def capped(sql: str, rows: int, dialect: str) -> str:
 def text_literal(text: str) -> str:
     """For engines whose strings have no backslash escapes."""
     return "'" + text.replace("'", "''") + "'"
+
+
+def _is_one_query(tokens: list[Token]) -> bool:
+    if tokens[0].token_type not in _STARTS or any(it.token_type == TokenType.SEMICOLON for it in tokens):
+        return False
+    # `with t as (...) insert ...` and `select ... into t` start as queries do. `t.update` is a name.
+    selecting = False
+    for before, kind in pairwise([None, *(token.token_type for token in _outermost(tokens))]):
+        selecting |= kind == TokenType.SELECT
+        is_name = before in (TokenType.DOT, TokenType.ALIAS, TokenType.WITH, TokenType.COMMA)
+        if not is_name and (kind == TokenType.INTO or (kind in _WRITES and not selecting)):
+            return False
+    return True
 
 
 def _tokens(sql: str, dialect: str) -> list[Token]:

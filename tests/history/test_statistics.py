@@ -50,6 +50,8 @@ def filled(log, monkeypatch):
         ({"since": "7d"}, [4]),
         ({"until": "12h"}, [3, 2, 1]),
         ({"role": "analyst", "interface": "web"}, [2]),
+        ({"role": "Analyst"}, []),
+        ({"role": "(none)"}, [4, 3, 1]),
         ({"search": "%"}, [1]),
         ({"search": "third"}, [3]),
         ({"search": "질문"}, [4]),

@@ -100,7 +100,7 @@ def test_huge_cells_are_refused(site):
         ("select * from absent.items", "warehouse", "dbt build"),
         ("select labelz from main.items", "unknown_name", "labelz"),
         ("select other.id from main.items", "unknown_name", "other"),
-        ("select from from", "syntax", "rejected"),
+        ("select 1 +", "syntax", "rejected"),
         ("select 'open", "syntax", "not closed"),
         ("-- nothing", "syntax", "no query"),
     ],
@@ -127,6 +127,8 @@ def test_an_error_does_not_quote_the_data(site):
     [
         *WRITES,
         "select 1; commit; delete from main.items; commit",
+        "select * into main.made from main.items",
+        "from main.items insert into main.items select *",
         "with five as (select 5) insert into main.items select * from main.items",
     ],
 )

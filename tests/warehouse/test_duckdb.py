@@ -6,7 +6,10 @@ from contextlib import chdir, contextmanager
 import duckdb
 import pytest
 
-from tests.warehouse.servers import stop_of, warehouse_for
+from t2sql.catalog.types import Model
+from t2sql.settings import Limits
+from t2sql.warehouse.client import Warehouse
+from tests.warehouse.servers import project_for, stop_of, warehouse_for
 
 OUTPUT = {"type": "duckdb", "path": "sample.duckdb"}
 # With settings the adapter opens the file itself; without them the file is attached.
@@ -99,6 +102,17 @@ def test_a_new_file_behind_a_view_is_read_and_changes_the_version(tmp_path):
     (tmp_path / "2.csv").write_text("id\n2\n")
     assert warehouse.version() != version
     assert warehouse.run("select sum(id) from items").rows == [(3,)]
+
+
+def test_ephemeral_models_and_sources_read_their_files(tmp_path):
+    build(tmp_path, "copy (select 1) to 'a.csv'; copy (select 2) to 'b.parquet'; copy (select 3) to 'c.csv'")
+    models = [
+        Model("ephemeral", sql="select * from read_parquet ('b.parquet')"),
+        Model("raw.a", kind="source", relation="'a.csv'"),
+    ]
+    warehouse = Warehouse(project_for(tmp_path, OUTPUT), Limits(), lambda: models)
+    assert warehouse.run("from 'a.csv', 'b.parquet'").rows == [(1, 2)]
+    assert stop_of(warehouse.run, "from 'c.csv'").failure == "access"
 
 
 def test_a_namesake_in_the_current_folder_is_never_read(tmp_path):

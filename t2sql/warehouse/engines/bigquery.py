@@ -57,13 +57,14 @@ class BigQuery(AnyAdapter):
             self._handle.cancel_job(job_ids[-1], retry=None, timeout=_CANCEL_SECONDS)
 
     def diagnose(self, error: Exception) -> tuple[Fault, str]:
-        reported = next(filter(None, (getattr(cause, "errors", None) for cause in causes(error))), [{}])[0]
+        faults = (fault for cause in causes(error) for fault in getattr(cause, "errors", None) or ())
+        reported: dict[str, str] = next(faults, {})
         message = reported.get("message") or str(getattr(error, "msg", error))
         if "Unrecognized name" in message or "not found inside" in message:
             return "unknown_name", message
         if "Job timed out" in message:
             return "timeout", message
-        return _FAULTS.get(reported.get("reason"), "unreachable"), message
+        return _FAULTS.get(reported.get("reason", ""), "unreachable"), message
 
     def _apply_limits(self, credentials: Any) -> None:
         for option, limit in (

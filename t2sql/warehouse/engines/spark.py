@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 from uuid import uuid4
 
@@ -35,13 +36,19 @@ class Spark(AnyAdapter):
             from pyspark.sql import SparkSession
 
             self._context = SparkSession.builder.getOrCreate().sparkContext
+            # It prints each error, with the names of columns that the role may not see.
+            with suppress(ImportError):  # New in pyspark 4.
+                from pyspark.logger import PySparkLogger
+
+                PySparkLogger.getLogger("SQLQueryContextLogger").disabled = True
             self._job_group = f"t2sql-{uuid4()}"
             self._context.setJobGroup(self._job_group, "t2sql", interruptOnCancel=True)
 
     def estimate(self, sql: str) -> Estimate:
         plan = "\n".join(row[0] for row in self._all(f"explain cost {sql}"))
-        if "== Optimized Logical Plan ==" not in plan:  # An error comes back as the plan's text.
-            raise ValueError(plan.replace("== Physical Plan ==", ""))
+        if not _SIZE.search(plan):  # EXPLAIN raises nothing for a query that does not resolve.
+            self._all(f"describe query {sql}")
+            return Estimate(unknown="Spark's plan gave no size.")
         leaves = _LEAF.findall(plan.partition("== Physical Plan ==")[0])
         sizes = [parse_size(size[1]) if (size := _SIZE.search(leaf)) else _UNKNOWN_SIZE for leaf in leaves]
         if sum(sizes) >= _UNKNOWN_SIZE:

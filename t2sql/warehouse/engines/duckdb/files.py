@@ -3,6 +3,7 @@
 import glob
 import re
 from contextlib import suppress
+from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,7 @@ _SLOT = "duckdb_files"
 _SCHEME = re.compile(r"[A-Za-z][\w+]+:|:memory:")
 _WILDCARD = re.compile(r"[*?\[]")
 # Quick and generous: a table function with text, or a quoted name with an extension.
-_MAY_READ_FILES = r"""(?i)(read_\w+|\w+_scan|st_read|glob)"?\(|["''][^"'']*\.[a-z]\w+["'']"""
+_MAY_READ_FILES = r"""(?i)(read_\w+|\w+_scan|st_read|glob)"?\s*\(|["'][^"']*\.[a-z]\w+["']"""
 
 
 def database_path(target: Target) -> str:
@@ -52,18 +53,19 @@ def data_version(target: Target) -> str | None:
     """Known once the database has been opened in its present state, and if all its data is local."""
     stamps = _database_stamps(target)
     patterns = target.project.cache.load(_SLOT, stamps) if stamps else None
-    if patterns is None:
+    if patterns is None or not all(map(is_local, inlined := _inlined_patterns(target.inlined))):
         return None
+    patterns += inlined
     return digest(stamps, [(path, file_stamp(Path(path))) for path in _matches(target, patterns)])
 
 
 def restrict_files(cursor: Any, target: Target) -> tuple[str, ...]:
-    """Turns off all file and network access but what the views need. Gives what could not be applied."""
+    """Turns off all file and network access but what the models need. Gives what could not be applied."""
     if not cursor.execute("select current_setting('enable_external_access')").fetchall()[0][0]:
         return ()
     if "file_search_path" not in (target.options.get("settings") or {}):
         cursor.execute(f"set global file_search_path = {text_literal(str(target.project.root))}")
-    patterns = _view_patterns(cursor, target)
+    patterns = [*_view_patterns(cursor, target), *_inlined_patterns(target.inlined)]
     local = [pattern for pattern in patterns if is_local(pattern)]
     _refuse_namesakes(target, local)
     if _needs_outside(target):
@@ -87,18 +89,21 @@ def _view_patterns(cursor: Any, target: Target) -> list[str]:
     stamps = _database_stamps(target)
     patterns: list[str] | None = target.project.cache.load(_SLOT, stamps) if stamps else None
     if patterns is None:
-        query = (
-            f"select sql from duckdb_views() where not internal and regexp_matches(sql, '{_MAY_READ_FILES}')"
-        )
+        query = f"select sql from duckdb_views() where not internal and regexp_matches(sql, {text_literal(_MAY_READ_FILES)})"
         patterns = sorted({path for (sql,) in cursor.execute(query).fetchall() for path in _paths_in(sql)})
         if stamps and all(map(is_local, patterns)):  # An address may hold a secret.
             target.project.cache.save(_SLOT, stamps, patterns)
     return patterns
 
 
-def _paths_in(view: str) -> list[str]:
+@lru_cache(1)
+def _inlined_patterns(queries: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple({path for sql in queries if re.search(_MAY_READ_FILES, sql) for path in _paths_in(sql)})
+
+
+def _paths_in(sql: str) -> list[str]:
     """`read_csv('a.csv')`, `read_parquet(['a', 'b'])` and `from 'a.csv'`."""
-    tokens = Dialect.get_or_raise("duckdb").tokenize(view)
+    tokens = Dialect.get_or_raise("duckdb").tokenize(sql)
     paths, reading = [], False
     for before, token in pairwise(tokens):
         kind = token.token_type

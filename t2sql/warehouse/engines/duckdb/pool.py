@@ -1,5 +1,6 @@
 """A process can open a DuckDB file only once, so its threads share it, and the last one lets go."""
 
+import atexit
 import threading
 from collections import Counter
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ _lock = threading.Lock()
 _open: dict[object, Database] = {}
 _users: Counter[object] = Counter()
 _parked: list[Database] = []  # at most one
+atexit.register(_parked.clear)  # The adapter closes it when it is dropped, and needs its modules then.
 
 
 @contextmanager
