@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from t2sql.catalog import Catalog
     from t2sql.catalog.observed import ObservedColumns
     from t2sql.catalog.search import SearchIndex
+    from t2sql.catalog.types import Model
     from t2sql.check.access import Access
     from t2sql.check.checker import Checker
     from t2sql.history.log import History
@@ -87,9 +88,7 @@ class Workspace:
             return self
         observed = self.project.cache.load("columns", key)
         if observed is None:
-            readable = self.settings.access
-            kinds = {"model", "snapshot", *["seed"] * readable.seeds, *["source"] * readable.sources}
-            observed = self.warehouse.columns(m for m in self._declared.models.values() if m.kind in kinds)
+            observed = self.warehouse.columns(self._queryable_models())
             key = self._key_for_columns()
             self.project.cache.save("columns", key, observed)
         newer = self
@@ -103,6 +102,11 @@ class Workspace:
     def probe(self, sql: str) -> list[tuple[Any, ...]]:
         """Runs a query that t2sql wrote for its own use, under the same cost limits."""
         return self.warehouse.run(sql, max_rows=PROBE_ROWS).rows
+
+    def _queryable_models(self) -> list[Model]:
+        readable = self.settings.access
+        kinds = {"model", "snapshot", *["seed"] * readable.seeds, *["source"] * readable.sources}
+        return [model for model in self._declared.models.values() if model.kind in kinds]
 
     def _key_for_columns(self) -> object:
         version = self.warehouse.version() or time.time() // COLUMNS_TTL_SECONDS
@@ -139,7 +143,7 @@ class Workspace:
     def warehouse(self) -> Warehouse:
         from t2sql.warehouse.client import Warehouse
 
-        return Warehouse(self.project, self.settings.limits)
+        return Warehouse(self.project, self.settings.limits, self._queryable_models)
 
     @cached_property
     def compiler(self) -> Compiler:

@@ -105,13 +105,13 @@ def test_a_new_file_behind_a_view_is_read_and_changes_the_version(tmp_path):
 
 
 def test_ephemeral_models_and_sources_read_their_files(tmp_path):
-    build(tmp_path, "copy (select 1) to 'a.csv'; copy (select 2) to 'b.parquet'; copy (select 3) to 'c.csv'")
+    build(tmp_path, "".join(f"copy (select 1 as id) to '{it}';" for it in ("a.csv", "b.parquet", "c.csv")))
     models = [
         Model("ephemeral", sql="select * from read_parquet ('b.parquet')"),
         Model("raw.a", kind="source", relation="'a.csv'"),
     ]
     warehouse = Warehouse(project_for(tmp_path, OUTPUT), Limits(), lambda: models)
-    assert warehouse.run("from 'a.csv', 'b.parquet'").rows == [(1, 2)]
+    assert warehouse.run("from 'a.csv', 'b.parquet'").rows == [(1, 1)]
     assert stop_of(warehouse.run, "from 'c.csv'").failure == "access"
 
 

@@ -89,7 +89,8 @@ def _view_patterns(cursor: Any, target: Target) -> list[str]:
     stamps = _database_stamps(target)
     patterns: list[str] | None = target.project.cache.load(_SLOT, stamps) if stamps else None
     if patterns is None:
-        query = f"select sql from duckdb_views() where not internal and regexp_matches(sql, {text_literal(_MAY_READ_FILES)})"
+        likely = f"regexp_matches(sql, {text_literal(_MAY_READ_FILES)})"
+        query = f"select sql from duckdb_views() where not internal and {likely}"
         patterns = sorted({path for (sql,) in cursor.execute(query).fetchall() for path in _paths_in(sql)})
         if stamps and all(map(is_local, patterns)):  # An address may hold a secret.
             target.project.cache.save(_SLOT, stamps, patterns)
