@@ -1,0 +1,135 @@
+"""De-duplicates by the owner's key: the copies of an owner within a group are numbered, and only the
+first is aggregated. Every joined row stays, so the other aggregates are as they were."""
+
+from sqlglot import exp
+
+from t2sql.check.fixes.task import FROM_CLAUSES, Task
+from t2sql.check.grain.aggregates import Case
+from t2sql.check.grain.drafts import peeled
+from t2sql.check.grain.functions import call_of, is_windowed, unwrapped
+from t2sql.check.grain.grouping import grouping_sets
+from t2sql.check.grain.relation import Owner
+from t2sql.check.grain.windows import covers_partition
+
+_HAS_FILTER = {"duckdb", "postgres", "trino", "athena", "spark", "databricks", "sqlite", "materialize"}
+
+
+def deduplicate(task: Task) -> bool:
+    if not all(_applies(case, owners, task) for case, owners in task.owners.items()):
+        return False
+    windows = {case: _numbering(case, owners[0], task) for case, owners in task.owners.items()}
+    if None in windows.values():
+        return False
+    rows = task.draft.name("joined")
+    numbers = {window: task.draft.name("copy_number") for window in dict.fromkeys(windows.values()) if window}
+    firsts = {case: exp.column(numbers[window], rows).eq(1) for case, window in windows.items() if window}
+    places = {id(place): (place, case) for case in task.owners for place in task.places(case)}
+    for place, case in places.values():
+        same_call = {
+            each: first for each, first in firsts.items() if any(p is place for p in task.places(each))
+        }
+        place.replace(_by_set(place, same_call, task))
+    _push_down(task, rows, [exp.alias_(window, name) for window, name in numbers.items()])
+    return True
+
+
+def _applies(case: Case, owners: list[Owner], task: Task) -> bool:
+    """All copies of the owner hold one value, so it doesn't matter which is kept."""
+    window = case.call.node.parent
+    if is_windowed(case.call) and (task.scope.is_grouped or not covers_partition(window, task.scope.node)):
+        return False
+    if task.draft.statement.dialect == "bigquery" and isinstance(case.call.function, exp.ArrayAgg):
+        return False
+    owner = owners[0]
+    values = [case.values.get(peeled(argument)[0]) for argument in case.call.arguments]
+    known = case.facts.closure(case.judge.group | owner.row | owner.given)
+    if owner.trait == "overlap":
+        return False
+    return all(value and value.same & known == value.same for value in values) and all(
+        other.row & known == other.row for other in owners
+    )
+
+
+def _numbering(case: Case, owner: Owner, task: Task) -> exp.Expr | None:
+    identity = task.draft.identity(case, owner)
+    if identity is None:
+        return None
+    partition = list(dict.fromkeys(key.copy() for key in (*case.keys, *identity) if key.find(exp.Column)))
+    conditions = [
+        *case.call.conditions,
+        *(each for argument in case.call.arguments for each in peeled(argument)[1]),
+    ]
+    # A copy that meets the aggregate's conditions has to come first.
+    order = (
+        exp.case().when(exp.and_(*conditions), "0").else_("1")
+        if conditions
+        else (partition or case.call.arguments)[-1].copy()
+    )
+    return exp.Window(this=exp.RowNumber(), partition_by=partition, order=exp.Order(expressions=[order]))
+
+
+def _by_set(place: exp.Expr, firsts: dict[Case, exp.Expr], task: Task) -> exp.Expr:
+    """Under ROLLUP an owner is first once in each grouping set, so each set has its own numbers."""
+    dialect, sets = task.draft.statement.dialect, grouping_sets(task.scope.node)
+    if len(sets) == 1 or isinstance(place.parent, exp.Window):
+        return _only_where(place, next(iter(firsts.values())), dialect)
+    varying = list(
+        dict.fromkeys(key for keys in sets for key in keys if not all(key in each for each in sets))
+    )
+    result = exp.case()
+    for keys in sets:
+        first = next((first for case, first in firsts.items() if case.keys == keys), None)
+        tests = [exp.Grouping(expressions=[key.copy()]).eq(int(key not in keys)) for key in varying]
+        result = result.when(
+            exp.and_(*tests or [exp.true()]), _only_where(place, first, dialect) if first else place.copy()
+        )
+    return result
+
+
+def _only_where(aggregate: exp.Expr, condition: exp.Expr, dialect: str) -> exp.Expr:
+    result = aggregate.copy()
+    if dialect not in _HAS_FILTER:
+        call = call_of(unwrapped(result))
+        for argument in call.arguments if call else ():
+            if argument.find(exp.Column):
+                argument.replace(exp.case().when(condition, argument.copy()))
+        return result
+    if isinstance(result, exp.Filter):
+        result.expression.set("this", exp.and_(result.expression.this, condition))
+        return result
+    return exp.Filter(this=result, expression=exp.Where(this=condition.copy()))
+
+
+def _push_down(task: Task, rows: str, numbers: list[exp.Expr]) -> None:
+    """Moves the joins into a subquery, which passes on all that the other clauses read."""
+    select, sources = task.select, task.scope.sources
+    keys = {key for case in task.owners for key in case.keys if key.find(exp.Column)}
+    passed: dict[exp.Expr, exp.Identifier] = {}
+
+    def through(node: exp.Expr) -> exp.Expr:
+        if node not in keys and not (isinstance(node, exp.Column) and node.table in sources):
+            return node
+        if node not in passed:
+            taken = {each.name for each in passed.values()}
+            plain = isinstance(node, exp.Column) and node.name not in taken
+            name = (
+                node.this.copy()
+                if plain
+                else exp.to_identifier(
+                    task.draft.name(
+                        f"{node.table}_{node.name}" if isinstance(node, exp.Column) else "group_key"
+                    )
+                )
+            )
+            passed[node.copy()] = name
+        return exp.Column(this=passed[node].copy(), table=exp.to_identifier(rows))
+
+    for clause in task.outputs:
+        clause.transform(through, copy=False)
+    inner = exp.Select(
+        expressions=[*(exp.Alias(this=node, alias=name) for node, name in passed.items()), *numbers]
+    )
+    for clause in FROM_CLAUSES:
+        inner.set(clause, select.args.get(clause))
+        select.set(clause, None)
+    select.set("from_", exp.From(this=inner.subquery(rows, copy=False)))

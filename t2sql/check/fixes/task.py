@@ -1,0 +1,99 @@
+"""What a rewrite is given: one SELECT, its aggregates, and the owners that it repeats."""
+
+from typing import NamedTuple
+
+from sqlglot import exp
+
+from t2sql.check.grain.aggregates import Case
+from t2sql.check.grain.culprits import culprits, forgotten_condition, repeated_owner
+from t2sql.check.grain.drafts import Draft
+from t2sql.check.grain.facts import holds
+from t2sql.check.grain.functions import own_nodes
+from t2sql.check.grain.models import Models
+from t2sql.check.grain.relation import Owner, Term
+from t2sql.check.grain.scope import Scope
+
+FROM_CLAUSES = ("from_", "joins", "laterals", "where")
+
+
+class Task(NamedTuple):
+    draft: Draft
+    cases: list[Case]  # all of the SELECT's, the safe ones too
+    owners: dict[Case, list[Owner]]  # of the unsafe ones, one for each repeated term
+
+    @property
+    def scope(self) -> Scope:
+        return self.cases[0].scope
+
+    @property
+    def select(self) -> exp.Expr:
+        found = self.draft.copy_of(self.scope.node)
+        assert found is not None
+        return found
+
+    @property
+    def outputs(self) -> list[exp.Expr]:
+        """The clauses that come after the joins and their filters."""
+        return [
+            each for each in self.select.iter_expressions() if each.arg_key not in (*FROM_CLAUSES, "with_")
+        ]
+
+    def places(self, case: Case) -> list[exp.Expr]:
+        """Wherever the draft has this aggregate: it may be in ORDER BY and HAVING too."""
+        node = case.call.node
+        window = node.parent if isinstance(node.parent, exp.Window) and node.arg_key == "this" else None
+        return [
+            each
+            for each in own_nodes(*self.outputs)
+            if each == node
+            and (each.parent if isinstance(each.parent, exp.Window) and each.arg_key == "this" else None)
+            == window
+        ]
+
+    def repeaters(self) -> set[str]:
+        """The aliases of the tables whose rows some owner leaves open."""
+        found = set()
+        for case, owners in self.owners.items():
+            for owner in owners:
+                known = case.facts.closure(case.judge.group | owner.row | owner.given)
+                found |= {
+                    alias for alias, source in self.scope.sources.items() if not holds(source.row, known)
+                }
+        return found
+
+    def counted(self) -> set[str]:
+        """The aliases of the tables whose rows some aggregate takes once each."""
+        owners = [owner for case in self.cases for owner in (*case.entering, *self.owners.get(case, ()))]
+        return {owner.path[0] for owner in owners if owner.path}
+
+
+def task_for(cases: list[Case], draft: Draft, models: Models) -> Task | None:
+    """None if it is unclear what the query means, so that any rewrite would be a guess."""
+    select = draft.copy_of(cases[0].scope.node)
+    if not isinstance(select, exp.Select) or any(item.is_star for item in select.expressions):
+        return None
+    owners = {
+        case: [repeated_owner(case, term) for term in case.repeated]
+        for case in cases
+        if case.verdict == "unsafe"
+    }
+    for case, repeated in owners.items():
+        for term, owner in zip(case.repeated, repeated, strict=True):
+            if not _is_curable(case, term, owner):
+                return None
+            if any(forgotten_condition(culprit, owner, models) for culprit in culprits(case, owner)):
+                return None
+    return Task(draft, cases, owners)
+
+
+def _is_curable(case: Case, term: Term, owner: Owner) -> bool:
+    """One table owns the value, and it is that table's rows which repeat, not something inside them."""
+    if not term.owners or owner.flaw or owner.trait in ("unknown", "running") or case.judge.proves(owner):
+        return False
+    rivals = term.owners
+    if term.rate:
+        rivals = tuple(
+            unit for unit in case.judge.units if case.facts.implies(unit.row | unit.given, term.owners[0].row)
+        )
+    known = case.facts.closure(owner.row | owner.given)
+    return all(holds(rival.row, known) for rival in rivals)

@@ -1,0 +1,94 @@
+"""Derives the facts of a whole query, bottom-up, and judges each aggregate on the way."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from sqlglot import exp
+
+from t2sql.catalog.types import Model
+from t2sql.check.grain import predicates, windows
+from t2sql.check.grain.aggregates import Case
+from t2sql.check.grain.facts import Facts
+from t2sql.check.grain.pivots import pivoted
+from t2sql.check.grain.recursion import is_recursive, recursive
+from t2sql.check.grain.relation import Relation, Template, unmodelled
+from t2sql.check.grain.scope import Link, OuterReference, Scope
+from t2sql.check.grain.selects import limited, select
+from t2sql.check.grain.sources import generated, source_of
+from t2sql.check.grain.summaries import summarised_cte
+from t2sql.check.grain.unions import set_operation
+
+if TYPE_CHECKING:
+    from t2sql.check.grain.models import Models
+
+MAX_BITS = 30_000
+_UNMODELLED_CLAUSES = ("match", "connect", "pivots")
+
+
+class TooComplex(Exception):
+    """The derivation passed `MAX_BITS`."""
+
+
+class Derivation:
+    """`model` is the one whose SQL this is, if it is only read for the sake of another query."""
+
+    # Expressions contain conditions and windows, which contain expressions.
+    when = staticmethod(predicates.when)
+    unless = staticmethod(predicates.unless)
+    window = staticmethod(windows.window)
+
+    def __init__(self, models: Models, model: Model | None = None) -> None:
+        self.models = models
+        self.model = model
+        self.catalog = models.catalog
+        self.dialect = models.catalog.dialect
+        self.facts = Facts()
+        self.cases: list[Case] = []
+        self.ctes: dict[int, Template | exp.Expr] = {}  # a correlated one is derived wherever it is named
+        self._queries = 0
+
+    @property
+    def is_statement(self) -> bool:
+        return self.model is None
+
+    def query(self, node: exp.Expr, outer: Scope | None, facts: Facts | None = None) -> Relation:
+        facts = outer.facts if outer else facts or self.facts
+        self._queries += 1
+        if max(facts.size, self._queries * 10) > MAX_BITS:
+            raise TooComplex
+        for cte in node.args["with_"].expressions if node.args.get("with_") else ():
+            self._cte(cte, is_nested=outer is not None)
+        scope = Scope(self, Link(facts, outer), node)
+        if isinstance(node, exp.Subquery) and not (node.args.get("joins") or node.args.get("pivots")):
+            return limited(node, self.query(node.this, outer, facts), scope)
+        if isinstance(node, exp.Select) and not _is_unmodelled(node):
+            return select(node, scope)
+        if isinstance(node, exp.SetOperation):
+            return limited(node, set_operation(node, scope), scope)
+        if isinstance(node, exp.Values):
+            return generated(node, node, scope)
+        if isinstance(node, exp.Pivot) and node.this and not node.this.args.get("joins"):
+            pivoted(node, source_of(node.this, scope), scope)
+        return unmodelled(facts, node.key.upper())._replace(reads=facts.bit() if outer else 0)
+
+    def _cte(self, cte: exp.CTE, *, is_nested: bool) -> None:
+        number, facts, judged = cte.meta["cte"], Facts(), len(self.cases)
+        try:
+            relation = recursive(cte, self, facts) if is_recursive(cte) else self.query(cte.this, None, facts)
+        except OuterReference:
+            del self.cases[judged:]
+            self.ctes[number] = exp.Null() if is_recursive(cte) else cte.this
+            return
+        if names := cte.alias_column_names:
+            if relation.rest:
+                relation = unmodelled(facts, cte.alias)
+            columns = list(relation.columns.items())
+            renamed = [(new, value) for new, (_, value) in zip(names, columns, strict=False)]
+            relation = relation._replace(columns=dict(renamed + columns[len(names) :]))
+        self.ctes[number] = summarised_cte(facts, relation, cte.alias)
+
+
+def _is_unmodelled(node: exp.Select) -> bool:
+    joins = node.args.get("joins") or ()
+    return any(map(node.args.get, _UNMODELLED_CLAUSES)) or any(join.args.get("pivots") for join in joins)

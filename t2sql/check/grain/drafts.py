@@ -1,0 +1,171 @@
+"""A copy of a statement to rewrite, and the columns that tell an owner's rows apart in it."""
+
+from sqlglot import exp
+
+from t2sql.check.grain.aggregates import Case
+from t2sql.check.grain.expressions import branches
+from t2sql.check.grain.keys import identifying
+from t2sql.check.grain.ranges import bare, constant
+from t2sql.check.grain.relation import Owner
+from t2sql.check.grain.scope import Scope, Source
+from t2sql.check.statement import Statement
+
+_NEEDS_ORDER = {"snowflake", "spark", "databricks", "hive", "oracle"}
+
+
+class Draft:
+    def __init__(self, statement: Statement) -> None:
+        self.statement = statement
+        self.tree = statement.tree.copy()
+        self._copies = {
+            id(old): new for old, new in zip(statement.tree.walk(), self.tree.walk(), strict=True)
+        }
+        self._taken = {node.name.lower() for node in self.tree.find_all(exp.Identifier)}
+        self._numbered: dict[Source, str] = {}
+
+    def copy_of(self, node: exp.Expr) -> exp.Expr | None:
+        return self._copies.get(id(node))
+
+    def name(self, wanted: str) -> str:
+        """A name that the statement does not use."""
+        name, number = wanted, 1
+        while name in self._taken:
+            number += 1
+            name = f"{wanted}_{number}"
+        self._taken.add(name)
+        return name
+
+    def column(self, alias: str, name: str, source: Source | None = None) -> exp.Column:
+        """Spelled as the statement or else the catalog spells it."""
+        tree = self.statement.tree
+        written = next((c for c in tree.find_all(exp.Column) if (c.table, c.name) == (alias, name)), None)
+        if written:
+            return written.copy()
+        declared = source.model.columns.get(name) if source and source.model else None
+        inner = source.relation.scope.node if source and source.relation.scope else None
+        item = next((each for each in inner.expressions if each.alias == name), None) if inner else None
+        spelled = (
+            exp.to_identifier(declared.name, declared.quoted or None) if declared else exp.to_identifier(name)
+        )
+        table = source.node.args["alias"].this.copy() if source else exp.to_identifier(alias)
+        return exp.Column(this=item.args["alias"].copy() if item else spelled, table=table)
+
+    def identity(self, case: Case, owner: Owner) -> list[exp.Column] | None:
+        """Columns of the aggregate's input on which two rows of a group agree just when they have one owner.
+
+        If the query does not select them they are added, through as many CTEs as it takes.
+        """
+        columns = {node: value for node, value in case.values.items() if isinstance(node, exp.Column)}
+        own_first = dict(sorted(columns.items(), key=lambda item: (item[0].table,) != owner.path[:1]))
+        in_group = owner._replace(given=owner.given | case.judge.group)
+        visible = identifying(case.facts, own_first, in_group)
+        if visible is not None:
+            return [
+                self.column(each.table, each.name, case.scope.sources.get(each.table)) for each in visible
+            ]
+        return self._threaded(
+            case.scope, owner, owner.path, case.facts.closure(in_group.row | in_group.given)
+        )
+
+    def _threaded(
+        self, scope: Scope, owner: Owner, path: tuple[str, ...], known: int
+    ) -> list[exp.Column] | None:
+        source = scope.sources.get(path[0]) if path else None
+        if source is None:
+            return None
+        inner, is_one_row = source.relation.scope, source.row & known == source.row
+        key = owner.key if len(path) == 1 else None
+        if key is None and is_one_row and source.model:
+            key = _strict_key(source)
+        if key is not None:
+            return [self.column(source.alias, name, source) for name in key]
+        select = self.copy_of(inner.node) if inner else None
+        if inner and select and len(path) > 1 and not inner.is_grouped and not select.args.get("distinct"):
+            columns = self._threaded(inner, owner, path[1:], known >> source.offset)
+            if columns is not None and not any(item.is_star for item in select.expressions):
+                names = [self.name(f"{column.name}_key".lower()) for column in columns]
+                select.set("expressions", [*select.expressions, *map(exp.alias_, columns, names)])
+                return [self.column(source.alias, name, source) for name in names]
+        return self._row_numbers(source, scope) if is_one_row else None
+
+    def _row_numbers(self, source: Source, scope: Scope) -> list[exp.Column] | None:
+        """For a table with no key that is never NULL."""
+        if source not in self._numbered:
+            node, select = self.copy_of(source.node), self.copy_of(scope.node)
+            if (
+                node is None
+                or select is None
+                or source.relation.reads
+                or any(map(node.args.get, ("joins", "pivots")))
+            ):
+                return None
+            if any(item.is_star for item in select.expressions):
+                return None
+            self._numbered[source] = self.name("source_row")
+            order = (
+                exp.Order(expressions=[exp.Literal.number(1)])
+                if self.statement.dialect in _NEEDS_ORDER
+                else None
+            )
+            number = exp.alias_(exp.Window(this=exp.RowNumber(), order=order), self._numbered[source])
+            used = [self.column(source.alias, name, source) for name in self.used(source, select)]
+            wrap(node, [*used, number])
+        return [self.column(source.alias, self._numbered[source], source)]
+
+    def used(self, source: Source, select: exp.Expr) -> list[str]:
+        """The columns that the select reads from it, and its keys, which a rewrite may yet read."""
+        names = [column.name for column in select.find_all(exp.Column) if column.table == source.alias]
+        keys = [name for key in source.model.keys for name in sorted(key.columns)] if source.model else []
+        return list(dict.fromkeys(names + keys))
+
+
+def wrap(source: exp.Expr, items: list[exp.Expr]) -> exp.Select:
+    """Replaces an item of a FROM clause by a SELECT over it that has its alias."""
+    select = exp.Select(expressions=items)
+    source.replace(exp.Subquery(this=select, alias=exp.TableAlias(this=source.args["alias"].this.copy())))
+    select.set("from_", exp.From(this=source))
+    return select
+
+
+def peeled(argument: exp.Expr) -> tuple[exp.Expr, list[exp.Expr]]:
+    """`case when c then x else 0 end` is x, under the condition c."""
+    node = bare(argument)
+    if isinstance(node, exp.Coalesce) and [constant(each) for each in node.expressions] == [0]:
+        return peeled(node.this)
+    if isinstance(node, exp.Case | exp.If):
+        options = branches(node)
+        live = [at for at, (_, result) in enumerate(options) if not _is_nothing(result)]
+        if live and all(options[at][1] == options[live[0]][1] for at in live):
+            core, conditions = peeled(options[live[0]][1])
+            if live == [0] and options[0][0] is not None:
+                return core, [options[0][0], *conditions]
+            flags = [(each, exp.Literal.number(int(at in live))) for at, (each, _) in enumerate(options)]
+            chosen = exp.Case(
+                ifs=[exp.If(this=c.copy(), true=flag) for c, flag in flags if c], default=flags[-1][1]
+            )
+            return core, [chosen.eq(1), *conditions]
+    if isinstance(node, exp.Mul):
+        for factor, other in ((node.this, node.expression), (node.expression, node.this)):
+            if isinstance(
+                flag := bare(factor).this if isinstance(bare(factor), exp.Cast) else None, exp.Expr
+            ) and isinstance(bare(flag), exp.Predicate):
+                core, conditions = peeled(other)
+                return core, [bare(flag), *conditions]
+            value, conditions = peeled(factor)
+            if conditions and value.is_number:
+                core, more = peeled(other)
+                return core, conditions + more
+    return node, []
+
+
+def _is_nothing(result: exp.Expr) -> bool:
+    return isinstance(bare(result), exp.Null) or constant(result) == 0
+
+
+def _strict_key(source: Source) -> tuple[str, ...] | None:
+    model = source.model
+    for key in model.keys if model else ():
+        filled = model and all(name in model.columns and model.columns[name].not_null for name in key.columns)
+        if key.proves and not key.where and (filled or not key.nulls_distinct):
+            return tuple(sorted(key.columns))
+    return None

@@ -1,0 +1,352 @@
+"""The value of an expression: what determines it, when it is NULL, and who owns it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import reduce
+from typing import TYPE_CHECKING, Any
+
+from sqlglot import exp
+
+from t2sql.check.grain import terms
+from t2sql.check.grain.casts import fidelity, scale
+from t2sql.check.grain.facts import Reason, all_of
+from t2sql.check.grain.functions import is_volatile, own_nodes
+from t2sql.check.grain.ranges import Range, bare, constant
+from t2sql.check.grain.relation import Owner, Term, Value, unknown_value
+from t2sql.check.grain.scope import Side
+
+if TYPE_CHECKING:
+    from t2sql.check.grain.scope import Scope
+
+_TRUNCATIONS = (exp.DateTrunc, exp.TimestampTrunc, exp.DatetimeTrunc)
+_DATE_SHIFTS = (
+    exp.DateAdd,
+    exp.DateSub,
+    exp.TimestampAdd,
+    exp.TimestampSub,
+    exp.DatetimeAdd,
+    exp.DatetimeSub,
+)
+_DATE_PARTS = (exp.Extract, exp.Year, exp.Quarter, exp.Month, exp.Week, exp.Day, exp.DayOfWeek, exp.Hour)
+_ROUNDINGS = (exp.Round, exp.Floor, exp.Ceil, exp.Abs)
+# Functions that merge values by design. Of any other, only the data can tell.
+_MERGING = (
+    *(*_TRUNCATIONS, *_DATE_PARTS, *_ROUNDINGS, exp.Mod, exp.IntDiv, exp.Div, exp.Sign, exp.Length),
+    *(exp.Left, exp.Right, exp.Substring, exp.SplitPart, exp.LastDay, exp.TimeToStr, exp.DateDiff),
+    *(exp.Date, exp.TsOrDsToDate),
+)
+_NULL_ON_NULL = (*_MERGING, *_DATE_SHIFTS, exp.Upper, exp.Lower, exp.Trim, exp.DPipe, exp.MD5, exp.Mul)
+_MONTHS = ("MONTH", "QUARTER", "YEAR")
+
+
+def value_of(node: exp.Expr, scope: Scope) -> Value:
+    node = bare(node)
+    found = scope.values.get(node)
+    if found is None:
+        if is_volatile(node):
+            return _volatile(scope)
+        found = _outside(node, scope) or _rule_for(type(node))(node, scope)
+        if not isinstance(node, exp.Column):
+            scope.values[node] = found
+    return found
+
+
+def computed(scope: Scope, inputs: list[Value], owned: terms.Terms, type_: str | None = None) -> Value:
+    """A function of `inputs` about which nothing more is known."""
+    need = all_of(each.same for each in inputs)
+    value = Value(scope.facts.bit() if need else 0, scope.facts.bit(), owned, type_)
+    scope.facts.add(need, value.same)
+    return value
+
+
+def _outside(node: exp.Expr, scope: Scope) -> Value | None:
+    """In an outer join's ON, an expression over one side is that side's value: GROUP BY may name it too."""
+    if not scope.is_join_condition or scope.link.outer is None or node.find(exp.Query):
+        return None
+    aliases = {column.table for column in node.find_all(exp.Column)}
+    if len(aliases) != 1 or "" in aliases or any(map(is_volatile, own_nodes(node))):
+        return None
+    return scope.link.value(value_of(node, scope.link.outer), aliases.pop())
+
+
+def _column(node: exp.Column, scope: Scope) -> Value:
+    if node.table and not node.is_star and not node.meta_get("unresolved"):
+        return scope.column(node.table, node.name)
+    value = unknown_value(scope.facts, node.name)
+    holders = [source for source in scope.sources.values() if source.relation.rest]
+    if node.table or not holders:
+        scope.link.reads[""] = scope.facts.bit()  # It may be anything in the query around this one.
+        return value
+    scope.facts.add(scope.identity, value.same)
+    candidates = [term for source in holders for term in source.value("").terms]
+    unsure = [Term(tuple(owner._replace(trait="unknown") for owner in term.owners)) for term in candidates]
+    return value._replace(terms=tuple(unsure))
+
+
+def _literal(node: exp.Expr, scope: Scope) -> Value:
+    known = constant(node)
+    type_ = "boolean" if isinstance(known, bool) else "integer" if node.is_int else None
+    if node.is_number and not node.is_int:
+        type_ = "decimal(38, 18)"
+    values = None if known is None else Range(frozenset({known}))
+    return Value(0, 0, terms.ZERO if known == 0 else terms.CONSTANT, type_, range=values)
+
+
+def _null(node: exp.Expr, scope: Scope) -> Value:
+    return Value(0, scope.facts.bit())
+
+
+def _volatile(scope: Scope) -> Value:
+    if scope.is_join_condition or scope.link.reads:
+        scope.link.reads[""] = scope.facts.bit()
+    return computed(scope, [Value(scope.identity, 0)], terms.CONSTANT)
+
+
+def _cast(node: exp.Cast, scope: Scope) -> Value:
+    inner = value_of(node.this, scope)
+    type_ = node.to.sql().lower()
+    kept = fidelity(inner.type, type_)
+    may_fail = isinstance(node, exp.TryCast) or node.args.get("format")
+    if not inner.same and not may_fail:
+        known = constant(node) if node.this.is_string else None
+        values = Range(frozenset({known})) if known else inner.range if kept == "exact" else None
+        return inner._replace(type=type_, range=values, watches=(), origins=())
+    if kept == "exact" and not may_fail:
+        converted = inner._replace(type=type_)
+        return converted if converted.kind == inner.kind else converted._replace(watches=(), range=None)
+    value = computed(scope, [inner], inner.terms, type_)._replace(monthly=inner.monthly, spread=inner.spread)
+    scope.facts.add(value.filled, inner.filled)
+    if not may_fail:
+        scope.facts.add(inner.filled, value.filled)
+    if inner.monthly and value.kind in ("date", "timestamp"):
+        scope.facts.add(value.same | value.filled, inner.same)
+    elif kept != "lossy":
+        _guess_inverse(node, value, [inner], scope)
+    return value
+
+
+def _negative(node: exp.Neg, scope: Scope) -> Value:
+    inner = value_of(node.this, scope)
+    return Value(inner.same, inner.filled, terms.negated(inner.terms), inner.type)
+
+
+def _sum(node: exp.Expr, scope: Scope) -> Value:
+    left, right = value_of(node.this, scope), value_of(node.expression, scope)
+    dates = [each for each in (left, right) if each.kind in ("date", "timestamp")]
+    is_shift = (
+        bool(dates) or isinstance(node, _DATE_SHIFTS) or isinstance(bare(node.expression), exp.Interval)
+    )
+    if is_shift:  # The days between an order and its payment are the payment's.
+        owned = terms.multiplied(terms.nonzero(left.terms), terms.nonzero(right.terms))
+    else:
+        owned = terms.offset(
+            left.terms, terms.negated(right.terms) if isinstance(node, exp.Sub) else right.terms
+        )
+    exact = scale(left.type) is not None and scale(right.type) is not None
+    type_ = dates[0].type if len(dates) == 1 else left.type if exact and left.type == right.type else None
+    value = computed(scope, [left, right], owned, type_)._replace(filled=left.filled | right.filled)
+    by_months = _unit(node).startswith(_MONTHS) or _unit(bare(node.expression)).startswith(_MONTHS)
+    # Adding a month takes both 30 and 31 January to the end of February.
+    if exact or (is_shift and (left.monthly or not (by_months or right.kind == "other"))):
+        scope.facts.add(value.same | right.same | right.filled, left.same)
+        scope.facts.add(value.same | left.same | left.filled, right.same if exact else 0)
+    elif not (left.same and right.same):
+        _guess_inverse(node, value, [left, right], scope)
+    return value._replace(monthly=left.monthly and by_months)
+
+
+def _quotient(node: exp.Expr, scope: Scope) -> Value:
+    value = _function(node, scope)
+    dividend, divisor = value_of(node.this, scope), value_of(node.expression, scope)
+    owned = terms.multiplied(dividend.terms, terms.nonzero(divisor.terms))
+    if divisor.spread and all(_is_shared_out(term, divisor, scope) for term in dividend.terms):
+        shares = (Term((Owner(divisor.spread, "the joined rows"),)),)
+        owned = terms.multiplied(owned, shares)
+    return value._replace(terms=owned)
+
+
+def _is_shared_out(term: Term, count: Value, scope: Scope) -> bool:
+    """`total / count(*) over (partition by order_id)` gives each line a share of its own."""
+    return any(scope.facts.implies(o.row | term.given | scope.link.fixed, count.same) for o in term.owners)
+
+
+def _product(node: exp.Expr, scope: Scope) -> Value:
+    left, right = value_of(node.this, scope), value_of(node.expression, scope)
+    return _function(node, scope)._replace(terms=terms.multiplied(left.terms, right.terms))
+
+
+def _coalesce(node: exp.Coalesce, scope: Scope) -> Value:
+    arguments = alternatives(node)
+    if merged := scope.merged.get(frozenset(arguments)):
+        return merged
+    inputs = [value_of(argument, scope) for argument in arguments]
+    first = inputs[0]
+    value = computed(scope, inputs, terms.offset(*(each.terms for each in inputs)), first.type)
+    scope.facts.equate(value.same, first.same, given=first.filled)
+    for each in inputs:
+        scope.facts.add(each.filled, value.filled)
+    return value
+
+
+def alternatives(node: exp.Expr) -> list[exp.Expr]:
+    """The arguments of a COALESCE, with those of any inside it."""
+    node = bare(node)
+    if not isinstance(node, exp.Coalesce):
+        return [node]
+    return [leaf for argument in (node.this, *node.expressions) for leaf in alternatives(argument)]
+
+
+def _either(node: exp.Expr, scope: Scope) -> Value:
+    inputs = [value_of(argument, scope) for argument in node.iter_expressions()]
+    return computed(scope, inputs, terms.added(*(each.terms for each in inputs)), inputs[0].type)
+
+
+def _null_if(node: exp.Nullif, scope: Scope) -> Value:
+    inner = value_of(node.this, scope)
+    value = computed(scope, [inner, value_of(node.expression, scope)], inner.terms, inner.type)
+    scope.facts.add(value.filled, inner.filled)
+    scope.facts.add(value.filled | value.same, inner.same)
+    return value._replace(spread=inner.spread)
+
+
+def _case(node: exp.Expr, scope: Scope) -> Value:
+    """A condition owns nothing, but it binds the value of its branch."""
+    inputs, owned, passed = [], [], 0
+    results = []
+    for condition, result in branches(node):
+        results.append(value_of(result, scope))
+        chosen = passed
+        if condition is not None:
+            inputs.append(value_of(condition, scope))
+            if any(not term.zero for term in results[-1].terms):
+                chosen |= scope.derivation.when(condition, scope)
+            passed |= scope.derivation.unless(condition, scope)
+        owned.append(results[-1].given(chosen))
+    value = computed(scope, inputs + results, terms.offset(*owned), results[0].type)
+    scope.facts.add(all_of(result.filled for result in results), value.filled)
+    return value
+
+
+def branches(node: exp.Expr) -> list[tuple[exp.Expr | None, exp.Expr]]:
+    """The conditions and results of a CASE or an IF. The last has no condition."""
+    if isinstance(node, exp.If):
+        return [(node.this, node.args["true"]), (None, node.args.get("false") or exp.Null())]
+    found: list[tuple[exp.Expr | None, exp.Expr]] = [
+        (
+            exp.EQ(this=node.this.copy(), expression=each.this.copy()) if node.this else each.this,
+            each.args["true"],
+        )
+        for each in node.args["ifs"]
+    ]
+    return [*found, (None, node.args.get("default") or exp.Null())]
+
+
+def _condition(node: exp.Expr, scope: Scope) -> Value:
+    operands = node.flatten() if isinstance(node, exp.Connector) else node.iter_expressions()
+    inputs = [value_of(operand, scope) for operand in operands]
+    # As a number it is 0 or 1, and counts the rows that meet it.
+    return computed(scope, inputs, (Term(given=scope.derivation.when(node, scope)), *terms.ZERO), "boolean")
+
+
+def _subquery(node: exp.Expr, scope: Scope) -> Value:
+    relation = scope.subquery(node)
+    if not is_scalar(node) or not relation.columns:
+        return computed(scope, [Value(relation.reads, 0)], terms.CONSTANT)
+    side = Side(scope.facts, relation.row)
+    scope.facts.add(side.present, relation.present)
+    scope.facts.add(relation.reads, side.same | relation.row)
+    value = side.value(next(iter(relation.columns.values())))
+    return value.moved(int, "(subquery)")._replace(watches=(), origins=(), range=None)
+
+
+def is_scalar(subquery: exp.Expr) -> bool:
+    parent = subquery.parent
+    return subquery.arg_key != "query" and not isinstance(parent, exp.SubqueryPredicate | exp.Array)
+
+
+def _truncation(node: exp.Expr, scope: Scope) -> Value:
+    inner, unit = value_of(node.this, scope), _unit(node)
+    if (unit == "DAY" and inner.kind == "date") or (unit == "MONTH" and inner.monthly):
+        return inner
+    value = _function(node, scope)
+    return value._replace(type=inner.type, monthly=unit in _MONTHS, filled=inner.filled)
+
+
+def _window(node: exp.Window, scope: Scope) -> Value:
+    return scope.derivation.window(node, scope)
+
+
+def _function(node: exp.Expr, scope: Scope) -> Value:
+    """Any other function belongs to the finest of its arguments."""
+    arguments = [
+        each for each in node.iter_expressions() if not isinstance(each, exp.Identifier | exp.DataType)
+    ]
+    inputs = [value_of(argument, scope) for argument in arguments]
+    owned = [each.terms for each in inputs if any(term.owners or term.given for term in each.terms)]
+    if isinstance(node, _ROUNDINGS):
+        value = computed(scope, inputs, inputs[0].terms)
+    else:
+        factors = [terms.nonzero(each) for each in owned]
+        value = computed(scope, inputs, reduce(terms.multiplied, factors, terms.CONSTANT))
+    if isinstance(node, _NULL_ON_NULL):
+        scope.facts.add(value.filled, all_of(each.filled for each in inputs))
+    if isinstance(node, exp.DPipe | exp.MD5 | exp.Upper | exp.Lower | exp.Trim | exp.Concat):
+        scope.facts.add(all_of(each.filled for each in inputs), value.filled)
+    if isinstance(node, exp.DPipe) and not all(each.same for each in inputs):  # A fixed prefix or suffix.
+        scope.facts.add(value.same | value.filled, all_of(each.same for each in inputs))
+    elif isinstance(node, exp.Date | exp.TsOrDsToDate) and inputs and inputs[0].kind != "timestamp":
+        _guess_inverse(node, value, inputs, scope)
+    elif not isinstance(node, _MERGING):
+        _guess_inverse(node, value, inputs, scope)
+    return value._replace(type=_result_type(node))
+
+
+def _guess_inverse(node: exp.Expr, value: Value, inputs: list[Value], scope: Scope) -> None:
+    if any(each.same for each in inputs):
+        names = ", ".join(dict.fromkeys(n.name for n in own_nodes(node) if isinstance(n, exp.Column)))
+        function = node.name if isinstance(node, exp.Anonymous) else node.key
+        reason = Reason(f"{function.upper()} may give one result for different values of {names}.")
+        scope.facts.guess(value.same, all_of(each.same for each in inputs), reason)
+
+
+def _result_type(node: exp.Expr) -> str | None:
+    if isinstance(node, (*_DATE_PARTS, exp.DateDiff, exp.Length)):
+        return "integer"
+    if isinstance(node, exp.Date | exp.TsOrDsToDate | exp.CurrentDate | exp.LastDay):
+        return "date"
+    return "timestamp" if isinstance(node, exp.CurrentTimestamp) else None
+
+
+def _unit(node: exp.Expr) -> str:
+    return (
+        node.text("unit") or (node.name.partition(" ")[2] if isinstance(node, exp.Interval) else "")
+    ).upper()
+
+
+Rule = Callable[[Any, "Scope"], Value]
+_RULES: list[tuple[Any, Rule]] = [
+    (exp.Column, _column),
+    (exp.Literal | exp.Boolean, _literal),
+    (exp.Null, _null),
+    (exp.Cast, _cast),
+    (exp.Neg, _negative),
+    ((exp.Add, exp.Sub, *_DATE_SHIFTS), _sum),
+    (exp.Div | exp.SafeDivide, _quotient),
+    (exp.Mul, _product),
+    (exp.Coalesce, _coalesce),
+    (exp.Greatest | exp.Least, _either),
+    (exp.Nullif, _null_if),
+    (exp.Case | exp.If, _case),
+    (exp.Query, _subquery),
+    (exp.Predicate | exp.Connector | exp.Not, _condition),
+    (_TRUNCATIONS, _truncation),
+    (exp.Window, _window),
+]
+_rule_by_type: dict[type, Rule] = {}
+
+
+def _rule_for(kind: type) -> Rule:
+    if kind not in _rule_by_type:
+        _rule_by_type[kind] = next((rule for kinds, rule in _RULES if issubclass(kind, kinds)), _function)
+    return _rule_by_type[kind]

@@ -1,0 +1,128 @@
+"""What is known about any two rows of a relation, as Horn rules over bits.
+
+A bit is one statement about the pair: "they agree on this value", "this value is NULL in neither",
+"both found a match in that outer join". An integer is the conjunction of its bits, so 0 is always true.
+Keys, dependencies, constants and non-null columns are all rules, and a proof is a closure.
+"""
+
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from operator import or_
+from typing import NamedTuple
+
+from sqlglot import exp
+
+
+class Reason(NamedTuple):
+    """The declaration behind a rule, or what a guess supposes."""
+
+    text: str
+    model: str | None = None  # for a guess at a model's key: that model
+    table: exp.Expr | None = None  # and the place where the SQL names it
+    columns: frozenset[str] = frozenset()  # and the key, if a declaration suggests one
+
+
+Rule = tuple[int, int, tuple[Reason, ...]]  # if all of these bits hold, then all of those do
+
+
+class Read(NamedTuple):
+    """A column that was read from a model whose key is only guessed."""
+
+    row: int
+    column: str
+    same: int
+    filled: int
+
+
+class Facts:
+    """`rules` are certain. `guesses` might hold in the data: they tell `unproven` from `unsafe`."""
+
+    def __init__(self) -> None:
+        self.size = 0
+        self.rules: list[Rule] = []
+        self.guesses: list[Rule] = []
+        self.reads: list[Read] = []
+
+    def bit(self) -> int:
+        self.size += 1
+        return 1 << (self.size - 1)
+
+    def add(self, need: int, gives: int, *reasons: Reason) -> None:
+        if gives & ~need:
+            self.rules.append((need, gives, reasons))
+
+    def equate(self, one: int, other: int, given: int = 0) -> None:
+        self.add(given | one, other)
+        self.add(given | other, one)
+
+    def guess(self, need: int, gives: int, reason: Reason) -> None:
+        self.guesses.append((need, gives, (reason,)))
+
+    def include(self, other: "Facts") -> int:
+        """Adds a fresh instance of `other`, and gives the number of places that its bits moved."""
+        by = self.size
+        self.size += other.size
+        self.rules += [(need << by, gives << by, why) for need, gives, why in other.rules]
+        self.guesses += [(need << by, gives << by, why) for need, gives, why in other.guesses]
+        self.reads += [Read(r.row << by, r.column, r.same << by, r.filled << by) for r in other.reads]
+        return by
+
+    def copy(self) -> "Facts":
+        copy = Facts()
+        copy.include(self)
+        return copy
+
+    def closure(self, known: int, guesses: Sequence[Rule] = (), goal: int = -1) -> int:
+        """All that follows from `known`; or enough of it, once `goal` is reached."""
+        pending = [*self.rules, *guesses]
+        while goal & known != goal:
+            before, waiting = known, []
+            for rule in pending:
+                need = rule[0]
+                if need & known == need:
+                    known |= rule[1]
+                else:
+                    waiting.append(rule)
+            if known == before:
+                break
+            pending = waiting[::-1]  # Turning round lets a chain run either way in one pass.
+        return known
+
+    def implies(self, known: int, goal: int, guesses: Sequence[Rule] = ()) -> bool:
+        return holds(goal, self.closure(known, guesses, goal))
+
+    def reasons(self, known: int, goal: int) -> list[Reason]:
+        """The declarations that a derivation of `goal` uses."""
+        return [reason for rule in self.derivation(known, goal) for reason in rule[2]]
+
+    def derivation(self, known: int, goal: int, guesses: Sequence[Rule] = ()) -> list[Rule]:
+        """The rules that lead to `goal`, in order. The SQL is preferred to a test, and a test to a guess."""
+        tiers: list[list[Rule]] = [[], [], [], list(guesses)]
+        for rule in self.rules:
+            tiers[0 if not rule[2] else 1 if rule[0] else 2].append(rule)
+        fired: list[tuple[Rule, int]] = []
+        tier = 0
+        while tier < len(tiers) and not holds(goal, known):
+            before, waiting = known, []
+            for rule in tiers[tier]:
+                if rule[0] & known != rule[0]:
+                    waiting.append(rule)
+                elif news := rule[1] & ~known:
+                    fired.append((rule, news))
+                    known |= news
+            tiers[tier] = waiting[::-1]
+            tier = tier + 1 if known == before else 0
+        used = []
+        for rule, news in reversed(fired):
+            if news & goal:
+                goal |= rule[0]
+                used.append(rule)
+        return used[::-1]
+
+
+def holds(bits: int, known: int) -> bool:
+    return bits & known == bits
+
+
+def all_of(bits: Iterable[int]) -> int:
+    return reduce(or_, bits, 0)

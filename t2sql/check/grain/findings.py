@@ -1,0 +1,223 @@
+"""Puts a case that is not safe into words."""
+
+from collections.abc import Sequence
+
+from sqlglot import exp
+
+from t2sql.check.grain.aggregates import Case
+from t2sql.check.grain.culprits import Culprit, culprits, forgotten_condition, repeated_owner
+from t2sql.check.grain.functions import Call
+from t2sql.check.grain.keys import minimal_key
+from t2sql.check.grain.models import Models
+from t2sql.check.grain.probes import guesses_for, suggested_tests
+from t2sql.check.grain.relation import Owner, Term
+from t2sql.check.report import Finding
+from t2sql.check.statement import Statement
+
+_MAX_QUOTE = 80
+_FLAW_HELP = {
+    "merged-amounts": "Keep the owner's key among the DISTINCT or GROUP BY columns.",
+    "inflated-column": "Mend that model: `t2sql check --select` shows the place.",
+}
+
+
+def explain(case: Case, statement: Statement, models: Models, probed: Sequence[str] = ()) -> Finding:
+    term = case.repeated[0]
+    owner, call = repeated_owner(case, term), _quoted(case.call.node, statement)
+    if case.verdict == "unproven":
+        code, message, notes, advice = _unproven(case, owner, call)
+    elif owner.flaw and case.judge.minds_flaws:
+        code, message = owner.flaw.code, f"{call} reads a value that is already wrong: {owner.flaw.text}."
+        notes, advice = [], _FLAW_HELP[code]
+    elif inner := _repeated_inside(case, term, owner):
+        code, message, notes, advice = _inside(inner, call)
+    else:
+        code, message, notes, advice = _fan_out(case, term, owner, call, statement, models)
+    return Finding(code, "error", message, statement.span(case.call.node), (*notes, *probed), advice)
+
+
+def untested(tests: Sequence[str], settled: Finding) -> list[Finding]:
+    """A probe passed today. A test would keep it so, and save the probe."""
+    message = "Only a probe of today's data shows that no row is repeated."
+    advice = ("Add this test to make it a proof:\n" + test for test in tests)
+    return [Finding("untested-key", "warning", message, settled.span, help=each) for each in advice]
+
+
+def unmodelled(call: Call, statement: Statement) -> Finding:
+    message = f"{_quoted(call.node, statement)} stands in a construct whose rows are not derived."
+    advice = "Compute it in a plain SELECT or a CTE."
+    return Finding("unproven", "error", message, statement.span(call.node), help=advice)
+
+
+def too_complex() -> Finding:
+    message = "The query is too intricate to prove: its derivation passed the size limit."
+    return Finding("unproven", "error", message, help="Move some of it into dbt models.")
+
+
+Words = tuple[str, str, list[str], str]  # code, message, notes, help
+
+
+def _unproven(case: Case, owner: Owner, call: str) -> Words:
+    entering = [each for each in case.hopeful().owners(case.repeated[0]) or () if not case.judge.proves(each)]
+    guesses = [rule for each in entering for rule in guesses_for(case, each)]
+    notes = list(dict.fromkeys(reason.text for _, _, reasons in guesses for reason in reasons))
+    if not guesses:
+        message = f"It can't be told which rows own the value in {call}."
+        return "unproven", message, [], "Name the table of each column, and aggregate in a plain SELECT."
+    advice = "Run with --probe to settle it from the data."
+    if tests := [test for each in entering for test in suggested_tests(case, each)]:
+        advice += " If this test passes, it is a proof:\n" + "\n".join(dict.fromkeys(tests))
+    return (
+        "unproven",
+        f"{call} may take {_one(owner)} more than once: the declared keys can't tell.",
+        notes,
+        advice,
+    )
+
+
+def _repeated_inside(case: Case, term: Term, owner: Owner) -> Owner | None:
+    """What is repeated, if that is not the value itself but something that went into it."""
+    hopeful = case.hopeful()
+    if owner.trait in ("overlap", "running"):
+        return owner
+    parts = (part._replace(given=part.given | owner.given) for part in owner.parts)
+    return next((part for part in parts if not hopeful.proves(part)), None) if hopeful.proves(owner) else None
+
+
+def _inside(inner: Owner, call: str) -> Words:
+    if inner.trait == "overlap":
+        return (
+            "overlapping-union",
+            f"{call} can take a row of {inner.name} twice: it may be in two branches of the UNION ALL.",
+            ["Example: a row of 100 that meets the filters of both branches gives 200."],
+            "Use one SELECT with OR, a UNION that includes the key, or filters that exclude each other.",
+        )
+    example = "Example: a row of 100 that belongs to two groups is in both totals, so together they give 200."
+    if inner.trait == "distinct":
+        example = "Example: a value that occurs in two groups is 1 in each, so together they give 2."
+    return (
+        "resummed-total",
+        f"{call} adds up totals that can share {_one(inner)}.",
+        [example],
+        "Each total is right by itself. Compute the overall figure from the rows, not from the totals.",
+    )
+
+
+def _fan_out(case: Case, term: Term, owner: Owner, call: str, statement: Statement, models: Models) -> Words:
+    found = culprits(case, owner)
+    if not found:
+        return (
+            "fan-out",
+            f"{call} can take {_one(owner)} more than once.",
+            [],
+            "Aggregate before the rows are repeated.",
+        )
+    culprit, name = found[0], found[0].source.name
+    notes = [*_join_note(culprit, statement), *_key_note(culprit, case, models)]
+    slip = next(filter(None, (forgotten_condition(each, owner, models) for each in found)), None)
+    if not term.owners or (term.tally and len(term.owners) > 1):
+        message = f"{call} counts pairs of {owner.name} and {name}, which is the count of neither."
+        notes.append(f"Example: 2 rows of {owner.name} beside 3 rows of {name} count as 6.")
+        return "chasm", message, notes, slip or "Count each before joining, or use count(distinct <key>)."
+    advice = slip or _advice(case, term, owner)
+    if case.call.distinct:
+        message = (
+            f"{call} hides the repeats of {owner.name}, but it also merges different rows with equal values."
+        )
+        return (
+            "merged-amounts",
+            message,
+            [*notes, f"Example: two rows of {owner.name} of 100 each give 100, not 200."],
+            advice,
+        )
+    notes.append(_example(case, owner, name))
+    if culprit.holds_owner:
+        message = f"{call} can take {_one(owner)} more than once: {name} carries its value on several rows."
+        return "carried-value", message, notes, advice
+    return (
+        "fan-out",
+        f"{call} can take {_one(owner)} more than once: the join to {name} repeats it.",
+        notes,
+        advice,
+    )
+
+
+def _join_note(culprit: Culprit, statement: Statement) -> list[str]:
+    if culprit.holds_owner:
+        return []
+    joins = culprit.scope.node.args.get("joins") or ()
+    alias = culprit.source.alias
+    own = (join for join in joins if join.this is culprit.source.node)
+    using = (join for join in joins if any(column.table == alias for column in join.find_all(exp.Column)))
+    join = next(own, None) or next(using, None)
+    span = statement.span(join) if join else None
+    if join is None or span is None:
+        return []
+    return [
+        f"Line {statement.text.count(chr(10), 0, span.start) + 1} repeats the rows: {_quoted(join, statement)}"
+    ]
+
+
+def _key_note(culprit: Culprit, case: Case, models: Models) -> list[str]:
+    source = culprit.source
+    if source.model:
+        keys = [(sorted(key.columns), key.source, key.where) for key in models.keys(source.model.name)]
+    else:
+        columns = {name: value.moved(source.move) for name, value in source.relation.columns.items()}
+        derived = minimal_key(
+            source.facts, columns, source.row, given=source.relation.reads, nulls_distinct=True
+        )
+        keys = [(derived, "its SQL", None)] if derived else []
+    if not keys:
+        return []
+    read = {name for name, _ in source.read()} - set(culprit.loose)
+    columns_, origin, where = min(keys, key=lambda key: len(set(key[0]) - read))
+    missing = [name for name in columns_ if name not in read]
+    stated = f"{source.name} has one row for each ({', '.join(columns_)}){f' where {where}' if where else ''}, by {origin}"
+    if missing:
+        return [f"{stated}. Nothing here fixes {', '.join(missing)}."]
+    return [
+        f"{stated}. The query lacks that filter."
+        if where
+        else f"{stated}, but any number of rows may have a NULL there."
+    ]
+
+
+def _example(case: Case, owner: Owner, name: str) -> str:
+    rows = f"Example: two rows of {owner.name}"
+    repeated = f"If the first goes with two rows of {name}"
+    if case.call.kind == "count":
+        return f"{rows}. {repeated}, the count is 3, not 2."
+    if case.call.kind == "sum":
+        return f"{rows} hold 100 and 50. {repeated}, the sum is 250, not 150."
+    if isinstance(case.call.function, exp.Avg):
+        return f"{rows} hold 100 and 50. {repeated}, the average is 83.3, not 75."
+    return f"{rows} hold 100 and 50. {repeated}, it reads 100, 100 and 50."
+
+
+def _advice(case: Case, term: Term, owner: Owner) -> str:
+    if case.call.kind == "count":
+        return f"Write count(distinct <key>) to count {owner.name}, or count(*) to count the joined rows."
+    advice = f"Take each row of {owner.name} once: aggregate before joining, or filter with EXISTS."
+    if term.rate or owner.trait != "row":
+        return advice
+    return (
+        f"{advice} If the column is a price or a rate, meant once for each joined row, declare "
+        "`t2sql: {additive: false}` in its meta, or add the comment `-- t2sql: allow CODE: why` with this finding's code."
+    )
+
+
+def _one(owner: Owner) -> str:
+    return (
+        f"one of {owner.name}"
+        if owner.name.startswith("the ") and owner.name.endswith("s") or " by " in owner.name
+        else owner.name
+        if owner.name.startswith("the ")
+        else f"a row of {owner.name}"
+    )
+
+
+def _quoted(node: exp.Expr, statement: Statement) -> str:
+    span = statement.span(node)
+    text = " ".join((statement.text[span.start : span.end] if span else node.sql(statement.dialect)).split())
+    return text if len(text) <= _MAX_QUOTE else text[: _MAX_QUOTE - 3] + "..."

@@ -1,0 +1,65 @@
+"""The rule: each row that owns a value enters each group of an aggregate at most once."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from t2sql.check.grain.facts import Facts, Rule
+from t2sql.check.grain.relation import Owner, Term
+
+
+@dataclass
+class Judge:
+    """Takes two rows of one group that carry the same owner, and shows that they are the same row."""
+
+    facts: Facts
+    group: int
+    row: int
+    units: tuple[Owner, ...]
+    opens_totals: bool = False  # a sum of totals adds up the rows inside them
+    minds_flaws: bool = False
+    guesses: Sequence[Rule] = ()
+    last_resort: Callable[[Owner], bool] | None = None  # for an owner that the facts don't settle
+    _proved: dict[tuple[int, int], bool] = field(default_factory=dict)
+
+    def owners(self, term: Term) -> list[Owner] | None:
+        """The rows that enter once each, with the conditions under which they do. None if some may repeat."""
+        if term.tally or not term.owners:
+            return self._finest(term.owners or self.units, term.given)
+        for owner in term.owners:
+            if (found := self._once(owner, term.given, self.opens_totals)) is not None:
+                return found
+        return self._finest(self.units, term.given) if term.rate else None
+
+    def proves(self, owner: Owner) -> bool:
+        key = (self.group | owner.row | owner.given, owner.unless or self.row)
+        if key not in self._proved:
+            self._proved[key] = self.facts.implies(*key, self.guesses)
+        if not self._proved[key] and owner.unless:
+            return self.facts.implies(key[0], self.row, self.guesses) or self._settles(owner)
+        return self._proved[key] or self._settles(owner)
+
+    def _settles(self, owner: Owner) -> bool:
+        return self.last_resort is not None and self.last_resort(owner)
+
+    def _once(self, owner: Owner, given: int, opened: bool) -> list[Owner] | None:
+        if owner.flaw and self.minds_flaws:
+            return None
+        given |= owner.given
+        entering = [each._replace(given=each.given | given) for each in (opened and owner.parts) or (owner,)]
+        return entering if all(map(self.proves, entering)) else None
+
+    def _finest(self, units: Sequence[Owner], given: int) -> list[Owner] | None:
+        """Rows can be counted if one table determines the others, and another does where that one is missing."""
+        for unit in sorted(units, key=lambda each: len(each.absent)):
+            found = self._once(unit, given, opened=True)
+            if found is None:
+                continue
+            others = [other for other in units if other is not unit]
+            if others and unit.absent and not self.facts.implies(given, unit.given):
+                for absent in unit.absent:
+                    more = self._finest(others, given | absent)
+                    if more is None:
+                        return None
+                    found += more
+            return found
+        return None if units else []

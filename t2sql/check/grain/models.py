@@ -1,0 +1,186 @@
+"""Each model's grain and the owners of its columns: from its declarations, and from its own SQL."""
+
+from threading import RLock
+
+from sqlglot import exp
+
+from t2sql.catalog.types import Catalog, Key, Model
+from t2sql.check.grain.declared import with_keys
+from t2sql.check.grain.derivation import Derivation, TooComplex
+from t2sql.check.grain.facts import Facts, all_of
+from t2sql.check.grain.judge import Judge
+from t2sql.check.grain.keys import identifying, minimal_key
+from t2sql.check.grain.relation import Owner, Relation, Template, Term, Value, column_of, table, unlisted
+from t2sql.check.grain.sources import instance
+from t2sql.check.grain.summaries import MAX_RULES, as_one_table, summarised, with_own_values
+from t2sql.check.resolve import resolve_model
+
+_SNAPSHOT_COLUMNS = ("dbt_scd_id", "dbt_updated_at", "dbt_valid_from", "dbt_valid_to", "dbt_is_deleted")
+
+
+class Models:
+    """Derives a model when it is first asked for, after the models that it reads."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self.catalog = catalog
+        self._templates: dict[str, Template] = {}
+        self._keys: dict[str, tuple[Key, ...]] = {}
+        self._lock = RLock()
+
+    def template(self, name: str) -> Template:
+        with self._lock:
+            if name not in self._templates:
+                self._derive_with_ancestors(name)
+            return self._templates[name]
+
+    def keys(self, name: str) -> tuple[Key, ...]:
+        if name not in self._keys:
+            declared = [key for key in self.catalog.models[name].keys if key.proves]
+            self._keys[name] = (*declared, *self._derived_keys(name, declared))
+        return self._keys[name]
+
+    def owner(self, name: str, column: str) -> str | None:
+        template, facts = self.template(name), Facts()
+        source = instance(template, exp.table_(name, alias="model"), name, facts)
+        source.model = self.catalog.models[name]
+        judge = Judge(facts, 0, source.row, source.relation.units, opens_totals=True, minds_flaws=True)
+        repeated = (
+            term for term in source.value(column).terms if not term.zero and judge.owners(term) is None
+        )
+        return next(
+            (each.name for term in repeated for owner in term.owners for each in owner.parts or (owner,)),
+            None,
+        )
+
+    def _derived_keys(self, name: str, declared: list[Key]) -> list[Key]:
+        facts, relation = self.template(name)
+        columns, found = dict(relation.columns), []
+        while (key := minimal_key(facts, columns, relation.row, nulls_distinct=True)) is not None:
+            if not any(each.columns <= set(key) and not each.where for each in declared):
+                is_strict = facts.implies(all_of(columns[each].same for each in key), relation.row)
+                found.append(Key(frozenset(key), f"the SQL of {name}", nulls_distinct=not is_strict))
+            if not key:
+                break
+            del columns[key[-1]]
+        return found
+
+    def _derive_with_ancestors(self, name: str) -> None:
+        """Without recursion, because a line of models can be thousands long."""
+        stack, started = [name], set()
+        while stack:
+            model = self.catalog.models[stack[-1]]
+            statement = resolve_model(model, self.catalog) if model.kind == "model" else None
+            if model.name not in started and model.name not in self._templates:
+                started.add(model.name)
+                stack += [each for each in (statement.models if statement else ()) if each not in started]
+                continue
+            stack.pop()
+            if model.name not in self._templates:
+                # An incremental model reads itself, and there it is a table like any other.
+                self._templates[model.name] = plain = self._declared(model, Facts(), None)
+                self._templates[model.name] = self._derived(model) or plain
+
+    def _derived(self, model: Model) -> Template | None:
+        statement = resolve_model(model, self.catalog) if model.kind == "model" else None
+        if statement is None or statement.unexpanded:
+            return None
+        derivation = Derivation(self, model)
+        try:
+            relation = derivation.query(statement.tree, None)
+        except (TooComplex, RecursionError):
+            return None
+        template = self._declared(model, derivation.facts, relation)
+        if model.materialized == "incremental":
+            facts = Facts()
+            return self._declared(model, facts, _owners_only(template.relation, facts, model.name))
+        return summarised(*template) if len(template.facts.rules) > MAX_RULES else template
+
+    def _declared(self, model: Model, facts: Facts, derived: Relation | None) -> Template:
+        relation = as_one_table(facts, derived, model.name) if derived else table(facts, model.name)
+        relation = with_keys(facts, relation, model, self.catalog)
+        if derived:
+            relation = _with_owner_keys(facts, with_own_values(facts, relation))
+        elif model.kind == "snapshot":
+            relation = _versioned(facts, relation, model)
+        if not relation.rest and all(is_own(value, relation) for value in relation.columns.values()):
+            relation = relation._replace(rest=column_of(facts, relation.units[0], model.name))
+        has_key = any(key.proves for key in model.keys) or (derived and not derived.unkeyed)
+        return Template(facts, relation._replace(whole=model.name, unkeyed=0 if has_key else facts.bit()))
+
+
+def is_own(value: Value, relation: Relation) -> bool:
+    """The value occurs once among the relation's rows."""
+    return all(term.owners in ((), relation.units) for term in value.terms)
+
+
+def _with_owner_keys(facts: Facts, relation: Relation) -> Relation:
+    """Notes the columns that identify each owner, and forgets the aliases of the model's SQL."""
+    known: dict[Owner, Owner] = {}
+
+    def keyed(owner: Owner, given: int) -> Owner:
+        if owner not in known:
+            key = identifying(facts, relation.columns, owner._replace(given=owner.given | given))
+            parts = tuple(part._replace(path=(), key=None) for part in owner.parts)
+            known[owner] = owner._replace(path=(), parts=parts, key=None if key is None else tuple(key))
+        return known[owner]
+
+    def column(value: Value) -> Value:
+        if is_own(value, relation):
+            return value
+        terms = (
+            t if t.owners == relation.units else t._replace(owners=tuple(keyed(o, t.given) for o in t.owners))
+            for t in value.terms
+        )
+        return value._replace(terms=tuple(terms))
+
+    columns = {name: column(value) for name, value in relation.columns.items()}
+    return relation._replace(columns=columns, rest=relation.rest and column(relation.rest))
+
+
+def _owners_only(batch: Relation, facts: Facts, name: str) -> Relation:
+    """An incremental model's SQL describes one batch. Its keys and filters say nothing of the whole table,
+    but a value that is carried down within a batch is carried down in the table too."""
+    result = table(facts, name)
+    columns = {
+        each: column_of(facts, result.units[0], name, each)._replace(type=value.type)
+        for each, value in batch.columns.items()
+    }
+
+    def carried(owner: Owner) -> Owner:
+        key = owner.key if owner.row != batch.row else None
+        row = all_of(columns[each].same for each in key) if key is not None else facts.bit()
+        if owner.row == batch.row:
+            return result.units[0]._replace(
+                flaw=owner.flaw, parts=(Owner(row, owner.parts[0].name),) if owner.parts else ()
+            )
+        return Owner(row, owner.name, owner.trait, flaw=owner.flaw, key=key)
+
+    def column(value: Value, old: Value) -> Value:
+        terms = tuple(term._replace(owners=tuple(map(carried, term.owners)), given=0) for term in old.terms)
+        return value._replace(terms=terms or value.terms)
+
+    return result._replace(
+        columns={each: column(value, batch.columns[each]) for each, value in columns.items()},
+        rest=batch.rest and result.rest and column(result.rest, batch.rest),
+        unkeyed=facts.bit(),
+    )
+
+
+def _versioned(facts: Facts, relation: Relation, model: Model) -> Relation:
+    """A snapshot repeats a record's values in each of its versions."""
+    key = next((sorted(key.columns) for key in model.keys if key.where and key.proves), None)
+    if key is None or relation.rest is None:
+        return relation
+    columns = dict(relation.columns)
+    record = Owner(
+        all_of(columns[name].same for name in key),
+        f"the records of {model.name}",
+        given=all_of(columns[name].filled for name in key),
+        key=tuple(key),
+    )
+    for name in _SNAPSHOT_COLUMNS:
+        columns.setdefault(name, unlisted(facts, relation.rest, name))
+    return relation._replace(
+        columns=columns,
+        rest=relation.rest._replace(terms=(Term((record,), columns=frozenset({(model.name, "")})),)),
+    )

@@ -1,0 +1,229 @@
+"""What follows when a condition is true of both rows. `given` holds wherever the condition does."""
+
+import re
+
+from sqlglot import exp
+
+from t2sql.check.grain.declared import unqualified
+from t2sql.check.grain.expressions import is_scalar, value_of
+from t2sql.check.grain.facts import Reason, all_of
+from t2sql.check.grain.functions import own_nodes
+from t2sql.check.grain.latest import assume_latest
+from t2sql.check.grain.ranges import Range, bare, conjuncts, range_of
+from t2sql.check.grain.relation import Value
+from t2sql.check.grain.scope import Scope
+
+_ORDERINGS = (exp.LT, exp.LTE, exp.GT, exp.GTE)
+_CURRENT_FLAG = re.compile(r"(^|_)(current|latest|newest|primary|default|most_recent)(_|$)")
+_END_OF_VALIDITY = re.compile(
+    r"(^|_)(to|until|thru|through|end|ended|expiry|expires|expired|expiration)(_|$)"
+)
+
+
+def assume(condition: exp.Expr | None, scope: Scope, given: int = 0) -> None:
+    for node in own_nodes(condition):  # `conjuncts` may copy these, and findings need the originals.
+        if isinstance(node, exp.Window) or (isinstance(node, exp.Query) and is_scalar(node)):
+            value_of(node, scope)
+    parts = conjuncts(condition)
+    for part in parts:
+        _assume_one(part, scope, given)
+        _unlock_watches(part, scope, given)
+    _guess_disjoint_periods(parts, scope, given)
+
+
+def when(condition: exp.Expr, scope: Scope) -> int:
+    """A bit for the rows that meet the condition."""
+    if condition not in scope.conditions:
+        scope.conditions[condition] = scope.facts.bit()
+        assume(condition, scope, scope.conditions[condition])
+    return scope.conditions[condition]
+
+
+def unless(condition: exp.Expr, scope: Scope) -> int:
+    """A bit for the rows that fail the condition, which is its opposite where nothing is NULL."""
+    node = bare(condition)
+    if not isinstance(node, exp.NEQ | exp.GT | exp.GTE | exp.Is | exp.Not) or node.find(exp.Query):
+        return 0
+    tested = [value_of(each, scope) for each in own_nodes(node) if isinstance(each, exp.Column | exp.Window)]
+    if not all(isinstance(each, exp.Column | exp.Literal | exp.Null) for each in _operands(node)):
+        return 0
+    failed = scope.facts.bit()
+    is_two_valued = isinstance(bare(node.this) if isinstance(node, exp.Not) else node, exp.Is)
+    assume(
+        exp.Not(this=node.copy()), scope, failed | (0 if is_two_valued else all_of(v.filled for v in tested))
+    )
+    return failed
+
+
+def equality(condition: exp.Expr) -> tuple[exp.Expr, exp.Expr, bool] | None:
+    """The two sides, and whether NULL equals NULL, as in `a = b or (a is null and b is null)`."""
+    if isinstance(condition, exp.EQ | exp.NullSafeEQ):
+        sides = bare(condition.this), bare(condition.expression)
+        if not any(isinstance(side, exp.SubqueryPredicate) for side in sides):
+            return *sides, isinstance(condition, exp.NullSafeEQ)
+    if isinstance(condition, exp.Or):
+        for equal, nulls in (condition.unnest_operands(), condition.unnest_operands()[::-1]):
+            if isinstance(equal, exp.EQ):
+                sides = bare(equal.this), bare(equal.expression)
+                if set(conjuncts(nulls)) == {
+                    exp.Is(this=side.copy(), expression=exp.Null()) for side in sides
+                }:
+                    return *sides, True
+    return None
+
+
+def _assume_one(node: exp.Expr, scope: Scope, given: int) -> None:
+    if found := range_of(node):
+        _assume_range(value_of(found[0], scope), found[1], scope, given)
+    if pair := equality(node):
+        _assume_equal(pair[0], pair[1], scope, given, null_safe=pair[2])
+    elif isinstance(node, exp.Or):
+        first, *others = (conjuncts(option) for option in node.flatten())
+        for shared in (part for part in first if all(part in option for option in others)):
+            assume(shared, scope, given)
+        filled = [_filled_by(option, scope) for option in (first, *others)]
+        scope.facts.add(given, all_of(bits for bits in filled[0] if all(bits in each for each in filled)))
+    elif isinstance(node, exp.In) and not node.args.get("negate"):
+        _assume_in(node, scope, given)
+    elif isinstance(node, exp.Exists):
+        scope.facts.add(given, scope.subquery(node.this).present)
+    elif isinstance(node, exp.Not) and isinstance(bare(node.this), exp.Exists):
+        assume_latest(bare(node.this).this, scope, given)
+    scope.facts.add(given, all_of(_filled_by([node], scope)))
+    for inner in own_nodes(node):
+        if isinstance(inner, exp.Query) and not is_scalar(inner):
+            scope.subquery(inner)
+
+
+def _assume_range(value: Value, values: Range, scope: Scope, given: int) -> None:
+    facts = scope.facts
+    if values.among == {None}:
+        facts.add(given, value.same | value.empty)
+    else:
+        facts.add(given, value.filled)
+    is_rank = value.range is not None and value.range.low is not None
+    if values.among == {True} or (values.among == {False} and value.kind == "boolean"):
+        facts.add(given, value.same if value.kind != "number" else 0)
+    if is_rank and values.within(Range(high=(2, False))):
+        facts.add(given, value.same)
+    if value.origins and _picks_current_row(value, values, scope):
+        origin = value.origins[-1]
+        text = f"No test says that this filter on {origin.column} leaves one row of {origin.model}."
+        facts.guess(given, origin.row, Reason(text))
+
+
+def _picks_current_row(value: Value, values: Range, scope: Scope) -> bool:
+    """Looks like `is_current` or `valid_to is null`."""
+    origin = value.origins[-1]
+    if values.among is None or len(values.among) != 1:
+        return False
+    (only,) = values.among
+    is_versioned = any(key.where for key in scope.derivation.catalog.models[origin.model].keys)
+    if only is None or getattr(only, "year", 0) >= 2900:
+        return bool(_END_OF_VALIDITY.search(origin.column)) or (
+            is_versioned and value.kind in ("date", "timestamp")
+        )
+    is_yes = only == 1 or str(only).lower() in ("y", "yes", "true")
+    return is_yes and (
+        bool(_CURRENT_FLAG.search(origin.column)) or (is_versioned and value.kind == "boolean")
+    )
+
+
+def _assume_equal(left: exp.Expr, right: exp.Expr, scope: Scope, given: int, *, null_safe: bool) -> None:
+    if isinstance(left, exp.Tuple) and isinstance(right, exp.Tuple):
+        # DuckDB compares rows as structs, in which NULL equals NULL.
+        for one, other in zip(left.expressions, right.expressions, strict=False):
+            _assume_equal(
+                one, other, scope, given, null_safe=null_safe or scope.derivation.dialect == "duckdb"
+            )
+        return
+    equate(value_of(left, scope), value_of(right, scope), scope, given, null_safe=null_safe)
+
+
+def equate(left: Value, right: Value, scope: Scope, given: int, *, null_safe: bool = False) -> None:
+    facts = scope.facts
+    facts.equate(left.filled, right.filled, given)
+    facts.add(given, 0 if null_safe else left.filled | right.filled)
+    for one, other in ((left, right), (right, left)):
+        if other.kind == "text" and one.kind in ("number", "date", "timestamp"):
+            reason = Reason(
+                f"Text is compared with a {one.kind}, and different texts can convert to the same one."
+            )
+            facts.guess(given | one.same, other.same, reason)
+        else:
+            facts.add(given | one.same, other.same)
+
+
+def _assume_in(node: exp.In, scope: Scope, given: int) -> None:
+    if len(node.expressions) == 1 and not isinstance(node.expressions[0], exp.Query):
+        _assume_equal(bare(node.this), bare(node.expressions[0]), scope, given, null_safe=False)
+    elif query := node.args.get("query"):
+        # Each row has a witness in the subquery, and its facts hold between the two witnesses.
+        relation = scope.subquery(query)
+        scope.facts.add(given, relation.present)
+        tested = node.this.expressions if isinstance(node.this, exp.Tuple) else [node.this]
+        for each, witness in zip(tested, relation.columns.values(), strict=False):
+            equate(value_of(each, scope), witness, scope, given, null_safe=len(tested) > 1)
+
+
+def _filled_by(conditions: list[exp.Expr], scope: Scope) -> set[int]:
+    """The `filled` bits of the values that these conditions reject when NULL."""
+    tested: list[exp.Expr] = []
+    for node in conditions:
+        if isinstance(node, (exp.EQ, exp.NEQ, exp.Like, exp.ILike, *_ORDERINGS)):
+            if not isinstance(node.expression, exp.SubqueryPredicate):
+                tested += [node.this, node.expression]
+        elif isinstance(node, exp.In) and not node.args.get("negate"):
+            tested.append(node.this)
+    return {value_of(each, scope).filled for each in tested}
+
+
+def _unlock_watches(condition: exp.Expr, scope: Scope, given: int) -> None:
+    columns = {each: value_of(each, scope) for each in own_nodes(condition) if isinstance(each, exp.Column)}
+    for watch in {watch for value in columns.values() for watch in value.watches}:
+        carried = {
+            column: each
+            for column, value in columns.items()
+            for each in value.watches
+            if each.gives == watch.gives
+        }
+        if len(carried) == len(columns):
+            stated = unqualified(condition, {column: each.column for column, each in carried.items()})
+            if _implies(stated, watch.condition):
+                scope.facts.add(given | all_of(each.given for each in carried.values()), watch.gives)
+
+
+def _implies(stated: exp.Expr, wanted: exp.Expr) -> bool:
+    if stated == wanted:
+        return True
+    if isinstance(wanted, exp.Or):
+        options = [bare(option) for option in wanted.flatten()]
+        cases = [bare(case) for case in stated.flatten()] if isinstance(stated, exp.Or) else [stated]
+        return all(any(_implies(case, option) for option in options) for case in cases)
+    ours, theirs = range_of(stated), range_of(wanted)
+    return bool(ours and theirs and ours[0] == theirs[0] and ours[1].within(theirs[1]))
+
+
+def _guess_disjoint_periods(conditions: list[exp.Expr], scope: Scope, given: int) -> None:
+    """`t.start <= x and x < t.end` finds one row of `t` if its periods or bands never overlap."""
+    orderings = [
+        (each.this, each.expression) if isinstance(each, exp.LT | exp.LTE) else (each.expression, each.this)
+        for node in conditions
+        for each in (node.flatten() if isinstance(node, exp.Or) else [node])
+        if isinstance(each, _ORDERINGS)
+    ]
+    for start, point in orderings:
+        for end in (above for below, above in orderings if bare(below) == bare(point)):
+            first, last = start.find(exp.Column), end.find(exp.Column)
+            if first and last and first.table == last.table and first.name != last.name:
+                source = scope.source(first.table)
+                if source and all(column.table != first.table for column in point.find_all(exp.Column)):
+                    text = f"No test says that the {first.name} to {last.name} ranges of {source.name} never overlap."
+                    scope.facts.guess(given | value_of(point, scope).same, source.row, Reason(text))
+
+
+def _operands(node: exp.Expr) -> list[exp.Expr]:
+    node = bare(node)
+    if isinstance(node, exp.Not | exp.Predicate):
+        return [leaf for child in node.iter_expressions() for leaf in _operands(child)]
+    return [node]

@@ -1,0 +1,153 @@
+"""The values that a simple condition leaves for one column: enough to compare two filters."""
+
+import re
+from contextlib import suppress
+from datetime import datetime
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+from sqlglot import exp
+
+Bound = tuple[Any, bool]  # a constant, and whether it is included
+
+_ISO_DATE = re.compile(r"\d{4}-\d\d?-\d\d?")
+_FLIPPED: dict[type, type] = {exp.LT: exp.GT, exp.LTE: exp.GTE, exp.GT: exp.LT, exp.GTE: exp.LTE}
+_NEGATED: dict[type, type] = {
+    **{exp.EQ: exp.NEQ, exp.LT: exp.GTE, exp.GT: exp.LTE, exp.NullSafeEQ: exp.NullSafeNEQ},
+    **{exp.NEQ: exp.EQ, exp.GTE: exp.LT, exp.LTE: exp.GT, exp.NullSafeNEQ: exp.NullSafeEQ},
+}
+
+
+class Range(NamedTuple):
+    """NULL is in it only if `among` holds None."""
+
+    among: frozenset[Any] | None = None
+    outside: frozenset[Any] = frozenset()
+    low: Bound | None = None
+    high: Bound | None = None
+
+    def within(self, other: "Range") -> bool:
+        with suppress(TypeError):  # Constants of two types can't be compared.
+            if self.among is not None:
+                return all(other._has(value) for value in self.among)
+            return (
+                other.among is None
+                and not any(self._has(value) for value in other.outside)
+                and _tighter(self.low, other.low, above=True)
+                and _tighter(self.high, other.high, above=False)
+            )
+        return False
+
+    def excludes(self, other: "Range") -> bool:
+        with suppress(TypeError):
+            for one, two in ((self, other), (other, self)):
+                if one.among is not None:
+                    return not any(two._has(value) for value in one.among)
+            return _apart(self.high, other.low) or _apart(other.high, self.low)
+        return False
+
+    def _has(self, value: Any) -> bool:
+        if value is None:
+            return self.among is not None and None in self.among
+        if any(type(other) is not type(value) for other in (self.among or self.outside) - {None}):
+            raise TypeError
+        if self.among is not None:
+            return value in self.among
+        point = (value, True)
+        return value not in self.outside and not _apart(point, self.low) and not _apart(self.high, point)
+
+
+def range_of(condition: exp.Expr) -> tuple[exp.Expr, Range] | None:
+    """`x > 3` gives x and its range. The condition is one of `conjuncts`."""
+    negated = isinstance(condition, exp.Not)
+    node = bare(condition.this) if negated else condition
+    negated ^= bool(node.args.get("negate"))
+    if isinstance(node, exp.Column):
+        return node, Range(frozenset({not negated}))
+    if isinstance(node, exp.Is) and isinstance(node.expression, exp.Null):
+        return bare(node.this), Range() if negated else Range(frozenset({None}))
+    if isinstance(node, exp.In):
+        values = frozenset(map(constant, node.expressions))
+        if values and None not in values:
+            return bare(node.this), Range(outside=values) if negated else Range(values)
+    if not negated and isinstance(node, exp.EQ | exp.NEQ | exp.Is | exp.LT | exp.LTE | exp.GT | exp.GTE):
+        return _compared(type(node), bare(node.this), bare(node.expression))
+    return None
+
+
+def constant(node: exp.Expr) -> Any:
+    """The value of a literal, or None."""
+    node = bare(node)
+    if isinstance(node, exp.Boolean):
+        return bool(node.this)
+    with suppress(ValueError, ArithmeticError):
+        if node.is_number:
+            return Decimal(str(node.to_py()))
+        if node.is_string:
+            return datetime.fromisoformat(node.name) if _ISO_DATE.match(node.name) else node.name
+    if (
+        isinstance(node, exp.Cast)
+        and node.this.is_string
+        and isinstance(day := constant(node.this), datetime)
+    ):
+        return day if day.time() == datetime.min.time() or not node.to.is_type("date") else None
+    return None
+
+
+def conjuncts(condition: exp.Expr | None) -> list[exp.Expr]:
+    """The parts that are all true when `condition` is, with NOT pushed inwards and BETWEEN spelled out."""
+    found: list[exp.Expr] = []
+    stack = [(condition, False)] if condition else []
+    while stack:
+        node, negated = stack.pop()
+        node = bare(node)
+        if isinstance(node, exp.Not):
+            stack.append((node.this, not negated))
+        elif isinstance(node, exp.Or if negated else exp.And):
+            stack += [(node.args["expression"], negated), (node.this, negated)]
+        elif negated and type(node) in _NEGATED:
+            found.append(_NEGATED[type(node)](this=node.this.copy(), expression=node.expression.copy()))
+        elif negated:
+            found.append(node.parent if isinstance(node.parent, exp.Not) else exp.Not(this=node.copy()))
+        elif isinstance(node, exp.Between) and not node.args.get("symmetric"):
+            found.append(exp.GTE(this=node.this.copy(), expression=node.args["low"].copy()))
+            found.append(exp.LTE(this=node.this.copy(), expression=node.args["high"].copy()))
+        else:
+            found.append(node)
+    return found
+
+
+def bare(node: exp.Expr) -> exp.Expr:
+    while isinstance(node, exp.Paren | exp.Alias):
+        node = node.this
+    return node
+
+
+def _compared(operator: type, left: exp.Expr, right: exp.Expr) -> tuple[exp.Expr, Range] | None:
+    if constant(right) is None:
+        operator, left, right = _FLIPPED.get(operator, operator), right, left
+    value = constant(right)
+    if value is None:
+        return None
+    if operator in (exp.EQ, exp.Is):
+        return left, Range(frozenset({value}))
+    if operator is exp.NEQ:
+        return left, Range(frozenset({not value})) if isinstance(value, bool) else Range(
+            None, frozenset({value})
+        )
+    bound = (value, operator in (exp.LTE, exp.GTE))
+    return left, Range(high=bound) if operator in (exp.LT, exp.LTE) else Range(low=bound)
+
+
+def _apart(high: Bound | None, low: Bound | None) -> bool:
+    """Nothing is both under `high` and over `low`."""
+    if high is None or low is None:
+        return False
+    return bool(high[0] < low[0] or (high[0] == low[0] and not (high[1] and low[1])))
+
+
+def _tighter(bound: Bound | None, other: Bound | None, *, above: bool) -> bool:
+    if other is None or bound is None:
+        return other is None
+    beyond = (other[0], not other[1])
+    return _apart(beyond, bound) if above else _apart(bound, beyond)

@@ -1,0 +1,155 @@
+"""One SELECT, clause by clause, in the order in which SQL evaluates them."""
+
+from sqlglot import exp
+
+from t2sql.check.grain import terms
+from t2sql.check.grain.expressions import computed, value_of
+from t2sql.check.grain.facts import all_of
+from t2sql.check.grain.functions import output_clauses, own_nodes, returns_rows
+from t2sql.check.grain.grouping import distinct, group
+from t2sql.check.grain.joins import read_from
+from t2sql.check.grain.predicates import assume
+from t2sql.check.grain.ranges import Range, bare, conjuncts, constant, range_of
+from t2sql.check.grain.relation import Filter, Relation, Term, Value
+from t2sql.check.grain.scope import Scope
+from t2sql.check.grain.sources import element_owner
+
+_FILTERING = ("where", "prewhere", "having", "qualify", "limit", "offset", "sample", "distinct", "group")
+_MAX_FILTERS = 24
+
+
+def select(node: exp.Select, scope: Scope) -> Relation:
+    args = node.args
+    read_from(node, scope)
+    for clause in filter(None, (args.get("prewhere"), args.get("where"))):
+        assume(clause.this, scope)
+        scope.filters += _filters(clause.this, scope)
+    expanded = _expand([args.get("group")], scope, set())
+    grouped = group(node, scope)
+    if having := args.get("having"):
+        assume(having.this, scope)
+    for each in own_nodes(*output_clauses(node)):
+        if isinstance(each, exp.Window) and each.arg_key != "windows":
+            value_of(each, scope)
+    if qualify := args.get("qualify"):
+        assume(qualify.this, scope)
+    _expand(node.expressions, scope, expanded)
+    columns, rest = _projected(node, scope)
+    for ordered in args["order"].expressions if args.get("order") else ():
+        if ordered.find(exp.Query):
+            value_of(ordered.this, scope)
+    if clause := args.get("distinct"):
+        if on := clause.args.get("on"):
+            keys = on.expressions if isinstance(on, exp.Tuple) else [on]
+            scope.facts.add(all_of(value_of(key, scope).same for key in keys) | scope.link.fixed, scope.row)
+        else:
+            columns = distinct(columns, scope, rest)
+    columns = {
+        name: value._replace(terms=terms.bound(value.terms, scope.units)) for name, value in columns.items()
+    }
+    only = next(iter(scope.sources.values())) if len(scope.sources) == 1 and not args.get("joins") else None
+    keeps_all = only and not grouped and not any(args.get(clause) for clause in _FILTERING)
+    relation = Relation(
+        columns,
+        scope.identity,
+        scope.units,
+        rest,
+        scope.unkeyed,
+        scope.link.present,
+        scope.link.close(),
+        only.relation.whole if only and keeps_all else None,
+        tuple(scope.filters[-_MAX_FILTERS:]),
+        scope if scope.derivation.is_statement else None,
+    )
+    return _with_known_key(limited(node, relation, scope), scope)
+
+
+def limited(query: exp.Expr, relation: Relation, scope: Scope) -> Relation:
+    limit = query.args.get("limit")
+    if limit is None:
+        return relation._replace(whole=None) if query.args.get("offset") else relation
+    count, options = limit.args.get("expression") or limit.args.get("count"), limit.args.get("limit_options")
+    loose = limit.expressions or (options and (options.args.get("percent") or options.args.get("with_ties")))
+    if not loose and (constant(count) in (0, 1) if count else isinstance(limit, exp.Fetch)):
+        scope.facts.add(relation.reads, relation.row)
+    return relation._replace(whole=None)
+
+
+def _projected(node: exp.Select, scope: Scope) -> tuple[dict[str, Value], Value | None]:
+    columns = {item.alias: value_of(item, scope) for item in node.expressions if not item.is_star}
+    stars = [item for item in node.expressions if item.is_star]
+    sources = [
+        source
+        for source in scope.sources.values()
+        if any(s.text("table") in ("", source.alias) for s in stars)
+    ]
+    rests = [source.value("") for source in sources if source.relation.rest]
+    if not rests:
+        return columns, None
+    owned = tuple(term for rest in rests for term in rest.terms)
+    if len(rests) > 1 or any(
+        each.find(exp.Alias) for each in stars
+    ):  # No telling whose an unlisted column is.
+        owned = tuple(Term(tuple(o._replace(trait="unknown") for o in term.owners)) for term in owned)
+    return columns, computed(scope, rests, owned)
+
+
+def _expand(clauses: list[exp.Expr | None], scope: Scope, done: set[exp.Expr]) -> set[exp.Expr]:
+    """`select unnest(tags)` repeats rows as a join would."""
+    for node in reversed(list(own_nodes(*clauses))):
+        if returns_rows(node, scope.derivation.dialect) and node not in done:
+            inputs = [value_of(each, scope) for each in node.iter_expressions()]
+            position = scope.facts.bit()
+            owner = element_owner(inputs, position, node.key)
+            scope.values = {
+                known: value for known, value in scope.values.items() if node not in own_nodes(known)
+            }
+            scope.values[node] = computed(scope, [*inputs, Value(position, 0)], (Term((owner,)),))
+            scope.row, scope.units = scope.row | position, (*scope.units, owner)
+            done.add(node)
+    return done
+
+
+def _filters(condition: exp.Expr, scope: Scope) -> list[Filter]:
+    found = []
+    joins = (scope.node.args.get("from_"), *(scope.node.args.get("joins") or ()))
+    for part in conjuncts(condition):
+        if part.find(exp.Query) and not isinstance(
+            bare(part.this) if isinstance(part, exp.Not) else part, exp.In | exp.Exists
+        ):
+            continue
+        is_negated = isinstance(part, exp.Not)
+        subject, values = range_of(part) or (
+            bare(part.this) if is_negated else part,
+            Range(frozenset({not is_negated})),
+        )
+        inputs = [value_of(each, scope) for each in own_nodes(subject) if isinstance(each, exp.Column)]
+        reads = all_of(
+            scope.subquery(each).reads for each in own_nodes(subject) if isinstance(each, exp.Query)
+        )
+        found.append(Filter((joins, subject), values, all_of(value.same for value in inputs) | reads, 0))
+        if isinstance(subject, exp.Column) and inputs[0].origins:
+            origin = inputs[0].origins[0]
+            found.append(Filter((origin.model, origin.column), values, inputs[0].same, origin.row))
+    return found
+
+
+def _with_known_key(relation: Relation, scope: Scope) -> Relation:
+    """Once a query has a key of its own, a join that misses it is unsafe, whatever the query reads.
+
+    The guesses about its tables still matter for the values that come from them.
+    """
+    if not relation.unkeyed:
+        return relation
+    values = [value for value in relation.columns.values() if not (value.range and value.range.low)]
+    if not scope.facts.implies(
+        all_of(value.same | value.filled for value in values) | relation.reads, relation.row
+    ):
+        return relation
+    return relation._replace(
+        columns={
+            name: value._replace(terms=value.given(relation.unkeyed))
+            for name, value in relation.columns.items()
+        },
+        unkeyed=0,
+    )

@@ -1,0 +1,266 @@
+"""Set operations. The facts of a UNION ALL branch are read as "if both rows come from that branch"."""
+
+from collections.abc import Iterator
+from itertools import combinations
+from typing import NamedTuple
+
+from sqlglot import exp
+
+from t2sql.check.grain.facts import Facts, Reason, all_of, holds
+from t2sql.check.grain.grouping import distinct
+from t2sql.check.grain.judge import Judge
+from t2sql.check.grain.ranges import Range
+from t2sql.check.grain.relation import Owner, Relation, Term, Value, Watch, unmodelled
+from t2sql.check.grain.scope import Scope
+
+_MAX_OVERLAPS = 8
+
+
+class Branch(NamedTuple):
+    relation: Relation
+    values: list[Value]  # in the order of the result's columns
+    chosen: int  # both rows come from it
+
+
+def set_operation(node: exp.SetOperation, scope: Scope) -> Relation:
+    facts = scope.facts
+    relations = [scope.derivation.query(each, scope) for each in _operands(node)]
+    first = relations[0]
+    facts.add(scope.link.fixed, all_of(each.reads for each in relations))
+    if not isinstance(node, exp.Union):  # INTERSECT and EXCEPT keep some rows of the first.
+        if isinstance(node, exp.Intersect):
+            for ours, theirs in zip(first.columns.values(), relations[1].columns.values(), strict=False):
+                facts.equate(ours.same, theirs.same, 0) if not first.rest and not relations[
+                    1
+                ].rest and ours.kind == theirs.kind else None
+        facts.add(0, first.present)
+        result = first._replace(whole=None, scope=None)
+    elif any(each.rest for each in relations) and not _line_up(relations):
+        result = unmodelled(facts, "a UNION of tables whose columns are not all known")
+    else:
+        result = union_all(relations, scope, by_name=bool(node.args.get("by_name")))
+    if node.args.get("distinct"):
+        scope.row, scope.units, scope.unkeyed = result.row, result.units, result.unkeyed
+        columns = distinct(result.columns, scope, result.rest)
+        sealed = {name: value._replace(terms=value.given(result.unkeyed)) for name, value in columns.items()}
+        result = result._replace(columns=sealed, row=scope.row, units=scope.units, unkeyed=0)
+    return result._replace(present=scope.link.present, reads=scope.link.close())
+
+
+def union_all(relations: list[Relation], scope: Scope, *, by_name: bool = False) -> Relation:
+    facts = scope.facts
+    names = list(
+        dict.fromkeys(name for each in (relations if by_name else relations[:1]) for name in each.columns)
+    )
+    branches = [
+        Branch(each, _lined_up(each, names if by_name else None, facts), facts.bit()) for each in relations
+    ]
+    same_branch, row = facts.bit(), facts.bit()
+    facts.equate(row, same_branch | all_of(each.row for each in relations))
+    columns = [
+        _column([b.values[at] for b in branches], same_branch, facts)
+        for at in range(min(len(b.values) for b in branches))
+    ]
+    for branch in branches:
+        facts.add(branch.chosen, same_branch | branch.relation.present)
+        facts.add(branch.chosen | branch.relation.row, row)
+        for column, value in zip(columns, branch.values, strict=False):
+            facts.add(branch.chosen | value.same, column.same)
+            facts.add(branch.chosen | value.filled, column.filled)
+    union = _Union(facts, branches, columns, same_branch)
+    result = {name: union.finished(at) for at, name in enumerate(names[: len(columns)])}
+    unit = Owner(row, "the rows of the UNION ALL")
+    rest = unmodelled(facts, "a UNION").rest if any(each.rest for each in relations) else None
+    unkeyed = all_of(each.unkeyed for each in relations)
+    return Relation(result, row, (unit._replace(parts=(unit, *union.recounted())),), rest, unkeyed)
+
+
+class _Union(NamedTuple):
+    facts: Facts
+    branches: list[Branch]
+    columns: list[Value]
+    same_branch: int
+
+    def finished(self, at: int) -> Value:
+        column = self.columns[at]
+        owned = [term for branch in self.branches for term in branch.values[at].given(branch.chosen)]
+        overlaps = [Term((owner,), columns=columns) for owner, columns in self._overlaps(at)]
+        ranges = [_range_in(branch, at) for branch in self.branches]
+        watches: list[Watch] = []
+        if all(
+            one and other and one.excludes(other) for one, other in combinations(ranges, 2)
+        ):  # It is a tag.
+            self.facts.add(column.same, self.same_branch)
+            watches = [
+                Watch(exp.column("tag").eq(exp.convert(_plain(only))), "tag", branch.chosen)
+                for branch, values in zip(self.branches, ranges, strict=True)
+                for only in (values.among if values and values.among and len(values.among) == 1 else ())
+                if only is not None
+            ]
+        elif not overlaps and self._keeps_key(at):
+            self.facts.add(column.same | column.filled, self.same_branch)
+        return column._replace(terms=(*owned, *overlaps[:_MAX_OVERLAPS]), watches=tuple(watches))
+
+    def recounted(self) -> list[Owner]:
+        """What `count(*)` would count twice: rows that two branches select alike, or a branch's own repeats."""
+        found = []
+        for one, other in combinations(self.branches, 2):
+            pairs = [(a, b) for a, b in zip(one.values, other.values, strict=False) if a.same or b.same]
+            if all(_sources(a) == _sources(b) for a, b in pairs):
+                units = [(a, b) for a in self._counted(one) for b in self._counted(other)]
+                found += [
+                    o
+                    for a, b in units
+                    if a.name == b.name and a.trait == "row" and (o := self._overlap(one, a, other, b))
+                ]
+        for branch in self.branches:
+            if len(branch.relation.units) > 1 or any(unit.parts for unit in branch.relation.units):
+                found += [each._replace(given=each.given | branch.chosen) for each in self._counted(branch)]
+        return found[:_MAX_OVERLAPS]
+
+    def _counted(self, branch: Branch) -> list[Owner]:
+        relation = branch.relation
+        if len(relation.units) < 2 and not any(unit.parts for unit in relation.units):
+            return list(relation.units)
+        judge = Judge(self.facts, relation.reads, relation.row, relation.units)
+        hopeful = Judge(
+            self.facts,
+            relation.reads | relation.unkeyed,
+            relation.row,
+            relation.units,
+            guesses=self.facts.guesses,
+        )
+        return (
+            judge.owners(Term())
+            or hopeful.owners(Term())
+            or list(relation.units[0].parts or relation.units[:1])
+        )
+
+    def _overlaps(self, at: int) -> Iterator[tuple[Owner, frozenset[tuple[str, str]]]]:
+        for one, other in combinations(self.branches, 2):
+            for ours in one.values[at].terms:
+                for theirs in other.values[at].terms:
+                    if ours.columns and (ours.columns, ours.negated) == (theirs.columns, theirs.negated):
+                        if ours.owners and theirs.owners and not (ours.rate or ours.zero or theirs.zero):
+                            if owner := self._overlap(one, _inside(ours), other, _inside(theirs)):
+                                yield owner, ours.columns
+
+    def _overlap(self, one: Branch, ours: Owner, other: Branch, theirs: Owner) -> Owner | None:
+        """One row, as seen in both branches. The two copies agree on the columns that both take from it."""
+        facts = self.facts
+        known = [facts.closure(owner.row | owner.given) for owner in (ours, theirs)]
+        apart = [
+            (a, b)
+            for a in one.relation.filters
+            for b in other.relation.filters
+            if a.subject == b.subject
+            and a.range.excludes(b.range)
+            and holds(a.same, known[0])
+            and holds(b.same, known[1])
+        ]
+        if any(
+            not a.owner or (facts.implies(a.owner, ours.row) and facts.implies(b.owner, theirs.row))
+            for a, b in apart
+        ):
+            return None
+        owner = Owner(facts.bit(), ours.name, "overlap", unless=self.same_branch)
+        for column, a, b in zip(self.columns, one.values, other.values, strict=False):
+            if holds(a.same, known[0]) and holds(b.same, known[1]) and _is_one_column(a, b):
+                facts.add(owner.row, column.same)
+        if apart:
+            facts.guess(
+                owner.row,
+                self.same_branch,
+                Reason(f"No test says that the branches share no row of {ours.name}."),
+            )
+        return owner
+
+    def _keeps_key(self, at: int) -> bool:
+        """The branches are disjoint parts of one table, and this is its key."""
+        values = [branch.values[at] for branch in self.branches]
+        return all(
+            value.origins
+            and _is_one_column(value, values[0])
+            and len(value.terms) == 1
+            and not (value.terms[0].rate or value.terms[0].tally)
+            and self.facts.implies(value.same | value.filled, _inside(value.terms[0]).row)
+            for value in values
+        )
+
+
+def _column(values: list[Value], same_branch: int, facts: Facts) -> Value:
+    kinds = {value.type for value in values if value.same}
+    column = Value(facts.bit(), facts.bit(), type=kinds.pop() if len(kinds) == 1 else None, empty=facts.bit())
+    inner = all_of(value.same for value in values)
+    facts.add(column.same, inner)
+    facts.add(inner | same_branch, column.same)
+    facts.equate(column.filled, all_of(value.filled for value in values))
+    facts.add(column.empty, all_of(value.empty for value in values))
+    return column._replace(monthly=all(value.monthly for value in values))
+
+
+def _operands(node: exp.SetOperation) -> list[exp.Expr]:
+    """A long UNION is one operation. Inside a UNION, it is all one whether a part drops its own repeats."""
+    found, left = [node.expression], node.this
+    while isinstance(node, exp.Union) and isinstance(left, exp.Union) and _is_alike(left, node):
+        found.append(left.expression)
+        left = left.this
+    return [left, *reversed(found)]
+
+
+def _is_alike(inner: exp.Union, outer: exp.Union) -> bool:
+    has_own_clauses = any(inner.args.get(name) for name in ("with_", "limit", "offset", "order"))
+    same_mode = bool(inner.args.get("by_name")) == bool(outer.args.get("by_name"))
+    return (
+        same_mode
+        and not has_own_clauses
+        and bool(outer.args.get("distinct") or not inner.args.get("distinct"))
+    )
+
+
+def _line_up(relations: list[Relation]) -> bool:
+    """Stars over one model give the same columns in the same order, even if not all are known."""
+    shapes = {
+        (tuple(each.columns), tuple(map(_sources, (*each.columns.values(), each.rest)))) for each in relations
+    }
+    return len(shapes) == 1
+
+
+def _lined_up(relation: Relation, names: list[str] | None, facts: Facts) -> list[Value]:
+    if names is None:
+        return list(relation.columns.values())
+    return [relation.columns.get(name) or Value(0, facts.bit()) for name in names]
+
+
+def _range_in(branch: Branch, at: int) -> Range | None:
+    value = branch.values[at]
+    filters = (
+        each.range
+        for each in branch.relation.filters
+        if each.owner
+        and each.same == value.same
+        and value.watches is not None
+        and value.origins
+        and each.subject == value.origins[0][:2]
+    )
+    return value.range or next(filters, None)
+
+
+def _inside(term: Term) -> Owner:
+    owner = term.owners[0]
+    part = owner.parts[0] if owner.parts else owner
+    return part._replace(given=part.given | owner.given | term.given)
+
+
+def _sources(value: Value | None) -> frozenset[tuple[str, str]]:
+    return frozenset().union(*(term.columns for term in value.terms)) if value else frozenset()
+
+
+def _is_one_column(one: Value, other: Value) -> bool:
+    if one.origins and other.origins:
+        return one.origins[0][:2] == other.origins[0][:2]
+    return bool(one.range and one.range.among and one.range == other.range)
+
+
+def _plain(value: object) -> object:
+    return value if isinstance(value, str | bool) or not hasattr(value, "as_tuple") else float(str(value))
