@@ -1,7 +1,7 @@
 """`t2sql ask` with no question: a prompt with history, completion and follow-ups."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 
 import typer
 from prompt_toolkit import PromptSession
@@ -13,6 +13,7 @@ from prompt_toolkit.history import InMemoryHistory
 from t2sql.answer import Answer
 from t2sql.cli.answers import AnswerOptions
 from t2sql.cli.output import live_stages, show_stage, warn
+from t2sql.conversation import complete
 from t2sql.errors import SetupError
 from t2sql.history.filters import Filter
 from t2sql.pipeline import Pipeline
@@ -77,16 +78,9 @@ def _editor(pipeline: Pipeline) -> Callable[[], str]:
 
 
 class TermCompleter(Completer):
-    """Completes a term of several words from any of the last few that were typed."""
-
-    def __init__(self, terms: Callable[[], Iterable[str]]) -> None:
+    def __init__(self, terms: Callable[[], Collection[str]]) -> None:
         self._terms = terms
 
     def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
-        words = document.text_before_cursor.lower().split(" ")
-        for count in (3, 2, 1):
-            typed = " ".join(words[-count:])
-            found = [term for term in self._terms() if typed and term.lower().startswith(typed)]
-            if found:
-                yield from (Completion(one_line(term), -len(typed)) for term in found[:100])
-                return
+        typed, found = complete(document.text_before_cursor, self._terms())
+        return (Completion(one_line(term), -typed) for term in found[:100])

@@ -1,0 +1,75 @@
+"""What the interfaces that stay open share: follow-ups, completion, and their role's part of the log."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import replace
+from typing import cast
+
+from t2sql.answer import Answer, Route, Status
+from t2sql.errors import SetupError, Stop
+from t2sql.history.entry import Entry
+from t2sql.history.filters import NO_ROLE, Filter
+from t2sql.pipeline import Pipeline
+from t2sql.workspace import Progress, Workspace
+
+
+def ask(
+    pipeline: Pipeline, question: str, follows: int | None = None, on_stage: Progress = lambda _: None
+) -> Answer:
+    """`follows` is an earlier answer's id. It is read from the log, so a server keeps nothing per client."""
+    parts = pipeline.workspace
+    previous = None if follows is None else _answer_of(own_entry(parts, follows))
+    if parts.settings.model:
+        parts.llm.start_batch()
+    return pipeline.ask(question, previous=previous, on_stage=on_stage)
+
+
+def own_entry(parts: Workspace, entry_id: int) -> Entry:
+    """Another role's entry may name what this one must not see, so it is as if it did not exist."""
+    entry = parts.history.get(entry_id)
+    if entry is None or entry.role != parts.settings.role:
+        raise SetupError(f"The history has no entry {entry_id} for this role.")
+    return entry
+
+
+def own_entries(parts: Workspace, matching: Filter) -> Filter:
+    return replace(matching, role=parts.settings.role or NO_ROLE)
+
+
+def complete(text: str, terms: Collection[str]) -> tuple[int, list[str]]:
+    """The terms that the last few words begin, and how many characters of `text` they replace."""
+    words = text.split(" ")
+    for count in (3, 2, 1):
+        typed = " ".join(words[-count:])
+        start = typed.lower()
+        if found := [term for term in terms if start and term.lower().startswith(start)]:
+            return len(typed), found
+    return 0, []
+
+
+def warm_up(pipeline: Pipeline) -> None:
+    """Loads what a first question would, before threads race to import it. Nothing is run or logged."""
+    parts = pipeline.current()
+    today = parts.settings.current_date()
+    for question in parts.planner.samples(3, "en"):
+        with suppress(Stop, SetupError), parts.warehouse.session():
+            parts.verified.match(question, today, ())
+            if query := parts.planner.plan(question, today).query:
+                parts.checker.check(parts.compiler.compile(query, today).sql)
+    with suppress(Stop, SetupError):
+        parts.warehouse.estimate("select 1")
+
+
+def _answer_of(entry: Entry) -> Answer:
+    trace = entry.trace
+    return Answer(
+        entry.question,
+        status=cast(Status, entry.status),
+        route=cast(Route | None, entry.route),
+        summary=trace["reason"] or "",
+        query=entry.query,
+        choices=tuple(trace["choices"]),
+        sql=entry.sql,
+        checked_sql=trace["checked_sql"],
+        models=tuple(trace["models"]),
+    )
