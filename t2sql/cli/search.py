@@ -1,0 +1,66 @@
+"""`t2sql search`."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from t2sql.cli.options import Options, with_options
+from t2sql.cli.output import print_json, questions_from
+from t2sql.text import one_line
+
+if TYPE_CHECKING:
+    from t2sql.catalog import Catalog
+    from t2sql.catalog.search import Found
+
+
+@with_options
+def search(
+    options: Options,
+    question: Annotated[str | None, typer.Argument(help="In English or Korean.")] = None,
+    batch: Annotated[Path | None, typer.Option(help="A file with a question on each line.")] = None,
+    limit: Annotated[int, typer.Option(min=1, help="The most models to rank. Bridges come on top.")] = 10,
+    format: Annotated[Literal["terminal", "json"], typer.Option(case_sensitive=False)] = "terminal",
+) -> None:
+    """Find the models, columns, metrics and values that a question is about."""
+    from t2sql.llm.values import search_with_values
+
+    questions = questions_from(question, batch)
+    parts = options.pipeline().current()
+    with parts.warehouse.session():
+        for position, text in enumerate(questions):
+            found = search_with_values(parts.search, parts.values, text, limit)
+            if format == "json":
+                print_json(_data(text, found))
+            else:
+                title = [""] * bool(position) + [typer.style(one_line(text), bold=True)] * bool(batch)
+                typer.echo("\n".join(title + _lines(found, parts.access.visible)))
+
+
+def _data(question: str, found: Found) -> dict[str, Any]:
+    columns = [f"{model}.{column}" for model, column in found.columns]
+    return {"question": question, **asdict(found), "columns": columns}
+
+
+def _lines(found: Found, catalog: Catalog) -> list[str]:
+    sections = {
+        "Models": [(name, catalog.models[name].description) for name in found.models],
+        "Metrics": [(name, catalog.metrics[name].description) for name in found.metrics[:5]],
+        "Columns": [
+            (f"{model}.{name}", column.description)
+            for model, name in found.columns[:10]
+            if (column := catalog.models[model].field(name))
+        ],
+        "Values": [(f"{match.model}.{match.column}", repr(match.value)) for match in found.values[:10]],
+    }
+    width = max((len(name) for rows in sections.values() for name, _ in rows), default=0)
+    lines = []
+    for heading, rows in sections.items():
+        lines += [typer.style(heading, fg="cyan")] * bool(rows)
+        lines += [
+            one_line(f"  {name:{width}}  {' '.join(about.split())[:70]}".rstrip()) for name, about in rows
+        ]
+    return lines or ["Nothing matches. Try other words, or add synonyms under `meta.t2sql.synonyms`."]
