@@ -41,7 +41,7 @@ class Execution:
         answer = Answer(
             self.question, self.language, route=plan.route, query=plan.query, dry_run=self.dry_run
         )
-        answer.confidence, answer.source = plan.confidence, plan.source
+        answer.confidence, answer.source, answer.today = plan.confidence, plan.source, self.today
         answer.parameters, answer.notes = plan.parameters, plan.notes
         try:
             with self.workspace.warehouse.session():
@@ -75,7 +75,7 @@ class Execution:
         from t2sql.query.reading import describe
 
         with self.stage("compile"):
-            compiled = self.workspace.compiler.compile(plan.query, self.today)
+            compiled = self.workspace.compiler.compile(plan.query, self.today, self.language)
             answer.reading = describe(plan.query, self.workspace.access.visible, self.language)
         answer.outputs, answer.notes = compiled.outputs, answer.notes + compiled.notes
         return compiled.sql
@@ -114,7 +114,17 @@ class Execution:
         with self.stage("summary"):
             if _holds_nothing(answer.rows):
                 answer.status = "empty"
-            answer.summary = summarize(answer)
+            answer.summary = self._why_empty(answer) or summarize(answer)
+
+    def _why_empty(self, answer: Answer) -> str | None:
+        if answer.status != "empty" or answer.query is None:
+            return None
+        from t2sql.query.empty import explain_empty
+
+        def run(sql: str) -> list[tuple[Any, ...]]:
+            return self.workspace.probe(self._check(sql, Answer(sql), allow_comments=False))
+
+        return explain_empty(answer.query, self.workspace.compiler, self.today, run, self.language)
 
     def _cheaper_filter(self, names: Sequence[str]) -> str:
         visible = self.workspace.access.visible.models
@@ -131,7 +141,9 @@ def _stop_for(report: Report) -> Stop:
     errors = [finding for finding in report.findings if finding.severity == "error"] or report.findings
     code = errors[0].code if errors else ""
     if report.verdict == "invalid" and code.startswith("unknown"):
-        failure = "unknown_name"
+        failure = "unknown_value" if code == "unknown-value" else "unknown_name"
+    if code in ("not-a-select", "several-statements"):
+        failure = "write"
     return Stop(status, failure, errors[0].message if errors else f"The query is {report.verdict}.")
 
 

@@ -1,9 +1,12 @@
 """An answer, for a person at a terminal."""
 
+from shutil import get_terminal_size
+
 from typer import style
 
 from t2sql.answer import Answer
 from t2sql.check.render import render_finding
+from t2sql.present.chart import chart_of, draw
 from t2sql.present.formats import proof_line, truncation_notice
 from t2sql.present.tables import numeric_columns, terminal_table
 from t2sql.settings.limits import format_size
@@ -19,6 +22,7 @@ def answer_text(answer: Answer, *, show_sql: bool, titled: bool) -> str:
         [*title, *_reading(answer)],
         _headline(answer),
         _table(answer),
+        draw(chart, get_terminal_size().columns) if (chart := chart_of(answer)) else [],
         [printable(render_finding(finding, answer.checked_sql or "")) for finding in answer.findings],
         [style("This rewrite counts each row once:", bold=True), printable(answer.fix)] if answer.fix else [],
         [printable(answer.sql)] if show_sql and answer.sql else [],

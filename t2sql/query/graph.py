@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 from typing import Literal
 
 from t2sql.catalog.types import Catalog, Column, Model
@@ -139,9 +140,8 @@ class JoinGraph:
                 if needed <= {name for link, _ in route for name in link.names}
             ]
             if routes:
-                return tuple(
-                    Path((*(self._step(*move) for move in route), *tail), kind) for route in _shortest(routes)
-                )
+                found = [(*(self._step(*move) for move in route), *tail) for route in _shortest(routes)]
+                return tuple(Path(steps, "bridge" if self._is_bridged(steps) else kind) for steps in found)
         return ()
 
     def _routes(self, source: str, target: str, kind: PathKind) -> Iterator[list[tuple[Link, bool]]]:
@@ -160,7 +160,7 @@ class JoinGraph:
             yield from (((), chain, ()) for chain in self._chains(target, source))
         else:
             tops = [chain for chain in self._climbs(source) if bool(chain) == (kind == "shared")]
-            onwards = [
+            onwards: list[tuple[_Chain, str]] = [
                 ((link,), child)
                 for child in self.links.children(target)
                 for link in self.links.between(child, target)
@@ -205,6 +205,16 @@ class JoinGraph:
         seen = {model, *(link.parent for link in chain)}
         links = self.links.to_parents(chain[-1].parent if chain else model)
         return [(*chain, link) for link in links if link.parent not in seen]
+
+    def _is_bridged(self, steps: tuple[Step, ...]) -> bool:
+        """It crosses a table that only pairs its two parents, which makes even a `shared` path a real one."""
+        return any(
+            not down.up
+            and up.up
+            and not down.to_one
+            and self.links.is_unique(up.source, down.link.child_columns + up.link.child_columns)
+            for down, up in pairwise(steps)
+        )
 
     def _step(self, link: Link, up: bool) -> Step:
         end = (link.parent, link.parent_columns) if up else (link.child, link.child_columns)

@@ -11,8 +11,10 @@ KeysOf = Callable[[str], tuple[Key, ...]]
 
 # Many unrelated tables have a key of such a name.
 _GENERIC_KEYS = frozenset(
-    "id _id key pk sk uuid guid name code label title value type number index idx rank row_id row_num "
-    "row_number record_id surrogate_key unique_key unique_id primary_key dbt_scd_id".split()
+    """
+    id _id key pk sk uuid guid name code label title value type number index idx rank row_id row_num
+    row_number record_id surrogate_key unique_key unique_id primary_key dbt_scd_id
+    """.split()  # noqa: SIM905
 )
 
 
@@ -39,11 +41,14 @@ class Links:
 
     def __init__(self, catalog: Catalog, keys: KeysOf) -> None:
         self._catalog = catalog
-        self.keys = cache(lambda model: [key.columns for key in keys(model) if key.proves and not key.where])
+        self.keys = cache(lambda model: _whole(keys(model)))
         self.to_parents = cache(self._to_parents)
 
     def is_unique(self, model: str, columns: tuple[str, ...]) -> bool:
-        return any(key <= set(columns) for key in self.keys(model))
+        covered = frozenset(columns).issuperset
+        return any(map(covered, _whole(self._catalog.models[model].keys))) or any(
+            map(covered, self.keys(model))
+        )
 
     def between(self, child: str, parent: str) -> list[Link]:
         """Unlike `to_parents`, this also finds a parent that shares its key's name with other models."""
@@ -94,13 +99,18 @@ class Links:
         return index
 
 
+def _whole(keys: tuple[Key, ...]) -> list[frozenset[str]]:
+    """Those that hold for every row."""
+    return list(dict.fromkeys(key.columns for key in keys if key.proves and not key.where))
+
+
 def _key_homes(catalog: Catalog) -> dict[str, str]:
     """For each name of a one-column key, the model that a path passes through for it."""
     holders: dict[str, list[Model]] = defaultdict(list)
     for model in catalog.models.values():
-        for key in model.keys:
-            if len(key.columns) == 1 and key.proves and not key.where and model.relation:
-                holders[min(key.columns)].append(model)
+        for key in _whole(model.keys):
+            if len(key) == 1 and model.relation:
+                holders[min(key)].append(model)
     return {column: _home(column, models) for column, models in holders.items()}
 
 

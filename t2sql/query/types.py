@@ -210,7 +210,7 @@ class Output:
 
     name: str
     label: str
-    role: Literal["time", "group", "measure", "detail"]
+    role: Literal["time", "group", "measure", "detail", "as_of"]  # as_of: the date that a balance stands on
     grain: Grain | None = None
     additive: bool = False  # its rows add up to a true total
     fraction: bool = False  # shown as a percentage

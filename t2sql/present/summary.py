@@ -1,0 +1,148 @@
+"""The result in a sentence or two. Every number in them is computed from the rows."""
+
+from datetime import date
+from decimal import Decimal, localcontext
+
+from t2sql.answer import Answer
+from t2sql.present.shape import Row, Shape, are_distinct, is_figure, percent
+from t2sql.query.periods import start_of
+from t2sql.query.types import Period
+from t2sql.query.wording import sentence_case
+
+_MAX_FIGURES = 4
+_MAX_LENGTH = 60
+
+
+def summarize(answer: Answer) -> str:
+    shape, rows = Shape.of(answer), answer.rows
+    say = shape.words.say
+    if answer.truncated:
+        return say("summary.cut", count=f"{len(rows):,}")
+    if not rows or answer.status == "empty":
+        return say("summary.nothing")
+    measures, names = shape.columns("measure"), shape.naming(rows)
+    if len(rows) == 1 and (measures or len(shape.outputs) == 1):
+        return _one_row(shape, rows[0], measures or [0], names if measures else [])
+    measure = _main_measure(answer, measures)
+    valued = [row for row in rows if measure is not None and is_figure(row[measure])]
+    if measure is None or not valued or not names or not (answer.outputs or are_distinct(rows, names)):
+        return say("summary.rows", count=f"{len(rows):,}") if len(rows) > 1 else say("summary.row")
+
+    total = _total(shape, rows, measure)
+    label = sentence_case(shape.outputs[measure].label)
+    sentences = [] if total is None else [say("summary.total", label=label, total=shape.text(total, measure))]
+    if _is_series(answer, shape, valued, names):
+        sentences.append(_trend(answer, shape, valued, names[0], measure))
+    else:
+        sentences.append(_leader(answer, shape, valued, names, measure, total))
+    return " ".join(sentences) + _as_of(shape, rows)
+
+
+def _one_row(shape: Shape, row: Row, measures: list[int], names: list[int]) -> str:
+    say = shape.words.say
+    if len(measures) > _MAX_FIGURES or len(names) > 2:
+        return say("summary.row")
+    figures = shape.words.listed(
+        say(
+            "summary.figure_missing" if row[at] is None else "summary.figure",
+            label=shape.outputs[at].label,
+            value=_short(shape.text(row[at], at)),
+        )
+        for at in measures
+    )
+    key = "summary.figure_for" if names else "summary.figures"
+    return sentence_case(say(key, figures=figures, group=_short(shape.name(row, names)))) + _as_of(
+        shape, [row]
+    )
+
+
+def _main_measure(answer: Answer, measures: list[int]) -> int | None:
+    """The one that the rows are sorted by, or else the first."""
+    query = answer.query
+    if query and query.order and query.order[0].by in query.measures:
+        by_measure: dict[object, int] = dict(zip(dict.fromkeys(query.measures), measures, strict=False))
+        return by_measure[query.order[0].by]
+    return measures[0] if measures else None
+
+
+def _total(shape: Shape, rows: list[Row], measure: int) -> Decimal | None:
+    values = [row[measure] for row in rows if row[measure] is not None]
+    if not shape.outputs[measure].additive or not all(map(is_figure, values)):
+        return None
+    with localcontext(prec=100):
+        return sum((Decimal(str(value)) for value in values), Decimal())
+
+
+def _is_series(answer: Answer, shape: Shape, rows: list[Row], names: list[int]) -> bool:
+    """Periods in their order. "The best three months" are a ranking."""
+    if names != shape.columns("time") or len(names) > 1 or (answer.query and answer.query.limit):
+        return False
+    days = [row[names[0]] for row in rows if row[names[0]] is not None]
+    return len(days) > 1 and days == sorted(days)
+
+
+def _trend(answer: Answer, shape: Shape, rows: list[Row], time: int, measure: int) -> str:
+    dated = [row for row in rows if row[time] is not None]
+    first, last, output, say = dated[0], dated[-1], shape.outputs[measure], shape.words.say
+    change = ""
+    if not _are_whole(answer, shape.outputs[time].grain, first[time], last[time]):
+        change = say("summary.partial")
+    elif first[measure] > 0 and not output.fraction:
+        ratio = float(last[measure]) / float(first[measure]) - 1
+        change = say("summary.change", change="+" * (ratio > 0) + percent(ratio))
+    return sentence_case(
+        say(
+            "summary.trend",
+            label=output.label,
+            first=shape.text(first[measure], measure),
+            start=shape.text(first[time], time),
+            last=shape.text(last[measure], measure),
+            end=shape.text(last[time], time),
+            change=change,
+        )
+    )
+
+
+def _are_whole(answer: Answer, grain: str | None, first: date, last: date) -> bool:
+    """Whether the first and the last period are complete, so that they can be compared."""
+    if not grain or grain in ("hour", "day"):
+        return True
+    periods = [each for each in answer.query.where if isinstance(each, Period)] if answer.query else []
+    cuts = [
+        day for period in periods for day in (period.start, period.end) if day and day != start_of(day, grain)
+    ]
+    return not any(start_of(day, grain) in (first, last) for day in filter(None, [*cuts, answer.today]))
+
+
+def _leader(
+    answer: Answer, shape: Shape, rows: list[Row], names: list[int], measure: int, total: Decimal | None
+) -> str:
+    query, say = answer.query, shape.words.say
+    values = [row[measure] for row in rows]
+    rising = values == sorted(values) and values[0] < values[-1]
+    lowest = rising and (
+        not query or any(not o.descending and o.by in query.measures for o in query.order[:1])
+    )
+    best = min(values) if lowest else max(values)
+    leaders = [row for row in rows if row[measure] == best]
+    leader = say(
+        f"summary.{'lowest' if lowest else 'highest'}{'_tie' * (len(leaders) > 1)}",
+        group=_short(shape.name(leaders[0], names)),
+        count=f"{len(leaders):,}",
+        label=shape.outputs[measure].label,
+        value=shape.text(best, measure),
+    )
+    if total and len(leaders) == 1 and min(values) >= 0:
+        return say("summary.leader_share", leader=leader, share=percent(Decimal(str(best)) / total))
+    if not query or query.limit or query.having or query.saved_query:  # Other rows may have been left out.
+        return say("summary.leader_shown", leader=leader, count=f"{len(answer.rows):,}")
+    return say("summary.leader", leader=leader)
+
+
+def _as_of(shape: Shape, rows: list[Row]) -> str:
+    days = {shape.text(row[at], at) for at in shape.columns("as_of") for row in rows if row[at] is not None}
+    return shape.words.say("summary.as_of", day=days.pop()) if len(days) == 1 else ""
+
+
+def _short(text: str) -> str:
+    return text if len(text) <= _MAX_LENGTH else text[: _MAX_LENGTH - 1] + "…"

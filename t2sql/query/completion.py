@@ -1,0 +1,135 @@
+"""What a query leaves unsaid, and needs in order to be right."""
+
+import operator
+from dataclasses import replace
+from typing import cast
+
+from t2sql.errors import Stop
+from t2sql.query.draft import Draft
+from t2sql.query.metrics.definitions import definitions_of
+from t2sql.query.periods import DAY, Offset, overlap, start_of
+from t2sql.query.scope import same_column
+from t2sql.query.traits import is_count, metric_named
+from t2sql.query.types import (
+    Aggregate,
+    Change,
+    Compare,
+    Condition,
+    Exists,
+    Field,
+    Grain,
+    Group,
+    MetricRef,
+    Period,
+    Query,
+)
+from t2sql.query.walk import fields_of, leaves, measures_of, parts_of
+
+_HOLDS = {
+    "=": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+
+
+def completed(draft: Draft, query: Query) -> Query:
+    """A change over time is grouped by time, unless the query is about one period that it can move whole."""
+    if query.columns:
+        raise Stop("refused", "unsupported", "`columns` go with `rows_of`. Use `groups` beside measures.")
+    if any(
+        not (group.field or group.grain or group.part) or (group.grain and group.part)
+        for group in query.groups
+    ):
+        raise Stop("refused", "unsupported", "A group needs a field, or one of a grain and a date part.")
+    catalog = draft.graph.catalog
+    parts = [part for measure in measures_of(query) for part in parts_of(measure)]
+    offsets = [Offset(1, part.grain) for part in parts if isinstance(part, Change)]
+    for part in parts:
+        if isinstance(part, MetricRef):
+            offsets += definitions_of(catalog)[metric_named(part.name, catalog).name].offsets
+    if not offsets:
+        return query
+    own = [each for part in parts if isinstance(part, MetricRef | Aggregate) for each in part.where]
+    periods = [each for each in (*query.where, *own) if isinstance(each, Period)]
+    axis = next((each.field for each in periods if all(period.field for period in periods)), None)
+    period = overlap([each for each in periods if each.field == axis])
+    grain = next((group.grain for group in query.groups if group.grain), None)
+    if not grain and not all(_moves_whole(period, offset) for offset in offsets):
+        grain = cast(Grain, offsets[0].grain if offsets[0].count else "day")
+        query = replace(query, groups=(Group(axis, grain), *query.groups))
+        draft.note("grouped", grain=draft.reader.say(f"grain.{grain}"))
+    unfinished = start_of(draft.today, grain) if grain else period.start
+    if (period.end is None or period.end > draft.today + DAY) and unfinished and grain != "day":
+        draft.note("unfinished", start=unfinished)
+    return query
+
+
+def groups_model(draft: Draft, groups: tuple[Group, ...]) -> str:
+    """The model whose rows give the distinct values of groups that have no measure."""
+    fields = [group.field for group in groups if group.field]
+    if not fields:
+        raise Stop("refused", "unsupported", "The query shows nothing: give it a measure, a group or rows.")
+    models = [field.model for field in fields] + [name.rpartition(".")[0] for f in fields for name in f.via]
+    return next((model for model in models if all(_is_parent(draft, model, f) for f in fields)), models[0])
+
+
+def empty_groups_model(
+    draft: Draft, query: Query
+) -> tuple[str, tuple[Group, ...], tuple[Condition, ...]] | None:
+    """ "Fewer than 3" is true of groups with no rows too. Gives the model that has them all, with the
+    groups and the conditions as seen from there."""
+    catalog = draft.graph.catalog
+    if not query.having or not all(
+        is_count(test.measure, catalog) and _HOLDS[test.op](0, test.value) for test in query.having
+    ):
+        return None
+    fields = [group.field for group in query.groups if group.field and not (group.grain or group.part)]
+    vias = {field.via for field in fields}
+    models = [f.model for f in fields if all(_is_parent(draft, f.model, replace(g, via=())) for g in fields)]
+    if len(fields) < len(query.groups) or len(vias) != 1 or not models:
+        if query.groups:
+            draft.note("no_empty_groups")
+        return None
+    via, measured = vias.pop(), _models_measured(draft, query)
+
+    def selects_groups(condition: Condition) -> bool:
+        """The other conditions select the rows that are counted."""
+        if any(isinstance(each, Exists) for each in leaves([condition])) or (
+            via and not isinstance(condition, Compare)
+        ):
+            return False
+        return all(
+            field
+            and field.via == via
+            and _is_parent(draft, models[0], replace(field, via=()))
+            and (models[0] not in measured or any(same_column(field, each) for each in fields))
+            for field in fields_of(condition)
+        )
+
+    where = tuple(
+        replace(each, field=replace(each.field, via=())) if isinstance(each, Compare) else each
+        for each in query.where
+        if selects_groups(each)
+    )
+    groups = tuple(dict.fromkeys(Group(replace(field, via=())) for field in fields))
+    return models[0], groups, where
+
+
+def _moves_whole(period: Period, offset: Offset) -> bool:
+    if not (period.start and period.end and offset.count):
+        return False
+    return (offset.earlier(period).end or period.end) <= period.start
+
+
+def _is_parent(draft: Draft, model: str, field: Field) -> bool:
+    paths = draft.graph.paths(model, field.model, field.via)
+    return len(paths) == 1 and paths[0].to_one
+
+
+def _models_measured(draft: Draft, query: Query) -> set[str]:
+    parts = [part for test in query.having for part in parts_of(test.measure)]
+    metrics = [draft.graph.catalog.metrics[part.name] for part in parts if isinstance(part, MetricRef)]
+    return {part.model for part in parts if isinstance(part, Aggregate)}.union(*(m.models for m in metrics))

@@ -1,0 +1,53 @@
+"""What the parts of one statement share while it is being built."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from datetime import date
+
+from sqlglot import exp
+
+from t2sql.query.dialect import Sql
+from t2sql.query.graph import JoinGraph
+from t2sql.query.reading import Reader
+from t2sql.query.types import Output, Query
+
+_MAX_NAME = 56  # PostgreSQL cuts names at 63 bytes
+
+
+class Names:
+    """Hands out each name once."""
+
+    def __init__(self, taken: Iterable[str] = ()) -> None:
+        self._taken = set(taken)
+
+    def take(self, *wishes: str) -> str:
+        """The first wish that is free, or else the last one with a number."""
+        wishes = tuple(wish.encode()[:_MAX_NAME].decode(errors="ignore").lower() for wish in wishes)
+        numbered = (f"{wishes[-1]}_{number}" for number in range(2, len(self._taken) + 3))
+        name = next(name for names in (wishes, numbered) for name in names if name not in self._taken)
+        self._taken.add(name)
+        return name
+
+
+@dataclass
+class Draft:
+    graph: JoinGraph
+    sql: Sql
+    reader: Reader
+    today: date
+    build: Callable[["Draft", Query], tuple[exp.Select, list[Output]]]  # for a query inside a query
+    ctes: list[exp.CTE] = field(default_factory=list)
+    notes: dict[str, None] = field(default_factory=dict)
+    overlapping: bool = False  # some row is in more than one group
+    cte_names: Names = field(default_factory=Names)
+
+    def note(self, key: str, /, **parts: object) -> None:
+        self.notes[self.reader.say(f"note.{key}", **parts)] = None
+
+    def reserve(self, wish: str) -> str:
+        """A name for a CTE, which must not hide a model."""
+        return self.cte_names.take(f"{wish}_result" if wish in self.graph.catalog.models else wish)
+
+    def define(self, name: str, select: exp.Query) -> str:
+        self.ctes.append(exp.CTE(this=select, alias=self.sql.table_alias(name)))
+        return name

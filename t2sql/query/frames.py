@@ -1,0 +1,147 @@
+"""A frame is one SELECT with a row for each group. Frames are aggregated alone, and only then joined."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+
+from sqlglot import exp
+
+from t2sql.query.dialect import Expr, all_of, as_type, compare, never_null
+from t2sql.query.draft import Draft, Names
+from t2sql.query.naming import group_names
+from t2sql.query.periods import DAY
+from t2sql.query.scope import Scope
+from t2sql.query.types import Group
+
+
+@dataclass
+class Frame:
+    name: str
+    scope: Scope
+    keys: list[str]  # the columns for the scope's groups
+    build: Callable[["Frame"], exp.Select]  # gives the keys, then `columns`
+    columns: dict[Hashable, str] = field(default_factory=dict)  # by what each one holds
+
+
+@dataclass(frozen=True)
+class Joined:
+    """A SELECT that still lacks its projections, and what to put in them."""
+
+    select: exp.Select
+    keys: dict[Group, Expr]
+    resolve: Callable[[Expr], Expr]  # for an expression over the frames' columns
+
+    def keep(self, test: Expr) -> None:
+        aggregated = self.select.args.get("group") or test.find(exp.AggFunc)
+        (self.select.having if aggregated else self.select.where)(test, copy=False)
+
+
+class Frames:
+    def __init__(self, draft: Draft, groups: tuple[Group, ...]) -> None:
+        self.draft, self.sql = draft, draft.sql
+        self.groups = groups
+        self.names = Names()
+        self.keys = {group: self.names.take(*group_names(group, groups)) for group in groups}
+        self._frames: dict[Hashable, Frame] = {}
+
+    def frame(self, source: Hashable, scope: Scope, wish: str, build: Callable[[Frame], exp.Select]) -> Frame:
+        """Measures with the same source and scope share a frame."""
+        if (source, scope) not in self._frames:
+            prefix = "earlier_" if scope.offsets else "overall_" if scope.groups != self.groups else ""
+            keys = [self.keys[group] for group in scope.groups]
+            self._frames[source, scope] = Frame(self.draft.reserve(prefix + wish), scope, keys, build)
+        return self._frames[source, scope]
+
+    def column(self, frame: Frame, content: Hashable, wish: str) -> Expr:
+        if content not in frame.columns:
+            frame.columns[content] = Names([*frame.keys, *frame.columns.values()]).take(wish)
+        return self.sql.ref(frame.columns[content], frame.name)
+
+    def join(self) -> Joined:
+        frames = list(self._frames.values())
+        if len(frames) == 1 and not frames[0].scope.offsets:
+            return self._inlined(frames[0])
+        for frame in frames:
+            self.draft.define(frame.name, frame.build(frame))
+        base = self._all_groups(frames) if self.groups else frames[0].name
+        select = exp.Select().from_(self.sql.named_table(base), copy=False)
+        for frame in frames:
+            if frame.name != base:
+                table, matches = self.sql.named_table(frame.name), self._matches(frame, base)
+                join = exp.Join(this=table, side="LEFT", on=all_of(matches)) if matches else None
+                select.append("joins", join or exp.Join(this=table, kind="CROSS"))
+        keys: dict[Group, Expr] = {group: self.sql.ref(name, base) for group, name in self.keys.items()}
+        return Joined(select, keys, lambda value: value.copy())
+
+    def _inlined(self, frame: Frame) -> Joined:
+        """A lone frame needs no CTE: the answer selects from its tables."""
+        select = frame.build(frame)
+        values = {column.alias_or_name.lower(): column.unalias() for column in select.expressions}
+        select.set("expressions", [])
+
+        def inline(node: Expr) -> Expr:
+            filled = isinstance(node, exp.Coalesce) and isinstance(node.this, exp.Column)
+            if filled and never_null(values[node.this.name]):
+                node = node.this
+            if not isinstance(node, exp.Column):
+                return node
+            value = values[node.name].copy()
+            loose = isinstance(node.parent, exp.Binary) and isinstance(value, exp.Binary)
+            return exp.Paren(this=value) if loose else value
+
+        keys = {group: values[name] for group, name in self.keys.items()}
+        return Joined(select, keys, lambda value: value.transform(inline))
+
+    def _all_groups(self, frames: list[Frame]) -> str:
+        """The name of a CTE with every group that some frame has."""
+        whole = [frame for frame in frames if frame.scope.groups == self.groups]
+        present = [frame for frame in whole if not (frame.scope.offsets and frame.scope.time_group)]
+        earlier = [frame for frame in whole if frame not in present and (_reversible(frame) or not present)]
+        if len(present) == 1 and not earlier:
+            return present[0].name
+        selects = [self._keys_of(frame) for frame in present]
+        selects += [self._later_keys_of(frame, present[0] if present else None) for frame in earlier]
+        union = exp.union(*selects, copy=False) if len(selects) > 1 else selects[0].distinct()
+        return self.draft.define(self.draft.reserve("all_groups"), union)
+
+    def _keys_of(self, frame: Frame) -> exp.Select:
+        keys = [self.sql.ref(key, frame.name) for key in frame.keys]
+        return exp.Select(expressions=keys).from_(self.sql.named_table(frame.name), copy=False)
+
+    def _later_keys_of(self, frame: Frame, present: Frame | None) -> exp.Select:
+        """A period with no rows follows one that had some. None is added after the data's end, or today."""
+        select, group = self._keys_of(frame), frame.scope.time_group
+        assert group
+        name, at = self.keys[group], self.groups.index(group)
+        time = self._moved(select.expressions[at].copy(), frame, 1)
+        select.expressions[at].replace(self.sql.alias(time, name))
+        if not present:
+            return select.where(
+                compare(time.copy(), "<", self.sql.moment(self.draft.today + DAY)), copy=False
+            )
+        last = exp.Select(expressions=[exp.Max(this=self.sql.ref(name, present.name))])
+        last.from_(self.sql.named_table(present.name), copy=False)
+        return select.where(compare(time.copy(), "<=", exp.Subquery(this=last)), copy=False)
+
+    def _matches(self, frame: Frame, base: str) -> list[Expr]:
+        matches = []
+        for group, name in zip(frame.scope.groups, frame.keys, strict=True):
+            ours, theirs = self.sql.ref(name, frame.name), self.sql.ref(name, base)
+            if group.grain and frame.scope.offsets:
+                matches.append(compare(ours, "=", self._moved(theirs, frame, -1)))
+            else:
+                matches.append(self.sql.same(ours, theirs))
+        return matches
+
+    def _moved(self, time: Expr, frame: Frame, direction: int) -> Expr:
+        group = frame.scope.time_group
+        if not frame.scope.lines_up:  # Its rows were moved before they were grouped.
+            return time
+        for offset in frame.scope.offsets:
+            time = self.sql.moved(time, offset, direction)
+        return time if group and group.grain == "hour" else as_type(time, "date")
+
+
+def _reversible(frame: Frame) -> bool:
+    """Each earlier group leads to one later group. 28 February leads to four days of March."""
+    by_day = frame.scope.time_group and frame.scope.time_group.grain in ("hour", "day")
+    return all(offset.count and not (by_day and offset.months) for offset in frame.scope.offsets)

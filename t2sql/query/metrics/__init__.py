@@ -1,0 +1,1 @@
+"""Declared metrics. MetricFlow compiles them, over rows that the builder supplies."""

@@ -1,0 +1,67 @@
+"""Calendar arithmetic on periods."""
+
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+
+from dateutil.relativedelta import relativedelta
+
+from t2sql.errors import Stop
+from t2sql.query.types import Period
+
+DAY = timedelta(days=1)
+_MONTHS = {"month": 1, "quarter": 3, "year": 12}
+_DAYS = {"day": 1, "week": 7}
+GRAINS = ("hour", "day", "week", "month", "quarter", "year")
+
+
+@dataclass(frozen=True)
+class Offset:
+    """`count` grains back. A count of 0 goes back to the start of the grain."""
+
+    count: int
+    grain: str
+
+    def __post_init__(self) -> None:
+        if self.grain not in _MONTHS | _DAYS:
+            raise Stop("refused", "unsupported", f"Periods can't be compared by {self.grain}.")
+
+    @property
+    def months(self) -> int:
+        return self.count * _MONTHS.get(self.grain, 0)
+
+    @property
+    def days(self) -> int:
+        return self.count * _DAYS.get(self.grain, 0)
+
+    def before(self, day: date) -> date:
+        if not self.count:
+            return start_of(day, self.grain)
+        return day - relativedelta(months=self.months, days=self.days)
+
+    def earlier(self, period: Period) -> Period:
+        end = period.end
+        if end and self.count:
+            # 1 to 30 March is compared with all of February, and all of February with all of January.
+            end = self.before(end) if end.day == 1 else self.before(end - DAY) + DAY
+        return replace(period, start=period.start and self.before(period.start), end=end)
+
+    def lines_up_with(self, grain: str) -> bool:
+        """Whether it leads from the start of one `grain` to the start of another."""
+        if not self.count:
+            return grain != "week" and GRAINS.index(grain) < GRAINS.index(self.grain)
+        if grain in _MONTHS:
+            return bool(self.months) and self.months % _MONTHS[grain] == 0
+        return grain != "week" or (bool(self.days) and self.days % 7 == 0)
+
+
+def start_of(day: date, grain: str) -> date:
+    if grain in _MONTHS:
+        return date(day.year, day.month - (day.month - 1) % _MONTHS[grain], 1)
+    return day - DAY * day.weekday() if grain == "week" else day
+
+
+def overlap(periods: list[Period]) -> Period:
+    return Period(
+        max((period.start for period in periods if period.start), default=None),
+        min((period.end for period in periods if period.end), default=None),
+    )

@@ -1,0 +1,44 @@
+"""What kind of number a measure is."""
+
+from t2sql.catalog.types import Catalog, Metric
+from t2sql.errors import Stop
+from t2sql.query.metrics.definitions import definitions_of
+from t2sql.query.types import Aggregate, Calculation, Change, Measure, MetricRef, Rollup, Share
+
+
+def is_count(measure: Measure, catalog: Catalog) -> bool:
+    """It is 0, not unknown, where there are no rows."""
+    if isinstance(measure, MetricRef):
+        return definitions_of(catalog)[metric_named(measure.name, catalog).name].counts
+    return isinstance(measure, Aggregate | Rollup) and measure.function in ("count", "count_distinct")
+
+
+def is_additive(measure: Measure, catalog: Catalog) -> bool:
+    """Its values for separate groups add up to the whole."""
+    if isinstance(measure, MetricRef):
+        return metric_named(measure.name, catalog).additive
+    if isinstance(measure, Aggregate):
+        column = catalog.models[measure.model].field(measure.column or "")
+        summable = column is None or (column.additive is not False and not column.non_additive_over)
+        return measure.function == "count" or (measure.function == "sum" and summable)
+    if isinstance(measure, Calculation):
+        return (
+            measure.op in "+-" and is_additive(measure.left, catalog) and is_additive(measure.right, catalog)
+        )
+    return False
+
+
+def is_fraction(measure: Measure, catalog: Catalog) -> bool:
+    if isinstance(measure, MetricRef):
+        return definitions_of(catalog)[measure.name].fraction
+    if isinstance(measure, Change):
+        return measure.relative
+    if isinstance(measure, Rollup):
+        return measure.function in ("avg", "min", "max", "median") and is_fraction(measure.measure, catalog)
+    return isinstance(measure, Share)
+
+
+def metric_named(name: str, catalog: Catalog) -> Metric:
+    if name not in catalog.metrics:
+        raise Stop("refused", "unknown_name", f"There is no metric named {name}.", missing=[name])
+    return catalog.metrics[name]
