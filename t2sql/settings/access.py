@@ -21,3 +21,10 @@ class Role(Section):
     models: tuple[str, ...] = ("*",)
     sensitivity: tuple[str, ...] = ()
     target: str | None = None
+
+    def __post_init__(self) -> None:
+        for pattern in self.models:
+            if pattern.lower().rpartition(":")[0] not in ("", "tag", "group", "access"):
+                raise ValueError(
+                    f"{pattern!r} should be a model's name, or start with tag:, group: or access:"
+                )

@@ -1,0 +1,5 @@
+"""Binds each name in a query to what it stands for, in one pass over the tree.
+
+sqlglot's `qualify` gives a tree of the same shape, but it can't tell which columns a query may read when
+a name is in doubt, and it expands a chain of aliases without bound.
+"""

@@ -1,0 +1,188 @@
+"""Walks an expression and binds the names in it."""
+
+import re
+
+from sqlglot import exp
+
+from t2sql.check.bind.columns import ColumnBinder
+from t2sql.check.bind.scope import NO_ORIGINS, Field, Name, Origins, Scope, Source
+from t2sql.check.rejection import invalid
+
+_LEAVES = (exp.Literal, exp.Null, exp.Boolean, exp.Var, exp.DataType, exp.JSONPath)
+_SUBQUERIES = (exp.Select, exp.SetOperation, exp.Subquery)
+_SPECIAL = (
+    *(exp.Identifier, exp.Star, exp.Columns, exp.PositionalColumn, exp.Parameter, exp.Placeholder),
+    *(exp.Count, exp.Window, exp.Dot, exp.Alias, exp.PropertyEQ, exp.Comprehension, exp.Table),
+)
+# Patterns that mean the same to every engine, and can't make `re` run for long.
+_PLAIN_REGEX = re.compile(r"[\w ^$|]*(\.[*+][\w ^$|]*){0,3}", re.ASCII)
+_PLAIN_LIKE = re.compile(r"[\w ]*(%[\w ]*){0,3}", re.ASCII)
+
+
+class ExpressionBinder(ColumnBinder):
+    def bind(self, node: exp.Expr, scope: Scope) -> None:
+        if isinstance(node, exp.Column):
+            if isinstance(node.this, exp.Star):
+                self._bind_pattern(node, scope)
+            else:
+                self.bind_column(node, scope)
+        elif isinstance(node, _LEAVES):
+            pass
+        elif isinstance(node, _SUBQUERIES):
+            self._bind_subquery(node, scope)
+        elif isinstance(node, _SPECIAL):
+            self._bind_special(node, scope)
+        else:
+            for child in list(node.iter_expressions()):
+                self.bind(child, scope)
+
+    def bind_children(self, node: exp.Expr, scope: Scope, *skipped: str) -> None:
+        for child in list(node.iter_expressions()):
+            if child.arg_key not in skipped:
+                self.bind(child, scope)
+
+    def origins_since(self, mark: int) -> Origins:
+        """What flowed into the expressions bound since `mark = len(self.flow)`."""
+        origins = NO_ORIGINS.union(*self.flow[mark:])
+        del self.flow[mark:]
+        return origins
+
+    def star_sources(self, star: exp.Expr, scope: Scope) -> list[Source] | None:
+        """Those that `*` or `t.*` covers. None if `t` is no table, and so has to be a struct."""
+        if not isinstance(star, exp.Column):
+            return scope.sources
+        source = self.find_source([Name.of(part) for part in star.parts[:-1]], scope)
+        return [source] if source else None
+
+    def is_excluded(self, star: exp.Expr, source: Source, field: Field) -> bool:
+        for left_out in star.args.get("except_") or ():
+            table = left_out.args.get("table")
+            named = isinstance(left_out.this, exp.Identifier) and self.fold(Name.of(left_out.this))
+            if named == self.fold(field.name) and (not table or self.fold(Name.of(table)) == source.key):
+                return True
+        return False
+
+    def _bind_subquery(self, query: exp.Expr, scope: Scope) -> None:
+        mark = len(self.flow)
+        relation = self.bind_query(query, scope)
+        if not isinstance(query.parent, exp.Exists):
+            del self.flow[mark:]
+            self.read_whole(relation, query)
+
+    def _bind_special(self, node: exp.Expr, scope: Scope) -> None:
+        if isinstance(node, exp.Identifier):
+            # A lambda's variable, as a rule. But in `f(a -> 'b')` it may be a JSON column.
+            mark = len(self.reads)
+            self.read_namesakes(Name.of(node), node, scope)
+            self.flow += [read.origins for read in self.reads[mark:]]
+        elif isinstance(node, exp.Count | exp.Window):
+            self._bind_counting(node, scope)
+        elif isinstance(node, exp.Dot):
+            self._bind_dot(node, scope)
+        elif isinstance(node, exp.Alias):
+            self.bind(node.this, scope)
+        elif isinstance(node, exp.PropertyEQ):
+            is_label = isinstance(node.this, exp.Identifier) and not node.find_ancestor(exp.ToMap)
+            self.bind_children(node, scope, "this" if is_label else "")
+        elif isinstance(node, exp.Comprehension):
+            self._bind_comprehension(node, scope)
+        elif isinstance(node, exp.Table | exp.Placeholder) or _is_parameter(node):
+            what = "A table" if isinstance(node, exp.Table) else "A parameter"
+            raise invalid("syntax", f"{what} can't stand here. Write a value.", self.script.span(node))
+        else:
+            self._bind_pattern(node, scope)
+
+    def _bind_counting(self, node: exp.Expr, scope: Scope) -> None:
+        """A count of a column, or a window partitioned by it, reads its values but holds none."""
+        mark = len(self.flow)
+        if isinstance(node, exp.Window):
+            self.bind_children(node, scope, "this", "alias", "order", "spec")
+            del self.flow[mark:]
+            self.bind_children(node, scope, "partition_by", "alias", "this" * (node.arg_key == "windows"))
+        elif type(node.this) is not exp.Star or any(node.this.args.values()):
+            self.bind_children(node, scope)
+            del self.flow[mark:]
+
+    def _bind_dot(self, node: exp.Dot, scope: Scope) -> None:
+        right = node.expression
+        if isinstance(right, exp.Identifier):
+            self.bind(node.this, scope)
+        elif isinstance(right, exp.Star):
+            self.bind(node.this, scope)
+            self.bind_children(right, scope, "except_", "rename")
+            self.unexpanded.append(node)
+        elif self.dialect == "duckdb" and isinstance(right, exp.Anonymous):
+            self._bind_chained_call(node, right, scope)
+        else:
+            self.bind_children(node, scope)
+
+    def _bind_chained_call(self, node: exp.Dot, call: exp.Anonymous, scope: Scope) -> None:
+        """DuckDB reads `total.sum()` as `sum(total)`, unless `total` is a schema."""
+        receiver = node.this
+        parts = list(receiver.flatten()) if isinstance(receiver, exp.Dot) else [receiver]
+        if all(isinstance(part, exp.Identifier) for part in parts):
+            if self.tables.is_team_function(".".join(part.name for part in (*parts, call))):
+                self.bind_children(call, scope)
+                return
+            base = exp.Column(**dict(zip(("this", "table", "db"), reversed(parts[:3]), strict=False)))
+            receiver = exp.Dot.build([base, *parts[3:]]) if parts[3:] else base
+        try:
+            plain = exp.func(call.name, receiver, *call.expressions, dialect=self.dialect, copy=False)
+        except (ValueError, TypeError, IndexError, AttributeError):
+            plain = exp.Anonymous(this=call.name, expressions=[receiver, *call.expressions])
+        self.bind(node.replace(plain), scope)
+
+    def _bind_comprehension(self, node: exp.Comprehension, scope: Scope) -> None:
+        self.bind(node.args["iterator"], scope)
+        declared = [node.expression, node.args.get("position")]
+        before = scope.variables
+        scope.variables |= {self.fold(Name.of(each)) for each in declared if each}
+        self.bind_children(node, scope, "iterator", "expression", "position")
+        scope.variables = before
+
+    def _bind_pattern(self, node: exp.Expr, scope: Scope) -> None:
+        """`COLUMNS(...)`, `#1`, or a star that is no select item: all that it may match is read."""
+        if isinstance(node, exp.Columns) and isinstance(node.this, exp.Star | exp.Column | exp.Columns):
+            self.unexpanded.append(node)
+            self.bind(node.this, scope)
+            return
+        sources = self.star_sources(node, scope)
+        node.meta["unresolved"] = True
+        if sources is None:
+            assert isinstance(node, exp.Column)
+            struct = exp.Column(**dict(zip(("this", "table", "db"), node.parts[-2::-1], strict=False)))
+            self.bind(node.replace(exp.Dot(this=struct, expression=node.this)), scope)
+            return
+        if isinstance(node, exp.Column) and isinstance(node.parent, exp.Count) and self.dialect == "postgres":
+            return
+        star = node.this if isinstance(node, exp.Column) else node
+        self.unexpanded.append(node)
+        self.bind_children(star, scope, "except_", "this" * isinstance(star.this, exp.Lambda))
+        matches = _name_pattern(node, star)
+        for source in sources:
+            for name, field in source.fields.items():
+                if matches.search(name) and not self.is_excluded(star, source, field):
+                    self.read(field.origins, node, "whole")
+            self.read(source.relation.unlisted_origins, node, "whole")
+
+
+def _is_parameter(node: exp.Expr) -> bool:
+    """Snowflake's `$1` is not: it names a column by position."""
+    return isinstance(node, exp.Parameter) and not node.this.is_int
+
+
+def _name_pattern(node: exp.Expr, star: exp.Expr) -> re.Pattern[str]:
+    """Matches at least the names that the engine's pattern does."""
+    pattern, parent = "", node.parent
+    like = star.args.get("ilike")
+    if isinstance(parent, exp.Like | exp.ILike) and node.is_star and not parent.args.get("negate"):
+        like = parent.expression if isinstance(parent.parent, exp.Select) else None
+    if like and like.is_string and _PLAIN_LIKE.fullmatch(like.name):
+        pattern = "^" + like.name.replace("_", ".").replace("%", ".*") + "$"
+    elif isinstance(node, exp.Columns) and node.this.is_string and _PLAIN_REGEX.fullmatch(node.this.name):
+        pattern = node.this.name
+    elif isinstance(node, exp.Columns) and isinstance(node.this, exp.Array):
+        items = node.this.expressions
+        if all(item.is_string for item in items):
+            pattern = "|".join(f"^{re.escape(item.name)}$" for item in items)
+    return re.compile(pattern, re.IGNORECASE | re.DOTALL)

@@ -1,0 +1,133 @@
+"""What a name can stand for: the fields of the relations in scope."""
+
+from __future__ import annotations
+
+import string
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from typing import NamedTuple
+
+from sqlglot import exp
+from sqlglot.dialects.dialect import NormalizationStrategy
+
+from t2sql.check.script import get_dialect
+
+UNLISTED = "*"  # in place of a column's name: those columns of a model that nothing lists
+OUTSIDE = ""  # in place of a model's name: a relation that is not part of the project
+Origin = tuple[str, str]  # a model and its column
+Origins = frozenset[Origin]
+NO_ORIGINS: Origins = frozenset()
+
+
+class Name(NamedTuple):
+    """An identifier as it is spelled."""
+
+    text: str
+    quoted: bool = False
+
+    @classmethod
+    def of(cls, identifier: exp.Expr) -> Name:
+        return cls(identifier.name, bool(identifier.args.get("quoted")))
+
+    def identifier(self) -> exp.Identifier:
+        """In lower case, with the spelling kept for `Statement.to_sql`."""
+        identifier = exp.Identifier(this=self.text.lower(), quoted=self.quoted)
+        if self.text != self.text.lower():
+            identifier.meta["spelling"] = self.text
+        return identifier
+
+
+class Field(NamedTuple):
+    """A column of a relation."""
+
+    name: Name
+    origins: Origins = NO_ORIGINS  # the model columns that its values are made from
+    copied: bool = False  # its values are those of its one origin, unchanged
+    unresolved: bool = False  # there is no telling which expression gives it
+    star: exp.Expr | None = None  # the `*` that selected it
+
+
+@dataclass(slots=True)
+class Relation:
+    fields: dict[str, Field]  # by lower-case name, in order
+    # Set if it may have more columns than `fields`: gives the one of that name. The flag says that
+    # the column is sure to be there.
+    unlisted: Callable[[Name, bool], Field] | None = None
+    unlisted_origins: Origins = NO_ORIGINS
+    ordered: bool = True  # False: the order of `fields` rests on a star, or on the catalog's listing
+
+    def origins(self) -> Origins:
+        return self.unlisted_origins.union(*(each.origins for each in self.fields.values()))
+
+
+def opaque_relation(origins: Origins, fields: Iterable[Field] = (), unresolved: bool = True) -> Relation:
+    """One that has a column of any name, made from `origins`."""
+    listed = {each.name.text.lower(): each for each in fields}
+    return Relation(listed, lambda name, _: Field(name, origins, unresolved=unresolved), origins)
+
+
+@dataclass(slots=True, eq=False)
+class Source:
+    """A relation in a FROM clause."""
+
+    key: str  # the name that the query knows it by, folded
+    alias: Name  # its name in the qualified tree
+    relation: Relation
+    path: tuple[str, ...] = ()  # what may come before that name: its database and schema
+    renamed: dict[str, Field] | None = None  # by the names of `model as m(a, b)`
+
+    @property
+    def fields(self) -> dict[str, Field]:
+        return self.renamed or self.relation.fields
+
+
+# One column, or those that USING merged under a FULL JOIN.
+Binding = tuple[tuple[Source, Field], ...]
+
+
+@dataclass(slots=True, eq=False)
+class Scope:
+    outer: Scope | None
+    ctes: dict[str, tuple[int, Relation]]
+    sources: list[Source] = field(default_factory=list)
+    taken: set[str] = field(default_factory=set)  # aliases in the qualified tree
+    merged: dict[str, Binding] = field(default_factory=dict)  # by USING
+    merged_away: set[tuple[Source, str]] = field(default_factory=set)
+    aliases: dict[str, tuple[exp.Expr, Field]] = field(default_factory=dict)  # of the select list
+    clause: str = "from"  # the one being bound
+    variables: frozenset[str] = frozenset()  # of list comprehensions
+
+    def chain(self) -> Iterator[Scope]:
+        scope: Scope | None = self
+        while scope:
+            yield scope
+            scope = scope.outer
+
+    def columns_named(self, name: str) -> list[Binding]:
+        found: list[Binding] = [self.merged[name]] if name in self.merged else []
+        for source in self.sources:
+            if (each := source.fields.get(name)) and (source, name) not in self.merged_away:
+                found.append(((source, each),))
+        return found
+
+    def open_sources(self) -> list[Source]:
+        return [source for source in self.sources if source.relation.unlisted]
+
+
+def possible_origins(name: Name, sources: Iterable[Source]) -> Origins:
+    """Of an unlisted column that any of the sources may have."""
+    lookups = (source.relation.unlisted for source in sources)
+    return NO_ORIGINS.union(*(unlisted(name, False).origins for unlisted in lookups if unlisted))
+
+
+@cache
+def folder(dialect: str) -> Callable[[Name], str]:
+    """Gives equal keys to the names that the engine takes for the same."""
+    strategy = get_dialect(dialect).normalization_strategy
+    # Engines fold ASCII letters only, where `str.lower` would also turn the kelvin sign into a k.
+    lower = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
+    upper = str.maketrans(string.ascii_lowercase, string.ascii_uppercase)
+    table = upper if strategy is NormalizationStrategy.UPPERCASE else lower
+    exact = strategy in (NormalizationStrategy.UPPERCASE, NormalizationStrategy.LOWERCASE)
+    return lambda name: name.text if exact and name.quoted else name.text.translate(table)

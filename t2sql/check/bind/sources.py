@@ -1,0 +1,294 @@
+"""Binds a FROM clause and its joins."""
+
+from sqlglot import exp
+
+from t2sql.catalog.types import Model, relation_parts
+from t2sql.check.bind.expressions import ExpressionBinder
+from t2sql.check.bind.scope import (
+    NO_ORIGINS,
+    OUTSIDE,
+    UNLISTED,
+    Binding,
+    Field,
+    Name,
+    Origins,
+    Relation,
+    Scope,
+    Source,
+    opaque_relation,
+)
+from t2sql.check.rejection import forbidden, invalid
+
+_STRUCTURE = ("this", "db", "catalog", "alias", "joins", "pivots")
+
+
+class SourceBinder(ExpressionBinder):
+    def bind_source(self, node: exp.Expr, scope: Scope) -> None:
+        if isinstance(node, exp.Subquery) and _is_join_group(node):
+            if not node.args.get("alias") and not node.args.get("pivots"):
+                self.bind_children(node, scope, *_STRUCTURE)
+                self.bind_source(node.this, scope)
+                for join in node.args.get("joins") or ():
+                    self.bind_join(join, scope)
+                return
+            node.set("this", exp.Select(expressions=[exp.Star()], from_=exp.From(this=node.this)))
+        if isinstance(node, exp.Table) and isinstance(node.this, exp.Identifier | exp.Dot):
+            source = self._table(node, scope)
+        else:
+            source = self._derived(node, scope)
+        for pivot in node.args.get("pivots") or ():
+            source = self._pivoted(pivot, source, scope)
+        self._add(source, node, scope)
+        for join in node.args.get("joins") or ():
+            self.bind_join(join, scope)
+
+    def bind_join(self, join: exp.Expr, scope: Scope) -> None:
+        before = len(scope.sources)
+        self.bind_source(join.this, scope)
+        self.bind_children(join, scope, "this", "using", "pivots")
+        if join.args.get("using") or join.args.get("method") == "NATURAL":
+            self._bind_using(join, scope, before)
+        if join.text("kind").upper() in ("SEMI", "ANTI"):
+            del scope.sources[before:]
+        for pivot in join.args.get("pivots") or ():
+            self.pivot_all(pivot, scope)
+
+    def pivot_all(self, pivot: exp.Expr, scope: Scope) -> None:
+        """A pivot after a join takes the whole FROM clause so far."""
+        relation = self.bind_pivot(pivot, scope)
+        keys = [source.key for source in scope.sources]
+        scope.sources, scope.merged = [], {}
+        source = self._aliased(pivot, None, relation, scope)
+        scope.sources = [Source(source.key or keys[-1], source.alias, source.relation)]
+
+    def bind_pivot(self, pivot: exp.Expr, scope: Scope) -> Relation:
+        mark = len(self.flow)
+        self.bind_children(pivot, scope, "this", "alias", "columns", "into", "with_")
+        used = self.origins_since(mark)
+        named = {column.name for column in pivot.find_all(exp.Column)}
+        kept = [each for source in scope.sources for each in source.fields.values()]
+        if group := pivot.args.get("group"):
+            kept = [each for each in kept if each.name.text.lower() in {c.name for c in group.expressions}]
+        else:
+            kept = [each for each in kept if each.name.text.lower() not in named]
+            used = used.union(*(source.relation.unlisted_origins for source in scope.sources))
+        relation = opaque_relation(used, (each._replace(unresolved=True, copied=False) for each in kept))
+        relation.ordered = False
+        if not pivot.args.get("unpivot"):
+            self.read_whole(relation, pivot)  # It groups by every column that it does not name.
+        return relation
+
+    def renamed(self, relation: Relation, alias: exp.Expr) -> Relation:
+        """By position, as in `t(a, b)`."""
+        names = [
+            Name.of(column.this if isinstance(column, exp.ColumnDef) else column)
+            for column in alias.args["columns"]
+        ]
+        if not relation.ordered:
+            self.read_whole(relation, alias)
+        if relation.unlisted:
+            origins = relation.origins()
+            return opaque_relation(origins, (Field(name, origins, unresolved=True) for name in names))
+        fields = list(relation.fields.values())
+        if len(names) > len(fields):
+            message = f"{alias.name} is given {len(names)} column names, but it has {len(fields)} columns."
+            raise invalid("unknown-column", message, self.script.span(alias))
+        fields[: len(names)] = [each._replace(name=name) for each, name in zip(fields, names, strict=False)]
+        listed = {each.name.text.lower(): each for each in fields}
+        if len(listed) < len(fields):
+            raise invalid(
+                "ambiguous-column", f"{alias.name} has two columns of one name.", self.script.span(alias)
+            )
+        return Relation(listed)
+
+    def push_down_names(self, holder: exp.Expr, relation: Relation) -> Relation:
+        """Moves the names of `(select ...) t(a, b)` into the select list."""
+        alias = holder.args.get("alias")
+        if not alias or not alias.args.get("columns"):
+            return relation
+        renamed = self.renamed(relation, alias)
+        select = holder.this
+        while isinstance(select, exp.SetOperation | exp.Subquery) and not select.args.get("order"):
+            select = select.this
+        if isinstance(select, exp.Select) and not relation.unlisted:
+            for projection, each in zip(select.expressions, renamed.fields.values(), strict=False):
+                projection.set("alias", each.name.identifier())
+            alias.set("columns", None)
+        else:
+            alias.set("columns", [Name.of(column).identifier() for column in alias.args["columns"]])
+        return renamed
+
+    def _table(self, table: exp.Table, scope: Scope) -> Source:
+        if not all(isinstance(part, exp.Identifier) for part in table.parts):
+            message = "A table must be named outright, as a model of this project."
+            raise forbidden("not-a-model", message, self.script.span(table))
+        self.bind_children(table, scope, *_STRUCTURE)
+        name = Name.of(table.parts[-1])
+        if parent := self.tables.inlined_parent(name):
+            table.meta["model"] = parent.name
+            return self._aliased(table, name, self.tables.relation_of(parent), scope)
+        if len(table.parts) == 1 and (cte := scope.ctes.get(self.fold(name))):
+            table.meta["cte"], relation = cte
+            table.set("this", name.identifier().update_positions(table.this))
+            return self._aliased(table, name, relation, scope)
+        model = self.tables.find(table)
+        if model is None:
+            source = self._aliased(
+                table, name, opaque_relation(frozenset({(OUTSIDE, UNLISTED)}), unresolved=False), scope
+            )
+            source.path = ("", *(part.name.lower() for part in table.parts[:-1]))
+            return source
+        return self._model(table, model, self.tables.name_at(name), scope)
+
+    def _model(self, table: exp.Table, model: Model, name: Name, scope: Scope) -> Source:
+        span = self.tables.span(table)
+        if span is None:
+            raise invalid("syntax", f"The name {name.text} can't be read here. Write it with ref().")
+        *path, own = relation_parts(model.relation) if model.relation else ("",)
+        aliased = table.args.get("alias") and table.args["alias"].this
+        keeps_name = aliased or (own.lower() == name.text.lower() and self.dialect != "snowflake")
+        spelled = exp.to_identifier(name.text, name.quoted or None)
+        self.tables.used.append((span, model, None if keeps_name else spelled.sql(self.dialect)))
+        table.meta.update(model=model.name, text=self.script.text[span.start : span.end])
+        identifier = exp.Identifier(this=model.name.lower(), quoted=False)
+        identifier.meta.update(start=span.start, end=span.end - 1)
+        table.set("this", identifier)
+        if table.args.get("db"):
+            table.set("db", None)
+            table.set("catalog", None)
+        source = self._aliased(table, Name.of(spelled), self.tables.relation_of(model), scope)
+        source.path = ("", *(part.lower() for part in path))
+        return source
+
+    def _derived(self, node: exp.Expr, scope: Scope) -> Source:
+        inner = node.this if isinstance(node, exp.Lateral | exp.Table) else node
+        if isinstance(inner, exp.Subquery):
+            # Only DuckDB lets a subquery see the tables before it without the word LATERAL.
+            sees = scope if inner is not node or self.dialect == "duckdb" else Scope(scope.outer, scope.ctes)
+            sees.taken = scope.taken
+            relation = self.bind_query(inner.this, sees)
+            self.bind_children(inner, scope, *_STRUCTURE)
+            if inner is not node and not node.args.get("alias"):
+                node.set("alias", inner.args.pop("alias", None))
+            relation = self.push_down_names(node, relation)
+            return self._aliased(node, None, relation, scope, renames=False)
+        if isinstance(node, exp.Table) and not isinstance(inner, exp.Func | None):
+            raise forbidden("not-a-model", "Only models may be read.", self.script.span(node))
+        mark = len(self.flow)
+        self.bind_children(node, scope, "alias", "joins", "pivots", "offset")
+        return self._aliased(
+            node, None, self._generated(node, self.origins_since(mark)), scope, renames=False
+        )
+
+    def _generated(self, node: exp.Expr, origins: Origins) -> Relation:
+        """The rows of VALUES, UNNEST or a table function."""
+        alias = node.args.get("alias") or exp.TableAlias()
+        listed = [
+            each.this if isinstance(each, exp.ColumnDef) else each for each in alias.args.get("columns") or ()
+        ]
+        named = [
+            *listed,
+            node.args.get("offset"),
+            None if listed or isinstance(node, exp.Values) else alias.this,
+        ]
+        fields = [Field(Name.of(each), origins) for each in named if isinstance(each, exp.Identifier)]
+        for each in listed:
+            each.replace(Name.of(each).identifier())
+        relation = opaque_relation(origins, fields, unresolved=False)
+        if listed and self.dialect != "bigquery":  # There a struct's fields become columns too.
+            relation.unlisted = None
+        return relation
+
+    def _pivoted(self, pivot: exp.Expr, source: Source, scope: Scope) -> Source:
+        inner = Scope(scope.outer, scope.ctes, [source])
+        relation = self.bind_pivot(pivot, inner)
+        if not pivot.args.get("alias"):
+            pivot.set("alias", exp.TableAlias(this=source.alias.identifier()))
+            return Source(source.key, source.alias, relation)
+        return self._aliased(pivot, None, relation, scope)
+
+    def _aliased(
+        self, node: exp.Expr, default: Name | None, relation: Relation, scope: Scope, renames: bool = True
+    ) -> Source:
+        """Gives the node an alias that no other source in reach has."""
+        alias = node.args.get("alias")
+        if alias is None:
+            node.set("alias", alias := exp.TableAlias())
+        given = Name.of(alias.this) if alias.this else default
+        name = base = given or Name("_q")
+        number = 1
+        while any(name.text.lower() in level.taken for level in scope.chain()):
+            number += 1
+            name = Name(f"{base.text}_{number}", base.quoted)
+        scope.taken.add(name.text.lower())
+        alias.set("this", name.identifier().update_positions(alias.this) if alias.this else name.identifier())
+        source = Source(self.fold(given) if given else "", name, relation)
+        if renames and alias.args.get("columns"):
+            renamed = self.renamed(relation, alias)
+            if relation.unlisted:
+                source.relation = renamed
+            else:
+                source.renamed = dict(zip(renamed.fields, relation.fields.values(), strict=True))
+                alias.set("columns", None)
+        return source
+
+    def _add(self, source: Source, node: exp.Expr, scope: Scope) -> None:
+        if source.key and any(other.key == source.key for other in scope.sources):
+            message = f"Two tables in this FROM clause go by the name {source.key}."
+            raise invalid("ambiguous-alias", message, self.script.span(node), "Give each its own alias.")
+        scope.sources.append(source)
+        self.sources.append(source)
+
+    def _bind_using(self, join: exp.Expr, scope: Scope, before: int) -> None:
+        """Rewrites USING and NATURAL as ON."""
+        left = Scope(None, {}, scope.sources[:before], merged=scope.merged, merged_away=scope.merged_away)
+        right = Scope(None, {}, scope.sources[before:], merged_away=scope.merged_away)
+        named = join.args.get("using") or []
+        if not named and scope.open_sources():
+            self.bind_whole_row(join, scope.sources)
+            self.unexpanded.append(join)
+        pairs = [(Name.of(each.this if isinstance(each, exp.Column) else each), each) for each in named] or [
+            (each.name, join)
+            for source in right.sources
+            for name, each in source.fields.items()
+            if left.columns_named(name)
+        ]
+        conditions: list[exp.Expr] = []
+        for position, (name, node) in enumerate(pairs, 1):
+            ours, theirs = self._side(left, name, node), self._side(right, name, node)
+            # ASOF ... USING compares its last column by `>=`.
+            kind = exp.GTE if join.args.get("method") == "ASOF" and position == len(pairs) else exp.EQ
+            conditions.append(kind(this=self.expression_of(ours), expression=self.expression_of(theirs)))
+            conditions[-1].update_positions(node)
+            scope.merged_away.update((source, name.text.lower()) for source, _ in ours + theirs)
+            scope.merged[name.text.lower()] = {"RIGHT": theirs, "FULL": ours + theirs}.get(
+                join.text("side").upper(), ours
+            )
+        join.set("using", None)
+        if join.args.get("method") == "NATURAL":
+            join.set("method", None)
+        join.set("on", exp.and_(*conditions, copy=False) if conditions else exp.true())
+
+    def _side(self, side: Scope, name: Name, node: exp.Expr) -> Binding:
+        found, open_ = side.columns_named(name.text.lower()), side.open_sources()
+        if not found and not open_:
+            raise self.unknown_column(name, node, side.sources)
+        if found:
+            binding = (
+                found[0]
+                if len(found) == 1
+                else ((found[-1][0][0], found[-1][0][1]._replace(unresolved=True)),)
+            )
+        else:
+            field = self.field_in(open_[-1], name, node)
+            binding = ((open_[-1], field._replace(unresolved=field.unresolved or len(open_) > 1)),)
+        self.read(NO_ORIGINS.union(*(each.origins for one in (*found, binding) for _, each in one)), node)
+        return binding
+
+
+def _is_join_group(node: exp.Subquery) -> bool:
+    """`(a join b on ...)`, as opposed to `(select ...)`."""
+    inner = node.this
+    if isinstance(inner, exp.Subquery):
+        return bool(inner.args.get("joins") or inner.args.get("alias")) or _is_join_group(inner)
+    return not isinstance(inner, exp.Select | exp.SetOperation | exp.Pivot | exp.Values)

@@ -1,0 +1,111 @@
+"""Finds the model that a table name stands for, and notes what to send in its place."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from sqlglot import exp
+
+from t2sql.catalog.calls import resolve_call
+from t2sql.catalog.types import Catalog, Model, relation_parts
+from t2sql.check.bind.scope import Name, Origins, Relation
+from t2sql.check.rejection import Rejected, did_you_mean, forbidden, invalid
+from t2sql.check.report import Span
+from t2sql.check.script import Script
+
+if TYPE_CHECKING:
+    from t2sql.check.access import Access
+
+_EPHEMERAL_PREFIX = "__dbt__cte__"
+_SYSTEM_OR_FILE = re.compile(
+    r"(^|\.)(information_schema|pg_|duckdb_|sqlite_|pragma_|st[lv]_|sv[lv]_|sys_|sys\.|system\.|snowflake\.)"
+    r"|__tables|[/\\*@:]|\.(csv|tsv|json|jsonl|ndjson|parquet|txt|xlsx|gz|db|duckdb)$"
+)
+
+
+class Tables:
+    """`owner` is the model whose own SQL is being read: it may name relations that the project lacks."""
+
+    def __init__(
+        self,
+        script: Script,
+        catalog: Catalog,
+        relation_of: Callable[[Model], Relation],
+        access: Access | None,
+        owner: Model | None,
+    ) -> None:
+        self.script = script
+        self.catalog = catalog
+        self.relation_of = relation_of
+        self.access = access
+        self.owner = owner
+        self.used: list[tuple[Span, Model, str | None]] = []  # with the alias that it must be given
+
+    def find(self, table: exp.Table) -> Model | None:
+        call = self.script.calls.get(table.this.meta_get("start"))
+        parts = [part.name for part in table.parts]
+        model = resolve_call(call.text, self.catalog) if call and len(parts) == 1 else self._named(parts)
+        if model is None and (self.owner is None or call):
+            raise self._unknown((call.name,) if call else tuple(parts), table)
+        if model and self.access and (refusal := self.access.refusal(model)):
+            raise forbidden("model-not-permitted", refusal[0], self.span(table), refusal[1])
+        return model
+
+    def inlined_parent(self, name: Name) -> Model | None:
+        """The ephemeral model that dbt made this CTE of. Its tests and labels still apply."""
+        if not self.owner or not name.text.startswith(_EPHEMERAL_PREFIX):
+            return None
+        parents = (self.catalog.models.get(each) for each in self.owner.parents)
+        own = name.text.removeprefix(_EPHEMERAL_PREFIX)
+        return next(
+            (each for each in parents if each and not each.relation and own in each.name.split(".")), None
+        )
+
+    def span(self, table: exp.Table) -> Span | None:
+        placed = [part.meta for part in table.parts if part.meta_get("start") is not None]
+        return Span(placed[0]["start"], placed[-1]["end"] + 1) if placed else None
+
+    def name_at(self, name: Name) -> Name:
+        """What an unaliased `{{ ref('orders') }}` is known by."""
+        if self.script.calls and name.text.startswith("{{") and not name.quoted:
+            start = next((at for at in self.script.calls if self.script.text.startswith(name.text, at)), None)
+            if start is not None:
+                return Name(self.script.calls[start].name)
+        return name
+
+    def may_name(self, origins: Origins) -> bool:
+        return not self.access or not any(self.access.labels_hiding(*origin) for origin in origins)
+
+    def is_team_function(self, name: str) -> bool:
+        return not self.access or name.lower() in self.access.functions
+
+    def _named(self, parts: list[str]) -> Model | None:
+        catalog = self.catalog
+        if self.owner:
+            parents = (catalog.models[name] for name in self.owner.parents if name in catalog.models)
+            found = next((parent for parent in parents if _has_relation(parent, parts)), None)
+            return found or catalog.by_relation(*parts)
+        by_name = catalog.ref(parts[-1])
+        if by_name and (len(parts) == 1 or _has_relation(by_name, parts)):
+            return by_name
+        return catalog.by_relation(*parts) or catalog.models.get(".".join(parts))
+
+    def _unknown(self, parts: tuple[str, ...], table: exp.Table) -> Rejected:
+        name, span = ".".join(parts), self.span(table)
+        models = (self.access.visible if self.access else self.catalog).models
+        advice = did_you_mean(parts[-1], models)
+        schemas = (relation_parts((model.relation or "").lower()) for model in models.values())
+        foreign = len(parts) > 1 and not any(parts[-2].lower() in schema[:-1] for schema in schemas)
+        if foreign or _SYSTEM_OR_FILE.search(name.lower()):
+            message = f"{name} is not a model of this project, and only models may be read."
+            return forbidden("not-a-model", message, span, advice)
+        if parts[-1] in self.catalog.disabled:
+            return invalid("unknown-model", f"The model {name} is disabled.", span, "Enable it in dbt.")
+        return invalid("unknown-model", f"There is no model named {name}.", span, advice)
+
+
+def _has_relation(model: Model, parts: list[str]) -> bool:
+    own = relation_parts((model.relation or "").lower())
+    return own[-len(parts) :] == tuple(part.lower() for part in parts)

@@ -1,0 +1,121 @@
+"""The gate: whoever wrote the SQL, it passes these steps."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from sqlglot import exp
+
+from t2sql.catalog.types import Key, Model
+from t2sql.check.access import Access
+from t2sql.check.allow import Allowances
+from t2sql.check.bind.scope import OUTSIDE, UNLISTED
+from t2sql.check.hidden import refuse_hidden_columns, refuse_skipped_queries
+from t2sql.check.parse import too_deep
+from t2sql.check.rejection import Rejected
+from t2sql.check.report import Finding, Probe, Report
+from t2sql.check.resolve import resolve
+from t2sql.check.rules import apply_rules, verdict_for
+from t2sql.check.statement import Statement
+
+if TYPE_CHECKING:
+    from t2sql.check.grain import GrainProver
+
+
+class Checker:
+    def __init__(self, access: Access) -> None:
+        self.access = access
+
+    def check(
+        self, sql: str, *, probe: Probe | None = None, allow_comments: bool = True, grain: bool = True
+    ) -> Report:
+        """Never raises on bad SQL."""
+        return self._checked(sql, None, probe, allow_comments, grain)
+
+    def check_model(self, model: Model, *, probe: Probe | None = None) -> Report:
+        """A model's own SQL. dbt runs it, not we, so the access rules do not apply."""
+        if model.sql is None:
+            message = (
+                f"The SQL of {model.name} is not known: it is Python, or needs the warehouse to compile."
+            )
+            return Report("unproven", (Finding("not-compiled", "error", message, help="Run `dbt compile`."),))
+        return self._checked(model.sql, model, probe)
+
+    def keys(self, model: str) -> tuple[Key, ...]:
+        """Those that prove something, declared or derived from the model's SQL."""
+        return self.prover.keys(model)
+
+    @cached_property
+    def prover(self) -> GrainProver:
+        from t2sql.check.grain import GrainProver
+
+        return GrainProver(self.access.catalog)
+
+    def _checked(
+        self,
+        sql: str,
+        owner: Model | None,
+        probe: Probe | None,
+        allow_comments: bool = True,
+        grain: bool = True,
+    ) -> Report:
+        try:
+            report = self._judge(self._admit(sql, owner), probe, allow_comments, grain)
+        except Rejected as rejected:
+            return rejected.report
+        return (
+            replace(report, fix=None) if report.fix and not self._passes(report.fix, owner, probe) else report
+        )
+
+    def _admit(self, sql: str, owner: Model | None) -> Statement:
+        if owner:
+            return resolve(sql, self.access.catalog, owner=owner)
+        statement = resolve(sql, self.access.catalog, self.access)
+        refuse_skipped_queries(statement)
+        refuse_hidden_columns(statement, self.access)
+        return statement
+
+    def _judge(
+        self, statement: Statement, probe: Probe | None, allow_comments: bool = True, grain: bool = True
+    ) -> Report:
+        allowances = Allowances(statement, allow_comments)
+        try:
+            found = [each for each in apply_rules(statement) if not allowances.allows(each)]
+            report = self.prover.prove(statement, probe, allowances.allows) if grain else Report("safe")
+        except RecursionError:
+            raise too_deep() from None
+        verdict = report.verdict
+        if errors := [finding for finding in found if finding.severity == "error"]:
+            verdict = verdict if verdict == "unsafe" else verdict_for(errors)
+        elif (
+            grain and verdict == "safe" and (doubt := _unexpanded(statement)) and not allowances.allows(doubt)
+        ):
+            verdict, found = "unproven", [doubt, *found]
+        findings = sorted((*report.findings, *found, *allowances.findings()), key=lambda f: f.severity)
+        read = {origin for each in statement.reads if each.way != "maybe" for origin in each.origins}
+        return Report(
+            verdict,
+            tuple(findings),
+            report.fix,
+            report.proof if verdict == "safe" else (),
+            None if verdict == "invalid" else statement.sql,
+            statement.models,
+            tuple(sorted(each for each in read if each[0] != OUTSIDE and each[1] != UNLISTED)),
+        )
+
+    def _passes(self, fix: str, owner: Model | None, probe: Probe | None) -> bool:
+        try:
+            return self._judge(self._admit(fix, owner), probe).verdict == "safe"
+        except Rejected:
+            return False
+
+
+def _unexpanded(statement: Statement) -> Finding | None:
+    """An aggregate may rest on columns that the tree does not show."""
+    if not statement.unexpanded or not statement.tree.find(exp.AggFunc, exp.Anonymous, exp.Pivot):
+        return None
+    message = "There is no telling which columns this stands for, so the aggregates can't be proved."
+    span = statement.span(statement.unexpanded[0])
+    return Finding("unexpanded", "error", message, span, help="Name the columns.")

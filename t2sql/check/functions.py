@@ -1,0 +1,92 @@
+"""The allow-list of functions.
+
+Calls are found among the tokens, since the parser renames some functions and drops some arguments.
+"""
+
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+from sqlglot import exp
+from sqlglot.tokenizer_core import TokenType
+
+from t2sql.check.rejection import Rejected, did_you_mean, forbidden
+from t2sql.check.report import Span
+from t2sql.check.script import Script
+
+_TEXT = re.sub("#.*", "", Path(__file__).with_name("functions.txt").read_text("utf-8"))
+_LISTS = {name: frozenset(words.split()) for name, words in re.findall(r"\[(\w+)\]([^[]*)", _TEXT)}
+AGGREGATES = _LISTS["aggregate"]
+_BUILT_IN = frozenset[str]().union(*_LISTS.values())
+_BUILT_IN_SCHEMAS = {"postgres": "pg_catalog.", "redshift": "pg_catalog.", "bigquery": "safe."}
+_WORD = re.compile(r"[^\W\d][\w$]*")
+
+
+def refuse_unlisted_functions(script: Script, nodes: list[exp.Expr], added: Collection[str]) -> None:
+    """`added` are the team's own, in lower case."""
+    tokens = script.tokens
+    for index, bracket in enumerate(tokens[1:]):
+        if bracket.token_type is TokenType.L_PAREN:
+            token = tokens[index]
+            if token.text.lower() not in _BUILT_IN or script.type_at(index - 1) is TokenType.DOT:
+                _refuse_call(script, index, nodes, added)
+    for node in nodes:
+        if isinstance(node, exp.Table | exp.Lateral | exp.TableFromRows):
+            _refuse_table_function(script, node, added)
+        elif isinstance(node, exp.ObjectIdentifier):
+            raise _not_allowed(f"The type {node.name.lower()} reads the system catalog.", script.span(node))
+    if script.dialect in ("spark", "databricks", "hive") and (at := script.text.find("${")) >= 0:
+        raise _not_allowed(
+            "Spark would put a setting in place of ${...}, even in a string.", Span(at, at + 2)
+        )
+
+
+def _refuse_call(script: Script, last: int, nodes: list[exp.Expr], added: Collection[str]) -> None:
+    tokens, token = script.tokens, script.tokens[last]
+    quoted = token.token_type in (TokenType.IDENTIFIER, TokenType.VAR)
+    if not quoted and (script.text[token.end] in "'\"" or not _WORD.fullmatch(token.text)):
+        return
+    first = last
+    while first > 1 and script.type_at(first - 1) is TokenType.DOT:
+        first -= 2
+    name = "".join(each.text for each in tokens[first : last + 1]).lower()
+    # DuckDB reads `name.upper()` as `upper(name)`. The binder insists that `name` is a column.
+    own = token.text.lower() if script.dialect == "duckdb" else name
+    if name in added or own.removeprefix(_BUILT_IN_SCHEMAS.get(script.dialect, "")) in _BUILT_IN:
+        return
+    aliases = (node.this for node in nodes if isinstance(node, exp.TableAlias) and node.this)
+    if not any(alias.meta_get("start") == token.start for alias in aliases):  # as in `t(a, b)`
+        raise _unlisted(name, Span(tokens[first].start, token.end + 1))
+
+
+def _refuse_table_function(script: Script, table: exp.Expr, added: Collection[str]) -> None:
+    """Some harmless functions have a namesake that reads a table, such as DuckDB's `histogram`."""
+    for call in (table.this, *(each.this for each in table.args.get("rows_from") or ())):
+        call = call.expression if isinstance(call, exp.Dot) else call
+        if call is None or isinstance(call, exp.Subquery | exp.Unnest):
+            continue
+        if isinstance(call, exp.Identifier) and isinstance(table, exp.Table):
+            continue
+        start = call.meta_get("start")
+        name = script.text[start : call.meta["end"] + 1].lower() if start is not None else call.key
+        qualified = (
+            isinstance(table, exp.Table) and ".".join([*(p.name for p in table.parts[:-1]), name]).lower()
+        )
+        if not isinstance(call, exp.Func):
+            raise forbidden("not-a-model", "A table must be named outright.", script.span(table))
+        if (qualified or name) not in _LISTS["table"] and (qualified or name) not in added:
+            raise _not_allowed(
+                f"{name}() may not stand in a FROM clause: only models may be read.", script.span(call)
+            )
+
+
+def _unlisted(name: str, span: Span) -> Rejected:
+    advice = "If it is harmless, add it to `access.functions` in t2sql.yml."
+    nearest = did_you_mean(name, _BUILT_IN - _LISTS["syntax"], cutoff=91)
+    return _not_allowed(
+        f"{name}() is not among the allowed functions.", span, f"{nearest or ''} {advice}".strip()
+    )
+
+
+def _not_allowed(message: str, span: Span | None, help: str | None = None) -> Rejected:
+    return forbidden("function-not-allowed", message, span, help)

@@ -1,0 +1,112 @@
+"""Parses exactly one read-only query, within the size limits."""
+
+import logging
+import re
+
+from sqlglot import exp
+from sqlglot.errors import ParseError
+from sqlglot.tokenizer_core import Token, TokenType
+
+from t2sql.check.rejection import Rejected, forbidden, invalid
+from t2sql.check.report import Span
+from t2sql.check.script import MAX_DEPTH, Script, get_dialect, token_span, too_large, words
+
+# It would print a warning for SQL that gets a finding anyway.
+logging.getLogger("sqlglot").setLevel(logging.ERROR)
+
+_COMMANDS = words(
+    """abort add alter analyze assert attach begin cache call cancel checkpoint clear close cluster comment
+    commit connect copy create deallocate declare deny delete desc describe detach discard do drop end
+    exec execute explain export fetch force get grant import insert install kill list listen load lock
+    merge move msck notify optimize pragma prepare put reassign refresh reindex release remove rename
+    replace reset restore revoke rollback savepoint set show start summarize truncate uncache undrop
+    unload unset update upsert use vacuum"""
+)
+_NOT_READ_ONLY = (
+    *(exp.DML, exp.DDL, exp.Drop, exp.Alter, exp.Command, exp.Describe, exp.Summarize, exp.Show, exp.Set),
+    *(exp.Into, exp.Lock, exp.NextValueFor, exp.QueryTransform, exp.TruncateTable, exp.Pragma),
+)
+_QUERIES = (exp.Select, exp.SetOperation, exp.Subquery, exp.Values, exp.Pivot)
+_PLAIN_WORD = re.compile(r"[\w$]+")
+
+
+def parse(script: Script) -> list[exp.Expr]:
+    """The nodes of the query, breadth first: the root leads."""
+    tokens = _one_statement(script)
+    try:
+        # Some input makes the parser backtrack without end, so its work is bounded too.
+        parser = get_dialect(script.dialect).parser(max_nodes=4 * len(tokens) + 20_000)
+        tree = parser.parse(tokens, script.text)[0]
+    except ParseError as error:
+        raise _syntax_error(error, tokens) from None
+    except RecursionError:
+        raise too_deep() from None
+    except Exception:  # sqlglot's function builders raise all sorts on the wrong number of arguments.
+        raise invalid("syntax", "The SQL does not parse. Check each function's arguments.") from None
+    nodes = list(tree.bfs()) if tree else []
+    if len(nodes) > MAX_DEPTH and _depth(nodes[-1]) > MAX_DEPTH:
+        raise too_deep()
+    if any(issubclass(kind, _NOT_READ_ONLY) for kind in set(map(type, nodes))):
+        culprit = next(node for node in nodes if isinstance(node, _NOT_READ_ONLY))
+        raise _not_a_select(culprit.key.upper(), script.span(culprit))
+    if not isinstance(tree, _QUERIES):
+        raise invalid("syntax", "The SQL is not a query. Start it with SELECT or WITH.")
+    return nodes
+
+
+def too_deep() -> Rejected:
+    return too_large(f"chains or nests more than {MAX_DEPTH} operations")
+
+
+def _one_statement(script: Script) -> list[Token]:
+    tokens = script.tokens
+    while tokens and tokens[-1].token_type is TokenType.SEMICOLON:
+        tokens = tokens[:-1]
+    if not tokens:
+        raise invalid("syntax", "There is no SQL to check.")
+    if (word := tokens[0].text.lower().partition(" ")[0]) in _COMMANDS:
+        raise _not_a_select(word.upper(), token_span(tokens[0]))
+    if ";" in script.text:
+        for token in tokens:
+            if token.token_type is TokenType.SEMICOLON:
+                message = "Only one statement may be given, and more follows this semicolon."
+                raise forbidden("several-statements", message, token_span(token))
+    if not script.text.isascii():
+        _refuse_invisible_characters(script)
+    return tokens
+
+
+def _refuse_invisible_characters(script: Script) -> None:
+    """To some engines a zero-width space ends a word, so they would read another query than we do."""
+    for token in script.tokens:
+        unquoted = token.token_type is TokenType.VAR and token.start not in script.calls
+        if unquoted and not _PLAIN_WORD.fullmatch(token.text) and not token.text.isprintable():
+            raise invalid("syntax", "This word holds an invisible character. Retype it.", token_span(token))
+
+
+def _not_a_select(word: str, span: Span | None) -> Rejected:
+    return forbidden("not-a-select", f"Only a read-only SELECT may run, and {word} is not part of one.", span)
+
+
+def _syntax_error(error: ParseError, tokens: list[Token]) -> Rejected:
+    detail = error.errors[0] if error.errors else {}
+    reason = detail.get("description") or str(error)
+    if reason.startswith("Maximum number of AST nodes"):
+        return too_large("is too intricate to parse, as with many joins in a row that have no condition")
+    place = (detail.get("line"), detail.get("col"))
+    token = next((token for token in tokens if (token.line, token.col) == place), tokens[-1])
+    # Keep the parser's reason only where it is in plain words.
+    reason = re.sub(r" but got <Token.*", "", reason, flags=re.DOTALL)
+    if "<" in reason or reason.startswith("Invalid expression"):
+        reason = "something is missing or out of place"
+    message = (
+        f"The SQL does not parse at `{token.text[:40]}`: {reason[0].lower()}{reason[1:200].rstrip('.')}."
+    )
+    return invalid("syntax", message, token_span(token))
+
+
+def _depth(node: exp.Expr) -> int:
+    depth = 0
+    while node.parent:
+        node, depth = node.parent, depth + 1
+    return depth

@@ -1,0 +1,133 @@
+"""From SQL text to a `Statement`."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+from threading import RLock
+from typing import TYPE_CHECKING
+
+from t2sql.catalog.types import Catalog, Model
+from t2sql.check.bind.queries import Binder
+from t2sql.check.bind.scope import UNLISTED, Field, Name, Relation, Scope
+from t2sql.check.bind.tables import Tables
+from t2sql.check.functions import refuse_unlisted_functions
+from t2sql.check.parse import parse, too_deep
+from t2sql.check.rejection import Rejected, invalid
+from t2sql.check.script import MAX_CHARACTERS, Script, too_large
+from t2sql.check.statement import Statement
+
+if TYPE_CHECKING:
+    from t2sql.check.access import Access
+
+_lock = RLock()
+
+
+@dataclass
+class _Memo:
+    statements: dict[str, Statement | None] = field(default_factory=dict)
+    relations: dict[str, Relation] = field(default_factory=dict)
+
+
+def resolve(
+    sql: str, catalog: Catalog, access: Access | None = None, owner: Model | None = None
+) -> Statement:
+    """Raises `Rejected`. With `access`, only its models and functions pass, and no hint names a hidden one.
+
+    `owner` is the model whose SQL this is, which may name relations outside the project.
+    """
+    script = Script(sql, catalog.dialect)
+    nodes = parse(script)
+    if access:
+        refuse_unlisted_functions(script, nodes, access.functions)
+    tables = Tables(script, catalog, lambda model: relation_of(model, catalog), access, owner)
+    binder = Binder(script, tables)
+    try:
+        outputs = binder.bind_query(nodes[0], Scope(None, {}))
+    except RecursionError:
+        raise too_deep() from None
+    binder.read_whole(outputs, nodes[0])
+    return Statement(
+        *(
+            script,
+            catalog,
+            nodes,
+            outputs,
+            binder.reads,
+            binder.sources,
+            binder.bound,
+            binder.unexpanded,
+            tables.used,
+        ),
+        relation_sql=lambda model: relation_sql(model, catalog),
+    )
+
+
+def resolve_model(model: Model, catalog: Catalog) -> Statement | None:
+    """The model's own SQL, or None if that is unknown or can't be read. Shared: never change it."""
+    statements = _memo(catalog).statements
+    with _lock:
+        if model.name not in statements:
+            for each in _after_unread_parents(model, catalog):
+                statements[each.name] = None  # An incremental model may read itself.
+                with suppress(Rejected):
+                    statements[each.name] = resolve(each.sql, catalog, owner=each) if each.sql else None
+        return statements[model.name]
+
+
+def relation_of(model: Model, catalog: Catalog) -> Relation:
+    """The model's columns: those declared, and where these may not be all, those that its SQL gives."""
+    relations = _memo(catalog).relations
+    if model.name not in relations:
+        relations[model.name] = _relation(
+            model, None if model.columns_complete else resolve_model(model, catalog)
+        )
+    return relations[model.name]
+
+
+def relation_sql(model: Model, catalog: Catalog) -> str:
+    """What stands for the model in a FROM clause. An ephemeral one has no relation, so its SQL does."""
+    if model.relation:
+        return model.relation
+    statement = resolve_model(model, catalog)
+    if statement is None:
+        message = f"The ephemeral model {model.name} can't be inlined, because its SQL is not known."
+        raise invalid("unknown-model", message, help="Run `dbt compile`.")
+    if len(statement.sql) > 5 * MAX_CHARACTERS:
+        raise too_large(f"passes {5 * MAX_CHARACTERS:,} characters once its ephemeral models are inlined")
+    return f"({statement.sql})"
+
+
+def _relation(model: Model, statement: Statement | None) -> Relation:
+    def own(name: Name, _sure: bool = True) -> Field:
+        return Field(name, frozenset({(model.name, name.text.lower())}), copied=True)
+
+    selected = statement.outputs.fields if statement else {}
+    names = {key: each.name for key, each in selected.items() if not key.startswith("_col_")}
+    complete = model.columns_complete or bool(
+        statement and model.kind == "model" and not statement.outputs.unlisted and len(names) == len(selected)
+    )
+    declared = {key: Name(each.name, each.quoted) for key, each in model.columns.items()}
+    fields = {key: own(name) for key, name in (names | declared | names).items()}
+    if complete:
+        return Relation(fields, ordered=False)
+    return Relation(fields, own, frozenset({(model.name, UNLISTED)}), ordered=False)
+
+
+def _after_unread_parents(model: Model, catalog: Catalog) -> list[Model]:
+    """Parents first, so that a long line of models needs no deep recursion."""
+    read = _memo(catalog).statements
+    ordered, seen, stack = [], {model.name}, [(model, iter(model.parents))]
+    while stack:
+        name = next(stack[-1][1], None)
+        parent = catalog.models.get(name or "")
+        if name is None:
+            ordered.append(stack.pop()[0])
+        elif parent and not parent.columns_complete and name not in seen and name not in read:
+            seen.add(name)
+            stack.append((parent, iter(parent.parents)))
+    return ordered
+
+
+def _memo(catalog: Catalog) -> _Memo:
+    return catalog.derived("resolved", _Memo)
