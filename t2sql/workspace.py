@@ -179,7 +179,7 @@ class Workspace:
     def llm(self) -> Writer:
         from t2sql.llm.writer import Writer
 
-        return Writer(self.settings, self.compiler, self.values, self.verified.examples)
+        return Writer(self.settings, self.access, self.compiler.graph, self.values, self.verified.examples)
 
     @cached_property
     def history(self) -> History:

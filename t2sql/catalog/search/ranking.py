@@ -19,7 +19,7 @@ VALUE = 0.5  # the question holds one of its values
 NEIGHBOUR = 0.2  # it joins one of the leading models
 BRIDGE = 0.3  # it joins two of them
 REDUNDANT = 0.6  # a better model of its area matches the same words
-STAGING = 0.3  # by its kind or dbt's naming convention, it is only a step towards other models
+STAGING = 0.7  # by its kind or dbt's naming convention, it is only a step towards other models
 LEADERS = 5
 
 _STAGING_PREFIXES = ("stg_", "base_", "int_")

@@ -1,0 +1,106 @@
+"""One question's exchange with the model: a reply, an attempt, and repairs."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from t2sql.answer import Answer, Attempt, Plan, Usage
+from t2sql.errors import Stop
+from t2sql.llm.client import Client
+from t2sql.llm.faults import Fault, Faults
+from t2sql.llm.prompt import Prompt, Prompts
+from t2sql.llm.repair import Repairs
+from t2sql.llm.reply import read_reply
+from t2sql.llm.trees import Shape, difference, shape_of
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    reply: str
+    answer: Answer
+    fault: Fault | None
+    shape: Shape | None = None
+    objection: str | None = None  # why the reply was not tried
+
+
+@dataclass
+class Conversation:
+    question: str
+    dialect: str
+    client: Client
+    prompts: Prompts
+    faults: Faults
+    repairs: Repairs
+    attempt: Callable[[Plan], Answer]
+    on_stage: Callable[[str], None]
+    _usage: Usage = field(default_factory=lambda: Usage(seconds={"llm": 0.0}))
+    _attempts: list[Attempt] = field(default_factory=list)
+
+    def answer(self, prompt: Prompt) -> Answer:
+        self.on_stage(f"asking {self.client.model}")
+        outcome = self._round(prompt, None)
+        while (
+            outcome.fault and not outcome.objection and self.repairs.may_retry(outcome.fault, outcome.shape)
+        ):
+            self.on_stage(f"repair {len(self._attempts)}: {outcome.fault.kind}")
+            prompt = self.prompts.repair(prompt, self.question, outcome.reply, outcome.fault)
+            outcome = self._round(prompt, outcome)
+        return self._finished(outcome)
+
+    def _round(self, prompt: Prompt, last: _Outcome | None) -> _Outcome:
+        started, before = time.perf_counter(), replace(self._usage)
+        outcome, sql = self._try(prompt, last)
+        earlier = next((attempt.sql for attempt in reversed(self._attempts) if attempt.sql), None)
+        usage = self._usage
+        record = Attempt(
+            sql=sql,
+            failure=outcome.fault.kind if outcome.fault else None,
+            message=outcome.objection or (outcome.fault.message if outcome.fault else ""),
+            difference=difference(earlier, sql, self.dialect),
+            linked=prompt.linked,
+            seconds=time.perf_counter() - started,
+            input_tokens=usage.input_tokens - before.input_tokens,
+            output_tokens=usage.output_tokens - before.output_tokens,
+            cost_usd=None if usage.cost_usd is None else usage.cost_usd - (before.cost_usd or 0),
+        )
+        self._attempts.append(record)
+        return outcome
+
+    def _try(self, prompt: Prompt, last: _Outcome | None) -> tuple[_Outcome, str | None]:
+        """Also gives the reply's own SQL, which a refused repair's answer does not hold."""
+        reply = ""
+        try:
+            reply = self._reply(prompt)
+            plan = read_reply(reply, self.dialect)
+        except Stop as stop:
+            answer = Answer(self.question, route="llm")
+            answer.stop(stop)
+            return _Outcome(reply, answer, self.faults.of(answer, reply)), None
+        shape = shape_of(plan, self.dialect)
+        if last and (objection := self.repairs.objection(shape)):
+            return replace(last, objection=objection), plan.sql
+        answer = self.attempt(plan)
+        return _Outcome(reply, answer, self.faults.of(answer, reply), shape), plan.sql or answer.sql
+
+    def _reply(self, prompt: Prompt) -> str:
+        started = time.perf_counter()
+        try:
+            return self.client.reply(prompt.messages, self._usage, json=True)
+        finally:
+            self._usage.seconds["llm"] += time.perf_counter() - started
+
+    def _finished(self, outcome: _Outcome) -> Answer:
+        answer, fault = outcome.answer, outcome.fault
+        if answer.ok and outcome.shape and not outcome.objection:
+            answer.notes += tuple(self.repairs.notes(outcome.shape))
+        if fault and fault.values:
+            if answer.failure or (answer.status == "answered" and any(v.is_misspelt for v in fault.values)):
+                missing = [value.value for value in fault.values]
+                answer.stop(Stop("refused", "unknown_value", fault.message, missing=missing))
+            else:
+                answer.notes += (fault.message,)
+        answer.notes += (outcome.objection,) if outcome.objection else ()
+        # A model gives no confidence worth showing.
+        return replace(
+            answer, route="llm", confidence=None, attempts=tuple(self._attempts), usage=self._usage
+        )

@@ -1,0 +1,149 @@
+"""Values from permitted columns: those that a prompt may show, and the check of a query's filters."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from rapidfuzz import fuzz, process
+from sqlglot import exp
+from sqlglot.optimizer.scope import Scope, traverse_scope
+
+from t2sql.answer import Answer
+from t2sql.catalog import Catalog
+from t2sql.catalog.search import Found, SearchIndex, ValueMatch
+from t2sql.check.rejection import Rejected
+from t2sql.check.resolve import resolve
+from t2sql.errors import Stop
+from t2sql.llm.query_json import nodes_of
+from t2sql.plan.forms import name_words
+from t2sql.plan.tokens import fold
+from t2sql.plan.values import MAX_LENGTH, ValueIndex
+from t2sql.query.types import Compare, Query
+
+MODELS_READ = 10  # of the likeliest: reading a model's values costs a query
+MOST_CATEGORIES = 20
+ROWS_PER_CATEGORY = 3
+MISSPELT = 85  # rapidfuzz's similarity, out of 100
+
+_CATEGORY_WORDS = frozenset({"category", "code", "flag", "kind", "status", "type"})
+_Filter = tuple[str, str, str]  # model, column, value
+
+
+@dataclass(frozen=True)
+class UnknownValue:
+    place: str  # model.column
+    value: str
+    nearest: tuple[str, ...]
+    offered: tuple[str, ...]  # what the model may be told that the column holds
+
+    @property
+    def is_misspelt(self) -> bool:
+        return any(fuzz.ratio(fold(self.value), fold(near)) >= MISSPELT for near in self.nearest)
+
+    @property
+    def message(self) -> str:
+        nearest = f" The nearest: {', '.join(map(repr, self.nearest))}." if self.nearest else ""
+        return f"{self.place} has no value {self.value!r}.{nearest}"
+
+
+def search_with_values(search: SearchIndex, index: ValueIndex, question: str, limit: int) -> Found:
+    """Searches again if the question holds values from the data of the likeliest models."""
+    found = search.search(question, limit=limit)
+    everything = list(index.catalog.models)
+    models = everything if len(everything) <= 3 * MODELS_READ else found.models[:MODELS_READ]
+    matches = [
+        ValueMatch(match.model, match.column, match.value)
+        for match in index.among(models).within(question)
+        # A lone letter or number is in many questions by chance.
+        if len(match.value) > 1 + match.value.isascii() and not match.value.isdigit()
+    ]
+    return search.search(question, matches, limit) if matches else found
+
+
+class Values:
+    def __init__(self, catalog: Catalog, index: ValueIndex, may_send: bool) -> None:
+        self._catalog, self._index, self._may_send = catalog, index, may_send
+
+    def search(self, search: SearchIndex, question: str, limit: int) -> Found:
+        if not self._may_send:
+            return search.search(question, limit=limit)
+        return search_with_values(search, self._index, question, limit)
+
+    def categories(self, model: str) -> Iterator[tuple[str, list[str]]]:
+        """Undeclared values of the columns that sort rows into a few kinds."""
+        for column, counts in self._counts(model).items() if self._may_send else ():
+            declared = self._catalog.models[model].field(column)
+            if declared and not declared.accepted_values and _is_category(column, counts):
+                yield column, sorted(counts)
+
+    def unknown_in(self, answer: Answer) -> tuple[UnknownValue, ...]:
+        """The texts that the answer's query tests for, and that no row holds."""
+        filters = _filters_of_query(answer.query) if answer.query else self._filters_of_sql(answer)
+        asked = dict.fromkeys(each for each in filters if 0 < len(each[2]) <= MAX_LENGTH)
+        unknown = []
+        for model, column, value in asked:
+            found = self._unknown(model, column, value)
+            # `in ('Open', 'open')` has it both ways.
+            if found and not (found.is_misspelt and (model, column, found.nearest[0]) in asked):
+                unknown.append(found)
+        return tuple(unknown)
+
+    def _unknown(self, model: str, column: str, value: str) -> UnknownValue | None:
+        if model not in self._catalog.models:
+            return None
+        table = self._index.among([model], fresh=True).tables[model]
+        counts = table.columns.get(column)
+        if counts is not None and column in table.unlisted:
+            counts = None
+            with suppress(Stop):
+                counts = (
+                    None if table.failed else self._index.search(self._catalog.models[model], column, [value])
+                )
+        if counts is None or value in counts:
+            return None
+        alike = process.extract(value, sorted(counts), scorer=fuzz.WRatio, processor=fold, score_cutoff=70)
+        nearest = tuple(near for near, _, _ in alike)
+        offered = dict.fromkeys([*nearest, *(sorted(counts) if _is_category(column, counts) else ())])
+        return UnknownValue(f"{model}.{column}", value, nearest, tuple(offered) if self._may_send else ())
+
+    def _counts(self, model: str) -> dict[str, dict[str, int]]:
+        return self._index.among([model]).tables[model].columns
+
+    def _filters_of_sql(self, answer: Answer) -> Iterator[_Filter]:
+        with suppress(Rejected):
+            for scope in traverse_scope(resolve(answer.checked_sql or "", self._catalog).tree):
+                for test in scope.find_all(exp.EQ, exp.NEQ, exp.In):
+                    yield from _filters_of_test(list(test.iter_expressions()), scope)
+
+
+def _is_category(column: str, counts: dict[str, int]) -> bool:
+    """A small table's names are few too, but they are its rows, and rows are never sent."""
+    repeats = sum(counts.values()) >= ROWS_PER_CATEGORY * len(counts)
+    named = not _CATEGORY_WORDS.isdisjoint(name_words(column)[-1:])
+    return 0 < len(counts) <= MOST_CATEGORIES and (repeats or named)
+
+
+def _filters_of_query(query: Query) -> Iterator[_Filter]:
+    for node in nodes_of(query):
+        if isinstance(node, Compare) and node.op in ("=", "!=", "in", "not_in"):
+            texts = (value for value in node.values if isinstance(value, str))
+            yield from ((node.field.model, node.field.column.lower(), text) for text in texts)
+
+
+def _filters_of_test(sides: Sequence[exp.Expr], scope: Scope) -> Iterator[_Filter]:
+    for side in sides:
+        if origin := _origin(side, scope):
+            yield from ((*origin, other.name) for other in sides if other.is_string)
+
+
+def _origin(node: exp.Expr, scope: Scope | None) -> tuple[str, str] | None:
+    """The model's column that `node` is a plain copy of, through CTEs and subqueries."""
+    if not isinstance(node, exp.Column) or scope is None:
+        return None
+    source = scope.sources.get(node.table)
+    if source is None:
+        return _origin(node, scope.parent)
+    if isinstance(source, exp.Table):
+        return (source.meta["model"], node.name) if "model" in source.meta else None
+    items = source.expression.expressions if isinstance(source.expression, exp.Select) else []
+    return next((_origin(item.unalias(), source) for item in items if item.alias == node.name), None)
