@@ -1,0 +1,116 @@
+"""Holding one question against every phrasing."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from datetime import date
+from decimal import Decimal
+from itertools import pairwise, product
+from math import prod
+from typing import TYPE_CHECKING
+
+from t2sql.answer import Language
+from t2sql.plan.lexicon import lexicon_of
+from t2sql.plan.verified.entry import Parameter
+from t2sql.plan.verified.library import Library, Verified
+from t2sql.plan.verified.phrasing import Phrasing, Wording, with_slots
+from t2sql.plan.verified.slots import Filling, Sentence, fits, shown
+from t2sql.plan.verified.wording import Reader
+from t2sql.query.types import Period
+
+if TYPE_CHECKING:
+    from t2sql.plan.values import ValueIndex
+
+_MAX_ASSIGNMENTS = 500
+
+
+@dataclass(frozen=True)
+class Candidate:
+    phrasing: Phrasing
+    confidence: float
+    given: dict[str, Filling]  # without the defaults
+
+
+@dataclass
+class Matcher:
+    """For one question. A phrasing is compared in its own language."""
+
+    library: Library
+    values: ValueIndex
+    question: str
+    today: date
+    _sentences: dict[Language, tuple[Sentence, Reader, set[str]]] = field(default_factory=dict)
+    _fillings: dict[object, list[Filling]] = field(default_factory=dict)
+
+    def candidates(self, phrasings: list[Phrasing]) -> list[Candidate]:
+        """The best first."""
+        found = [each for p in phrasings if self.overlap(p) == 1 for each in self._candidates(p)]
+        return sorted(found, key=lambda candidate: -candidate.confidence)
+
+    def overlap(self, phrasing: Phrasing) -> float:
+        """The share of the phrasing's terms and other content words that the question has."""
+        keys = self._read(phrasing.language)[2]
+        words = [unit for unit in phrasing.wording.units if unit.tag in ("term", "word")]
+        return sum(not unit.keys.isdisjoint(keys) for unit in words) / len(words) if words else 1
+
+    def fillings(self, phrasing: Phrasing, name: str) -> list[Filling]:
+        verified = self.library.verified[phrasing.source]
+        parameter = verified.entry.parameters[name]
+        key = phrasing.language, parameter.type, parameter.column
+        if key not in self._fillings:
+            self._fillings[key] = list(self._spans(self._read(phrasing.language)[0], verified, name))
+        scaled = (
+            _scaled(each, phrasing.scales.get(name, Decimal(1)), parameter) for each in self._fillings[key]
+        )
+        return [
+            each
+            for each in scaled
+            if fits(parameter, each.value)
+            if not isinstance(each.value, Period) or verified.template.takes(name, each.value)
+        ]
+
+    def _candidates(self, phrasing: Phrasing) -> Iterator[Candidate]:
+        sentence, reader, _ = self._read(phrasing.language)
+        parameters = self.library.parameters(phrasing)
+        options: list[list[Filling | None]] = [
+            [*self.fillings(phrasing, name), *[None] * (parameter.default is not None)]
+            for name, parameter in parameters.items()
+        ]
+        for chosen in product(*options) if prod(map(len, options)) <= _MAX_ASSIGNMENTS else ():
+            given = {name: filling for name, filling in zip(parameters, chosen, strict=True) if filling}
+            spans = sorted((filling.start, filling.end) for filling in given.values())
+            if all(first[1] <= second[0] for first, second in pairwise(spans)):
+                units = with_slots(sentence, given, parameters, reader)
+                asked = Wording.of(units, phrasing.language, phrasing.directed)
+                if confidence := phrasing.confidence(asked, parameters):
+                    yield Candidate(phrasing, confidence, given)
+
+    def _spans(self, sentence: Sentence, verified: Verified, name: str) -> Iterator[Filling]:
+        kind = verified.entry.parameters[name].type
+        if kind == "period":
+            return sentence.periods()
+        if kind != "value":
+            return sentence.numbers(kind)
+        model, column = verified.columns[name]
+        visible = self.values.catalog.models.get(model)
+        return sentence.values(self.values, model, column) if visible and visible.field(column) else iter(())
+
+    def _read(self, language: Language) -> tuple[Sentence, Reader, set[str]]:
+        """The keys are those of every way to read any span, so that no phrasing is ruled out wrongly."""
+        if language not in self._sentences:
+            sentence = Sentence.of(self.question, self.today, language)
+            reader = Reader(lexicon_of(self.values.catalog), self.today, language)
+            tokens = sentence.tokens
+            units = [unit for at in range(len(tokens)) for _, unit in reader.readings(tokens, at)]
+            keys = {key for unit in units for key in (*unit.keys, unit.stem)}
+            self._sentences[language] = sentence, reader, keys
+        return self._sentences[language]
+
+
+def _scaled(filling: Filling, scale: Decimal, parameter: Parameter) -> Filling:
+    if not isinstance(filling.value, int | Decimal) or parameter.type in ("period", "value"):
+        return filling
+    value = filling.value / scale
+    exact = int(value) if value == int(value) else value
+    return replace(filling, value=exact, text=shown(exact))

@@ -1,0 +1,244 @@
+"""The verified questions of a project, as its files stand now."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from t2sql.answer import Plan
+from t2sql.errors import Stop
+from t2sql.plan.forms import term_key
+from t2sql.plan.language import detect_language
+from t2sql.plan.tokens import words_of
+from t2sql.plan.verified.files import find_files, load_file
+from t2sql.plan.verified.library import Library, Verified, build_library
+from t2sql.plan.verified.matching import Candidate, Matcher
+from t2sql.plan.verified.phrasing import Phrasing
+from t2sql.plan.verified.slots import shown
+from t2sql.project import Project, file_stamp
+from t2sql.query.types import Query
+
+if TYPE_CHECKING:
+    from t2sql.check.checker import Checker
+    from t2sql.check.report import Report
+    from t2sql.plan.values import ValueIndex
+    from t2sql.settings import Settings
+
+SAVED_QUERY_CONFIDENCE = 0.8
+NEAR = 0.06  # Two matches this close to each other are both offered, unless one is word for word.
+MAX_CHOICES = 3
+
+_SAY = {
+    "en": {
+        "near": "That is close to more than one verified question, or has more than one reading.",
+        "hidden": "That verified question uses data that is hidden from this role.",
+        "default": "{} (default)",
+    },
+    "ko": {
+        "near": "비슷한 검증된 질문이 여러 개이거나, 여러 가지로 해석됩니다.",
+        "hidden": "이 검증된 질문은 이 역할에 공개되지 않은 데이터를 사용합니다.",
+        "default": "{} (기본값)",
+    },
+}
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A verified question, for people to read."""
+
+    id: str
+    question: str
+    phrasings: tuple[str, ...]  # the others
+    description: str
+    sql: str | None  # as written, with its holes; None for a dbt saved query
+    models: tuple[str, ...]
+    path: Path | None
+
+
+class VerifiedQuestions:
+    """`without` holds the ids of entries to treat as absent."""
+
+    def __init__(self, project: Project, settings: Settings, checker: Checker, values: ValueIndex) -> None:
+        self._project, self._settings, self._checker, self._values = project, settings, checker, values
+        self._catalog = checker.access.visible
+        self._loaded: tuple[object, Library] | None = None
+
+    def match(self, question: str, today: date, without: Collection[str] = ()) -> Plan | None:
+        """None if no entry reaches its threshold. Raises Stop if two do, or if the role may not use it."""
+        library, say = self._library(today), _SAY[detect_language(question)]
+        matcher = Matcher(library, self._values, question, today)
+        found = matcher.candidates([each for each in library.phrasings if each.source not in without])
+        found = [each for each in found if each.confidence >= _threshold(library, each.phrasing)]
+        if not found:
+            return None
+        readings = _readings(found)
+        allowed = [each for each in readings if not self._is_hidden(library, each.phrasing.source, today)]
+        if not allowed:
+            raise Stop("blocked", "access", say["hidden"])
+        if len(readings) > 1:
+            raise Stop("clarify", "ambiguous", say["near"], choices=_choices(library, allowed))
+        return _plan(library, found[0], today, say["default"])
+
+    def suggestions(self, question: str, today: date, without: Collection[str] = ()) -> list[str]:
+        """Verified questions that are like one that was not answered, ready to be asked."""
+        library = self._library(today)
+        matcher = Matcher(library, self._values, question, today)
+        found = []
+        for phrasing in self._nearest(matcher, without, at_least=0.6):
+            verified, texts = library.verified.get(phrasing.source), {}
+            for name, parameter in library.parameters(phrasing).items():
+                if spans := matcher.fillings(phrasing, name):
+                    texts[name] = spans[0].text
+                elif verified and (parameter.default or parameter.type != "value"):
+                    texts[name] = verified.stand_ins[name].text
+            if len(texts) == len(library.parameters(phrasing)):
+                found.append(phrasing.filled(texts))
+        return found
+
+    def examples(self, question: str, without: Collection[str] = ()) -> list[tuple[str, str]]:
+        """The nearest (question, SQL), for an LLM. They hold defaults or stand-ins, and no data."""
+        today = self._settings.current_date()
+        library = self._library(today)
+        unfit = {*without, *self._catalog.saved_queries.keys() - library.verified.keys()}
+        found = []
+        for phrasing in self._nearest(Matcher(library, self._values, question, today), unfit, at_least=0.3):
+            verified = library.verified[phrasing.source]
+            texts = {name: filling.text for name, filling in verified.stand_ins.items()}
+            found.append((phrasing.filled(texts), verified.draft(today).strip()))
+        return found
+
+    @property
+    def entries(self) -> list[Listing]:
+        """Those that the role may see, then dbt's saved queries."""
+        today = self._settings.current_date()
+        library, listed = self._library(today), []
+        for name, verified in library.verified.items():
+            if self._may_show(verified, today):
+                entry, models = verified.entry, self._report(verified, today).models
+                listed.append(
+                    Listing(
+                        name,
+                        entry.question,
+                        entry.phrasings,
+                        entry.description,
+                        entry.sql,
+                        models,
+                        verified.path,
+                    )
+                )
+        for name, saved in self._catalog.saved_queries.items():
+            metrics = [self._catalog.metrics[each] for each in saved.metrics if each in self._catalog.metrics]
+            models = tuple(dict.fromkeys(model for metric in metrics for model in metric.models))
+            listed.append(
+                Listing(name, saved.label or name, saved.synonyms, saved.description, None, models, None)
+            )
+        return listed
+
+    def drafts(self) -> dict[str, str]:
+        """The SQL of each entry that the role may use, with defaults or stand-ins, by id."""
+        today = self._settings.current_date()
+        library = self._library(today)
+        usable = (name for name in library.verified if not self._is_hidden(library, name, today))
+        return {name: library.verified[name].draft(today) for name in usable}
+
+    def _nearest(self, matcher: Matcher, without: Collection[str], at_least: float) -> list[Phrasing]:
+        library, language = matcher.library, detect_language(matcher.question)
+        phrasings = [each for each in library.phrasings if each.source not in without]
+        ranked = sorted(phrasings, key=lambda p: (-matcher.overlap(p), p.language != language, -len(p.text)))
+        chosen: dict[str, Phrasing] = {}
+        for phrasing in ranked:
+            if matcher.overlap(phrasing) < at_least or len(chosen) == MAX_CHOICES:
+                break
+            verified = library.verified.get(phrasing.source)
+            if phrasing.source not in chosen and (not verified or self._may_show(verified, matcher.today)):
+                chosen[phrasing.source] = phrasing
+        return list(chosen.values())
+
+    def _report(self, verified: Verified, today: date) -> Report:
+        return self._checker.check(verified.draft(today), grain=False)
+
+    def _is_hidden(self, library: Library, source: str, today: date) -> bool:
+        """Hidden, and not merely broken or forbidden to everyone: those go on to the gate, which says why."""
+        verified = library.verified.get(source)
+        findings = self._report(verified, today).findings if verified else ()
+        return any(finding.code in ("hidden-column", "model-not-permitted") for finding in findings)
+
+    def _may_show(self, verified: Verified, today: date) -> bool:
+        """SQL that does not resolve cannot be shown to name nothing hidden."""
+        entry = verified.entry
+        words = words_of(" ".join((*entry.wordings, entry.description, entry.sql)))
+        phrases = (term_key(words[at : at + size]) for at in range(len(words)) for size in range(1, 9))
+        names_hidden = bool(self._hidden_phrases) and not self._hidden_phrases.isdisjoint(phrases)
+        return not names_hidden and self._report(verified, today).sql is not None
+
+    @cached_property
+    def _hidden_phrases(self) -> set[str]:
+        return {term_key(words_of(term)) for term in self._checker.access.hidden_terms}
+
+    def _library(self, today: date) -> Library:
+        paths = find_files(self._project, self._settings, "verified")
+        if not paths and not self._catalog.saved_queries:
+            return Library()
+        key = self._catalog.fingerprint, today, [(path, file_stamp(path)) for path in paths]
+
+        def build() -> Library:
+            files = [(path, load_file(path, self._project)) for path in paths]
+            return build_library(files, self._checker.access.catalog, self._catalog, today)
+
+        loaded = self._loaded
+        if loaded is None or loaded[0] != key:
+            self._loaded = loaded = key, self._catalog.cache.get("verified", key, build)
+        return loaded[1]
+
+
+def _threshold(library: Library, phrasing: Phrasing) -> float:
+    verified = library.verified.get(phrasing.source)
+    return verified.entry.min_confidence if verified else SAVED_QUERY_CONFIDENCE
+
+
+def _readings(found: list[Candidate]) -> list[Candidate]:
+    """The best candidate, and those near it that would run other SQL."""
+    best = found[0].confidence
+    distinct: dict[object, Candidate] = {}
+    for each in (each for each in found if each.confidence >= (1 if best == 1 else best - NEAR)):
+        values = frozenset((name, filling.value) for name, filling in each.given.items())
+        distinct.setdefault((each.phrasing.source, values), each)
+    return list(distinct.values())
+
+
+def _choices(library: Library, readings: list[Candidate]) -> list[str]:
+    """Where two would be worded alike, each takes another of its phrasings."""
+
+    def wordings(reading: Candidate) -> list[str]:
+        own, verified = reading.phrasing, library.verified.get(reading.phrasing.source)
+        able = (
+            p for p in library.phrasings if p.source == own.source and p.scales.keys() >= reading.given.keys()
+        )
+        own = own if own.scales.keys() >= reading.given.keys() else next(able, own)
+        texts = {
+            name: each.text
+            for name, each in {**(verified.stand_ins if verified else {}), **reading.given}.items()
+        }
+        others = [p for p in library.phrasings if p.source == own.source and p.scales == own.scales]
+        return [phrasing.filled(texts) for phrasing in (own, *others)]
+
+    options = list(map(wordings, readings))
+    unique = [[text for text in own if sum(text in other for other in options) == 1] for own in options]
+    return list(dict.fromkeys((texts or own)[0] for texts, own in zip(unique, options, strict=True)))
+
+
+def _plan(library: Library, best: Candidate, today: date, as_default: str) -> Plan:
+    source, confidence = best.phrasing.source, round(best.confidence, 3)
+    verified = library.verified.get(source)
+    if verified is None:
+        return Plan("verified", Query(saved_query=source), confidence=confidence, source=source)
+    values = {name: filling.value for name, filling in (verified.stand_ins | best.given).items()}
+    parameters = {
+        name: ("{}" if name in best.given else as_default).format(shown(v)) for name, v in values.items()
+    }
+    sql = verified.template.bind(values, today)
+    return Plan("verified", sql=sql, confidence=confidence, source=source, parameters=parameters)

@@ -1,0 +1,139 @@
+"""The spans of a question that could fill a parameter."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date, timedelta
+from decimal import Decimal
+from typing import TYPE_CHECKING
+
+from t2sql.answer import Language
+from t2sql.plan.language import detect_language, vocabulary
+from t2sql.plan.numbers import number_at
+from t2sql.plan.periods import YEARS
+from t2sql.plan.tokens import Token, normalize, tokenize
+from t2sql.plan.verified.entry import Parameter
+from t2sql.plan.verified.template import Bound
+from t2sql.plan.verified.wording import periods_in
+from t2sql.query.types import Period
+
+if TYPE_CHECKING:
+    from t2sql.plan.values import ValueIndex
+
+WHOLE_NUMBERS = {"n": range(1, 10**9), "days": range(10**5)}
+
+_LONGEST_VALUE = 24  # tokens
+_SIGNS = "+-#"
+_DAYS_IN = {("unit", "day"): 1, ("unit", "week"): 7}
+_STAND_INS = {"n": "10", "threshold": "100", "days": "30", "value": "X"}
+
+
+@dataclass(frozen=True)
+class Filling:
+    start: int
+    end: int
+    value: Bound
+    text: str  # how a question can say it, with one reading
+    measure: str = ""  # what follows a number and must agree: a percent sign, a Korean counter
+
+
+@dataclass(frozen=True)
+class Sentence:
+    text: str  # normalised
+    tokens: list[Token]
+    today: date
+    language: Language
+
+    @classmethod
+    def of(cls, text: str, today: date, language: Language) -> Sentence:
+        plain = normalize(text)
+        return cls(plain, tokenize(plain), today, language)
+
+    def typed(self, start: int, end: int) -> str:
+        return self.text[self.tokens[start].start : self.tokens[end - 1].end]
+
+    def periods(self) -> Iterator[Filling]:
+        for start, phrase in periods_in(self.tokens, self.today, self.language):
+            for period in phrase.readings:
+                text = self.typed(start, phrase.end) if len(phrase.readings) == 1 else shown(period)
+                yield Filling(start, phrase.end, period, text)
+
+    def numbers(self, kind: str) -> Iterator[Filling]:
+        """For `days`, only those with a unit. A year is never a number of rows."""
+        at = 0
+        while at < len(self.tokens):
+            number = number_at(self.tokens, at, self.language)
+            start, at = at, number.end if number else at + 1
+            if number is None or (kind == "n" and number.value in YEARS and not number.counted):
+                continue
+            counter = self.tokens[at - 1].key if number.counted and kind == "threshold" else ""
+            measure = "%" if number.percent else counter
+            if kind != "days":
+                yield Filling(start, at, number.value, str(number.value), measure)
+            elif unit := self._days_at(at):
+                days = number.value * unit[1]
+                yield Filling(start, unit[0], days, str(days), measure)
+
+    def values(self, index: ValueIndex, model: str, column: str) -> Iterator[Filling]:
+        count = len(self.tokens)
+        spans = [(a, b) for a in range(count) for b in range(a + 1, min(a + _LONGEST_VALUE, count) + 1)]
+        phrases = {span: self.typed(*span).strip("\"'") for span in spans if self._could_be_value(*span)}
+        known = index.among([model])
+        if column in known.tables[model].unlisted:
+            known.search(list(dict.fromkeys(phrases.values())))
+        for (start, end), phrase in phrases.items():
+            matches = (each for each in known.find(phrase) if each.column == column and not each.loose)
+            found = [each.value for each in matches if _sign(each.value) == _sign(phrase)]
+            for value in [phrase] if phrase in found else found:
+                yield Filling(start, end, value, value)
+
+    def _could_be_value(self, start: int, end: int) -> bool:
+        """A lookup ignores punctuation, so a span must not swallow an operator, or cut `A-` down to `A`."""
+        first, last = self.tokens[start], self.tokens[end - 1]
+        closes = last.joined and last.key in ")].!'" + _SIGNS and end - start > 1
+        is_cut = any(after.joined and after.key in _SIGNS for after in self.tokens[end : end + 1])
+        return first.kind != "symbol" and (last.kind != "symbol" or closes) and not is_cut
+
+    def _days_at(self, at: int) -> tuple[int, int] | None:
+        at += at < len(self.tokens) and self.tokens[at].key == "-"
+        meanings = vocabulary(self.language).grammar.at(self.tokens, at)
+        return max(
+            ((end, _DAYS_IN[meaning]) for end, meaning in meanings if meaning in _DAYS_IN), default=None
+        )
+
+
+def stand_in(parameter: Parameter, today: date) -> Filling:
+    """Its default; or else some value of its type. Raises ValueError for a default that is not one."""
+    text = parameter.default or _STAND_INS.get(parameter.type, str(today.year - 1))
+    if parameter.type == "value":
+        return Filling(0, 0, text, text)
+    sentence = Sentence.of(text, today, detect_language(text))
+    found = list(sentence.periods() if parameter.type == "period" else sentence.numbers("threshold"))
+    if len(found) != 1 or (found[0].start, found[0].end) != (0, len(sentence.tokens)) or found[0].measure:
+        raise ValueError(
+            f"the default {text!r} is not a {'period' if parameter.type == 'period' else 'number'}"
+        )
+    if not fits(parameter, found[0].value):
+        raise ValueError(f"the default {text!r} is not a whole number in range")
+    return found[0]
+
+
+def fits(parameter: Parameter, value: Bound) -> bool:
+    allowed = WHOLE_NUMBERS.get(parameter.type)
+    return allowed is None or (
+        isinstance(value, int | Decimal) and value == int(value) and int(value) in allowed
+    )
+
+
+def shown(value: Bound) -> str:
+    if not isinstance(value, Period):
+        return format(value, "f") if isinstance(value, Decimal) else str(value)
+    last = value.end and value.end - timedelta(days=1)
+    if value.start and last:
+        return str(last) if value.start == last else f"{value.start} ~ {last}"
+    return f"since {value.start}" if value.start else f"until {last}"
+
+
+def _sign(text: str) -> str:
+    return text[len(text.rstrip(_SIGNS)) :]
