@@ -1,0 +1,1 @@
+"""The CI job: canned questions, answered afresh and graded by their results."""

@@ -1,0 +1,86 @@
+"""The grades of an earlier run, in a file that is fit to commit: no times, no data, no relation names."""
+
+import json
+from collections.abc import Collection, Iterable
+from dataclasses import asdict, dataclass, field
+from difflib import unified_diff
+from pathlib import Path
+from typing import Literal
+
+from t2sql.errors import SetupError
+from t2sql.files import read_text, write_atomically
+from t2sql.settings.section import validated
+from t2sql.verify.compare import Grade
+from t2sql.verify.result import Result
+
+Change = Literal["broken", "fixed", "new", "known", "same"]
+
+FILE_NAME = "t2sql-baseline.json"
+VERSION = 1
+
+_RANK = {"incorrect": 0, "partial": 1, "correct": 2}
+
+
+@dataclass(frozen=True)
+class Record:
+    grade: Grade
+    fingerprint: str  # of the case
+    models: tuple[str, ...] = ()
+    sql: tuple[str, ...] = ()  # line by line, so that a diff of the file can be read
+
+
+@dataclass(frozen=True)
+class Baseline:
+    version: int = VERSION
+    setup: str = ""  # a digest of what dbt's manifest does not hold: settings and verified questions
+    questions: dict[str, Record] = field(default_factory=dict)
+
+    def change(self, result: Result) -> Change:
+        """`known` is a failure that the baseline has too. An edited case that still fails is `new`."""
+        before = self.questions.get(result.case.id)
+        if before is None:
+            return "new"
+        if _RANK[result.grade] < _RANK[before.grade]:
+            return "broken"
+        if result.passed:
+            return "same" if before.grade == "correct" else "fixed"
+        return "known" if before.fingerprint == result.case.fingerprint else "new"
+
+    def sql_difference(self, result: Result) -> str:
+        before = self.questions.get(result.case.id)
+        if before is None or result.answer is None:
+            return ""
+        return "\n".join(unified_diff(before.sql, _lines(result.sql), "baseline", "now", n=2, lineterm=""))
+
+    def updated(self, results: Iterable[Result], setup: str, kept: Collection[str]) -> "Baseline":
+        """`kept` are the ids of cases that were not run, and whose records stay."""
+        records = {name: record for name, record in self.questions.items() if name in kept}
+        # Records from another set-up must not pass for current ones.
+        setup = setup if not records or setup == self.setup else ""
+        for result in results:
+            records[result.case.id] = Record(
+                result.grade, result.case.fingerprint, result.models, _lines(result.sql)
+            )
+        return Baseline(VERSION, setup, dict(sorted(records.items())))
+
+
+def read_baseline(path: Path) -> Baseline:
+    advice = "Restore it, or delete it and run `t2sql verify --update-baseline`."
+    try:
+        data = json.loads(read_text(path))
+        version = data.get("version") if isinstance(data, dict) else None
+        if not isinstance(version, int):
+            raise ValueError("it has no `version`")
+        if version != VERSION:
+            raise SetupError(f"{path} has format {version}, and this t2sql reads {VERSION}. Upgrade t2sql.")
+        return validated(Baseline, data)
+    except (ValueError, RecursionError) as error:
+        raise SetupError(f"{path} is not a baseline: {error}. {advice}") from error
+
+
+def write_baseline(path: Path, baseline: Baseline) -> None:
+    write_atomically(path, (json.dumps(asdict(baseline), ensure_ascii=False, indent=2) + "\n").encode())
+
+
+def _lines(sql: str) -> tuple[str, ...]:
+    return tuple(line.rstrip() for line in sql.splitlines() if line.strip())

@@ -1,0 +1,115 @@
+"""The job: choose the cases, run them, and hold the grades against the baseline."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from t2sql.errors import SetupError
+from t2sql.pipeline import Pipeline
+from t2sql.plan.verified.entry import BadEntry
+from t2sql.verify.baseline import FILE_NAME, Baseline, Change, read_baseline, write_baseline
+from t2sql.verify.cases import Case, load_cases, only
+from t2sql.verify.difference import plural
+from t2sql.verify.figures import Coverage, Figures, Share, coverage_of, figures_of
+from t2sql.verify.result import Result
+from t2sql.verify.runner import run_cases
+from t2sql.verify.state import reached, setup_digest
+
+# Passes results through as they come, to show progress. It is told how many there will be.
+Watch = Callable[[Iterable[Result], int], Iterator[Result]]
+
+
+@dataclass(frozen=True)
+class Job:
+    files: Sequence[Path] = ()
+    only: Sequence[str] = ()
+    state: Path | None = None
+    baseline: Path | None = None
+    update_baseline: bool = False
+    min_accuracy: float | None = None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    results: list[Result]
+    skipped: list[Case]  # no change reaches them
+    figures: Figures
+    coverage: Coverage | None  # None if only some of the cases ran
+    baseline: Baseline | None
+    broken_verified: dict[str, str]  # by id: why its SQL no longer runs
+    reasons: tuple[str, ...] = ()  # why the job fails
+    written: Path | None = None  # the new baseline
+
+    @property
+    def faults(self) -> list[str]:
+        return [r.case.entry.fault for r in self.results if isinstance(r.case.entry, BadEntry)]
+
+    def change(self, result: Result) -> Change | None:
+        return self.baseline.change(result) if self.baseline else None
+
+
+def run_job(pipeline: Pipeline, job: Job, watch: Watch) -> Outcome:
+    workspace = pipeline.current()
+    path = job.baseline or workspace.project.root / FILE_NAME
+    must_exist = job.baseline and not job.update_baseline
+    baseline = read_baseline(path) if must_exist or path.exists() else None
+    chosen = chosen_cases(pipeline, job)
+    cases = reached(workspace, chosen, job.state, baseline) if job.state else chosen
+    results = list(watch(run_cases(pipeline, cases), len(cases)))
+    ran = {case.id for case in cases}
+    skipped = [case for case in chosen if case.id not in ran]
+    coverage = None if skipped or job.only else coverage_of(results, workspace.access.visible)
+    broken = {} if job.only else _broken_verified(pipeline)
+    outcome = Outcome(results, skipped, figures_of(results, workspace.checker), coverage, baseline, broken)
+    outcome = replace(outcome, reasons=tuple(_reasons(outcome, job)))
+    if job.update_baseline:
+        _refuse_to_record_an_outage(outcome)
+        before = baseline or Baseline()
+        kept = before.questions.keys() - ran if job.files or job.only else {case.id for case in skipped}
+        write_baseline(path, before.updated(results, setup_digest(workspace), kept))
+        outcome = replace(outcome, written=path)
+    return outcome
+
+
+def chosen_cases(pipeline: Pipeline, job: Job) -> list[Case]:
+    cases = load_cases(pipeline.workspace, job.files)
+    if not cases:
+        place = ", ".join(map(str, job.files)) or f"questions*.yml in {pipeline.workspace.project.root}"
+        raise SetupError(f"No canned questions in {place}. Ask a question, then run `t2sql save`.")
+    return only(cases, job.only) if job.only else cases
+
+
+def _broken_verified(pipeline: Pipeline) -> dict[str, str]:
+    """Each one is checked and estimated with stand-ins for its parameters, so its cost says nothing."""
+    drafts = pipeline.workspace.verified.drafts()
+    answers = pipeline.each(lambda sql: pipeline.run(sql, dry_run=True), drafts.values())
+    stopped = ((name, answer) for name, answer in zip(drafts, answers, strict=True) if not answer.ok)
+    return {name: answer.summary for name, answer in stopped if answer.failure != "cost"}
+
+
+def _reasons(outcome: Outcome, job: Job) -> Iterator[str]:
+    if outcome.faults:
+        yield f"{plural(len(outcome.faults), 'question')} could not be read"
+    if outcome.broken_verified:
+        yield f"the SQL of {plural(len(outcome.broken_verified), 'verified question')} no longer runs"
+    changes = [outcome.change(result) for result in outcome.results if not result.passed]
+    if "broken" in changes and not job.update_baseline:
+        yield f"{plural(changes.count('broken'), 'question')} newly broken"
+    if job.min_accuracy is not None:
+        records = outcome.baseline.questions if outcome.baseline else {}
+        carried = [records[case.id].grade == "correct" for case in outcome.skipped if case.id in records]
+        accuracy = Share.among([*carried, *(result.passed for result in outcome.results)]).fraction
+        if accuracy is not None and accuracy < job.min_accuracy:
+            yield f"accuracy is {accuracy:.1%}, under the minimum of {job.min_accuracy:.1%}"
+    elif not job.update_baseline and (unexcused := changes.count(None) + changes.count("new")):
+        yield f"{plural(unexcused, 'question')} not correct" + ", and not in the baseline" * (
+            "new" in changes
+        )
+
+
+def _refuse_to_record_an_outage(outcome: Outcome) -> None:
+    """Such a baseline would excuse every later failure."""
+    answers = [answer for result in outcome.results for answer in (result.expected, result.answer) if answer]
+    causes = outcome.faults + [answer.summary for answer in answers if answer.failure in ("warehouse", "llm")]
+    if causes:
+        raise SetupError(f"The baseline was not written, because not every question could run. {causes[0]}")

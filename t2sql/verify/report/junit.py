@@ -1,0 +1,66 @@
+"""As JUnit XML."""
+
+from collections.abc import Sequence
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from t2sql.text import one_line, printable
+from t2sql.verify.ablation import Trial
+from t2sql.verify.job import Outcome
+from t2sql.verify.report.wording import Notice, notice_of, verified_notices
+from t2sql.verify.result import Result
+
+
+def outcome_xml(outcome: Outcome) -> str:
+    """A failure that the baseline has too is skipped, as test runners report an expected failure."""
+    suite = Element("testsuite", name="t2sql verify")
+    for result in outcome.results:
+        case = _case(suite, result)
+        if not result.passed:
+            _fail(case, notice_of(result, outcome))
+    for notice in verified_notices(outcome):
+        _fail(SubElement(suite, "testcase", name=one_line(notice.id), classname="verified"), notice)
+    for skipped in outcome.skipped:
+        case = SubElement(suite, "testcase", name=one_line(skipped.id), classname=one_line(skipped.path.stem))
+        SubElement(case, "skipped", message="not reached by the change")
+    return _document([suite])
+
+
+def trials_xml(trials: Sequence[Trial]) -> str:
+    suites = [Element("testsuite", name=f"{trial.setup.name}: {trial.setup.title}") for trial in trials]
+    for suite, trial in zip(suites, trials, strict=True):
+        for result in trial.results:
+            case = _case(suite, result)
+            if not result.passed:
+                SubElement(case, "failure", type=result.stage or "", message=one_line(result.difference))
+    return _document(suites)
+
+
+def _case(suite: Element, result: Result) -> Element:
+    seconds = sum(result.answer.usage.seconds.values()) if result.answer else 0
+    name, file = one_line(result.case.id), one_line(result.case.path.stem)
+    return SubElement(suite, "testcase", name=name, classname=file, time=f"{seconds:.3f}")
+
+
+def _fail(case: Element, notice: Notice) -> None:
+    facts = dict(notice.facts)
+    message = one_line(f"{notice.label} at {facts['Stage']}: {facts['Difference']}")
+    element = SubElement(case, "failure" if notice.fails else "skipped", message=message)
+    if notice.fails:
+        element.set("type", facts["Stage"])
+    lines = [f"{name}: {text}" for name, text in notice.facts]
+    element.text = printable("\n".join(lines + [f"{title}:\n{text}" for title, _, text in notice.code]))
+
+
+def _document(suites: list[Element]) -> str:
+    root = Element("testsuites")
+    root.extend(suites)
+    for suite in suites:
+        suite.set("tests", str(len(suite)))
+        suite.set("errors", "0")
+        for attribute, tag in (("failures", "failure"), ("skipped", "skipped")):
+            suite.set(attribute, str(len(suite.findall(f"testcase/{tag}"))))
+    indent(root)
+    text = tostring(root, encoding="unicode").translate(
+        {0xFFFE: 0xFFFD, 0xFFFF: 0xFFFD}
+    )  # not allowed in XML
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'

@@ -1,0 +1,67 @@
+import pytest
+import yaml
+
+
+@pytest.fixture
+def t2sql(cli, shop_copy):
+    return lambda command, *arguments: cli(command, "--project-dir", shop_copy, *arguments)
+
+
+def test_a_saved_answer_passes_on_any_later_day_and_the_file_is_kept(t2sql, shop_copy):
+    path = shop_copy.parent / "metrics" / "questions.yml"
+    before = b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n")
+    path.write_bytes(before)
+    t2sql("ask", "Revenue by segment last month", "--today", "2025-02-03")
+    t2sql("verify", "--only", "revenue")
+    done = t2sql("save", "--format", "json")
+    assert done.json == [{"id": "revenue_by_segment_last_month", "files": [str(path)]}]
+    assert path.read_bytes().startswith(before)
+    saved = yaml.safe_load(path.read_bytes())["questions"][-1]
+    assert str(saved["today"]) == "2025-02-03"
+    assert "{{ ref('orders') }}" in saved["sql"]
+    assert t2sql("verify", "--only", saved["id"], "--today", "2030-01-01").code == 0
+
+    again = t2sql("save")
+    assert again.code == 2
+    assert "already has that question" in again.err
+
+
+def test_an_earlier_stop_is_saved_as_an_expected_one(t2sql, tmp_path):
+    first = t2sql("ask", "기분별 이익", "--format", "json").json[0]["id"]
+    t2sql("ask", "revenue")
+    assert t2sql("save", first, "--file", tmp_path / "new.yml", "--id", "mood").code == 0
+    saved = yaml.safe_load((tmp_path / "new.yml").read_bytes())
+    assert saved == {"questions": [{"id": "mood", "question": "기분별 이익", "expect": "refused"}]}
+    assert t2sql("verify", tmp_path / "new.yml").code == 0
+
+
+def test_a_persons_sql_becomes_a_verified_question(t2sql, tmp_path):
+    (tmp_path / "q.sql").write_text("select count(*) from suppliers where lead_time_days > 20")
+    t2sql("run", tmp_path / "q.sql")
+    assert "--question" in t2sql("save").err
+    assert t2sql("save", "--question", "How many laggards?", "--verified").code == 0
+    (answer,) = t2sql("ask", "number of laggards", "--format", "json").json
+    assert (answer["route"], answer["rows"]) == ("verified", [[2]])
+    assert t2sql("verify").code == 0
+
+
+@pytest.mark.parametrize(
+    ("asked", "arguments", "message"),
+    [
+        ((), (), "no answer yet"),
+        (("revenue",), ("99",), "no entry 99"),
+        (("revenue",), ("--id", "top_customers"), "already in use"),
+        (("revenue by segment", "--max-rows", "1"), (), "cut result"),
+        (("sales last month",), ("--verified",), "go stale"),
+        (("profit",), ("--verified",), "no SQL"),
+    ],
+)
+def test_what_cannot_be_saved_changes_no_file(t2sql, shop_copy, asked, arguments, message):
+    files = list((shop_copy.parent / "metrics").iterdir())
+    before = [path.read_bytes() for path in files]
+    if asked:
+        t2sql("ask", *asked)
+    done = t2sql("save", *arguments)
+    assert done.code == 2
+    assert message in done.err
+    assert [path.read_bytes() for path in files] == before
