@@ -38,9 +38,7 @@ class Client:
         return text
 
     def _cache_path(self, messages: Messages, json: bool) -> Path:
-        settings = self._settings
-        name = digest(self.model, settings.api_base, settings.temperature, json, messages)
-        return cache_dir() / "replies" / name
+        return cache_dir() / "replies" / digest(self.model, self._settings.temperature, json, messages)
 
     def _from_model(self, messages: Messages, usage: Usage, json: bool) -> str:
         from t2sql.llm.provider import ProviderError

@@ -106,7 +106,7 @@ class Faults:
             return self._missing_filters(answer)
         if answer.verdict == "safe":  # The gate passed it, so the warehouse is speaking.
             return as_data(self._hidden.scrub(without_cells(answer.summary, answer.sql or "")))
-        # A finding's notes are left out: a probe's example is a row of data.
+        # A finding's notes are left out: they name tests, and a test's name may hold a hidden column's.
         errors = [f"{f.message} {f.help or ''}" for f in answer.findings if f.severity == "error"]
         lines = list(map(as_data, errors or [answer.summary]))
         if answer.fix and not self._hidden.named_in(answer.fix):

@@ -18,7 +18,7 @@ correlated could did different division do does entry error exception exist expe
 expressions extra failed failure field flag format found function functions given has have identifier
 implemented incompatible input invalid it list literal loss malformed many match matches matching may might
 mismatch missing mix more multiple multiplication must name named near need needs negative neither nested
-no non nor not number one only operand operator out overflow parameter parse parser part position query
+no non nor not number of one only operand operator out overflow parameter parse parser part position query
 range recognized reference referenced references rejected require required requires resolve resolved result
 returned same scalar should signature source specified specifier statement string subquery support supported
 syntax target than that the to too type types unexpected unique unknown unrecognized unresolved unsupported
@@ -46,7 +46,8 @@ class HiddenNames:
     def _scrubbed(self, name: re.Match[str]) -> str:
         if name[0].lower() in self._simple:
             return MARK
-        return ".".join(MARK if part.lower() in self._simple else part for part in name[0].split("."))
+        parts = re.split(r"(\.|__)", name[0])  # `model.column`, and MetricFlow's `entity__dimension`
+        return "".join(MARK if part.lower() in self._simple else part for part in parts)
 
 
 def without_cells(message: str, sql: str) -> str:

@@ -55,7 +55,8 @@ def request(model: str, messages: list[dict[str, str]], settings: LlmSettings, j
     options: dict[str, Any] = {"response_format": {"type": "json_object"}} if json_mode else {}
     if model.startswith(("anthropic/", "claude")):  # Others cache a repeated prefix unasked.
         options["cache_control_injection_points"] = [{"location": "message", "role": "system"}]
-    if settings.api_base and model.startswith("openai/") and not os.environ.get("OPENAI_API_KEY"):
+    own_server = settings.api_base or os.environ.get("OPENAI_API_BASE") or os.environ.get("OPENAI_BASE_URL")
+    if own_server and model.startswith("openai/") and not os.environ.get("OPENAI_API_KEY"):
         options["api_key"] = "unused"  # A local server needs no key, but the client insists on one.
     try:
         response = litellm.completion(
@@ -103,11 +104,11 @@ def price(model: str, settings: LlmSettings, input_tokens: int, output_tokens: i
 def _explained(error: Exception, model: str, settings: LlmSettings) -> ProviderError:
     said = _SECRET_TEXT.sub("[key]", _without_own_keys(str(error))).partition("Traceback")[0]
     detail = " ".join(re.sub(r"litellm\.\w+: |\w+Error: ", "", said).split())[:300].rstrip(".")
+    # No detail here: providers quote parts of a key.
+    no_key = f"The API key for {model} is missing or was rejected."
+    if isinstance(error, openai.AuthenticationError | openai.PermissionDeniedError) or "_API_KEY" in said:
+        return ProviderError(f"{no_key} Set its provider's variable, such as OPENAI_API_KEY.")
     match error:
-        case openai.AuthenticationError() | openai.PermissionDeniedError():
-            # No detail: providers quote parts of the key here.
-            advice = "Set its provider's key variable, such as OPENAI_API_KEY, to a key that may use it."
-            return ProviderError(f"The API key for {model} is missing or was rejected. {advice}")
         case litellm.exceptions.ContextWindowExceededError():
             return ProviderError(f"The prompt is too long for {model}. Lower llm.schema_tokens.")
         case openai.RateLimitError():

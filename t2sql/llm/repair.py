@@ -2,9 +2,13 @@
 
 import re
 from dataclasses import dataclass, field
+from datetime import date
 
 from t2sql.llm.faults import Fault
 from t2sql.llm.trees import Shape
+from t2sql.plan.language import detect_language
+from t2sql.plan.periods import period_at
+from t2sql.plan.tokens import normalize, tokenize
 
 _ONCE = ("syntax", "ambiguous", "unsupported", "unknown_value")
 _TOKEN = re.compile(r"""'(?:[^']|'')*'|"(?:[^"\\]|\\.)*"|\w+|\S""")
@@ -14,7 +18,8 @@ _TOKEN = re.compile(r"""'(?:[^']|'')*'|"(?:[^"\\]|\\.)*"|\w+|\S""")
 class Repairs:
     """The failed attempts at one question."""
 
-    question: str
+    question: str  # with the one that it follows up
+    today: date
     allowed: int
     _failed: list[tuple[Fault, Shape | None]] = field(default_factory=list)
 
@@ -34,6 +39,8 @@ class Repairs:
         for fault, old in tried:
             if fault.kind == "cost" and _lowers_limit(old, new):
                 return "The model's repair cut the rows short to get under the cost limit, so it was not run."
+            if fault.kind == "cost" and (invented := self._invented_value(old, new)):
+                return f"The model's repair added a filter on {invented!r} unasked, so it was not run."
             if fault.kind == "unknown_value" and len(new.filter_values) < len(old.filter_values):
                 return "The model's repair dropped a filter, so it was not run."
             if dropped := self._dropped_value(old, new):
@@ -56,14 +63,28 @@ class Repairs:
         """A value from the question that is gone, with nothing in its place."""
         if len(new.filter_values) >= len(old.filter_values):
             return None
-        for value in old.filter_values:
-            word = re.sub(r"^(\d{4})-\d\d-\d\d.*", r"\1", value).strip("%").casefold()
-            said = len(word) > 1 and re.search(
-                rf"(?<!\w){re.escape(word)}(?![a-z\d])", self.question.casefold()
-            )
-            if said and word not in new.text.casefold():
+        gone = (value for value in old.filter_values if _word_for(value) not in new.text.casefold())
+        return next(filter(self._is_said, gone), None)
+
+    def _invented_value(self, old: Shape, new: Shape) -> str | None:
+        """A new condition that the question gives no ground for. 0 and 1 come with many rewrites."""
+        tokens, language = tokenize(normalize(self.question)), detect_language(self.question)
+        has_period = any(period_at(tokens, at, self.today, language) for at in range(len(tokens)))
+        for value in new.filter_values:
+            known = value in (*old.filter_values, "0", "1") or self._is_said(value)
+            if not known and not (has_period and value[:1].isdigit()):
                 return value
         return None
+
+    def _is_said(self, value: str) -> bool:
+        word = _word_for(value)
+        whole_word = rf"(?<!\w){re.escape(word)}(?![a-z\d])"  # A Korean particle may follow.
+        return len(word) > 1 and bool(re.search(whole_word, self.question.casefold()))
+
+
+def _word_for(value: str) -> str:
+    """How a question would hold the value: a date by its year, a pattern without its wildcards."""
+    return re.sub(r"^(\d{4})-\d\d-\d\d.*", r"\1", value).strip("%").casefold()
 
 
 def _only_respells(fault: Fault, old: Shape, new: Shape) -> bool:

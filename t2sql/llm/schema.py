@@ -66,7 +66,13 @@ class SchemaText:
         cardinality = "-to-".join("one" if unique(*end) else "many" for end in ends)
         pairs = zip(link.child_columns, link.parent_columns, strict=True)
         condition = " and ".join(f"{own} = {link.parent}.{other}" for own, other in pairs)
-        return f"join {cardinality}: {condition}" + " (by name only)" * link.inferred
+        tested = any(
+            join.enforced and (join.child, join.child_columns, join.parent) == (*ends[0], link.parent)
+            for join in self._catalog.joins_of(link.child)
+        )
+        return f"join {cardinality}: {condition}" + (
+            " (by name only)" if link.inferred else "" if tested else " (untested)"
+        )
 
     def _column(self, column: Column) -> str:
         plain = not column.quoted and re.fullmatch(r"[^\W\d]\w*", column.name)

@@ -63,7 +63,9 @@ class Writer:
         on_stage("search")
         prompt = self._prompts.first(question, today, previous, self._examples(question, without))
         searched = time.perf_counter() - started
-        repairs = Repairs(question, self._settings.max_repairs)
+        repairs = Repairs(
+            f"{previous.question} {question}" if previous else question, today, self._settings.max_repairs
+        )
         answer = Conversation(
             question, self._dialect, client, self._prompts, self._faults, repairs, attempt, on_stage
         ).answer(prompt)

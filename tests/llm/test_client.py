@@ -92,6 +92,22 @@ def test_a_local_server_needs_no_key(monkeypatch):
         assert say(client_for(endpoint)) == "fine"
 
 
+def test_anthropic_is_asked_to_cache_the_system_message_and_needs_its_key(monkeypatch):
+    messages = [{"role": "system", "content": "rules"}, {"role": "user", "content": "hello"}]
+    with Endpoint(Failure(401)) as endpoint:
+        for key in ("", KEY):
+            monkeypatch.setenv("ANTHROPIC_API_KEY", key)
+            with pytest.raises(Stop, match="missing or was rejected"):
+                client_for(endpoint, "anthropic/claude-sonnet-4-5").reply(messages, Usage(), json=True)
+    assert endpoint.requests[-1]["system"][0]["cache_control"] == {"type": "ephemeral"}
+
+
+@pytest.mark.parametrize("status", [200, 302, 418])
+def test_a_response_that_is_no_completion_is_an_error_and_no_crash(status):
+    with Endpoint(Failure(status)) as endpoint, pytest.raises(Stop):
+        say(client_for(endpoint, retries=0))
+
+
 def test_json_mode_is_given_up_once_the_provider_rejects_it():
     with Endpoint(lambda sent: Failure(400) if "response_format" in sent else "fine") as endpoint:
         client = client_for(endpoint, json_mode=True)

@@ -199,6 +199,14 @@ def test_cost_is_not_run_and_names_the_missing_period(scripted, monkeypatch):
     assert "To get under the cost limit, the model added a filter on 2025-06-01." in answer.notes
 
 
+def test_a_period_that_nobody_asked_for_is_no_escape_from_cost(scripted):
+    narrowed = f"{DEAR} where a.ordered_at >= '2025-06-01' and b.order_id = a.order_id"
+    pipeline, _ = scripted(DEAR, narrowed, limits__max_join_rows=100_000)
+    answer = pipeline.ask("all pairs of them")
+    assert (answer.status, answer.failure) == ("blocked", "cost")
+    assert "'2025-06-01' unasked" in answer.notes[-1]
+
+
 @pytest.mark.parametrize(
     ("first", "escape"),
     [
