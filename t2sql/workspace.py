@@ -167,7 +167,7 @@ class Workspace:
     def planner(self) -> Planner:
         from t2sql.plan.planner import Planner
 
-        return Planner(self.compiler, self.values)
+        return Planner(self.compiler, self.values, self.access.hidden_terms)
 
     @cached_property
     def verified(self) -> VerifiedQuestions:

@@ -1,0 +1,83 @@
+"""The forms of English words, in which projects name and describe their models."""
+
+import re
+import threading
+from collections.abc import Sequence
+from functools import cache, lru_cache
+
+import Stemmer
+
+from t2sql.plan.language import vocabulary
+from t2sql.plan.tokens import words_of
+
+_STEMMER = Stemmer.Stemmer("english")
+_STEMMER_LOCK = threading.Lock()
+
+
+def term_key(words: Sequence[str]) -> str:
+    """What a term is looked up by. Only its last word may be plural: "orders total" is no `order_total`."""
+    return " ".join([*map(spelled_out, words[:-1]), singular(words[-1])]) if words else ""
+
+
+@lru_cache(maxsize=2**16)
+def name_words(name: str) -> tuple[str, ...]:
+    return tuple(map(spelled_out, words_of(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))))
+
+
+def spelled_out(word: str) -> str:
+    return _table("abbreviations", -1).get(word, word)
+
+
+@lru_cache(maxsize=2**16)
+def singular(word: str) -> str:
+    """A key that a noun shares with its plural. It need not be a word."""
+    word = spelled_out(word)
+    word = _table("plurals", 0).get(word, word)
+    if len(word) > 3 and word.endswith("s") and not word.endswith(("ss", "sis")):
+        word = word[:-1] if not word.endswith("us") or word in ("skus", "menus") else word
+    word = spelled_out(word)
+    return re.sub(r"(?<=..)(ie|y)$", "i", re.sub(r"(?<=..)(s|x|z|ch|sh|o)e$", r"\1", word))
+
+
+def is_plural(word: str) -> bool:
+    return _table("plurals", 0).get(word, word) != word or bool(re.search(r"[^sui]s$", word))
+
+
+@lru_cache(maxsize=2**16)
+def verb_stem(word: str) -> str:
+    """The same for `paid`, `pays` and `payment`."""
+    bases = _table("verbs", 0)
+    with _STEMMER_LOCK:
+        return str(_STEMMER.stemWord(bases.get(word) or bases.get(word.removesuffix("s"), word)))
+
+
+def is_participle(word: str) -> bool:
+    irregular = _table("verbs", 0).get(word, word) != word and not re.search(
+        "(ment|ion|al|y|ure|ase|ale)$", word
+    )
+    return irregular or (word.endswith("ed") and len(word) > 4)
+
+
+def has_verb_family(word: str) -> bool:
+    return word.removesuffix("s") in _table("verbs", 0) or word in _table("verbs", 0)
+
+
+def converses(stem: str) -> list[str]:
+    groups = [list(map(verb_stem, group.split())) for group in vocabulary("en").phrases("forms", "converses")]
+    return [other for group in groups if stem in group for other in group if other != stem]
+
+
+@cache
+def naming(kind: str) -> frozenset[str]:
+    """The words of one kind that names hold, such as `units` or `keys`, in the singular."""
+    return frozenset(map(singular, vocabulary("en").phrases("naming", kind)))
+
+
+def has_word(words: Sequence[str], kind: str) -> bool:
+    return not naming(kind).isdisjoint(map(singular, words))
+
+
+@cache
+def _table(kind: str, base: int) -> dict[str, str]:
+    groups = [group.split() for group in vocabulary("en").phrases("forms", kind)]
+    return {word: group[base] for group in groups for word in group}

@@ -1,0 +1,94 @@
+"""What can be asked of a project: an overview, candidates for sample questions, and terms to complete."""
+
+from collections.abc import Iterator
+from itertools import zip_longest
+
+from t2sql.catalog.types import Model
+from t2sql.plan import naming
+from t2sql.plan.language import Vocabulary
+from t2sql.plan.schema import Schema
+from t2sql.plan.tokens import is_korean
+
+MAX_NAMES = 12
+MAX_SUBJECTS = 8
+
+
+def overview(schema: Schema, words: Vocabulary) -> str:
+    models = _models(schema)
+    metrics = [schema.metric_name(words, metric) for metric in schema.catalog.metrics.values()]
+    lacking = {
+        "overview_metrics": metrics,
+        "overview_models": [schema.name(words, model.name) for model in models],
+        "widen_keys": [model.name for model in models if not model.keys],
+        "widen_joins": [m.name for m in models if len(models) > 1 and not schema.catalog.joins_of(m.name)],
+        "widen_descriptions": [
+            f"{model.name}.{column.name}"
+            for model in models
+            for column in model.columns.values()
+            if naming.is_time(column) and not column.description
+        ],
+        "widen_synonyms": [model.name for model in models if not model.synonyms],
+    }
+    lines = [words.say(kind, names=_some(words, names, kind)) for kind, names in lacking.items() if names]
+    return "\n".join([words.say("overview"), *lines])
+
+
+def _some(words: Vocabulary, names: list[str], kind: str) -> str:
+    count = MAX_NAMES if kind.startswith("overview") else 3
+    shown = ", ".join(names[:count])
+    return words.say("more", names=shown, count=len(names) - count) if len(names) > count else shown
+
+
+def candidate_questions(schema: Schema, words: Vocabulary) -> Iterator[str]:
+    """Varied in subject and form. The planner keeps those that work."""
+    metrics = sorted(
+        schema.catalog.metrics.values(),
+        key=lambda m: (m.type != "simple", m.filtered, not schema.is_money(m)),
+    )
+    subjects = [(schema.metric_name(words, m), m.models[0]) for m in metrics[: MAX_SUBJECTS // 2] if m.models]
+    for model in _models(schema)[: MAX_SUBJECTS - len(subjects)]:
+        sums = [name for name, column in model.columns.items() if naming.adds_up(column)]
+        subjects += [
+            (words.ask("total", term=schema.full_name(words, model.name, c)), model.name)
+            for c in sums[:1]
+            if not metrics
+        ]
+        subjects.append((words.ask("count", term=schema.name(words, model.name)), model.name))
+    forms = [list(_questions(schema, words, *subject)) for subject in subjects]
+    rotated = [found[at % len(found) :] + found[: at % len(found)] for at, found in enumerate(forms)]
+    questions = [question for turn in zip_longest(*rotated) for question in turn if question]
+    yield from sorted(
+        questions,
+        key=lambda question: words.language == "ko" and any(c.isascii() and c.isalpha() for c in question),
+    )
+
+
+def _questions(schema: Schema, words: Vocabulary, measure: str, base: str) -> Iterator[str]:
+    if schema.times(base):
+        yield words.ask("monthly", measure=measure)
+    reached = [model for model in schema.near([base]) if schema.reaches(base, model)]
+    for model in [model for model in reached if model != base and schema.is_entity(model)][:1]:
+        yield words.ask("top", group=schema.name(words, model), measure=measure)
+    categories = [
+        (not column.accepted_values, model, name)
+        for model in reached
+        for name, column in schema.model(model).columns.items()
+        if column.kind == "text"
+        and name not in (*schema.labels(model), *schema.key(model))
+        and not naming.is_identifier(column)
+    ]
+    for _, model, name in sorted(categories, key=lambda category: category[0])[:2]:
+        yield words.ask("by", measure=measure, group=schema.name(words, model, name))
+    yield measure
+
+
+def terms(schema: Schema) -> list[str]:
+    spellings = schema.lexicon.spellings.values()
+    return sorted({term if is_korean(term) or term.isupper() else term.lower() for term in spellings})
+
+
+def _models(schema: Schema) -> list[Model]:
+    """Those that most others are joined to come first."""
+    models = [model for model in schema.catalog.models.values() if model.name in schema.lexicon.models]
+    marts = [model for model in models if not naming.is_staging(model)] or models
+    return sorted(marts, key=lambda model: (model.installed, -len(schema.catalog.joins_of(model.name))))

@@ -1,0 +1,233 @@
+"""The project's words: what each name, label, synonym and described verb may stand for."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from t2sql.catalog.types import Catalog, Column, Join, Metric, Model
+from t2sql.plan import naming as named
+from t2sql.plan.forms import (
+    has_verb_family,
+    has_word,
+    is_participle,
+    name_words,
+    singular,
+    term_key,
+    verb_stem,
+)
+from t2sql.plan.tokens import words_of
+
+# How much less likely a sense is than a term's own name.
+SHORTENED = 0.1  # without a unit, or a word such as "name"
+VERB = 0.3
+PARTIAL = 0.45  # only the last words of the name
+DESCRIBED = 0.7
+STAGING = 0.8
+
+Words = tuple[str, ...]
+
+
+class Sense(NamedTuple):
+    """A `role` is a foreign key, read as its parent. A `verb` holds for the rows of `model`; its `column`
+    says when, and its `name` is the foreign key that says who. A `false` is a flag's opposite."""
+
+    kind: Literal["model", "column", "metric", "measure", "role", "verb", "false"]
+    model: str
+    column: str = ""
+    name: str = ""
+    cost: float = 0.0
+
+
+@dataclass
+class Lexicon:
+    terms: dict[str, list[Sense]] = field(default_factory=dict)  # by `term_key`
+    stems: dict[str, list[Sense]] = field(default_factory=dict)  # by `verb_stem`
+    spellings: dict[str, str] = field(default_factory=dict)  # as written, for each full name and synonym
+    words: set[str] = field(default_factory=set)
+    models: set[str] = field(default_factory=set)  # without the staging models that a mart stands for
+
+
+def lexicon_of(catalog: Catalog) -> Lexicon:
+    return catalog.derived("lexicon", lambda: _Builder(catalog).build())
+
+
+class _Builder:
+    def __init__(self, catalog: Catalog) -> None:
+        self.catalog = catalog
+        self.lexicon = Lexicon()
+        self.terms: dict[str, dict[Sense, float]] = defaultdict(dict)
+        self.stems: dict[str, dict[Sense, float]] = defaultdict(dict)
+
+    def build(self) -> Lexicon:
+        usable = [
+            model for model in self.catalog.models.values() if model.relation and not model.is_time_spine
+        ]
+        marts = {term_key(named.model_words(model)) for model in usable if not named.is_staging(model)}
+        for model in usable:
+            self.add(name_words(model.name), Sense("model", model.name))
+            staging = named.is_staging(model) and bool(marts)
+            if not (staging and term_key(named.model_words(model)) in marts):
+                self.lexicon.models.add(model.name)
+                self.add_model(model, STAGING * staging)
+        for metric in self.catalog.metrics.values():
+            self.add_metric(metric)
+        for source, target in ((self.terms, self.lexicon.terms), (self.stems, self.lexicon.stems)):
+            for key, costs in source.items():
+                target[key] = [Sense(*sense[:4], cost) for sense, cost in costs.items()]
+        return self.lexicon
+
+    def add_model(self, model: Model, penalty: float) -> None:
+        sense, words = Sense("model", model.name), named.model_words(model)
+        self.add_names(sense, " ".join(words), *model.synonyms, cost=penalty)
+        for start in range(1, len(words)):
+            self.add(words[start:], sense, penalty + PARTIAL)
+        if row := re.search(
+            r"\b(?:one|a) (?:row|record) (?:per|for each) ([a-z ]+?)[.,;(]", model.description.lower()
+        ):
+            self.add(name_words(row[1]), sense, penalty + PARTIAL)
+        event = Sense("verb", model.name)
+        for name in (words, *map(name_words, model.synonyms)):
+            if len(name) == 1 or (name is words and name):
+                self.add_stem(name[-1], event, penalty + VERB + 0.1 * (len(name) - 1))
+        for verb in _verbs_in(model.description):
+            self.add_stem(verb, event, penalty + VERB + 0.1)
+        foreign = {j.child_columns[0]: j for j in self.catalog.joins_of(model.name) if j.child == model.name}
+        for key, column in (model.columns | model.computed).items():
+            if key in foreign:
+                self.add_role(model, column, foreign[key], penalty)
+            else:
+                self.add_column(model, key, column, penalty)
+        for measure in model.measures:
+            self.add(name_words(measure.name), Sense("measure", model.name, name=measure.name), 0.3)
+
+    def add_column(self, model: Model, key: str, column: Column, penalty: float) -> None:
+        sense, words = Sense("column", model.name, key), name_words(column.name)
+        penalty += 0.05  # a metric or model of the same name comes first
+        self.add_names(sense, " ".join(words), *column.synonyms, cost=penalty)
+        own = named.own_words(model, column)
+        self.add(own, sense, penalty)
+        for short, cost in (*_short_forms(words, column), *_short_forms(own, column)):
+            self.add(short, sense, penalty + cost)
+        for synonym in column.synonyms:
+            if synonym.isascii() and len(parts := name_words(synonym)) > 1:
+                self.add(parts[-1:], sense, penalty + DESCRIBED)
+        if named.is_time(column) or named.is_year(column):
+            event = Sense("verb", model.name, key)
+            for name in (words, *map(name_words, column.synonyms)):
+                verbs = [
+                    word for word in name if not has_word([word], "times") and word not in ("year", "of")
+                ]
+                if len(verbs) == 1 or (verbs and has_word(verbs[1:], "particles")):
+                    self.add_stem(verbs[0], event, penalty + VERB - 0.1, *verbs[1:])
+                elif len(own) < len(words) and name is words and len(verbs) == 2:
+                    self.add_stem(verbs[1], event, penalty + VERB - 0.1)
+            for verb in _verbs_in(column.description):
+                self.add_stem(verb, event, penalty + VERB)
+        elif not named.is_identifier(column):
+            core = _without(_without(own, "flags", 0), "units", -1)
+            if len(core) == 1 or core[1:] == ("by",):
+                self.add_stem(re.sub("(?<=...)[eo]r$", "ed", core[0]), sense, penalty + PARTIAL)
+        if named.is_flag(column) and (other := re.search(r"false for ([a-z]+)", column.description.lower())):
+            self.add((other[1],), Sense("false", model.name, key), penalty + DESCRIBED)
+
+    def add_role(self, model: Model, column: Column, join: Join, penalty: float) -> None:
+        key, words = join.child_columns[0], name_words(column.name)
+        self.add(words, Sense("column", model.name, key), penalty + 0.05)
+        role = _without(words, "references", -1)
+        parent = tuple(map(singular, named.model_words(self.catalog.models[join.parent])))
+        sense = Sense("role", join.parent, name=f"{model.name}.{key}")
+        event = Sense("verb", model.name, name=sense.name)
+        self.add_names(sense, *column.synonyms, cost=penalty + 0.05)
+        if role and (join.parent == model.name or tuple(map(singular, role)) != parent[-len(role) :]):
+            self.add_names(sense, " ".join(role), cost=penalty + 0.05)
+            if len(role) > 1:
+                self.add(role[:-1] if singular(role[-1]) in parent else role[-1:], sense, penalty + PARTIAL)
+            self.add_stem(re.sub("(?<=...)([eo]r|ee)$", "ed", role[0]), event, penalty + VERB)
+        for verb in _verbs_in(column.description):
+            self.add_stem(verb, event, penalty + VERB + 0.1)
+
+    def add_metric(self, metric: Metric) -> None:
+        if not metric.models:
+            return
+        sense = Sense("metric", metric.models[0], name=metric.name)
+        names = [" ".join(name_words(metric.name)), *filter(None, [metric.label]), *metric.synonyms]
+        self.add_names(sense, *names)
+        for words in map(name_words, names[:2]):
+            if len(words) > 1 and words[0] == "total":
+                self.add(words[1:], sense, 0.02)
+                words = words[1:]
+            self.add(_without(words, "units", -1), sense, SHORTENED)
+            if metric.type == "simple" and not metric.filtered and len(words) == 2:
+                if is_participle(words[1]):
+                    self.add(words[:1], sense, PARTIAL)
+                    self.add(words[::-1], sense, SHORTENED)
+                elif has_word(words[1:], "amounts"):
+                    self.add(words[:1], sense, PARTIAL)
+                elif metric.measures[0].agg == "sum":
+                    self.add(words[1:], sense, PARTIAL)
+
+    def add_names(self, sense: Sense, *names: str, cost: float = 0.0) -> None:
+        for name in names:
+            words = name_words(name)
+            self.add(words, sense, cost)
+            if words and cost < STAGING:
+                self.lexicon.spellings.setdefault(term_key(words), name)
+
+    def add(self, words: Words, sense: Sense, cost: float = 0.0) -> None:
+        self.lexicon.words.update(words)
+        solid = len(words) == 2 and words[0].isascii() and words[1].isalpha()  # "sign up" and "signup"
+        for key in (term_key(words), *[singular("".join(words))] * solid) if words else ():
+            costs = self.terms[key]
+            costs[sense] = min(cost, costs.get(sense, cost))
+
+    def add_stem(self, word: str, sense: Sense, cost: float, *particles: str) -> None:
+        if word.isascii() and len(word) > 2:
+            costs = self.stems[" ".join((verb_stem(word), *particles))]
+            costs[sense] = min(cost, costs.get(sense, cost))
+
+
+def _short_forms(words: Words, column: Column) -> Iterator[tuple[Words, float]]:
+    if named.is_flag(column):
+        yield _without(_without(words, "flags", 0), "flags", -1), SHORTENED
+        return
+    if named.is_time(column):
+        core = _without(_without(words, "times", -1), "times", 0)
+        for tail in ("date", "time"):
+            yield (*core, tail), SHORTENED
+            yield (tail, "of", *core), SHORTENED
+        return
+    bare = _without(_without(words, "units", -1), "in", -1)
+    yield bare, SHORTENED
+    if column.kind == "number":
+        yield _without(_without(bare, "heads", 0), "heads", 0), SHORTENED
+        if bare != words:
+            yield words[-1:], PARTIAL
+        if len(bare) == 2 and is_participle(bare[1]):
+            yield bare[:1], PARTIAL
+    if len(bare) == 2:
+        yield (bare[1], "of", bare[0]), SHORTENED
+    yield _without(bare, "tails", -1), 0.2
+    for name in (bare, _without(bare, "labels", -1)):
+        yield from (
+            (name[start:], PARTIAL) for start in range(1, len(name)) if not has_word(name[:-1], "links")
+        )
+
+
+def _without(words: Words, kind: str, at: int) -> Words:
+    if len(words) > 1 and has_word([words[at]], kind):
+        return words[1:] if at == 0 else words[:-1]
+    return words
+
+
+def _verbs_in(description: str) -> list[str]:
+    """The verbs of its first clause, if that holds for every row."""
+    words = words_of(re.split(r"[.,;:(]", description, maxsplit=1)[0])
+    if len(words) > 16 or has_word(words, "hedges"):
+        return []
+    return [
+        word
+        for before, word in zip(("", *words), words, strict=False)
+        if is_participle(word) or has_verb_family(word) or before in ("who", "that")
+    ]

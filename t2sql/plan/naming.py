@@ -1,0 +1,124 @@
+"""What the name of a model or column says about it."""
+
+from t2sql.catalog.types import Column, Model
+from t2sql.plan.forms import has_word, name_words, naming, singular, verb_stem
+from t2sql.plan.tokens import words_of
+
+
+def model_words(model: Model) -> tuple[str, ...]:
+    """`stg_crm__accounts` and `dim_accounts` are both "accounts"."""
+    name = model.name.split(".")[0 if model.name.rpartition(".")[2][1:].isdigit() else -1]
+    words = name_words(name.rpartition("__")[2] or name)
+    while len(words) > 1 and singular(words[0]) in naming("model_affixes"):
+        words = words[1:]
+    if len(words) > 1 and singular(words[-1]) in naming("model_suffixes"):
+        words = words[:-1]
+    return words
+
+
+def own_words(model: Model, column: Column) -> tuple[str, ...]:
+    """A column's words without its model's: `account_status` in `accounts` is "status"."""
+    words, owner = name_words(column.name), set(map(singular, model_words(model)))
+    while len(words) > 1 and singular(words[0]) in owner:
+        words = words[1:]
+    return words
+
+
+def is_staging(model: Model) -> bool:
+    return model.kind in ("seed", "source") or has_word(
+        (*name_words(model.name)[:1], model.domain), "staging"
+    )
+
+
+def is_identifier(column: Column) -> bool:
+    return has_word(name_words(column.name)[-1:], "keys")
+
+
+def is_flag(column: Column) -> bool:
+    words = name_words(column.name)
+    if column.kind == "unknown" and column.expression:
+        return has_word(words[:1], "flags")
+    return column.kind == "boolean" or (column.kind == "number" and has_word(words[:1] + words[-1:], "flags"))
+
+
+def is_time(column: Column) -> bool:
+    return column.kind in ("date", "timestamp")
+
+
+def is_year(column: Column) -> bool:
+    return column.kind == "number" and "year" in name_words(column.name)
+
+
+def is_quantity(column: Column) -> bool:
+    """A number that measures something, unlike a key, a code or a year."""
+    coded = has_word(name_words(column.name)[-1:], "codes") or is_identifier(column)
+    return column.kind == "number" and not (coded or is_flag(column) or is_year(column))
+
+
+def is_money(column: Column) -> bool:
+    words = name_words(column.name)
+    counted = has_word(words, "counts") or (has_word(words, "units") and not has_word(words, "money_units"))
+    return (
+        is_quantity(column)
+        and has_word(words, "money")
+        and not counted
+        and not has_word(words[-1:], "rates_only")
+    )
+
+
+def adds_up(column: Column) -> bool:
+    """Whether its name alone asks for its sum, as "amount" does and "price" does not."""
+    if column.additive is not None:
+        return column.additive
+    words = name_words(column.name)
+    return is_quantity(column) and has_word(words, "sums") and not has_word(words, "rates")
+
+
+def is_planned(column: Column) -> bool:
+    """A date that may lie ahead, so that having one does not mean that the event took place."""
+    return not set(map(verb_stem, name_words(column.name))).isdisjoint(map(verb_stem, naming("planned")))
+
+
+def label_columns(model: Model) -> tuple[str, ...]:
+    """What people call a row by: its name or title, or its first and last names."""
+    texts = {
+        name: own_words(model, column) for name, column in model.columns.items() if column.kind == "text"
+    }
+    for label in ("name", "full name", "display name"):
+        if found := [name for name, words in texts.items() if " ".join(words) == label]:
+            return (found[0],)
+    if len(parts := name_parts(model)) == 2:
+        return parts
+    nouns = {singular(model_words(model)[-1])} if model_words(model) else set()
+    titled = [
+        n for n, words in texts.items() if len(words) == 1 and singular(words[0]) in naming("labels") | nouns
+    ]
+    return tuple(titled[:1])
+
+
+def name_parts(model: Model) -> tuple[str, ...]:
+    """The columns of a person's first and last names."""
+    found = {" ".join(own_words(model, column)): name for name, column in model.columns.items()}
+    first = found.get("first name") or found.get("given name") or found.get("forename")
+    last = found.get("last name") or found.get("family name") or found.get("surname")
+    return (first, last) if first and last else ()
+
+
+def label_is_title(model: Model) -> bool:
+    """Its rows have a subject line, as events do, rather than a name."""
+    return any(has_word(name_words(label), "subjects") for label in label_columns(model))
+
+
+def is_person(model: Model) -> bool:
+    """Whether "who" may ask for its rows."""
+    said = (*words_of(model.description)[:3], *model_words(model)[-1:])
+    return bool(name_parts(model)) or (bool(label_columns(model)) and has_word(said, "people"))
+
+
+def is_money_model(model: Model) -> bool:
+    return has_word(model_words(model)[-1:], "money_models")
+
+
+def is_periodic(model: Model) -> bool:
+    """It has a row for each thing on each date."""
+    return has_word(name_words(model.name), "periodic")

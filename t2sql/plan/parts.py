@@ -1,0 +1,133 @@
+"""What the tagger finds and the rules combine, and how one reading of a question fails."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from t2sql.errors import Failure
+from t2sql.query.types import Condition, Field, Group, Measure, Value
+
+if TYPE_CHECKING:
+    from t2sql.plan.language import Vocabulary
+    from t2sql.plan.periods import PeriodPhrase
+    from t2sql.plan.schema import Schema
+
+NONE: frozenset[str] = frozenset()
+
+
+class Part(NamedTuple):
+    """A stretch of the question with one meaning.
+
+    The tagger gives `model`, `column`, `measure`, `verb`, `value`, `text`, `number`, `period` and the
+    operators of the language files. Rules add `condition`, `limit`, `threshold`, `group` and `criterion`.
+    """
+
+    tag: str
+    start: int  # in characters
+    end: int
+    arg: str = ""
+    cost: float = 0.0  # how unlikely this meaning is
+    model: str = ""
+    column: str = ""
+    via: tuple[str, ...] = ()
+    values: tuple[Value, ...] = ()
+    traits: frozenset[str] = NONE  # of the part itself: plural, named, currency
+    marks: frozenset[str] = NONE  # the small words before it: of, in, and, that
+    after: frozenset[str] = NONE  # and those after it
+    inner: tuple[Part, ...] = ()  # its adjectives, or an operator's operand
+    period: PeriodPhrase | None = None
+    conditions: tuple[Condition, ...] = ()
+    measure: Measure | None = None
+    groups: tuple[Group, ...] = ()
+    options: tuple[str, ...] = ()  # what could be said in its place, if it proves unclear
+    note: str = ""
+
+    @property
+    def field(self) -> Field:
+        return Field(self.model, self.column, self.via)
+
+    def but(self, *traits: str, **changes: Any) -> Part:
+        return self._replace(**{"traits": self.traits.union(traits), **changes})
+
+    def over(self, first: Part, last: Part) -> Part:
+        """Itself, in the place of the parts from `first` to `last`."""
+        start, end = min(first.start, last.start), max(first.end, last.end)
+        return self._replace(start=start, end=end, marks=first.marks, after=last.after)
+
+    def has(self, *marks: str) -> bool:
+        return not self.marks.isdisjoint(marks)
+
+    def only(self, *marks: str) -> bool:
+        return self.marks.issubset(marks)
+
+
+EDGE = Part("", 0, 0, marks=frozenset({"stop"}))
+
+
+def at(parts: list[Part], index: int) -> Part:
+    return parts[index] if 0 <= index < len(parts) else EDGE
+
+
+# Given the parts and a position: the parts that replace a run that begins there, and that run's length.
+Rewrite = tuple[list[Part], int] | None
+Rule = Callable[["Reading", list[Part], int], Rewrite]
+
+
+def rewritten(reading: Reading, parts: list[Part], *rules: Rule) -> list[Part]:
+    """Applies each rule in turn, from left to right. A run that shrank is tried again."""
+    parts = list(parts)
+    for rule in rules:
+        index = 0
+        while index < len(parts):
+            found = rule(reading, parts, index)
+            if found:
+                parts[index : index + found[1]] = found[0]
+            if not found or len(found[0]) >= found[1]:
+                index += len(found[0]) if found else 1
+    return parts
+
+
+class Decline(Exception):
+    """One reading does not work. An `ambiguous` one competes with those that do."""
+
+    def __init__(
+        self, failure: Failure, reason: str, missing: Iterable[str] = (), questions: Iterable[str] = ()
+    ) -> None:
+        self.failure, self.reason, self.missing = failure, reason, tuple(missing)
+        self.questions = tuple(questions)  # candidates for choices, not yet tried
+
+
+@dataclass
+class Reading:
+    """One choice of a meaning for each stretch of the question, while it is composed."""
+
+    text: str
+    words: Vocabulary
+    schema: Schema
+    cost: float = 0.0
+    notes: list[str] = field(default_factory=list)
+    base: str = ""  # the model whose rows are measured or listed
+
+    def said(self, part: Part) -> str:
+        return self.text[part.start : part.end]
+
+    def replaced(self, part: Part, words: str) -> str:
+        return f"{self.text[: part.start]}{words}{self.text[part.end :]}"
+
+    def extended(self, template: str) -> str:
+        return self.words.ask(template, question=self.text.rstrip("?.! "))
+
+    def unfit(
+        self, part: Part, message: str = "unplaced", options: Iterable[str] = (), **values: str
+    ) -> Decline:
+        reason = self.words.say(message, words=f'"{self.said(part)}"', **values)
+        failure: Failure = "not_understood" if message in ("unplaced", "no_subject") else "unsupported"
+        return Decline(failure, reason, questions=[self.replaced(part, option) for option in options])
+
+    def ambiguous(self, part: Part, options: Iterable[str] = (), questions: Iterable[str] = ()) -> Decline:
+        reason = self.words.say("ambiguous", words=f'"{self.said(part)}"')
+        return Decline(
+            "ambiguous", reason, questions=[*(self.replaced(part, o) for o in options), *questions]
+        )

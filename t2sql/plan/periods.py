@@ -1,0 +1,321 @@
+"""Period phrases to half-open ranges of days. Weeks start on Monday; "the last 30 days" ends with today."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+from functools import cache, lru_cache
+
+from dateutil.relativedelta import relativedelta
+
+from t2sql.answer import Language
+from t2sql.plan.language import vocabulary
+from t2sql.plan.numbers import number_at
+from t2sql.plan.tokens import Phrases, Token, keys_of
+from t2sql.query.types import Period
+
+YEARS = range(1800, 2200)
+UNITS = ("year", "quarter", "month", "week", "day")
+
+
+@dataclass(frozen=True)
+class PeriodPhrase:
+    """`readings` has two periods for a date such as 07/02/2013, and none for 30 February."""
+
+    readings: tuple[Period, ...]
+    end: int  # the index of the first token after it
+    unit: str = ""  # if it is exactly one year, half, quarter, month, week or day
+    ends: tuple[Period, Period] | None = None  # the two periods that a range was written with
+    yearless: bool = False  # "in March": the latest one that has begun
+
+
+def period_at(tokens: list[Token], start: int, today: date, language: Language) -> PeriodPhrase | None:
+    """The longest period phrase that begins at `tokens[start]`."""
+    return max(periods_at(tokens, start, today, language), key=lambda phrase: phrase.end, default=None)
+
+
+def periods_at(tokens: list[Token], start: int, today: date, language: Language) -> list[PeriodPhrase]:
+    """One of each length."""
+    if tokens[start].kind not in ("number", "date") and not _may_begin(tokens[start].key, language):
+        return []
+    try:
+        phrases = list(_Reader(tokens, today, language).phrases(start))
+    except (OverflowError, ValueError):  # "the last 99999 years"
+        return []
+    return list({phrase.end: phrase for phrase in reversed(phrases)}.values())
+
+
+@lru_cache(maxsize=4096)
+def _may_begin(key: str, language: Language) -> bool:
+    numbers = [keys_of(phrase)[0] for phrase in vocabulary(language).phrases("numbers", "words")]
+    return key in numbers or any(keys[0] == key for keys in _words(language).meanings)
+
+
+def shifted(day: date, unit: str, count: int) -> date:
+    months = {"year": 12, "half": 6, "quarter": 3, "month": 1}.get(unit)
+    if months:
+        return day + relativedelta(months=months * count)
+    return day + timedelta(days=count * (7 if unit == "week" else 1))
+
+
+def start_of(day: date, unit: str) -> date:
+    if unit in ("day", "week"):
+        return day - timedelta(days=day.weekday() if unit == "week" else 0)
+    months = {"year": 12, "half": 6, "quarter": 3, "month": 1}[unit]
+    return date(day.year, (day.month - 1) // months * months + 1, 1)
+
+
+@dataclass(frozen=True)
+class _Point:
+    """One calendar unit, whose year may still be open."""
+
+    end: int
+    unit: str
+    year: int | None
+    month: int = 1
+    day: int = 1
+    swappable: bool = False  # the day and month may be the other way round
+
+
+class _Reader:
+    def __init__(self, tokens: list[Token], today: date, language: Language) -> None:
+        self.tokens, self.today, self.language = tokens, today, language
+        self.words = _words(language)
+        self.numbered = vocabulary(language).head_final  # months and days are a number and a unit
+
+    def phrases(self, at: int) -> Iterator[PeriodPhrase]:
+        yield from self.windows(at)
+        yield from self.ranges(at)
+        for point in self.points(at):
+            yield (whole := self.resolved(point))
+            for word, side in (
+                ("onward", "since"),
+                ("later", "after"),
+                ("backward", "until"),
+                ("earlier", "before"),
+            ):
+                if end := self.word(point.end, word):
+                    yield _open_ended(whole, side, end)
+            if (end := self.word(point.end, "to_date")) and whole.readings:
+                yield self.to_date(whole.readings[0], end)
+        for side in ("since", "after", "before", "until"):
+            if after := self.word(at, side):
+                for point in self.points(self.past_glue(after)):
+                    yield _open_ended(self.resolved(point), side, point.end)
+        if after := self.word(at, "from"):
+            yield from (p for p in self.phrases(after) if p.readings and p.readings[0].end is None)
+
+    def ranges(self, at: int) -> Iterator[PeriodPhrase]:
+        between = self.word(at, "between")
+        for first in self.points(self.past_glue(between or self.word(at, "from")) or at):
+            joint = self.word(first.end, "to") or (between and self.word(first.end, "and"))
+            for last in self.range_ends(self.past_glue(joint), first) if joint else ():
+                end = self.word(last.end, "range_end") or last.end
+                one, other = map(self.resolved, self.with_years(first, last))
+                pairs = [(a, b) for a in one.readings for b in other.readings if _in_order(a, b)]
+                readings = tuple(Period(a.start, b.end) for a, b in pairs)
+                yield PeriodPhrase(readings, end, ends=pairs[0] if pairs else None, yearless=one.yearless)
+
+    def range_ends(self, at: int, first: _Point) -> Iterator[_Point]:
+        yield from self.points(at)
+        if first.unit == "day" and (day := self.day_number(at)):  # March 1 to 15, 2024
+            yield from self.with_year(replace(first, end=day[0], day=day[1]))
+
+    def with_years(self, first: _Point, last: _Point) -> tuple[_Point, _Point]:
+        """ "November to February 2024" began in 2023."""
+        wraps = (first.month, first.day) > (last.month, last.day)
+        if first.year is None and last.year is not None:
+            return replace(first, year=last.year - wraps), last
+        if last.year is None:
+            return first, replace(last, year=self.year_of(first) + wraps)
+        return first, last
+
+    def windows(self, at: int) -> Iterator[PeriodPhrase]:
+        tomorrow = self.today + timedelta(days=1)
+        for end, name in self.words.at(self.tokens, at):
+            if name.endswith(" to_date"):
+                yield PeriodPhrase((Period(start_of(self.today, name.split()[0]), tomorrow),), end)
+        ahead, past = self.word(at, "next"), self.word(at, "past")
+        after = ahead or past or self.word(at, "last")
+        if not after:
+            return
+        counted = self.count(after) or (past and (after, 1))
+        full = counted and self.word(counted[0], "full")
+        if counted and (found := self.unit(full or counted[0])):
+            (end, unit), count = found, counted[1]
+            if ahead:
+                yield PeriodPhrase((Period(self.today, shifted(self.today, unit, count)),), end)
+            else:
+                stop = start_of(self.today, unit) if full or unit == "quarter" else tomorrow
+                yield PeriodPhrase((Period(shifted(stop, unit, -count), stop),), end)
+
+    def points(self, at: int) -> Iterator[_Point]:
+        if at >= len(self.tokens):
+            return
+        if self.tokens[at].kind == "date":
+            yield _written_date(self.tokens[at].key, at + 1)
+        for point in self.relative(at):
+            yield point
+            if point.unit == "year":
+                yield from self.inside(point)
+        if year := self.year(at):
+            yield year
+            yield from self.inside(year)
+        for point in self.parts_of_year(at):
+            yield from self.with_year(point)
+
+    def inside(self, year: _Point) -> Iterator[_Point]:
+        for part in self.parts_of_year(year.end if not self.numbered else self.past_glue(year.end)):
+            yield replace(part, year=year.year)
+
+    def with_year(self, point: _Point) -> Iterator[_Point]:
+        yield point
+        at = self.past_glue(point.end)
+        for year in () if self.numbered else (self.year(at), *self.relative(at)):
+            if year and year.unit == "year":
+                yield replace(point, end=year.end, year=year.year)
+
+    def relative(self, at: int) -> Iterator[_Point]:
+        found = [(end, *name.split()) for end, name in self.words.at(self.tokens, at) if name[-1].isdigit()]
+        steps = [(end, unit, int(count)) for end, unit, count in found if unit in UNITS]
+        for word, step in (("this", 0), ("last", -1), ("next", 1)):
+            if (after := self.word(at, word)) and (unit := self.unit(self.word(after, "full") or after)):
+                steps.append((*unit, step))
+        if (count := self.count(at)) and count[1] not in YEARS and (unit := self.unit(count[0])):
+            if (end := self.word(unit[0], "ago")) and not self.word(count[0], "month_number"):
+                steps.append((end, unit[1], -count[1]))
+        for end, name, step in steps:
+            day = shifted(start_of(self.today, name), name, step)
+            yield _Point(end, name, day.year, day.month, day.day)
+
+    def year(self, at: int) -> _Point | None:
+        at = (not self.numbered and self.word(at, "year")) or at
+        if at < len(self.tokens) and re.fullmatch("[0-9]{4}", self.tokens[at].key):
+            year = int(self.tokens[at].key)
+            end = (self.numbered and self.word(at + 1, "year")) or at + 1
+            return _Point(end, "year", year) if year in YEARS else None
+        return None
+
+    def parts_of_year(self, at: int) -> Iterator[_Point]:
+        for unit, letter, months in (("quarter", "q", 3), ("half", "h", 6)):
+            for end, number in self.numbered_parts(at, unit, letter, 12 // months):
+                if 1 <= number <= 12 // months:
+                    yield _Point(end, unit, None, number * months - months + 1)
+        for name, first in (("first_half", 1), ("second_half", 7)):
+            if end := self.word(at, name):
+                yield _Point(end, "half", None, first)
+        if month := self.month(at):
+            yield _Point(month[0], "month", None, month[1])
+            if day := self.day_number(month[0]):
+                yield _Point(day[0], "day", None, month[1], day[1])
+        elif not self.numbered and (day := self.day_number(at)):
+            if month := self.month(self.past_glue(day[0])):
+                yield _Point(month[0], "day", None, month[1], day[1])
+
+    def numbered_parts(self, at: int, unit: str, letter: str, last: int) -> Iterator[tuple[int, int]]:
+        if (after := self.word(at, letter)) and (count := self.count(after)):
+            yield count
+        ordinal = self.indexed(at, "ordinal") or self.ordinal_digits(at)
+        if ordinal and (end := self.word(ordinal[0], unit)):
+            yield end, ordinal[1]
+        if (after := self.word(at, "last")) and (end := self.word(after, unit)) and not self.numbered:
+            at = self.past_glue(end)
+            if self.year(at) or any(point.unit == "year" for point in self.relative(at)):
+                yield end, last
+
+    def month(self, at: int) -> tuple[int, int] | None:
+        if not self.numbered:
+            return self.indexed(at, "named_month")
+        count = self.count(at)
+        end = count and self.word(count[0], "month_number")
+        return (end, count[1]) if count and end else None
+
+    def day_number(self, at: int) -> tuple[int, int] | None:
+        if at >= len(self.tokens) or not re.fullmatch("[0-9]{1,2}", self.tokens[at].key):
+            return None
+        end = self.word(at + 1, "day") if self.numbered else self.word(at + 1, "ordinal_ending") or at + 1
+        return (end, int(self.tokens[at].key)) if end else None
+
+    def ordinal_digits(self, at: int) -> tuple[int, int] | None:
+        count = self.count(at)
+        end = count and (count[0] if self.numbered else self.word(count[0], "ordinal_ending"))
+        return (end, count[1]) if count and end else None
+
+    def resolved(self, point: _Point) -> PeriodPhrase:
+        readings = []
+        for month, day in dict.fromkeys(
+            [(point.month, point.day), (point.day, point.month)][: 1 + point.swappable]
+        ):
+            with suppress(ValueError):
+                start = date(self.year_of(point), month, day)
+                readings.append(Period(start, shifted(start, point.unit, 1)))
+        return PeriodPhrase(tuple(readings), point.end, point.unit, yearless=point.year is None)
+
+    def year_of(self, point: _Point) -> int:
+        if point.year is not None:
+            return point.year
+        return self.today.year - ((point.month, point.day) > (self.today.month, self.today.day))
+
+    def to_date(self, period: Period, end: int) -> PeriodPhrase:
+        return PeriodPhrase((Period(period.start, self.today + timedelta(days=1)),), end)
+
+    def word(self, at: int, name: str) -> int:
+        """The index after the calendar word at `at`, or 0."""
+        return max((end for end, meaning in self.words.at(self.tokens, at) if meaning == name), default=0)
+
+    def indexed(self, at: int, kind: str) -> tuple[int, int] | None:
+        found = ((end, name.split()) for end, name in self.words.at(self.tokens, at))
+        return next(((end, int(name[1])) for end, name in found if name[0] == kind), None)
+
+    def unit(self, at: int) -> tuple[int, str] | None:
+        return max(
+            ((end, name) for end, name in self.words.at(self.tokens, at) if name in UNITS), default=None
+        )
+
+    def count(self, at: int) -> tuple[int, int] | None:
+        if at >= len(self.tokens):
+            return None
+        if self.tokens[at].key.isascii() and self.tokens[at].key.isdigit():
+            return at + 1, int(self.tokens[at].key)
+        number = number_at(self.tokens, at, self.language)
+        if number and isinstance(number.value, int) and number.value > 0 and not number.percent:
+            return number.end, number.value
+        return None
+
+    def past_glue(self, at: int) -> int:
+        while at and (end := self.word(at, "glue")):
+            at = end
+        return at
+
+
+def _written_date(text: str, end: int) -> _Point:
+    numbers = [int(part) for part in re.split("[-/.]", text)]
+    if len(numbers) == 2:
+        return _Point(end, "month", *numbers)
+    if text[:4].isdigit():
+        return _Point(end, "day", numbers[0], numbers[1], numbers[2])
+    return _Point(end, "day", numbers[2], numbers[0], numbers[1], swappable=True)
+
+
+def _open_ended(phrase: PeriodPhrase, side: str, end: int) -> PeriodPhrase:
+    def opened(period: Period) -> Period:
+        edge = period.start if side in ("since", "before") else period.end
+        return Period(start=edge) if side in ("since", "after") else Period(end=edge)
+
+    return PeriodPhrase(tuple(map(opened, phrase.readings)), end, yearless=phrase.yearless)
+
+
+def _in_order(first: Period, last: Period) -> bool:
+    return bool(first.start and last.end and first.start < last.end)
+
+
+@cache
+def _words(language: Language) -> Phrases[str]:
+    words = vocabulary(language)
+    entries = words.table("calendar", "words") | words.table("calendar", "named")
+    for number, names in enumerate(words.phrases("calendar", "months"), 1):
+        entries[f"named_month {number}"] = names.split()
+    for number, name in enumerate(words.phrases("calendar", "ordinals"), 1):
+        entries[f"ordinal {number}"] = [name]
+    return Phrases.of(entries | {"ordinal_ending": words.phrases("calendar", "ordinal_endings")})

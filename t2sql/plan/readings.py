@@ -1,0 +1,209 @@
+"""Tries the taggings of a question from the likeliest on, and keeps the one that fits best."""
+
+import heapq
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from math import inf
+
+from t2sql.plan.forms import name_words
+from t2sql.plan.parts import Decline, Part, Reading
+from t2sql.plan.rules.compose import compose
+from t2sql.plan.schema import Schema
+from t2sql.plan.tagging import Lattice
+from t2sql.query.types import Field, Query
+
+MAX_READINGS = 400
+WINDOW = 1.9  # how much less likely than the likeliest a tagging may be
+TIE = 0.004
+CLOSE = 0.25  # a column of a nearer model is a rival, if it is no less likely than this
+
+# Whether two columns agree on every row of a model.
+Agree = Callable[[str, Field, Field], bool]
+
+
+@dataclass
+class Outcome:
+    parts: list[Part]
+    reading: Reading
+    result: Query | Decline
+
+    @property
+    def cost(self) -> float:
+        return self.reading.cost
+
+
+def best_reading(lattice: Lattice, schema: Schema, previous: Query | None, agree: Agree) -> Outcome:
+    """The lattice has no gap. Each stretch costs 1, so a longer term is likelier than its words."""
+    fitting: list[Outcome] = []
+    failures: list[Outcome] = []
+    least, ceiling = inf, inf
+    for count, (cost, parts) in enumerate(_taggings(lattice)):
+        ceiling = min(ceiling, cost + WINDOW)
+        if cost > min(ceiling, least + CLOSE):
+            break
+        reading = Reading(
+            lattice.text, lattice.words, schema, cost, [part.note for part in parts if part.note]
+        )
+        if count == MAX_READINGS:
+            if cost <= least + TIE and fitting:
+                return Outcome(parts, reading, reading.ambiguous(Part("", 0, len(lattice.text))))
+            break
+        try:
+            outcome = Outcome(parts, reading, compose(reading, parts, previous))
+        except Decline as decline:
+            outcome = Outcome(parts, reading, decline)
+        if isinstance(outcome.result, Decline) and outcome.result.failure == "not_understood":
+            failures.append(outcome)
+        elif isinstance(outcome.result, Decline) and outcome.result.failure == "unsupported":
+            failures.insert(
+                len([f for f in failures if f.cost <= cost + 0.3])
+                * bool(failures and failures[0].cost < cost - 0.3),
+                outcome,
+            )
+        else:
+            fitting.append(outcome)
+            least = min(least, outcome.cost)
+    return _chosen(fitting, agree) if fitting else failures[0]
+
+
+def cheapest(lattice: Lattice) -> list[float]:
+    """For each token, the least cost of tagging all from there on; infinite where there is no way."""
+    rest = [inf] * len(lattice.tokens) + [0.0]
+    for start in reversed(range(len(lattice.tokens))):
+        rest[start] = min((_cost(part) + rest[end] for end, part in lattice.spans[start]), default=inf)
+    return rest
+
+
+def _cost(part: Part) -> float:
+    return 1 + part.cost
+
+
+def _taggings(lattice: Lattice) -> Iterator[tuple[float, list[Part]]]:
+    rest, pushed = cheapest(lattice), 0
+    queue: list[tuple[float, int, int, float, tuple[Part, ...]]] = [(0.0, 0, 0, 0.0, ())]
+    seen: set[tuple[Part, ...]] = set()
+    while queue and pushed < 100 * MAX_READINGS:
+        _, _, start, cost, parts = heapq.heappop(queue)
+        if start == len(lattice.tokens):
+            if parts not in seen:
+                seen.add(parts)
+                yield cost, list(parts)
+            continue
+        for end, part in lattice.spans[start]:
+            if rest[end] < inf:
+                pushed += 1
+                kept = parts if part.tag in ("filler", "ending") else (*parts, part)
+                heapq.heappush(
+                    queue, (round(cost + _cost(part) + rest[end], 4), -pushed, end, cost + _cost(part), kept)
+                )
+
+
+def _chosen(outcomes: list[Outcome], agree: Agree) -> Outcome:
+    best = min(outcomes, key=lambda outcome: outcome.cost)
+    rivals = [
+        o
+        for o in outcomes
+        if o.cost <= best.cost + TIE or (o.cost <= best.cost + CLOSE and _is_nearer(o, best))
+    ]
+    rivals = [one for one in rivals if not any(_shadows(other, one) for other in rivals)]
+    rivals.sort(key=lambda outcome: (round(outcome.cost, 2), isinstance(outcome.result, Query)))
+    different: list[Outcome] = []
+    for rival in rivals:
+        if not any(_same(rival, known, agree) for known in different):
+            different.append(rival)
+    if len(different) == 1 or isinstance(different[0].result, Decline):
+        return different[0]
+    return Outcome(best.parts, best.reading, _ambiguity(different))
+
+
+def _differences(one: Outcome, other: Outcome) -> list[tuple[Part, Part]] | None:
+    """The columns that they read differently; None if they differ in more than that."""
+    if len(one.parts) != len(other.parts):
+        return None
+    pairs = [(a, b) for a, b in zip(one.parts, other.parts, strict=True) if a != b]
+    alike = all(
+        a.tag == b.tag and a.tag in ("column", "value") and (a.start, a.end) == (b.start, b.end)
+        for a, b in pairs
+    )
+    return pairs if alike and pairs else None
+
+
+def _on_the_way(reading: Reading, near: Part, far: Part) -> bool:
+    reaches = reading.schema.reaches
+    return (
+        bool(reading.base)
+        and near.model != far.model
+        and reaches(reading.base, near.model)
+        and reaches(near.model, far.model)
+    )
+
+
+def _is_nearer(one: Outcome, best: Outcome) -> bool:
+    pairs = _differences(one, best)
+    same = one.reading.base == best.reading.base and isinstance(one.result, Query)
+    return bool(
+        same
+        and pairs
+        and all(a.tag == "column" and a.cost > b.cost and _on_the_way(best.reading, a, b) for a, b in pairs)
+    )
+
+
+def _shadows(one: Outcome, other: Outcome) -> bool:
+    """Of a customer's city and the city of that customer's agent, "city" is the customer's."""
+    pairs = _differences(one, other)
+    return bool(pairs) and all(
+        name_words(a.column) == name_words(b.column) and _on_the_way(one.reading, a, b)
+        for a, b in pairs or ()
+    )
+
+
+def _same(one: Outcome, other: Outcome, agree: Agree) -> bool:
+    if not isinstance(one.result, Query) or not isinstance(other.result, Query):
+        return False
+    if one.result == other.result:
+        return True
+    pairs, base = _differences(one, other), one.reading.base
+    if not pairs or base != other.reading.base:
+        return False
+    reaches = one.reading.schema.reaches
+    related = all(
+        name_words(a.column)[-1:] == name_words(b.column)[-1:]
+        and reaches(base, a.model)
+        and reaches(base, b.model)
+        for a, b in pairs
+    )
+    return related and all(agree(base, a.field, b.field) for a, b in pairs)
+
+
+def _ambiguity(rivals: list[Outcome]) -> Decline:
+    reading = rivals[0].reading
+    disputed = [
+        [part for part in rival.parts if not all(part in other.parts for other in rivals)] for rival in rivals
+    ]
+    questions = []
+    for parts in disputed:
+        text = reading.text
+        for part in reversed(parts):
+            text = text[: part.start] + _unmistakable(reading, part) + text[part.end :]
+        questions.append(text)
+    return reading.ambiguous(
+        next((part for parts in disputed for part in parts), rivals[0].parts[0]), questions=questions
+    )
+
+
+def _unmistakable(reading: Reading, part: Part) -> str:
+    schema, words = reading.schema, reading.words
+    if metric := schema.metric(part.measure):
+        return schema.metric_name(words, metric)
+    if part.tag == "model" and not part.via:
+        return schema.name(words, part.model)
+    if part.tag in ("column", "verb") and part.column:
+        return schema.full_name(words, part.model, part.column)
+    if part.tag == "value":
+        owner = (
+            schema.name(words, part.model)
+            if "label" in part.traits
+            else schema.full_name(words, part.model, part.column)
+        )
+        return f"{schema.full_name(words, part.model, part.column) if len(schema.labels(part.model)) == 1 else owner} {str(part.values[0]).replace(chr(9), ' ')}"
+    return reading.said(part)

@@ -1,0 +1,192 @@
+"""Change between two periods, change against the period before, and things side by side."""
+
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import cast
+
+from t2sql.plan.parts import Part, Reading
+from t2sql.plan.periods import UNITS
+from t2sql.plan.rules.conditions import equals
+from t2sql.plan.rules.frame import Frame
+from t2sql.plan.rules.routes import only_period
+from t2sql.query.types import (
+    Aggregate,
+    Calculation,
+    Change,
+    Field,
+    Grain,
+    Measure,
+    MetricRef,
+    Ordering,
+    Period,
+    Query,
+    Threshold,
+)
+
+
+@dataclass
+class Comparison:
+    part: Part
+    kinds: set[str]  # any, up, down, grow, rate, absolute
+    periods: tuple[Period, Period] | None = None  # the earlier first
+    grain: str = ""
+    op: str = ""  # the later period's value must be > or < the earlier one's
+
+    @property
+    def falling(self) -> bool:
+        return "down" in self.kinds
+
+    def applied(
+        self, reading: Reading, frame: Frame, query: Query, time: Field | None
+    ) -> tuple[Query, Measure]:
+        """Shows the change both ways, so only a ranking needs to know which was meant."""
+        measure = query.measures[0]
+        if len(query.measures) > 1 or not isinstance(measure, MetricRef | Aggregate):
+            raise reading.unfit(self.part)
+        absolute: Measure
+        relative: Measure
+        if self.periods:
+            before, after = (
+                replace(measure, where=(*measure.where, replace(p, field=time))) for p in self.periods
+            )
+            absolute = Calculation(after, "-", before)
+            relative = Calculation(absolute, "/", before)
+            shown: tuple[Measure, ...] = (before, after)
+        else:
+            if time:
+                raise reading.unfit(self.part)
+            absolute, relative = (Change(measure, cast(Grain, self.grain), way) for way in (False, True))
+            shown = (measure,)
+        if (
+            frame.ranked
+            and self.kinds.isdisjoint(("rate", "absolute"))
+            and self.kinds.isdisjoint(("up", "down"))
+        ):
+            raise reading.ambiguous(
+                self.part, questions=[reading.extended("absolute"), reading.extended("relative")]
+            )
+        op = self.op or (
+            ""
+            if frame.ranked or not any("asked" in p.traits for p in frame.head + frame.shown)
+            else "<"
+            if self.falling
+            else ">"
+        )
+        having = (Threshold(absolute, cast(Ordering, op), 0),) if op else ()
+        return replace(
+            query, measures=(*shown, absolute, relative), having=having
+        ), relative if "rate" in self.kinds else absolute
+
+
+def take_comparison(reading: Reading, frame: Frame) -> Comparison | None:
+    changes, offsets, versus, more = (frame.take(tag) for tag in ("change", "offset", "versus", "more"))
+    _mark_operands(frame, bool(versus))
+    if not (changes or offsets or more):
+        if versus:
+            _side_by_side(reading, frame, versus[0])
+        return None
+    part = (changes + offsets + more)[0]
+    kinds = {change.arg for change in changes}
+    kinds |= {"rate"} if frame.take("share") else {"absolute"} if frame.take("currency") else set()
+    frame.take("trend")
+    periods = _periods(reading, frame)
+    if more and not (frame.take("than") and len(periods) == 2):
+        raise reading.unfit(more[0])
+    if len(periods) == 2 and not offsets:
+        _drop_periods(frame)
+        first, second = sorted(periods, key=lambda period: period.start or date.min)
+        op = more and (more[0].arg if periods[0] is second else {"<": ">", ">": "<"}[more[0].arg])
+        return Comparison(part, kinds, (first, second), op=op or "")
+    if versus or len(offsets) > 1:
+        raise reading.unfit(part)
+    return Comparison(part, kinds, grain=_grain(reading, frame, part, offsets))
+
+
+def _mark_operands(frame: Frame, versus: bool) -> None:
+    if versus or frame.find("ratio", "arithmetic"):
+        for noun in frame.find("measure"):
+            frame.swap(noun, noun.but("operand"))
+
+
+def _all_periods(frame: Frame) -> list[Part]:
+    return [
+        p
+        for part in frame.parts
+        for p in ([part] if part.tag == "period" else part.inner)
+        if p.tag == "period"
+    ]
+
+
+def _periods(reading: Reading, frame: Frame) -> list[Period]:
+    parts = [member for part in _all_periods(frame) for member in part.inner or [part]]
+    if (
+        len(parts) == 1
+        and parts[0].period
+        and parts[0].period.ends
+        and not any(g.tag == "unit" for g in frame.groups)
+    ):
+        return list(parts[0].period.ends)
+    return [only_period(reading, part) for part in parts]
+
+
+def _drop_periods(frame: Frame) -> None:
+    frame.take("period")
+    for measure in frame.find("measure"):
+        frame.swap(measure, measure.but(inner=tuple(part for part in measure.inner if part.tag != "period")))
+
+
+def _grain(reading: Reading, frame: Frame, part: Part, offsets: list[Part]) -> str:
+    grains = [group.arg for group in frame.groups + frame.shown if group.tag == "unit"]
+    units = [period.period.unit for period in _all_periods(frame) if period.period]
+    grain = next(iter([offset.arg for offset in offsets] + grains + units), "")
+    if grain not in UNITS:
+        words = [reading.words.phrases("operators", f"offset:{unit}")[0] for unit in ("year", "month")]
+        raise reading.ambiguous(part, [f"{word} {reading.said(part)}" for word in words])
+    whole = len(units) == 1 and (
+        units[0] == "half" and grain == "year" or units[0] in UNITS[UNITS.index(grain) :]
+    )
+    if not grains and not whole:
+        frame.parts.append(Part("unit", part.start, part.end, grain).but("grouped"))
+    return grain
+
+
+def _side_by_side(reading: Reading, frame: Frame, versus: Part) -> None:
+    """ "A vs B" has a row for each."""
+    if len(frame.find("measure")) > 1:
+        return
+    for measure in frame.find("measure"):
+        frame.swap(measure, *measure.inner, measure.but(inner=()))
+    for tag in ("period", "condition"):
+        found = frame.find(tag)
+        members = [member for part in found for member in part.inner or [part]]
+        first = next((m for m in members if sum(other.field == m.field for other in members) > 1), None)
+        if first is None:
+            continue
+        members = [member for member in members if member.field == first.field]
+        units = {member.period.unit if member.period else "" for member in members}
+        if tag == "period" and (len(units) > 1 or not units <= set(UNITS)):
+            break
+        if tag == "condition" and not all(
+            member.values and len(member.conditions) == 1 for member in members
+        ):
+            break
+        values = tuple(value for member in members for value in member.values)
+        merged = (
+            first.but("combined", inner=tuple(members), marks=frozenset())
+            if tag == "period"
+            else first.but(conditions=(equals(Field(first.model, first.column), values),), inner=())
+        )
+        group = Part(
+            "unit" if tag == "period" else "column",
+            versus.start,
+            versus.end,
+            units.pop(),
+            model=first.model,
+            column=first.column,
+            via=first.via,
+        )
+        frame.parts = [part for part in frame.parts if part not in found or part.field != first.field]
+        frame.parts += [merged._replace(traits=merged.traits - {"modifier"}), group.but("grouped")]
+        return
+    if not frame.groups:
+        raise reading.unfit(versus)

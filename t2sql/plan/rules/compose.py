@@ -1,0 +1,153 @@
+"""From one tagging of a question to its `Query`. The rules are listed here, in the order that they apply."""
+
+from t2sql.plan import naming
+from t2sql.plan.forms import has_word, name_words
+from t2sql.plan.parts import EDGE, Part, Reading, Rewrite, at, rewritten
+from t2sql.plan.rules import conditions, limits, measures, nouns
+from t2sql.plan.rules.aggregating import aggregated
+from t2sql.plan.rules.follow_up import followed_up, is_fragment
+from t2sql.plan.rules.frame import Frame, framed, grouping
+from t2sql.plan.rules.heads import take_head
+from t2sql.plan.rules.listing import listed
+from t2sql.plan.rules.ranking import take_order
+from t2sql.query.types import AnyOf, Not, Query
+
+
+def compose(reading: Reading, tagged: list[Part], previous: Query | None) -> Query:
+    """Raises `Decline` if any part is left without a role."""
+    parts = rewritten(
+        reading,
+        _with_marks(reading, tagged),
+        limits.amount,
+        limits.limit,
+        nouns.compound,
+        conditions.value_list,
+        conditions.named_value,
+        conditions.text_match,
+        conditions.value_condition,
+        limits.identifier,
+        limits.exact_amount,
+        conditions.dated,
+        conditions.null_test,
+        nouns.adjective,
+        nouns.stray_modifier,
+    )
+    if reading.words.head_final:
+        parts = [part._replace(marks=part.after, after=part.marks) for part in reversed(parts)]
+    parts = rewritten(
+        reading,
+        parts,
+        measures.head_first,
+        measures.money,
+        measures.count,
+        measures.late_count,
+        measures.function,
+        limits.bounded,
+        measures.money_alone,
+        measures.absent_measure,
+        _alternatives,
+        grouping,
+    )
+    _check_links(reading, parts)
+    frame = framed(reading, parts)
+    if previous and is_fragment(reading, frame):
+        return followed_up(reading, frame, previous)
+    take_order(reading, frame)
+    take_head(reading, frame)
+    _take_now(reading, frame)
+    return aggregated(reading, frame) if frame.find("measure") else listed(reading, frame)
+
+
+def _with_marks(reading: Reading, tagged: list[Part]) -> list[Part]:
+    """Small words become marks on the parts beside them."""
+    parts: list[Part] = []
+    marks: frozenset[str] = frozenset()
+    for part in tagged:
+        if part.tag == "mark" or _is_relative(reading, parts, marks, part):
+            marks |= {part.arg if part.tag == "mark" else "that"}
+        elif part.tag not in ("filler", "ending"):
+            if parts:
+                parts[-1] = parts[-1]._replace(after=marks)
+            parts.append(part._replace(marks=marks))
+            marks = frozenset()
+    if not parts:
+        raise reading.unfit(EDGE, "no_subject")
+    return [*parts[:-1], parts[-1]._replace(after=marks)]
+
+
+def _is_relative(reading: Reading, parts: list[Part], marks: frozenset[str], part: Part) -> bool:
+    """ "Customers who ...", but not "for each year, who ..."."""
+    if part.tag != "ask" or part.arg == "what" or reading.words.head_final or marks & {"stop", "show"}:
+        return False
+    leading = bool(parts) and parts[0].tag == "by" and len(parts) < 4
+    return not leading and any(other.tag in ("model", "column", "measure") for other in parts)
+
+
+def _alternatives(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """ "A or B" on different columns."""
+    first, second = (conditions.flag_condition(reading, at(parts, index + step)) for step in (0, 1))
+    if (
+        first.tag != "condition"
+        or second.tag != "condition"
+        or not second.has("or")
+        or first.via
+        or second.via
+    ):
+        return None
+    if (
+        first.has("and")
+        or at(parts, index + 2).has("and")
+        or at(parts, index - 1).tag in ("not", "condition")
+    ):
+        raise reading.unfit(second)
+    lower = next(
+        (a for a, b in ((first, second), (second, first)) if reading.schema.reaches(a.model, b.model)), None
+    )
+    if lower is None:
+        raise reading.unfit(second)
+    either = tuple(
+        p.conditions[0] if len(p.conditions) == 1 else Not((Not(p.conditions),)) for p in (first, second)
+    )
+    return [lower.but(conditions=(AnyOf(either),), inner=(), traits=frozenset()).over(first, second)], 2
+
+
+def _check_links(reading: Reading, parts: list[Part]) -> None:
+    """A verb such as "handled" must have two things to relate, or it may be a filter."""
+    things = {
+        (p.model, p.column if p.tag in ("column", "condition") else "", p.via)
+        for part in parts
+        for p in (part, *part.inner)
+        if p.model
+    }
+    for part in parts:
+        if (
+            part.tag == "link"
+            and part.arg != "occur"
+            and len(things) < 2
+            and not any(p.tag in ("ask", "share") and p.arg in ("who", "") for p in parts)
+        ):
+            raise reading.unfit(part)
+
+
+def _take_now(reading: Reading, frame: Frame) -> None:
+    """ "Currently" changes nothing only where rows hold no history, or a condition picks the current ones."""
+    schema = reading.schema
+    for now in frame.take("now"):
+        subject = next(iter(frame.find("measure") or frame.head or frame.shown), EDGE)
+        metric = schema.metric(subject.measure)
+        if metric and any(measure.non_additive_over for measure in metric.measures):
+            continue
+        every = [p for part in frame.parts for p in (part, *part.inner)]
+        stated = any(
+            p.tag == "not"
+            or (p.tag == "column" and naming.is_flag(schema.column(p.model, p.column)))
+            or (p.tag == "condition" and has_word(name_words(p.column), "endings"))
+            for p in every
+        )
+        timeless = (
+            subject.model
+            and schema.is_entity(subject.model)
+            and not any(has_word(name_words(name), "endings") for name in schema.model(subject.model).columns)
+        )
+        if not (stated or timeless):
+            raise reading.unfit(now)

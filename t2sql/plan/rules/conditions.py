@@ -1,0 +1,237 @@
+"""Conditions on one column: values, text matches, nulls and dates. These read in written order."""
+
+from dataclasses import replace
+from typing import cast
+
+from t2sql.plan import naming
+from t2sql.plan.parts import Decline, Part, Reading, Rewrite, at
+from t2sql.query.types import AnyOf, Compare, CompareFields, Condition, Field, Not, Ordering, Period, Value
+
+_COPULA = ("be", "topic", "of", "named", "via", "comma", "that")
+_OPPOSITES = {
+    "=": "!=",
+    "!=": "=",
+    "in": "not_in",
+    "not_in": "in",
+    "is_null": "not_null",
+    "not_null": "is_null",
+}
+
+
+def value_list(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """ "A, B or C" of one column. Periods are listed in the same way."""
+    first, second, length = parts[index], at(parts, index + 1), 2
+    if second.tag == "nor":
+        second, length = at(parts, index + 2)._replace(marks=frozenset({"or"})), 3
+    listed = second.has("and", "or", "comma") and second.only(
+        "and", "or", "comma", "in", "from", "for", "a", "to"
+    )
+    if not listed or first.tag != second.tag or first.tag not in ("value", "period"):
+        return None
+    if first.field != second.field:
+        reading.cost += 0.5
+        return None
+    if (
+        first.tag == "period"
+        and not second.has("and", "or")
+        and not at(parts, index + 2).has("and", "or", "comma")
+    ):
+        return None
+    members = (*(first.inner or [first]), second)
+    merged = first.but(*second.marks & {"and"}, inner=members, options=first.options + second.options)
+    return [merged.over(first, at(parts, index + length - 1))], length
+
+
+def named_value(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """A value with the name of its column or model: "status is open", "the North region"."""
+    first, second = parts[index], at(parts, index + 1)
+    if first.tag == "column" and second.tag in ("not", "compare") and second.arg in ("not", "except", "!="):
+        value = at(parts, index + 2)
+        if value.tag == "value" and _names(first, value) and second.only(*_COPULA):
+            return [second.but(tag="not").over(first, first), _named(first, value).but(marks=frozenset())], 3
+    if second.tag == "value" and _names(first, second) and second.only(*_COPULA, "in", "both"):
+        if first.tag == "column" and at(parts, index - 1).tag == "by" and second.has("in", "comma"):
+            return None
+        if first.tag == "column" or ("plural" not in first.traits and second.only("named", "comma")):
+            return [_named(first, second).over(first, second)], 2
+    if first.tag == "value" and _names(second, first) and second.only("via", "their", "a", "named"):
+        if second.tag == "column" or not second.has("named") or at(parts, index + 2).tag != "count":
+            return [_named(second, first).over(first, second)], 2
+    if (
+        first.tag == "column"
+        and second.tag == "quoted"
+        and second.only(*_COPULA)
+        and _is_text(reading, first)
+    ):
+        column = reading.schema.name(reading.words, first.model, first.column)
+        reason = reading.words.say("unknown_value", column=column, words=reading.said(second))
+        raise Decline("unknown_value", reason, [str(second.values[0])])
+    return None
+
+
+def _names(noun: Part, value: Part) -> bool:
+    if noun.model != value.model:
+        return False
+    if noun.tag == "model":
+        return "label" in value.traits and not ("plural" in noun.traits and not value.inner)
+    return noun.tag == "column" and noun.column == value.column
+
+
+def _named(noun: Part, value: Part) -> Part:
+    exact = noun.tag == "column" or value.has("named") or noun.has("named")
+    return value.but("named", *["exact"] * exact, via=noun.via or value.via)
+
+
+def value_condition(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    part = parts[index]
+    if part.tag != "value":
+        return None
+    exact = "exact" in part.traits or part.has("named") or "named" in part.after
+    if part.options and (not exact or "partial" in part.traits):
+        raise reading.ambiguous(part, part.options)
+    members = tuple(
+        member.but(tag="condition", conditions=member.conditions or (equals(member.field, member.values),))
+        for member in part.inner or [part]
+    )
+    if any(member.conditions for member in part.inner):
+        conditions: tuple[Condition, ...] = (AnyOf(tuple(Not((Not(m.conditions),)) for m in members)),)
+    else:
+        values = tuple(dict.fromkeys(value for member in members for value in member.values))
+        conditions = part.conditions or (equals(Field(part.model, part.column), values),)
+    listed = members if part.inner else ()
+    return [part.but("adjective", "value", tag="condition", conditions=conditions, inner=listed)], 1
+
+
+def text_match(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """ "Name starts with A", "title containing 'x'", "'x' in its name"."""
+    first, second, third = parts[index], at(parts, index + 1), at(parts, index + 2)
+    if first.tag == "quoted" and second.tag == "column" and second.has("in") and _is_text(reading, second):
+        return [_compared(second, "contains", first.values).over(first, second)], 2
+    if first.tag not in ("column", "model"):
+        return None
+    if second.tag == "quoted" and third.tag == "text" and reading.words.head_final:
+        second, third = third, second
+    if second.tag == "text" and (second.values or third.tag == "quoted"):
+        op, values, length = second.arg, second.values or third.values, 2 if second.values else 3
+    elif (
+        second.tag == "quoted"
+        and first.tag == "column"
+        and (second.has("with", "in") or "with" in second.after)
+    ):
+        op, values, length = "contains", second.values, 2
+    else:
+        return None
+    last = parts[index + length - 1]
+    if first.tag == "column":
+        return (
+            ([_compared(first, op, values).over(first, last)], length) if _is_text(reading, first) else None
+        )
+    labels = reading.schema.labels(first.model)
+    matched = len(labels) == 1 and _compared(first.but(column=labels[0]), op, values).over(second, last)
+    return ([first, matched], length) if matched else None
+
+
+def null_test(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """ "No phone", "phone is missing", "with a phone"."""
+    first, second = parts[index], at(parts, index + 1)
+    if first.tag == "null" and second.tag == "model" and second.only("a", "their"):
+        return [first.but(tag="not", arg="not")], 1
+    absent = first.tag == "null" or (
+        first.tag == "not" and first.arg == "not" and not reading.words.head_final
+    )
+    if absent and _is_optional(reading, second) and second.only("a", "have", "with", "their"):
+        if not _is_compared(at(parts, index + 2)):
+            return [_presence(reading, second, False).over(first, second)], 2
+    if not _is_optional(reading, first):
+        return None
+    if second.tag == "null" or (second.tag == "not" and second.arg == "not" and reading.words.head_final):
+        return [_presence(reading, first, False).over(first, second)], 2
+    if second.tag == "not" and at(parts, index + 2).tag == "null":
+        return [_presence(reading, first, True).over(first, parts[index + 2])], 3
+    had = first.has("a") and first.has("with", "have") and not _is_compared(second)
+    if had or (reading.words.head_final and "with" in first.after and "in" not in first.after):
+        return [_presence(reading, first, True)], 1
+    return None
+
+
+def _is_optional(reading: Reading, part: Part) -> bool:
+    return part.tag == "column" and not naming.is_flag(reading.schema.column(part.model, part.column))
+
+
+def _is_compared(part: Part) -> bool:
+    return part.tag in ("limit", "number", "text", "quoted", "compare", "order") or (
+        part.tag == "period" and not part.has("in")
+    )
+
+
+def _presence(reading: Reading, part: Part, present: bool) -> Part:
+    """An amount of zero is as good as none."""
+    field = Field(part.model, part.column)
+    tests: tuple[Condition, ...] = (Compare(field, "not_null"),)
+    if naming.is_quantity(reading.schema.column(part.model, part.column)):
+        tests += (Compare(field, "!=", (0,)),)
+    return part.but("presence", tag="condition", conditions=tests if present else negated(tests))
+
+
+def dated(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """A period on a named date, a flag set to true or false, and one column against another."""
+    first, second, third = parts[index], at(parts, index + 1), at(parts, index + 2)
+    if first.tag not in ("column", "verb") or not first.column:
+        return None
+    column = reading.schema.column(first.model, first.column)
+    grouped = at(parts, index - 1).tag in ("by", "sort", "function", "scale")
+    if (
+        first.tag == "column"
+        and second.tag == "period"
+        and (naming.is_time(column) or naming.is_year(column))
+    ):
+        if not grouped or at(parts, index - 1).tag == "function" and second.has("be"):
+            return [second.but(model=first.model, column=first.column, via=first.via).over(first, second)], 2
+    if first.tag == "column" and second.tag == "truth" and naming.is_flag(column):
+        return [first.but(*["false"] * (second.arg == "false")).over(first, second)], 2
+    if second.tag in ("order", "compare") and third.tag == "column" and not grouped:
+        other = reading.schema.column(third.model, third.column)
+        timed = naming.is_time(column) and other.kind == column.kind
+        if timed if second.tag == "order" else naming.is_quantity(column) and naming.is_quantity(other):
+            reading.cost += 0.2 * (third.model != first.model)
+            if third.model == first.model or reading.schema.reaches(first.model, third.model):
+                test = CompareFields(first.field, cast(Ordering, second.arg), third.field)
+                return [first.but(tag="condition", conditions=(test,)).over(first, third)], 3
+    return None
+
+
+def flag_condition(reading: Reading, part: Part) -> Part:
+    if part.tag != "column" or not naming.is_flag(column := reading.schema.column(part.model, part.column)):
+        return part
+    truth = "false" not in part.traits
+    value: Value = int(truth) if column.kind == "number" else truth
+    return part.but("flag", tag="condition", conditions=(equals(Field(part.model, part.column), (value,)),))
+
+
+def equals(field: Field, values: tuple[Value, ...]) -> Compare:
+    return Compare(field, "=" if len(values) == 1 else "in", values)
+
+
+def negated(conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
+    only = conditions[0]
+    if len(conditions) == 1 and isinstance(only, Compare) and only.op in _OPPOSITES and not only.part:
+        return (replace(only, op=cast(Ordering, _OPPOSITES[only.op])),)
+    return only.conditions if len(conditions) == 1 and isinstance(only, Not) else (Not(conditions),)
+
+
+def routed(condition: Condition, via: tuple[str, ...]) -> Condition:
+    """The same condition on the row that `via` leads to."""
+    if isinstance(condition, Compare | Period) and condition.field and via:
+        return replace(condition, field=replace(condition.field, via=via))
+    if isinstance(condition, AnyOf | Not):
+        return replace(condition, conditions=tuple(routed(inner, via) for inner in condition.conditions))
+    return condition
+
+
+def _compared(part: Part, op: str, values: tuple[Value, ...]) -> Part:
+    test = Compare(Field(part.model, part.column), cast(Ordering, op), values)
+    return part.but(tag="condition", conditions=(test,))
+
+
+def _is_text(reading: Reading, part: Part) -> bool:
+    return reading.schema.column(part.model, part.column).kind == "text"

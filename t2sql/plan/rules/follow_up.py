@@ -1,0 +1,134 @@
+"""Fragments that edit the previous question: "by country", "only 2012", "top 3", "what about units"."""
+
+from dataclasses import replace
+
+from t2sql.plan.parts import EDGE, Part, Reading
+from t2sql.plan.rules.aggregating import present
+from t2sql.plan.rules.frame import Frame, is_flag
+from t2sql.plan.rules.groups import groups_of
+from t2sql.plan.rules.measures import implied
+from t2sql.plan.rules.restrictions import many_side, restrict
+from t2sql.query.types import Aggregate, Condition, Group, MetricRef, Not, Order, Query
+from t2sql.query.walk import fields_of, parts_of
+
+
+def is_fragment(reading: Reading, frame: Frame) -> bool:
+    """It names nothing to measure or list, or says that it goes on from before."""
+    subjects = frame.find("measure") + [part for part in frame.nouns if not is_flag(reading, part)]
+    first = min(frame.parts, key=lambda part: part.start, default=EDGE)
+    opening = (first.after if reading.words.head_final else first.marks) & {"instead", "and", "only", "also"}
+    return not subjects or (
+        bool(opening or "instead" in frame.marks) and len(subjects) == 1 and not frame.ask
+    )
+
+
+def followed_up(reading: Reading, frame: Frame, previous: Query) -> Query:
+    if previous.saved_query:
+        raise reading.unfit(EDGE, "no_subject")
+    reading.notes.append(reading.words.say("follow_up"))
+    query = _with_measure(reading, frame, previous)
+    heads = _heads(reading, query)
+    reading.base = heads[0].model
+    query = _with_rank(reading, frame, query)
+    groups = frame.groups
+    for group in groups:
+        frame.swap(group, *group.inner)
+    timed = next((group for group in groups if group.tag in ("unit", "cycle") and not group.model), None)
+    found = [restrict(reading, head, frame.parts, timed) for head in heads]
+    if any(other != found[0] for other in found):
+        raise reading.unfit(EDGE, "no_subject")
+    added = found[0].conditions
+    kept = tuple(old for old in query.where if not any(_replaces(new, old) for new in added))
+    query = replace(query, where=tuple(dict.fromkeys(kept + added)))
+    for group in groups:
+        if not all(
+            reading.schema.reaches(head.model, group.model, group.via) for head in heads if group.model
+        ):
+            raise many_side(reading, EDGE, group)
+    new = tuple(
+        g for group in groups for g in groups_of(reading, reading.base, group.but("measured"), found[0].time)
+    )
+    return _with_groups(frame, query, new) if new else query
+
+
+def _with_measure(reading: Reading, frame: Frame, query: Query) -> Query:
+    if query.rows_of and frame.take("count"):
+        return Query((Aggregate("count", query.rows_of),), where=query.where)
+    nouns = [part for part in frame.nouns if not is_flag(reading, part)]
+    for part in frame.find("measure") + nouns:
+        if part.inner and "only" in frame.marks:
+            return query
+        measure = implied(reading, part)
+        if (
+            query.rows_of
+            or query.having
+            or "rollup" in measure.traits
+            or "level" in measure.traits
+            or not measure.measure
+        ):
+            raise reading.unfit(part)
+        fields = [f for c in query.where for f in fields_of(c)] + [group.field for group in query.groups]
+        if not all(reading.schema.reaches(measure.model, f.model, f.via) for f in fields if f) or any(
+            c.kind == "exists" for c in query.where
+        ):
+            raise reading.unfit(part)
+        frame.swap(part, *part.inner)
+        measures = (*query.measures, measure.measure) if "also" in frame.marks else (measure.measure,)
+        order = tuple(
+            o if isinstance(o.by, Group) or o.by in measures else replace(o, by=measures[0])
+            for o in query.order
+        )
+        return replace(query, measures=measures, order=order)
+    return query
+
+
+def _heads(reading: Reading, query: Query) -> list[Part]:
+    simple = [
+        m for measure in query.measures for m in parts_of(measure) if isinstance(m, MetricRef | Aggregate)
+    ]
+    heads = [
+        Part("measure", 0, 0, model=base, measure=measure).but(
+            *["counted"] * (getattr(measure, "function", "") == "count")
+        )
+        for measure in simple
+        for base in reading.schema.bases(measure)[:1]
+    ]
+    model = query.rows_of or next((group.field.model for group in query.groups if group.field), "")
+    return heads or [Part("model", 0, 0, model=model)]
+
+
+def _with_rank(reading: Reading, frame: Frame, query: Query) -> Query:
+    ranks = frame.take("rank", "direction")
+    frame.take("sort")
+    if not ranks:
+        return query
+    counts = [n.values[0] for n in frame.take("number") if isinstance(n.values[0], int) and n.values[0] > 0]
+    by = query.order[0].by if query.order else query.measures[-1] if query.measures and query.groups else None
+    if by is None or len(ranks) > 1 or len(counts) != (ranks[0].tag == "rank") or frame.groups:
+        raise reading.unfit(ranks[0])
+    descending = ranks[0].arg in ("top", "most", "best", "desc")
+    limit = int(counts[0]) if counts else query.limit
+    where = query.where + (present(reading, reading.base, query.groups[:1]) if counts else ())
+    return replace(query, order=(Order(by, descending),), limit=limit, where=tuple(dict.fromkeys(where)))
+
+
+def _with_groups(frame: Frame, query: Query, groups: tuple[Group, ...]) -> Query:
+    """New groups take the place of the old, unless "also" or "and" says that they are further ones."""
+    if query.rows_of:
+        return Query((Aggregate("count", query.rows_of),), groups, where=query.where)
+    if frame.marks & {"also", "and"} and "instead" not in frame.marks:
+        return replace(query, groups=tuple(dict.fromkeys(query.groups + groups)))
+    dropped = {group.field for group in query.groups}
+    where = tuple(
+        c for c in query.where if not (c.kind == "compare" and c.op == "not_null" and c.field in dropped)
+    )
+    order = tuple(order for order in query.order if not isinstance(order.by, Group))
+    return replace(
+        query, groups=groups, where=where, order=order, limit=query.limit if order else None, limit_per=()
+    )
+
+
+def _replaces(new: Condition, old: Condition) -> bool:
+    """Another period or value takes the old one's place. "Except ..." narrows it."""
+    narrows = isinstance(new, Not) or (new.kind == "compare" and new.op in ("!=", "not_in"))
+    return bool(fields_of(new)) and set(fields_of(new)) == set(fields_of(old)) and not narrows

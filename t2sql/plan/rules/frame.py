@@ -1,0 +1,161 @@
+"""Sorts the parts into the head, the groups, the measures, the order and the restrictions."""
+
+from dataclasses import dataclass, field
+
+from t2sql.plan import naming
+from t2sql.plan.parts import EDGE, Part, Reading, Rewrite, at
+
+TIME_TAGS = ("unit", "cycle", "every")
+_GROUPS = ("model", "column", "unit", "cycle")
+
+
+@dataclass
+class Frame:
+    """Each rule takes out the parts that it uses. What is left must be a restriction."""
+
+    parts: list[Part]
+    marks: frozenset[str]  # of the whole question
+    ask: str = ""
+    listed: bool = False
+    distinct: bool = False
+    head: list[Part] = field(default_factory=list)  # what each row of the answer is
+    shown: list[Part] = field(default_factory=list)
+    order: list[tuple[Part, bool]] = field(default_factory=list)  # by what, and whether descending
+    limit: int | None = None
+    ranked: bool = False
+
+    def take(self, *tags: str) -> list[Part]:
+        taken = [part for part in self.parts if part.tag in tags]
+        self.parts = [part for part in self.parts if part.tag not in tags]
+        return taken
+
+    def find(self, *tags: str) -> list[Part]:
+        return [part for part in self.parts if part.tag in tags]
+
+    def swap(self, old: Part, *new: Part) -> None:
+        index = self.parts.index(old)
+        self.parts[index : index + 1] = new
+
+    @property
+    def groups(self) -> list[Part]:
+        return [part for part in self.parts if "grouped" in part.traits]
+
+    @property
+    def nouns(self) -> list[Part]:
+        """Models, columns and units that have no role yet."""
+        return [p for p in self.find(*_GROUPS) if p.traits.isdisjoint(("grouped", "criterion"))]
+
+
+def grouping(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """ "By A, B and C". A measure after "by" is what to rank by, and a value is a filter."""
+    by, first = parts[index], at(parts, index + 1)
+    if by.tag == "every":
+        return [by.but("grouped", tag="unit")], 1
+    if by.tag != "by":
+        return None
+    if first.tag == "distinct":
+        return [by], 2
+    if first.tag == "by":
+        return [first._replace(marks=by.marks)], 2
+    marked = first._replace(marks=first.marks | by.marks | {"by"})
+    if (
+        first.tag == "condition"
+        and by.arg == "each"
+        and reading.schema.is_entity(first.model)
+        and "label" not in first.traits
+    ):
+        first = first.but(tag="model", column="", conditions=(), inner=(first.but("modifier"),))
+    if first.tag == "condition" or _is_agent(parts, index):
+        reading.cost += 0.2 * (first.tag == "condition")
+        return ([marked], 2) if by.arg in ("by", "across") else None
+    if by.arg == "across" and first.tag == "period":
+        return [first.but("combined")], 2
+    if by.arg == "by" and is_criterion(reading, parts, index):
+        return [first.but("criterion", marks=frozenset())], 2
+    if first.tag not in _GROUPS:
+        return None
+    members = [first._replace(marks=by.marks & {"from", "to"})]
+    while _continues(reading, at(parts, index + 1 + len(members)), index == 0):
+        members.append(parts[index + 1 + len(members)]._replace(marks=frozenset()))
+    return [member.but("grouped", by.arg) for member in members], len(members) + 1
+
+
+def _is_agent(parts: list[Part], index: int) -> bool:
+    """ "Placed by customers in Peru" and "across all stores" name no group."""
+    by, noun, following = parts[index], at(parts, index + 1), at(parts, index + 2)
+    if noun.tag != "model" or by.arg not in ("by", "across"):
+        return False
+    plural = "plural" in noun.traits
+    if by.arg == "across":
+        return plural
+    passive = at(parts, index - 1).tag in ("verb", "link")
+    described = bool(noun.inner) or (
+        following.tag in ("condition", "verb", "not", "threshold")
+        and (following.model == noun.model or following.has("that", "with"))
+    )
+    ranks = any(part.tag in ("rank", "sort") for part in parts) and not passive
+    return noun.has("a") or (plural and not ranks and (passive or described))
+
+
+def is_criterion(reading: Reading, parts: list[Part], index: int) -> bool:
+    target = at(parts, index + 1)
+    ranks = [at for at, part in enumerate(parts) if part.tag in ("rank", "scale", "sort")]
+    measured = any(part.tag == "measure" for part in parts[:index])
+    if target.tag == "measure":
+        return True
+    headed = any(part.tag in _GROUPS and not is_quantity(reading, part) for part in parts[:index])
+    if is_quantity(reading, target):
+        return not measured and (
+            bool(ranks) or (headed and naming.adds_up(reading.schema.column(target.model, target.column)))
+        )
+    open_rank = any(
+        parts[at].arg in ("top", "bottom", "best", "worst") or parts[at].tag == "sort" for at in ranks
+    )
+    return target.tag == "model" and "plural" in target.traits and open_rank and headed
+
+
+def _continues(reading: Reading, part: Part, leading: bool) -> bool:
+    joints = ("and", "also") if leading else ("and", "comma", "also")
+    listed = (
+        part.tag in _GROUPS
+        and part.has(*joints)
+        and part.only(*joints, "comma")
+        and not is_quantity(reading, part)
+    )
+    return listed and not (part.tag == "model" and "plural" in part.traits)
+
+
+def is_quantity(reading: Reading, part: Part) -> bool:
+    return part.tag == "column" and naming.is_quantity(reading.schema.column(part.model, part.column))
+
+
+def is_flag(reading: Reading, part: Part) -> bool:
+    return part.tag == "column" and naming.is_flag(reading.schema.column(part.model, part.column))
+
+
+def framed(reading: Reading, parts: list[Part]) -> Frame:
+    frame = Frame(parts, frozenset().union(*(part.marks | part.after for part in parts)))
+    for ask in frame.find("ask"):
+        index = frame.parts.index(ask)
+        nouns = (
+            p
+            for p in frame.parts[index + 1 : index + 4]
+            if p.tag not in ("number", "rank", "scale", "distinct")
+        )
+        noun = next(nouns, EDGE)
+        if (
+            noun.tag in _GROUPS
+            and ask.arg in ("which", "what")
+            and at(frame.parts, index + 1).only("of", "all")
+        ):
+            frame.swap(noun, noun.but("asked"))
+        if ask.arg == "where" or (frame.ask and frame.ask != ask.arg and "what" not in (frame.ask, ask.arg)):
+            raise reading.unfit(ask)
+        frame.ask = ask.arg if ask.arg != "what" or not frame.ask else frame.ask
+        if ask.arg not in ("who", "when") or (
+            ask.arg == "who" and noun.tag in ("model", "column") and "be" in ask.after
+        ):
+            frame.parts.remove(ask)
+    frame.listed = bool(frame.take("list"))
+    frame.distinct = bool(frame.take("distinct"))
+    return frame

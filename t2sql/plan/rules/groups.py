@@ -1,0 +1,54 @@
+"""Parts to `Group`s."""
+
+from typing import cast
+
+from t2sql.plan import naming
+from t2sql.plan.parts import Part, Reading
+from t2sql.plan.rules.routes import is_to_one, route, via_of
+from t2sql.query.types import DatePart, Field, Grain, Group
+
+JOINED = 0.1
+MANY_SIDE = 0.4
+
+
+def groups_of(reading: Reading, base: str, part: Part, time: Field | None = None) -> tuple[Group, ...]:
+    """An entity gives its key and its name, so that rows of one name stay apart."""
+    schema = reading.schema
+    if part.tag in ("unit", "cycle") and not part.model:
+        return (_by_time(reading, part, time),)
+    path = route(reading, base, part)
+    via = via_of(reading, base, path)
+    reading.cost += JOINED * bool(path.steps) + MANY_SIDE * (not is_to_one(path))
+    field = Field(part.model, part.column, via)
+    if part.tag == "unit":
+        return (_by_time(reading, part, field),)
+    labelled = (
+        part.tag == "column" and schema.labels(part.model) == (part.column,) and "plain" not in part.traits
+    )
+    if part.tag == "model" or (labelled and schema.key(part.model)):
+        return schema.identity(part.model, via) or _no_key(reading, part)
+    by_day = (
+        schema.column(part.model, part.column).kind == "timestamp"
+        and "grouped" in part.traits
+        and "measured" in part.traits
+    )
+    return (Group(field, "day" if by_day else None),)
+
+
+def _no_key(reading: Reading, part: Part) -> tuple[Group, ...]:
+    if "measured" in part.traits:
+        raise reading.unfit(part)
+    return ()
+
+
+def _by_time(reading: Reading, part: Part, field: Field | None) -> Group:
+    column = field and reading.schema.column(field.model, field.column)
+    if column and naming.is_year(column):
+        if part.arg != "year":
+            raise reading.unfit(part)
+        return Group(field)
+    if part.tag == "cycle":
+        return Group(field, part=cast(DatePart, part.arg))
+    if part.arg == "hour":  # of the day, or of the calendar
+        raise reading.ambiguous(part, reading.words.phrases("operators", "cycle:hour")[:1])
+    return Group(field, cast(Grain, part.arg))

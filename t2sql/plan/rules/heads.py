@@ -1,0 +1,247 @@
+"""Decides what each row of the answer is, and which bare nouns stand for measures."""
+
+from t2sql.plan import naming
+from t2sql.plan.parts import EDGE, Part, Reading, at
+from t2sql.plan.rules.frame import Frame, is_flag, is_quantity
+from t2sql.plan.rules.measures import as_rows, counted, implied, is_money_model, summed
+from t2sql.plan.rules.routes import default_time
+from t2sql.query.types import Aggregate
+
+
+def take_head(reading: Reading, frame: Frame) -> None:
+    _value_as_noun(reading, frame)
+    _take_who_and_when(reading, frame)
+    _take_breakdown(reading, frame)
+    _count_coordinated(reading, frame)
+    head = _head_model(reading, frame)
+    if head and _is_counted(reading, frame, head):
+        frame.swap(head, counted(head) if frame.find("share", "rate") else implied(reading, head))
+        head = None
+    for column in frame.find("column"):
+        if "grouped" not in column.traits and _is_measured(reading, frame, column, head):
+            _promote(reading, frame, column)
+    _average_afterwards(reading, frame)
+    if head and frame.find("measure") and not _heads_measures(frame, head):
+        head = None
+    if head:
+        frame.swap(head, head := head.but("grouped", "head"))
+        frame.head = [head]
+    frame.shown = [part for part in frame.nouns if part.tag != "model" and not is_flag(reading, part)]
+    for part in frame.shown:
+        frame.swap(part, *part.inner)
+    labelled = next((p for p in frame.shown if p.column and p.column in reading.schema.labels(p.model)), None)
+    if not head and labelled and not frame.distinct:
+        frame.head = [labelled.but("grouped", "head", tag="model", column="", inner=())]
+
+
+def _value_as_noun(reading: Reading, frame: Frame) -> None:
+    """ "List the nurses", "signups by month", "cancellation rate"."""
+    if rates := frame.find("rate"):
+        index = frame.parts.index(rates[0]) + (1 if reading.words.head_final else -1)
+        what = at(frame.parts, index)
+        if not (what.tag == "condition" and "value" in what.traits or is_flag(reading, what)) or frame.find(
+            "measure"
+        ):
+            raise reading.unfit(rates[0])
+        criterion = [(part, way) for part, way in frame.order if part is what]
+        frame.swap(what, counted(as_rows(what)).but(*["criterion"] * bool(criterion)))
+        frame.swap(rates[0], rates[0].but(tag="share"))
+    elif not frame.find("measure", "model") and not any(is_quantity(reading, part) for part in frame.parts):
+        for part in frame.find("condition", "verb")[:1]:
+            if "plural" in part.traits and "label" not in part.traits and not part.has("in", "for", "from"):
+                frame.swap(part, as_rows(part))
+
+
+def _take_who_and_when(reading: Reading, frame: Frame) -> None:
+    schema = reading.schema
+    for ask in frame.find("ask"):
+        others = [part for part in frame.parts if part.model]
+        if not others:
+            raise reading.unfit(ask)
+        if ask.arg == "when":
+            verb = next((part for part in frame.find("verb") if part.column), None)
+            time = verb.field if verb else default_time(reading, others[0].model, ask)
+            frame.swap(ask, ask.but(tag="column", model=time.model, column=time.column))
+            continue
+        asked = next(
+            (
+                part
+                for part in frame.nouns
+                if not is_quantity(reading, part) and not part.has("in", "for", "from", "with", "of", "a")
+            ),
+            None,
+        )
+        if asked and reading.words.head_final:
+            frame.parts.remove(ask)
+            continue
+        source = next(iter(frame.find("measure", "threshold", "verb")), others[0]).model
+        people = [
+            m
+            for m in schema.near([source])
+            if schema.reaches(source, m) and naming.is_person(schema.model(m))
+        ]
+        direct = [m for m in people if not any(other != m and schema.reaches(other, m) for other in people)]
+        if len(direct) != 1:
+            names = [reading.words.ask("which", term=schema.name(reading.words, m)) for m in people]
+            raise reading.ambiguous(ask, names) if people else reading.unfit(ask)
+        frame.swap(ask, ask.but("asked", tag="model", model=direct[0]))
+
+
+def _take_breakdown(reading: Reading, frame: Frame) -> None:
+    """ "The distribution of status" counts the rows that have each."""
+    if not frame.take("breakdown") or frame.groups:
+        return
+    for column in frame.nouns:
+        if column.tag == "column" and not (
+            is_quantity(reading, column)
+            and naming.adds_up(reading.schema.column(column.model, column.column))
+        ):
+            rows = (
+                []
+                if len(frame.nouns) > 1 or frame.find("measure")
+                else [counted(column.but(column="", inner=()))]
+            )
+            frame.swap(column, column.but("grouped", "by"), *rows)
+            return
+    raise reading.unfit(frame.parts[0] if frame.parts else EDGE)
+
+
+def _count_coordinated(reading: Reading, frame: Frame) -> None:
+    """ "Revenue and orders by month"."""
+    for noun in frame.nouns:
+        index = frame.parts.index(noun)
+        before, following = at(frame.parts, index - 1), at(frame.parts, index + 1)
+        if (
+            noun.tag != "model"
+            or not ("plural" in noun.traits or reading.words.head_final)
+            or "asked" in noun.traits
+        ):
+            continue
+        after_measure = (
+            before.tag == "measure" or is_quantity(reading, before) and frame.groups
+        ) and _is_joined(noun)
+        measured = following.tag == "measure" or (
+            frame.groups and (following.tag == "model" or is_quantity(reading, following))
+        )
+        leads = measured and _is_joined(following) and not frame.ranked and not frame.listed
+        if after_measure or (leads and (frame.groups or not reading.schema.is_entity(noun.model))):
+            frame.swap(noun, implied(reading, noun))
+
+
+def _is_joined(part: Part) -> bool:
+    return part.has("and", "comma") and part.only("and", "comma", "topic", "object")
+
+
+def _head_model(reading: Reading, frame: Frame) -> Part | None:
+    nouns = [part for part in frame.nouns if not is_flag(reading, part)]
+    models = [part for part in nouns if part.tag == "model"]
+    named = next((part for part in models if part.traits & {"asked", "ranked"}), None)
+    ranked = next((part for part in models if "ranked" in part.traits), None)
+    if ranked and ranked is not models[0]:
+        if not reading.schema.reaches(ranked.model, models[0].model) or models[0].inner:
+            raise reading.unfit(ranked)
+        frame.swap(models[0], models[0].but("beside"))
+        return ranked
+    if named or not models:
+        return named
+    first, index = models[0], frame.parts.index(models[0])
+    earlier = frame.parts[:index]
+    if any(part.tag == "measure" for part in earlier):
+        ranks = frame.ranked and all("criterion" in part.traits for part in earlier if part.tag == "measure")
+        return first if ranks and first is nouns[0] else None
+    if first is nouns[0]:
+        return first
+    owns = first.has("of", "for", "from", "all", "in") and not any(
+        "asked" in part.traits or part.tag in ("verb", "link", "not") for part in earlier
+    )
+    return first if owns and not frame.distinct else None
+
+
+def _is_counted(reading: Reading, frame: Frame, head: Part) -> bool:
+    """Whether a bare noun asks how many there are."""
+    others = [
+        part
+        for part in frame.nouns
+        if part is not head and part.tag != "model" and not is_flag(reading, part)
+    ]
+    if frame.find("share", "change", "offset", "trend", "versus") and not frame.find("measure"):
+        return not any(is_quantity(reading, part) for part in others) and "asked" not in head.traits
+    if frame.find("measure") or frame.listed or frame.order or others or "asked" in head.traits:
+        return False
+    if frame.groups:
+        return True
+    plain = not (frame.marks & {"show", "all", "that", "with"} or frame.find("threshold", "not"))
+    if (
+        plain
+        and not reading.schema.is_entity(head.model)
+        and not any("label" in p.traits for p in frame.parts if p.model == head.model)
+    ):
+        forms = ("total", "count", "list") if is_money_model(reading, head) else ("count", "list")
+        if not frame.ask or is_money_model(reading, head):
+            raise reading.ambiguous(
+                head, [reading.words.ask(form, term=reading.said(head)) for form in forms]
+            )
+    return False
+
+
+def _is_measured(reading: Reading, frame: Frame, column: Part, head: Part | None) -> bool:
+    """Whether a bare number is to be added up, rather than shown or sorted by for each row."""
+    if not is_quantity(reading, column):
+        return False
+    schema = reading.schema
+    others = [
+        p for p in frame.nouns if p.tag != "model" and not is_quantity(reading, p) and not is_flag(reading, p)
+    ]
+    rows = [head] if head else [g for g in frame.groups if g.tag == "model"]
+    rows = rows or [
+        p for p in others if p.column and p.column in (*schema.labels(p.model), *schema.key(p.model))
+    ]
+    if frame.find("share", "change", "offset", "trend", "versus"):
+        return True
+    if any(schema.reaches(row.model, column.model) for row in rows):
+        first = frame.parts.index(column) < frame.parts.index(rows[0])
+        whole = (
+            first
+            and rows[0] is head
+            and not (frame.listed or frame.order or others or schema.is_entity(head.model))
+        )
+        whole = whole and not ("plural" in column.traits and head is not None and head.has("of"))
+        return bool(whole and (frame.groups or naming.adds_up(schema.column(column.model, column.column))))
+    if rows or frame.groups or frame.find("measure") or (others and frame.order):
+        return True
+    return naming.adds_up(schema.column(column.model, column.column)) and not (
+        others or frame.listed or frame.order
+    )
+
+
+def _promote(reading: Reading, frame: Frame, column: Part) -> None:
+    measure = implied(reading, column)
+    frame.swap(column, measure)
+    frame.order = [(measure if part == column else part, way) for part, way in frame.order]
+
+
+def _average_afterwards(reading: Reading, frame: Frame) -> None:
+    """ "How many visits per day, on average", "how long is a track on average"."""
+    for function in frame.find("function"):
+        targets = frame.find("measure") or [part for part in frame.nouns if is_quantity(reading, part)]
+        if len(targets) != 1 or function.arg not in ("avg", "sum"):
+            raise reading.unfit(function)
+        target = targets[0]
+        if function.arg == "sum":
+            new = summed(reading, target) if target.tag == "column" else target
+        elif target.tag == "column" or (target.column and not any("per" in g.traits for g in frame.groups)):
+            new = target.but(tag="measure", measure=Aggregate("avg", target.model, target.column))
+        else:
+            new = target.but("rollup", arg="avg")
+        frame.swap(target, new)
+        frame.order = [(new if part == target else part, way) for part, way in frame.order]
+        frame.parts.remove(function)
+
+
+def _heads_measures(frame: Frame, head: Part) -> bool:
+    """ "Customers and their revenue" has a row for each; "the fees of loans" has not."""
+    earlier = frame.parts[: frame.parts.index(head)]
+    measured = any(part.tag == "measure" and "criterion" not in part.traits for part in earlier)
+    return "asked" in head.traits or not (
+        measured or head.has("among", "for", "in", "from") and not frame.ranked and head is frame.parts[0]
+    )

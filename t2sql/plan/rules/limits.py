@@ -1,0 +1,261 @@
+"""Comparisons with a number: on each row's column, or on an aggregate."""
+
+from decimal import Decimal
+from typing import cast
+
+from t2sql.plan import naming
+from t2sql.plan.forms import has_word, name_words
+from t2sql.plan.parts import EDGE, Part, Reading, Rewrite, at
+from t2sql.plan.rules.conditions import equals
+from t2sql.plan.rules.measures import counted, money_measure, summed
+from t2sql.query.types import Aggregate, Compare, Field, Measure, Ordering, Threshold
+
+_PARTICLES = ("be", "topic", "object")
+
+
+def amount(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """ "$20" and "20 dollars"."""
+    first, second = parts[index], at(parts, index + 1)
+    if {first.tag, second.tag} == {"currency", "number"} and not second.marks:
+        number, unit = (first, second) if first.tag == "number" else (second, first)
+        return [number.but("currency", note=reading.said(unit)).over(first, second)], 2
+    return None
+
+
+def limit(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """A number with its comparison, in written order. `values` holds two numbers for a range."""
+    first, second, third = parts[index], at(parts, index + 1), at(parts, index + 2)
+    if second.tag == "number" and second.only("a"):
+        if first.tag == "compare" and not reading.words.head_final:
+            return [second.but(tag="limit", arg=first.arg).over(first, second)], 2
+        if first.tag == "scale" and first.arg.endswith((" more", " less")):
+            scale, side = first.arg.split()
+            return [
+                second.but(tag="limit", arg=">" if side == "more" else "<", options=(scale,)).over(
+                    first, second
+                )
+            ], 2
+        if first.tag == "between" and third.tag == "number" and third.has("and", "to"):
+            return [_range(second, third).over(first, third)], 3
+    if first.tag != "number":
+        return None
+    if second.tag == "number" and third.tag == "between":
+        return [_range(first, second).over(first, third)], 3
+    if second.tag == "number" and second.marks == {"to"}:
+        return [_range(first, second).over(first, second)], 2
+    closing = "compare" if reading.words.head_final else "bound"
+    if second.tag == closing:
+        return [first.but(tag="limit", arg=second.arg).over(first, second)], 2
+    if third.tag == closing and second.tag in ("column", "model", "times", "scale") and not second.marks:
+        return [first.but(tag="limit", arg=third.arg), second._replace(after=third.after)], 3
+    return None
+
+
+def _range(low: Part, high: Part) -> Part:
+    ends = tuple(sorted(cast(tuple[Decimal, ...], low.values + high.values)))
+    return low.but(*high.traits, tag="limit", arg="between", values=ends)
+
+
+def identifier(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """ "Order 1042", "floor 3", "zip code is 02134"."""
+    noun, number = parts[index], at(parts, index + 1)
+    if (
+        number.tag != "number"
+        or not number.only("be", "of", "topic", "via")
+        or noun.tag not in ("model", "column")
+    ):
+        return None
+    if (
+        at(parts, index - 1).tag in ("function", "count")
+        or "counted" in number.traits
+        or (reading.words.head_final and at(parts, index + 2).tag == "rank")
+    ):
+        return None
+    if noun.tag == "model":
+        key = reading.schema.key(noun.model)
+        if number.marks or len(key) != 1 or {"plural", "currency", "percent"} & (noun.traits | number.traits):
+            return None
+        noun = noun.but("label", "named", column=key[0])
+    column = reading.schema.column(noun.model, noun.column)
+    if naming.is_quantity(column):
+        return [noun, number.but(tag="limit", arg="=")], 2
+    if column.kind not in ("number", "text") or (column.kind == "text" and "label" in noun.traits):
+        return None
+    values = number.values if column.kind == "number" else (reading.said(number),)
+    return [
+        noun.but(tag="condition", conditions=(equals(Field(noun.model, noun.column), values),)).over(
+            noun, number
+        )
+    ], 2
+
+
+def exact_amount(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """ "With 3 bedrooms"."""
+    number, noun = parts[index], at(parts, index + 1)
+    if (
+        number.tag == "number"
+        and number.has("with", "have")
+        and noun.tag in ("column", "model")
+        and not noun.marks
+    ):
+        return [number.but(tag="limit", arg="=")], 1
+    return None
+
+
+def bounded(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """Joins a limit to what it limits, which stands before it, after it, or both."""
+    lead = parts[index]
+    here = index + (lead.tag != "limit")
+    bound = at(parts, here)
+    if bound.tag != "limit" or (here > index and not _is_amount(reading, lead, bound)):
+        return None
+    before = lead if here > index else EDGE
+    after, length = _unit(reading, parts, here, before)
+    subject = next(
+        (p for p in reversed(parts[:index]) if p.tag in ("model", "column", "unit", "measure", "ask")), EDGE
+    )
+    if (
+        before.tag == "measure"
+        and "counted" in before.traits
+        and ("currency" in bound.traits or not subject.model)
+    ):
+        return None  # "how many orders over $20"
+    if before.tag == "measure" and not subject.tag and (after.tag or not before.has("with", "have")):
+        return None
+    target = after if after.tag in ("column", "measure", "model") else before
+    if target.tag in ("spend", "money"):
+        target = money_measure(reading, parts, target)
+    elif target.tag == "verb" or (not target.tag and at(parts, index - 1).tag == "verb"):
+        target = _of_verb(reading, parts, at(parts, index - 1), bound, after)
+    elif not target.tag and bound.has("and", "or", "but"):  # "over 5 and under 10"
+        earlier = at(parts, index - 1)
+        target = earlier.inner[0] if earlier.tag == "threshold" else earlier.but(tag="column")
+        target = (
+            target if earlier.tag == "threshold" or (earlier.column and _is_number(reading, target)) else EDGE
+        )
+    elif not target.tag:
+        target = _implied_column(reading, subject, bound, after)
+    if not target.tag:
+        return None
+    joined = _limited(reading, target, bound, subject, at(parts, index - 2).tag == "by")
+    kept = [before.but(tag="link", arg="occur")] if before.tag == "spend" else []
+    return [*kept, joined.over(lead, parts[here + length])], here - index + 1 + length
+
+
+def _is_amount(reading: Reading, part: Part, bound: Part) -> bool:
+    if reading.words.head_final and bound.has("that", "with") and part.tag != "spend":
+        return False
+    return part.tag in ("measure", "spend", "money") or _is_number(reading, part)
+
+
+def _is_number(reading: Reading, part: Part) -> bool:
+    return part.tag == "column" and reading.schema.column(part.model, part.column).kind == "number"
+
+
+def _unit(reading: Reading, parts: list[Part], here: int, before: Part) -> tuple[Part, int]:
+    """What follows the number and belongs to it, and how many parts that takes."""
+    bound, skip = parts[here], at(parts, here + 1).tag == "distinct"
+    after = at(parts, here + 1 + skip)
+    touching = not after.marks or (reading.words.head_final and after.only(*_PARTICLES))
+    money = after.only("in", "of") and (after.tag == "measure" or _is_number(reading, after))
+    if after.tag == "scale" and after.arg.endswith(" tail") or after.tag == "times":
+        return after, 1
+    if after.tag == "unit" and after.arg == "year" and (bound.options == ("age",) or "age" in before.column):
+        return EDGE, 1
+    if not (touching or (money and before.tag != "column")):
+        return EDGE, 0
+    if (
+        after.tag in ("model", "measure")
+        or _is_number(reading, after)
+        or (after.tag == "column" and not before.tag)
+    ):
+        if before.tag in ("column", "measure") and (before.model, before.column or after.column) != (
+            after.model,
+            after.column,
+        ):
+            raise reading.unfit(after)
+        tail = at(parts, here + 2 + skip).arg.endswith(" tail")
+        return (EDGE if before.tag == "measure" else after), 1 + skip + tail
+    return (after, 1) if after.tag in ("spend", "money") else (EDGE, 0)
+
+
+def _of_verb(reading: Reading, parts: list[Part], verb: Part, bound: Part, after: Part) -> Part:
+    """ "Visited more than twice", "paid more than $100"."""
+    if after.tag == "times" or "counted" in bound.traits:
+        return counted(verb.but(tag="model", column=""))
+    return money_measure(reading, parts, bound) if "currency" in bound.traits else EDGE
+
+
+def _implied_column(reading: Reading, subject: Part, bound: Part, after: Part) -> Part:
+    """ "Orders over $20" are worth that much; "older than 30" is about an age."""
+    scale = bound.options[0] if bound.options else after.arg.split()[0] if after.tag == "scale" else ""
+    if subject.tag not in ("model", "measure") or after.tag == "times" or "counted" in bound.traits:
+        return EDGE
+    schema = reading.schema
+    if not scale and schema.is_entity(subject.model) and "currency" not in bound.traits:
+        scale = "age"
+    columns = schema.scale_columns(subject.model, scale) if scale else schema.money_columns(subject.model)
+    if len(columns) > 1:
+        raise reading.ambiguous(
+            bound,
+            [f"with {schema.name(reading.words, subject.model, c)} {reading.said(bound)}" for c in columns],
+        )
+    if subject.tag == "measure" and "counted" not in subject.traits:
+        return EDGE
+    return Part("column", bound.start, bound.end, model=subject.model, column=columns[0]) if columns else EDGE
+
+
+def _limited(reading: Reading, target: Part, bound: Part, subject: Part, grouped: bool) -> Part:
+    schema = reading.schema
+    if target.tag == "model":
+        if "currency" in bound.traits:
+            raise reading.unfit(bound)
+        target = counted(target)
+    elif target.tag == "column" and not _is_number(reading, target):
+        target = target.but(tag="measure", measure=Aggregate("count_distinct", target.model, target.column))
+    elif target.tag == "column":
+        column = schema.column(target.model, target.column)
+        many = (
+            not schema.reaches(subject.model, target.model)
+            if subject.tag in ("model", "measure")
+            else not grouped
+        )
+        if subject.tag and many and naming.adds_up(column) and not target.has("a"):
+            if (
+                target.start < bound.start
+                and subject.tag != "column"
+                and naming.own_words(schema.model(target.model), column) != name_words(column.name)
+            ):
+                raise reading.ambiguous(target, [reading.words.ask("total", term=reading.said(target))])
+            target = summed(reading, target)
+    _check_units(reading, target, bound)
+    if target.tag == "measure":
+        return bound.but(tag="threshold", model=target.model, inner=(target,))
+    field = Field(target.model, target.column)
+    tests = tuple(Compare(field, op, (value,)) for op, value in _comparisons(bound, False))
+    return target.but(tag="condition", conditions=tests)
+
+
+def _check_units(reading: Reading, target: Part, bound: Part) -> None:
+    metric = reading.schema.metric(target.measure)
+    column = reading.schema.summed_column(metric) if metric else None
+    words = name_words(f"{target.column} {metric.name if metric else ''} {column.name if column else ''}")
+    fraction = bool(metric and metric.type in ("ratio", "conversion"))
+    if "percent" in bound.traits and not (fraction or "percent" in words):
+        raise reading.unfit(bound)
+    if "currency" in bound.traits and (
+        "cents" in words or (has_word(words, "units") and not has_word(words, "money_units"))
+    ):
+        raise reading.unfit(bound)
+
+
+def thresholds(reading: Reading, bound: Part, measure: Measure) -> tuple[Threshold, ...]:
+    metric = reading.schema.metric(measure)
+    fraction = "percent" in bound.traits and not (metric and "percent" in name_words(metric.name))
+    return tuple(Threshold(measure, op, value) for op, value in _comparisons(bound, fraction))
+
+
+def _comparisons(bound: Part, fraction: bool) -> list[tuple[Ordering, int | Decimal]]:
+    ops = (">=", "<=") if bound.arg == "between" else (bound.arg,)
+    numbers = [Decimal(value) / 100 if fraction else value for value in cast(tuple[int, ...], bound.values)]
+    return [(cast(Ordering, op), number) for op, number in zip(ops, numbers, strict=True)]

@@ -1,0 +1,285 @@
+"""Counts, sums and averages. From here on the head comes first in both languages."""
+
+from typing import cast
+
+from t2sql.plan import naming
+from t2sql.plan.forms import has_word, name_words
+from t2sql.plan.parts import EDGE, Part, Reading, Rewrite, at
+from t2sql.query.types import Aggregate, Function, MetricRef
+
+_OPERANDS = ("model", "column", "measure", "verb", "condition", "money", "spend")
+
+
+def head_first(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """Korean puts "average", "total" and "how many" on either side of their noun."""
+    noun, operator = parts[index], at(parts, index + 1)
+    prefix = operator.tag in ("function", "distinct", "each", "count") and operator.only("of")
+    if not reading.words.head_final or noun.tag not in _OPERANDS or not prefix:
+        return None
+    if operator.tag == "count" and at(parts, index + 2).tag in ("model", "function") and not operator.marks:
+        return None
+    if operator.tag == "each":
+        lead = (
+            [] if at(parts, index - 1).tag == "by" else [operator.but(tag="by", arg="each", marks=noun.marks)]
+        )
+        return [*lead, noun], 2
+    return [operator._replace(marks=noun.marks), noun._replace(marks=frozenset())], 2
+
+
+def count(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    first = parts[index]
+    if first.tag not in ("count", "times"):
+        return None
+    end = index + 1
+    while at(parts, end).tag in ("distinct", "count") or (at(parts, end).tag, at(parts, end).arg) == (
+        "function",
+        "sum",
+    ):
+        end += 1
+    noun = at(parts, end)
+    distinct = any(part.tag == "distinct" for part in parts[index:end])
+    if first.tag == "times":
+        verb = next((part for part in parts[index:] if part.tag == "verb"), None)
+        leads = verb and not any(part.tag in ("limit", "rank") for part in parts[:index])
+        return ([counted(first.but(model=verb.model))], 1) if verb and leads else None
+    if noun.tag not in _OPERANDS or not noun.only("of", "all", "topic", "be", "object", "combined"):
+        return None
+    measure = _count_of(reading, noun, distinct)
+    return [measure.but(*["distinct"] * distinct).over(first, noun)], end - index + 1
+
+
+def late_count(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """ "Order count", and "orders last week, how many?"."""
+    noun = parts[index]
+    if noun.tag not in ("model", "column"):
+        return None
+    if at(parts, index + 1).tag == "count" and not parts[index + 1].marks:
+        return [_count_of(reading, noun, False).over(noun, parts[index + 1])], 2
+    if index == 0 and parts[-1].tag == "count" and noun.tag == "model":
+        return [counted(noun), *parts[1:-1]], len(parts)
+    return None
+
+
+def _count_of(reading: Reading, noun: Part, distinct: bool) -> Part:
+    schema = reading.schema
+    if noun.tag == "model":
+        if not noun.via:
+            return counted(noun)
+        model, _, column = noun.via[0].rpartition(".")
+        if noun.inner or len(noun.via) > 1:
+            raise reading.unfit(noun)
+        return _aggregate(noun.but(model=model, column=column, via=()), "count_distinct")
+    if noun.tag == "measure":
+        metric = schema.metric(noun.measure)
+        if metric and (schema.is_money(metric) or metric.type == "ratio"):
+            raise reading.unfit(noun)
+        return noun
+    if noun.tag == "column":
+        column = schema.column(noun.model, noun.column)
+        if naming.is_flag(column):
+            return counted(as_rows(noun))
+        if distinct or not naming.is_quantity(column):
+            return _aggregate(noun, "count_distinct").but("attribute")
+        if naming.is_money(column) or has_word(name_words(column.name), "rates"):
+            raise reading.unfit(noun)
+        return summed(reading, noun).but("tally")
+    if noun.tag in ("verb", "condition") and "plural" in noun.traits and "label" not in noun.traits:
+        return counted(as_rows(noun))  # "how many signups", "how many nurses"
+    raise reading.unfit(noun)
+
+
+def as_rows(part: Part) -> Part:
+    """The rows that a value, flag or verb holds for, when it stands as a noun."""
+    modifier = part.but("modifier", marks=frozenset(), inner=part.inner if part.tag == "condition" else ())
+    others = () if part.tag == "condition" else part.inner
+    return part.but(tag="model", column="", conditions=(), inner=(modifier, *others))
+
+
+def function(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """One or more functions, then one or more operands: "min and max of price and weight"."""
+    if parts[index].tag != "function":
+        return None
+    end = index + 1
+    while at(parts, end).tag == "function" and parts[end].has("and", "comma"):
+        end += 1
+    functions, every = parts[index:end], at(parts, end) if at(parts, end).tag == "every" else None
+    end += bool(every)
+    if at(parts, end).tag == "function" and parts[end].arg == "sum":  # "average total price"
+        end += 1
+    noun = at(parts, end)
+    if noun.tag not in _OPERANDS or not noun.only("of", "all", "their", "topic", "object", "be", "combined"):
+        return None
+    nouns = [noun]
+    while _shares_function(reading, at(parts, end + len(nouns))):
+        nouns.append(parts[end + len(nouns)])
+    if every and all(part.arg == "sum" for part in functions):
+        return [every._replace(marks=parts[index].marks), *functions, *nouns], end - index + len(nouns)
+    found = [_applied(reading, parts, part, operand, every) for operand in nouns for part in functions]
+    found = [part._replace(marks=frozenset({"and"})) for part in found]
+    found[0] = found[0].over(parts[index], noun)
+    return found, end - index + len(nouns)
+
+
+def _shares_function(reading: Reading, part: Part) -> bool:
+    listed = part.tag == "column" and part.has("and", "comma") and part.only("and", "comma")
+    return listed and naming.is_quantity(reading.schema.column(part.model, part.column))
+
+
+def _applied(reading: Reading, parts: list[Part], operator: Part, noun: Part, every: Part | None) -> Part:
+    name, schema = operator.arg, reading.schema
+    per = every or next((part for part in parts if part.tag == "by" and part.arg in ("per", "each")), None)
+    if noun.tag in ("money", "spend"):
+        noun = money_measure(reading, parts, noun)
+    elif noun.tag == "model" and not (per and name != "sum" and "plural" in noun.traits):
+        noun = _measure_of_model(reading, noun, name)
+    elif noun.tag in ("model", "verb", "condition"):
+        noun = _count_of(reading, noun, False)
+    if noun.tag == "column":
+        column = schema.column(noun.model, noun.column)
+        if not (
+            naming.is_quantity(column)
+            or (name in ("min", "max") and column.kind != "text" and not naming.is_flag(column))
+        ):
+            raise reading.unfit(noun)
+        if not (every and name != "sum" and naming.adds_up(column)):
+            return (
+                summed(reading, noun)
+                if name == "sum"
+                else _aggregate(noun, name).but(
+                    *["every"] * bool(every), options=(every.arg,) if every else ()
+                )
+            )
+        noun = summed(reading, noun)
+    metric = schema.metric(noun.measure)
+    averaged = metric and (metric.type == "ratio" or metric.measures[0].agg == "average")
+    if name == "sum" or (name == "avg" and averaged and not every):
+        return noun.but("total")
+    return noun.but("rollup", arg=name, options=(every.arg,) if every else ())
+
+
+def _measure_of_model(reading: Reading, noun: Part, name: str) -> Part:
+    """ "Total visits" counts them, but "total payments" and "the average order" are about money."""
+    if name == "sum" and not is_money_model(reading, noun):
+        return _count_of(reading, noun, False)
+    columns = reading.schema.money_columns(noun.model)
+    if len(columns) != 1 or reading.schema.is_entity(noun.model):
+        raise reading.unfit(noun)
+    return noun.but(tag="column", column=columns[0])
+
+
+def is_money_model(reading: Reading, noun: Part) -> bool:
+    return has_word(name_words(reading.said(noun))[-1:], "money_models") and bool(
+        reading.schema.money_columns(noun.model)
+    )
+
+
+def money(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """ "The value of orders", "how much was refunded", "how much did they spend"."""
+    part, noun = parts[index], at(parts, index + 1)
+    if part.tag == "money" and noun.tag == "model" and noun.only("of", "all") and noun.marks:
+        if len(columns := reading.schema.money_columns(noun.model)) == 1:
+            return [part.but(tag="column", model=noun.model, column=columns[0]), noun], 2
+    if part.tag != "much":
+        return None
+    for other in parts[index + 1 :]:
+        if other.tag in ("measure", "money", "spend", "change") or (
+            other.tag == "column" and naming.is_quantity(reading.schema.column(other.model, other.column))
+        ):
+            return [
+                other._replace(marks=part.marks) if other is noun else other for other in parts[index + 1 :]
+            ], len(parts) - index
+    return [part.but(tag="money")], 1
+
+
+def money_alone(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    part = parts[index]
+    if part.tag not in ("money", "spend"):
+        return None
+    measured = any(
+        p.tag == "measure"
+        and "counted" not in p.traits
+        or p.tag == "column"
+        and naming.is_money(reading.schema.column(p.model, p.column))
+        for p in parts
+    )
+    if part.tag == "spend" and (measured or any(other.tag == "money" for other in parts)):
+        return [part.but(tag="link", arg="occur")], 1
+    return [money_measure(reading, parts, part).but("free")], 1
+
+
+def money_measure(reading: Reading, parts: list[Part], part: Part) -> Part:
+    """The one amount of money that the rest of the question fits. Several are an ambiguity."""
+    schema = reading.schema
+    others = [other.model for p in parts for other in (p, *p.inner) if other.model]
+    events = [p.model for p in parts if p.tag == "verb" or (p.tag == "model" and is_money_model(reading, p))]
+    if any(p.tag == "spend" for p in parts) and not others and not any(p.arg == "who" for p in parts):
+        raise reading.unfit(part)
+    found = [
+        part.but(
+            tag="measure",
+            model=metric.models[0],
+            measure=MetricRef(metric.name),
+            note=schema.metric_name(reading.words, metric),
+        )
+        for metric in schema.catalog.metrics.values()
+        if metric.type == "simple" and metric.additive and not metric.filtered and schema.is_money(metric)
+    ]
+    for model in schema.near(others) if not found or events else ():
+        if not any(known.model == model for known in found):
+            columns = [c for c in schema.money_columns(model) if naming.adds_up(schema.column(model, c))]
+            names = {c: schema.full_name(reading.words, model, c) for c in columns}
+            found += [_aggregate(part.but(model=model, column=c, note=names[c]), "sum") for c in columns]
+    found = [
+        m
+        for m in found
+        if m.model in events[:1] or not events
+        if all(schema.reaches(m.model, o) for o in others)
+    ]
+    if not found:
+        raise reading.unfit(part)
+    if len(found) > 1:
+        raise reading.ambiguous(part, [measure.note for measure in found])
+    reading.notes.append(reading.words.say("corrected", typed=reading.said(part), meant=found[0].note))
+    return found[0]
+
+
+def absent_measure(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """ "With no sales" asks for no rows, whatever they would add up to."""
+    metric = reading.schema.metric(parts[index].measure)
+    if metric and at(parts, index - 1).tag == "not" and metric.type == "simple" and not metric.filtered:
+        if (
+            metric.additive
+            and parts[index].only("a", "have", "be")
+            and not reading.schema.is_entity(metric.models[0])
+        ):
+            return [parts[index].but(tag="model", measure=None)], 1
+    return None
+
+
+def counted(noun: Part) -> Part:
+    return noun.but("counted", tag="measure", measure=Aggregate("count", noun.model))
+
+
+def summed(reading: Reading, column: Part) -> Part:
+    level = has_word((*name_words(column.column), *name_words(column.model)), "levels")
+    return _aggregate(column, "sum").but(*["level"] * level)
+
+
+def implied(reading: Reading, part: Part) -> Part:
+    """The measure that a bare noun stands for where one is needed."""
+    if part.tag == "measure":
+        return part
+    term = reading.said(part)
+    if part.tag == "model" and is_money_model(reading, part):
+        raise reading.ambiguous(part, [reading.words.ask(form, term=term) for form in ("count", "total")])
+    if part.tag != "column" or not naming.is_quantity(
+        column := reading.schema.column(part.model, part.column)
+    ):
+        return _count_of(reading, part, False) if part is not EDGE else part
+    if not naming.adds_up(column):
+        raise reading.ambiguous(part, [reading.words.ask(form, term=term) for form in ("average", "total")])
+    return summed(reading, part)
+
+
+def _aggregate(column: Part, name: str) -> Part:
+    return column.but(tag="measure", measure=Aggregate(cast(Function, name), column.model, column.column))

@@ -1,0 +1,129 @@
+"""Compound nouns and adjectives. Both languages put the modifier first, so these read in written order."""
+
+from t2sql.plan import naming
+from t2sql.plan.forms import has_word, name_words
+from t2sql.plan.parts import Part, Reading, Rewrite, at
+
+NOUNS = ("model", "column", "measure")
+
+
+def compound(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    first, second = parts[index], at(parts, index + 1)
+    touching = second.only("own") or (reading.words.head_final and second.only("of"))
+    if first.tag == second.tag == "column" and first.field == second.field and second.only("in"):
+        return [first.over(first, second)], 2  # "length in minutes"
+    if not touching:
+        return None
+    merged = None
+    if first.tag == "model" and (second.marks or "plural" not in first.traits or second.tag == "column"):
+        merged = _of_model(reading, first, second)
+    elif first.tag in ("verb", "column") and second.tag == "unit" and first.column:
+        column = reading.schema.column(first.model, first.column)
+        if naming.is_time(column) and (
+            first.tag == "column" or "participle" not in first.traits or second.arg == "day"
+        ):
+            merged = _time_unit(second, first.model, first.column, first.via)
+    return ([merged.over(first, second)], 2) if merged else None
+
+
+def _of_model(reading: Reading, owner: Part, second: Part) -> Part | None:
+    schema = reading.schema
+    if second.tag == "column" and not naming.is_flag(schema.column(second.model, second.column)):
+        if second.model == owner.model:
+            reading.cost += 0.3 * ("plural" in owner.traits and not second.marks)
+            return second.but("owned", via=owner.via)
+        if schema.reaches(owner.model, second.model):
+            reading.cost += 0.4
+            return second.but("owned", via=(*owner.via, *_route(reading, owner, second)))
+        reading.cost += 0.6
+    elif second.tag == "model" and not second.via and second.model != owner.model:
+        if schema.reaches(owner.model, second.model):
+            return second.but(via=(*owner.via, *_route(reading, owner, second)))
+    elif second.tag == "model" and owner.via and second.model == owner.model:
+        return second.but(via=owner.via)
+    elif (
+        second.tag == "unit"
+        and len(times := schema.times(owner.model)) == 1
+        and not schema.is_entity(owner.model)
+    ):
+        return _time_unit(second, times[0].model, times[0].column, owner.via)
+    elif second.tag == "money" and len(columns := schema.money_columns(owner.model)) == 1:
+        return second.but("owned", tag="column", model=owner.model, column=columns[0], via=owner.via)
+    return None
+
+
+def _route(reading: Reading, owner: Part, second: Part) -> tuple[str, ...]:
+    paths = reading.schema.graph.paths(owner.model, second.model)
+    return paths[0].via if len(paths) == 1 else ()
+
+
+def _time_unit(unit: Part, model: str, column: str, via: tuple[str, ...]) -> Part:
+    """ "Signup month"; "signup date" is the column itself."""
+    return unit.but(tag="column" if unit.arg == "day" else "unit", model=model, column=column, via=via)
+
+
+def adjective(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """Runs of conditions, participles and periods go inside the noun that they stand before."""
+    end = index
+    while _may_modify(reading, at(parts, end), at(parts, end + 1)) and (
+        end == index or parts[end].only("own", "comma")
+    ):
+        end += 1
+    noun = at(parts, end)
+    possessive = ("own", "of") if reading.words.head_final else ("own",)
+    if end == index or noun.tag not in NOUNS or not noun.only(*possessive):
+        return None
+    before = at(parts, index - 1)
+    if (
+        before.tag in NOUNS
+        and parts[index].tag == "verb"
+        and not parts[index].has("of", "and", "for", "from", "with", "a", "in")
+    ):
+        if not reading.words.head_final:
+            return None  # "customers bought tracks"
+    modifiers = tuple(_modifier(reading, part, noun) for part in parts[index:end])
+    if noun.tag == "column" and naming.is_flag(reading.schema.column(noun.model, noun.column)):
+        return None
+    return [noun.but(inner=(*modifiers, *noun.inner)).over(parts[index], noun)], end - index + 1
+
+
+def _may_modify(reading: Reading, part: Part, following: Part) -> bool:
+    if part.tag == "column":
+        return naming.is_flag(reading.schema.column(part.model, part.column))
+    if part.tag == "not":
+        return reading.said(part).lower() == "non"
+    if part.tag == "verb":
+        return "participle" in part.traits and not reading.words.head_final
+    if part.tag == "period":
+        return not part.has("in", "for", "from") and not reading.words.head_final
+    return part.tag == "new" or (part.tag == "condition" and "adjective" in part.traits)
+
+
+def _modifier(reading: Reading, part: Part, noun: Part) -> Part:
+    """A state describes its own rows: "active doctors" are not the doctors of an active clinic."""
+    schema = reading.schema
+    if part.model and part.model != noun.model:
+        flag = part.tag == "column" or part.tag == "verb"
+        state = flag or has_word(name_words(part.column), "states")
+        inherited = schema.reaches(noun.model, part.model) and not schema.is_entity(noun.model)
+        if (
+            state
+            and not inherited
+            and not (part.tag == "verb" and noun.tag == "model" and schema.reaches(part.model, noun.model))
+        ):
+            raise reading.unfit(part)
+        reading.cost += 0.3
+    return part.but("modifier", marks=frozenset())
+
+
+def stray_modifier(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """A word that can be skipped as a verb cannot as an adjective: "registered users", "shipping cost"."""
+    part, noun, before = parts[index], at(parts, index + 1), at(parts, index - 1)
+    prenominal = noun.tag in NOUNS and not noun.marks and not reading.words.head_final
+    if prenominal and part.tag in ("link", "verb", "now") and "object" not in noun.traits:
+        subject = before.tag in (*NOUNS, "condition", "not", "ask") or part.has("do", "have", "that")
+        if part.tag != "now" and (not subject or part.has("of", "from", "for", "with", "a", "in")):
+            raise reading.unfit(part)
+    if prenominal and part.tag == "every" and noun.tag == "model" and before.tag in ("count", "list", "ask"):
+        reading.cost += 0.6  # "how many monthly plans"
+    return None

@@ -1,0 +1,297 @@
+"""Top and bottom N, superlatives and sorting."""
+
+from t2sql.plan import naming
+from t2sql.plan.forms import name_words
+from t2sql.plan.parts import EDGE, Part, Reading, at
+from t2sql.plan.rules.frame import Frame, is_flag, is_quantity
+from t2sql.plan.rules.measures import counted, implied, is_money_model, money_measure
+from t2sql.plan.rules.routes import default_time
+from t2sql.query.types import Aggregate
+
+MAX_LIMIT = 10**6
+_DESCENDING = ("top", "most", "best", "common", "popular")
+
+
+def take_order(reading: Reading, frame: Frame) -> None:
+    _take_questions(reading, frame)
+    if ranks := frame.find("rank", "scale"):
+        _take_rank(reading, frame, ranks)
+    _take_sort(reading, frame)
+
+
+def _take_questions(reading: Reading, frame: Frame) -> None:
+    """ "How long is ..." asks for a column."""
+    for part in frame.find("scale"):
+        if part.arg.endswith(" ask"):
+            owner = next((other for other in frame.parts if other.model), EDGE)
+            frame.swap(part, _scale_column(reading, part, owner)[0])
+
+
+def _take_rank(reading: Reading, frame: Frame, ranks: list[Part]) -> None:
+    rank = ranks[-1] if ranks[0].arg in ("top", "bottom") or reading.words.head_final is False else ranks[0]
+    if len(ranks) > 2 or (len(ranks) == 2 and not any(other.arg == "top" for other in ranks)):
+        raise reading.unfit(rank)
+    frame.limit = _take_count(reading, frame, ranks)
+    frame.parts = [part for part in frame.parts if part is rank or part not in ranks]
+    index = frame.parts.index(rank)
+    descending = rank.arg in _DESCENDING or rank.arg.endswith(" most")
+    target, flipped = _target(reading, frame, rank, index)
+    before = at(frame.parts, frame.parts.index(rank) - 1)
+    if before.tag in ("verb", "link"):
+        frame.swap(before, before._replace(marks=frozenset()))
+    frame.parts.remove(rank)
+    marked = target.but("criterion", marks=frozenset())
+    if target in frame.parts:
+        frame.swap(target, marked)
+    else:
+        frame.parts.insert(index, marked)
+    frame.order, frame.ranked = [(marked, descending != flipped)], True
+    heads = [p for p in frame.nouns if not is_flag(reading, p)] + frame.find("ask")
+    plural = any("plural" in p.traits for p in ([p for p in heads if p.tag == "model"] or heads)[:1])
+    if (
+        frame.limit is None
+        and not plural
+        and not (reading.words.head_final and rank.arg in ("top", "bottom"))
+    ):
+        frame.limit = 1
+    if not heads:
+        _without_head(reading, frame, rank, marked)
+
+
+def _take_count(reading: Reading, frame: Frame, ranks: list[Part]) -> int | None:
+    for number in frame.find("number"):
+        index = frame.parts.index(number)
+        beside = (at(frame.parts, index - 1), at(frame.parts, index + 1))
+        if any(part in ranks or part.tag in ("model", "column", "unit") for part in beside):
+            count = number.values[0]
+            if (
+                not isinstance(count, int)
+                or not 0 < count <= MAX_LIMIT
+                or number.traits & {"percent", "currency"}
+            ):
+                raise reading.unfit(number)
+            frame.parts.remove(number)
+            return count
+    return None
+
+
+def _target(reading: Reading, frame: Frame, rank: Part, index: int) -> tuple[Part, bool]:
+    """What is ranked by, and whether more of it means less of the adjective."""
+    following, before = at(frame.parts, index + 1), at(frame.parts, index - 1)
+    criterion = next((part for part in frame.parts if "criterion" in part.traits), None)
+    if rank.tag == "scale" and not criterion:
+        if is_quantity(reading, following) or (following.tag == "measure" and rank.arg.startswith("size")):
+            if rank.arg.startswith(("time", "age")):
+                raise reading.unfit(rank)
+            return following, False
+        return _scaled(reading, frame, rank, following)
+    if rank.arg in ("common", "rare", "popular", "unpopular") and not criterion:
+        return _frequency(reading, frame, rank, following), False
+    if rank.arg in ("most", "least") or not criterion:
+        for beside in (following, before) if reading.words.head_final else (following,):
+            beside = (
+                at(frame.parts, index + 2) if beside.tag == "link" and reading.words.head_final else beside
+            )
+            if found := _beside(reading, frame, rank, beside):
+                return found, False
+    if criterion:
+        return criterion, False
+    return _unstated(reading, frame, rank, before), False
+
+
+def _beside(reading: Reading, frame: Frame, rank: Part, part: Part) -> Part | None:
+    if "grouped" in part.traits and part.tag == "unit":
+        part = at(frame.parts, frame.parts.index(part) + 1)
+    if part.tag == "measure" or is_quantity(reading, part):
+        return part
+    others = [noun for noun in (*frame.nouns, *frame.find("ask")) if noun is not part]
+    if (
+        rank.arg not in ("most", "least")
+        or not others
+        or part.has("in", "for", "from", "of")
+        or part.tag == "unit"
+    ):
+        return None
+    countable = part.tag in ("model", "column") or (
+        "plural" in part.traits and part.tag in ("verb", "condition")
+    )
+    if not countable or (
+        "plural" not in part.traits and not reading.words.head_final and part.tag == "column"
+    ):
+        return None
+    if (
+        part.tag == "model"
+        and is_money_model(reading, part)
+        and not frame.marks & {"with", "have"}
+        and frame.find("link")
+    ):
+        measure = counted(part)
+    else:
+        measure = implied(reading, part).but(*["distinct"] * frame.distinct)
+    frame.swap(part, measure)
+    return measure
+
+
+def _unstated(reading: Reading, frame: Frame, rank: Part, before: Part) -> Part:
+    """ "Who visited the most" counts visits. "Top customers" needs a measure."""
+    schema = reading.schema
+    measures = frame.find("measure", "change")
+    quantities = [part for part in frame.nouns if is_quantity(reading, part)]
+    if len(candidates := [p for p in measures if p.tag == "measure"] or quantities) == 1:
+        return candidates[0]
+    verb = next(iter(frame.find("verb")), None)
+    if verb and rank.arg in ("most", "least"):
+        if frame.take("times") or not (schema.has_quantity(verb.model) or schema.money_columns(verb.model)):
+            return counted(verb.but(column="", inner=()))
+        if is_money_model(reading, verb.but(start=verb.start)) or naming.is_money_model(
+            schema.model(verb.model)
+        ):
+            return money_measure(reading, frame.parts, rank)
+    head = next(iter(frame.nouns), EDGE)
+    metrics = [
+        m
+        for m in schema.catalog.metrics.values()
+        if head.model and m.additive and not m.filtered and schema.reaches(m.models[0], head.model)
+    ]
+    names = [schema.metric_name(reading.words, metric) for metric in metrics]
+    names += [
+        reading.words.ask("count", term=schema.name(reading.words, c))
+        for c in (schema.children(head.model) if head.model else ())
+    ]
+    group = reading.said(head)
+    raise reading.ambiguous(
+        rank, questions=[reading.words.ask("top", group=group, measure=name) for name in names[:4]]
+    )
+
+
+def _frequency(reading: Reading, frame: Frame, rank: Part, following: Part) -> Part:
+    schema = reading.schema
+    noun = next(iter(frame.nouns), EDGE)
+    rows = next((part for part in (*frame.nouns[1:], *frame.find("verb")) if part.tag != "column"), None)
+    if rows and rows.tag == "model":
+        frame.swap(rows, counted(rows))
+        return counted(rows)
+    if rows:
+        models = [rows.model]
+    elif noun.tag == "column" and (rank.arg in ("common", "rare") or not schema.is_entity(noun.model)):
+        models = [noun.model]
+    else:
+        models = (
+            [child for child in schema.children(noun.model) if not schema.is_entity(child)]
+            if noun.model
+            else []
+        )
+    if len(models) != 1 or (schema.has_quantity(models[0]) and rank.arg.endswith("popular")):
+        return _unstated(reading, frame, rank, following)
+    reading.notes.append(
+        reading.words.say(
+            "corrected",
+            typed=reading.said(rank),
+            meant=reading.words.ask("count", term=schema.name(reading.words, models[0])),
+        )
+    )
+    return counted(Part("model", rank.start, rank.end, model=models[0]))
+
+
+def _scaled(reading: Reading, frame: Frame, rank: Part, following: Part) -> tuple[Part, bool]:
+    if following.tag == "column" and rank.arg.startswith(("time", "age")):
+        if naming.is_time(reading.schema.column(following.model, following.column)):
+            return following, rank.arg.startswith("age")
+    if following.tag == "verb" and following.column and rank.arg.startswith("time"):
+        return rank.but(tag="column", model=following.model, column=following.column), False
+    before = at(frame.parts, frame.parts.index(rank) - 1)
+    if before.tag == "verb" and before.column and rank.arg.startswith("time"):
+        return rank.but(tag="column", model=before.model, column=before.column), False
+    owner = (
+        following if following.tag == "model" else next((p for p in frame.nouns if p.tag == "model"), EDGE)
+    )
+    column, flipped = _scale_column(reading, rank, owner)
+    if owner.tag == "model":
+        frame.swap(owner, owner.but("ranked"))
+    return column, flipped
+
+
+def _scale_column(reading: Reading, rank: Part, owner: Part) -> tuple[Part, bool]:
+    schema, scale = reading.schema, rank.arg.split()[0]
+    if not owner.model or not rank.arg.endswith((" most", " least", " ask")):
+        raise reading.unfit(rank)
+    columns = schema.scale_columns(owner.model, scale)
+    if len(columns) > 1:
+        term = reading.said(owner)
+        raise reading.ambiguous(
+            rank,
+            questions=[
+                reading.words.ask("top", group=term, measure=schema.name(reading.words, owner.model, c))
+                for c in columns
+            ],
+        )
+    if columns:
+        return rank.but(tag="column", model=owner.model, column=columns[0]), False
+    births = [name for name in schema.model(owner.model).columns if "birth" in name_words(name)]
+    if scale == "age" and births and not rank.arg.endswith(" ask"):
+        return rank.but(tag="column", model=owner.model, column=births[0]), True
+    person = scale == "age" and (naming.is_person(schema.model(owner.model)) or rank.arg.endswith(" ask"))
+    if scale not in ("time", "age") or person:
+        raise reading.unfit(rank)
+    time = default_time(reading, owner.model, rank)
+    return rank.but(tag="column", model=time.model, column=time.column), scale == "age"
+
+
+def _without_head(reading: Reading, frame: Frame, rank: Part, target: Part) -> None:
+    """ "The highest price" is a maximum; "the highest monthly revenue" is of one month."""
+    groups = frame.groups
+    if target.tag == "column" and frame.limit == 1 and not any(group.tag == "unit" for group in groups):
+        function = "max" if frame.order[0][1] else "min"
+        measure = Aggregate("max" if function == "max" else "min", target.model, target.column)
+        frame.swap(target, target.but(tag="measure", measure=measure, traits=frozenset()))
+        frame.order, frame.limit, frame.ranked = [], None, False
+    elif len(groups) == 1 and (groups[0].traits.isdisjoint(("by", "each", "per")) or frame.limit != 1):
+        frame.swap(groups[0], groups[0]._replace(traits=frozenset({"asked"})))
+    elif target.tag != "column" or groups:
+        raise reading.unfit(rank)
+
+
+def _take_sort(reading: Reading, frame: Frame) -> None:
+    operators = frame.find("sort", "direction")
+    criteria = [
+        part
+        for part in frame.parts
+        if "criterion" in part.traits and not any(part is p for p, _ in frame.order)
+    ]
+    directions = {part.arg for part in operators if part.tag == "direction"}
+    if len(directions) > 1 or len(criteria) > 1 or (frame.ranked and criteria):
+        raise reading.unfit((operators + criteria)[-1])
+    if frame.ranked and operators:
+        if directions - {"desc" if frame.order[0][1] else "asc"} or any(
+            _sorted_by(frame, o) for o in operators
+        ):
+            raise reading.unfit(operators[0])
+    elif operators or criteria:
+        target = next(iter(criteria), None) or next(
+            filter(None, (_sorted_by(frame, o) for o in reversed(operators))), None
+        )
+        ranking = any("rank" in reading.said(part).lower() for part in operators) or not operators
+        if target and target.tag == "model" and "grouped" not in target.traits:
+            frame.swap(target, target := implied(reading, target))
+        if target and "grouped" not in target.traits:
+            frame.swap(target, target := target.but("criterion", marks=frozenset()))
+        default = ranking or (target.tag == "measure" if target else "alphabet" not in directions)
+        frame.order = [
+            (
+                target or EDGE.but(arg="".join(directions)),
+                "desc" in directions or (not directions and default),
+            )
+        ]
+    frame.take("sort", "direction")
+
+
+def _sorted_by(frame: Frame, operator: Part) -> Part | None:
+    """The term after "sorted by". In "rank A by B" and "sort A", that is not A."""
+    index = frame.parts.index(operator)
+    target = at(frame.parts, index + 1)
+    if target.tag not in ("measure", "column", "model", "unit") or target.has("comma", "stop"):
+        return None
+    leads = not any(part.tag in ("measure", "column", "model") for part in frame.parts[:index])
+    if leads and not frame.parts[index].end >= target.end:
+        return next(iter(frame.groups), None)
+    return target

@@ -1,0 +1,153 @@
+"""Which joins a part of the question is reached by, and which date a period is on."""
+
+from datetime import date
+
+from t2sql.plan import naming
+from t2sql.plan.forms import has_word, name_words
+from t2sql.plan.parts import Part, Reading
+from t2sql.query.graph import Path
+from t2sql.query.types import AnyOf, Compare, Condition, Field, Period
+
+_DIRECTIONS = {"from": "origins", "to": "destinations"}
+
+
+def route(reading: Reading, source: str, part: Part) -> Path:
+    """The one path from `source` to the part's model."""
+    schema = reading.schema
+    paths = list(schema.graph.paths(source, part.model, part.via))
+    if paths and paths[0].kind == "shared":
+        # Two events of one person have nothing to do with each other, but two parts of one event do.
+        top = next(step.source for step in paths[0].steps if not step.up)
+        paths = [] if schema.is_entity(top) else paths
+    if not paths:
+        names = [schema.name(reading.words, model) for model in (source, part.model)]
+        raise reading.unfit(part, "no_route", source=names[0], target=names[1])
+    for mark, kind in _DIRECTIONS.items():
+        if len(paths) > 1 and part.has(mark):
+            paths = [
+                p for p in paths if has_word(name_words(_role(p, paths).rpartition(".")[2]), kind)
+            ] or paths
+    rivals = _other_bridges(reading, source, part, paths[0]) if len(paths) == 1 else []
+    if len(paths) > 1 or rivals:
+        raise reading.ambiguous(
+            part, [_spoken(reading, part, path, paths + rivals) for path in paths + rivals]
+        )
+    return paths[0]
+
+
+def via_of(reading: Reading, source: str, path: Path) -> tuple[str, ...]:
+    """Empty where the path is the one that would be taken anyway."""
+    target = path.steps[-1].target if path.steps else source
+    return () if reading.schema.graph.paths(source, target) == (path,) else path.via
+
+
+def is_to_one(path: Path) -> bool:
+    return path.kind in ("same", "parent") or path.to_one
+
+
+def may_be_missing(reading: Reading, path: Path) -> bool:
+    """Whether a row may have no row at the end of the path."""
+    return not all(
+        step.up and all(reading.schema.column(step.source, c).not_null for c in step.link.child_columns)
+        for step in path.steps
+    )
+
+
+def _role(path: Path, paths: list[Path]) -> str:
+    """The foreign key that tells this path from the others."""
+    return next((name for name in path.via if not all(name in other.via for other in paths)), "")
+
+
+def _other_bridges(reading: Reading, source: str, part: Part, path: Path) -> list[Path]:
+    """Two models may be related through several others, as by a purchase and by a review."""
+    schema = reading.schema
+    if path.kind != "bridge" or part.via:
+        return []
+    bottom = schema.bottom(path)
+    others = [
+        link.name
+        for child in schema.children(part.model)
+        if not schema.reaches(child, bottom)
+        and not schema.reaches(bottom, child)
+        and not schema.is_entity(child)
+        if schema.reaches(child, source) and not naming.is_staging(schema.model(child))
+        for link in schema.graph.links.between(child, part.model)
+    ]
+    names = set(naming.model_words(schema.model(bottom)))
+    dedicated = not schema.times(bottom) and len(names) > 1
+    return (
+        [] if dedicated else [p for name in others for p in schema.graph.paths(source, part.model, (name,))]
+    )
+
+
+def _spoken(reading: Reading, part: Part, path: Path, paths: list[Path]) -> str:
+    model, _, column = _role(path, paths).rpartition(".")
+    if not model:
+        return reading.said(part)
+    words = reading.schema.name(reading.words, model, column).split()
+    role = " ".join(words[:-1] if len(words) > 1 and has_word(words[-1:], "references") else words)
+    if sum(_role(other, paths).startswith(f"{model}.") for other in paths) < 2:
+        return f"{reading.schema.name(reading.words, model)} {reading.said(part)}"
+    return role if part.tag == "model" else f"{role} {reading.said(part)}"
+
+
+def default_time(reading: Reading, model: str, part: Part) -> Field:
+    schema = reading.schema
+    times = schema.times(model)
+    if not times:
+        raise reading.unfit(part, "no_time", model=schema.name(reading.words, model))
+    if len(times) > 1:
+        raise reading.ambiguous(part, time_options(reading, model, part))
+    return Field(times[0].model, times[0].column)
+
+
+def time_options(reading: Reading, model: str, part: Part) -> list[str]:
+    names = [
+        reading.schema.name(reading.words, time.model, time.column) for time in reading.schema.times(model)
+    ]
+    if part.tag != "period":
+        return [f"{name} {reading.said(part)}" for name in names]
+    return [reading.words.ask("dated", column=name, period=reading.said(part)) for name in names]
+
+
+def period_conditions(reading: Reading, part: Part, field: Field | None) -> tuple[Condition, ...]:
+    """With no field, on each measure's own time."""
+    if part.tag == "weekdays":
+        assert field
+        return (Compare(field, "in", tuple(map(int, part.arg.split())), part="weekday"),)
+    spans: list[Period] = []
+    for period in sorted(
+        (only_period(reading, member) for member in part.inner or [part]), key=lambda p: p.start or date.min
+    ):
+        if spans and spans[-1].end == period.start:
+            period = Period(spans.pop().start, period.end)
+        spans.append(period)
+    if field and naming.is_year(reading.schema.column(field.model, field.column)):
+        return _years(reading, part, spans, field)
+    periods = tuple(Period(span.start, span.end, field) for span in spans)
+    return periods if len(periods) == 1 else (AnyOf(periods),)
+
+
+def only_period(reading: Reading, part: Part) -> Period:
+    assert part.period
+    readings = part.period.readings
+    if not readings:
+        raise reading.unfit(part, "bad_date")
+    if len(readings) > 1:
+        days = [period.start.isoformat() for period in readings if period.start and part.period.unit == "day"]
+        raise reading.ambiguous(part, days)
+    return readings[0]
+
+
+def _years(reading: Reading, part: Part, spans: list[Period], field: Field) -> tuple[Condition, ...]:
+    edges = [edge for span in spans for edge in (span.start, span.end) if edge]
+    if any((edge.month, edge.day) != (1, 1) for edge in edges):
+        raise reading.unfit(part)
+    if len(edges) == 2 * len(spans):
+        years = tuple(
+            year for a, b in zip(edges[::2], edges[1::2], strict=True) for year in range(a.year, b.year)
+        )
+        return (Compare(field, "=" if len(years) == 1 else "in", years),)
+    if len(spans) > 1:
+        raise reading.unfit(part)
+    return (Compare(field, ">=" if spans[0].start else "<", (edges[0].year,)),)

@@ -1,0 +1,132 @@
+"""The tree of "has a related row that ...": built by `restrictions`, and turned into conditions here."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import product
+
+from t2sql.plan.parts import Part, Reading
+from t2sql.plan.rules.conditions import routed
+from t2sql.plan.rules.limits import thresholds
+from t2sql.plan.rules.routes import is_to_one, may_be_missing, via_of
+from t2sql.query.graph import Path
+from t2sql.query.types import Among, Compare, Condition, Exists, Field, Group, Not, Period, Query
+
+Conditions = tuple[Condition, ...]
+
+
+@dataclass(eq=False)
+class Scope:
+    model: str
+    opener: Part
+    parent: Scope | None = None
+    path: Path | None = None  # from the parent; for a threshold, to it
+    negated: bool = False
+    conditions: list[Condition] = field(default_factory=list)
+    each: list[Conditions] = field(default_factory=list)  # "both A and B": a related row for each
+    children: list[Scope] = field(default_factory=list)
+    verb: Part | None = None  # names the date that a period would be on
+    dated: bool = False  # a verb says that a period is about when its rows came to be
+    attribute: Field | None = None  # what is tested is all the parent's rows that share this value
+
+    @property
+    def many(self) -> bool:
+        return bool(
+            self.attribute or self.opener.tag == "threshold" or (self.path and not is_to_one(self.path))
+        )
+
+    def chain(self) -> Iterator[Scope]:
+        scope: Scope | None = self
+        while scope:
+            yield scope
+            scope = scope.parent
+
+    def tree(self) -> Iterator[Scope]:
+        yield self
+        for child in self.children:
+            yield from child.tree()
+
+
+def conditions_of(reading: Reading, root: Scope) -> Conditions:
+    return tuple(dict.fromkeys(condition for variant in _variants(reading, root) for condition in variant))
+
+
+def _variants(reading: Reading, scope: Scope) -> list[Conditions]:
+    """What one row of the scope must meet; several sets of that where "both" needs several rows."""
+    choices = [scope.each or [()], *(_seen_from_parent(reading, child) for child in scope.children)]
+    return [(*scope.conditions, *(c for picked in chosen for c in picked)) for chosen in product(*choices)]
+
+
+def _seen_from_parent(reading: Reading, scope: Scope) -> list[Conditions]:
+    variants = _variants(reading, scope)
+    tests = [_test(reading, scope, where) for where in variants]
+    if not scope.many and not scope.negated:
+        return tests
+    together = tuple(condition for test in tests for condition in test)
+    if scope.negated:
+        return [
+            together[0].conditions
+            if len(together) == 1 and isinstance(together[0], Not)
+            else (Not(together),)
+        ]
+    return [together] if not scope.parent or not any(s.many for s in scope.parent.chain()) else tests
+
+
+def _test(reading: Reading, scope: Scope, where: Conditions) -> Conditions:
+    assert scope.parent
+    if scope.attribute:
+        return (Among(scope.attribute, Query(groups=(Group(scope.attribute),), where=where)),)
+    assert scope.path
+    if scope.opener.tag == "threshold":
+        return _threshold(reading, scope, where)
+    via = via_of(reading, scope.parent.model, scope.path)
+    if not scope.many and not scope.negated:
+        optional = may_be_missing(reading, scope.path)
+        if not where:
+            return (
+                (Exists(scope.model, (), via),) if optional and "grouped" not in scope.opener.traits else ()
+            )
+        if all(_is_plain(condition, scope.model, optional) for condition in where):
+            return tuple(routed(condition, via) for condition in where)
+    return (Exists(scope.model, where, via),)
+
+
+def _is_plain(condition: Condition, model: str, optional: bool) -> bool:
+    """It means the same on the joined row: it is on the model's own column, and fails where there is no row."""
+    if not isinstance(condition, Compare | Period) or not condition.field or condition.field.via:
+        return False
+    keeps_nulls = isinstance(condition, Compare) and condition.op in ("!=", "not_in", "is_null")
+    return condition.field.model == model and not (optional and keeps_nulls)
+
+
+def _threshold(reading: Reading, scope: Scope, where: Conditions) -> Conditions:
+    assert scope.parent and scope.path
+    bound, subject = scope.opener, scope.parent
+    measure = bound.inner[0].measure
+    key = reading.schema.key(subject.model)
+    if measure is None or not (bound.groups or len(key) == 1):
+        raise reading.unfit(bound)
+    own = (bound.groups and bound.groups[0].field) or Field(subject.model, key[0])
+    group = Group(Field(own.model, own.column, via_of(reading, scope.model, scope.path)))
+    having = thresholds(reading, bound, measure)
+    if not holds_for_zero(reading, bound):
+        return (Among(own, Query((measure,), (group,), where=where, having=having)),)
+    if len(having) > 1:
+        raise reading.unfit(bound)
+    opposite = {"<": ">=", "<=": ">", "=": "!=", "!=": "=", ">": "<=", ">=": "<"}[bound.arg]
+    having = thresholds(reading, bound.but(arg=opposite), measure)
+    return (Not((Among(own, Query((measure,), (group,), where=where, having=having)),)),)
+
+
+def holds_for_zero(reading: Reading, bound: Part) -> bool:
+    """ "Fewer than 3" is true of those that have none, and they are in no group."""
+    measure = bound.inner[0].measure
+    metric = reading.schema.metric(measure)
+    adds = (
+        metric.additive if metric else getattr(measure, "function", "") in ("count", "count_distinct", "sum")
+    )
+    tests = {"<": lambda v: v > 0, "<=": lambda v: v >= 0, "=": lambda v: v == 0, "!=": lambda v: v != 0}
+    tests |= {">": lambda v: v < 0, ">=": lambda v: v <= 0}
+    assert measure
+    return adds and all(tests[limit.op](limit.value) for limit in thresholds(reading, bound, measure))

@@ -1,0 +1,130 @@
+"""Shares: of the rows that meet a condition, or of each group in the whole."""
+
+from dataclasses import dataclass, replace
+
+from t2sql.plan.parts import Part, Reading
+from t2sql.plan.rules.frame import Frame
+from t2sql.plan.rules.restrictions import restrict
+from t2sql.query.types import Group, Measure, Period, Query, Share
+
+
+@dataclass
+class SharePhrase:
+    operator: Part
+    part: list[Part]  # the restrictions that pick the part out of the whole
+
+
+def take_share(reading: Reading, frame: Frame) -> SharePhrase | None:
+    """Takes the part's restrictions out of the frame, and leaves those of the whole."""
+    operators = frame.take("share")
+    if not operators:
+        return None
+    _merge_repeated(reading, frame)
+    measures = frame.find("measure")
+    if len(measures) != 1 or len(operators) > 1:
+        raise reading.unfit(operators[0])
+    measure = measures[0]
+    part = _predicate(reading, frame, measure)
+    if not part:
+        part = _lone_restriction(reading, frame, measure, operators[0])
+    if not part and not (frame.groups or frame.shown):
+        raise reading.unfit(operators[0])
+    return SharePhrase(operators[0], part)
+
+
+def _merge_repeated(reading: Reading, frame: Frame) -> None:
+    """ "Web revenue as a share of total revenue" names its measure twice."""
+    first = next(iter(frame.find("measure")), None)
+    for other in frame.find("measure", "model"):
+        same = (
+            first
+            and other is not first
+            and (other.measure == first.measure or ("counted" in first.traits and other.model == first.model))
+        )
+        if (
+            first
+            and same
+            and "grouped" not in other.traits
+            and (other.tag == "measure" or other.has("among", "of", "in", "all"))
+        ):
+            frame.swap(other, *(inner._replace(marks=frozenset({"among"})) for inner in other.inner))
+
+
+def _predicate(reading: Reading, frame: Frame, measure: Part) -> list[Part]:
+    """What follows the main verb: "what share of orders in May | were returned"."""
+    index = frame.parts.index(measure)
+    if reading.words.head_final:
+        part = [p for p in frame.parts[:index] if "grouped" not in p.traits]
+        part = part if any(p.tag != "link" for p in part) else []
+    else:
+        rest = [p for p in frame.parts[index + 1 :] if "grouped" not in p.traits]
+        main = [
+            p
+            for p in rest
+            if (p.has("be", "have", "do") or p.tag == "link" and p.arg != "occur") and not p.has("that")
+        ]
+        relative = [p for p in rest if p.has("that", "with") or p.tag in ("verb", "not")]
+        start = main[0] if main else relative[0] if relative else None
+        if not main and sum(p.has("that", "with") for p in relative) > 1:
+            raise reading.unfit(relative[-1])
+        part = rest[rest.index(start) :] if start else []
+        ends = [
+            at
+            for at, p in enumerate(part)
+            if p.has("among")
+            or any(g.start < p.start and start and g.start > start.start for g in frame.groups)
+        ]
+        part = part[: ends[0]] if ends else part
+        part = part if any(p.tag != "link" for p in part) else []
+    frame.parts = [p for p in frame.parts if p not in part]
+    return part
+
+
+def _lone_restriction(reading: Reading, frame: Frame, measure: Part, operator: Part) -> list[Part]:
+    """With no verb, "the share of web orders" is clear only if there is one condition and no group."""
+    loose = [
+        p
+        for p in frame.parts
+        if p.tag not in ("measure", "period", "link") and "grouped" not in p.traits and not p.has("among")
+    ]
+    adjectives = [p for p in measure.inner if p.tag != "period"]
+    splits = frame.groups or frame.shown
+    if splits:
+        late = all(any(group.start < p.start for group in splits) for p in loose)
+        if adjectives and "counted" in measure.traits and not loose and len(adjectives) == 1:
+            loose = []
+        elif adjectives or not late:
+            raise reading.ambiguous(operator)
+        else:
+            return []
+    if len([p for p in loose if p.tag != "model" or p.inner]) + len(adjectives) > 1:
+        if len(adjectives) != 1 or "counted" not in measure.traits:
+            raise reading.ambiguous(operator)
+        loose = []
+    frame.parts = [p for p in frame.parts if p not in loose]
+    frame.swap(measure, measure.but(inner=tuple(p for p in measure.inner if p not in adjectives)))
+    return [*adjectives, *loose]
+
+
+def shared(
+    reading: Reading, query: Query, phrase: SharePhrase, measure: Part, groups: dict[Part, tuple[Group, ...]]
+) -> tuple[Query, Measure]:
+    whole = query.measures[0]
+    if not phrase.part:
+        within = (
+            [part for part in groups if "each" in part.traits or part.tag == "unit"]
+            if len(groups) > 1
+            else []
+        )
+        if len(groups) - len(within) != 1:
+            raise reading.ambiguous(phrase.operator)
+        share = Share(whole, within=tuple(group for part in within for group in groups[part]))
+        return replace(query, measures=(whole, share)), share
+    conditions = restrict(reading, measure.but("distinct", inner=()), phrase.part).conditions
+    # In "what share were returned in May", May is the whole.
+    periods = tuple(c for c in conditions if isinstance(c, Period) and c.field is None)
+    periods = periods if len(periods) < len(conditions) else ()
+    if not conditions:
+        raise reading.unfit(phrase.operator)
+    share = Share(whole, tuple(c for c in conditions if c not in periods))
+    return replace(query, measures=(share,), where=query.where + periods), share

@@ -1,0 +1,181 @@
+"""What the rules need to know about models: their keys, labels, dates, money and neighbours."""
+
+from collections.abc import Iterable
+from functools import cache
+
+from t2sql.catalog.types import Column, Metric, Model
+from t2sql.plan import naming
+from t2sql.plan.forms import has_word, name_words, singular, verb_stem
+from t2sql.plan.forms import naming as listed
+from t2sql.plan.language import Vocabulary, vocabulary
+from t2sql.plan.lexicon import lexicon_of
+from t2sql.plan.tokens import is_korean, words_of
+from t2sql.query.graph import JoinGraph, Path
+from t2sql.query.types import Aggregate, Field, Group, Measure, MetricRef
+
+MAX_NEAR = 40
+MAX_HOPS = 4
+
+
+class Schema:
+    def __init__(self, graph: JoinGraph) -> None:
+        self.graph, self.catalog = graph, graph.catalog
+        self.lexicon = lexicon_of(self.catalog)
+        self.labels = cache(lambda model: naming.label_columns(self.model(model)))
+        self.times = cache(self._times)
+        self.children = cache(self._children)
+        self._near = cache(self._neighbourhood)
+
+    def model(self, name: str) -> Model:
+        return self.catalog.models[name]
+
+    def column(self, model: str, name: str) -> Column:
+        return self.graph.column(Field(model, name))
+
+    def key(self, model: str) -> tuple[str, ...]:
+        """The columns of the model's plainest key; none if it has no key."""
+        columns = self.model(model).columns
+        keys = [sorted(key) for key in self.graph.links.keys(model) if key <= columns.keys()]
+        return tuple(
+            min(keys, key=lambda k: (len(k), not naming.is_identifier(columns[k[0]])), default=())
+            if all(keys)
+            else ()
+        )
+
+    def is_entity(self, model: str) -> bool:
+        """Its rows are things with names, rather than events."""
+        return bool(self.labels(model))
+
+    def identity(self, model: str, via: tuple[str, ...] = ()) -> tuple[Group, ...]:
+        """Groups that keep its rows apart and show what they are called."""
+        columns = self.model(model).columns
+        codes = [
+            name
+            for name, column in columns.items()
+            if not self.is_entity(model)
+            and has_word(naming.own_words(self.model(model), column)[:1], "references")
+        ]
+        names = dict.fromkeys((*self.key(model), *self.labels(model), *codes[:2]))
+        return tuple(Group(Field(model, name, via)) for name in names)
+
+    def reaches(self, source: str, target: str, via: tuple[str, ...] = ()) -> bool:
+        """Each row of `source` has at most one row of `target`."""
+        paths = self.graph.paths(source, target, via)
+        return bool(paths) and (paths[0].kind in ("same", "parent") or paths[0].to_one)
+
+    def near(self, anchors: Iterable[str]) -> tuple[str, ...]:
+        return self._near(tuple(sorted(set(anchors)))[:MAX_NEAR])
+
+    def bases(self, measure: Measure) -> tuple[str, ...]:
+        if isinstance(measure, MetricRef):
+            return self.catalog.metrics[measure.name].models
+        return (measure.model,) if isinstance(measure, Aggregate) else ()
+
+    def metric(self, measure: Measure | None) -> Metric | None:
+        return self.catalog.metrics[measure.name] if isinstance(measure, MetricRef) else None
+
+    def summed_column(self, metric: Metric) -> Column | None:
+        """The column that a simple metric adds up."""
+        first = metric.measures[0]
+        return (
+            self.model(first.model).field(first.expression)
+            if metric.type == "simple" and first.agg == "sum"
+            else None
+        )
+
+    def is_money(self, metric: Metric) -> bool:
+        column = self.summed_column(metric)
+        named = has_word(name_words(metric.name), "money") and not has_word(name_words(metric.name), "counts")
+        return metric.measures[0].agg == "sum" and (named or bool(column and naming.is_money(column)))
+
+    def money_columns(self, model: str) -> list[str]:
+        """The columns that may say what a row is worth. One named for the row itself comes alone."""
+        owner = self.model(model)
+        found = {name: naming.own_words(owner, c) for name, c in owner.columns.items() if naming.is_money(c)}
+        plain = [
+            n
+            for n, words in found.items()
+            if all(has_word([w], "amounts") or has_word([w], "money_units") for w in words)
+        ]
+        return plain or list(found)
+
+    def has_quantity(self, model: str) -> bool:
+        """One of its rows may stand for several units."""
+        return any(has_word(name_words(name), "quantities") for name in self.model(model).columns)
+
+    def scale_columns(self, model: str, scale: str) -> list[str]:
+        """What "longest" or "cheapest" may measure."""
+        columns = {
+            n: set(map(singular, name_words(n)))
+            for n, c in self.model(model).columns.items()
+            if naming.is_quantity(c)
+        }
+        for word in vocabulary("en").phrases("scales", scale, "columns"):
+            if found := [name for name, words in columns.items() if singular(name_words(word)[0]) in words]:
+                return self.money_columns(model) or found if word in ("total", "amount") else found
+        return []
+
+    def bottom(self, path: Path) -> str:
+        """The model on a path that has the most rows."""
+        return [step.target for step in path.steps if not step.up][-1]
+
+    def name(self, words: Vocabulary, model: str, column: str = "") -> str:
+        """What to call a model or column in a question."""
+        owner = self.model(model)
+        thing = self.column(model, column) if column else owner
+        own = " ".join(name_words(thing.name) if column else naming.model_words(owner))
+        return _in_language(words, own, thing.synonyms)
+
+    def full_name(self, words: Vocabulary, model: str, column: str) -> str:
+        """With its model's name, unless the column's has it."""
+        owner, name = self.name(words, model), self.name(words, model, column)
+        return name if singular(words_of(owner)[-1]) in map(singular, words_of(name)) else f"{owner} {name}"
+
+    def metric_name(self, words: Vocabulary, metric: Metric) -> str:
+        return _in_language(words, " ".join(name_words(metric.name)), metric.synonyms)
+
+    def _times(self, model: str) -> tuple[Field, ...]:
+        """What a period applies to when the question names no date. More than one is an ambiguity."""
+        found = self.graph.time_fields(model)
+        if found and found[0].model != model and self.is_entity(found[0].model):
+            found = ()
+        if not found:
+            return tuple(Field(model, n) for n, c in self.model(model).columns.items() if naming.is_year(c))
+        later = set(map(verb_stem, listed("later")))
+        first = [f for f in found if later.isdisjoint(map(verb_stem, name_words(f.column)))]
+        own = [field for field in first if self.is_named_for_rows(field)]
+        return found if len(found) == 1 else tuple(own or first or found)
+
+    def is_named_for_rows(self, field: Field) -> bool:
+        """As `visited_at` is in `visits`."""
+        words = [word for word in name_words(field.column) if not has_word([word], "times")]
+        return list(map(verb_stem, words)) in (
+            [],
+            [verb_stem(naming.model_words(self.model(field.model))[-1])],
+        )
+
+    def _children(self, model: str) -> list[str]:
+        links = self.graph.links
+        return [c for c in links.children(model) if c in self.lexicon.models and links.between(c, model)]
+
+    def _neighbourhood(self, anchors: tuple[str, ...]) -> tuple[str, ...]:
+        """The anchors, their ancestors, then what else a few joins reach, nearest first."""
+        found = dict.fromkeys(anchors, 0)
+        for downward in (False, True):
+            queue = list(found)
+            for model in queue:
+                parents = [link.parent for link in self.graph.links.to_parents(model)]
+                for other in parents + (self.graph.links.children(model) if downward else []):
+                    wanted = other in self.lexicon.models and other not in found
+                    if wanted and found[model] < MAX_HOPS and len(found) < MAX_NEAR:
+                        if (
+                            naming.is_staging(self.model(other)) <= naming.is_staging(self.model(model))
+                            or not downward
+                        ):
+                            found[other] = found[model] + 1
+                            queue.append(other)
+        return tuple(found)
+
+
+def _in_language(words: Vocabulary, name: str, synonyms: tuple[str, ...]) -> str:
+    return next((s for s in synonyms if is_korean(s)), name) if words.language == "ko" else name

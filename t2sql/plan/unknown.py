@@ -1,0 +1,144 @@
+"""Words that have no meaning in the project: typos to correct, and the rest to name."""
+
+import unicodedata
+from functools import cache
+from typing import TYPE_CHECKING
+
+from t2sql.plan.forms import singular, term_key
+from t2sql.plan.parts import Decline
+from t2sql.plan.schema import Schema
+from t2sql.plan.tagging import SMALL_WORDS, TERMS, Lattice
+from t2sql.plan.tokens import fold, words_of
+from t2sql.plan.values import Values
+
+if TYPE_CHECKING:
+    from spellchecker import SpellChecker
+
+MIN_TYPO_LENGTH = 5
+Gap = tuple[int, int]  # token indexes
+
+
+def gaps_of(lattice: Lattice) -> list[Gap]:
+    """The runs of tokens that the tagging with the fewest such tokens leaves out, as whole words."""
+    tokens = lattice.tokens
+    best: list[tuple[float, tuple[int, ...]]] = [(0.0, ())] * (len(tokens) + 1)
+    for start in reversed(range(len(tokens))):
+        options = [(best[end][0] + 0.01, best[end][1]) for end, _ in lattice.spans[start]]
+        best[start] = min([*options, (best[start + 1][0] + 1, (start, *best[start + 1][1]))])
+    gaps: list[Gap] = []
+    for index in best[0][1]:
+        start, end = _whole_word(lattice, index)
+        if gaps and gaps[-1][1] >= start:
+            start, end = gaps[-1][0], max(end, gaps.pop()[1])
+        gaps.append((start, end))
+    return gaps
+
+
+def _whole_word(lattice: Lattice, index: int) -> Gap:
+    """A Korean word, without the particles at its end."""
+    tokens, start, end = lattice.tokens, index, index + 1
+    if tokens[index].kind != "syllable":
+        return start, end
+    while tokens[start].joined and tokens[start - 1].kind == "syllable":
+        start -= 1
+    while end < len(tokens) and tokens[end].joined and tokens[end].kind == "syllable":
+        if end - start > 1 and lattice.spans[end]:
+            break
+        end += 1
+    return start, end
+
+
+def corrections(lattice: Lattice, schema: Schema, gaps: list[Gap]) -> dict[int, str]:
+    """For each token that is no English word, the one known word that a slip of the finger would give."""
+    from rapidfuzz import process
+    from rapidfuzz.distance import OSA
+
+    found = {}
+    for index in (index for start, end in gaps for index in range(start, end)):
+        token = lattice.tokens[index]
+        proper = index > 0 and not token.text.islower()
+        if token.kind != "word" or not token.key.isascii() or len(token.key) < MIN_TYPO_LENGTH or proper:
+            continue
+        known = [*schema.lexicon.words, *(word for keys in lattice.words.grammar.meanings for word in keys)]
+        known += [form for word in schema.lexicon.words for form in (f"{word}s", word.removesuffix("s"))]
+        hits = process.extract(token.key, known, scorer=OSA.distance, score_cutoff=1, limit=None)
+        meant = {
+            singular(word): word for word, _, _ in sorted(hits, reverse=True) if word[:1] == token.key[0]
+        }
+        if len(meant) == 1 and token.key not in meant.values() and not _is_word(token.key):
+            found[index] = meant.popitem()[1]
+    return found
+
+
+def _is_word(word: str) -> bool:
+    return word in _dictionary() or word.removesuffix("s") in _dictionary()
+
+
+@cache
+def _dictionary() -> "SpellChecker":
+    from spellchecker import SpellChecker
+
+    return SpellChecker()
+
+
+def declined(lattice: Lattice, schema: Schema, values: Values, gaps: list[Gap]) -> Decline:
+    words = lattice.words
+    missing = [lattice.phrase(start, end) for start, end in gaps]
+    terms = [part for _, _, part in lattice.all() if part.tag in TERMS]
+    operators = [
+        part for _, _, part in lattice.all() if part.tag in ("count", "function", "by", "rank", "much")
+    ]
+    start, end = gaps[0]
+    column = next((p for a, b, p in lattice.all() if p.tag == "column" and (b == start or a == end)), None)
+    if column and schema.column(column.model, column.column).kind != "text":
+        column = None
+    near = [
+        match.value.replace("\t", " ")
+        for match in values.nearest(missing[0], column.column if column else None)
+    ]
+    held = [value for value in near if set(words_of(missing[0])) < set(words_of(value))]
+    proper = not missing[0].islower() and missing[0].isascii() and start > 0
+    if (
+        not operators
+        and not any(part.tag != "value" and part.cost < 0.4 for part in terms)
+        and not (proper and held)
+    ):
+        return Decline("off_topic", words.say("off_topic"), missing)
+    nearest = list(
+        dict.fromkeys([*_nearest_terms(schema, missing[0]), *near] if not (proper or column) else near)
+    )[:5]
+    span = lattice.part("", start, end)
+    questions = [lattice.text[: span.start] + term + lattice.text[span.end :] for term in nearest]
+    quoted = ", ".join(f'"{word}"' for word in missing[:5])
+    if len(gaps) == 1 and len(held) > 1 and proper:
+        return Decline("ambiguous", words.say("ambiguous", words=quoted), missing, questions)
+    absent = (
+        column
+        and values.complete
+        and len(gaps) == 1
+        and (proper or start > 0 and not any(p.tag in SMALL_WORDS for _, p in lattice.spans[start]) and near)
+    )
+    reason = words.say("unknown", words=quoted)
+    if column and absent:
+        reason = words.say(
+            "unknown_value", column=schema.name(words, column.model, column.column), words=quoted
+        )
+    sentences = [reason, *[words.say("unread")] * (not values.complete)]
+    sentences += [words.say("nearest", terms=", ".join(nearest))] * bool(nearest)
+    return Decline("unknown_value" if absent else "not_understood", " ".join(sentences), missing, questions)
+
+
+def _nearest_terms(schema: Schema, phrase: str) -> list[str]:
+    from rapidfuzz import fuzz, process
+
+    def letters(text: str) -> str:  # a Korean syllable has two or three
+        return unicodedata.normalize("NFD", fold(text))
+
+    spellings, key = schema.lexicon.spellings, term_key(words_of(phrase))
+    holders = [
+        spelling for known, spelling in spellings.items() if len(key) > 2 and f" {key} " in f" {known} "
+    ]
+    alike = process.extract(
+        phrase, list(spellings.values()), scorer=fuzz.ratio, processor=letters, score_cutoff=72, limit=3
+    )
+    return [*holders[:3], *(term for term, _, _ in alike)]

@@ -1,0 +1,188 @@
+"""Adds the values that a question names to its lattice."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
+
+from t2sql.plan import naming
+from t2sql.plan.forms import is_participle, is_plural, term_key
+from t2sql.plan.language import vocabulary
+from t2sql.plan.parts import Part
+from t2sql.plan.schema import Schema
+from t2sql.plan.tagging import SMALL_WORDS, UNMENTIONED, Lattice
+from t2sql.plan.tokens import fold, is_korean, words_of
+from t2sql.plan.values import FULL_NAME, Match, Values
+from t2sql.query.types import Compare, Field
+
+MAX_VALUE_TOKENS = 20
+LOOSE = 0.35
+FREE_TEXT = 0.7  # a column with many values that is not a name: a credit, a remark
+CONTESTED = 0.25  # the words are a term too
+
+
+def add_values(lattice: Lattice, schema: Schema, values: Values) -> None:
+    known = list(lattice.all())
+    for start, end, matches in list(_matches(lattice, values, known)):
+        by_column = defaultdict(list)
+        for match in matches:
+            by_column[match.model, match.column].append(match)
+        for found in by_column.values():
+            cost = _cost(lattice, schema, known, start, end, found[0])
+            for part in _parts(lattice, schema, values, start, end, found) if cost is not None else ():
+                lattice.spans[start].append((end, part.but(cost=cost + part.cost)))
+                if found[0].category and found[0].column not in schema.labels(found[0].model):
+                    _keep_from_being_skipped(lattice, start, end)
+
+
+def _matches(
+    lattice: Lattice, values: Values, known: list[tuple[int, int, Part]]
+) -> Iterator[tuple[int, int, list[Match]]]:
+    tokens = lattice.tokens
+    covered = {
+        index for start, end, part in known if part.tag not in SMALL_WORDS for index in range(start, end)
+    }
+    for start, first in enumerate(tokens):
+        if first.kind == "symbol" or (first.kind == "syllable" and first.joined and start - 1 not in covered):
+            continue
+        for end in range(start + 1, min(start + MAX_VALUE_TOKENS, len(tokens)) + 1):
+            phrase, last = lattice.phrase(start, end), tokens[end - 1]
+            if not any(map(str.isalpha, phrase)) or last.key == "'s" and not values.find(phrase):
+                continue
+            found = values.find(phrase)
+            if last.kind == "symbol" or last.key == "'s":
+                found = [match for match in found if fold(match.value).endswith(last.key)]
+            if not found and end - start < 8 and last.kind != "symbol":
+                korean = start not in covered and end - start > 1 and is_korean(phrase)
+                names = _country_names(term_key(words_of(phrase)), korean)
+                found = [m for name in names for m in values.find(name) if _fits_country(m, name)]
+            if found:
+                yield start, end, found
+
+
+def _cost(
+    lattice: Lattice, schema: Schema, known: list[tuple[int, int, Part]], start: int, end: int, match: Match
+) -> float | None:
+    """None if the words are far likelier to be what they usually are, as with a song called "Last Year"."""
+    phrase = lattice.phrase(start, end)
+    label = match.column in (*schema.labels(match.model), FULL_NAME)
+    cost = UNMENTIONED * (match.model not in lattice.mentioned) + LOOSE * match.loose
+    cost += FREE_TEXT * (not match.category and not label)
+    rivals = [part for a, b, part in known if (a, b) == (start, end)]
+    covering = {
+        i for a, b, part in known if start <= a and b <= end and part.tag != "quoted" for i in range(a, b)
+    }
+    if len(covering) < end - start:
+        return cost
+    beside = [part for a, b, part in known if b in (start, start - 1) or a == end]
+    named = any(part.model == match.model and part.column == match.column for part in beside)
+    exact = phrase == match.value and not phrase.islower() and (start > 0 or end > 1 or phrase.isupper())
+    small = any(part.tag in ("mark", "not") for part in rivals) or len(phrase) < 3 and phrase.isascii()
+    if not (exact or (match.category and (named or not small))):
+        titled = (
+            label
+            and not small
+            and any(p.tag == "model" and p.model == match.model or p.arg == "named" for p in beside)
+        )
+        return cost + 1 if titled else None
+    if match.loose and any(part.tag in ("model", "measure", "column", "verb") for part in rivals):
+        cost += CONTESTED
+    return cost + _against_verb(lattice, known, end, match, rivals) + CONTESTED * _is_contested(rivals, exact)
+
+
+def _is_contested(rivals: list[Part], exact: bool) -> bool:
+    return any(part.tag in ("model", "measure", "column", "every", "period") for part in rivals) and not exact
+
+
+def _against_verb(
+    lattice: Lattice, known: list[tuple[int, int, Part]], end: int, match: Match, rivals: list[Part]
+) -> float:
+    """ "Shipped orders" names a status, but "orders shipped in May" a date, and "orders placed" neither."""
+    if any(a == end and part.tag in ("model", "measure", "column") for a, _, part in known):
+        return 0.0
+    dated = any(part.tag in ("period", "unit", "every") for _, _, part in known)
+    if dated and any(part.tag == "verb" and part.column and part.model == match.model for part in rivals):
+        return 0.6
+    return 0.5 * any(part.tag == "link" and part.arg == "occur" for part in rivals)
+
+
+def _parts(
+    lattice: Lattice, schema: Schema, values: Values, start: int, end: int, found: list[Match]
+) -> Iterator[Part]:
+    """Values that differ only in letter case are one value. Others, such as `A+` and `A-`, are rivals."""
+    phrase, last = lattice.phrase(start, end), lattice.tokens[end - 1]
+    spellings = defaultdict(list)
+    for match in found:
+        spellings[fold(match.value).strip()].append(match)
+    exact = [spellings[fold(phrase)]] if fold(phrase) in spellings else None
+    if not exact and all(match.loose for match in found) and naming.is_person(schema.model(found[0].model)):
+        if found[0].column in (*schema.labels(found[0].model), FULL_NAME):
+            yield from _by_part_of_name(lattice, start, end, found)
+            return
+    for matches in exact or [m for m in spellings.values() if not m[0].loose] or spellings.values():
+        first = matches[0]
+        part = lattice.part("value", start, end).but(model=first.model, column=first.column)
+        part = part.but(values=tuple(match.value for match in matches))
+        traits = {"plural": is_plural(last.key), "participle": is_participle(last.key), "loose": first.loose}
+        yield _identified(lattice, schema, values, part.but(*(t for t in traits if traits[t])), first)
+
+
+def _by_part_of_name(lattice: Lattice, start: int, end: int, found: list[Match]) -> Iterator[Part]:
+    phrase, first = lattice.phrase(start, end), found[0]
+    if first.column != FULL_NAME and not (phrase.islower() and end - start == 1):
+        names = tuple(match.value for match in found)
+        part = lattice.part("value", start, end).but(
+            "label", "partial", model=first.model, column=first.column
+        )
+        note = lattice.words.say("corrected", typed=phrase, meant=names[0])
+        yield part.but(
+            values=names, options=names * (len(names) > 1 or first.rows > 1), note=note, cost=-LOOSE
+        )
+
+
+def _identified(lattice: Lattice, schema: Schema, values: Values, part: Part, match: Match) -> Part:
+    """Marks a name, and gives `options` if several rows have it."""
+    names = naming.name_parts(schema.model(match.model))
+    if match.column == FULL_NAME:
+        pairs = zip(names, match.value.split("\t"), strict=False)
+        conditions = tuple(Compare(Field(match.model, column), "=", (value,)) for column, value in pairs)
+        part = part.but(column=names[-1], conditions=conditions)
+    elif match.column not in schema.labels(match.model):
+        return part
+    if match.rows < 2 or not schema.key(match.model):
+        return part.but("label")
+    typed = lattice.text[part.start : part.end]
+    people = [m for m in values.nearest(typed, FULL_NAME) if m.model == match.model and match.column in names]
+    everyone = lattice.words.ask("named", model=schema.name(lattice.words, match.model), value=typed)
+    return part.but("label", options=(*(m.value.replace("\t", " ") for m in people), everyone))
+
+
+def _keep_from_being_skipped(lattice: Lattice, start: int, end: int) -> None:
+    lattice.spans[start] = [(b, part) for b, part in lattice.spans[start] if (b, part.tag) != (end, "filler")]
+
+
+def _fits_country(match: Match, name: str) -> bool:
+    """A two-letter code is a country only in a column that says so: CA is a state too."""
+    return not match.loose and (len(name) > 2 or name in ("US", "UK") or "country" in match.column)
+
+
+def _country_names(key: str, korean: bool) -> list[str]:
+    return _countries(korean).get(key, [])
+
+
+@cache
+def _countries(korean: bool) -> dict[str, list[str]]:
+    """Every English name of the country that a key names, with its code."""
+    english = {code: [*names, code] for code, names in vocabulary("en").table("countries").items()}
+    if not korean:
+        return {term_key(words_of(name)): names for names in english.values() for name in names[:-1]}
+    from babel import Locale
+
+    official = Locale("en").territories
+    names = {code: [name] for code, name in Locale("ko").territories.items()}
+    for code, others in vocabulary("ko").table("countries").items():
+        names[code] += others
+    return {
+        term_key(words_of(name)): [official.get(code, code), *english.get(code, [code])]
+        for code, spellings in names.items()
+        for name in spellings
+    }
