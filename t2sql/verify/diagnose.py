@@ -105,10 +105,9 @@ def _of_unwanted_answer(answer: Answer) -> Diagnosis:
         return Diagnosis(
             "retrieval", "verified", f"Narrow the phrasings of the verified question {answer.source}."
         )
-    reading = f"It was read as: {answer.reading}. " if answer.reading else ""
     if answer.route == "llm":
-        return Diagnosis("generation", "description", f"{reading}Say in a description what the data lacks.")
-    return Diagnosis("retrieval", "synonym", f"{reading}Remove the synonym that it took, or change `expect`.")
+        return Diagnosis("generation", "description", "Say in a description what the data lacks.")
+    return Diagnosis("retrieval", "synonym", "Remove the synonym that it took, or change `expect`.")
 
 
 def _of_wrong_result(
@@ -126,9 +125,7 @@ def _of_wrong_result(
             f"State the rule that it missed in the description of {_places(needed or answer.models, catalog)}"
         )
         return Diagnosis("generation", "description", f"{mend}, or {_OR_VERIFIED}.")
-    return Diagnosis(
-        "generation", "verified", f"It was read as: {answer.reading}. Reword it, or {_OR_VERIFIED}."
-    )
+    return Diagnosis("generation", "verified", f"Reword the question, or {_OR_VERIFIED}.")
 
 
 def _places(names: Sequence[str], catalog: Catalog) -> str:

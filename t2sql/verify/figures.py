@@ -9,6 +9,7 @@ from typing import TypeVar
 from t2sql.answer import Answer
 from t2sql.catalog.types import Catalog
 from t2sql.check.checker import Checker
+from t2sql.plan.lexicon import lexicon_of
 from t2sql.plan.verified.entry import Entry
 from t2sql.verify.result import Result
 
@@ -97,20 +98,21 @@ def figures_of(results: Sequence[Result], checker: Checker) -> Figures:
 
 
 def coverage_of(results: Sequence[Result], catalog: Catalog) -> Coverage:
-    """Only a query that ran covers anything."""
+    """Only a query that ran covers anything. A staging model that a mart stands for is left out."""
     ran = [
         answer for result in results for answer in (result.expected, result.answer) if answer and answer.ok
     ]
     read = {name for answer in ran for name in answer.models}
     read_columns = {pair for answer in ran for pair in answer.columns_read}
     used = {name for result in results for name in result.metrics}
-    models = [name for name, model in catalog.models.items() if model.relation and not model.is_time_spine]
+    models = (lexicon_of(catalog).models | read) & catalog.models.keys()
+    models -= {name for name in models if catalog.models[name].is_time_spine}
     columns = [(name, column) for name in models for column in catalog.models[name].columns]
     return Coverage(
         Share.among(name in read for name in models),
         Share.among(pair in read_columns for pair in columns),
         Share.among(name in used for name in catalog.metrics),
-        sorted(set(models) - read),
+        sorted(models - read),
         sorted(".".join(pair) for pair in columns if pair[0] in read and pair not in read_columns),
         sorted(catalog.metrics.keys() - used),
     )

@@ -81,10 +81,14 @@ def chosen_cases(pipeline: Pipeline, job: Job) -> list[Case]:
 
 def _broken_verified(pipeline: Pipeline) -> dict[str, str]:
     """Each one is checked and estimated with stand-ins for its parameters, so its cost says nothing."""
-    drafts = pipeline.workspace.verified.drafts()
+    verified = pipeline.workspace.verified
+    lost = {
+        name: f"The project has no text column {column}." for name, column in verified.lost_columns().items()
+    }
+    drafts = verified.drafts()
     answers = pipeline.each(lambda sql: pipeline.run(sql, dry_run=True), drafts.values())
     stopped = ((name, answer) for name, answer in zip(drafts, answers, strict=True) if not answer.ok)
-    return {name: answer.summary for name, answer in stopped if answer.failure != "cost"}
+    return lost | {name: answer.summary for name, answer in stopped if answer.failure != "cost"}
 
 
 def _reasons(outcome: Outcome, job: Job) -> Iterator[str]:

@@ -64,16 +64,14 @@ def save_question(
             "Its SQL holds dates that count from the day it was asked, so it would go stale. "
             "Write it in a verified file, with {{ today }} or a parameter of type period."
         )
-    targets: dict[Kind, Path] = {"questions": file or _default_file(workspace, "questions")}
-    if verified:
-        targets["verified"] = _default_file(workspace, "verified")
+    targets = _targets(workspace, file, verified=verified, generated=logged.route in ("builtin", "llm"))
     with FileLock(cache_dir() / "save.lock"):
         taken = _ids_in_use(workspace, targets, text)
         name = (id or "").strip() or _free_id(id_from(text) or "question", taken)
         if name in taken:
             raise SetupError(f"The id {name!r} is already in use. Choose another with --id.")
         entries = {path: {"id": name, "question": text, **body} for path in targets.values()}
-        if verified and targets["verified"] != targets["questions"]:
+        if verified and targets["verified"] != targets.get("questions"):
             entries[targets["verified"]].pop("today", None)
         drafts = {path: _with_entry(path, entry) for path, entry in entries.items()}
         for path, draft in drafts.items():
@@ -97,6 +95,14 @@ def _body(logged: Logged, workspace: Workspace) -> dict[str, object]:
     asked_on = date.fromisoformat(logged.trace.get("today") or logged.at.date().isoformat())
     pinned = {"today": asked_on} if holds_dates(sql) else {}
     return {**pinned, "sql": sql + "\n" * ("\n" in sql)}
+
+
+def _targets(workspace: Workspace, file: Path | None, *, verified: bool, generated: bool) -> dict[Kind, Path]:
+    """A test hides its own verified entry, so SQL that no route generated could never pass one."""
+    if verified and not generated:
+        return {"verified": file or _default_file(workspace, "verified")}
+    canned: dict[Kind, Path] = {"questions": file or _default_file(workspace, "questions")}
+    return canned | {"verified": _default_file(workspace, "verified")} if verified else canned
 
 
 def _default_file(workspace: Workspace, kind: Kind) -> Path:

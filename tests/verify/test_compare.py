@@ -1,7 +1,7 @@
 import random
 import time
 from datetime import date, datetime
-from decimal import Decimal as D
+from decimal import Decimal
 
 import pytest
 
@@ -21,7 +21,7 @@ def table(rows, truncated=False):
     [
         (AB, [(2, "b"), (1, "a")]),
         (AB, [(9, "a", 1), (8, "b", 2)]),
-        ([(D("0.30"),)], [(0.1 + 0.2,)]),
+        ([(Decimal("0.30"),)], [(0.1 + 0.2,)]),
         ([(0,)], [(5e-17,)]),
         ([(1e15 + 0.25,)], [(1e15,)]),
         ([(date(2024, 3, 1), True)], [(datetime(2024, 3, 1), 1)]),
@@ -41,7 +41,7 @@ def test_correct(expected, actual):
     ("expected", "actual", "grade", "difference"),
     [
         (AB, [(1,), (2,)], "partial", "1 missing column: c0"),
-        ([(D("5.65"),)], [(5.651941,)], "partial", "another rounding of c0"),
+        ([(Decimal("5.65"),)], [(5.651941,)], "partial", "another rounding of c0"),
         ([("a", 1.26), ("b", 1.31)], [("b", 1.3), ("a", 1.3)], "partial", "another rounding of c1"),
         (AB, [("a", 1), ("b", 3)], "incorrect", "1 differing cell: c1 is 3, expected 2, where c0 is 'b'"),
         (AB, [("a", 2), ("b", 1)], "incorrect", "2 differing cells"),
@@ -52,7 +52,7 @@ def test_correct(expected, actual):
         ([], AB, "incorrect", "2 extra rows"),
         ([(0,)], [(None,)], "incorrect", "empty"),
         ([(0,)], [(0.3,)], "incorrect", "c0 is 0.3, expected 0"),
-        ([(D("98765432.10"),)], [(D("98765432.13"),)], "incorrect", "differing cell"),
+        ([(Decimal("98765432.10"),)], [(Decimal("98765432.13"),)], "incorrect", "differing cell"),
         ([(10**20,)], [(10**20 + 1,)], "incorrect", "differing cell"),
         ([("007",)], [(7,)], "incorrect", "differing cell"),
         ([(1, 1)], [(1, 2)], "incorrect", "differing cell"),

@@ -6,6 +6,7 @@ import pytest
 REVENUE = {"id": "revenue", "question": "revenue", "sql": "select sum(order_total) from {{ ref('orders') }}"}
 WRONG = REVENUE | {"id": "wrong", "sql": "select sum(order_total) + 1 from orders"}
 DOUBLED = "select sum(o.order_total) from orders o join order_items i on i.order_id = o.order_id"
+BY_MONTH = "select date_trunc('month', ordered_at), sum(order_total) from orders group by 1"
 BY_STATUS = "select status, sum(order_total) from orders group by 1"
 
 
@@ -32,20 +33,32 @@ def test_grades_and_stages(verify, questions):
     cases = {
         "same": (REVENUE, "correct", None),
         "differs": (WRONG, "incorrect", "generation"),
-        "rounded": ({"question": "AOV", "sql": "select round(avg(order_total), 1) from orders"}, "partial", "generation"),
-        "sorted": ({"question": "revenue by month", "sql": "select date_trunc('month', ordered_at), sum(order_total) from orders group by 1 order by 2"}, "partial", "generation"),
+        "rounded": (
+            {"question": "AOV", "sql": "select round(avg(order_total), 1) from orders"},
+            "partial",
+            "generation",
+        ),
+        "sorted": (
+            {"question": "revenue by month", "sql": f"{BY_MONTH} order by 2"},
+            "partial",
+            "generation",
+        ),
         "unknown": (REVENUE | {"question": "takings"}, "incorrect", "retrieval"),
         "doubled": (REVENUE | {"sql": DOUBLED}, "incorrect", "validation"),
         "invalid": (REVENUE | {"sql": "select nothing from orders"}, "incorrect", "validation"),
         "hidden": (REVENUE | {"sql": "select email from customers"}, "incorrect", "access"),
         "costly": (REVENUE | {"limits": {"max_scan_rows": 10}}, "incorrect", "cost"),
-        "cut": ({"question": "revenue by status", "sql": BY_STATUS, "limits": {"max_rows": 2}}, "incorrect", "cost"),
+        "cut": (
+            {"question": "revenue by status", "sql": BY_STATUS, "limits": {"max_rows": 2}},
+            "incorrect",
+            "cost",
+        ),
         "stops": ({"question": "profit by mood", "expect": "stop"}, "correct", None),
         "other_stop": ({"question": "profit by mood", "expect": "access"}, "partial", "access"),
         "no_stop": ({"question": "revenue", "expect": "stop"}, "incorrect", "retrieval"),
         "not_empty": ({"question": "revenue", "expect": "empty"}, "incorrect", "generation"),
         "gate": ({"sql": BY_STATUS, "expect": "grain"}, "incorrect", "validation"),
-    }  # fmt: skip
+    }
     done = verify(questions(*(case | {"id": name} for name, (case, *_) in cases.items())), "--format", "json")
     assert done.code == 1
     found = [(line["id"], line["grade"], line["stage"]) for line in done.json]
@@ -79,12 +92,17 @@ def test_its_own_verified_entry_is_hidden(verify, questions):
 
 
 def test_a_broken_verified_question_fails_the_job(cli, shop_copy, questions):
-    (shop_copy / "verified.yml").write_text(
-        "questions: [{id: old, question: vintage, sql: select gone from orders}]"
-    )
+    colour = {"v": {"type": "value", "column": "orders.colour"}}
+    entries = [
+        {"id": "old", "question": "vintage", "sql": "select gone from orders"},
+        {"id": "lost", "question": "tint of {v}", "sql": "select {{ v }}", "parameters": colour},
+    ]
+    (shop_copy / "verified.yml").write_text(json.dumps({"questions": entries}))
     done = cli("verify", "--project-dir", shop_copy, questions(REVENUE))
     assert done.code == 1
-    assert "old: broken verified question" in done.out
+    assert all(
+        text in done.out for text in ("old: broken verified", "no text column orders.colour", "1 of 1")
+    )
 
 
 def test_a_faulty_entry_or_file_costs_the_others_nothing(verify, questions, tmp_path):

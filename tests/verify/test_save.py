@@ -42,7 +42,15 @@ def test_a_persons_sql_becomes_a_verified_question(t2sql, tmp_path):
     assert t2sql("save", "--question", "How many laggards?", "--verified").code == 0
     (answer,) = t2sql("ask", "number of laggards", "--format", "json").json
     assert (answer["route"], answer["rows"]) == ("verified", [[2]])
-    assert t2sql("verify").code == 0
+    assert t2sql("verify", "--only", "how_many_laggards").code == 2
+
+
+def test_a_generated_answer_becomes_a_verified_question_and_its_test(t2sql):
+    t2sql("ask", "amount paid in 2024")
+    assert len(t2sql("save", "--verified", "--format", "json").json[0]["files"]) == 2
+    assert t2sql("ask", "cash collected in 2024", "--format", "json").json[0]["route"] == "verified"
+    (line,) = t2sql("verify", "--only", "amount_paid_in_2024", "--format", "json").json
+    assert (line["grade"], line["route"]) == ("correct", "builtin")
 
 
 @pytest.mark.parametrize(

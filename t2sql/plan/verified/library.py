@@ -27,7 +27,7 @@ class Verified:
     path: Path
     template: Template
     stand_ins: dict[str, Filling]  # the defaults, where there are any
-    columns: dict[str, tuple[str, str]]  # of the `value` parameters
+    columns: dict[str, tuple[str, str]]  # of the `value` parameters, where the project has them
 
     def draft(self, today: date) -> str:
         return self.template.bind({name: each.value for name, each in self.stand_ins.items()}, today)
@@ -77,22 +77,20 @@ def build_library(
 
 
 def _verified(entry: Entry, path: Path, catalog: Catalog, today: date) -> Verified:
-    columns = {name: _column(p.column, catalog) for name, p in entry.parameters.items() if p.column}
+    named = {name: parameter.column for name, parameter in entry.parameters.items() if parameter.column}
+    columns = {name: found for name, column in named.items() if (found := _text_column(column, catalog))}
     stand_ins = {name: stand_in(parameter, today) for name, parameter in entry.parameters.items()}
     return Verified(entry, path, Template.of(entry, catalog.dialect), stand_ins, columns)
 
 
-def _column(name: str, catalog: Catalog) -> tuple[str, str]:
+def _text_column(name: str, catalog: Catalog) -> tuple[str, str] | None:
+    """A column can go with no edit to the file, so its loss costs only the entry that names it."""
     model_name, _, column_name = name.rpartition(".")
     model = catalog.models.get(model_name) or catalog.ref(model_name)
-    column = model and model.field(column_name)
-    if model is None or (column is None and model.columns_complete):
-        raise ValueError(f"the project has no column {name}")
-    if column and column.kind not in ("text", "unknown"):
-        raise ValueError(
-            f"a `value` comes from a text column, and {name} is not one; use `threshold` for a number"
-        )
-    return model.name, column_name.lower()
+    column = model.field(column_name) if model else None
+    return (
+        (model.name, column_name.lower()) if model and column and column.kind in ("text", "unknown") else None
+    )
 
 
 def _phrasings(verified: Verified, catalog: Catalog, today: date) -> Iterator[Phrasing]:

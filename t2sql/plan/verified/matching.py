@@ -92,7 +92,7 @@ class Matcher:
             return sentence.periods()
         if kind != "value":
             return sentence.numbers(kind)
-        model, column = verified.columns[name]
+        model, column = verified.columns.get(name, ("", ""))
         visible = self.values.catalog.models.get(model)
         return sentence.values(self.values, model, column) if visible and visible.field(column) else iter(())
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -96,7 +96,10 @@ class Phrasing:
             return 0.0
         if _one_for_many(ours, theirs) and not any(unit.tag in ("n", "number") for unit in asked.units):
             return 0.0
-        reworded = sum(a.text != b.text and not a.parameter for a, b in zip(ours, theirs, strict=True))
+        reworded = sum(
+            a.text != b.text and not a.parameter and a.tag != "currency"
+            for a, b in zip(ours, theirs, strict=True)
+        )
         shared = given.keys() & offered.keys()
         places = [_places(wording.units, shared) for wording in (self.wording, asked)]
         defaulted = len(offered.keys() - shared)
@@ -107,10 +110,10 @@ class Phrasing:
         kinds = Counter((parameter.type, parameter.column) for parameter in parameters.values())
         alone = {name: p.type for name, p in parameters.items() if kinds[p.type, p.column] == 1}
         both = (*self.wording.units, *asked.units)
-        follows = {
-            unit.parameter for before, unit in zip((None, *both), both, strict=False) if _unranked(before)
-        }
-        free = {name for name, kind in alone.items() if kind == "n" and name not in follows}
+        unranked = _unranked(self.wording.units) | _unranked(asked.units)
+        if not self.wording.has_clause:
+            unranked &= _slots(asked.units).keys()
+        free = {name for name, kind in alone.items() if kind == "n" and name not in unranked}
         if not self.wording.has_clause and not asked.has_clause:
             has_period = any(unit.tag == "period" and not unit.parameter for unit in both)
             movable = ["period"] * (not has_period) + ["value"] * (not self.directed)
@@ -137,8 +140,9 @@ def _as_written(unit: Unit) -> str:
     return f"{unit.text} {min(unit.keys)}" if unit.tag == "period" else unit.text
 
 
-def _unranked(before: Unit | None) -> bool:
-    return before is None or before.tag != "rank"
+def _unranked(units: Sequence[Unit]) -> set[str]:
+    """The slots that do not follow a word such as "top"."""
+    return {unit.parameter for at, unit in enumerate(units) if not at or units[at - 1].tag != "rank"}
 
 
 def _fixed(units: Iterable[Unit], free: set[str]) -> list[Unit]:
@@ -152,7 +156,7 @@ def _slots(units: Iterable[Unit]) -> dict[str, Unit]:
 
 
 def _places(units: Iterable[Unit], names: set[str]) -> list[str]:
-    return [unit.parameter for unit in units if not unit.parameter or unit.parameter in names]
+    return [unit.parameter for unit in units if unit.tag != "currency" and unit.parameter in ("", *names)]
 
 
 def _one_for_many(ours: list[Unit], theirs: list[Unit]) -> bool:

@@ -14,6 +14,7 @@ from t2sql.errors import Stop
 from t2sql.plan.forms import term_key
 from t2sql.plan.language import detect_language
 from t2sql.plan.tokens import words_of
+from t2sql.plan.verified import offers
 from t2sql.plan.verified.files import find_files, load_file
 from t2sql.plan.verified.library import Library, Verified, build_library
 from t2sql.plan.verified.matching import Candidate, Matcher
@@ -80,62 +81,39 @@ class VerifiedQuestions:
         if not allowed:
             raise Stop("blocked", "access", say["hidden"])
         if len(readings) > 1:
-            raise Stop("clarify", "ambiguous", say["near"], choices=_choices(library, allowed))
+            raise Stop("clarify", "ambiguous", say["near"], choices=offers.choices(library, allowed))
         return _plan(library, found[0], today, say["default"])
 
     def suggestions(self, question: str, today: date, without: Collection[str] = ()) -> list[str]:
         """Verified questions that are like one that was not answered, ready to be asked."""
-        library = self._library(today)
-        matcher = Matcher(library, self._values, question, today)
-        found = []
-        for phrasing in self._nearest(matcher, without, at_least=0.6):
-            verified, texts = library.verified.get(phrasing.source), {}
-            for name, parameter in library.parameters(phrasing).items():
-                if spans := matcher.fillings(phrasing, name):
-                    texts[name] = spans[0].text
-                elif verified and (parameter.default or parameter.type != "value"):
-                    texts[name] = verified.stand_ins[name].text
-            if len(texts) == len(library.parameters(phrasing)):
-                found.append(phrasing.filled(texts))
-        return found
+        matcher = Matcher(self._library(today), self._values, question, today)
+        offered = (offers.suggestion(matcher, each) for each in self._nearest(matcher, without, at_least=0.6))
+        return list(filter(None, offered))
 
     def examples(self, question: str, without: Collection[str] = ()) -> list[tuple[str, str]]:
         """The nearest (question, SQL), for an LLM. They hold defaults or stand-ins, and no data."""
         today = self._settings.current_date()
         library = self._library(today)
         unfit = {*without, *self._catalog.saved_queries.keys() - library.verified.keys()}
-        found = []
-        for phrasing in self._nearest(Matcher(library, self._values, question, today), unfit, at_least=0.3):
-            verified = library.verified[phrasing.source]
-            texts = {name: filling.text for name, filling in verified.stand_ins.items()}
-            found.append((phrasing.filled(texts), verified.draft(today).strip()))
-        return found
+        nearest = self._nearest(Matcher(library, self._values, question, today), unfit, at_least=0.3)
+        return [
+            (offers.as_question(library, p, {}), library.verified[p.source].draft(today)) for p in nearest
+        ]
 
     @property
     def entries(self) -> list[Listing]:
         """Those that the role may see, then dbt's saved queries."""
-        today = self._settings.current_date()
-        library, listed = self._library(today), []
-        for name, verified in library.verified.items():
+        today, listed = self._settings.current_date(), []
+        for name, verified in self._library(today).verified.items():
             if self._may_show(verified, today):
                 entry, models = verified.entry, self._report(verified, today).models
-                listed.append(
-                    Listing(
-                        name,
-                        entry.question,
-                        entry.phrasings,
-                        entry.description,
-                        entry.sql,
-                        models,
-                        verified.path,
-                    )
-                )
+                words = entry.question, entry.phrasings, entry.description
+                listed.append(Listing(name, *words, entry.sql, models, verified.path))
         for name, saved in self._catalog.saved_queries.items():
             metrics = [self._catalog.metrics[each] for each in saved.metrics if each in self._catalog.metrics]
             models = tuple(dict.fromkeys(model for metric in metrics for model in metric.models))
-            listed.append(
-                Listing(name, saved.label or name, saved.synonyms, saved.description, None, models, None)
-            )
+            words = saved.label or name, saved.synonyms, saved.description
+            listed.append(Listing(name, *words, None, models, None))
         return listed
 
     def drafts(self) -> dict[str, str]:
@@ -144,6 +122,15 @@ class VerifiedQuestions:
         library = self._library(today)
         usable = (name for name in library.verified if not self._is_hidden(library, name, today))
         return {name: library.verified[name].draft(today) for name in usable}
+
+    def lost_columns(self) -> dict[str, str]:
+        """By id, what a `value` parameter names that is no text column of the project."""
+        return {
+            name: parameter.column
+            for name, verified in self._library(self._settings.current_date()).verified.items()
+            for key, parameter in verified.entry.parameters.items()
+            if parameter.column and key not in verified.columns
+        }
 
     def _nearest(self, matcher: Matcher, without: Collection[str], at_least: float) -> list[Phrasing]:
         library, language = matcher.library, detect_language(matcher.question)
@@ -208,27 +195,6 @@ def _readings(found: list[Candidate]) -> list[Candidate]:
         values = frozenset((name, filling.value) for name, filling in each.given.items())
         distinct.setdefault((each.phrasing.source, values), each)
     return list(distinct.values())
-
-
-def _choices(library: Library, readings: list[Candidate]) -> list[str]:
-    """Where two would be worded alike, each takes another of its phrasings."""
-
-    def wordings(reading: Candidate) -> list[str]:
-        own, verified = reading.phrasing, library.verified.get(reading.phrasing.source)
-        able = (
-            p for p in library.phrasings if p.source == own.source and p.scales.keys() >= reading.given.keys()
-        )
-        own = own if own.scales.keys() >= reading.given.keys() else next(able, own)
-        texts = {
-            name: each.text
-            for name, each in {**(verified.stand_ins if verified else {}), **reading.given}.items()
-        }
-        others = [p for p in library.phrasings if p.source == own.source and p.scales == own.scales]
-        return [phrasing.filled(texts) for phrasing in (own, *others)]
-
-    options = list(map(wordings, readings))
-    unique = [[text for text in own if sum(text in other for other in options) == 1] for own in options]
-    return list(dict.fromkeys((texts or own)[0] for texts, own in zip(unique, options, strict=True)))
 
 
 def _plan(library: Library, best: Candidate, today: date, as_default: str) -> Plan:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from decimal import Decimal
 from typing import TYPE_CHECKING
@@ -110,13 +110,19 @@ def stand_in(parameter: Parameter, today: date) -> Filling:
         return Filling(0, 0, text, text)
     sentence = Sentence.of(text, today, detect_language(text))
     found = list(sentence.periods() if parameter.type == "period" else sentence.numbers("threshold"))
-    if len(found) != 1 or (found[0].start, found[0].end) != (0, len(sentence.tokens)) or found[0].measure:
+    starts = (0, 1) if text.lower().startswith("the ") else (0,)
+    if (
+        len(found) != 1
+        or found[0].start not in starts
+        or found[0].end < len(sentence.tokens)
+        or found[0].measure
+    ):
         raise ValueError(
             f"the default {text!r} is not a {'period' if parameter.type == 'period' else 'number'}"
         )
     if not fits(parameter, found[0].value):
         raise ValueError(f"the default {text!r} is not a whole number in range")
-    return found[0]
+    return replace(found[0], text=text)
 
 
 def fits(parameter: Parameter, value: Bound) -> bool:

@@ -188,14 +188,16 @@ def _only_asks(unit: Unit) -> bool:
 def _without_auxiliaries(units: list[Unit]) -> list[Unit]:
     kept: list[Unit] = []
     verb_follows = False  # after "did" or "not", `order` may be the verb that `ordered` is
-    for unit, after in _with_next(units):
+    for at, (unit, after) in enumerate(_with_next(units)):
         is_before_verb = after.tag in ("term", "word") and is_participle(after.text)
         if not kept:
             asks_who = unit.tag == "who" and after.tag == "be"
             dropped = unit.tag in _OPENING or asks_who or _only_asks(unit)
             dropped |= unit.tag == "much" and after.tag == "term"
         else:
-            dropped = unit.tag in ("a", "do", "that", "who") or (unit.tag == "be" and not is_before_verb)
+            # "Who referred" is not "who were referred", unless a "by" says so.
+            marks_passive = is_before_verb and [each.text for each in units[at + 2 : at + 3]] != ["by"]
+            dropped = unit.tag in ("a", "do", "that", "who") or (unit.tag == "be" and not marks_passive)
             dropped |= unit.tag == "with" and (
                 after.tag == "not" or (is_before_verb and unit.text[:2] == "ha")
             )

@@ -51,6 +51,7 @@ def notice_of(result: Result, outcome: Outcome) -> Notice:
     label = ", ".join(filter(None, (result.grade, _CHANGES.get(change or ""))))
     facts = [
         ("Question", result.case.question),
+        ("Read as", result.answer.reading if result.answer else ""),
         ("Stage", result.stage or ""),
         ("Difference", result.difference),
         ("Mend", result.mend),

@@ -70,7 +70,6 @@ def test_what_is_hidden_from_the_role_stays_hidden(with_entries):
         ({"parameters": {"n": {"type": "n", "default": 1.5}}}, "whole number"),
         ({"parameters": {"p": {"type": "period", "default": "soon"}}}, "not a period"),
         ({"parameters": {"v": {"type": "value", "default": "x"}}}, "model.column"),
-        ({"parameters": {"v": {"type": "value", "column": "orders.colour", "default": "x"}}}, "no column"),
         ({"id": "one"}, "already used"),
         ({"question": "The Magic Figure?"}, "also a phrasing of one"),
     ],

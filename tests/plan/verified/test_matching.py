@@ -50,6 +50,10 @@ ENTRIES = [
     ),
     entry("joiners", "revenue from customers who signed up in {p}", f"select 1 {IN_PERIOD}", p="period"),
     entry("daily", "daily run rate in {p}", "select {{ p.end }} - {{ p.start }}", p="period"),
+    entry("owed", "orders underpaid by more than {x} dollars", "select {{ x }}", x="threshold"),
+    entry("heroes", "효자 상품 {n}개", "select {{ n }}", n={"type": "n", "default": 5}),
+    entry("referrers", "customers who referred"),
+    entry("few", "customers with {n} payments", "select {{ n }}", n={"type": "n", "default": 3}),
     entry("per", "orders per customer"),
     entry("returned", "returned goods report"),
     entry("buyers", "customers who ordered"),
@@ -87,6 +91,8 @@ MATCHES = [
     ("loyal clients from south korea", "loyal", {"c": "South Korea"}),
     ("Japan의 단골 고객은?", "loyal", {"c": "Japan"}),
     ("transfers from west depot to North Depot", "moves", {"a": "West Depot", "b": "North Depot"}),
+    ("purchases that were underpaid by over $20", "owed", {"x": "20"}),
+    ("효자 상품은?", "heroes", {"n": "5 (기본값)"}),
     ("refund exposure last month", "fixed", {}),
     ("Please show me the monthly sales summary", "monthly_sales_summary", {}),
 ]
@@ -139,10 +145,12 @@ def test_a_paraphrase_matches(verified, question, source, parameters):
         # the same words in other roles
         "customers per order",
         "customer orders",
+        "customers who were referred",
         "transfers to West Depot from",
         "revenue in 2024 from customers who signed up",
         # no usable value
         "loyal customers",
+        "customers with payments",
         "loyal customers in Narnia",
         "top 0 customers by revenue",
         "top 2.5 customers by revenue",
