@@ -1,0 +1,51 @@
+"""An answer for the browser. Cells go as text: JavaScript would read a 20-digit decimal as a float."""
+
+from datetime import date
+from typing import Any
+
+from t2sql.answer import Answer
+from t2sql.present.cells import cell_text
+from t2sql.present.chart import chart_of
+from t2sql.present.formats import answer_csv, answer_data
+from t2sql.present.shape import Shape, is_figure
+from t2sql.present.tables import numeric_columns
+
+
+def answer_view(answer: Answer) -> dict[str, Any]:
+    """It holds its CSV, so that a download is of the rows that were shown and runs nothing again."""
+    data = answer_data(answer)
+    del data["rows"], data["query"]
+    cut = f"Truncated: these are only the first {len(answer.rows):,} rows. Narrow the question."
+    return data | {
+        "table": _table(answer),
+        "truncation": cut if answer.truncated else None,
+        "chart": chart_of(answer) if answer.rows else None,
+        "csv": answer_csv(answer, bom=True),
+    }
+
+
+def _table(answer: Answer) -> dict[str, Any]:
+    """A cell is null, its text, or its text for reading and its exact text."""
+    shape = Shape.of(answer)
+
+    def cell(value: Any, at: int) -> str | tuple[str, str] | None:
+        exact = cell_text(value)
+        # What a column of free SQL means is only a guess, so it is shown as it is.
+        shown = _for_reading(shape, value, at) if answer.outputs else None
+        return None if value is None else (shown, exact) if shown else exact
+
+    numeric = numeric_columns(answer.columns, answer.rows)
+    return {
+        "columns": [
+            {"name": name, "numeric": right} for name, right in zip(answer.columns, numeric, strict=True)
+        ],
+        "rows": [[cell(value, at) for at, value in enumerate(row)] for row in answer.rows],
+    }
+
+
+def _for_reading(shape: Shape, value: Any, at: int) -> str | None:
+    output = shape.outputs[at]
+    if output.role == "measure" and is_figure(value):
+        rounded = output.fraction or isinstance(value, float)
+        return shape.text(value, at) if rounded else f"{value:,}" if isinstance(value, int) else f"{value:,f}"
+    return shape.text(value, at) if isinstance(value, date) and output.grain else None

@@ -1,0 +1,86 @@
+"""The Ask page."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+
+from t2sql import conversation
+from t2sql.answer import Language
+from t2sql.errors import Stop
+from t2sql.history.entry import Entry, storable
+from t2sql.settings.section import Section
+from t2sql.verify.save import save_question
+from t2sql.web.answers import answer_view
+from t2sql.web.replies import Current, Emit, Json, ThePipeline, streamed
+from t2sql.workspace import Workspace
+
+SAMPLES = 6
+COMPLETIONS = 8
+FOLLOW_UPS = {"en": ("by month", "last year", "top 5"), "ko": ("월별로", "작년", "상위 5개")}
+
+router = APIRouter()
+
+
+@dataclass(frozen=True)
+class Wording(Section):
+    question: str
+
+
+@dataclass(frozen=True)
+class Question(Wording):
+    follows: int | None = None
+
+
+@router.post("/ask")
+async def ask(pipeline: ThePipeline, asked: Question) -> Response:
+    def work(emit: Emit) -> None:
+        question = storable(asked.question)
+        answer = conversation.ask(pipeline, question, asked.follows, lambda stage: emit({"stage": stage}))
+        emit({"answer": answer_view(answer)})
+
+    return streamed(work)
+
+
+@router.get("/project")
+def project(parts: Current) -> Json:
+    return Json(
+        {"name": parts.catalog.project, "adapter": parts.catalog.adapter, "role": parts.settings.role}
+    )
+
+
+@router.get("/samples")
+def samples(parts: Current, language: Language = "en") -> Json:
+    with parts.warehouse.session():
+        return Json(list(parts.planner.samples(SAMPLES, language)))
+
+
+@router.get("/completions")
+def completions(pipeline: ThePipeline, text: Annotated[str, Query(max_length=200)]) -> Json:
+    typed, terms = conversation.complete(text, pipeline.current().planner.terms())
+    return Json({"typed": typed, "terms": sorted(terms, key=len)[:COMPLETIONS]})
+
+
+@router.get("/history/{entry_id}/follow-ups")
+def follow_ups(parts: Current, entry_id: int) -> Json:
+    with parts.warehouse.session():
+        return Json(list(_follow_ups(parts, conversation.own_entry(parts, entry_id))))
+
+
+@router.post("/history/{entry_id}/save")
+def save(parts: Current, entry_id: int, wording: Wording) -> Json:
+    saved = save_question(parts, conversation.own_entry(parts, entry_id), question=storable(wording.question))
+    return Json({"id": saved.id, "paths": [path.name for path in saved.paths]})
+
+
+def _follow_ups(parts: Workspace, entry: Entry) -> Iterator[str]:
+    """Only those that the planner can read, and that would change the question."""
+    previous, today = entry.query, parts.settings.current_date()
+    for text in FOLLOW_UPS[entry.trace["language"]] if previous else ():
+        with suppress(Stop):
+            query = parts.planner.plan(text, today, previous).query
+            if query and query != previous and (query.groups or not query.limit):
+                parts.compiler.compile(query, today)
+                yield text

@@ -1,0 +1,86 @@
+// The parts of an answer that explain it.
+
+import { post } from "./api.js";
+import { badge, facts, fill, h, list, problem, section } from "./dom.js";
+import { count, dollars, duration, percent } from "./format.js";
+import { sqlBlock } from "./sql.js";
+
+const ROUTES = { verified: "Verified question", builtin: "Built-in planner", llm: "LLM" };
+
+export const succeeded = (answer) => answer.status === "answered" || answer.status === "empty";
+
+/** How the question was read: by which route, how surely, and with which parameters. */
+export function readingBadges(answer) {
+  const read = answer.confidence != null && answer.route;
+  return [
+    read && badge([ROUTES[answer.route], answer.source].filter(Boolean).join(": "), "accent"),
+    read && badge(`Confidence ${percent(answer.confidence)}`, "plain"),
+    Object.entries(answer.parameters).map(([name, value]) => badge(`${name}: ${value}`, "plain")),
+  ];
+}
+
+export function findings(answer) {
+  return answer.findings.map((finding) =>
+    h(
+      "div.notice",
+      { "data-tone": finding.severity },
+      h("p", finding.message, " ", h("code.muted", finding.code)),
+      list([...(finding.notes ?? []), finding.help].filter(Boolean)),
+    ),
+  );
+}
+
+/** The SQL, what its proof rests on, and what it cost. */
+export function workings(answer) {
+  const { usage, estimate } = answer;
+  const steps = Object.entries(usage.seconds).map(([stage, seconds]) => `${stage} ${duration(seconds)}`);
+  const tokens = count(usage.input_tokens + usage.output_tokens);
+  return [
+    answer.sql && sqlBlock(answer.sql),
+    answer.verdict === "safe" &&
+      section("Proof that no row is counted twice", list(answer.proof) || h("p", "It needs no declared key.")),
+    section("This rewrite counts each row once", answer.fix && sqlBlock(answer.fix)),
+    facts({
+      Models: answer.models.join(", "),
+      "Rows to scan": estimate?.scan_rows != null && `about ${count(estimate.scan_rows)}`,
+      "Bytes to scan": estimate?.scan_bytes != null && `about ${count(estimate.scan_bytes)}`,
+      "Warehouse price": estimate?.price_usd != null && dollars(estimate.price_usd),
+      LLM: usage.llm_calls > 0 && `${tokens} tokens, ${dollars(usage.cost_usd)}`,
+      Time: steps.join(" · "),
+    }),
+  ];
+}
+
+/** Opens a form in `place`. The wording can be changed, since a follow-up's own does not say it all. */
+export function saveButton(answer, place) {
+  const wording = h("input", { value: answer.question, required: true });
+  const outcome = h("div");
+  const form = h(
+    "form.stack.save",
+    { onsubmit: save },
+    h("div.row", h("label", "The whole question, as someone would ask it afresh", wording), h("button.primary", "Save")),
+    outcome,
+  );
+  const button = h("button", { type: "button", onclick: open }, "Save as a canned question");
+
+  function open() {
+    fill(place, form);
+    wording.focus();
+  }
+
+  async function save(event) {
+    event.preventDefault();
+    try {
+      const { id, paths } = await post(`history/${answer.id}/save`, { question: wording.value });
+      const checks = h("a", { href: "#checks" }, "See the checks");
+      const where = ["Saved as ", h("code", id), " in ", h("code", paths.join(", ")), ". "];
+      fill(place, h("p.notice", { role: "status", "data-tone": "answered" }, where, checks));
+      button.disabled = true;
+      checks.focus();
+    } catch (error) {
+      fill(outcome, problem(error));
+    }
+  }
+
+  return button;
+}

@@ -1,0 +1,57 @@
+import { get, takeToken } from "./api.js";
+import { restyleCharts } from "./chart.js";
+import { badge, fill, h, latestInto } from "./dom.js";
+import { askPage } from "./pages/ask.js";
+import { catalogPage } from "./pages/catalog.js";
+import { checksPage } from "./pages/checks.js";
+import { historyPage } from "./pages/history.js";
+import { statisticsPage } from "./pages/statistics.js";
+
+const PAGES = { ask: askPage, catalog: catalogPage, history: historyPage, statistics: statisticsPage, checks: checksPage };
+
+const main = document.getElementById("page");
+const show = latestInto(main);
+const prefersDark = matchMedia("(prefers-color-scheme: dark)");
+
+async function route() {
+  takeToken();
+  const [wanted, query] = location.hash.slice(1).split("?");
+  const name = Object.hasOwn(PAGES, wanted) ? wanted : "ask";
+  for (const tab of document.querySelectorAll(".bar nav a")) {
+    tab.ariaCurrent = tab.hash === `#${name}` ? "page" : null;
+    if (tab.ariaCurrent) document.title = `${tab.textContent} · t2sql`;
+  }
+  await show(async () => {
+    const project = await get("project");
+    fill(
+      document.getElementById("project"),
+      h("strong", project.name),
+      badge(project.adapter, "plain"),
+      project.role && badge(`role: ${project.role}`, "accent"),
+    );
+    return PAGES[name](Object.fromEntries(new URLSearchParams(query)), project);
+  });
+  scrollTo(0, 0);
+  (main.querySelector("[data-focus]") ?? main).focus({ preventScroll: name !== "ask" });
+}
+
+function applyTheme() {
+  document.documentElement.dataset.theme = localStorage.theme ?? (prefersDark.matches ? "dark" : "light");
+  restyleCharts();
+}
+
+document.getElementById("theme").addEventListener("click", () => {
+  localStorage.theme = document.documentElement.dataset.theme === "dark" ? "light" : "dark";
+  applyTheme();
+});
+document.getElementById("skip").addEventListener("click", () => main.focus());
+addEventListener("keydown", (event) => {
+  const field = main.querySelector("[data-search]");
+  if (event.key !== "/" || !field || event.target.matches("input, select")) return;
+  event.preventDefault();
+  field.focus();
+});
+prefersDark.addEventListener("change", applyTheme);
+addEventListener("hashchange", route);
+applyTheme();
+route();

@@ -1,0 +1,62 @@
+// A combobox of the project's terms: arrows choose, Tab or Enter takes the choice, Escape closes.
+
+import { get } from "./api.js";
+import { fill, h } from "./dom.js";
+
+export function completionFor(input) {
+  const box = h("ul.completions", { id: "completions", role: "listbox", "aria-label": "Terms", hidden: true });
+  let offer = { typed: 0, terms: [] };
+  let chosen = -1;
+  let asked;
+
+  function show(found) {
+    offer = found;
+    const option = (term, at) =>
+      h("li", { id: `term-${at}`, role: "option", onmousedown: (event) => take(event, at) }, term);
+    fill(box, offer.terms.map(option));
+    box.hidden = offer.terms.length === 0;
+    input.ariaExpanded = String(!box.hidden);
+    choose(-1);
+  }
+
+  function close() {
+    asked = null;
+    show({ typed: 0, terms: [] });
+  }
+
+  function choose(at) {
+    chosen = at;
+    [...box.children].forEach((option, index) => (option.ariaSelected = String(index === at)));
+    input.setAttribute("aria-activedescendant", box.children[at]?.id ?? "");
+  }
+
+  function take(event, at) {
+    event.preventDefault();
+    const kept = [...input.value.slice(0, input.selectionStart)].slice(0, -offer.typed).join("");
+    input.setRangeText(`${offer.terms[at]} `, kept.length, input.selectionStart, "end");
+    close();
+  }
+
+  input.addEventListener("input", async () => {
+    const text = (asked = input.value.slice(0, input.selectionStart).slice(-200));
+    const found = await get("completions", { text }).catch(() => null);
+    if (found && text === asked) show(found);
+  });
+  input.addEventListener("keydown", (event) => {
+    // While Hangul is being composed, these keys belong to the input method.
+    if (box.hidden || event.isComposing) return;
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (step) {
+      event.preventDefault();
+      const next = chosen + step;
+      choose(next < 0 ? offer.terms.length - 1 : next % offer.terms.length);
+    } else if (event.key === "Tab" && !event.shiftKey) take(event, Math.max(chosen, 0));
+    else if (event.key === "Enter" && chosen >= 0) take(event, chosen);
+    else if (["Escape", "Enter", "ArrowLeft", "ArrowRight", "Home", "End"].includes(event.key)) close();
+  });
+  input.addEventListener("blur", close);
+  input.addEventListener("click", close);
+  Object.assign(input, { role: "combobox", ariaAutoComplete: "list", ariaExpanded: "false" });
+  input.setAttribute("aria-controls", box.id);
+  return { box, close };
+}

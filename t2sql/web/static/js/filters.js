@@ -1,0 +1,33 @@
+// The filters that History and Statistics share. They are kept when moving from one to the other.
+
+import { get } from "./api.js";
+import { h } from "./dom.js";
+
+export const filters = { search: "", user: "", domain: "", outcome: "", since: "", until: "" };
+
+export async function filterBar(onChange) {
+  const choices = await get("history/choices");
+  let timer;
+
+  function field(label, name, control) {
+    control.value = filters[name];
+    control.addEventListener("input", () => {
+      filters[name] = control.value;
+      clearTimeout(timer);
+      timer = setTimeout(onChange, 150);
+    });
+    return h("label", label, control);
+  }
+
+  const select = (name) =>
+    h("select", h("option", { value: "" }, "All"), choices[name].map((choice) => h("option", choice)));
+  return h(
+    "search.filters",
+    field("Question", "search", h("input", { type: "search", placeholder: "Contains…", "data-search": true })),
+    field("User", "user", h("input", { placeholder: "Anyone" })),
+    field("Domain", "domain", select("domain")),
+    field("Outcome", "outcome", select("outcome")),
+    field("From", "since", h("input", { type: "date" })),
+    field("To", "until", h("input", { type: "date" })),
+  );
+}

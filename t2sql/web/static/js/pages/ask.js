@@ -1,0 +1,151 @@
+import { findings, readingBadges, saveButton, succeeded, workings } from "../answer.js";
+import { get, stream } from "../api.js";
+import { chartOf, dropCharts } from "../chart.js";
+import { completionFor } from "../completion.js";
+import { badge, download, fill, fold, h, latestInto, link, list, problem } from "../dom.js";
+import { counted } from "../format.js";
+import { resultTable } from "../table.js";
+
+const STAGES = {
+  catalog: "Reading the project",
+  plan: "Reading the question",
+  compile: "Writing SQL",
+  check: "Proving it",
+  run: "Running it",
+  summary: "Summing up",
+};
+const STOPS = { clarify: "Which do you mean?", refused: "Not answered", blocked: "Blocked", error: "Failed" };
+const LANGUAGES = { en: "English", ko: "한국어" };
+
+// The conversation lasts while other pages are visited.
+const thread = h("div.stack.thread");
+const heading = h("h1");
+const welcome = h(
+  "div.stack.welcome",
+  heading,
+  h("p.muted", "In English or Korean. Every query is proved free of double counting before it runs."),
+);
+const samples = h("div.stack.samples");
+const showSamples = latestInto(samples);
+const announcer = h("p.skip", { role: "status" });
+const input = h("input", { "aria-label": "Question", autocomplete: "off", maxlength: 2000, "data-focus": true, "data-search": true });
+const completion = completionFor(input);
+const restart = h("button.quiet", { type: "button", onclick: startOver }, "New conversation");
+const composer = h("form.composer", { onsubmit: submit }, input, restart, h("button.primary", "Ask"), completion.box);
+const page = h("div.stack.ask", welcome, thread, h("div.dock", composer), samples, announcer);
+
+let language = navigator.language.startsWith("ko") ? "ko" : "en";
+let conversation = { follows: null, done: Promise.resolve() };
+
+/** A link may fill in a question, but only a person sends it. */
+export async function askPage({ question }, project) {
+  fill(heading, `Ask ${project.name} a question`);
+  if (question) input.value = question;
+  arrange();
+  await loadSamples(language);
+  return page;
+}
+
+function arrange() {
+  const begun = thread.childElementCount > 0;
+  welcome.hidden = samples.hidden = begun;
+  restart.hidden = !begun;
+  input.placeholder = begun ? "Follow up, or ask something else" : "Type a question";
+}
+
+function loadSamples(wanted) {
+  language = wanted;
+  const choose = (code) => loadSamples(code).then(() => samples.querySelector("[aria-pressed=true]")?.focus());
+  const toggle = ([code, name]) =>
+    h("button.quiet", { "aria-pressed": String(code === wanted), onclick: () => choose(code) }, name);
+  return showSamples(async () => [
+    h("div.row", (await get("samples", { language: wanted })).map(chip)),
+    h("div.row", Object.entries(LANGUAGES).map(toggle)),
+  ]);
+}
+
+function chip(question) {
+  return h("button.chip", { type: "button", onclick: () => ask(question) }, question);
+}
+
+function startOver() {
+  dropCharts(thread);
+  fill(thread);
+  conversation = { follows: null, done: Promise.resolve() };
+  arrange();
+  input.focus();
+}
+
+function submit(event) {
+  event.preventDefault();
+  if (input.value.trim()) ask(input.value.trim());
+  input.value = "";
+  completion.close();
+}
+
+function ask(question) {
+  const stages = h("ol.stages");
+  const turn = h("article.card.stack.turn", { "aria-busy": "true" }, h("h2", question), stages);
+  thread.append(turn);
+  arrange();
+  input.focus({ preventScroll: true });
+  turn.scrollIntoView();
+  // A question typed ahead waits for the answer that it may follow up on.
+  const current = conversation;
+  current.done = current.done.then(async () => {
+    try {
+      for await (const { stage, answer } of stream("ask", { question, follows: current.follows })) {
+        if (stage) stages.append(h("li", STAGES[stage] ?? stage));
+        else showAnswer(turn, answer, current);
+      }
+    } catch (error) {
+      fill(turn, h("h2", question), problem(error));
+    }
+    turn.ariaBusy = null;
+    turn.scrollIntoView();
+  });
+}
+
+function showAnswer(turn, answer, current) {
+  if (!turn.parentNode) return;
+  for (const earlier of thread.querySelectorAll(".follow-ups")) earlier.hidden ||= succeeded(answer);
+  // What is typed after an LLM asks back is the reply to it.
+  if (succeeded(answer) || (answer.status === "clarify" && answer.route === "llm")) current.follows = answer.id;
+  fill(announcer, answer.summary);
+  fill(
+    turn,
+    h("h2", answer.question),
+    answer.reading && h("p.reading", `Read as: ${answer.reading}`),
+    h("div.row", readingBadges(answer), answer.verdict === "safe" && badge("✓ Proved", "answered")),
+    succeeded(answer) ? result(answer) : stopped(answer),
+    findings(answer),
+    answer.choices.length > 0 && h("div.row.choices", answer.choices.map(chip)),
+    h("div.muted.small", list(answer.notes)),
+    answer.sql && fold("SQL and proof", workings(answer)),
+    succeeded(answer) && actions(answer),
+  );
+}
+
+function result(answer) {
+  const rows = answer.status === "answered" && [answer.chart && chartOf(answer.chart), resultTable(answer)];
+  return [h("p.headline", answer.summary), rows];
+}
+
+function stopped({ status, failure, summary, findings: found }) {
+  const toldBelow = found.some((finding) => finding.message === summary);
+  const title = failure !== "help" && h("strong", STOPS[status], "\n");
+  return h("p.notice", { "data-tone": title ? status : "accent" }, title, toldBelow ? "The query was not run." : summary);
+}
+
+function actions(answer) {
+  const outcome = h("div");
+  const followUps = h("div.row.follow-ups");
+  latestInto(followUps)(async () => {
+    const found = await get(`history/${answer.id}/follow-ups`);
+    return found.length > 0 && [h("span.muted.small", "Follow up"), found.map(chip)];
+  });
+  const csv = h("button", { onclick: () => download(`t2sql-${answer.id}.csv`, answer.csv) }, "CSV for Excel");
+  const trace = h("a", { href: link("history", { id: answer.id }) }, "Trace");
+  const size = h("span.muted.small.end", counted(answer.table.rows.length, "row"), " · ", trace);
+  return [followUps, h("div.row.actions", csv, saveButton(answer, outcome), size), outcome];
+}

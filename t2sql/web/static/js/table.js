@@ -1,0 +1,40 @@
+import { h } from "./dom.js";
+import { count } from "./format.js";
+
+const PAGE = 200;
+
+/** `columns` are names or `{name, numeric}`. A cell is text, nodes, or a ready `td`. */
+export function table(columns, rows) {
+  const heads = columns.map((column) => (typeof column === "string" ? { name: column } : column));
+  const body = h("tbody");
+  const more = h("button.more", { type: "button", onclick: addPage });
+
+  function cell(content, at) {
+    const element = content instanceof HTMLTableCellElement ? content : h("td", content);
+    element.classList.toggle("number", Boolean(heads[at].numeric));
+    return element;
+  }
+
+  function addPage() {
+    const shown = body.rows.length;
+    body.append(...rows.slice(shown, shown + PAGE).map((row) => h("tr", row.map(cell))));
+    more.textContent = `Show more (${count(rows.length - body.rows.length)} left)`;
+    more.hidden = body.rows.length === rows.length;
+  }
+
+  addPage();
+  const head = h("tr", heads.map(({ name, numeric }) => h(numeric ? "th.number" : "th", { scope: "col" }, name)));
+  return h("div.scroll", h("table", h("thead", head), body), more);
+}
+
+/** An answer's rows. Where a cell is shown shorter than it is, its tooltip has every digit. */
+export function resultTable({ table: { columns, rows }, truncation }) {
+  const cell = (value) => {
+    if (value === null) return h("td.null", "NULL");
+    return Array.isArray(value) ? h("td", { title: value[1] }, value[0]) : h("td", value);
+  };
+  return [
+    truncation && h("p.notice", { "data-tone": "warning" }, truncation),
+    h("div.result", table(columns, rows.map((row) => row.map(cell)))),
+  ];
+}
