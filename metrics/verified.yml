@@ -45,7 +45,7 @@ questions:
       - repurchase rate in {period}
       - "{period} 재구매율"
     parameters:
-      period: {type: period, default: the last 12 months}
+      period: {type: period, default: the last 365 days}
     sql: |
       select avg(case when orders > 1 then 1.0 else 0.0 end) as repeat_rate
       from (
@@ -65,7 +65,7 @@ questions:
     parameters:
       n: {type: n, default: 5}
       country: {type: value, column: customers.country}
-      period: {type: period, default: the last 12 months}
+      period: {type: period, default: the last 365 days}
     sql: |
       select p.product_name, sum(i.line_total) as kept_revenue
       from {{ ref('order_items') }} as i

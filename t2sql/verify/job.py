@@ -96,7 +96,8 @@ def _reasons(outcome: Outcome, job: Job) -> Iterator[str]:
         yield f"{plural(len(outcome.faults), 'question')} could not be read"
     if outcome.broken_verified:
         yield f"the SQL of {plural(len(outcome.broken_verified), 'verified question')} no longer runs"
-    changes = [outcome.change(result) for result in outcome.results if not result.passed]
+    failed = [r for r in outcome.results if not r.passed and not isinstance(r.case.entry, BadEntry)]
+    changes = list(map(outcome.change, failed))
     if "broken" in changes and not job.update_baseline:
         yield f"{plural(changes.count('broken'), 'question')} newly broken"
     if job.min_accuracy is not None:

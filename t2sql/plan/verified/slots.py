@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING
 from t2sql.answer import Language
 from t2sql.plan.language import detect_language, vocabulary
 from t2sql.plan.numbers import number_at
-from t2sql.plan.periods import YEARS
+from t2sql.plan.periods import YEARS, written
 from t2sql.plan.tokens import Token, normalize, tokenize
+from t2sql.plan.value_tags import countries_in
 from t2sql.plan.verified.entry import Parameter
 from t2sql.plan.verified.template import Bound
 from t2sql.plan.verified.wording import periods_in
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 WHOLE_NUMBERS = {"n": range(1, 10**9), "days": range(10**5)}
 
 _LONGEST_VALUE = 24  # tokens
+_SMALL_WORDS = ("filler", "ending", "mark", "show", "list", "ask", "not")
 _SIGNS = "+-#"
 _DAYS_IN = {("unit", "day"): 1, ("unit", "week"): 7}
 _STAND_INS = {"n": "10", "threshold": "100", "days": "30", "value": "X"}
@@ -83,7 +85,10 @@ class Sentence:
         if column in known.tables[model].unlisted:
             known.search(list(dict.fromkeys(phrases.values())))
         for (start, end), phrase in phrases.items():
-            matches = (each for each in known.find(phrase) if each.column == column and not each.loose)
+            named = known.find(phrase) or (
+                countries_in(phrase, known) if end - start > 1 or phrase.isascii() else []
+            )
+            matches = dict.fromkeys(each for each in named if each.column == column and not each.loose)
             found = [each.value for each in matches if _sign(each.value) == _sign(phrase)]
             for value in [phrase] if phrase in found else found:
                 yield Filling(start, end, value, value)
@@ -93,7 +98,17 @@ class Sentence:
         first, last = self.tokens[start], self.tokens[end - 1]
         closes = last.joined and last.key in ")].!'" + _SIGNS and end - start > 1
         is_cut = any(after.joined and after.key in _SIGNS for after in self.tokens[end : end + 1])
-        return first.kind != "symbol" and (last.kind != "symbol" or closes) and not is_cut
+        is_whole = first.kind != "symbol" and (last.kind != "symbol" or closes) and not is_cut
+        return is_whole and not self._is_small_word(start, end)
+
+    def _is_small_word(self, start: int, end: int) -> bool:
+        """ "Show us" names no country. Such a value is written in capitals, or in quotes."""
+        typed, first = self.typed(start, end), self.tokens[start]
+        marked = typed[1:] != typed[1:].lower() or (start > 0 and typed != typed.lower())
+        if marked or (first.kind == "syllable" and not first.joined):
+            return False
+        phrases = vocabulary(self.language).grammar.at(self.tokens, start)
+        return any(at == end and tag in _SMALL_WORDS for at, (tag, _) in phrases)
 
     def _days_at(self, at: int) -> tuple[int, int] | None:
         at += at < len(self.tokens) and self.tokens[at].key == "-"
@@ -110,16 +125,13 @@ def stand_in(parameter: Parameter, today: date) -> Filling:
         return Filling(0, 0, text, text)
     sentence = Sentence.of(text, today, detect_language(text))
     found = list(sentence.periods() if parameter.type == "period" else sentence.numbers("threshold"))
-    starts = (0, 1) if text.lower().startswith("the ") else (0,)
-    if (
-        len(found) != 1
-        or found[0].start not in starts
-        or found[0].end < len(sentence.tokens)
-        or found[0].measure
-    ):
+    found = [each for each in found if (each.start, each.end, each.measure) == (0, len(sentence.tokens), "")]
+    if not found:
         raise ValueError(
             f"the default {text!r} is not a {'period' if parameter.type == 'period' else 'number'}"
         )
+    if len(found) > 1:
+        raise ValueError(f"the default {text!r} has two readings: {found[0].text} and {found[1].text}")
     if not fits(parameter, found[0].value):
         raise ValueError(f"the default {text!r} is not a whole number in range")
     return replace(found[0], text=text)
@@ -135,10 +147,9 @@ def fits(parameter: Parameter, value: Bound) -> bool:
 def shown(value: Bound) -> str:
     if not isinstance(value, Period):
         return format(value, "f") if isinstance(value, Decimal) else str(value)
-    last = value.end and value.end - timedelta(days=1)
-    if value.start and last:
-        return str(last) if value.start == last else f"{value.start} ~ {last}"
-    return f"since {value.start}" if value.start else f"until {last}"
+    if value.start is None and value.end:
+        return f"until {value.end - timedelta(days=1)}"
+    return written(value) or f"since {value.start}"
 
 
 def _sign(text: str) -> str:

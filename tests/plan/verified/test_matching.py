@@ -89,6 +89,8 @@ MATCHES = [
     ("customers worth over 500,000", "whales", {"x": "0.5"}),
     ("products discounted by over 15 percent", "discounted", {"x": "15"}),
     ("loyal clients from south korea", "loyal", {"c": "South Korea"}),
+    ("loyal customers in the USA", "loyal", {"c": "United States"}),
+    ("독일 단골 고객", "loyal", {"c": "Germany"}),
     ("Japan의 단골 고객은?", "loyal", {"c": "Japan"}),
     ("transfers from west depot to North Depot", "moves", {"a": "West Depot", "b": "North Depot"}),
     ("purchases that were underpaid by over $20", "owed", {"x": "20"}),
@@ -150,6 +152,7 @@ def test_a_paraphrase_matches(verified, question, source, parameters):
         "revenue in 2024 from customers who signed up",
         # no usable value
         "loyal customers",
+        "show us loyal customers",
         "customers with payments",
         "loyal customers in Narnia",
         "top 0 customers by revenue",
