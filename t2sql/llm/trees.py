@@ -57,7 +57,7 @@ def difference(before: str | None, after: str | None, dialect: str) -> str:
 def parse(sql: str, dialect: str) -> exp.Expr | None:
     """None unless it is one read-only query."""
     try:
-        return parse_script(Script(sql, dialect))[0]
+        return parse_script(Script(sql, dialect)).nodes[0]
     except Rejected:
         return None
 

@@ -174,11 +174,10 @@ def test_a_schema_over_the_budget_is_linked_unless_linking_is_off(scripted):
 
 def test_the_verified_question_under_test_is_no_example(scripted):
     pipeline, endpoint = scripted({"refuse": "No."})
-    entry = next(entry for entry in pipeline.current().verified.entries if entry.sql)
-    pipeline.ask(entry.question)
-    pipeline.ask(entry.question, without_verified=[entry.id])
-    examples = [sent["messages"][1]["content"].partition("</examples>")[0] for sent in endpoint.requests]
-    assert [f"Question: {entry.question}\nSQL" in text for text in examples] == [True, False]
+    pipeline.ask("What was the repeat purchase rate in 2024?")
+    pipeline.ask("What was the repeat purchase rate in 2024?", without_verified=["repeat_rate"])
+    examples = [sent["messages"][1]["content"].partition("Today is")[0] for sent in endpoint.requests]
+    assert ["repeat purchase rate" in text for text in examples] == [True, False]
 
 
 def test_a_follow_up_carries_the_previous_query_and_none_of_its_rows(scripted):
