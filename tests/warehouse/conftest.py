@@ -10,7 +10,14 @@ from t2sql.settings import Limits
 from t2sql.warehouse.client import Warehouse
 from t2sql.warehouse.engines.spark import Spark
 from t2sql.warehouse.profile import load_target
-from tests.warehouse.servers import WITH_SPARK, as_admin, postgres_server, project_for, spark_output
+from tests.warehouse.servers import (
+    WITH_SPARK,
+    as_admin,
+    build_shop,
+    postgres_server,
+    project_for,
+    spark_output,
+)
 
 ITEMS = """create table main.items as
     select cast(id as integer) as id, cast(label as varchar(20)) as label, 'hidden' as labels
@@ -57,9 +64,24 @@ def postgres_site(postgres, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def spark_site(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("spark")
-    project = project_for(folder, spark_output(folder))
+def postgres_shop(postgres, tmp_path_factory):
+    return build_shop(tmp_path_factory.mktemp("postgres_shop"), postgres | {"schema": "shop"})
+
+
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory):
+    return spark_output(tmp_path_factory.mktemp("spark"))
+
+
+@pytest.fixture(scope="session")
+def spark_shop(spark, tmp_path_factory):
+    return build_shop(tmp_path_factory.mktemp("spark_shop"), spark | {"schema": "shop"})
+
+
+@pytest.fixture(scope="session")
+def spark_site(spark, spark_shop, tmp_path_factory):
+    """After `spark_shop`: the metastore admits one process, and dbt's has to end first."""
+    project = project_for(tmp_path_factory.mktemp("spark_site"), spark)
     numbers = "range({n})"
     events = EVENTS.format(numbers=numbers.format(n=100_000))
     engine = Spark(load_target(project), Limits())

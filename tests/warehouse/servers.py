@@ -12,10 +12,13 @@ from pathlib import Path
 import pytest
 import yaml
 
+from t2sql.demo import copy_example
 from t2sql.errors import Stop
 from t2sql.project import Project
+from t2sql.project.dbt import OWN_DBT, run_dbt
 from t2sql.settings import Limits
 from t2sql.warehouse.client import Warehouse
+from tests.conftest import TODAY
 
 WITH_SPARK = bool(os.environ.get("T2SQL_TEST_SPARK"))
 
@@ -30,6 +33,19 @@ def project_for(folder, output):
 
 def warehouse_for(folder, output, **limits):
     return Warehouse(project_for(folder, output), Limits(**limits))
+
+
+def build_shop(folder, output):
+    """The example, with the same data as the `shop` fixture has on DuckDB."""
+    root = copy_example(folder)
+    with (root / "dbt_project.yml").open("a", encoding="utf-8") as file:
+        file.write(f"\nvars:\n  as_of: '{TODAY}'\n")
+    (root / "profiles.yml").write_text(
+        yaml.safe_dump({"shop": {"target": "dev", "outputs": {"dev": output}}})
+    )
+    arguments = ["build", "--exclude-resource-type", "test"]
+    run_dbt(Project(root, root), arguments, root / "target", program=OWN_DBT)
+    return root
 
 
 def stop_of(call, *arguments, **options):
