@@ -43,8 +43,6 @@ def _applies(case: Case, owners: list[Owner], task: Task) -> bool:
     owner = owners[0]
     values = [case.values.get(peeled(argument)[0]) for argument in case.call.arguments]
     known = case.facts.closure(case.judge.group | owner.row | owner.given)
-    if owner.trait == "overlap":
-        return False
     return all(value and value.same & known == value.same for value in values) and all(
         other.row & known == other.row for other in owners
     )
@@ -59,13 +57,10 @@ def _numbering(case: Case, owner: Owner, task: Task) -> exp.Expr | None:
         *case.call.conditions,
         *(each for argument in case.call.arguments for each in peeled(argument)[1]),
     ]
-    # A copy that meets the aggregate's conditions has to come first.
-    order = (
-        exp.case().when(exp.and_(*conditions), "0").else_("1")
-        if conditions
-        else (partition or case.call.arguments)[-1].copy()
-    )
-    return exp.Window(this=exp.RowNumber(), partition_by=partition, order=exp.Order(expressions=[order]))
+    # A copy that the aggregate would take has to come first.
+    order: list[exp.Expr] = [exp.case().when(exp.and_(*conditions), "0").else_("1")] if conditions else []
+    order += [exp.Ordered(this=peeled(each)[0].copy(), nulls_first=False) for each in case.call.arguments[:1]]
+    return exp.Window(this=exp.RowNumber(), partition_by=partition, order=exp.Order(expressions=order))
 
 
 def _by_set(place: exp.Expr, firsts: dict[Case, exp.Expr], task: Task) -> exp.Expr:

@@ -14,7 +14,7 @@ from t2sql.check.grain.facts import Facts, Reason, all_of
 from t2sql.check.grain.functions import Call
 from t2sql.check.grain.judge import Judge
 from t2sql.check.grain.predicates import when
-from t2sql.check.grain.relation import Owner, Term, Value, unknown_value
+from t2sql.check.grain.relation import Flaw, Owner, Term, Value, unknown_value
 from t2sql.check.grain.scope import Scope
 
 Verdict = Literal["safe", "unproven", "unsafe"]
@@ -89,11 +89,28 @@ def judged(call: Call, read: Input, keys: list[exp.Expr], scope: Scope) -> Case:
             case.repeated.append(term)
     if scope.derivation.is_statement:
         for owner in case.entering:
-            case.proof += scope.facts.reasons(group | owner.row | owner.given, owner.unless or scope.row)
+            known = group | owner.row | owner.given
+            case.proof += scope.facts.reasons(known, judge.goals(owner)[0 if owner.trait == "inner" else -1])
     if case.repeated:
         _classify(case, scope)
     scope.derivation.cases.append(case)
     return case
+
+
+def flaw_in(call: Call, read: Input, cases: list[Case], scope: Scope) -> Flaw | None:
+    """In a query an inner aggregate has a finding of its own. In a model nobody would hear of it."""
+    flaws = (owner.flaw for term in read.terms for owner in term.owners if owner.flaw)
+    inherited = next((flaw for flaw in flaws if flaw.code == "inflated-column"), None)
+    model = scope.derivation.model
+    if inherited or model is None or _is_excused(scope) or all(case.verdict != "unsafe" for case in cases):
+        return inherited
+    text = f"the model {model.name} computes it with {call.node.sql(scope.derivation.dialect)} over repeated rows"
+    return Flaw("inflated-column", text)
+
+
+def _is_excused(scope: Scope) -> bool:
+    model = scope.derivation.model
+    return model is not None and "t2sql: allow" in (model.sql or "")
 
 
 def is_fixed(term: Term, group: int, facts: Facts) -> bool:
@@ -134,7 +151,20 @@ def _classify(case: Case, scope: Scope) -> None:
     hopes = {term: hopeful.owners(term) for term in case.repeated}
     case.repeated.sort(key=lambda term: hopes[term] is not None)
     case.verdict = "unsafe" if hopes[case.repeated[0]] is None else "unproven"
-    case.entering += [owner for owners in hopes.values() for owner in owners or ()]
+    hoped = [owner for owners in hopes.values() for owner in owners or ()]
+    case.entering += hoped
+    if not scope.derivation.is_statement and not _is_excused(scope):  # Whoever adds it up inherits the doubt.
+        case.entering += [
+            Owner(
+                owner.row | case.judge.group,
+                owner.name,
+                "inner",
+                owner.given | scope.unkeyed,
+                unless=scope.row,
+            )
+            for owner in hoped
+            if owner.trait != "inner"
+        ]
 
 
 def _is_unknown(owner: Owner) -> bool:

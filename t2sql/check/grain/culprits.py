@@ -80,7 +80,7 @@ def forgotten_condition(culprit: Culprit, owner: Owner, models: Models) -> str |
 
 
 def conditions_of(select: exp.Expr) -> list[exp.Expr]:
-    clauses = [join.args.get("on") for join in select.args.get("joins") or ()]
+    clauses = [join.args.get("on") for join in select.find_all(exp.Join) if join.parent_select is select]
     where = select.args.get("where")
     return [part for clause in (*clauses, where and where.this) for part in conjuncts(clause)]
 

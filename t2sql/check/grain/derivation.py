@@ -10,12 +10,13 @@ from t2sql.catalog.types import Model
 from t2sql.check.grain import predicates, windows
 from t2sql.check.grain.aggregates import Case
 from t2sql.check.grain.facts import Facts
+from t2sql.check.grain.generated import generated
 from t2sql.check.grain.pivots import pivoted
 from t2sql.check.grain.recursion import is_recursive, recursive
-from t2sql.check.grain.relation import Relation, Template, unmodelled
+from t2sql.check.grain.relation import Relation, Template, renamed, unmodelled
 from t2sql.check.grain.scope import Link, OuterReference, Scope
 from t2sql.check.grain.selects import limited, select
-from t2sql.check.grain.sources import generated, source_of
+from t2sql.check.grain.sources import source_of
 from t2sql.check.grain.summaries import summarised_cte
 from t2sql.check.grain.unions import set_operation
 
@@ -81,11 +82,7 @@ class Derivation:
             self.ctes[number] = exp.Null() if is_recursive(cte) else cte.this
             return
         if names := cte.alias_column_names:
-            if relation.rest:
-                relation = unmodelled(facts, cte.alias)
-            columns = list(relation.columns.items())
-            renamed = [(new, value) for new, (_, value) in zip(names, columns, strict=False)]
-            relation = relation._replace(columns=dict(renamed + columns[len(names) :]))
+            relation = unmodelled(facts, cte.alias) if relation.rest else renamed(relation, names)
         self.ctes[number] = summarised_cte(facts, relation, cte.alias)
 
 

@@ -4,6 +4,7 @@ from sqlglot import exp
 
 from t2sql.check.grain.aggregates import Case
 from t2sql.check.grain.expressions import branches
+from t2sql.check.grain.grouping import grouping_sets
 from t2sql.check.grain.keys import identifying
 from t2sql.check.grain.ranges import bare, constant
 from t2sql.check.grain.relation import Owner
@@ -63,30 +64,49 @@ class Draft:
             return [
                 self.column(each.table, each.name, case.scope.sources.get(each.table)) for each in visible
             ]
-        return self._threaded(
-            case.scope, owner, owner.path, case.facts.closure(in_group.row | in_group.given)
-        )
+        return self._threaded(case, in_group, case.scope, owner.path)
 
     def _threaded(
-        self, scope: Scope, owner: Owner, path: tuple[str, ...], known: int
+        self, case: Case, owner: Owner, scope: Scope, path: tuple[str, ...], offset: int = 0
     ) -> list[exp.Column] | None:
+        """`offset` is the distance from the bits of `scope` to those of the case."""
         source = scope.sources.get(path[0]) if path else None
         if source is None:
             return None
-        inner, is_one_row = source.relation.scope, source.row & known == source.row
+        is_one_row = case.facts.implies(owner.row | owner.given, source.row << offset)
         key = owner.key if len(path) == 1 else None
         if key is None and is_one_row and source.model:
             key = _strict_key(source)
         if key is not None:
             return [self.column(source.alias, name, source) for name in key]
+        inner = source.relation.scope
         select = self.copy_of(inner.node) if inner else None
-        if inner and select and len(path) > 1 and not inner.is_grouped and not select.args.get("distinct"):
-            columns = self._threaded(inner, owner, path[1:], known >> source.offset)
-            if columns is not None and not any(item.is_star for item in select.expressions):
+        if (
+            inner
+            and select
+            and not select.args.get("distinct")
+            and not any(i.is_star for i in select.expressions)
+        ):
+            columns = self._among_read(case, owner, inner, offset + source.offset)
+            if columns is None and not inner.is_grouped:
+                columns = self._threaded(case, owner, inner, path[1:], offset + source.offset)
+            if columns is not None:
                 names = [self.name(f"{column.name}_key".lower()) for column in columns]
                 select.set("expressions", [*select.expressions, *map(exp.alias_, columns, names)])
                 return [self.column(source.alias, name, source) for name in names]
         return self._row_numbers(source, scope) if is_one_row else None
+
+    def _among_read(self, case: Case, owner: Owner, scope: Scope, offset: int) -> list[exp.Column] | None:
+        """The identity, among the columns that a subquery reads and could select too."""
+        sets = grouping_sets(scope.node)
+        columns = {
+            (source, name): value.moved(lambda bits: bits << offset)
+            for source in scope.sources.values()
+            for name, value in source.read()
+            if not scope.is_grouped or all(exp.column(name, source.alias) in keys for keys in sets)
+        }
+        found = identifying(case.facts, columns, owner)
+        return None if found is None else [self.column(source.alias, name, source) for source, name in found]
 
     def _row_numbers(self, source: Source, scope: Scope) -> list[exp.Column] | None:
         """For a table with no key that is never NULL."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from sqlglot import exp
 
-from t2sql.check.grain import terms
+from t2sql.check.grain import dates, terms
 from t2sql.check.grain.casts import fidelity, scale
 from t2sql.check.grain.facts import Reason, all_of
 from t2sql.check.grain.functions import is_volatile, own_nodes
@@ -19,7 +19,6 @@ from t2sql.check.grain.scope import Side
 if TYPE_CHECKING:
     from t2sql.check.grain.scope import Scope
 
-_TRUNCATIONS = (exp.DateTrunc, exp.TimestampTrunc, exp.DatetimeTrunc)
 _DATE_SHIFTS = (
     exp.DateAdd,
     exp.DateSub,
@@ -28,16 +27,14 @@ _DATE_SHIFTS = (
     exp.DatetimeAdd,
     exp.DatetimeSub,
 )
-_DATE_PARTS = (exp.Extract, exp.Year, exp.Quarter, exp.Month, exp.Week, exp.Day, exp.DayOfWeek, exp.Hour)
 _ROUNDINGS = (exp.Round, exp.Floor, exp.Ceil, exp.Abs)
 # Functions that merge values by design. Of any other, only the data can tell.
 _MERGING = (
-    *(*_TRUNCATIONS, *_DATE_PARTS, *_ROUNDINGS, exp.Mod, exp.IntDiv, exp.Div, exp.Sign, exp.Length),
+    *(*dates.TRUNCATIONS, *dates.PARTS, *_ROUNDINGS, exp.Mod, exp.IntDiv, exp.Div, exp.Sign, exp.Length),
     *(exp.Left, exp.Right, exp.Substring, exp.SplitPart, exp.LastDay, exp.TimeToStr, exp.DateDiff),
     *(exp.Date, exp.TsOrDsToDate),
 )
 _NULL_ON_NULL = (*_MERGING, *_DATE_SHIFTS, exp.Upper, exp.Lower, exp.Trim, exp.DPipe, exp.MD5, exp.Mul)
-_MONTHS = ("MONTH", "QUARTER", "YEAR")
 
 
 def value_of(node: exp.Expr, scope: Scope) -> Value:
@@ -65,13 +62,16 @@ def _outside(node: exp.Expr, scope: Scope) -> Value | None:
     if not scope.is_join_condition or scope.link.outer is None or node.find(exp.Query):
         return None
     aliases = {column.table for column in node.find_all(exp.Column)}
-    if len(aliases) != 1 or "" in aliases or any(map(is_volatile, own_nodes(node))):
+    sides = {scope.link.guards.get(alias) for alias in aliases}
+    if len(sides) != 1 or "" in aliases or any(map(is_volatile, own_nodes(node))):
         return None
     return scope.link.value(value_of(node, scope.link.outer), aliases.pop())
 
 
 def _column(node: exp.Column, scope: Scope) -> Value:
-    if node.table and not node.is_star and not node.meta_get("unresolved"):
+    source = scope.sources.get(node.table)
+    is_derived = source and not source.model and node.name in source.relation.columns
+    if node.table and not node.is_star and (is_derived or not node.meta_get("unresolved")):
         return scope.column(node.table, node.name)
     value = unknown_value(scope.facts, node.name)
     holders = [source for source in scope.sources.values() if source.relation.rest]
@@ -121,6 +121,8 @@ def _cast(node: exp.Cast, scope: Scope) -> Value:
         scope.facts.add(inner.filled, value.filled)
     if inner.monthly and value.kind in ("date", "timestamp"):
         scope.facts.add(value.same | value.filled, inner.same)
+    elif (inner.kind, value.kind) == ("timestamp", "date"):
+        scope.facts.equate(value.same, dates.period(scope.facts, inner, "DAY"))
     elif kept != "lossy":
         _guess_inverse(node, value, [inner], scope)
     return value
@@ -133,9 +135,9 @@ def _negative(node: exp.Neg, scope: Scope) -> Value:
 
 def _sum(node: exp.Expr, scope: Scope) -> Value:
     left, right = value_of(node.this, scope), value_of(node.expression, scope)
-    dates = [each for each in (left, right) if each.kind in ("date", "timestamp")]
+    moments = [each for each in (left, right) if each.kind in ("date", "timestamp")]
     is_shift = (
-        bool(dates) or isinstance(node, _DATE_SHIFTS) or isinstance(bare(node.expression), exp.Interval)
+        bool(moments) or isinstance(node, _DATE_SHIFTS) or isinstance(bare(node.expression), exp.Interval)
     )
     if is_shift:  # The days between an order and its payment are the payment's.
         owned = terms.multiplied(terms.nonzero(left.terms), terms.nonzero(right.terms))
@@ -144,9 +146,11 @@ def _sum(node: exp.Expr, scope: Scope) -> Value:
             left.terms, terms.negated(right.terms) if isinstance(node, exp.Sub) else right.terms
         )
     exact = scale(left.type) is not None and scale(right.type) is not None
-    type_ = dates[0].type if len(dates) == 1 else left.type if exact and left.type == right.type else None
+    type_ = moments[0].type if len(moments) == 1 else left.type if exact and left.type == right.type else None
     value = computed(scope, [left, right], owned, type_)._replace(filled=left.filled | right.filled)
-    by_months = _unit(node).startswith(_MONTHS) or _unit(bare(node.expression)).startswith(_MONTHS)
+    by_months = dates.unit_of(node).startswith(dates.MONTHS) or dates.unit_of(
+        bare(node.expression)
+    ).startswith(dates.MONTHS)
     # Adding a month takes both 30 and 31 January to the end of February.
     if exact or (is_shift and (left.monthly or not (by_months or right.kind == "other"))):
         scope.facts.add(value.same | right.same | right.filled, left.same)
@@ -265,12 +269,15 @@ def is_scalar(subquery: exp.Expr) -> bool:
     return subquery.arg_key != "query" and not isinstance(parent, exp.SubqueryPredicate | exp.Array)
 
 
-def _truncation(node: exp.Expr, scope: Scope) -> Value:
-    inner, unit = value_of(node.this, scope), _unit(node)
-    if (unit == "DAY" and inner.kind == "date") or (unit == "MONTH" and inner.monthly):
-        return inner
-    value = _function(node, scope)
-    return value._replace(type=inner.type, monthly=unit in _MONTHS, filled=inner.filled)
+def _date_function(node: exp.Expr, scope: Scope) -> Value:
+    value, found = _function(node, scope), dates.named_period(node)
+    if found is None:
+        return value
+    moment = value_of(found[0], scope)
+    value = value._replace(same=dates.period(scope.facts, moment, found[1]), filled=moment.filled)
+    if isinstance(node, dates.TRUNCATIONS):
+        return value._replace(type=moment.type, monthly=moment.monthly or found[1] in dates.MONTHS)
+    return value
 
 
 def _window(node: exp.Window, scope: Scope) -> Value:
@@ -311,17 +318,11 @@ def _guess_inverse(node: exp.Expr, value: Value, inputs: list[Value], scope: Sco
 
 
 def _result_type(node: exp.Expr) -> str | None:
-    if isinstance(node, (*_DATE_PARTS, exp.DateDiff, exp.Length)):
+    if isinstance(node, (*dates.PARTS, exp.DateDiff, exp.Length)):
         return "integer"
     if isinstance(node, exp.Date | exp.TsOrDsToDate | exp.CurrentDate | exp.LastDay):
         return "date"
     return "timestamp" if isinstance(node, exp.CurrentTimestamp) else None
-
-
-def _unit(node: exp.Expr) -> str:
-    return (
-        node.text("unit") or (node.name.partition(" ")[2] if isinstance(node, exp.Interval) else "")
-    ).upper()
 
 
 Rule = Callable[[Any, "Scope"], Value]
@@ -340,7 +341,7 @@ _RULES: list[tuple[Any, Rule]] = [
     (exp.Case | exp.If, _case),
     (exp.Query, _subquery),
     (exp.Predicate | exp.Connector | exp.Not, _condition),
-    (_TRUNCATIONS, _truncation),
+    ((*dates.TRUNCATIONS, exp.TimeToStr, exp.Year, exp.Extract), _date_function),
     (exp.Window, _window),
 ]
 _rule_by_type: dict[type, Rule] = {}

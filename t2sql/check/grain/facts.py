@@ -42,6 +42,7 @@ class Facts:
         self.rules: list[Rule] = []
         self.guesses: list[Rule] = []
         self.reads: list[Read] = []
+        self.periods: dict[tuple[int, str], int] = {}  # so that two truncations of one moment are related
 
     def bit(self) -> int:
         self.size += 1

@@ -10,13 +10,14 @@ from itertools import chain, combinations, islice, product
 
 from sqlglot import exp
 
-from t2sql.check.grain.aggregates import Case, Input, finest_owner, input_of, is_fixed, judged
+from t2sql.check.grain import terms
+from t2sql.check.grain.aggregates import Case, Input, finest_owner, flaw_in, input_of, is_fixed, judged
 from t2sql.check.grain.expressions import branches, value_of
 from t2sql.check.grain.facts import all_of, holds
 from t2sql.check.grain.functions import Call, call_of, is_windowed, output_clauses, own_nodes
 from t2sql.check.grain.judge import Judge
 from t2sql.check.grain.ranges import bare, conjuncts, range_of
-from t2sql.check.grain.relation import Flaw, Owner, Term, Value, unique
+from t2sql.check.grain.relation import Flaw, Owner, Term, Value, Witness, unique
 from t2sql.check.grain.scope import Scope
 
 Keys = list[exp.Expr]
@@ -132,22 +133,21 @@ def _subtotals(keys: dict[exp.Expr, Value], sets: list[Keys], scope: Scope) -> i
             facts.add(outer.filled, inner.filled)
             facts.add(outer.filled | outer.same, inner.same)
             facts.add(same_set | inner.same, outer.same)
-    if len({frozenset(each) for each in sets}) == len(sets):
+    are_distinct = len({frozenset(each) for each in sets}) == len(sets) and len(keys) < _MAX_SETS.bit_length()
+    if are_distinct:
         facts.add(all_of(value.filled for value in masked.values()), same_set)
         facts.add(all_of(value.same | keys[key].filled for key, value in masked.items()), same_set)
     identity = same_set | all_of(value.same for value in masked.values())
-    marks = [
-        node
+    marks = {
+        node: Value(facts.bit(), 0, terms.CONSTANT, "integer")
         for node in own_nodes(*output_clauses(scope.node))
         if isinstance(node, exp.Grouping | exp.GroupingId)
-    ]
+    }
+    facts.add(same_set, all_of(mark.same for mark in marks.values()))
+    if are_distinct and masked.keys() <= {bare(key) for node in marks for key in node.expressions}:
+        facts.add(all_of(mark.same for mark in marks.values()), same_set)
     scope.conditions.clear()
-    scope.values = (
-        keys
-        | masked
-        | {node: Value(same_set, 0, (Term(),), "integer")._replace(same=facts.bit()) for node in marks}
-    )
-    facts.add(same_set, all_of(scope.values[node].same for node in marks))
+    scope.values = keys | masked | marks
     return identity
 
 
@@ -167,13 +167,13 @@ def _result(call: Call, read: Input, cases: list[Case], owner: Owner, keys: int,
         if not call.conditions and keys != scope.link.fixed and facts.implies(keys, inner.same):
             if isinstance(call.function, exp.Min | exp.Max | exp.AnyValue | exp.First):
                 return inner  # The whole group has one value.
-        if facts.implies(
-            inner.same | inner.filled, keys & ~scope.link.fixed
-        ):  # The greatest id of each group.
-            facts.add(value.same | value.filled, keys & ~scope.link.fixed)
-        value = value._replace(monthly=inner.monthly)
-    flaw = _flaw(call, cases, scope)
-    if not counts and not flaw and carried and all(is_fixed(term, keys, facts) for term in carried):
+        # It is some member's value: the last day of a month tells the month.
+        told = keys & facts.closure(inner.same | inner.filled) & ~scope.link.fixed
+        facts.add(value.same | value.filled, told)
+        value = value._replace(monthly=inner.monthly, witnesses=_witnesses(inner, told, scope))
+    flaw = flaw_in(call, read, cases, scope)
+    is_doubted = flaw or any(each.trait == "inner" for case in cases for each in case.entering)
+    if not counts and not is_doubted and carried and all(is_fixed(term, keys, facts) for term in carried):
         return value._replace(terms=carried)
     if call.kind == "distinct":
         name = f"the values that {call.function.sql_name()}(DISTINCT) counted"
@@ -197,18 +197,25 @@ def _result(call: Call, read: Input, cases: list[Case], owner: Owner, keys: int,
     return value._replace(terms=(Term((total,), columns=columns),))
 
 
-def _flaw(call: Call, cases: list[Case], scope: Scope) -> Flaw | None:
-    """In a query the inner aggregate has a finding of its own. In a model nobody would hear of it."""
-    inherited = (o.flaw for case in cases for term in case.repeated for o in term.owners if o.flaw)
-    model = scope.derivation.model
-    if (
-        model is None
-        or "t2sql: allow" in (model.sql or "")
-        or all(case.verdict != "unsafe" for case in cases)
-    ):
-        return None
-    text = f"the model {model.name} computes it with {call.node.sql(scope.derivation.dialect)} over repeated rows"
-    return next(inherited, Flaw("inflated-column", text))
+def _witnesses(picked: Value, told: int, scope: Scope) -> tuple[Witness, ...]:
+    """If a model's key was picked, then the row that has it elsewhere in the query has this group's keys."""
+    models = scope.derivation.catalog.models
+    keyed = [
+        origin
+        for origin in picked.origins
+        if any(
+            key.proves and not key.where and key.columns == {origin.column}
+            for key in models[origin.model].keys
+        )
+    ]
+    return tuple(
+        Witness(key.model, key.column, origin.column, value.same)
+        for key in keyed
+        for source in scope.sources.values()
+        for _, value in source.read()
+        for origin in value.origins
+        if (origin.model, origin.row) == (key.model, key.row) and holds(value.same, told)
+    )
 
 
 def _merging(value: Value, identity: int, scope: Scope) -> Value:

@@ -31,15 +31,19 @@ class Judge:
         return self._finest(self.units, term.given) if term.rate else None
 
     def proves(self, owner: Owner) -> bool:
-        key = (self.group | owner.row | owner.given, owner.unless or self.row)
-        if key not in self._proved:
-            self._proved[key] = self.facts.implies(*key, self.guesses)
-        if not self._proved[key] and owner.unless:
-            return self.facts.implies(key[0], self.row, self.guesses) or self._settles(owner)
-        return self._proved[key] or self._settles(owner)
-
-    def _settles(self, owner: Owner) -> bool:
+        known = self.group | owner.row | owner.given
+        for goal in self.goals(owner):
+            if (known, goal) not in self._proved:
+                self._proved[known, goal] = self.facts.implies(known, goal, self.guesses)
+            if self._proved[known, goal]:
+                return True
         return self.last_resort is not None and self.last_resort(owner)
+
+    def goals(self, owner: Owner) -> list[int]:
+        """Any one of these is enough."""
+        if owner.trait == "inner":
+            return [owner.unless]
+        return [owner.unless, self.row] if owner.unless else [self.row]
 
     def _once(self, owner: Owner, given: int, opened: bool) -> list[Owner] | None:
         if owner.flaw and self.minds_flaws:

@@ -1,6 +1,7 @@
 """What follows when a condition is true of both rows. `given` holds wherever the condition does."""
 
 import re
+from dataclasses import replace
 
 from sqlglot import exp
 
@@ -9,7 +10,7 @@ from t2sql.check.grain.expressions import is_scalar, value_of
 from t2sql.check.grain.facts import Reason, all_of
 from t2sql.check.grain.functions import own_nodes
 from t2sql.check.grain.latest import assume_latest
-from t2sql.check.grain.ranges import Range, bare, conjuncts, range_of
+from t2sql.check.grain.ranges import Range, bare, conjuncts, constant, range_of
 from t2sql.check.grain.relation import Value
 from t2sql.check.grain.scope import Scope
 
@@ -75,12 +76,14 @@ def equality(condition: exp.Expr) -> tuple[exp.Expr, exp.Expr, bool] | None:
 def _assume_one(node: exp.Expr, scope: Scope, given: int) -> None:
     if found := range_of(node):
         _assume_range(value_of(found[0], scope), found[1], scope, given)
+        _assume_defaulted(node, *found, scope, given)
     if pair := equality(node):
         _assume_equal(pair[0], pair[1], scope, given, null_safe=pair[2])
     elif isinstance(node, exp.Or):
         first, *others = (conjuncts(option) for option in node.flatten())
         for shared in (part for part in first if all(part in option for option in others)):
             assume(shared, scope, given)
+        _assume_where_matched(node, scope, given)
         filled = [_filled_by(option, scope) for option in (first, *others)]
         scope.facts.add(given, all_of(bits for bits in filled[0] if all(bits in each for each in filled)))
     elif isinstance(node, exp.In) and not node.args.get("negate"):
@@ -102,14 +105,50 @@ def _assume_range(value: Value, values: Range, scope: Scope, given: int) -> None
     else:
         facts.add(given, value.filled)
     is_rank = value.range is not None and value.range.low is not None
-    if values.among == {True} or (values.among == {False} and value.kind == "boolean"):
-        facts.add(given, value.same if value.kind != "number" else 0)
+    if _is_truth(values) and value.kind != "number":
+        facts.add(given, value.same)
     if is_rank and values.within(Range(high=(2, False))):
         facts.add(given, value.same)
     if value.origins and _picks_current_row(value, values, scope):
         origin = value.origins[-1]
         text = f"No test says that this filter on {origin.column} leaves one row of {origin.model}."
         facts.guess(given, origin.row, Reason(text))
+
+
+def _is_truth(values: Range) -> bool:
+    return values.among is not None and [type(each) for each in values.among] == [bool]
+
+
+def _assume_defaulted(node: exp.Expr, subject: exp.Expr, values: Range, scope: Scope, given: int) -> None:
+    """`coalesce(x, 0) = 1` is `x = 1`, and `coalesce(x, 1) = 1` is `x = 1 or x is null`."""
+    default = (
+        constant(subject.expressions[0])
+        if isinstance(subject, exp.Coalesce) and len(subject.expressions) == 1
+        else None
+    )
+    if default is not None and values.among != {None}:
+        plain = node.transform(lambda each: subject.this.copy() if each == subject else each)
+        is_rejected = Range(frozenset({default})).excludes(values)
+        assume(plain if is_rejected else exp.or_(plain, subject.this.is_(exp.null())), scope, given)
+
+
+def _assume_where_matched(either: exp.Or, scope: Scope, given: int) -> None:
+    """`r.n = 1 or r.id is null` is about an outer join: wherever r is there, r.n is 1."""
+    tables = {column.table for column in either.find_all(exp.Column)}
+    source = scope.sources.get(tables.pop()) if len(tables) == 1 else None
+    options = [bare(option) for option in either.flatten()]
+    if (
+        source is None
+        or not source.sides
+        or len(options) != 2
+        or either.find(exp.Query, exp.Window, exp.AggFunc)
+    ):
+        return
+    inside = Scope(scope.derivation, scope.link, scope.node, {source.alias: replace(source, sides=[])})
+    for condition, missing in (options, options[::-1]):
+        found = range_of(missing)
+        if found and found[1].among == {None}:
+            assume(condition, inside, given | value_of(found[0], inside).filled)
 
 
 def _picks_current_row(value: Value, values: Range, scope: Scope) -> bool:
@@ -138,6 +177,22 @@ def _assume_equal(left: exp.Expr, right: exp.Expr, scope: Scope, given: int, *, 
             )
         return
     equate(value_of(left, scope), value_of(right, scope), scope, given, null_safe=null_safe)
+    if not null_safe:
+        _meet_witnesses(left, value_of(right, scope), scope, given)
+        _meet_witnesses(right, value_of(left, scope), scope, given)
+
+
+def _meet_witnesses(node: exp.Expr, picked: Value, scope: Scope, given: int) -> None:
+    """In `id in (select max(id) from t group by k)`, our row's k is its group's k."""
+    source = scope.source(node.table) if isinstance(node, exp.Column) and picked.witnesses else None
+    for witness in picked.witnesses if source else ():
+        rows = {o.row for o in value_of(node, scope).origins if (o.model, o.column) == witness[:2]}
+        for name in source.names() if source and rows else ():
+            ours = scope.column(node.text("table"), name)
+            if any(
+                (o.model, o.column) == (witness.model, witness.column) and o.row in rows for o in ours.origins
+            ):
+                scope.facts.add(given | ours.same, witness.same)
 
 
 def equate(left: Value, right: Value, scope: Scope, given: int, *, null_safe: bool = False) -> None:
@@ -164,6 +219,7 @@ def _assume_in(node: exp.In, scope: Scope, given: int) -> None:
         tested = node.this.expressions if isinstance(node.this, exp.Tuple) else [node.this]
         for each, witness in zip(tested, relation.columns.values(), strict=False):
             equate(value_of(each, scope), witness, scope, given, null_safe=len(tested) > 1)
+            _meet_witnesses(bare(each), witness, scope, given) if len(tested) == 1 else None
 
 
 def _filled_by(conditions: list[exp.Expr], scope: Scope) -> set[int]:
@@ -187,7 +243,7 @@ def _unlock_watches(condition: exp.Expr, scope: Scope, given: int) -> None:
             for each in value.watches
             if each.gives == watch.gives
         }
-        if len(carried) == len(columns):
+        if len(carried) == len(columns) and not condition.find(exp.Query):
             stated = unqualified(condition, {column: each.column for column, each in carried.items()})
             if _implies(stated, watch.condition):
                 scope.facts.add(given | all_of(each.given for each in carried.values()), watch.gives)

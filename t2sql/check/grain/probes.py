@@ -74,7 +74,7 @@ class Prober:
             outcome.proof += [f"a probe: {_in_words(each, self.statement.dialect)}" for each in claims]
             outcome.tests += [_as_test(each, self.statement.dialect) for each in claims]
             return True
-        exact = _query_probe(case, owner, self.statement) if owner.trait != "unknown" else None
+        exact = _query_probe(case, owner, self.statement) if owner.trait not in ("unknown", "inner") else None
         if exact and not self._finds_repeats(exact):
             outcome.proof.append(
                 f"a probe: under this query's joins and filters, no row of {owner.name} repeats"
@@ -108,9 +108,8 @@ class Prober:
 def guesses_for(case: Case, owner: Owner) -> list[Rule]:
     """Those that the proof needs, and no more."""
     hopeful = case.hopeful()
-    known, goal = hopeful.group | owner.row | owner.given, case.judge.row
-    if owner.unless and case.facts.implies(known, owner.unless, hopeful.guesses):
-        goal = owner.unless
+    known = hopeful.group | owner.row | owner.given
+    goal = next((g for g in hopeful.goals(owner) if case.facts.implies(known, g, hopeful.guesses)), 0)
     guessed = set(map(id, hopeful.guesses))
     needed = [rule for rule in case.facts.derivation(known, goal, hopeful.guesses) if id(rule) in guessed]
     for rule in list(needed):
@@ -178,7 +177,8 @@ def _query_probe(case: Case, owner: Owner, statement: Statement) -> exp.Expr | N
         return None
     identity = draft.identity(case, owner)
     if identity is None:
-        return None
+        inner = _inside_total(case, owner)
+        return _query_probe(*inner, statement) if inner else None
     known = case.facts.closure(owner.given)
     conditions = list(case.call.conditions)
     for argument in case.call.arguments:
@@ -206,6 +206,18 @@ def _query_probe(case: Case, owner: Owner, statement: Statement) -> exp.Expr | N
     rows = exp.Select(**{name: select.args.get(name) for name in ("from_", "joins", "laterals")}).copy()
     query = _repeats(rows, [key for key in keys if key.find(exp.Column)], conditions)
     return _with_ctes(query, select) if tables_in(query).isdisjoint(outer) else None
+
+
+def _inside_total(case: Case, owner: Owner) -> tuple[Case, Owner] | None:
+    """If each total enters once, it is enough that the owner is once in all the rows under the totals."""
+    source = case.scope.sources.get(owner.path[0]) if owner.path else None
+    if source is None or not case.facts.implies(case.judge.group | owner.given | source.row, case.judge.row):
+        return None
+    for inner in case.scope.derivation.cases:
+        for part in inner.entering if inner.scope is source.relation.scope else ():
+            if part.path == owner.path[1:] and not is_windowed(inner.call):
+                return replace(inner, keys=[], judge=replace(inner.judge, group=inner.scope.link.fixed)), part
+    return None
 
 
 def _repeats(rows: exp.Select, keys: list[exp.Expr], conditions: list[exp.Expr]) -> exp.Select:

@@ -1,6 +1,7 @@
 """From a statement to its verdict: derive, probe what stays open, explain, and fix."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from sqlglot import exp
@@ -13,7 +14,7 @@ from t2sql.check.grain.functions import Call, call_of, returns_rows
 from t2sql.check.grain.models import Models, is_own
 from t2sql.check.grain.probes import Prober
 from t2sql.check.grain.results import repeated_rows
-from t2sql.check.report import Finding, Probe, Report, Verdict
+from t2sql.check.report import Finding, Probe, Report, Span, Verdict
 from t2sql.check.statement import Statement
 
 Allowed = Callable[[Finding], bool]
@@ -46,32 +47,17 @@ class GrainProver:
             cases = self.cases(statement)
         except TooComplex:
             return Report("unproven", (findings.too_complex(),))
-        prober = Prober(statement, probe) if probe else None
-        found: dict[object, Finding] = {}
-        unsafe, proof = [], [reason.text for case in cases for reason in case.proof]
+        review = _Review(statement, self.models, Prober(statement, probe) if probe else None, allowed)
         for case in sorted(cases, key=lambda each: each.verdict != "unsafe"):
-            if case.verdict == "safe":
-                continue
-            finding = findings.explain(case, statement, self.models)
-            if allowed and allowed(finding):
-                continue
-            if case.verdict == "unproven" and prober:
-                outcome = prober.settle(case)
-                proof += outcome.proof
-                if outcome.verdict == "safe":
-                    found |= {each: each for each in findings.untested(outcome.tests, finding)}
-                    continue
-                case.verdict = outcome.verdict
-                finding = findings.explain(case, statement, self.models, outcome.notes)
-            found.setdefault(finding.span or finding, finding)
-            unsafe += [case] if case.verdict == "unsafe" else []
-        for finding in (findings.unmodelled(call, statement) for call in _unjudged(calls, cases)):
-            if not (allowed and allowed(finding)):
-                found.setdefault(finding.span or finding, finding)
-        has_errors = any(finding.severity == "error" for finding in found.values())
-        verdict: Verdict = "unsafe" if unsafe else "unproven" if has_errors else "safe"
-        fix = self._fix(statement, cases) if unsafe else None
-        return Report(verdict, tuple(found.values()), fix, tuple(dict.fromkeys(proof)))
+            review.add(case)
+        for call in _unjudged(calls, cases):
+            review.report(findings.unmodelled(call, statement))
+        found = tuple(review.findings.values())
+        has_errors = any(finding.severity == "error" for finding in found)
+        verdict: Verdict = "unsafe" if review.is_unsafe else "unproven" if has_errors else "safe"
+        # A fix would lose the comments, and undo what they allow.
+        fix = self._fix(statement, cases) if review.is_unsafe and not review.excused else None
+        return Report(verdict, found, fix, tuple(dict.fromkeys(review.proof)))
 
     def cases(self, statement: Statement) -> list[Case]:
         """Every aggregate that repeats could change, judged from the declarations alone."""
@@ -108,6 +94,46 @@ class GrainProver:
         from t2sql.check.fixes import fix  # It builds on this package, and most queries never need it.
 
         return fix(statement, cases, self)
+
+
+@dataclass
+class _Review:
+    """Turns cases into findings: one for each place in the SQL."""
+
+    statement: Statement
+    models: Models
+    prober: Prober | None
+    allowed: Allowed | None
+    findings: dict[object, Finding] = field(default_factory=dict)
+    excused: set[Span | None] = field(default_factory=set)
+    proof: list[str] = field(default_factory=list)
+    is_unsafe: bool = False
+
+    def add(self, case: Case) -> None:
+        self.proof += [reason.text for reason in case.proof]
+        if case.verdict == "safe":
+            return
+        finding = findings.explain(case, self.statement, self.models)
+        if case.verdict == "unproven" and self.prober and not self._excuses(finding):
+            outcome = self.prober.settle(case)
+            self.proof += outcome.proof
+            if outcome.verdict == "safe":
+                self.findings |= {each.help: each for each in findings.untested(outcome.tests, finding)}
+                return
+            case.verdict = outcome.verdict
+            finding = findings.explain(case, self.statement, self.models, outcome.notes)
+        self.is_unsafe |= self.report(finding) and case.verdict == "unsafe"
+
+    def report(self, finding: Finding) -> bool:
+        if self._excuses(finding):
+            return False
+        self.findings.setdefault(finding.span or finding, finding)
+        return True
+
+    def _excuses(self, finding: Finding) -> bool:
+        if finding.span not in self.excused and self.allowed and self.allowed(finding):
+            self.excused.add(finding.span)
+        return finding.span in self.excused
 
 
 def _unjudged(calls: list[Call], cases: list[Case]) -> list[Call]:

@@ -29,10 +29,10 @@ class Range(NamedTuple):
     def within(self, other: "Range") -> bool:
         with suppress(TypeError):  # Constants of two types can't be compared.
             if self.among is not None:
-                return all(other._has(value) for value in self.among)
+                return all(other.has(value) for value in self.among)
             return (
                 other.among is None
-                and not any(self._has(value) for value in other.outside)
+                and not any(self.has(value) for value in other.outside)
                 and _tighter(self.low, other.low, above=True)
                 and _tighter(self.high, other.high, above=False)
             )
@@ -42,11 +42,11 @@ class Range(NamedTuple):
         with suppress(TypeError):
             for one, two in ((self, other), (other, self)):
                 if one.among is not None:
-                    return not any(two._has(value) for value in one.among)
+                    return not any(two.has(value) for value in one.among)
             return _apart(self.high, other.low) or _apart(other.high, self.low)
         return False
 
-    def _has(self, value: Any) -> bool:
+    def has(self, value: Any) -> bool:
         if value is None:
             return self.among is not None and None in self.among
         if any(type(other) is not type(value) for other in (self.among or self.outside) - {None}):
@@ -62,7 +62,7 @@ def range_of(condition: exp.Expr) -> tuple[exp.Expr, Range] | None:
     negated = isinstance(condition, exp.Not)
     node = bare(condition.this) if negated else condition
     negated ^= bool(node.args.get("negate"))
-    if isinstance(node, exp.Column):
+    if isinstance(node, exp.Column | exp.Coalesce):
         return node, Range(frozenset({not negated}))
     if isinstance(node, exp.Is) and isinstance(node.expression, exp.Null):
         return bare(node.this), Range() if negated else Range(frozenset({None}))
@@ -109,6 +109,8 @@ def conjuncts(condition: exp.Expr | None) -> list[exp.Expr]:
             found.append(_NEGATED[type(node)](this=node.this.copy(), expression=node.expression.copy()))
         elif negated:
             found.append(node.parent if isinstance(node.parent, exp.Not) else exp.Not(this=node.copy()))
+        elif isinstance(node, exp.Between) and node.args["low"] == node.args["high"]:
+            found.append(exp.EQ(this=node.this.copy(), expression=node.args["low"].copy()))
         elif isinstance(node, exp.Between) and not node.args.get("symmetric"):
             found.append(exp.GTE(this=node.this.copy(), expression=node.args["low"].copy()))
             found.append(exp.LTE(this=node.this.copy(), expression=node.args["high"].copy()))

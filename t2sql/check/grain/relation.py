@@ -23,6 +23,7 @@ Trait = Literal[
     "distinct",  # a value that COUNT(DISTINCT) counted
     "running",  # a row under a running total
     "overlap",  # a row that is in two branches of a UNION ALL
+    "inner",  # a row that a model's own aggregate is not proved to take once
     "unknown",  # the SQL doesn't tell which row it is
 ]
 
@@ -43,7 +44,7 @@ class Owner(NamedTuple):
     given: int = 0  # holds wherever the owner is present
     absent: tuple[int, ...] = ()  # the ways in which an outer join leaves it out
     parts: tuple["Owner", ...] = ()  # for a total: the rows that were added up
-    unless: int = 0  # for an overlap: the two rows come from one branch, so it can't occur
+    unless: int = 0  # for "overlap": the two rows come from one branch. For "inner": they are one input row
     flaw: Flaw | None = None
     path: tuple[str, ...] = ()  # the aliases that lead to it, outermost first
     key: tuple[str, ...] | None = None  # the columns that identify it at the end of `path`
@@ -96,6 +97,15 @@ class Origin(NamedTuple):
     row: int
 
 
+class Witness(NamedTuple):
+    """For `max(key)`: a column of the model's row that has this key, and the group key that equals it."""
+
+    model: str
+    key: str
+    column: str
+    same: int
+
+
 class Value(NamedTuple):
     same: int  # the two rows agree on it, NULL counting as a value
     filled: int  # it is NULL in neither
@@ -107,6 +117,7 @@ class Value(NamedTuple):
     range: Range | None = None  # for a literal, a rank or a tag: the values that it can have
     monthly: bool = False  # always the first instant of a month
     spread: int = 0  # for `count(*) over (partition by ..)`: the identity of the rows that it counts
+    witnesses: tuple[Witness, ...] = ()
 
     @property
     def kind(self) -> ColumnKind:
@@ -124,6 +135,7 @@ class Value(NamedTuple):
             self.range,
             self.monthly,
             move(self.spread),
+            tuple(each._replace(same=move(each.same)) for each in self.witnesses),
         )
 
     def given(self, bits: int) -> tuple[Term, ...]:
@@ -137,7 +149,7 @@ class Filter(NamedTuple):
     subject: Hashable  # equal for the same column or expression in two branches
     range: Range
     same: int
-    owner: int  # the row that the column belongs to, or 0 if `subject` includes the joins that lead to it
+    owner: int  # the row that alone decides whether it is met
 
 
 class Relation(NamedTuple):
@@ -205,6 +217,13 @@ def unmodelled(facts: Facts, name: str) -> Relation:
 
 def unknown_value(facts: Facts, name: str) -> Value:
     return column_of(facts, Owner(facts.bit(), name, "unknown"), name)
+
+
+def renamed(relation: Relation, names: list[str]) -> Relation:
+    """By position."""
+    columns = list(relation.columns.items())
+    named = [(new, value) for new, (_, value) in zip(names, columns, strict=False)]
+    return relation._replace(columns=dict(named + columns[len(names) :]))
 
 
 def unique(owners: Iterable[Owner]) -> tuple[Owner, ...]:

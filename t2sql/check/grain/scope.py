@@ -60,26 +60,27 @@ class Source:
     offset: int = 0
     model: Model | None = None
     sides: list[Side] = field(default_factory=list)  # that it is on, innermost first
-    _values: dict[str, tuple[Value, int]] = field(default_factory=dict)
+    layers: dict[str, list[Value]] = field(default_factory=dict)  # each column, inside and outside each side
 
     @property
     def row(self) -> int:
         return self.relation.row
 
     def value(self, name: str) -> Value:
-        value, crossed = self._values.get(name) or (self._column(name), 0)
-        for side in self.sides[crossed:]:
-            value = side.value(value)
-        self._values[name] = (value, len(self.sides))
-        return value
+        if name not in self.layers:
+            self.layers[name] = [self._column(name)]
+        layers = self.layers[name]
+        for side in self.sides[len(layers) - 1 :]:
+            layers.append(side.value(layers[-1]))
+        return layers[len(self.sides)]
 
     def names(self) -> list[str]:
         declared = self.model.columns if self.model else ()
-        return list(dict.fromkeys([*self.relation.columns, *declared, *filter(None, self._values)]))
+        return list(dict.fromkeys([*self.relation.columns, *declared, *filter(None, self.layers)]))
 
     def read(self) -> list[tuple[str, Value]]:
         """The columns that the query has used so far."""
-        return [(name, value) for name, (value, _) in self._values.items() if name]
+        return [(name, layers[-1]) for name, layers in self.layers.items() if name]
 
     def move(self, bits: int) -> int:
         return bits << self.offset

@@ -6,24 +6,24 @@ from t2sql.check.grain import terms
 from t2sql.check.grain.expressions import computed, value_of
 from t2sql.check.grain.facts import all_of
 from t2sql.check.grain.functions import output_clauses, own_nodes, returns_rows
+from t2sql.check.grain.generated import element_owner, element_type, note_element_key
 from t2sql.check.grain.grouping import distinct, group
 from t2sql.check.grain.joins import read_from
+from t2sql.check.grain.overlaps import MAX_FILTERS, filters_of
 from t2sql.check.grain.predicates import assume
-from t2sql.check.grain.ranges import Range, bare, conjuncts, constant, range_of
-from t2sql.check.grain.relation import Filter, Relation, Term, Value
+from t2sql.check.grain.ranges import constant
+from t2sql.check.grain.relation import Relation, Term, Value
 from t2sql.check.grain.scope import Scope
-from t2sql.check.grain.sources import element_owner
 
 _FILTERING = ("where", "prewhere", "having", "qualify", "limit", "offset", "sample", "distinct", "group")
-_MAX_FILTERS = 24
 
 
 def select(node: exp.Select, scope: Scope) -> Relation:
     args = node.args
     read_from(node, scope)
     for clause in filter(None, (args.get("prewhere"), args.get("where"))):
+        scope.filters += filters_of(clause.this, scope)
         assume(clause.this, scope)
-        scope.filters += _filters(clause.this, scope)
     expanded = _expand([args.get("group")], scope, set())
     grouped = group(node, scope)
     if having := args.get("having"):
@@ -58,7 +58,7 @@ def select(node: exp.Select, scope: Scope) -> Relation:
         scope.link.present,
         scope.link.close(),
         only.relation.whole if only and keeps_all else None,
-        tuple(scope.filters[-_MAX_FILTERS:]),
+        tuple(scope.filters[-MAX_FILTERS:]),
         scope if scope.derivation.is_statement else None,
     )
     return _with_known_key(limited(node, relation, scope), scope)
@@ -83,6 +83,9 @@ def _projected(node: exp.Select, scope: Scope) -> tuple[dict[str, Value], Value 
         for source in scope.sources.values()
         if any(s.text("table") in ("", source.alias) for s in stars)
     ]
+    for source in sources:  # VALUES has columns that the binder does not know.
+        unnamed = source.relation.columns if isinstance(source.node, exp.Values) and len(stars) == 1 else ()
+        columns = {name: source.value(name) for name in unnamed} | columns
     rests = [source.value("") for source in sources if source.relation.rest]
     if not rests:
         return columns, None
@@ -104,34 +107,13 @@ def _expand(clauses: list[exp.Expr | None], scope: Scope, done: set[exp.Expr]) -
             scope.values = {
                 known: value for known, value in scope.values.items() if node not in own_nodes(known)
             }
-            scope.values[node] = computed(scope, [*inputs, Value(position, 0)], (Term((owner,)),))
+            scope.values[node] = computed(
+                scope, [*inputs, Value(position, 0)], (Term((owner,)),), element_type(node)
+            )
+            note_element_key(node, scope.values[node], position, scope)
             scope.row, scope.units = scope.row | position, (*scope.units, owner)
             done.add(node)
     return done
-
-
-def _filters(condition: exp.Expr, scope: Scope) -> list[Filter]:
-    found = []
-    joins = (scope.node.args.get("from_"), *(scope.node.args.get("joins") or ()))
-    for part in conjuncts(condition):
-        if part.find(exp.Query) and not isinstance(
-            bare(part.this) if isinstance(part, exp.Not) else part, exp.In | exp.Exists
-        ):
-            continue
-        is_negated = isinstance(part, exp.Not)
-        subject, values = range_of(part) or (
-            bare(part.this) if is_negated else part,
-            Range(frozenset({not is_negated})),
-        )
-        inputs = [value_of(each, scope) for each in own_nodes(subject) if isinstance(each, exp.Column)]
-        reads = all_of(
-            scope.subquery(each).reads for each in own_nodes(subject) if isinstance(each, exp.Query)
-        )
-        found.append(Filter((joins, subject), values, all_of(value.same for value in inputs) | reads, 0))
-        if isinstance(subject, exp.Column) and inputs[0].origins:
-            origin = inputs[0].origins[0]
-            found.append(Filter((origin.model, origin.column), values, inputs[0].same, origin.row))
-    return found
 
 
 def _with_known_key(relation: Relation, scope: Scope) -> Relation:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from t2sql.check.grain.facts import Facts, Reason, all_of, holds
 from t2sql.check.grain.judge import Judge
 from t2sql.check.grain.keys import minimal_key
+from t2sql.check.grain.overlaps import MAX_FILTERS
 from t2sql.check.grain.relation import Owner, Relation, Template, Term, Value, with_guessed_key
 
 # Without a bound, fifty CTEs that each read the last one twice would have 2**50 rules.
@@ -44,7 +45,13 @@ def with_own_values(facts: Facts, relation: Relation) -> Relation:
         return value._replace(terms=terms)
 
     columns = {name: column(value) for name, value in relation.columns.items()}
-    return relation._replace(columns=columns, rest=relation.rest and column(relation.rest))
+    filters = [
+        each._replace(owner=own.row)
+        for each in relation.filters
+        if facts.implies(each.owner, own.row) and not facts.implies(0, own.row)
+    ]
+    rest = relation.rest and column(relation.rest)
+    return relation._replace(columns=columns, rest=rest, filters=(*relation.filters, *filters)[-MAX_FILTERS:])
 
 
 def summarised_cte(facts: Facts, relation: Relation, name: str) -> Template:

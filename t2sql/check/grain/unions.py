@@ -6,20 +6,15 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from t2sql.check.grain.facts import Facts, Reason, all_of, holds
+from t2sql.check.grain.facts import Facts, all_of
 from t2sql.check.grain.grouping import distinct
 from t2sql.check.grain.judge import Judge
+from t2sql.check.grain.overlaps import Branch, is_one_column, overlap
 from t2sql.check.grain.ranges import Range
 from t2sql.check.grain.relation import Owner, Relation, Term, Value, Watch, unmodelled
 from t2sql.check.grain.scope import Scope
 
 _MAX_OVERLAPS = 8
-
-
-class Branch(NamedTuple):
-    relation: Relation
-    values: list[Value]  # in the order of the result's columns
-    chosen: int  # both rows come from it
 
 
 def set_operation(node: exp.SetOperation, scope: Scope) -> Relation:
@@ -146,41 +141,14 @@ class _Union(NamedTuple):
                                 yield owner, ours.columns
 
     def _overlap(self, one: Branch, ours: Owner, other: Branch, theirs: Owner) -> Owner | None:
-        """One row, as seen in both branches. The two copies agree on the columns that both take from it."""
-        facts = self.facts
-        known = [facts.closure(owner.row | owner.given) for owner in (ours, theirs)]
-        apart = [
-            (a, b)
-            for a in one.relation.filters
-            for b in other.relation.filters
-            if a.subject == b.subject
-            and a.range.excludes(b.range)
-            and holds(a.same, known[0])
-            and holds(b.same, known[1])
-        ]
-        if any(
-            not a.owner or (facts.implies(a.owner, ours.row) and facts.implies(b.owner, theirs.row))
-            for a, b in apart
-        ):
-            return None
-        owner = Owner(facts.bit(), ours.name, "overlap", unless=self.same_branch)
-        for column, a, b in zip(self.columns, one.values, other.values, strict=False):
-            if holds(a.same, known[0]) and holds(b.same, known[1]) and _is_one_column(a, b):
-                facts.add(owner.row, column.same)
-        if apart:
-            facts.guess(
-                owner.row,
-                self.same_branch,
-                Reason(f"No test says that the branches share no row of {ours.name}."),
-            )
-        return owner
+        return overlap(self.facts, (one, ours), (other, theirs), self.columns, self.same_branch)
 
     def _keeps_key(self, at: int) -> bool:
         """The branches are disjoint parts of one table, and this is its key."""
         values = [branch.values[at] for branch in self.branches]
         return all(
             value.origins
-            and _is_one_column(value, values[0])
+            and is_one_column(value, values[0])
             and len(value.terms) == 1
             and not (value.terms[0].rate or value.terms[0].tally)
             and self.facts.implies(value.same | value.filled, _inside(value.terms[0]).row)
@@ -234,14 +202,9 @@ def _lined_up(relation: Relation, names: list[str] | None, facts: Facts) -> list
 
 def _range_in(branch: Branch, at: int) -> Range | None:
     value = branch.values[at]
+    subjects = {origin[:2] for origin in value.origins}
     filters = (
-        each.range
-        for each in branch.relation.filters
-        if each.owner
-        and each.same == value.same
-        and value.watches is not None
-        and value.origins
-        and each.subject == value.origins[0][:2]
+        each.range for each in branch.relation.filters if each.same == value.same and each.subject in subjects
     )
     return value.range or next(filters, None)
 
@@ -254,12 +217,6 @@ def _inside(term: Term) -> Owner:
 
 def _sources(value: Value | None) -> frozenset[tuple[str, str]]:
     return frozenset().union(*(term.columns for term in value.terms)) if value else frozenset()
-
-
-def _is_one_column(one: Value, other: Value) -> bool:
-    if one.origins and other.origins:
-        return one.origins[0][:2] == other.origins[0][:2]
-    return bool(one.range and one.range.among and one.range == other.range)
 
 
 def _plain(value: object) -> object:

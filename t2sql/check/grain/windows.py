@@ -5,7 +5,7 @@ from decimal import Decimal
 from sqlglot import exp
 
 from t2sql.check.grain import terms
-from t2sql.check.grain.aggregates import finest_owner, input_of, is_fixed, judged
+from t2sql.check.grain.aggregates import finest_owner, flaw_in, input_of, is_fixed, judged
 from t2sql.check.grain.expressions import value_of
 from t2sql.check.grain.facts import all_of, holds
 from t2sql.check.grain.functions import RANKS, Call, call_of, unwrapped
@@ -39,13 +39,20 @@ def window(node: exp.Window, scope: Scope) -> Value:
     for argument in function.iter_expressions():
         if argument.find(exp.Query):
             value_of(argument, scope)
-    entering = judged(call, read, keys, scope).entering if call.minds_repeats else []
+    cases = [judged(call, read, keys, scope)] if call.minds_repeats else []
+    entering, flaw = [owner for case in cases for owner in case.entering], flaw_in(call, read, cases, scope)
     counts = call.kind in ("count", "distinct")
     if counts and is_whole and not call.arguments and not call.conditions:
         value = value._replace(same=value.same, spread=scope.identity)
     if call.kind == "pick" and read.values:
         value = value._replace(type=read.values[0].type)
-    if not counts and read.terms and all(is_fixed(term, partition, facts) for term in read.terms):
+    is_doubted = flaw or any(owner.trait == "inner" for owner in entering)
+    if (
+        not counts
+        and not is_doubted
+        and read.terms
+        and all(is_fixed(term, partition, facts) for term in read.terms)
+    ):
         return value._replace(terms=_of_another_row(read.terms, partition, scope))
     if call.kind == "distinct":
         entering = [Owner(all_of(each.same for each in read.values), "the distinct values", "distinct")]
@@ -61,10 +68,15 @@ def window(node: exp.Window, scope: Scope) -> Value:
     elif isinstance(function, exp.Lag | exp.Lead):
         once = Judge(facts, scope.link.fixed, scope.row, scope.units)
         moved = all(once.owners(term._replace(given=0)) is not None for term in read.terms)
-        owner = Owner(scope.identity, "the window's rows", parts=() if moved else parts)
+        owner = Owner(scope.identity, "the window's rows", parts=parts) if moved or not parts else parts[0]
+        owner = (
+            owner._replace(parts=())
+            if moved and not any(o.parts for t in read.terms for o in t.owners)
+            else owner
+        )
     else:
         owner = Owner(scope.identity, "the window's rows", parts=parts)
-    return value._replace(terms=(Term((owner,), columns=columns),))
+    return value._replace(terms=(Term((owner._replace(flaw=flaw),), columns=columns),))
 
 
 def partition_of(node: exp.Expr, select: exp.Expr) -> list[exp.Expr]:
@@ -83,6 +95,8 @@ def _of_another_row(read: tuple[Term, ...], partition: int, scope: Scope) -> tup
 
 def _reaching(owner: Owner, partition: list[int], scope: Scope) -> Owner:
     """Two windows that take in one row agree on the partition keys that this row determines, and no more."""
+    if owner.trait == "inner":
+        return owner
     known = scope.facts.closure(owner.row | owner.given)
     reach = Owner(scope.facts.bit(), owner.name, "running")
     scope.facts.add(reach.row, all_of(piece for piece in partition if holds(piece, known)))

@@ -1,0 +1,137 @@
+"""`safe` never meets a repeated row, and every fix gives the result that takes each row once.
+
+T2SQL_TEST_EXAMPLES sets the number of examples, and T2SQL_TEST_SEED picks others.
+"""
+
+import os
+from collections import Counter
+
+import duckdb
+import pytest
+from hypothesis import HealthCheck, Phase, given, seed, settings
+from sqlglot import exp
+
+from t2sql.check.grain import predicates, scope
+from tests.check.grain import depot
+from tests.check.grain.worlds import DIGIT, worlds
+
+EXAMPLES = int(os.environ.get("T2SQL_TEST_EXAMPLES", "250"))
+SEED = int(os.environ.get("T2SQL_TEST_SEED", "1"))
+
+
+def experiment(examples, tally, *, thorough=True):
+    connection = duckdb.connect(config={"threads": 1})
+
+    @seed(SEED)
+    @settings(
+        max_examples=examples,
+        database=None,
+        deadline=None,
+        phases=[Phase.generate],
+        suppress_health_check=list(HealthCheck),
+    )
+    @given(worlds())
+    def run(world):
+        check_world(world, connection, tally, thorough)
+
+    run()
+
+
+def check_world(world, connection, tally, thorough):
+    checker = depot.checker_of(depot.catalog_of(world.models, world.joins))
+    declared = checker.check(world.query)
+    tally[declared.verdict] += 1
+    assert declared.verdict in ("safe", "unsafe", "unproven"), (declared.findings, world.query)
+
+    def rows(sql):
+        return connection.execute(sql).fetchall()
+
+    for data in world.data[: None if declared.verdict == "safe" else int(thorough)]:
+        load(world, data, connection)
+        groups = [(*row[:-1], entries(row[-1])) for row in rows(world.oracle)]
+        repeats = any(count > 1 for group in groups for count in group[-1].values())
+        tally["with a repeated row"] += repeats
+        report = declared
+        if declared.verdict == "unproven":
+            report = checker.check(world.query, probe=rows)
+            tally[f"probed {report.verdict}"] += 1
+        assert not (report.verdict == "safe" and repeats), f"A row is repeated:\n{describe(world, data)}"
+        if report.fix and not is_reshaped(world):
+            tally["fixed"] += 1
+            right = Counter((*group[:-1], sum(group[-1])) for group in groups)
+            fixed = Counter((*row[:-1], row[-1] or 0) for row in rows(checker.check(report.fix).sql))
+            assert fixed == right, f"The fix is wrong:\n{describe(world, data)}\n{report.fix}"
+
+
+def is_reshaped(world):
+    """Mending an inner total changes which total is the greatest, or which rows are equal."""
+    inner = world.query.rpartition(" as result ")[0] + world.query.rpartition(" as result ")[2]
+    return inner.count("sum(") > 1 and any(
+        word in inner for word in ("max(", "order by", "distinct", "union (", "intersect", "except")
+    )
+
+
+def load(world, data, connection):
+    statements = []
+    for name, rows in data.items():
+        values = ", ".join(str(tuple(row.values())).replace("None", "null") for row in rows)
+        statements.append(
+            f"create table if not exists {name} (a int, b int, c int, v hugeint); truncate {name}"
+        )
+        statements += [f"insert into {name} values {values}"] * bool(rows)
+    statements += [
+        f"create or replace view {model.name} as {model.sql}" for model in world.models if model.sql
+    ]
+    connection.execute(";".join(statements))
+
+
+def entries(values):
+    """How often each row's identity occurs in these sums of identities."""
+    found = Counter()
+    for value in filter(None, values or ()):
+        for place in range(0, value.bit_length(), DIGIT):
+            found[1 << place] += (value >> place) % (1 << DIGIT)
+    return +found
+
+
+def describe(world, data):
+    tables = [
+        f"{m.name}: {m.sql or ([(''.join(sorted(k.columns)), k.where, k.nulls_distinct) for k in m.keys], [c.name for c in m.columns.values() if c.not_null])}"
+        for m in world.models
+    ]
+    data = [f"{name}: {[tuple(row.values())[:3] for row in rows]}" for name, rows in data.items()]
+    return "\n".join([world.query, *tables, *data])
+
+
+def test_safe_never_meets_a_repeated_row_and_fixes_are_right():
+    tally = Counter()
+    experiment(EXAMPLES, tally)
+    print(dict(tally))
+    assert min(tally["safe"], tally["fixed"], tally["with a repeated row"]) > EXAMPLES / 50
+
+
+def nulls_never_match(monkeypatch):
+    real = predicates.equate
+    monkeypatch.setattr(predicates, "equate", lambda *values, null_safe=False: real(*values))
+
+
+def on_filters_the_preserved_side(monkeypatch):
+    monkeypatch.setattr(scope.Link, "value", lambda self, outer, alias: outer)
+
+
+def or_is_and(monkeypatch):
+    real = predicates.conjuncts
+    monkeypatch.setattr(
+        predicates,
+        "conjuncts",
+        lambda node: [
+            leaf for part in real(node) for leaf in (part.flatten() if isinstance(part, exp.Or) else [part])
+        ],
+    )
+
+
+@pytest.mark.parametrize("break_rule", [on_filters_the_preserved_side])
+def test_a_rule_broken_on_purpose_is_caught(break_rule, monkeypatch):
+    break_rule(monkeypatch)
+    with pytest.raises(AssertionError, match="A row is repeated"):
+        experiment(2000, Counter(), thorough=False)
