@@ -10,9 +10,9 @@ from t2sql.demo import copy_example
 Json = dict[str, Any]
 
 _ADJECTIVES = "amber brisk coral dusky eager frosty golden hollow ivory jolly keen lunar misty noble opal"
-_NOUNS = """anchor barge cabin depot engine ferry garden harbor island jetty kiosk lantern meadow nursery orchard
-    pier quarry ranch studio tower valley wharf yard atrium bakery canal dairy estate foundry gallery hangar inlet
-    junction kennel lodge market oasis pantry"""
+_NOUNS = """anchor barge cabin depot engine ferry garden harbor island jetty kiosk lantern meadow nursery
+    orchard pier quarry ranch studio tower valley wharf yard atrium bakery canal dairy estate foundry
+    gallery hangar inlet junction kennel lodge market oasis pantry"""
 _MEASURES = "weight length volume pressure voltage humidity altitude density torque"
 _TRAITS = "colour texture shape grade finish style flavour"
 
