@@ -4,10 +4,29 @@ from datetime import date, datetime, time
 from decimal import Decimal
 
 import pytest
+import yaml
 
 import t2sql
-from tests.conftest import TODAY
+from tests.conftest import ROOT, TODAY
 from tests.warehouse.servers import WITH_SPARK
+
+CASES = yaml.safe_load((ROOT / "metrics" / "questions.yml").read_bytes())["questions"]
+CANNED = [case["question"] for case in CASES if "question" in case]
+# Where dialects differ most: dates, division, text matching, medians and the order of NULL.
+MORE = [
+    "revenue by week last month",
+    "number of orders by day of week",
+    "number of orders by quarter in 2024",
+    "revenue year to date",
+    "revenue growth by month in 2024",
+    "share of orders by status",
+    "median order total by channel",
+    "average units sold per order by channel",
+    "revenue by customer country",
+    "top 2 products by units sold in each category",
+    'how many products have a name containing "seed"',
+    "how many customers have no orders",
+]
 
 
 @pytest.fixture(scope="module", params=["postgres", *["spark"] * WITH_SPARK])
@@ -41,3 +60,12 @@ def test_every_mart_has_the_same_columns_and_rows(shop_pipeline, elsewhere):
             for parts, it in ((ours, model), (theirs, other))
         )
         assert found == expected, model.name
+
+
+@pytest.mark.parametrize("question", CANNED + MORE)
+def test_a_question_gets_the_same_answer(shop_pipeline, elsewhere, question):
+    expected, found = shop_pipeline.ask(question), elsewhere.ask(question)
+    assert expected.ok or question in CANNED, expected.summary
+    assert (found.status, found.failure) == (expected.status, expected.failure), found.summary
+    arrange = list if expected.query and expected.query.order else lambda rows: sorted(rows, key=repr)
+    assert arrange(comparable(found.rows)) == arrange(comparable(expected.rows))
