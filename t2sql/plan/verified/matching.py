@@ -97,14 +97,10 @@ class Matcher:
         return sentence.values(self.values, model, column) if visible and visible.field(column) else iter(())
 
     def _read(self, language: Language) -> tuple[Sentence, Reader, set[str]]:
-        """The keys are those of every way to read any span, so that no phrasing is ruled out wrongly."""
         if language not in self._sentences:
             sentence = Sentence.of(self.question, self.today, language)
             reader = Reader(lexicon_of(self.values.catalog), self.today, language)
-            tokens = sentence.tokens
-            units = [unit for at in range(len(tokens)) for _, unit in reader.readings(tokens, at)]
-            keys = {key for unit in units for key in (*unit.keys, unit.stem)}
-            self._sentences[language] = sentence, reader, keys
+            self._sentences[language] = sentence, reader, reader.content_keys(sentence.tokens)
         return self._sentences[language]
 
 

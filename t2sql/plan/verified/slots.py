@@ -85,9 +85,10 @@ class Sentence:
         if column in known.tables[model].unlisted:
             known.search(list(dict.fromkeys(phrases.values())))
         for (start, end), phrase in phrases.items():
-            named = known.find(phrase) or (
-                countries_in(phrase, known) if end - start > 1 or phrase.isascii() else []
+            may_be_country = (
+                len(phrase) > 2 or phrase.isupper() or (end - start == 2 and not phrase.isascii())
             )
+            named = known.find(phrase) or (countries_in(phrase, known) if may_be_country else [])
             matches = dict.fromkeys(each for each in named if each.column == column and not each.loose)
             found = [each.value for each in matches if _sign(each.value) == _sign(phrase)]
             for value in [phrase] if phrase in found else found:
@@ -102,7 +103,7 @@ class Sentence:
         return is_whole and not self._is_small_word(start, end)
 
     def _is_small_word(self, start: int, end: int) -> bool:
-        """ "Show us" names no country. Such a value is written in capitals, or in quotes."""
+        """A value such as `A` or `No` must be written with a capital, or in quotes."""
         typed, first = self.typed(start, end), self.tokens[start]
         marked = typed[1:] != typed[1:].lower() or (start > 0 and typed != typed.lower())
         if marked or (first.kind == "syllable" and not first.joined):

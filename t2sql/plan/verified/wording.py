@@ -70,17 +70,24 @@ class Reader:
     def units(self, tokens: list[Token]) -> list[Unit]:
         found, at = [], 0
         while at < len(tokens):
-            at, unit = max(self.readings(tokens, at), key=lambda reading: reading[0])
+            at, unit = max(self._readings(tokens, at), key=lambda reading: reading[0])
             found.append(unit)
         return found
 
-    def readings(self, tokens: list[Token], at: int) -> Iterator[tuple[int, Unit]]:
+    def content_keys(self, tokens: list[Token]) -> set[str]:
+        """Those of every term or word that any span could be read as."""
+        units = []
+        for at in range(len(tokens)):
+            ends = [at + 1, *(end for end, _ in own_words(self.language).at(tokens, at))]
+            units += [_unit(tokens, at, end, "word") for end in ends]
+            units += [_unit(tokens, at, end, "term", key) for end, key in self._terms(tokens, at)]
+        return {key for unit in units for key in (*unit.keys, unit.stem)}
+
+    def _readings(self, tokens: list[Token], at: int) -> Iterator[tuple[int, Unit]]:
         """Each unit that begins at `at`, with its end. Of two that are as long, the first is meant."""
 
         def unit(end: int, tag: str, *keys: str) -> tuple[int, Unit]:
-            text = ("" if tokens[at].kind == "syllable" else " ").join(token.key for token in tokens[at:end])
-            spelled = [f"word:{term_key(words_of(text)) or text}"] if tag in ("term", "word") else []
-            return end, Unit(tag, frozenset((*keys, *spelled)), text, tokens[at].joined)
+            return end, _unit(tokens, at, end, tag, *keys)
 
         if period := period_at(tokens, at, self.today, self.language):
             yield unit(period.end, "period", f"period:{period.readings or tokens[at : period.end]}")
@@ -171,6 +178,12 @@ def own_words(language: Language) -> Phrases[str]:
 _NOTHING = Unit("", frozenset(), "")
 _OPENING = ("filler", "show", "list", "be", "do", "a", "all")
 _PARTICLES = ("ending", "be", "topic", "object", "that")
+
+
+def _unit(tokens: list[Token], at: int, end: int, tag: str, *keys: str) -> Unit:
+    text = ("" if tokens[at].kind == "syllable" else " ").join(token.key for token in tokens[at:end])
+    spelled = [f"word:{term_key(words_of(text)) or text}"] if tag in ("term", "word") else []
+    return Unit(tag, frozenset((*keys, *spelled)), text, tokens[at].joined)
 
 
 def _with_next(units: Sequence[Unit]) -> Iterator[tuple[Unit, Unit]]:
