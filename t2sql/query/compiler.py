@@ -33,6 +33,8 @@ class Compiler:
             select, outputs = _build(draft, query)
         except OverflowError as error:
             raise Stop("refused", "unsupported", "A date in the question is out of range.") from error
+        except RecursionError as error:
+            raise Stop("refused", "unsupported", "The query is nested too deeply. Simplify it.") from error
         if draft.ctes:
             select.set("with_", exp.With(expressions=draft.ctes))
         return Compiled(sql.text(select), tuple(outputs), tuple(draft.notes))

@@ -19,6 +19,7 @@ from t2sql.query.types import (
     Field,
     Grain,
     Group,
+    Measure,
     MetricRef,
     Period,
     Query,
@@ -50,6 +51,7 @@ def completed(draft: Draft, query: Query) -> Query:
     for part in parts:
         if isinstance(part, MetricRef):
             offsets += definitions_of(catalog)[metric_named(part.name, catalog).name].offsets
+    _note_borrowed_time(draft, query, parts)
     if not offsets:
         return query
     own = [each for part in parts if isinstance(part, MetricRef | Aggregate) for each in part.where]
@@ -116,6 +118,16 @@ def empty_groups_model(
     )
     groups = tuple(dict.fromkeys(Group(replace(field, via=())) for field in fields))
     return models[0], groups, where
+
+
+def _note_borrowed_time(draft: Draft, query: Query, parts: list[Measure]) -> None:
+    for part in parts:
+        if isinstance(part, Aggregate):
+            conditions = [field for each in query.where + part.where for field in fields_of(each)]
+            if None in (*conditions, *(group.field for group in query.groups)):
+                time = draft.graph.time_field(part.model)
+                if time.via:
+                    draft.note("borrowed_time", model=part.model, time=f"{time.model}.{time.column}")
 
 
 def _moves_whole(period: Period, offset: Offset) -> bool:

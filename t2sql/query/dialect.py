@@ -36,7 +36,7 @@ _RESERVED = frozenset(
     """.split()  # noqa: SIM905
 )
 _WEEKDAY = {
-    "bigquery": "MOD(EXTRACT(DAYOFWEEK FROM x) + 5, 7) + 1",
+    "bigquery": "CAST(FORMAT_DATE('%u', CAST(x AS DATE)) AS INT64)",
     "redshift": "MOD(CAST(EXTRACT(DOW FROM x) AS INT) + 6, 7) + 1",
     "snowflake": "DAYOFWEEKISO(x)",
     "clickhouse": "toDayOfWeek(x)",
@@ -98,13 +98,11 @@ class Sql:
         name.set("quoted", column.quoted or self.name(column.name).quoted)
         return exp.Column(this=name, table=self.name(table))
 
-    def moment(self, value: date, data_type: str | None = None) -> Expr:
-        """A date or time to compare with a column of `data_type`."""
+    def moment(self, value: date, *, is_date: bool) -> Expr:
+        """A date or time. `is_date`: the column that it is compared with is known to be a DATE."""
         text = exp.Literal.string(str(value))
-        if self.dialect == "bigquery":  # It compares no TIMESTAMP with a DATE, but coerces a literal.
-            kind = (data_type or "").lower()
-            known = kind in ("date", "datetime", "timestamp")
-            return exp.Cast(this=text, to=exp.DataType.build(kind, "bigquery")) if known else text
+        if self.dialect == "bigquery" and not is_date:
+            return text  # It compares no TIMESTAMP with a DATE, but gives a literal the column's type.
         if isinstance(value, datetime):
             return as_type(text, "timestamptz" if value.tzinfo else "timestamp")
         return as_type(text, "date")
@@ -143,9 +141,10 @@ class Sql:
             return self._fill(f"x + INTERVAL '{direction * amount}' {unit}", value)
         return exp.DateAdd(this=value, expression=exp.Literal.number(direction * amount), unit=exp.var(unit))
 
-    def same(self, left: Expr, right: Expr) -> Expr:
+    def same(self, left: Expr, right: Expr, *, same_type: bool) -> Expr:
         """Equal, or both NULL."""
-        if self.dialect == "postgres":  # It can hash this, where IS NOT DISTINCT FROM needs a nested loop.
+        if self.dialect == "postgres" and same_type:
+            # It can hash this, where IS NOT DISTINCT FROM needs a nested loop.
             return exp.EQ(this=exp.Array(expressions=[left]), expression=exp.Array(expressions=[right]))
         if self.dialect in ("duckdb", "snowflake", "spark", "databricks", "trino", "athena", "bigquery"):
             return exp.NullSafeEQ(this=left, expression=right)
@@ -174,6 +173,15 @@ def as_type(value: Expr, name: str) -> Expr:
     if isinstance(value, exp.Cast) and value.to.is_type(name):
         return value
     return exp.Cast(this=value, to=exp.DataType.build(name))
+
+
+def day_key(select: exp.Select, key: Expr) -> Expr:
+    """A truncated time as a date. BigQuery wants the very same expression in GROUP BY."""
+    day = as_type(key.copy(), "date")
+    for each in select.args["group"].expressions if select.args.get("group") else ():
+        if each == key:
+            each.replace(day.copy())
+    return day
 
 
 def divide(left: Expr, right: Expr) -> Expr:

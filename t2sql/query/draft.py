@@ -6,11 +6,13 @@ from datetime import date
 
 from sqlglot import exp
 
+from t2sql.errors import Stop
 from t2sql.query.dialect import Sql
 from t2sql.query.graph import JoinGraph
 from t2sql.query.reading import Reader
 from t2sql.query.types import Output, Query
 
+_MAX_MEASURES = 100
 _MAX_NAME = 56  # PostgreSQL cuts names at 63 bytes
 
 
@@ -39,7 +41,16 @@ class Draft:
     ctes: list[exp.CTE] = field(default_factory=list)
     notes: dict[str, None] = field(default_factory=dict)
     overlapping: bool = False  # some row is in more than one group
+    measures: int = 0
     cte_names: Names = field(default_factory=Names)
+
+    def spend(self) -> None:
+        """Each nested share or change doubles the work."""
+        self.measures += 1
+        if self.measures > _MAX_MEASURES:
+            raise Stop(
+                "refused", "unsupported", f"The query computes more than {_MAX_MEASURES} figures. Split it."
+            )
 
     def note(self, key: str, /, **parts: object) -> None:
         self.notes[self.reader.say(f"note.{key}", **parts)] = None

@@ -21,6 +21,10 @@ class Frame:
     build: Callable[["Frame"], exp.Select]  # gives the keys, then `columns`
     columns: dict[Hashable, str] = field(default_factory=dict)  # by what each one holds
 
+    @property
+    def names(self) -> list[str]:
+        return [*self.keys, *self.columns.values()]
+
 
 @dataclass(frozen=True)
 class Joined:
@@ -53,12 +57,13 @@ class Frames:
 
     def column(self, frame: Frame, content: Hashable, wish: str) -> Expr:
         if content not in frame.columns:
-            frame.columns[content] = Names([*frame.keys, *frame.columns.values()]).take(wish)
+            frame.columns[content] = Names(frame.names).take(wish)
         return self.sql.ref(frame.columns[content], frame.name)
 
-    def join(self) -> Joined:
+    def join(self, *, windowed: bool = False) -> Joined:
+        """`windowed`: a window will refer to the keys, which BigQuery allows only once they are columns."""
         frames = list(self._frames.values())
-        if len(frames) == 1 and not frames[0].scope.offsets:
+        if len(frames) == 1 and not windowed and not frames[0].scope.offsets:
             return self._inlined(frames[0])
         for frame in frames:
             self.draft.define(frame.name, frame.build(frame))
@@ -80,12 +85,12 @@ class Frames:
 
         def inline(node: Expr) -> Expr:
             filled = isinstance(node, exp.Coalesce) and isinstance(node.this, exp.Column)
-            if filled and never_null(values[node.this.name]):
+            if filled and node.this.table == frame.name and never_null(values[node.this.name]):
                 node = node.this
-            if not isinstance(node, exp.Column):
+            if not isinstance(node, exp.Column) or node.table != frame.name:
                 return node
             value = values[node.name].copy()
-            loose = isinstance(node.parent, exp.Binary) and isinstance(value, exp.Binary)
+            loose = isinstance(node.parent, exp.Binary | exp.Neg) and isinstance(value, exp.Binary)
             return exp.Paren(this=value) if loose else value
 
         keys = {group: values[name] for group, name in self.keys.items()}
@@ -116,7 +121,10 @@ class Frames:
         select.expressions[at].replace(self.sql.alias(time, name))
         if not present:
             return select.where(
-                compare(time.copy(), "<", self.sql.moment(self.draft.today + DAY)), copy=False
+                compare(
+                    time.copy(), "<", self.sql.moment(self.draft.today + DAY, is_date=group.grain != "hour")
+                ),
+                copy=False,
             )
         last = exp.Select(expressions=[exp.Max(this=self.sql.ref(name, present.name))])
         last.from_(self.sql.named_table(present.name), copy=False)
@@ -129,7 +137,7 @@ class Frames:
             if group.grain and frame.scope.offsets:
                 matches.append(compare(ours, "=", self._moved(theirs, frame, -1)))
             else:
-                matches.append(self.sql.same(ours, theirs))
+                matches.append(self.sql.same(ours, theirs, same_type=group.grain != "hour"))
         return matches
 
     def _moved(self, time: Expr, frame: Frame, direction: int) -> Expr:

@@ -228,8 +228,20 @@ def _shortest(routes: list[list[tuple[Link, bool]]]) -> list[list[tuple[Link, bo
         inferred = sum(link.inferred for link, _ in route)
         return bool(inferred) and len(route) > 1, len(route), inferred
 
+    def passes(route: list[tuple[Link, bool]]) -> set[str]:
+        return {link.child for link, _ in route}
+
     least = min(map(cost, routes))
-    return [route for route in routes if cost(route) == least]
+    best = [route for route in routes if cost(route) == least]
+    # A longer way up is a rival, unless the shorter one only skips some of its models by a copied key:
+    # a line's supplier has a country, and so has its order's customer.
+    rivals = [
+        route
+        for route in routes
+        if all(up and not link.inferred for link, up in route)
+        and not any(passes(other) <= passes(route) for other in routes if len(other) < len(route))
+    ]
+    return best + [route for route in rivals if route not in best and not least[0]]
 
 
 def _time_columns(model: Model) -> list[str]:

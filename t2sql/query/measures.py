@@ -8,7 +8,7 @@ from sqlglot import exp
 from t2sql.catalog.types import Column
 from t2sql.errors import Stop
 from t2sql.query.dialect import Expr, as_type, divide, grouped, is_null, never_null, or_else
-from t2sql.query.draft import Draft
+from t2sql.query.draft import Draft, Names
 from t2sql.query.frames import Frame, Frames
 from t2sql.query.metrics.values import MetricValues
 from t2sql.query.naming import measure_name
@@ -40,6 +40,7 @@ class Measures:
         self.metrics = MetricValues(draft, self.frames)
 
     def value(self, measure: Measure, scope: Scope) -> Expr:
+        self.draft.spend()
         match measure:
             case MetricRef():
                 value = self.metrics.value(measure.name, scope.narrowed(measure.where))
@@ -67,7 +68,7 @@ class Measures:
         return self.frames.column(frame, replace(measure, where=()), measure_name(measure))
 
     def _aggregate_rows(self, model: str, groups: tuple[Group, ...] | None, frame: Frame) -> exp.Select:
-        rows = Rows(self.draft, model)
+        rows = Rows(self.draft, model, Names(frame.names))
         settled = replace(frame.scope, groups=groups or frame.scope.groups).settled(rows.graph, model, None)
         keys = rows.arrange(settled.groups, settled.where, settled.later)
         values = []
@@ -103,18 +104,15 @@ class Measures:
         return {"sum": exp.Sum, "min": exp.Min, "max": exp.Max}[function](this=value)
 
     def _grouped(self, select: exp.Select, frame: Frame, keys: list[Expr], values: list[Expr]) -> exp.Select:
-        names = [*frame.keys, *frame.columns.values()]
-        select.set("expressions", list(map(self.sql.alias, [*keys, *values], names)))
+        select.set("expressions", list(map(self.sql.alias, [*keys, *values], frame.names)))
         return select.group_by(*(key.copy() for key in keys), copy=False)
 
     def _calculation(self, measure: Calculation, scope: Scope) -> Expr:
+        if is_additive(measure, self.catalog):
+            return _with_zeros([(sign, self.value(term, scope)) for sign, term in _terms(measure, "+")])
         left, right = self.value(measure.left, scope), self.value(measure.right, scope)
         if measure.op == "/":
             return divide(left, right)
-        if measure.op != "*" and all(
-            is_additive(side, self.catalog) for side in (measure.left, measure.right)
-        ):
-            return _with_zeros(left, measure.op, right)
         return _ARITHMETIC[measure.op](this=grouped(left), expression=grouped(right))
 
     def _share(self, measure: Share, scope: Scope) -> Expr:
@@ -138,9 +136,10 @@ class Measures:
             now = or_else(now, 0) if additive else grouped(now)
             # The sign says which way it moved, even from a negative figure.
             return divide(exp.Sub(this=now, expression=grouped(before)), exp.Abs(this=before.copy()))
-        if not additive:
-            return exp.Sub(this=grouped(now), expression=grouped(before))
-        return _with_zeros(now, "-", before)
+        if additive and not scope.time_group:
+            return _with_zeros([("+", now), ("-", before)])
+        # The first period of a series did not rise from 0: what came before it is unknown.
+        return exp.Sub(this=or_else(now, 0) if additive else grouped(now), expression=grouped(before))
 
     def _rollup(self, measure: Rollup, scope: Scope) -> Expr:
         if not measure.per:
@@ -172,12 +171,21 @@ class Measures:
         return self._grouped(exp.Select().from_(self.sql.named_table(source)), frame, keys, [total])
 
 
-def _with_zeros(left: Expr, op: str, right: Expr) -> Expr:
-    """A missing side counts as 0, but two missing sides are no data."""
-    total = _ARITHMETIC[op](this=or_else(left.copy(), 0), expression=or_else(right.copy(), 0))
-    if never_null(left) or never_null(right):
+def _terms(measure: Measure, sign: str) -> list[tuple[str, Measure]]:
+    if not isinstance(measure, Calculation):
+        return [(sign, measure)]
+    return _terms(measure.left, sign) + _terms(measure.right, "+" if sign == measure.op else "-")
+
+
+def _with_zeros(terms: list[tuple[str, Expr]]) -> Expr:
+    """A missing term counts as 0, but if all are missing there is no data."""
+    first, *others = (value for _, value in terms)
+    total = or_else(first.copy(), 0)
+    for sign, value in terms[1:]:
+        total = _ARITHMETIC[sign](this=total, expression=or_else(value.copy(), 0))
+    if any(map(never_null, (first, *others))):
         return total
-    some = exp.Not(this=is_null(exp.Coalesce(this=left, expressions=[right])))
+    some = exp.Not(this=is_null(exp.Coalesce(this=first, expressions=others)))
     return exp.Case(ifs=[exp.If(this=some, true=total)])
 
 

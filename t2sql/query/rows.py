@@ -31,6 +31,7 @@ class Rows:
         self.draft, self.sql, self.graph = draft, draft.sql, draft.graph
         self.model = model
         self._aliases = aliases or Names()
+        # BigQuery mistakes a table for an output column of the same name, so callers take those first.
         self.alias = self._aliases.take(short_name(model))
         self.select = exp.Select().from_(self.sql.table(self.graph.model(model), self.alias), copy=False)
         self._joined: dict[Steps, str] = {(): self.alias}

@@ -37,7 +37,7 @@ def measure_groups(draft: Draft, asked: Query) -> tuple[exp.Select, list[Output]
     elif everything := empty_groups_model(draft, query):
         model, own_groups, where = everything
         measures.list_groups(model, Scope(groups, where), own_groups)
-    joined, names = measures.frames.join(), measures.frames.names
+    joined, names = measures.frames.join(windowed=bool(query.limit_per)), measures.frames.names
     for test in query.having:
         joined.keep(compare(joined.resolve(values[test.measure]), test.op, number(test.value)))
 
@@ -96,7 +96,7 @@ def list_rows(draft: Draft, query: Query) -> tuple[exp.Select, list[Output]]:
 
     sorting = [order.by for order in query.order if isinstance(order.by, Group)]
     groups = tuple(dict.fromkeys(map(_shown, (*shown, *key, *sorting, *query.limit_per))))
-    rows, names = Rows(draft, model.name), Names()
+    rows, names = Rows(draft, model.name, Names(field.column for field in fields)), Names()
     terms: _Terms = {}
     for group, value in zip(groups, rows.arrange(groups, query.where), strict=True):
         output = None

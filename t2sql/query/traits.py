@@ -1,6 +1,6 @@
 """What kind of number a measure is."""
 
-from t2sql.catalog.types import Catalog, Metric
+from t2sql.catalog.types import Catalog, Metric, Model
 from t2sql.errors import Stop
 from t2sql.query.metrics.definitions import definitions_of
 from t2sql.query.types import Aggregate, Calculation, Change, Measure, MetricRef, Rollup, Share
@@ -18,7 +18,7 @@ def is_additive(measure: Measure, catalog: Catalog) -> bool:
     if isinstance(measure, MetricRef):
         return metric_named(measure.name, catalog).additive
     if isinstance(measure, Aggregate):
-        column = catalog.models[measure.model].field(measure.column or "")
+        column = catalog.models.get(measure.model, Model("")).field(measure.column or "")
         summable = column is None or (column.additive is not False and not column.non_additive_over)
         return measure.function == "count" or (measure.function == "sum" and summable)
     if isinstance(measure, Calculation):

@@ -39,7 +39,7 @@ def comparison(sql: Sql, value: Expr, column: Column, condition: Compare) -> Exp
 def within(sql: Sql, value: Expr, column: Column, period: Period) -> Expr:
     value = as_time(value, column)
     bounds = ((">=", period.start), ("<", period.end))
-    return all_of([compare(value.copy(), op, sql.moment(day, column.data_type)) for op, day in bounds if day])
+    return all_of([compare(value.copy(), op, _literal(sql, day, column)) for op, day in bounds if day])
 
 
 def as_time(value: Expr, column: Column) -> Expr:
@@ -100,7 +100,7 @@ def number(value: int | Decimal) -> Expr:
 
 def _literal(sql: Sql, value: Value | date, column: Column) -> Expr:
     if isinstance(value, date):
-        return sql.moment(value, column.data_type)
+        return sql.moment(value, is_date=column.kind == "date" and type(value) is date)
     if isinstance(value, bool):
         return exp.Boolean(this=value)
     return exp.Literal.string(value) if isinstance(value, str) else number(value)

@@ -5,7 +5,7 @@ from typing import cast
 from sqlglot import exp
 
 from t2sql.errors import Stop
-from t2sql.query.dialect import as_type
+from t2sql.query.dialect import day_key
 from t2sql.query.draft import Draft
 from t2sql.query.metrics.definitions import definitions_of
 from t2sql.query.metrics.flow import metricflow_select
@@ -27,7 +27,7 @@ def saved_query(draft: Draft, name: str) -> tuple[exp.Select, list[Output]]:
     ]
     for column, output in zip(list(select.expressions), outputs, strict=True):
         if output.grain not in (None, "hour"):
-            column.replace(sql.alias(as_type(column.unalias().copy(), "date"), output.name))
+            column.replace(sql.alias(day_key(select, column.unalias()), output.name))
     if not select.args.get("order"):
         times = [output for output in outputs if output.role == "time"]
         first = next(output for output in outputs if output.role == "measure")

@@ -6,8 +6,8 @@ from sqlglot import exp
 
 from t2sql.catalog.types import Model
 from t2sql.errors import Stop
-from t2sql.query.dialect import Expr, as_type
-from t2sql.query.draft import Draft
+from t2sql.query.dialect import as_type, day_key
+from t2sql.query.draft import Draft, Names
 from t2sql.query.frames import Frame
 from t2sql.query.metrics.definitions import Definition, definitions_of, window_of
 from t2sql.query.metrics.flow import metricflow_select
@@ -40,6 +40,8 @@ class MetricSelect:
 
     def build(self) -> exp.Select:
         settled, metric = self.settled, self.metric
+        if (self.frame.scope.offsets or self.cumulative) and any("metric_time" in f for f in self.filters):
+            raise self._refusal("looks back in time, and a metric built on it filters on metric_time")
         timed = self._time_groups()
         others = [group for group in settled.groups if group not in timed]
         at_one_day = self.cumulative and not timed
@@ -58,7 +60,7 @@ class MetricSelect:
         columns = dict(zip(others, names.values(), strict=True))
 
         days = self._days(at_one_day)
-        rows = Rows(self.draft, self.model.name)
+        rows = Rows(self.draft, self.model.name, Names(self.frame.names))
         overlapped, self.draft.overlapping = self.draft.overlapping, False
         values = rows.arrange(others, self._conditions(days), settled.later)
         if self.draft.overlapping and metric.type == "conversion":
@@ -143,17 +145,16 @@ class MetricSelect:
         _qualify(select)
         found = {column.alias_or_name.lower(): column.unalias() for column in select.expressions}
         keys = [found[columns[group]].copy() for group in self.settled.groups]
-        values: list[Expr] = [found[str(name).lower()] for name in self.frame.columns]
+        values = {name: found[str(name).lower()] for name in self.frame.columns}
         if at_one_day:  # One row for each group, and one even if there are no groups and no rows.
-            values = [exp.Max(this=value) for value in values]
+            values = {name: exp.Max(this=value) for name, value in values.items()}
             select.group_by(*(key.copy() for key in keys), copy=False)
-        dated = [g in timed and g.grain != "hour" for g in self.settled.groups] + [
-            n == AS_OF for n in self.frame.columns
-        ]
-        typed = [as_type(v, "date") if is_day else v for v, is_day in zip(keys + values, dated, strict=True)]
-        select.set(
-            "expressions", list(map(self.sql.alias, typed, [*self.frame.keys, *self.frame.columns.values()]))
-        )
+        if AS_OF in values:
+            values[AS_OF] = as_type(values[AS_OF], "date")
+        for at, group in enumerate(self.settled.groups):
+            if group in timed and group.grain != "hour":
+                keys[at] = day_key(select, keys[at])
+        select.set("expressions", list(map(self.sql.alias, [*keys, *values.values()], self.frame.names)))
         return select
 
     def _refusal(self, why: str) -> Stop:

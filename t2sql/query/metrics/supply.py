@@ -55,7 +55,7 @@ def supply_days(select: exp.Select, draft: Draft, period: Period, *, last_only: 
             continue
         day = _primary_column(spine, catalog)
         if last_only and period.start:  # A literal, so that it holds past the spine's end too.
-            days = exp.Select(expressions=[sql.alias(sql.moment(period.start, "date"), day.name)])
+            days = exp.Select(expressions=[sql.alias(sql.moment(period.start, is_date=True), day.name)])
         else:
             names = dict.fromkeys(name for _, name in _columns_read(table, spine, {}))
             days = exp.Select(

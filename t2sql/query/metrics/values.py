@@ -40,18 +40,13 @@ class MetricValues:
     def _formula(self, metric: Definition, scope: Scope, filters: tuple[str, ...]) -> Expr:
         """Inputs that need different rows or days are compiled one by one. MetricFlow would give them all
         the same period, and could not move it for an offset."""
-        inputs = [
-            (
-                use.alias.lower(),
-                self._value(
-                    use.metric, scope.earlier(use.offset) if use.offset else scope, filters + use.filters
-                ),
-            )
-            for use in metric.inputs
-        ]
+        inputs = []
+        for use in metric.inputs:
+            moved = scope.earlier(use.offset) if use.offset else scope
+            inputs.append(self._value(use.metric, moved, filters + use.filters))
         if metric.type == "ratio":
-            return divide(inputs[0][1], as_type(inputs[1][1], "double"))
-        values = dict(inputs)
+            return divide(inputs[0], as_type(inputs[1], "double"))
+        values = {use.alias.lower(): value for use, value in zip(metric.inputs, inputs, strict=True)}
 
         def fill(node: Expr) -> Expr:
             named = isinstance(node, exp.Column) and node.name.lower() in values

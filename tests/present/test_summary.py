@@ -1,0 +1,87 @@
+from dataclasses import replace
+from datetime import date
+from decimal import Decimal
+
+import pytest
+
+from t2sql.answer import Answer
+from t2sql.present.summary import summarize
+from t2sql.query.types import MetricRef, Order, Output, Period, Query
+
+KIND, MONTH = Output("kind", "kind", "group"), Output("month", "month", "time", "month")
+SUM, RATE = Output("m", "weight", "measure", additive=True), Output("m", "yield", "measure", fraction=True)
+PART = replace(SUM, additive=False)
+WEIGHT = MetricRef("weight")
+KINDS = [("oak", Decimal("1500.5")), ("ash", Decimal("499.5")), (None, None)]
+MONTHS = [(date(2024, 1, 1), 10), (date(2024, 2, 1), 40), (date(2024, 3, 1), 15)]
+
+
+def answer(outputs, rows, query=None, **more):
+    names = tuple(output.name for output in outputs)
+    return Answer(
+        "", columns=names, outputs=tuple(outputs), rows=rows, query=query or Query((WEIGHT,)), **more
+    )
+
+
+def free(columns, rows):
+    return Answer("", columns=tuple(columns.split()), rows=rows)
+
+
+@pytest.mark.parametrize(
+    ("given", "summary"),
+    [
+        (answer([SUM, RATE], [(1234, 0.256)]), "Weight is 1,234 and yield is 25.6%."),
+        (answer([SUM], [(Decimal("12345678901234567890.12"),)]), "Weight is 12,345,678,901,234,567,890.12."),
+        (answer([RATE], [(0.00004,)]), "Yield is 0.004%."),
+        (answer([KIND, SUM], KINDS[:1]), "For oak, weight is 1,500.50."),
+        (
+            answer([SUM, Output("as_of", "", "as_of")], [(9, date(2024, 5, 31))]),
+            "Weight is 9. As of 2024-05-31.",
+        ),
+        (
+            answer([KIND, SUM], KINDS),
+            "Weight totals 2,000. oak has the highest weight, 1,500.50 (75.0% of the total).",
+        ),
+        (answer([KIND, PART], KINDS), "oak has the highest weight, 1,500.50."),
+        (answer([KIND, SUM], [("a", 5), ("b", -4)]), "Weight totals 1. a has the highest weight, 5."),
+        (
+            answer([KIND, RATE], [("a", 0.5), ("b", 0.5), ("c", float("nan"))]),
+            "2 groups tie for the highest yield, 50.0%.",
+        ),
+        (
+            answer([KIND, PART], [("a", 1), ("b", 2)], Query((WEIGHT,), order=(Order(WEIGHT),), limit=2)),
+            "Of the 2 rows shown: a has the lowest weight, 1.",
+        ),
+        (
+            answer([KIND, SUM], KINDS, truncated=True),
+            "Only the first 3 rows were fetched, so nothing is totalled or ranked.",
+        ),
+        (
+            answer([MONTH, SUM], MONTHS),
+            "Weight totals 65. Weight went from 10 in 2024-01 to 15 in 2024-03 (+50.0%).",
+        ),
+        (
+            answer([MONTH, PART], MONTHS, today=date(2024, 3, 9)),
+            "Weight went from 10 in 2024-01 to 15 in 2024-03, not both whole periods.",
+        ),
+        (
+            answer([MONTH, PART], MONTHS, Query((WEIGHT,), where=(Period(date(2024, 1, 20)),))),
+            "Weight went from 10 in 2024-01 to 15 in 2024-03, not both whole periods.",
+        ),
+        (
+            answer([KIND, replace(SUM, label="무게")], KINDS, language="ko"),
+            "무게의 총합은 2,000입니다. 무게는 oak가 1,500.50으로 가장 높습니다(전체의 75.0%).",
+        ),
+        (answer([SUM], [(None,)], status="empty"), "No data matches."),
+        (free("kind n", KINDS), "Of the 3 rows shown: oak has the highest n, 1,500.50."),
+        (
+            free("year tree_id n", [(2024, 7, 3), (2025, 8, 1)]),
+            "Of the 2 rows shown: 2024 has the highest n, 3.",
+        ),
+        (free("kind n", [("a", 1), ("a", 2)]), "2 rows."),
+        (free("kind tags", [("a", [1]), ("b", None)]), "2 rows."),
+        (free("newest", [(date(2024, 1, 2),)]), "Newest is 2024-01-02."),
+    ],
+)
+def test_summary(given, summary):
+    assert summarize(given) == summary
