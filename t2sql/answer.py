@@ -25,7 +25,7 @@ class Plan:
     route: Route | None
     query: Query | None = None
     sql: str | None = None
-    confidence: float = 1.0
+    confidence: float | None = 1.0  # None: no question was read
     source: str | None = None  # the id of the verified question
     parameters: dict[str, str] = field(default_factory=dict)  # as shown: "period" -> "2024-01-01 to ..."
     notes: tuple[str, ...] = ()  # corrected typos, assumptions

@@ -68,7 +68,7 @@ class Pipeline:
     ) -> Answer:
         """SQL, or a structured query, that someone else wrote. An LLM's is not `trusted`."""
         route: Route | None = None if trusted else "llm"
-        plan = Plan(route, sql=query) if isinstance(query, str) else Plan(route, query=query)
+        plan = Plan(route, None, query, None) if isinstance(query, str) else Plan(route, query, None, None)
         return self._answer(plan.sql or "", "en", lambda work: work.attempt(plan), today, dry_run)
 
     def check(self, sql: str, *, probe: bool = False, trusted: bool = True) -> Report:
