@@ -34,11 +34,10 @@ def _table(answer: Answer) -> dict[str, Any]:
         shown = _for_reading(shape, value, at) if answer.outputs else None
         return None if value is None else (shown, exact) if shown else exact
 
+    labels = [it.name if it.role == "detail" else it.label for it in answer.outputs] or answer.columns
     numeric = numeric_columns(answer.columns, answer.rows)
     return {
-        "columns": [
-            {"name": name, "numeric": right} for name, right in zip(answer.columns, numeric, strict=True)
-        ],
+        "columns": [{"name": labels[at], "numeric": right} for at, right in enumerate(numeric)],
         "rows": [[cell(value, at) for at, value in enumerate(row)] for row in answer.rows],
     }
 

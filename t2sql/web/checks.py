@@ -50,6 +50,7 @@ def _permitted(case: Case, parts: Workspace) -> bool:
 
 def _result_view(result: Result) -> dict[str, object]:
     sides = {"expected": result.expected, "answer": result.answer}
-    views = {side: answer and answer_view(answer) for side, answer in sides.items()}
+    # With no `outputs` cells are shown as they are, so that equal values look equal.
+    views = {side: answer and answer_view(replace(answer, outputs=())) for side, answer in sides.items()}
     entry = result.case.entry
     return result_data(result) | views | {"expect": entry.expect if isinstance(entry, Entry) else None}

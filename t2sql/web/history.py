@@ -12,6 +12,7 @@ from t2sql.history.trace import describe_trace
 from t2sql.web.replies import Current, Json
 
 PAGE_SIZE = 50
+INTERFACES = ("web", "cli", "prompt", "mcp", "api", "verify")
 
 router = APIRouter()
 
@@ -37,7 +38,9 @@ def export(parts: Current, matching: Matching) -> Response:
 @router.get("/history/choices")
 def filter_choices(parts: Current) -> Json:
     domains = {model.domain for model in parts.access.visible.models.values()}
-    return Json({"domain": sorted(domains), "outcome": list(dict.fromkeys(OUTCOMES))})
+    return Json(
+        {"domain": sorted(domains), "outcome": list(dict.fromkeys(OUTCOMES)), "interface": INTERFACES}
+    )
 
 
 @router.get("/history/{entry_id}")

@@ -1,4 +1,5 @@
 import json
+import time
 from contextlib import contextmanager
 
 import duckdb
@@ -33,7 +34,8 @@ def everything_shown(console):
 
 def test_stages_come_before_the_answer(console):
     *stages, last = console.lines("ask", question="revenue by channel")
-    assert [line["stage"] for line in stages] == ["catalog", "plan", "compile", "check", "run", "summary"]
+    order = list(dict.fromkeys(line["stage"] for line in stages))
+    assert order == ["catalog", "plan", "compile", "check", "run", "summary"]
     assert last["answer"]["status"] == "answered"
 
 
@@ -101,13 +103,19 @@ def test_the_database_is_free_between_questions(console):
     assert console.ask("revenue")["status"] == "answered"
 
 
-def test_it_notices_a_changed_project(console):
+def test_it_notices_a_changed_project_and_shows_that_stage_as_it_runs(console):
     assert console.ask("revenue by conduit")["status"] == "refused"
     properties = console.root / "models/marts/sales/_sales.yml"
     properties.write_text(
         properties.read_text("utf-8").replace("[sales channel,", "[conduit, sales channel,"), "utf-8"
     )
-    assert console.ask("revenue by conduit")["status"] == "answered"
+    with console.http.stream("POST", "ask", json={"question": "revenue by conduit"}) as response:
+        (started, first), *_, (ended, last) = [
+            (time.monotonic(), json.loads(it)) for it in response.iter_lines()
+        ]
+    assert last["answer"]["status"] == "answered"
+    assert first == {"stage": "catalog"}
+    assert ended - started > 0.5, "the stage should be sent while dbt is still parsing"
 
 
 def test_broken_settings_are_explained_until_they_are_mended(console):

@@ -94,10 +94,15 @@ def test_markup_stays_text_and_digits_stay_exact(page):
     expect(turn.locator("th").first).to_have_text("<i>name</i>")
     expect(turn.locator("td")).to_have_text([MARKUP, DIGITS, "=1+1", "007", "NULL"])
     assert downloaded(page, turn.get_by_role("button", name="CSV"))[1] == [MARKUP, DIGITS, "'=1+1", "007", ""]
-    for place in ("ask", "history", "statistics", "catalog?tab=verified"):
+    headings = {
+        "history": "History",
+        "statistics": "Statistics",
+        "catalog?tab=verified": "Catalog",
+        "ask": "know",
+    }
+    for place, heading in headings.items():
         page.evaluate("place => location.hash = place", place)
-        expect(page).to_have_title(f"{place.partition('?')[0].title()} · t2sql")
-        expect(page.locator("main h1").first).to_contain_text(place.partition("?")[0].title())
+        expect(page.locator("main h1").first).to_contain_text(heading)
         expect(page.locator("main")).to_contain_text(MARKUP)
         expect(page.locator("main :is(img, b, i)")).to_have_count(0)
 
@@ -138,4 +143,4 @@ def test_catalog_preview_and_theme(page):
 def test_without_the_token_the_page_says_what_to_do(browser, console):
     with browser.new_page() as page:
         page.goto(console.url)
-        expect(page.get_by_role("alert")).to_contain_text("Open the link that `t2sql serve` printed")
+        expect(page.get_by_role("alert")).to_contain_text("Open the link that t2sql serve printed")

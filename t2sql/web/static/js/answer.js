@@ -1,7 +1,7 @@
 // The parts of an answer that explain it.
 
 import { post } from "./api.js";
-import { badge, facts, fill, h, list, problem, section } from "./dom.js";
+import { badge, facts, fill, h, list, problem, prose, section } from "./dom.js";
 import { count, dollars, duration, percent } from "./format.js";
 import { sqlBlock } from "./sql.js";
 
@@ -25,7 +25,7 @@ export function findings(answer) {
       "div.notice",
       { "data-tone": finding.severity },
       h("p", finding.message, " ", h("code.muted", finding.code)),
-      list([...(finding.notes ?? []), finding.help].filter(Boolean)),
+      list([...(finding.notes ?? []), finding.help].filter(Boolean).map(prose)),
     ),
   );
 }
@@ -38,7 +38,10 @@ export function workings(answer) {
   return [
     answer.sql && sqlBlock(answer.sql),
     answer.verdict === "safe" &&
-      section("Proof that no row is counted twice", list(answer.proof) || h("p", "It needs no declared key.")),
+      section(
+        "Proof that no row is counted twice",
+        list(answer.proof) || h("p", "It needs no declared key."),
+      ),
     section("This rewrite counts each row once", answer.fix && sqlBlock(answer.fix)),
     facts({
       Models: answer.models.join(", "),
@@ -58,7 +61,11 @@ export function saveButton(answer, place) {
   const form = h(
     "form.stack.save",
     { onsubmit: save },
-    h("div.row", h("label", "The whole question, as someone would ask it afresh", wording), h("button.primary", "Save")),
+    h(
+      "div.row",
+      h("label", "The whole question, as someone would ask it afresh", wording),
+      h("button.primary", "Save"),
+    ),
     outcome,
   );
   const button = h("button", { type: "button", onclick: open }, "Save as a canned question");
@@ -66,6 +73,7 @@ export function saveButton(answer, place) {
   function open() {
     fill(place, form);
     wording.focus();
+    form.scrollIntoView({ block: "nearest" });
   }
 
   async function save(event) {

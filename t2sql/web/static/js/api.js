@@ -19,7 +19,8 @@ export async function request(path, body) {
   throw new Error(reply.detail ?? `${response.status} ${response.statusText}`);
 }
 
-export const get = async (path, parameters) => (await request(`${path}?${new URLSearchParams(parameters)}`)).json();
+export const get = async (path, parameters) =>
+  (await request(`${path}?${new URLSearchParams(parameters)}`)).json();
 
 export const post = async (path, body = {}) => (await request(path, body)).json();
 
@@ -27,7 +28,7 @@ export const post = async (path, body = {}) => (await request(path, body)).json(
 export async function* stream(path, body = {}) {
   const reader = (await request(path, body)).body.pipeThrough(new TextDecoderStream()).getReader();
   let rest = "";
-  for (let chunk; !(chunk = await reader.read()).done; ) {
+  for (let chunk; !(chunk = await reader.read()).done;) {
     const lines = (rest + chunk.value).split("\n");
     rest = lines.pop();
     for (const event of lines.map((line) => JSON.parse(line))) {

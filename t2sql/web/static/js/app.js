@@ -7,7 +7,13 @@ import { checksPage } from "./pages/checks.js";
 import { historyPage } from "./pages/history.js";
 import { statisticsPage } from "./pages/statistics.js";
 
-const PAGES = { ask: askPage, catalog: catalogPage, history: historyPage, statistics: statisticsPage, checks: checksPage };
+const PAGES = {
+  ask: askPage,
+  catalog: catalogPage,
+  history: historyPage,
+  statistics: statisticsPage,
+  checks: checksPage,
+};
 
 const main = document.getElementById("page");
 const show = latestInto(main);
@@ -29,10 +35,12 @@ async function route() {
       badge(project.adapter, "plain"),
       project.role && badge(`role: ${project.role}`, "accent"),
     );
-    return PAGES[name](Object.fromEntries(new URLSearchParams(query)), project);
+    return PAGES[name](Object.fromEntries(new URLSearchParams(query)));
   });
   scrollTo(0, 0);
-  (main.querySelector("[data-focus]") ?? main).focus({ preventScroll: name !== "ask" });
+  main.querySelector(".turn:last-child")?.scrollIntoView();
+  const first = main.querySelector("[data-focus]");
+  (first ?? main).focus({ preventScroll: !first });
 }
 
 function applyTheme() {

@@ -15,11 +15,15 @@ export function dropCharts(element) {
 
 /** Drawn from floats, so its figures are rounded. The table has the exact ones. */
 export function chartOf({ kind, title, labels, series, fraction }) {
-  const canvas = h("canvas", { role: "img", "aria-label": `A ${kind} chart of ${title}. The table below has its values.` });
+  const canvas = h("canvas", {
+    role: "img",
+    "aria-label": `A ${kind} chart of ${title}. The table has its values.`,
+  });
   const frame = h("div.chart", canvas);
-  const color = () => getComputedStyle(document.getElementById("theme")).color;
-  const sideways = kind === "bar" && (labels.length > 8 || labels.some((label) => label.length > 14));
-  if (sideways) frame.style.height = `${5 + labels.length * (0.9 + 0.5 * series.length)}rem`;
+  const color = () => getComputedStyle(document.documentElement).color;
+  const sideways =
+    kind === "bar" && (labels.length > 8 || labels.some((label) => label.length * labels.length > 60));
+  if (sideways) frame.style.height = `${5 + labels.length * 1.6}rem`;
 
   const style = fraction ? "percent" : "decimal";
   const tick = new Intl.NumberFormat("en", { style, notation: "compact", maximumSignificantDigits: 4 });
@@ -46,12 +50,24 @@ export function chartOf({ kind, title, labels, series, fraction }) {
       maintainAspectRatio: false,
       indexAxis: sideways ? "y" : "x",
       scales: sideways ? { x: values, y: names } : { x: names, y: values },
-      elements: { bar: { borderRadius: 4 }, line: { borderWidth: 2 }, point: { radius: labels.length > 40 ? 1 : 2.5 } },
+      elements: {
+        bar: { borderRadius: 4 },
+        line: { borderWidth: 2 },
+        point: { radius: labels.length > 40 ? 1 : 2.5 },
+      },
       interaction: { mode: "index", intersect: false, axis: sideways ? "y" : "x" },
       plugins: {
         title: { display: true, text: title, align: "start", color, padding: { bottom: 12 } },
-        legend: { display: series.length > 1, position: "bottom", labels: { color, boxWidth: 10, boxHeight: 10 } },
-        tooltip: { callbacks: { label: ({ dataset, raw }) => ` ${dataset.label}: ${raw === null ? "–" : figure.format(raw)}` } },
+        legend: {
+          display: series.length > 1,
+          position: "bottom",
+          labels: { color, boxWidth: 10, boxHeight: 10 },
+        },
+        tooltip: {
+          callbacks: {
+            label: ({ dataset, raw }) => ` ${dataset.label}: ${raw === null ? "–" : figure.format(raw)}`,
+          },
+        },
       },
     },
   });

@@ -4,7 +4,12 @@ import { get } from "./api.js";
 import { fill, h } from "./dom.js";
 
 export function completionFor(input) {
-  const box = h("ul.completions", { id: "completions", role: "listbox", "aria-label": "Terms", hidden: true });
+  const box = h("ul.completions", {
+    id: "completions",
+    role: "listbox",
+    "aria-label": "Terms",
+    hidden: true,
+  });
   let offer = { typed: 0, terms: [] };
   let chosen = -1;
   let asked;

@@ -16,7 +16,8 @@ export function h(selector, ...children) {
 export function fill(element, ...children) {
   element.replaceChildren(...children.flat(Infinity).filter(Boolean));
   // Without it a browser may draw Hangul in a Japanese or Chinese font, and read it out as English.
-  if (children.flat().some((child) => typeof child === "string" && /[가-힣]/.test(child))) element.lang = "ko";
+  if (children.flat().some((child) => typeof child === "string" && /[가-힣]/.test(child)))
+    element.lang = "ko";
   return element;
 }
 
@@ -24,11 +25,20 @@ export const link = (page, parameters) => `#${page}?${new URLSearchParams(parame
 
 export const badge = (text, tone = text) => h("span.badge", { "data-tone": tone }, text);
 
-export const problem = (error) => h("p.notice", { role: "alert", "data-tone": "error" }, error.message);
+/** One of our own messages, with its `commands` set as code. */
+export const prose = (text) => text.split(/`([^`\n]+)`/).map((part, at) => (at % 2 ? h("code", part) : part));
+
+export const problem = (error) =>
+  h("p.notice", { role: "alert", "data-tone": "error" }, prose(error.message));
 
 export const nothing = (text) => h("p.nothing", text);
 
-export const list = (items) => items.length > 0 && h("ul.plain", items.map((item) => h("li", item)));
+export const list = (items) =>
+  items.length > 0 &&
+  h(
+    "ul.plain",
+    items.map((item) => h("li", item)),
+  );
 
 export const section = (title, body) => body && h("section.part", h("h3", title), body);
 
@@ -37,11 +47,20 @@ export const fold = (title, ...body) => h("details.fold", h("summary", title), h
 /** A description list of the pairs that have a value. */
 export function facts(pairs) {
   const given = Object.entries(pairs).filter(([, value]) => value && value.length !== 0);
-  return given.length > 0 && h("dl.facts", given.map(([name, value]) => [h("dt", name), h("dd", value)]));
+  return (
+    given.length > 0 &&
+    h(
+      "dl.facts",
+      given.map(([name, value]) => [h("dt", name), h("dd", value)]),
+    )
+  );
 }
 
 export const tiles = (pairs) =>
-  h("dl.tiles", Object.entries(pairs).map(([name, value]) => h("div.card", h("dt", name), h("dd", value))));
+  h(
+    "dl.tiles",
+    Object.entries(pairs).map(([name, value]) => h("div.card", h("dt", name), h("dd", value))),
+  );
 
 /** A button that ignores presses while `work` runs, and shows its outcome or its error in `place`. */
 export function action(selector, label, place, work) {

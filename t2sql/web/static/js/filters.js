@@ -3,7 +3,7 @@
 import { get } from "./api.js";
 import { h } from "./dom.js";
 
-export const filters = { search: "", user: "", domain: "", outcome: "", since: "", until: "" };
+export const filters = { search: "", user: "", domain: "", outcome: "", interface: "", since: "", until: "" };
 
 export async function filterBar(onChange) {
   const choices = await get("history/choices");
@@ -20,13 +20,22 @@ export async function filterBar(onChange) {
   }
 
   const select = (name) =>
-    h("select", h("option", { value: "" }, "All"), choices[name].map((choice) => h("option", choice)));
+    h(
+      "select",
+      h("option", { value: "" }, "All"),
+      choices[name].map((choice) => h("option", choice)),
+    );
   return h(
     "search.filters",
-    field("Question", "search", h("input", { type: "search", placeholder: "Contains…", "data-search": true })),
+    field(
+      "Question",
+      "search",
+      h("input", { type: "search", placeholder: "Contains…", "data-search": true }),
+    ),
     field("User", "user", h("input", { placeholder: "Anyone" })),
     field("Domain", "domain", select("domain")),
     field("Outcome", "outcome", select("outcome")),
+    field("Interface", "interface", select("interface")),
     field("From", "since", h("input", { type: "date" })),
     field("To", "until", h("input", { type: "date" })),
   );

@@ -8,7 +8,8 @@ export const counted = (value, noun) => `${count(value)} ${noun}${value === 1 ? 
 
 export const percent = (value) => (value == null ? NONE : `${Math.round(value * 100)}%`);
 
-export const dollars = (value) => (value == null ? "price unknown" : `$${value.toFixed(value && value < 1 ? 4 : 2)}`);
+export const dollars = (value) =>
+  value == null ? "price unknown" : `$${value.toFixed(value && value < 1 ? 4 : 2)}`;
 
 export function duration(seconds) {
   if (seconds == null) return NONE;

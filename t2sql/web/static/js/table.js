@@ -23,7 +23,10 @@ export function table(columns, rows) {
   }
 
   addPage();
-  const head = h("tr", heads.map(({ name, numeric }) => h(numeric ? "th.number" : "th", { scope: "col" }, name)));
+  const head = h(
+    "tr",
+    heads.map(({ name, numeric }) => h(numeric ? "th.number" : "th", { scope: "col" }, name)),
+  );
   return h("div.scroll", h("table", h("thead", head), body), more);
 }
 
@@ -35,6 +38,12 @@ export function resultTable({ table: { columns, rows }, truncation }) {
   };
   return [
     truncation && h("p.notice", { "data-tone": "warning" }, truncation),
-    h("div.result", table(columns, rows.map((row) => row.map(cell)))),
+    h(
+      "div.result",
+      table(
+        columns,
+        rows.map((row) => row.map(cell)),
+      ),
+    ),
   ];
 }

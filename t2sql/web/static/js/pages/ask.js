@@ -2,7 +2,7 @@ import { findings, readingBadges, saveButton, succeeded, workings } from "../ans
 import { get, stream } from "../api.js";
 import { chartOf, dropCharts } from "../chart.js";
 import { completionFor } from "../completion.js";
-import { badge, download, fill, fold, h, latestInto, link, list, problem } from "../dom.js";
+import { badge, download, fill, fold, h, latestInto, link, list, problem, prose } from "../dom.js";
 import { counted } from "../format.js";
 import { resultTable } from "../table.js";
 
@@ -10,7 +10,7 @@ const STAGES = {
   catalog: "Reading the project",
   plan: "Reading the question",
   compile: "Writing SQL",
-  check: "Proving it",
+  check: "Checking",
   run: "Running it",
   summary: "Summing up",
 };
@@ -19,27 +19,38 @@ const LANGUAGES = { en: "English", ko: "한국어" };
 
 // The conversation lasts while other pages are visited.
 const thread = h("div.stack.thread");
-const heading = h("h1");
 const welcome = h(
   "div.stack.welcome",
-  heading,
-  h("p.muted", "In English or Korean. Every query is proved free of double counting before it runs."),
+  h("h1", "What would you like to know?"),
+  h("p.muted", "Ask in English or Korean. Every query is proved free of double counting before it runs."),
 );
 const samples = h("div.stack.samples");
 const showSamples = latestInto(samples);
-const announcer = h("p.skip", { role: "status" });
-const input = h("input", { "aria-label": "Question", autocomplete: "off", maxlength: 2000, "data-focus": true, "data-search": true });
+const announcer = h("p.spoken", { role: "status" });
+const input = h("input", {
+  "aria-label": "Question",
+  autocomplete: "off",
+  maxlength: 2000,
+  "data-focus": true,
+  "data-search": true,
+});
 const completion = completionFor(input);
 const restart = h("button.quiet", { type: "button", onclick: startOver }, "New conversation");
-const composer = h("form.composer", { onsubmit: submit }, input, restart, h("button.primary", "Ask"), completion.box);
+const composer = h(
+  "form.composer",
+  { onsubmit: submit },
+  input,
+  restart,
+  h("button.primary", "Ask"),
+  completion.box,
+);
 const page = h("div.stack.ask", welcome, thread, h("div.dock", composer), samples, announcer);
 
 let language = navigator.language.startsWith("ko") ? "ko" : "en";
 let conversation = { follows: null, done: Promise.resolve() };
 
 /** A link may fill in a question, but only a person sends it. */
-export async function askPage({ question }, project) {
-  fill(heading, `Ask ${project.name} a question`);
+export async function askPage({ question }) {
   if (question) input.value = question;
   arrange();
   await loadSamples(language);
@@ -55,7 +66,8 @@ function arrange() {
 
 function loadSamples(wanted) {
   language = wanted;
-  const choose = (code) => loadSamples(code).then(() => samples.querySelector("[aria-pressed=true]")?.focus());
+  const choose = (code) =>
+    loadSamples(code).then(() => samples.querySelector("[aria-pressed=true]")?.focus());
   const toggle = ([code, name]) =>
     h("button.quiet", { "aria-pressed": String(code === wanted), onclick: () => choose(code) }, name);
   return showSamples(async () => [
@@ -99,6 +111,7 @@ function ask(question) {
         else showAnswer(turn, answer, current);
       }
     } catch (error) {
+      current.follows = null; // It may be the cause: the role or the log can change under a conversation.
       fill(turn, h("h2", question), problem(error));
     }
     turn.ariaBusy = null;
@@ -110,7 +123,8 @@ function showAnswer(turn, answer, current) {
   if (!turn.parentNode) return;
   for (const earlier of thread.querySelectorAll(".follow-ups")) earlier.hidden ||= succeeded(answer);
   // What is typed after an LLM asks back is the reply to it.
-  if (succeeded(answer) || (answer.status === "clarify" && answer.route === "llm")) current.follows = answer.id;
+  if (succeeded(answer) || (answer.status === "clarify" && answer.route === "llm"))
+    current.follows = answer.id;
   fill(announcer, answer.summary);
   fill(
     turn,
@@ -120,21 +134,28 @@ function showAnswer(turn, answer, current) {
     succeeded(answer) ? result(answer) : stopped(answer),
     findings(answer),
     answer.choices.length > 0 && h("div.row.choices", answer.choices.map(chip)),
-    h("div.muted.small", list(answer.notes)),
+    h("div.muted.small", list(answer.notes.map(prose))),
     answer.sql && fold("SQL and proof", workings(answer)),
     succeeded(answer) && actions(answer),
   );
 }
 
 function result(answer) {
-  const rows = answer.status === "answered" && [answer.chart && chartOf(answer.chart), resultTable(answer)];
+  const figures = answer.table.columns.length <= 3 ? "div.figures.narrow" : "div.figures";
+  const rows =
+    answer.status === "answered" && h(figures, answer.chart && chartOf(answer.chart), resultTable(answer));
   return [h("p.headline", answer.summary), rows];
 }
 
 function stopped({ status, failure, summary, findings: found }) {
   const toldBelow = found.some((finding) => finding.message === summary);
   const title = failure !== "help" && h("strong", STOPS[status], "\n");
-  return h("p.notice", { "data-tone": title ? status : "accent" }, title, toldBelow ? "The query was not run." : summary);
+  return h(
+    "p.notice",
+    { "data-tone": title ? status : "accent" },
+    title,
+    toldBelow ? "The query was not run." : prose(summary),
+  );
 }
 
 function actions(answer) {
@@ -147,5 +168,6 @@ function actions(answer) {
   const csv = h("button", { onclick: () => download(`t2sql-${answer.id}.csv`, answer.csv) }, "CSV for Excel");
   const trace = h("a", { href: link("history", { id: answer.id }) }, "Trace");
   const size = h("span.muted.small.end", counted(answer.table.rows.length, "row"), " · ", trace);
-  return [followUps, h("div.row.actions", csv, saveButton(answer, outcome), size), outcome];
+  // Follow-ups arrive later, so they go last, where they move nothing.
+  return [h("div.row.actions", csv, saveButton(answer, outcome), size), outcome, followUps];
 }

@@ -11,11 +11,21 @@ const TABS = {
   verified: { title: "Verified questions", view: verified },
 };
 
-const search = h("input.end", { type: "search", "aria-label": "Filter", placeholder: "Filter…", "data-search": true });
+const search = h("input.end", {
+  type: "search",
+  "aria-label": "Filter",
+  placeholder: "Filter…",
+  "data-search": true,
+});
 
 const modelLink = (name) => h("a", { href: link("catalog", { model: name }) }, name);
 const askLink = (question, text = question) => h("a", { href: link("ask", { question }) }, text);
-const words = (items) => items.length > 0 && h("span.words", items.map((item) => badge(item, "plain")));
+const words = (items) =>
+  items.length > 0 &&
+  h(
+    "span.words",
+    items.map((item) => badge(item, "plain")),
+  );
 const commas = (nodes) => nodes.flatMap((node, at) => (at ? [", ", node] : [node]));
 const textOf = (item) => Object.values(item).flat().join(" ").toLowerCase();
 
@@ -37,12 +47,26 @@ export async function catalogPage({ tab, model }) {
   const tabs = Object.entries(TABS).map(([name, { title }]) =>
     h("a", { href: link("catalog", { tab: name }), "aria-current": name === current && "page" }, title),
   );
-  return h("div.stack.page", h("h1", "Catalog"), h("div.row", h("nav.tabs", { "aria-label": "Catalog" }, tabs), search), body);
+  return h(
+    "div.stack.page",
+    h("h1", "Catalog"),
+    h("div.row", h("nav.tabs", { "aria-label": "Catalog" }, tabs), search),
+    body,
+  );
 }
 
 function models(found, chosen, detail) {
   const entry = ({ name }) =>
-    h("a", { href: link("catalog", { model: name }), title: name, "aria-current": name === chosen && "true", "data-focus": name === chosen }, name);
+    h(
+      "a",
+      {
+        href: link("catalog", { model: name }),
+        title: name,
+        "aria-current": name === chosen && "true",
+        "data-focus": name === chosen,
+      },
+      name,
+    );
   const domains = [...Map.groupBy(found, (model) => model.domain)];
   const index = domains.map(([domain, members]) => [h("h3", domain), members.map(entry)]);
   return h("div.browser", h("nav.index", { "aria-label": "Models" }, index), detail);
@@ -68,12 +92,17 @@ function modelCard(model) {
     rows,
     facts({
       Grain: model.keys.map((each) => h("div", key(each))),
-      "No grain": model.keys.length === 0 && "Nothing says what one row is. Add a unique test, so that joins to it can be proved.",
+      "No grain":
+        model.keys.length === 0 &&
+        "Nothing says what one row is. Add a unique test, so that joins to it can be proved.",
       "Also called": words(model.synonyms),
       Metrics: commas(model.metrics.map((name) => askLink(name))),
     }),
     section("Joins", model.joins.length > 0 && table(["To", "On", "Rows"], model.joins.map(joinRow))),
-    section(`Columns (${count(model.columns.length)})`, table(["Name", "Type", "Description"], model.columns.map(columnRow))),
+    section(
+      `Columns (${count(model.columns.length)})`,
+      table(["Name", "Type", "Description"], model.columns.map(columnRow)),
+    ),
   );
 }
 
@@ -87,12 +116,16 @@ function joinRow(join) {
 
 function columnRow(column) {
   const values = column.values.length > 0 && h("div.muted.small", `Values: ${column.values.join(", ")}`);
-  return [h("td.nowrap", h("code", column.name)), h("code.muted", column.type), [column.description, " ", words(column.synonyms), values]];
+  return [
+    h("td.nowrap", h("code", column.name)),
+    h("code.muted", column.type),
+    [column.description, " ", words(column.synonyms), values],
+  ];
 }
 
 function metrics(found) {
   const row = (metric) => [
-    [askLink(metric.name, metric.label || metric.name), h("div.muted.small", metric.type)],
+    h("td.nowrap", askLink(metric.name, metric.label || metric.name), h("div.muted.small", metric.type)),
     [h("div", metric.description), words(metric.synonyms)],
     h("code", metric.definition),
     commas(metric.models.map(modelLink)),

@@ -1,6 +1,6 @@
 import { succeeded } from "../answer.js";
 import { get, stream } from "../api.js";
-import { action, badge, facts, fill, h, nothing, tiles } from "../dom.js";
+import { action, badge, facts, fill, h, nothing, prose, tiles } from "../dom.js";
 import { count, counted } from "../format.js";
 import { sqlBlock } from "../sql.js";
 import { resultTable } from "../table.js";
@@ -22,12 +22,18 @@ export async function checksPage() {
   return h(
     "div.stack.page",
     h("div.row", h("h1", "Checks"), runAll),
-    h("p.muted", `${counted(cases.length, "canned question")}. Each is asked afresh, and its rows are compared with those of its expected SQL.`),
+    h(
+      "p.muted",
+      `${counted(cases.length, "canned question")}. Each is asked afresh, and its rows are compared with those of its expected SQL.`,
+    ),
     withheld > 0 && h("p.muted", `Left out, as their SQL reads what this role may not: ${count(withheld)}.`),
     outcome,
     totals,
     cases.length > 0
-      ? h("div.card.stack.cases", [...rows.values()].map((row) => row.element))
+      ? h(
+          "div.card.stack.cases",
+          [...rows.values()].map((row) => row.element),
+        )
       : nothing("Ask a question, then choose “Save as a canned question”."),
   );
 }
@@ -48,7 +54,12 @@ async function run(ids) {
 function drawTotals() {
   const grades = [...rows.keys()].map((id) => results.get(id)?.grade);
   const share = (grade) => count(grades.filter((given) => given === grade).length);
-  const figures = { Correct: share("correct"), Partial: share("partial"), Incorrect: share("incorrect"), "Not run": share() };
+  const figures = {
+    Correct: share("correct"),
+    Partial: share("partial"),
+    Incorrect: share("incorrect"),
+    "Not run": share(),
+  };
   fill(totals, rows.size > 0 && tiles(figures));
 }
 
@@ -56,18 +67,29 @@ function draw(id) {
   if (!rows.has(id)) return;
   const { question, element } = rows.get(id);
   const result = results.get(id);
-  const runOne = action("button", "Run this one", outcome, () => run([id]).then(() => element.querySelector("summary").focus()));
+  const runOne = action("button", "Run this one", outcome, () =>
+    run([id]).then(() => element.querySelector("summary").focus()),
+  );
   fill(
     element,
-    h("summary", badge(result?.grade ?? "not run"), h("span", question || "SQL that the gate must stop"), h("code.muted", id)),
+    h(
+      "summary",
+      badge(result?.grade ?? "not run"),
+      h("span", question || "SQL that the gate must stop"),
+      h("code.muted", id),
+    ),
     h("div.stack", result && comparison(result), h("div.row", runOne)),
   );
 }
 
 function comparison(result) {
   return [
-    facts({ Difference: result.difference, Stage: result.stage, Mend: result.mend }),
-    h("div.sides", side("Expected", result.expected, `Outcome: ${result.expect ?? "unknown"}`), side("Generated", result.answer, "It was not asked.")),
+    facts({ Difference: result.difference, Stage: result.stage, Mend: result.mend && prose(result.mend) }),
+    h(
+      "div.sides",
+      side("Expected", result.expected, `Outcome: ${result.expect ?? "unknown"}`),
+      side("Generated", result.answer, "It was not asked."),
+    ),
   ];
 }
 
@@ -75,5 +97,10 @@ function side(title, answer, otherwise) {
   const said = (tone, text) => h("p.notice", { "data-tone": tone }, text);
   if (!answer) return h("section", h("h3", title), h("div", said("plain", otherwise)));
   const outcomeOf = succeeded(answer) ? resultTable(answer) : said(answer.status, answer.summary);
-  return h("section", h("h3", title), h("div.stack", outcomeOf), h("div", answer.sql && sqlBlock(answer.sql)));
+  return h(
+    "section",
+    h("h3", title),
+    h("div.stack", outcomeOf),
+    h("div", answer.sql && sqlBlock(answer.sql)),
+  );
 }

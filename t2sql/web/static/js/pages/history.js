@@ -6,7 +6,15 @@ import { count, duration, moment } from "../format.js";
 import { sqlBlock } from "../sql.js";
 import { table } from "../table.js";
 
-const COLUMNS = ["When", "Question", "Outcome", "Domain", "User", "From", ...["Rows", "Time"].map((name) => ({ name, numeric: true }))];
+const COLUMNS = [
+  "When",
+  "Question",
+  "Outcome",
+  "Domain",
+  "User",
+  "Interface",
+  ...["Rows", "Time"].map((name) => ({ name, numeric: true })),
+];
 
 export async function historyPage({ id }) {
   if (id) return tracePage(await get(`history/${Number(id)}`));
@@ -16,10 +24,17 @@ export async function historyPage({ id }) {
   // `starts` holds the id that each page so far began before.
   function load(starts = []) {
     return show(async () => {
-      const { entries, more } = await get("history", { ...filters, ...(starts.length && { before: starts.at(-1) }) });
+      const { entries, more } = await get("history", {
+        ...filters,
+        ...(starts.length && { before: starts.at(-1) }),
+      });
       if (entries.length === 0) return nothing("No questions to show.");
-      const turn = (label, to) => h("button", { onclick: () => load(to).then(() => results.querySelector("a")?.focus()) }, label);
-      const pages = [starts.length > 0 && turn("Newer", starts.slice(0, -1)), more && turn("Older", [...starts, entries.at(-1).id])];
+      const turn = (label, to) =>
+        h("button", { onclick: () => load(to).then(() => results.querySelector("a")?.focus()) }, label);
+      const pages = [
+        starts.length > 0 && turn("Newer", starts.slice(0, -1)),
+        more && turn("Older", [...starts, entries.at(-1).id]),
+      ];
       return [table(COLUMNS, entries.map(row)), h("div.row", pages)];
     });
   }
@@ -58,6 +73,12 @@ function tracePage(entry) {
   return h(
     "div.stack.page",
     h("a", { href: "#history" }, "← History"),
-    h("article.card.stack.trace", h("h2", question), facts(steps), asked && h("div.row.actions", actions), outcome),
+    h(
+      "article.card.stack.trace",
+      h("h2", question),
+      facts(steps),
+      asked && h("div.row.actions", actions),
+      outcome,
+    ),
   );
 }

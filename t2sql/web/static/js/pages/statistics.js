@@ -1,5 +1,5 @@
 import { get } from "../api.js";
-import { badge, h, latestInto, link, nothing, tiles } from "../dom.js";
+import { badge, h, latestInto, link, nothing, prose, tiles } from "../dom.js";
 import { filterBar, filters } from "../filters.js";
 import { count, dollars, duration, percent } from "../format.js";
 import { table } from "../table.js";
@@ -11,7 +11,8 @@ const FIGURES = {
   "Mean time": (figures) => duration(figures.mean_seconds),
   "P95 time": (figures) => duration(figures.p95_seconds),
   Tokens: (figures) => count(figures.tokens),
-  Cost: (figures) => dollars(figures.cost_usd) + (figures.unpriced ? ` + ${count(figures.unpriced)} unpriced` : ""),
+  Cost: (figures) =>
+    dollars(figures.cost_usd) + (figures.unpriced ? ` + ${count(figures.unpriced)} unpriced` : ""),
 };
 
 export async function statisticsPage() {
@@ -44,6 +45,6 @@ function gapRow(gap) {
     gap.term ? h("strong", gap.term) : badge(gap.failure, "plain"),
     count(gap.questions),
     h("a.question", { href: link("history", { id: gap.example_id }) }, gap.example.slice(0, 300)),
-    gap.mend.advice,
+    prose(gap.mend.advice),
   ];
 }
