@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from sqlglot import exp
 
@@ -12,13 +13,14 @@ from t2sql.catalog.types import Key, Model
 from t2sql.check.access import Access
 from t2sql.check.allow import Allowances
 from t2sql.check.bind.scope import OUTSIDE, UNLISTED
-from t2sql.check.hidden import refuse_hidden_columns, refuse_skipped_queries
+from t2sql.check.hidden import refuse_hidden_columns, refuse_unchecked_parts, without_hidden_names
 from t2sql.check.parse import too_deep
 from t2sql.check.rejection import Rejected
 from t2sql.check.report import Finding, Probe, Report
 from t2sql.check.resolve import resolve
 from t2sql.check.rules import apply_rules, verdict_for
 from t2sql.check.statement import Statement
+from t2sql.errors import SetupError, Stop
 
 if TYPE_CHECKING:
     from t2sql.check.grain import GrainProver
@@ -43,6 +45,10 @@ class Checker:
             return Report("unproven", (Finding("not-compiled", "error", message, help="Run `dbt compile`."),))
         return self._checked(model.sql, model, probe)
 
+    def check_result(self, sql: str, rows: Sequence[Sequence[Any]]) -> Finding | None:
+        """For SQL that has passed: a finding if the tests promise its result a key, and `rows` repeat it."""
+        return self.prover.check_result(resolve(sql, self.access.catalog), rows) if len(rows) > 1 else None
+
     def keys(self, model: str) -> tuple[Key, ...]:
         """Those that prove something, declared or derived from the model's SQL."""
         return self.prover.keys(model)
@@ -62,18 +68,29 @@ class Checker:
         grain: bool = True,
     ) -> Report:
         try:
-            report = self._judge(self._admit(sql, owner), probe, allow_comments, grain)
+            statement = self._admit(sql, owner)
+            report = self._judge(statement, probe, allow_comments, grain)
+            if not owner:
+                runnable = None if report.verdict == "invalid" else statement.sql
+                report = without_hidden_names(replace(report, sql=runnable), statement, self.access)
+            if report.fix and not self._passes(report.fix, owner, probe):
+                report = replace(report, fix=None)
         except Rejected as rejected:
             return rejected.report
-        return (
-            replace(report, fix=None) if report.fix and not self._passes(report.fix, owner, probe) else report
-        )
+        except (SetupError, Stop):
+            raise
+        except Exception as error:  # sqlglot builds all sorts of trees from SQL that no engine would take.
+            message = f"t2sql can't follow this SQL ({type(error).__name__}), so it is not proved."
+            return Report(
+                "unproven", (Finding("not-understood", "error", message, help="Write it more plainly."),)
+            )
+        return report
 
     def _admit(self, sql: str, owner: Model | None) -> Statement:
         if owner:
             return resolve(sql, self.access.catalog, owner=owner)
         statement = resolve(sql, self.access.catalog, self.access)
-        refuse_skipped_queries(statement)
+        refuse_unchecked_parts(statement)
         refuse_hidden_columns(statement, self.access)
         return statement
 
@@ -100,9 +117,8 @@ class Checker:
             tuple(findings),
             report.fix,
             report.proof if verdict == "safe" else (),
-            None if verdict == "invalid" else statement.sql,
-            statement.models,
-            tuple(sorted(each for each in read if each[0] != OUTSIDE and each[1] != UNLISTED)),
+            models=statement.models,
+            columns=tuple(sorted(each for each in read if each[0] != OUTSIDE and each[1] != UNLISTED)),
         )
 
     def _passes(self, fix: str, owner: Model | None, probe: Probe | None) -> bool:
@@ -114,7 +130,7 @@ class Checker:
 
 def _unexpanded(statement: Statement) -> Finding | None:
     """An aggregate may rest on columns that the tree does not show."""
-    if not statement.unexpanded or not statement.tree.find(exp.AggFunc, exp.Anonymous, exp.Pivot):
+    if not statement.unexpanded or not statement.tree.find(exp.AggFunc, exp.Anonymous):
         return None
     message = "There is no telling which columns this stands for, so the aggregates can't be proved."
     span = statement.span(statement.unexpanded[0])

@@ -10,6 +10,7 @@ from pathlib import Path
 from sqlglot import exp
 from sqlglot.tokenizer_core import TokenType
 
+from t2sql.check.parse import Parsed
 from t2sql.check.rejection import Rejected, did_you_mean, forbidden
 from t2sql.check.report import Span
 from t2sql.check.script import Script
@@ -22,26 +23,24 @@ _BUILT_IN_SCHEMAS = {"postgres": "pg_catalog.", "redshift": "pg_catalog.", "bigq
 _WORD = re.compile(r"[^\W\d][\w$]*")
 
 
-def refuse_unlisted_functions(script: Script, nodes: list[exp.Expr], added: Collection[str]) -> None:
+def refuse_unlisted_functions(script: Script, parsed: Parsed, added: Collection[str]) -> None:
     """`added` are the team's own, in lower case."""
     tokens = script.tokens
-    for index, bracket in enumerate(tokens[1:]):
-        if bracket.token_type is TokenType.L_PAREN:
-            token = tokens[index]
-            if token.text.lower() not in _BUILT_IN or script.type_at(index - 1) is TokenType.DOT:
-                _refuse_call(script, index, nodes, added)
-    for node in nodes:
-        if isinstance(node, exp.Table | exp.Lateral | exp.TableFromRows):
-            _refuse_table_function(script, node, added)
-        elif isinstance(node, exp.ObjectIdentifier):
-            raise _not_allowed(f"The type {node.name.lower()} reads the system catalog.", script.span(node))
+    for index in (paren - 1 for paren in script.parens if paren):
+        if tokens[index].text.lower() not in _BUILT_IN or script.type_at(index - 1) is TokenType.DOT:
+            _refuse_call(script, index, parsed, added)
+    for table in parsed.find(exp.Table, exp.Lateral, exp.TableFromRows):
+        if not isinstance(table, exp.Table) or not isinstance(table.this, exp.Identifier):
+            _refuse_table_function(script, table, added)
+    for node in parsed.find(exp.ObjectIdentifier):
+        raise _not_allowed(f"The type {node.name.lower()} reads the system catalog.", script.span(node))
     if script.dialect in ("spark", "databricks", "hive") and (at := script.text.find("${")) >= 0:
         raise _not_allowed(
             "Spark would put a setting in place of ${...}, even in a string.", Span(at, at + 2)
         )
 
 
-def _refuse_call(script: Script, last: int, nodes: list[exp.Expr], added: Collection[str]) -> None:
+def _refuse_call(script: Script, last: int, parsed: Parsed, added: Collection[str]) -> None:
     tokens, token = script.tokens, script.tokens[last]
     quoted = token.token_type in (TokenType.IDENTIFIER, TokenType.VAR)
     if not quoted and (script.text[token.end] in "'\"" or not _WORD.fullmatch(token.text)):
@@ -54,9 +53,9 @@ def _refuse_call(script: Script, last: int, nodes: list[exp.Expr], added: Collec
     own = token.text.lower() if script.dialect == "duckdb" else name
     if name in added or own.removeprefix(_BUILT_IN_SCHEMAS.get(script.dialect, "")) in _BUILT_IN:
         return
-    aliases = (node.this for node in nodes if isinstance(node, exp.TableAlias) and node.this)
+    aliases = (node.this for node in parsed.find(exp.TableAlias) if node.this)
     if not any(alias.meta_get("start") == token.start for alias in aliases):  # as in `t(a, b)`
-        raise _unlisted(name, Span(tokens[first].start, token.end + 1))
+        raise unlisted_function(name, Span(tokens[first].start, token.end + 1))
 
 
 def _refuse_table_function(script: Script, table: exp.Expr, added: Collection[str]) -> None:
@@ -80,9 +79,9 @@ def _refuse_table_function(script: Script, table: exp.Expr, added: Collection[st
             )
 
 
-def _unlisted(name: str, span: Span) -> Rejected:
+def unlisted_function(name: str, span: Span) -> Rejected:
     advice = "If it is harmless, add it to `access.functions` in t2sql.yml."
-    nearest = did_you_mean(name, _BUILT_IN - _LISTS["syntax"], cutoff=91)
+    nearest = did_you_mean(name, _BUILT_IN - _LISTS["syntax"], cutoff=0.85)
     return _not_allowed(
         f"{name}() is not among the allowed functions.", span, f"{nearest or ''} {advice}".strip()
     )

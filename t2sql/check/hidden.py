@@ -2,21 +2,25 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from sqlglot import exp
-from sqlglot.tokenizer_core import Token, TokenType
+from sqlglot.tokenizer_core import TokenType
 
 from t2sql.check.access import Access, how_to_see, listed
 from t2sql.check.bind.context import Read
 from t2sql.check.bind.scope import UNLISTED
 from t2sql.check.rejection import Rejected
-from t2sql.check.report import Finding, Span
+from t2sql.check.report import Finding, Report, Span
 from t2sql.check.resolve import relation_of
 from t2sql.check.script import token_span
 from t2sql.check.sensitivity import NO_LABELS, Labels
 from t2sql.check.statement import Statement
 
 _PLAIN_NAME = re.compile(r"(?!\$)[\w $]{1,63}")
+_ROW_FUNCTION = re.compile(
+    r"(\w+_)?(jsonb?|record|agg)(_\w+)?|(pg|quote)_\w+|any_value|concat|hstore|max|min"
+)
 _QUERY_WORDS = {
     "select",
     "from",
@@ -29,6 +33,9 @@ _QUERY_WORDS = {
     "desc",
     "show",
 }
+# Beside these a word is a type, a unit or a function, as in `::date`, `1 day` and `date '2024-01-01'`.
+_BEFORE_NO_COLUMN = (TokenType.ALIAS, TokenType.DCOLON, TokenType.NUMBER, TokenType.STRING)
+_AFTER_NO_COLUMN = (TokenType.L_PAREN, TokenType.STRING, TokenType.FARROW)
 
 
 def refuse_hidden_columns(statement: Statement, access: Access) -> None:
@@ -43,8 +50,8 @@ def refuse_hidden_columns(statement: Statement, access: Access) -> None:
     for read in statement.reads:
         for model, column in sorted(origin for origin in read.origins if origin[0] in guarded):
             labels = access.labels_hiding(model, column)
-            if not labels and _may_stand_for_the_row(statement, read, model, column):
-                labels = guarded[model]
+            if not labels and _may_stand_for_the_row(statement, model, column):
+                labels, read = guarded[model], read._replace(way="whole")
             # A star's hidden columns are reported as one, and not named.
             key = (model, UNLISTED if read.way == "whole" else column)
             if labels and key not in findings:
@@ -53,12 +60,18 @@ def refuse_hidden_columns(statement: Statement, access: Access) -> None:
         raise Rejected("forbidden", *errors[:10])
 
 
-def refuse_skipped_queries(statement: Statement) -> None:
-    """The parser drops surplus arguments of some functions. The engine might run a query among them."""
+def refuse_unchecked_parts(statement: Statement) -> None:
+    """The text is what runs, so no table or column in it may have gone unseen."""
+    for node in statement.find(exp.Column, exp.Table):
+        if (
+            id(node) not in statement.bound
+            and not node.meta_get("model")
+            and _was_passed_over(node, statement)
+        ):
+            raise Rejected("forbidden", _skipped(statement.span(node)))
+    # The parser drops surplus arguments of some functions. The engine might run a query among them.
     script, tokens = statement.script, statement.script.tokens
-    for index, token in enumerate(tokens[:-1]):
-        if token.token_type is not TokenType.L_PAREN:
-            continue
+    for index in (paren for paren in script.parens if paren + 1 < len(tokens)):
         is_pattern = index > 0 and tokens[index - 1].text.lower() == "columns"
         if is_pattern or tokens[index + 1].text.lower() in _QUERY_WORDS:
             inside = tokens[index + 1 : script.closer_of(index)]
@@ -69,12 +82,43 @@ def refuse_skipped_queries(statement: Statement) -> None:
                 raise Rejected("forbidden", _skipped(token_span(tokens[index + 1])))
 
 
+def without_hidden_names(report: Report, statement: Statement, access: Access) -> Report:
+    """A proof or a note may rest on a key that is hidden, or on a test that is named after one."""
+    guarded = [model for model in statement.models if model in access.sensitivity]
+    if not guarded or not (report.proof or report.findings):
+        return report
+    columns = {
+        (name, bool(access.labels_hiding(model, name)))
+        for model in statement.models
+        for name in relation_of(statement.catalog.models[model], statement.catalog).fields
+    }
+    names = [re.escape(name) for name, hidden in columns if hidden and (name, False) not in columns]
+    if not names:
+        return report
+    pattern = re.compile(rf"(?<![^\W_])({'|'.join(sorted(names, reverse=True))})(?![^\W_])", re.IGNORECASE)
+    typed = statement.text.lower()
+
+    def masked(text: str) -> str:
+        return pattern.sub(lambda match: match[0] if match[0].lower() in typed else "[hidden]", text)
+
+    findings = (
+        replace(
+            each,
+            message=masked(each.message),
+            notes=tuple(map(masked, each.notes)),
+            help=each.help and masked(each.help),
+        )
+        for each in report.findings
+    )
+    return replace(report, findings=tuple(findings), proof=tuple(map(masked, report.proof)))
+
+
 def _finding(statement: Statement, read: Read, model: str, column: str, labels: Labels) -> Finding:
     span = statement.span(read.node)
     typed = span and column in statement.text[span.start : span.end].lower()
     if read.way == "whole":
         message = f"This takes in columns of {model} that are hidden as {listed(labels)}."
-        advice = f"Name the columns that you need. Or: {how_to_see(labels)}"
+        advice = "Name the columns that you need."
         return Finding("hidden-column", "error", message, span, help=advice)
     what = f"{model}.{column} is" if typed else f"This comes from a column of {model} that is"
     notes = ("An engine could take this name for that column. Qualify it, or choose another.",)
@@ -82,14 +126,21 @@ def _finding(statement: Statement, read: Read, model: str, column: str, labels: 
     return Finding("hidden-column", "error", message, span, notes * (read.way == "maybe"), how_to_see(labels))
 
 
-def _may_stand_for_the_row(statement: Statement, read: Read, model: str, column: str) -> bool:
+def _was_passed_over(node: exp.Expr, statement: Statement) -> bool:
+    if node.meta_get("cte") or node.meta_get("unresolved") or node.root() is not statement.tree:
+        return False
+    if isinstance(node, exp.Table):
+        return isinstance(node.this, exp.Identifier)
+    return not node.is_star and not node.find_ancestor(exp.Star, exp.UnpivotColumns)
+
+
+def _may_stand_for_the_row(statement: Statement, model: str, column: str) -> bool:
     """A name that the model does not list: PostgreSQL reads `c.to_json` as `to_json(c)`."""
     catalog = statement.catalog
     if column == UNLISTED or column in relation_of(catalog.models[model], catalog).fields:
         return False
-    start = read.node.this.meta_get("start") if isinstance(read.node, exp.Column) else None
-    dotted = start is None or statement.script.type_at(statement.script.index_at(start) - 1) is TokenType.DOT
-    return not _PLAIN_NAME.fullmatch(column) or (dotted and statement.dialect in ("postgres", "redshift"))
+    on_row = statement.dialect in ("postgres", "redshift") and _ROW_FUNCTION.fullmatch(column)
+    return bool(on_row) or not _PLAIN_NAME.fullmatch(column)
 
 
 def _skipped_names(statement: Statement, access: Access) -> Iterator[Finding]:
@@ -99,28 +150,25 @@ def _skipped_names(statement: Statement, access: Access) -> Iterator[Finding]:
         for name, field in source.fields.items():
             if any(access.labels_hiding(*origin) for origin in field.origins):
                 risky |= {name, source.key.lower()}
-    script = statement.script
-    for index, token in enumerate(script.tokens):
-        if token.start in statement.placed or script.type_at(index + 1) is TokenType.L_PAREN:
-            continue
-        if _could_read(token, script.tokens[index - 1], risky) and not _is_placed_position(statement, index):
+    for index, token in enumerate(statement.script.tokens):
+        if token.start not in statement.placed and _could_read(statement, index, risky):
             yield _skipped(token_span(token))
 
 
-def _could_read(token: Token, before: Token, risky: set[str]) -> bool:
+def _could_read(statement: Statement, index: int, risky: set[str]) -> bool:
+    script, token = statement.script, statement.script.tokens[index]
+    before, after = script.type_at(index - 1), script.type_at(index + 1)
     if token.token_type is TokenType.STAR:
-        return before.token_type in (TokenType.L_PAREN, TokenType.COMMA, TokenType.DOT)
-    if token.token_type in (TokenType.HASH, TokenType.PARAMETER):
-        return True
-    return token.token_type is not TokenType.STRING and token.text.lower() in risky
+        return before in (TokenType.L_PAREN, TokenType.COMMA, TokenType.DOT)
+    if token.token_type in (TokenType.HASH, TokenType.PARAMETER):  # `#1` and `$1`
+        return after is TokenType.NUMBER and script.tokens[index + 1].start not in statement.placed
+    if token.token_type is TokenType.STRING or token.text.lower() not in risky:
+        return False
+    is_label = after is TokenType.COLON and before is not TokenType.L_BRACKET and script.dialect == "duckdb"
+    is_unit = script.type_at(index - 2) is not None and script.tokens[index - 2].text.lower() == "extract"
+    return not (is_label or is_unit or before in _BEFORE_NO_COLUMN or after in _AFTER_NO_COLUMN)
 
 
-def _is_placed_position(statement: Statement, index: int) -> bool:
-    """The sign of a `#1` or `$1` that the binder saw."""
-    token, *after = statement.script.tokens[index : index + 2]
-    return token.text in "#$" and bool(after) and after[0].start in statement.placed
-
-
-def _skipped(span: Span) -> Finding:
+def _skipped(span: Span | None) -> Finding:
     message = "This can't be checked where it stands, so it may not run."
     return Finding("unchecked-sql", "error", message, span, help="Check the function's arguments.")

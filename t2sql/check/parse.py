@@ -2,6 +2,9 @@
 
 import logging
 import re
+from collections import defaultdict
+from itertools import pairwise
+from typing import NamedTuple
 
 from sqlglot import exp
 from sqlglot.errors import ParseError
@@ -26,12 +29,25 @@ _NOT_READ_ONLY = (
     *(exp.DML, exp.DDL, exp.Drop, exp.Alter, exp.Command, exp.Describe, exp.Summarize, exp.Show, exp.Set),
     *(exp.Into, exp.Lock, exp.NextValueFor, exp.QueryTransform, exp.TruncateTable, exp.Pragma),
 )
+_COMMON = {exp.Select, exp.From, exp.Table, exp.TableAlias, exp.Column, exp.Identifier, exp.Literal, exp.EQ}
 _QUERIES = (exp.Select, exp.SetOperation, exp.Subquery, exp.Values, exp.Pivot)
 _PLAIN_WORD = re.compile(r"[\w$]+")
 
 
-def parse(script: Script) -> list[exp.Expr]:
-    """The nodes of the query, breadth first: the root leads."""
+class Parsed(NamedTuple):
+    nodes: list[exp.Expr]  # breadth first: the root leads
+    by_type: dict[type[exp.Expr], list[exp.Expr]]
+
+    def find(self, *kinds: type[exp.Expr]) -> list[exp.Expr]:
+        """The nodes of exactly these types, without a walk."""
+        found: list[exp.Expr] = []
+        for kind in kinds:
+            if kind in self.by_type:
+                found += self.by_type[kind]
+        return found
+
+
+def parse(script: Script) -> Parsed:
     tokens = _one_statement(script)
     try:
         # Some input makes the parser backtrack without end, so its work is bounded too.
@@ -46,12 +62,15 @@ def parse(script: Script) -> list[exp.Expr]:
     nodes = list(tree.bfs()) if tree else []
     if len(nodes) > MAX_DEPTH and _depth(nodes[-1]) > MAX_DEPTH:
         raise too_deep()
-    if any(issubclass(kind, _NOT_READ_ONLY) for kind in set(map(type, nodes))):
+    by_type = defaultdict(list)
+    for node in nodes:
+        by_type[type(node)].append(node)
+    if any(issubclass(kind, _NOT_READ_ONLY) for kind in by_type.keys() - _COMMON):
         culprit = next(node for node in nodes if isinstance(node, _NOT_READ_ONLY))
         raise _not_a_select(culprit.key.upper(), script.span(culprit))
     if not isinstance(tree, _QUERIES):
         raise invalid("syntax", "The SQL is not a query. Start it with SELECT or WITH.")
-    return nodes
+    return Parsed(nodes, by_type)
 
 
 def too_deep() -> Rejected:
@@ -73,7 +92,19 @@ def _one_statement(script: Script) -> list[Token]:
                 raise forbidden("several-statements", message, token_span(token))
     if not script.text.isascii():
         _refuse_invisible_characters(script)
+    if "\\'" in script.text:
+        _refuse_doubtful_escapes(script)
     return tokens
+
+
+def _refuse_doubtful_escapes(script: Script) -> None:
+    """What stands right before a string can make `\\'` an escape, and so move the string's end."""
+    for before, token in pairwise(script.tokens):
+        if token.token_type is TokenType.STRING and "\\'" in script.text[token.start : token.end + 1]:
+            last = script.text[before.end]
+            if last == "'" or (before.end + 1 == token.start and (last.isalnum() or last == "&")):
+                message = "Engines disagree on where this string ends. Write it as a plain string of its own."
+                raise invalid("syntax", message, token_span(token))
 
 
 def _refuse_invisible_characters(script: Script) -> None:

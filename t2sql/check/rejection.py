@@ -20,11 +20,11 @@ def forbidden(code: str, message: str, span: Span | None = None, help: str | Non
     return Rejected("forbidden", Finding(code, "error", message, span, help=help))
 
 
-def did_you_mean(name: str, known: Iterable[str], cutoff: int = 65) -> str | None:
-    from rapidfuzz import fuzz, process
+def did_you_mean(name: str, known: Iterable[str], cutoff: float = 0.65) -> str | None:
+    """The names that are spelled most like it, then those that hold it."""
+    from difflib import get_close_matches
 
-    choices = sorted(set(known))
-    nearest = process.extract(
-        name[:100], choices, scorer=fuzz.WRatio, processor=str.lower, limit=3, score_cutoff=cutoff
-    )
-    return f"Did you mean {' or '.join(choice for choice, _, _ in nearest)}?" if nearest else None
+    wanted, spellings = name[:100].lower(), {each.lower(): each for each in known}
+    holding = sorted((each for each in spellings if len(wanted) > 2 and wanted in each), key=len)
+    nearest = list(dict.fromkeys(get_close_matches(wanted, spellings, 3, cutoff) + holding))[:3]
+    return f"Did you mean {' or '.join(spellings[each] for each in nearest)}?" if nearest else None

@@ -37,29 +37,27 @@ def resolve(
     `owner` is the model whose SQL this is, which may name relations outside the project.
     """
     script = Script(sql, catalog.dialect)
-    nodes = parse(script)
+    parsed = parse(script)
     if access:
-        refuse_unlisted_functions(script, nodes, access.functions)
+        refuse_unlisted_functions(script, parsed, access.functions)
     tables = Tables(script, catalog, lambda model: relation_of(model, catalog), access, owner)
     binder = Binder(script, tables)
     try:
-        outputs = binder.bind_query(nodes[0], Scope(None, {}))
+        outputs = binder.bind_query(parsed.nodes[0], Scope(None, {}))
     except RecursionError:
         raise too_deep() from None
-    binder.read_whole(outputs, nodes[0])
+    binder.read_whole(outputs, parsed.nodes[0])
     return Statement(
-        *(
-            script,
-            catalog,
-            nodes,
-            outputs,
-            binder.reads,
-            binder.sources,
-            binder.bound,
-            binder.unexpanded,
-            tables.used,
-        ),
-        relation_sql=lambda model: relation_sql(model, catalog),
+        script,
+        catalog,
+        parsed,
+        outputs,
+        binder.reads,
+        binder.sources,
+        binder.bound,
+        binder.unexpanded,
+        tables.used,
+        lambda model: relation_sql(model, catalog),
     )
 
 

@@ -26,6 +26,7 @@ _JINJA_CALL = re.compile(
     re.VERBOSE,
 )
 _JINJA_START = re.compile(r"\{[{%#]")
+_MAY_HOLD_COMMENT = re.compile(r"--|/[*/]|[^\t\n -\"$-~]")
 _OPENERS = {TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE}
 _CLOSERS = {TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.R_BRACE}
 _JOIN_WORDS = {"join", "inner", "outer", "left", "right", "full", "cross", "natural", "semi", "anti", "asof"}
@@ -52,26 +53,36 @@ class Script:
             raise invalid("syntax", "The SQL has a quote or a comment that is never closed.") from None
         if len(self.tokens) > MAX_TOKENS:
             raise too_large(f"has more than {MAX_TOKENS:,} tokens")
+        if _MAY_HOLD_COMMENT.search(text):
+            self._drop_comments()
         if _JINJA_START.search(text):
             self.tokens = list(self._with_calls_joined())
         if text.count("(") + text.count("[") + text.count("{") > MAX_NESTING:
             self._refuse_deep_nesting()
+        self._starts = [token.start for token in self.tokens]
+        paren = TokenType.L_PAREN
+        # The index of each opening round bracket.
+        self.parens = (
+            [n for n, token in enumerate(self.tokens) if token.token_type is paren] if "(" in text else []
+        )
 
     @property
     def end(self) -> int:
         """Of the query, before any semicolon."""
-        return max(token.end + 1 for token in self.tokens if token.token_type is not TokenType.SEMICOLON)
+        return next(
+            each.end + 1 for each in reversed(self.tokens) if each.token_type is not TokenType.SEMICOLON
+        )
 
     def span(self, node: exp.Expr) -> Span | None:
         """The text of a node. Only names and literals know their place, so this grows from them."""
-        placed = [part.meta for part in node.walk() if part.meta_get("start") is not None]
+        placed = [start for part in node.dfs() if (start := part.meta_get("start")) is not None]
         if not placed:
             return None
-        first = self.index_at(min(meta["start"] for meta in placed))
-        last = self.index_at(max(meta["end"] for meta in placed) + 1) - 1
+        first = self.index_at(min(placed))
+        last = self.index_at(max(placed) + 1) - 1
         if self.type_at(last + 1) is TokenType.L_PAREN and isinstance(node, exp.Func):
             last += 1
-        first, last = self._balanced(first, max(first, last))
+        first, last = self._balanced(min(first, last), last)
         while isinstance(node, exp.Join) and first and self.tokens[first - 1].text.lower() in _JOIN_WORDS:
             first -= 1
         return Span(self.tokens[first].start, self.tokens[last].end + 1)
@@ -80,7 +91,7 @@ class Script:
         """The stretches between tokens that hold more than white space."""
         ends = [0, *(token.end + 1 for token in self.tokens)]
         for start, end in zip(ends, [*self._starts, len(self.text)], strict=True):
-            if start < end and self.text[start:end].strip("\ufeff \t\r\n"):
+            if start < end and self.text[start:end].strip(" \t\n"):
                 yield Span(start, end)
 
     def rewritten(self, edits: Mapping[int, tuple[int, str]]) -> str:
@@ -89,16 +100,14 @@ class Script:
         Engines disagree on where a comment ends, so none is sent to them.
         """
         pieces: list[str] = []
-        done = self.tokens[0].start
-        for token in self.tokens:
-            if token.start < done or token.token_type in (TokenType.SEMICOLON, TokenType.HINT):
-                continue
-            gap = self.text[done : token.start]
-            if gap.strip(" \t\n"):
-                gap = "\n" + re.split(r"[^ \t]", gap.rpartition("\n")[2])[0] if "\n" in gap else " "
-            done, new = edits.get(token.start) or (token.end + 1, self.text[token.start : token.end + 1])
-            pieces += (gap, new)
-        return "".join(pieces)
+        done, end = self.tokens[0].start, self.end
+        if _MAY_HOLD_COMMENT.search(self.text):
+            edits = {**self._comment_edits(), **edits}
+        for start, (stop, new) in sorted(edits.items()):
+            if done <= start < end:
+                pieces += (self.text[done:start], new)
+                done = stop
+        return "".join(pieces) + self.text[done:end]
 
     def index_at(self, offset: int) -> int:
         """Of the first token that starts at or after `offset`."""
@@ -112,10 +121,6 @@ class Script:
         return self._partners.get(index, len(self.tokens) - 1)
 
     @cached_property
-    def _starts(self) -> list[int]:
-        return [token.start for token in self.tokens]
-
-    @cached_property
     def _partners(self) -> dict[int, int]:
         partners, opened = {}, []
         for index, token in enumerate(self.tokens):
@@ -125,6 +130,20 @@ class Script:
                 partners[index] = opened.pop()
                 partners[partners[index]] = index
         return partners
+
+    def _comment_edits(self) -> dict[int, tuple[int, str]]:
+        edits = {}
+        for gap in self.comments():
+            _, line_end, last_line = self.text[gap.start : gap.end].rpartition("\n")
+            indent = last_line[: len(last_line) - len(last_line.lstrip(" \t"))]
+            edits[gap.start] = (gap.end, line_end + indent if line_end else " ")
+        return edits
+
+    def _drop_comments(self) -> None:
+        """The parser takes orders from some, such as `/* sqlglot.meta ... */`."""
+        self.tokens = [token for token in self.tokens if token.token_type is not TokenType.HINT]
+        for token in self.tokens:
+            token.comments = []
 
     def _balanced(self, first: int, last: int) -> tuple[int, int]:
         partners = [self._partners.get(index, index) for index in range(first, last + 1)]

@@ -56,7 +56,7 @@ class _Lineages:
         self._order = [name for name in TopologicalSorter(parents).static_order() if name in parents]
 
     def of(self, model: Model, also: Iterable[str] = ()) -> dict[str, Lineage] | None:
-        also = sorted(also)
+        also = [] if model.columns_complete else sorted(also)
         key = digest(model.sql, self._shape(model.name), *map(self._shape, model.parents), also)
         if key not in self._used:
             self._used[key] = (
@@ -130,9 +130,11 @@ def _labels_of(
         }
     labels |= {column: labels.get(column, labels[OTHER]) | each for column, each in own.items()}
     labels = {column: each | model.sensitivity for column, each in labels.items()}
-    listed = lineages.of(model) or {} if inherited else {}
+    listed = (lineages.of(model) if OTHER in lineage else lineage) if lineage else None
     unlisted = (
-        each for column, each in labels.items() if column not in model.columns and column not in listed
+        each
+        for column, each in labels.items()
+        if column not in model.columns and column not in (listed or ())
     )
     labels[UNLISTED] = labels[OTHER].union(*unlisted)
     return labels if any(labels.values()) else {}

@@ -1,7 +1,6 @@
 """A query with its names resolved."""
 
-from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, KeysView
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,7 +9,7 @@ from sqlglot import exp
 from t2sql.catalog.types import Catalog, Column, Model
 from t2sql.check.bind.context import Read
 from t2sql.check.bind.scope import NO_ORIGINS, Field, Origin, Origins, Relation, Source
-from t2sql.check.parse import parse
+from t2sql.check.parse import Parsed, parse
 from t2sql.check.report import Span
 from t2sql.check.script import Script
 
@@ -29,7 +28,7 @@ class Statement:
 
     script: Script
     catalog: Catalog
-    nodes: list[exp.Expr]  # as they were parsed, the root first
+    parsed: Parsed
     outputs: Relation
     reads: list[Read]
     sources: list[Source]
@@ -40,7 +39,16 @@ class Statement:
 
     @property
     def tree(self) -> exp.Expr:
-        return self.nodes[0]
+        return self.parsed.nodes[0]
+
+    @property
+    def nodes(self) -> list[exp.Expr]:
+        """As they were parsed, the root first."""
+        return self.parsed.nodes
+
+    @property
+    def kinds(self) -> KeysView[type[exp.Expr]]:
+        return self.parsed.by_type.keys()
 
     @property
     def text(self) -> str:
@@ -76,8 +84,7 @@ class Statement:
         }
 
     def find(self, *kinds: type[exp.Expr]) -> list[exp.Expr]:
-        """The parsed nodes of exactly these types, without a walk."""
-        return [node for kind in kinds for node in self._by_type.get(kind, ())]
+        return self.parsed.find(*kinds)
 
     def columns(self) -> list[exp.Column]:
         return [column for column, _ in self.bound.values()]
@@ -111,6 +118,8 @@ class Statement:
                 part.set("this", exp.Var(this=name or self.relation_sql(self.catalog.models[model])))
             elif isinstance(part, exp.Select) and any(item.is_star for item in part.expressions):
                 part.set("expressions", [item for item in part.expressions if not item.meta_get("starred")])
+            elif isinstance(part, exp.Dot) and part.is_star and isinstance(part.this, exp.Column):
+                part.this.set("table", None)  # DuckDB takes `struct.*`, but not `table.struct.*`.
             elif isinstance(part, exp.Unnest) and self.dialect == "bigquery":
                 _drop_qualifier(part)
         _restore_output_names(root.this)
@@ -118,15 +127,8 @@ class Statement:
 
     def written(self) -> tuple[exp.Expr, dict[int, exp.Expr]]:
         """A fresh tree of the text, and its node for the `id` of each one in `nodes`."""
-        fresh = parse(self.script)
+        fresh = parse(self.script).nodes
         return fresh[0], {id(ours): theirs for ours, theirs in zip(self.nodes, fresh, strict=True)}
-
-    @cached_property
-    def _by_type(self) -> dict[type[exp.Expr], list[exp.Expr]]:
-        index = defaultdict(list)
-        for node in self.nodes:
-            index[type(node)].append(node)
-        return index
 
 
 def _drop_qualifier(unnest: exp.Unnest) -> None:

@@ -3,19 +3,28 @@
 from sqlglot import exp
 
 from t2sql.check.bind.context import Context
-from t2sql.check.bind.scope import NO_ORIGINS, Binding, Field, Name, Scope, Source, possible_origins
+from t2sql.check.bind.scope import (
+    AFTER_GROUPING,
+    NO_ORIGINS,
+    Binding,
+    Field,
+    Name,
+    Scope,
+    Source,
+    possible_origins,
+    respell,
+)
 from t2sql.check.rejection import did_you_mean, invalid
 from t2sql.check.script import get_dialect, words
 
-_AFTER_GROUPING = frozenset({"having", "qualify", "order", "distinct", "windows"})
 # The clauses that see the select list's aliases, where that is not all of them.
 _SEE_ALIASES = {
     "postgres": {"group"},
     "trino": {"order"},
     "athena": {"order"},
-    "bigquery": {"group", *_AFTER_GROUPING},
-    "spark": {"select", "group", *_AFTER_GROUPING},
-    "databricks": {"select", "group", *_AFTER_GROUPING},
+    "bigquery": {"group", *AFTER_GROUPING},
+    "spark": {"select", "group", *AFTER_GROUPING},
+    "databricks": {"select", "group", *AFTER_GROUPING},
 }
 _ALIAS_BEATS_COLUMN = {"bigquery", "clickhouse"}
 # Words that some parsers hand over as columns.
@@ -30,12 +39,18 @@ _KEYWORDS = words(
 class ColumnBinder(Context):
     def bind_column(self, column: exp.Column, scope: Scope) -> Field | None:
         """Qualifies or replaces the node. Gives its field, if it is just that."""
-        if not all(isinstance(part, exp.Identifier) for part in column.iter_expressions()):
-            self.bind_whole_row(column, scope.sources)  # Snowflake's t.$1
-            return None
-        if column.args.get("table"):
-            return self._bind_dotted(column, scope)
-        name = Name.of(column.this)
+        args = column.args
+        for part in args.values():
+            if isinstance(part, exp.Expr) and not isinstance(part, exp.Identifier):
+                self.bind_whole_row(column, scope.sources)  # Snowflake's t.$1
+                return None
+        name = Name.of(args["this"])
+        if table := args.get("table"):
+            source = None if args.get("db") else self.find_source([Name.of(table)], scope)
+            if not source or name.text.lower() not in source.fields:
+                return self._bind_dotted(column, scope)
+            self._read_outer_namesakes(source, name, column, scope)
+            return self._bind(column, ((source, self.field_in(source, name, column)),))
         if scope.variables and self.fold(name) in scope.variables:
             self.read_namesakes(name, column, scope)
             column.replace(column.this)
@@ -54,15 +69,16 @@ class ColumnBinder(Context):
             for source in level.sources:
                 if each := source.fields.get(lower):
                     self.read(each.origins, node, "maybe")
-                elif source.key.lower() == lower:
+                if source.key.lower() == lower:
                     self.read(source.relation.origins(), node, "maybe")
 
     def find_source(self, names: list[Name], scope: Scope) -> Source | None:
         """`names` is `alias`, `schema.table` or `database.schema.table`."""
-        key, path = self.fold(self.tables.name_at(names[-1])), [name.text.lower() for name in names[:-1]]
+        *path, name = names
+        key = self.fold(self.tables.name_at(name) if self.script.calls else name)
         for level in scope.chain():
             for source in level.sources:
-                if source.key == key and all(part in source.path for part in path):
+                if source.key == key and (not path or all(part.text.lower() in source.path for part in path)):
                     return source
         return None
 
@@ -153,7 +169,7 @@ class ColumnBinder(Context):
         if self.dialect in _ALIAS_BEATS_COLUMN:
             return not _is_aggregated(column)
         # select sum(total) as total ... having total > 0
-        return level.clause in _AFTER_GROUPING and _has_aggregate(alias[0]) and not _is_aggregated(column)
+        return level.clause in AFTER_GROUPING and _has_aggregate(alias[0]) and not _is_aggregated(column)
 
     def _bind_alias(
         self,
@@ -165,9 +181,7 @@ class ColumnBinder(Context):
     ) -> Field | None:
         expression, field = alias
         # In `select count(*) as t from t ... having t > 1`, the row of t is out of reach.
-        grouped = (
-            level.clause in _AFTER_GROUPING and _has_aggregate(expression) and not _is_aggregated(column)
-        )
+        grouped = level.sees_groups_only and _has_aggregate(expression) and not _is_aggregated(column)
         is_column = level.columns_named(name.text.lower())
         self.read_namesakes(name, column, level.outer if grouped and not is_column else level)
         self.read(field.origins, column)
@@ -188,11 +202,11 @@ class ColumnBinder(Context):
             column.replace(self.expression_of(binding))
             return None
         source, field = binding[0]
-        _respell(column.this, field.name)
+        respell(column.this, field.name)
         if (table := column.args.get("table")) is None:
             column.set("table", source.alias.identifier())
         else:
-            _respell(table, source.alias)
+            respell(table, source.alias)
             if column.args.get("db"):
                 column.set("db", None)
                 column.set("catalog", None)
@@ -207,7 +221,7 @@ class ColumnBinder(Context):
         origins = NO_ORIGINS.union(*(each.origins for each in fields))
         origins |= possible_origins(name, open_)
         self.read(origins, column)
-        _respell(column.this, name)
+        respell(column.this, name)
         column.meta["unresolved"] = True
         return Field(name, origins)
 
@@ -234,16 +248,6 @@ class ColumnBinder(Context):
     def _is_pseudocolumn(self, name: Name) -> bool:
         word = name.text.upper()
         return word in get_dialect(self.dialect).PSEUDOCOLUMNS or (self.dialect, word) == ("duckdb", "ROWID")
-
-
-def _respell(identifier: exp.Expr, name: Name) -> None:
-    """In place, so that it keeps its position in the text."""
-    lower = name.text.lower()
-    if identifier.args["this"] != lower or identifier.args.get("quoted") != name.quoted:
-        identifier.set("this", lower)
-        identifier.set("quoted", name.quoted)
-    if lower != name.text:
-        identifier.meta["spelling"] = name.text
 
 
 def _split_off_fields(column: exp.Column, length: int) -> exp.Column:

@@ -11,7 +11,7 @@ from t2sql.check.bind.tables import Tables
 from t2sql.check.rejection import Rejected, did_you_mean, invalid
 from t2sql.check.script import Script, too_large
 
-MAX_ADDED_NODES = 200_000
+MAX_ADDED_NODES = 40_000
 
 # "maybe": an engine could take the name for this column too, though we don't.
 Way = Literal["name", "whole", "maybe"]

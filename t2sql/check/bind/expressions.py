@@ -6,7 +6,8 @@ from sqlglot import exp
 
 from t2sql.check.bind.columns import ColumnBinder
 from t2sql.check.bind.scope import NO_ORIGINS, Field, Name, Origins, Scope, Source
-from t2sql.check.rejection import invalid
+from t2sql.check.functions import unlisted_function
+from t2sql.check.rejection import Rejected, invalid
 
 _LEAVES = (exp.Literal, exp.Null, exp.Boolean, exp.Var, exp.DataType, exp.JSONPath)
 _SUBQUERIES = (exp.Select, exp.SetOperation, exp.Subquery)
@@ -130,7 +131,13 @@ class ExpressionBinder(ColumnBinder):
             plain = exp.func(call.name, receiver, *call.expressions, dialect=self.dialect, copy=False)
         except (ValueError, TypeError, IndexError, AttributeError):
             plain = exp.Anonymous(this=call.name, expressions=[receiver, *call.expressions])
-        self.bind(node.replace(plain), scope)
+        try:
+            self.bind(node.replace(plain), scope)
+        except Rejected as rejected:
+            span = self.script.span(parts[0])
+            if span and rejected.report.findings[0].span == span and rejected.report.verdict == "invalid":
+                raise unlisted_function(f"{parts[0].name}.{call.name}", span) from None
+            raise
 
     def _bind_comprehension(self, node: exp.Comprehension, scope: Scope) -> None:
         self.bind(node.args["iterator"], scope)
@@ -176,7 +183,7 @@ def _name_pattern(node: exp.Expr, star: exp.Expr) -> re.Pattern[str]:
     pattern, parent = "", node.parent
     like = star.args.get("ilike")
     if isinstance(parent, exp.Like | exp.ILike) and node.is_star and not parent.args.get("negate"):
-        like = parent.expression if isinstance(parent.parent, exp.Select) else None
+        like = parent.expression if isinstance(parent.parent, exp.Alias) else None
     if like and like.is_string and _PLAIN_LIKE.fullmatch(like.name):
         pattern = "^" + like.name.replace("_", ".").replace("%", ".*") + "$"
     elif isinstance(node, exp.Columns) and node.this.is_string and _PLAIN_REGEX.fullmatch(node.this.name):

@@ -27,14 +27,15 @@ class SelectList:
         self.open_stars: list[Source] = []  # whose unlisted columns pass through
         self.other_origins: Origins | None = None  # of items that give columns that we can't name
         self.repeated: list[Field] = []
+        self._numbers: dict[str, int] = {}
 
     def add(self, item: exp.Alias, field: Field) -> Field:
         """A repeated name gets a number, as in DuckDB."""
-        given, number = field.name, 0
+        given = field.name
         while field.name.text.lower() in self.relation.fields:
-            number += 1
+            self._numbers[given.text] = number = self._numbers.get(given.text, 0) + 1
             field = field._replace(name=Name(f"{given.text}_{number}", given.quoted))
-        if number:
+        if field.name != given:
             item.meta["given"] = given
             self.repeated.append(field)
         old = item.args.get("alias")
@@ -73,8 +74,7 @@ class ProjectionBinder(SourceBinder):
         aliased = isinstance(item, exp.Alias)
         name = Name.of(item.args["alias"]) if aliased else self._default_name(item)
         holder = item if isinstance(item, exp.Alias) else exp.Alias(this=item)
-        if not aliased:
-            holder.parent = None
+        holder.parent = None
         mark, patterns = len(self.flow), len(self.unexpanded)
         inner = holder.this
         if isinstance(inner, exp.Column) and not inner.is_star:
@@ -83,7 +83,7 @@ class ProjectionBinder(SourceBinder):
             same = None
             self.bind(inner.this if isinstance(inner, exp.Aliases) else inner, scope)
         origins = self.origins_since(mark)
-        several = any(_spreads(node, holder) for node in self.unexpanded[patterns:])
+        several = any(map(_spreads, self.unexpanded[patterns:]))
         if several or isinstance(inner, exp.Aliases) or (not aliased and isinstance(inner, exp.Explode)):
             built.add_opaque(holder if aliased else holder.this, origins)
             return
@@ -129,7 +129,7 @@ class ProjectionBinder(SourceBinder):
             if replacement := replaced.pop(name.text.lower(), None):
                 self._bind_item(replacement.copy() if open_ else replacement, scope, built)
                 continue
-            self.grow(4)
+            self.grow(2)
             origins = (
                 field.origins if len(binding) == 1 else NO_ORIGINS.union(*(f.origins for _, f in binding))
             )
@@ -155,8 +155,14 @@ class ProjectionBinder(SourceBinder):
         """Those in EXCLUDE, REPLACE and RENAME."""
         named = [
             *(each.this for each in star.args.get("except_") or ()),
-            *(each.args.get("alias") or each for each in star.args.get("replace") or ()),
-            *(each.this.this for each in star.args.get("rename") or ()),
+            *(
+                each.args["alias"] if isinstance(each, exp.Alias) else None
+                for each in star.args.get("replace") or ()
+            ),
+            *(
+                each.this.this if isinstance(each, exp.Alias) else None
+                for each in star.args.get("rename") or ()
+            ),
         ]
         for node in named:
             name = Name.of(node) if isinstance(node, exp.Identifier) else Name("")
@@ -199,14 +205,8 @@ class ProjectionBinder(SourceBinder):
         relation.unlisted = unlisted
 
 
-def _spreads(pattern: exp.Expr, item: exp.Expr) -> bool:
-    """Whether it makes several columns of the select item, as in `max(columns(*))` but not `hash(*)`."""
-    if pattern.find_ancestor(exp.Select):  # The item is detached, so this is a subquery's.
-        return (
-            isinstance(item.parent, exp.Select) and pattern.parent_select is item.parent and _is_many(pattern)
-        )
-    return _is_many(pattern)
-
-
-def _is_many(pattern: exp.Expr) -> bool:
-    return isinstance(pattern, exp.Columns) or (pattern.is_star and not isinstance(pattern.parent, exp.Func))
+def _spreads(pattern: exp.Expr) -> bool:
+    """Whether it makes several columns of a select item, as in `max(columns(*))` but not `hash(*)`."""
+    # The item is bound apart from its SELECT, so one that is above the pattern is a subquery.
+    many = isinstance(pattern, exp.Columns) or (pattern.is_star and not isinstance(pattern.parent, exp.Func))
+    return many and not pattern.parent_select

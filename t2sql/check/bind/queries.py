@@ -9,9 +9,9 @@ from t2sql.check.bind.scope import Field, Name, Origins, Relation, Scope, Source
 from t2sql.check.rejection import invalid
 
 _BEFORE_SELECT_LIST = ("with_", "from_", "joins", "laterals", "pivots")
-_OWN_RULES = ("expressions", "group", "order", "distinct", "hint", *_BEFORE_SELECT_LIST)
+_OWN_RULES = ("expressions", "group", "order", "distinct", *_BEFORE_SELECT_LIST)
 _GROUPINGS = (exp.Rollup, exp.Cube, exp.GroupingSets, exp.Tuple, exp.Paren)
-_ALWAYS_RECURSIVE = {"snowflake", "tsql", "fabric", "oracle"}
+_ALWAYS_RECURSIVE = {"snowflake", "tsql", "fabric", "oracle", "sqlite"}
 _cte_numbers = count(1)
 
 
@@ -34,7 +34,6 @@ class Binder(ProjectionBinder):
         elif isinstance(query, exp.Pivot) and query.this:
             self.bind_source(query.this, scope)
             relation = self.bind_pivot(query, scope)
-            self.unexpanded.append(query)
         else:
             raise invalid("syntax", "A SELECT is expected here.", self.script.span(query))
         del self.flow[mark:]
@@ -80,12 +79,17 @@ class Binder(ProjectionBinder):
             if not isinstance(from_.this, exp.Subquery) and (joins := from_.this.args.pop("joins", None)):
                 select.set("joins", [*joins, *(args.get("joins") or ())])
             self.bind_source(from_.this, scope)
+        elif args.get("joins"):
+            raise invalid(
+                "syntax", "A join needs a FROM clause before it.", self.script.span(args["joins"][0])
+            )
         for join in args.get("joins") or ():
             self.bind_join(join, scope)
         for lateral in args.get("laterals") or ():
             self.bind_source(lateral, scope)
         for pivot in args.get("pivots") or ():
             self.pivot_all(pivot, scope)
+        scope.groups_by_all = bool((group := args.get("group")) and group.args.get("all"))
         relation = self.bind_select_list(select, scope)
         mark = len(self.flow)
         for clause in [child for child in select.iter_expressions() if child.arg_key not in _OWN_RULES]:
@@ -125,8 +129,11 @@ class Binder(ProjectionBinder):
                 self._bind_key(part, select, relation, scope)
         elif (position := _position(key)) is not None:
             self._bind_position(key, position, select, relation)
-        elif isinstance(key, exp.Var):  # ORDER BY ALL
+        elif isinstance(key, exp.Collate) and _position(key.this.unnest()) is not None:
+            self.read_whole(relation, key)
+        elif _is_all(key):
             self.read_whole(relation, select)
+            key.replace(exp.var("ALL"))
         elif scope.clause != "group" and (item := self._item_named(key, select, relation)):
             self.read(relation.fields[item.alias].origins, key)
             key.replace(self.copy_of(item.this))
@@ -146,7 +153,7 @@ class Binder(ProjectionBinder):
 
     def _bind_position(self, key: exp.Expr, position: int, select: exp.Select, relation: Relation) -> None:
         items = select.expressions[:position]
-        if not all(isinstance(item, exp.Alias) and not item.meta_get("starred") for item in items):
+        if not all(item.alias in relation.fields and not item.meta_get("starred") for item in items):
             self.read_whole(relation, key)
             if not key.find_ancestor(exp.Order):
                 self.unexpanded.append(key)
@@ -207,6 +214,12 @@ def _position(key: exp.Expr) -> int | None:
     literal = key.this if isinstance(key, exp.PositionalColumn) and key.find_ancestor(exp.Order) else key
     is_position = isinstance(literal, exp.Literal) and not literal.is_string and literal.name.isdecimal()
     return int(literal.name[:9]) if is_position else None
+
+
+def _is_all(key: exp.Expr) -> bool:
+    """ORDER BY ALL, which some parsers take for a column."""
+    is_word = isinstance(key, exp.Column) and not key.table and not key.this.args.get("quoted")
+    return (is_word or isinstance(key, exp.Var)) and key.name.lower() == "all"
 
 
 def _mentions(query: exp.Expr, name: Name) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import string
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -18,6 +18,7 @@ OUTSIDE = ""  # in place of a model's name: a relation that is not part of the p
 Origin = tuple[str, str]  # a model and its column
 Origins = frozenset[Origin]
 NO_ORIGINS: Origins = frozenset()
+AFTER_GROUPING = frozenset({"having", "qualify", "order", "distinct", "windows"})
 
 
 class Name(NamedTuple):
@@ -26,9 +27,9 @@ class Name(NamedTuple):
     text: str
     quoted: bool = False
 
-    @classmethod
-    def of(cls, identifier: exp.Expr) -> Name:
-        return cls(identifier.name, bool(identifier.args.get("quoted")))
+    @staticmethod
+    def of(identifier: exp.Expr) -> Name:
+        return _name(identifier.name, bool(identifier.args.get("quoted")))
 
     def identifier(self) -> exp.Identifier:
         """In lower case, with the spelling kept for `Statement.to_sql`."""
@@ -36,6 +37,9 @@ class Name(NamedTuple):
         if self.text != self.text.lower():
             identifier.meta["spelling"] = self.text
         return identifier
+
+
+_name = lru_cache(4096)(Name)  # A look-up is quicker than making one.
 
 
 class Field(NamedTuple):
@@ -59,6 +63,16 @@ class Relation:
 
     def origins(self) -> Origins:
         return self.unlisted_origins.union(*(each.origins for each in self.fields.values()))
+
+
+def respell(identifier: exp.Expr, name: Name) -> None:
+    """In place, so that it keeps its position in the text."""
+    lower = name.text.lower()
+    if identifier.args["this"] != lower or identifier.args.get("quoted") != name.quoted:
+        identifier.set("this", lower)
+        identifier.set("quoted", name.quoted)
+    if lower != name.text:
+        identifier.meta["spelling"] = name.text
 
 
 def opaque_relation(origins: Origins, fields: Iterable[Field] = (), unresolved: bool = True) -> Relation:
@@ -96,7 +110,13 @@ class Scope:
     merged_away: set[tuple[Source, str]] = field(default_factory=set)
     aliases: dict[str, tuple[exp.Expr, Field]] = field(default_factory=dict)  # of the select list
     clause: str = "from"  # the one being bound
+    groups_by_all: bool = False
     variables: frozenset[str] = frozenset()  # of list comprehensions
+
+    @property
+    def sees_groups_only(self) -> bool:
+        """If the SELECT aggregates, then here only an aggregate or a group key can read its rows."""
+        return self.clause in AFTER_GROUPING or (self.clause == "select" and not self.groups_by_all)
 
     def chain(self) -> Iterator[Scope]:
         scope: Scope | None = self
@@ -130,4 +150,10 @@ def folder(dialect: str) -> Callable[[Name], str]:
     upper = str.maketrans(string.ascii_lowercase, string.ascii_uppercase)
     table = upper if strategy is NormalizationStrategy.UPPERCASE else lower
     exact = strategy in (NormalizationStrategy.UPPERCASE, NormalizationStrategy.LOWERCASE)
-    return lambda name: name.text if exact and name.quoted else name.text.translate(table)
+    quick = str.upper if table is upper else str.lower
+
+    def fold(name: Name) -> str:
+        text, quoted = name
+        return text if exact and quoted else quick(text) if text.isascii() else text.translate(table)
+
+    return fold

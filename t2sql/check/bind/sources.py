@@ -1,5 +1,7 @@
 """Binds a FROM clause and its joins."""
 
+from functools import cache
+
 from sqlglot import exp
 
 from t2sql.catalog.types import Model, relation_parts
@@ -16,8 +18,10 @@ from t2sql.check.bind.scope import (
     Scope,
     Source,
     opaque_relation,
+    respell,
 )
 from t2sql.check.rejection import forbidden, invalid
+from t2sql.check.report import Span
 
 _STRUCTURE = ("this", "db", "catalog", "alias", "joins", "pivots")
 
@@ -32,6 +36,10 @@ class SourceBinder(ExpressionBinder):
                     self.bind_join(join, scope)
                 return
             node.set("this", exp.Select(expressions=[exp.Star()], from_=exp.From(this=node.this)))
+        if isinstance(node, exp.Table) and self._is_array_path(node, scope):
+            array = exp.Column(this=node.this, table=node.args["db"])
+            alias = exp.TableAlias(columns=[node.args["alias"].this if node.alias else node.this.copy()])
+            node = node.replace(exp.Unnest(expressions=[array], alias=alias, joins=node.args.get("joins")))
         if isinstance(node, exp.Table) and isinstance(node.this, exp.Identifier | exp.Dot):
             source = self._table(node, scope)
         else:
@@ -65,17 +73,22 @@ class SourceBinder(ExpressionBinder):
         mark = len(self.flow)
         self.bind_children(pivot, scope, "this", "alias", "columns", "into", "with_")
         used = self.origins_since(mark)
-        named = {column.name for column in pivot.find_all(exp.Column)}
-        kept = [each for source in scope.sources for each in source.fields.values()]
-        if group := pivot.args.get("group"):
-            kept = [each for each in kept if each.name.text.lower() in {c.name for c in group.expressions}]
-        else:
-            kept = [each for each in kept if each.name.text.lower() not in named]
+        group = pivot.args.get("group")
+        clauses = [group] if group else [each for each in pivot.iter_expressions() if each.arg_key != "this"]
+        named = {(column.table, column.name) for clause in clauses for column in clause.find_all(exp.Column)}
+        # It keeps the columns of its GROUP BY, or else all that it does not name.
+        kept = [
+            each
+            for source in scope.sources
+            for name, each in source.relation.fields.items()
+            if ((source.alias.text.lower(), name) in named) == bool(group)
+        ]
+        if not group:
             used = used.union(*(source.relation.unlisted_origins for source in scope.sources))
         relation = opaque_relation(used, (each._replace(unresolved=True, copied=False) for each in kept))
         relation.ordered = False
         if not pivot.args.get("unpivot"):
-            self.read_whole(relation, pivot)  # It groups by every column that it does not name.
+            self.read_whole(relation, pivot)  # It groups by them.
         return relation
 
     def renamed(self, relation: Relation, alias: exp.Expr) -> Relation:
@@ -119,46 +132,51 @@ class SourceBinder(ExpressionBinder):
         return renamed
 
     def _table(self, table: exp.Table, scope: Scope) -> Source:
-        if not all(isinstance(part, exp.Identifier) for part in table.parts):
+        parts = table.parts
+        if not all(isinstance(part, exp.Identifier) for part in parts):
             message = "A table must be named outright, as a model of this project."
             raise forbidden("not-a-model", message, self.script.span(table))
         self.bind_children(table, scope, *_STRUCTURE)
-        name = Name.of(table.parts[-1])
+        name = Name.of(parts[-1])
         if parent := self.tables.inlined_parent(name):
             table.meta["model"] = parent.name
             return self._aliased(table, name, self.tables.relation_of(parent), scope)
-        if len(table.parts) == 1 and (cte := scope.ctes.get(self.fold(name))):
+        if scope.ctes and len(parts) == 1 and (cte := scope.ctes.get(self.fold(name))):
             table.meta["cte"], relation = cte
-            table.set("this", name.identifier().update_positions(table.this))
+            respell(table.this, name)
             return self._aliased(table, name, relation, scope)
-        model = self.tables.find(table)
-        if model is None:
-            source = self._aliased(
-                table, name, opaque_relation(frozenset({(OUTSIDE, UNLISTED)}), unresolved=False), scope
-            )
-            source.path = ("", *(part.name.lower() for part in table.parts[:-1]))
-            return source
-        return self._model(table, model, self.tables.name_at(name), scope)
+        if found := self.tables.find(parts):
+            return self._model(table, *found, self.tables.name_at(name), scope)
+        outside = opaque_relation(frozenset({(OUTSIDE, UNLISTED)}), unresolved=False)
+        source = self._aliased(table, name, outside, scope)
+        source.path = ("", *(part.name.lower() for part in parts[:-1]))
+        return source
 
-    def _model(self, table: exp.Table, model: Model, name: Name, scope: Scope) -> Source:
-        span = self.tables.span(table)
-        if span is None:
-            raise invalid("syntax", f"The name {name.text} can't be read here. Write it with ref().")
-        *path, own = relation_parts(model.relation) if model.relation else ("",)
-        aliased = table.args.get("alias") and table.args["alias"].this
-        keeps_name = aliased or (own.lower() == name.text.lower() and self.dialect != "snowflake")
-        spelled = exp.to_identifier(name.text, name.quoted or None)
-        self.tables.used.append((span, model, None if keeps_name else spelled.sql(self.dialect)))
+    def _model(self, table: exp.Table, model: Model, span: Span, name: Name, scope: Scope) -> Source:
+        path, own = _place_of(model.relation or "")
+        alias = None
+        if not table.alias:
+            name = Name.of(spelled := exp.to_identifier(name.text, name.quoted or None))
+            alias = None if self.fold(own) == self.fold(name) else spelled.sql(self.dialect)
+        self.tables.used.append((span, model, alias))
         table.meta.update(model=model.name, text=self.script.text[span.start : span.end])
-        identifier = exp.Identifier(this=model.name.lower(), quoted=False)
-        identifier.meta.update(start=span.start, end=span.end - 1)
-        table.set("this", identifier)
+        table.set("this", table.parts[-1])
+        respell(table.this, Name(model.name.lower()))
         if table.args.get("db"):
+            table.meta["start"] = span.start
             table.set("db", None)
             table.set("catalog", None)
-        source = self._aliased(table, Name.of(spelled), self.tables.relation_of(model), scope)
-        source.path = ("", *(part.lower() for part in path))
+        source = self._aliased(table, name, self.tables.relation_of(model), scope)
+        source.path = path
         return source
+
+    def _is_array_path(self, table: exp.Table, scope: Scope) -> bool:
+        """In BigQuery, `from o.items` unnests a column of an outer `o`."""
+        if self.dialect not in ("bigquery", "redshift") or not table.db or table.args.get("catalog"):
+            return False
+        return isinstance(table.this, exp.Identifier) and bool(
+            self.find_source([Name.of(table.args["db"])], scope)
+        )
 
     def _derived(self, node: exp.Expr, scope: Scope) -> Source:
         inner = node.this if isinstance(node, exp.Lateral | exp.Table) else node
@@ -221,7 +239,10 @@ class SourceBinder(ExpressionBinder):
             number += 1
             name = Name(f"{base.text}_{number}", base.quoted)
         scope.taken.add(name.text.lower())
-        alias.set("this", name.identifier().update_positions(alias.this) if alias.this else name.identifier())
+        if isinstance(alias.this, exp.Identifier):
+            respell(alias.this, name)
+        else:
+            alias.set("this", name.identifier())
         source = Source(self.fold(given) if given else "", name, relation)
         if renames and alias.args.get("columns"):
             renamed = self.renamed(relation, alias)
@@ -284,6 +305,13 @@ class SourceBinder(ExpressionBinder):
             binding = ((open_[-1], field._replace(unresolved=field.unresolved or len(open_) > 1)),)
         self.read(NO_ORIGINS.union(*(each.origins for one in (*found, binding) for _, each in one)), node)
         return binding
+
+
+@cache
+def _place_of(relation: str) -> tuple[tuple[str, ...], Name]:
+    """A relation's `Source.path`, and its own name."""
+    *path, own = relation_parts(relation) or ("",)
+    return ("", *(part.lower() for part in path)), Name(own, relation.endswith(('"', "`")))
 
 
 def _is_join_group(node: exp.Subquery) -> bool:

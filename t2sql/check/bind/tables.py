@@ -43,15 +43,19 @@ class Tables:
         self.owner = owner
         self.used: list[tuple[Span, Model, str | None]] = []  # with the alias that it must be given
 
-    def find(self, table: exp.Table) -> Model | None:
-        call = self.script.calls.get(table.this.meta_get("start"))
-        parts = [part.name for part in table.parts]
-        model = resolve_call(call.text, self.catalog) if call and len(parts) == 1 else self._named(parts)
-        if model is None and (self.owner is None or call):
-            raise self._unknown((call.name,) if call else tuple(parts), table)
-        if model and self.access and (refusal := self.access.refusal(model)):
-            raise forbidden("model-not-permitted", refusal[0], self.span(table), refusal[1])
-        return model
+    def find(self, parts: list[exp.Expr]) -> tuple[Model, Span] | None:
+        names, span = [part.name for part in parts], self._span(parts)
+        call = self.script.calls.get(parts[0].meta_get("start")) if len(parts) == 1 else None
+        model = resolve_call(call.text, self.catalog) if call else self._named(names)
+        if model is None:
+            if self.owner and not call:
+                return None
+            raise self._unknown([call.name] if call else names, span)
+        if self.access and (refusal := self.access.refusal(model)):
+            raise forbidden("model-not-permitted", refusal[0], span, refusal[1])
+        if span is None:
+            raise invalid("syntax", f"The name of {model.name} can't be read as it is written. Use ref().")
+        return model, span
 
     def inlined_parent(self, name: Name) -> Model | None:
         """The ephemeral model that dbt made this CTE of. Its tests and labels still apply."""
@@ -62,10 +66,6 @@ class Tables:
         return next(
             (each for each in parents if each and not each.relation and own in each.name.split(".")), None
         )
-
-    def span(self, table: exp.Table) -> Span | None:
-        placed = [part.meta for part in table.parts if part.meta_get("start") is not None]
-        return Span(placed[0]["start"], placed[-1]["end"] + 1) if placed else None
 
     def name_at(self, name: Name) -> Name:
         """What an unaliased `{{ ref('orders') }}` is known by."""
@@ -81,6 +81,16 @@ class Tables:
     def is_team_function(self, name: str) -> bool:
         return not self.access or name.lower() in self.access.functions
 
+    def _span(self, parts: list[exp.Expr]) -> Span | None:
+        """Of its name. None if the parser has split or joined tokens so that we can't be sure."""
+        start, end = parts[0].meta_get("start"), parts[-1].meta_get("end")
+        if start is None or end is None:
+            return None
+        tokens = self.script.tokens[self.script.index_at(start) : self.script.index_at(end + 1)]
+        if "".join(token.text for token in tokens) != ".".join(part.name for part in parts):
+            return None
+        return Span(tokens[0].start, tokens[-1].end + 1)
+
     def _named(self, parts: list[str]) -> Model | None:
         catalog = self.catalog
         if self.owner:
@@ -92,8 +102,8 @@ class Tables:
             return by_name
         return catalog.by_relation(*parts) or catalog.models.get(".".join(parts))
 
-    def _unknown(self, parts: tuple[str, ...], table: exp.Table) -> Rejected:
-        name, span = ".".join(parts), self.span(table)
+    def _unknown(self, parts: list[str], span: Span | None) -> Rejected:
+        name = ".".join(parts)
         models = (self.access.visible if self.access else self.catalog).models
         advice = did_you_mean(parts[-1], models)
         schemas = (relation_parts((model.relation or "").lower()) for model in models.values())

@@ -58,8 +58,8 @@ def _dropped_rows(statement: Statement, select: exp.Expr, test: exp.EQ, join: Jo
     others = [condition for condition in conditions if condition is not test]
     if len(others) == len(conditions) or select.find_ancestor(exp.Exists, exp.In):
         return None
-    # A filter on the parent drops those rows anyway.
-    if any({each.table for each in other.find_all(exp.Column)} == {parent.table} for other in others):
+    # Any other condition on the parent means that only matching rows are wanted.
+    if any(_narrows(other, parent.table, child.table, statement) for other in others):
         return None
     has_value = column.not_null or any(rules_out_null(other, child) for other in others)
     if has_value and join.enforced:
@@ -73,6 +73,17 @@ def _dropped_rows(statement: Statement, select: exp.Expr, test: exp.EQ, join: Jo
         statement.span(test),
         help=f"Keep them with a LEFT JOIN from {join.child}, or rule them out by testing {lacking}.",
     )
+
+
+def _narrows(condition: exp.Expr, parent: str, child: str, statement: Statement) -> bool:
+    if (
+        isinstance(condition, exp.EQ)
+        and statement.origin(condition.this)
+        and statement.origin(condition.expression)
+    ):
+        return False
+    tables = {column.table for column in condition.find_all(exp.Column)}
+    return parent in tables and tables <= {parent, child}
 
 
 def _mismatch(
