@@ -4,7 +4,6 @@ from sqlglot import exp
 
 from t2sql.check.bind.context import Context
 from t2sql.check.bind.scope import (
-    AFTER_GROUPING,
     NO_ORIGINS,
     Binding,
     Field,
@@ -17,14 +16,15 @@ from t2sql.check.bind.scope import (
 from t2sql.check.rejection import did_you_mean, invalid
 from t2sql.check.script import get_dialect, words
 
+_AFTER_GROUPING = frozenset({"having", "qualify", "order", "distinct", "windows"})
 # The clauses that see the select list's aliases, where that is not all of them.
 _SEE_ALIASES = {
     "postgres": {"group"},
     "trino": {"order"},
     "athena": {"order"},
-    "bigquery": {"group", *AFTER_GROUPING},
-    "spark": {"select", "group", *AFTER_GROUPING},
-    "databricks": {"select", "group", *AFTER_GROUPING},
+    "bigquery": {"group", *_AFTER_GROUPING},
+    "spark": {"select", "group", *_AFTER_GROUPING},
+    "databricks": {"select", "group", *_AFTER_GROUPING},
 }
 _ALIAS_BEATS_COLUMN = {"bigquery", "clickhouse"}
 # Words that some parsers hand over as columns.
@@ -169,7 +169,7 @@ class ColumnBinder(Context):
         if self.dialect in _ALIAS_BEATS_COLUMN:
             return not _is_aggregated(column)
         # select sum(total) as total ... having total > 0
-        return level.clause in AFTER_GROUPING and _has_aggregate(alias[0]) and not _is_aggregated(column)
+        return level.clause in _AFTER_GROUPING and _has_aggregate(alias[0]) and not _is_aggregated(column)
 
     def _bind_alias(
         self,
@@ -181,7 +181,9 @@ class ColumnBinder(Context):
     ) -> Field | None:
         expression, field = alias
         # In `select count(*) as t from t ... having t > 1`, the row of t is out of reach.
-        grouped = level.sees_groups_only and _has_aggregate(expression) and not _is_aggregated(column)
+        grouped = (
+            level.clause in _AFTER_GROUPING and _has_aggregate(expression) and not _is_aggregated(column)
+        )
         is_column = level.columns_named(name.text.lower())
         self.read_namesakes(name, column, level.outer if grouped and not is_column else level)
         self.read(field.origins, column)

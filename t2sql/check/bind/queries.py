@@ -89,7 +89,6 @@ class Binder(ProjectionBinder):
             self.bind_source(lateral, scope)
         for pivot in args.get("pivots") or ():
             self.pivot_all(pivot, scope)
-        scope.groups_by_all = bool((group := args.get("group")) and group.args.get("all"))
         relation = self.bind_select_list(select, scope)
         mark = len(self.flow)
         for clause in [child for child in select.iter_expressions() if child.arg_key not in _OWN_RULES]:

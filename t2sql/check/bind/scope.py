@@ -18,7 +18,6 @@ OUTSIDE = ""  # in place of a model's name: a relation that is not part of the p
 Origin = tuple[str, str]  # a model and its column
 Origins = frozenset[Origin]
 NO_ORIGINS: Origins = frozenset()
-AFTER_GROUPING = frozenset({"having", "qualify", "order", "distinct", "windows"})
 
 
 class Name(NamedTuple):
@@ -110,13 +109,7 @@ class Scope:
     merged_away: set[tuple[Source, str]] = field(default_factory=set)
     aliases: dict[str, tuple[exp.Expr, Field]] = field(default_factory=dict)  # of the select list
     clause: str = "from"  # the one being bound
-    groups_by_all: bool = False
     variables: frozenset[str] = frozenset()  # of list comprehensions
-
-    @property
-    def sees_groups_only(self) -> bool:
-        """If the SELECT aggregates, then here only an aggregate or a group key can read its rows."""
-        return self.clause in AFTER_GROUPING or (self.clause == "select" and not self.groups_by_all)
 
     def chain(self) -> Iterator[Scope]:
         scope: Scope | None = self
