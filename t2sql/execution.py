@@ -49,6 +49,7 @@ class Execution:
                 # Only a person's own comment may allow a finding.
                 runnable = self._check(sql, answer, allow_comments=plan.route != "llm" and not plan.query)
                 self._run(runnable, answer)
+                self._check_result(sql, answer)
                 self._summarize(answer)
         except Stop as stop:
             answer.stop(stop)
@@ -104,6 +105,14 @@ class Execution:
                 answer.columns, answer.rows = result.columns, result.rows
                 answer.truncated, answer.estimate = result.truncated, result.estimate
         answer.notes += answer.estimate.unapplied
+
+    def _check_result(self, sql: str, answer: Answer) -> None:
+        """The proof rests on tests, which the data may have broken since they last ran."""
+        with self.stage("check"):
+            finding = self.workspace.checker.check_result(sql, answer.rows) if self.prove_grain else None
+        if finding:
+            answer.verdict, answer.findings, answer.proof = "unsafe", (finding, *answer.findings), ()
+            raise Stop("blocked", "grain", finding.message)
 
     def _summarize(self, answer: Answer) -> None:
         if self.dry_run:
