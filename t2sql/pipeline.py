@@ -89,6 +89,9 @@ class Pipeline:
         threads = ThreadPoolExecutor(parts.settings.llm.concurrency)
         try:
             yield from threads.map(work, items)
+        except KeyboardInterrupt:
+            self.workspace.warehouse.cancel()
+            raise
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
 

@@ -14,14 +14,14 @@ def describe_trace(entry: Entry) -> list[tuple[str, str]]:
     rows = None if entry.row_count is None else f"{entry.row_count:,}" + " (truncated)" * trace["truncated"]
     facts = [
         ("Id", str(entry.id)),
-        ("Question", entry.question),
+        ("Question", entry.question.strip()),
         ("Asked", f"{entry.at.isoformat(' ')} by {entry.user} through {entry.interface}"),
         ("Role", entry.role),
         ("Outcome", entry.outcome + " (dry run)" * trace["dry_run"]),
         ("Reason", trace["reason"]),
         ("Missing", ", ".join(entry.missing)),
         ("Choices", "\n".join(trace["choices"])),
-        ("Route", _listed(entry.route, trace["source"], confidence)),
+        ("Route", entry.route and _listed(entry.route, trace["source"], confidence)),
         ("Read as", trace["reading"]),
         ("Parameters", "\n".join(f"{name} = {value}" for name, value in trace["parameters"].items())),
         ("Notes", "\n".join(trace["notes"])),

@@ -35,6 +35,7 @@ class Warehouse:
         self.project = project
         self.limits = limits
         self._session = _Session()
+        self._connections: set[Connection] = set()
 
     @contextmanager
     def session(self) -> Iterator[None]:
@@ -82,6 +83,11 @@ class Warehouse:
                         found[name] = columns
         return found
 
+    def cancel(self) -> None:
+        """Stops the queries of other threads, which Ctrl-C does not reach."""
+        for connection in self._connections.copy():
+            connection.cancel()
+
     def version(self) -> str | None:
         """Changes whenever the data may have. None if there is no cheap way to tell."""
         return engine_for(self._target.type).version(self._target)
@@ -114,9 +120,11 @@ class Warehouse:
             connection = Connection(engine_for(self._target.type)(self._target, self.limits))
             connection.open()
             self._session.connection = connection
+            self._connections.add(connection)
         return self._session.connection
 
     def _disconnect(self) -> None:
         connection, self._session.connection = self._session.connection, None
         if connection:
+            self._connections.discard(connection)
             connection.close()

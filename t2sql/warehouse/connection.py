@@ -43,10 +43,10 @@ class Connection:
         try:
             finished = wait([running], engine.limits.timeout_seconds).done
         except BaseException:
-            self._cancel(running)
+            self.cancel()
             raise
         if not finished:
-            self._cancel(running)
+            self.cancel()
             raise timed_out(engine.limits, "was cancelled" if running.done() else "was told to stop")
         try:
             return running.result()
@@ -54,6 +54,8 @@ class Connection:
             raise
         except Exception as error:
             fault, message = engine.diagnose(error)
+            if not self.usable:
+                raise Stop("error", "warehouse", "The query was cancelled.") from None
             self.usable = fault != "unreachable"
             raise stop_for(fault, engine.target.scrub(message), sql, engine.limits) from None
 
@@ -64,8 +66,11 @@ class Connection:
         if idle:
             wait([closing], self._engine.limits.timeout_seconds)
 
-    def _cancel(self, running: Future[Any]) -> None:
+    def cancel(self) -> None:
         """Repeated, because a cancellation that arrives between two statements is lost."""
+        running = self._last
+        if running is None or running.done():
+            return
         self.usable = False
         for _ in range(_CANCEL_TRIES):
             with suppress(Exception):  # The query may have just ended, or the server gone.

@@ -5,7 +5,7 @@ import subprocess
 import sys
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from datetime import date, datetime
 from decimal import Decimal
 
@@ -182,6 +182,15 @@ def test_ctrl_c_cancels_the_query(site):
         signal.signal(signal.SIGINT, handler)
     worker.join(2)  # It waits for the server's reply, so it ends only if the server stopped.
     assert not worker.is_alive()
+
+
+def test_another_threads_query_can_be_cancelled(site):
+    warehouse = site.warehouse()
+    with ThreadPoolExecutor(1) as threads:
+        running = threads.submit(stop_of, warehouse.run, site.runaway)
+        while not wait([running], 0.3).done:
+            warehouse.cancel()
+    assert running.result().reason == "The query was cancelled."
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory from /proc")

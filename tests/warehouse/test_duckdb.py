@@ -166,6 +166,25 @@ def test_default_limits_allow_a_hundred_million_rows(duckdb_site):
     assert estimate.scan_rows >= 10**8
 
 
+@pytest.mark.parametrize(
+    ("sql", "allowed"),
+    [
+        ("select sum(a.total) from {monthly} a join {monthly} b on b.month <= a.month", True),
+        ("select sum(amount / total) from events join {monthly} on month = day % 12", True),
+        (
+            "select count(*) from events e where amount > (select avg(amount) from events where day = e.day)",
+            True,
+        ),
+        ("select sum(a.amount) from events a join events b using (day)", False),
+        ("select sum(a.amount) from events a join events b on a.id < b.id", False),
+    ],
+)
+def test_a_join_with_an_aggregate_is_not_taken_for_a_huge_one(duckdb_site, sql, allowed):
+    monthly = "(select day % 12 as month, sum(amount) as total from events group by 1)"
+    estimate = duckdb_site.warehouse(max_join_rows=10**12).estimate(sql.format(monthly=monthly))
+    assert (estimate.join_rows < 10**6) == allowed
+
+
 def test_rows_scanned_have_a_limit_of_their_own(duckdb_site):
     stop = stop_of(duckdb_site.warehouse(max_scan_rows=1000).run, "select sum(id) from events limit 1")
     assert "about 100,000 rows, over the limit of 1,000" in stop.reason

@@ -50,7 +50,9 @@ class Database:
 
     def handle(self) -> Any:
         handle = self._environment.handle()
-        handle.cursor().execute(f"set enable_progress_bar = false; {self._name and 'use'} {self._name}")
+        root = text_literal(str(self._target.project.root))
+        use = f"use {self._name}" if self._name else ""
+        handle.cursor().execute(f"set enable_progress_bar = false; set file_search_path = {root}; {use}")
         for name, value in self._settings.items():
             # One that can no longer be set is for the whole database, and is in force already.
             with suppress(Exception):

@@ -63,8 +63,6 @@ def restrict_files(cursor: Any, target: Target) -> tuple[str, ...]:
     """Turns off all file and network access but what the models need. Gives what could not be applied."""
     if not cursor.execute("select current_setting('enable_external_access')").fetchall()[0][0]:
         return ()
-    if "file_search_path" not in (target.options.get("settings") or {}):
-        cursor.execute(f"set global file_search_path = {text_literal(str(target.project.root))}")
     patterns = [*_view_patterns(cursor, target), *_inlined_patterns(target.inlined)]
     local = [pattern for pattern in patterns if is_local(pattern)]
     _refuse_namesakes(target, local)

@@ -21,12 +21,13 @@ _WIDTH_OF = {kind: width for width, kinds in _WIDTHS.items() for kind in kinds.s
 _WIDE = 16
 # Leaves that hand on rows which the query has already read or holds as constants.
 _NOT_SCANS = {"EMPTY_RESULT", "DUMMY_SCAN", "COLUMN_DATA_SCAN", "CTE_SCAN", "DELIM_SCAN", "REC_CTE_SCAN"}
+_PASS_ON = {"CTE", "CTE_SCAN", "FILTER", "ORDER_BY", "PROJECTION", "STREAMING_WINDOW", "WINDOW"}
+_EQUALITY_JOINS = {"HASH_JOIN", "LEFT_DELIM_JOIN", "RIGHT_DELIM_JOIN"}
 
 
 def estimate_query(cursor: Any, sql: str, unapplied: tuple[str, ...]) -> Estimate:
     nodes = [node for root in _explain(cursor, sql) for node in _walk(root)]
-    for node in nodes:
-        node["rows"] = _rows(node)
+    _count_rows(nodes)
     joins = [node["rows"] for node in nodes if re.search("JOIN|CROSS_PRODUCT", node["name"])]
     scans = [node for node in nodes if not node["children"] and node["name"] not in _NOT_SCANS]
     join_rows = max(joins, default=None)
@@ -57,18 +58,35 @@ def _stated_rows(node: Node) -> int | None:
     return None if stated is None else int(stated)
 
 
+def _count_rows(nodes: list[Node]) -> None:
+    """Gives each node its `rows`, and says if they are `grouped`: one for each value of some keys."""
+    ctes = {it["extra_info"].get("Table Index"): it["children"][0] for it in nodes if it["name"] == "CTE"}
+    for node in nodes:
+        name, children = node["name"], node["children"]
+        source = children[-1] if name == "CTE" or len(children) == 1 else {}
+        if name == "CTE_SCAN":
+            source = ctes.get(node["extra_info"].get("CTE Index"), {})
+        node["grouped"] = name.endswith("GROUP_BY") or name == "DELIM_SCAN" or source.get("grouped", False)
+        node["rows"] = source["rows"] if name in _PASS_ON and "rows" in source else _rows(node)
+
+
 def _rows(node: Node) -> int:
-    inputs: list[int] = [child["rows"] for child in node["children"]]
-    stated = _stated_rows(node)
-    if node["name"] == "CROSS_PRODUCT":
+    """DuckDB's own figure, mended where it would refuse joins of small aggregates over a large table."""
+    name, inputs = node["name"], [int(child["rows"]) for child in node["children"]]
+    stated = _stated_rows(node) or sum(inputs)
+    if name == "CROSS_PRODUCT":
         return math.prod(inputs)
-    if node["name"] in ("UNGROUPED_AGGREGATE", "DUMMY_SCAN"):
+    if name in ("UNGROUPED_AGGREGATE", "DUMMY_SCAN"):
         return 1
     if str(limit := node["extra_info"].get("Limit") or node["extra_info"].get("Top")).isdigit():
         return min(int(limit), sum(inputs))
-    if node["name"] == "PROJECTION":  # It repeats a guess that was made before the plan was pruned.
-        return sum(inputs)
-    return stated or sum(inputs)
+    if name.endswith("GROUP_BY") and stated >= sum(inputs) // 2:
+        return math.isqrt(sum(inputs))  # Half of the input, or all, is what it says when it has no idea.
+    if name in _EQUALITY_JOINS and any(child["grouped"] for child in node["children"]):
+        return min(stated, sum(inputs))
+    if "JOIN" in name:
+        return min(stated, max(math.prod(inputs), sum(inputs)))
+    return stated
 
 
 def _describe(cursor: Any, table: str) -> tuple[int, dict[str, int]]:
