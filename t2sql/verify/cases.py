@@ -47,7 +47,15 @@ class Case:
         if isinstance(entry, BadEntry):
             return ""
         limits = sorted(entry.limits.items())
-        return digest(entry.question, entry.sql.split(), entry.expect, entry.today, entry.tolerance, limits)
+        return digest(
+            entry.question,
+            entry.sql.split(),
+            entry.expect,
+            entry.today,
+            entry.ordered,
+            entry.tolerance,
+            limits,
+        )
 
 
 def load_cases(workspace: Workspace, files: Sequence[Path] = ()) -> list[Case]:

@@ -30,6 +30,12 @@ _UNGUARDED: dict[str | None, Diagnosis] = {
         "validation", "test", "Check the `unique` tests of the joined models: they prove this query safe."
     ),
 }
+ONLY_THE_FORM = Diagnosis(
+    "generation",
+    "case",
+    "The values are right. Ask for the columns or the order in the question; or drop a column or a "
+    "rounding from the expected SQL; or set `ordered: false`.",
+)
 _CUT = Diagnosis("cost", "setting", "Ask for fewer rows, or raise limits.max_rows in t2sql.yml.")
 _OR_VERIFIED = "add it as a verified question, under an id of its own"
 
@@ -58,7 +64,7 @@ def of_answer(
     needed = expected.models if expected else ()
     if guard := _of_guard(answer):
         return guard
-    if unseen := _unseen(needed, answer):
+    if unseen := _unseen(needed, answer, metrics):
         mend = f"Put the question's words in the description or synonyms of {_places(unseen, catalog)}."
         return Diagnosis("retrieval", "description" if answer.route == "llm" else "synonym", mend)
     if not answer.ok:
@@ -73,12 +79,14 @@ def _of_guard(answer: Answer) -> Diagnosis | None:
     return Diagnosis(*_GUARDS[answer.failure], suggest_mend(gap, Catalog()).advice)
 
 
-def _unseen(needed: Sequence[str], answer: Answer) -> list[str]:
+def _unseen(needed: Sequence[str], answer: Answer, metrics: Sequence[str]) -> list[str]:
     """Models that the LLM was never shown, or that the planner took others for."""
     if answer.attempts:
         shown = {name for attempt in answer.attempts for name in attempt.linked}
         return [name for name in needed if name not in shown] if shown else []
-    took_others = answer.route == "builtin" and answer.ok and not set(needed) & set(answer.models)
+    took_others = (
+        answer.route == "builtin" and answer.ok and not metrics and not set(needed) & set(answer.models)
+    )
     return list(needed) if took_others else []
 
 

@@ -14,8 +14,9 @@ from t2sql.settings.section import validated
 from t2sql.verify import diagnose
 from t2sql.verify.cases import Case
 from t2sql.verify.compare import Comparison, compare
+from t2sql.verify.order import sorted_by
+from t2sql.verify.refs import with_refs
 from t2sql.verify.result import Result
-from t2sql.verify.sql import sorted_by, with_refs
 from t2sql.warehouse import results
 
 _STOPPED = ("clarify", "refused", "blocked")
@@ -72,7 +73,9 @@ class _Run:
         graded = self._grade(entry, expected, answer)
         metrics = _metrics_of(answer, self.catalog)
         diagnosis = None
-        if graded.grade != "correct":
+        if graded.grade == "partial" and answer.ok:
+            diagnosis = diagnose.ONLY_THE_FORM
+        elif graded.grade != "correct":
             diagnosis = diagnose.of_answer(entry, expected, answer, metrics, self.catalog)
         shown = with_refs(answer.sql or "", answer.models, self.catalog)
         return Result(case, graded.grade, graded.difference, expected, answer, diagnosis, shown, metrics)
@@ -96,9 +99,7 @@ class _Run:
             return compare(results.Result((), []), _table(answer))
         if expected is None:
             return Comparison("correct")
-        order = (
-            sorted_by(expected.sql or "", expected.columns, self.catalog.dialect) if expected.rows[1:] else []
-        )
+        order = sorted_by(entry, expected, self.catalog.dialect)
         return compare(_table(expected), _table(answer), order, entry.tolerance)
 
 

@@ -18,7 +18,7 @@ from t2sql.plan.verified.files import Kind, find_files, id_from, load_file, pars
 from t2sql.plan.verified.template import holds_dates
 from t2sql.plan.verified.wording import names_fixed_period
 from t2sql.verify.append import appended
-from t2sql.verify.sql import with_refs
+from t2sql.verify.refs import with_refs
 from t2sql.workspace import Workspace
 
 

@@ -5,8 +5,10 @@ from decimal import Decimal
 
 import pytest
 
+from t2sql.answer import Answer
+from t2sql.plan.verified.entry import Entry
 from t2sql.verify.compare import compare
-from t2sql.verify.sql import sorted_by
+from t2sql.verify.order import sorted_by
 from t2sql.warehouse.results import Result
 
 AB = [("a", 1), ("b", 2)]
@@ -102,16 +104,22 @@ def test_many_like_columns_take_little_time():
 
 
 @pytest.mark.parametrize(
-    ("sql", "places"),
+    ("sql", "case", "places"),
     [
-        ("select a, sum(x) as b from t group by 1", []),
-        ("select a, b from (select * from t order by b) as s", []),
-        ("select a, sum(x) as b from t group by 1 order by b desc, 1", [1, 0]),
-        ("select t.a, sum(x) from t group by 1 order by sum(x)", [1]),
-        ("select a, b from t union all select a, b from u order by b", [1]),
-        ("select a, b from t order by b, hidden", [1]),
-        ("select a, b from t order by hidden", [0, 1]),
+        ("select a, sum(x) as b from t group by 1", {}, []),
+        ("select a, b from (select * from t order by b) as s", {}, []),
+        ("select a, sum(x) as b from t group by 1 order by b, 1", {}, [1, 0]),
+        ("select t.a, sum(x) from t group by 1 order by sum(x)", {}, [1]),
+        ("select a, b from t union all select a, b from u order by b", {}, [1]),
+        ("select a, b from t order by b, hidden", {}, [1]),
+        ("select a, b from t order by hidden desc", {}, [0, 1]),
+        ("select a, b from t order by a", {}, []),
+        ("select a, b from t order by a", {"question": "b by a, alphabetically"}, [0]),
+        ("select a, b from t order by a", {"question": "a with at least 2 b"}, []),
+        ("select a, b from t order by a", {"ordered": True}, [0]),
+        ("select a, b from t order by b desc", {"ordered": False}, []),
     ],
 )
-def test_the_order_that_the_expected_sql_asks_for(sql, places):
-    assert sorted_by(sql, ("a", "b"), "duckdb") == places
+def test_the_order_that_counts(sql, case, places):
+    entry = Entry(**{"id": "x", "question": "b by a", "sql": sql} | case)
+    assert sorted_by(entry, Answer("", sql=sql, columns=("a", "b"), rows=AB), "duckdb") == places

@@ -42,6 +42,7 @@ class Entry(Section):
     expect: Expectation | None = None
     level: str | None = None
     language: str | None = None
+    ordered: bool | None = None
     tolerance: float | None = None
     limits: dict[str, str | int | float] = field(default_factory=dict)
 

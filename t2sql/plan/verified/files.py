@@ -14,7 +14,7 @@ from t2sql.settings.section import validated
 
 Kind = Literal["questions", "verified"]
 
-_FOR_EVERY_ENTRY = ("today", "min_confidence", "tolerance")
+_FOR_EVERY_ENTRY = ("today", "min_confidence", "ordered", "tolerance")
 _DBT_KEYS = {
     "models",
     "sources",
