@@ -33,7 +33,7 @@ def singular(word: str) -> str:
     """A key that a noun shares with its plural. It need not be a word."""
     word = spelled_out(word)
     word = _table("plurals", 0).get(word, word)
-    if len(word) > 3 and word.endswith("s") and not word.endswith(("ss", "sis")):
+    if (len(word) > 3 or word == "ids") and word.endswith("s") and not word.endswith(("ss", "sis")):
         word = word[:-1] if not word.endswith("us") or word in ("skus", "menus") else word
     word = spelled_out(word)
     return re.sub(r"(?<=..)(ie|y)$", "i", re.sub(r"(?<=..)(s|x|z|ch|sh|o)e$", r"\1", word))
@@ -75,6 +75,15 @@ def naming(kind: str) -> frozenset[str]:
 
 def has_word(words: Sequence[str], kind: str) -> bool:
     return not naming(kind).isdisjoint(map(singular, words))
+
+
+def has_verb(words: Sequence[str], kind: str) -> bool:
+    return not _stems(kind).isdisjoint(map(verb_stem, words))
+
+
+@cache
+def _stems(kind: str) -> frozenset[str]:
+    return frozenset(map(verb_stem, vocabulary("en").phrases("naming", kind)))
 
 
 @cache

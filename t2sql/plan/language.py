@@ -28,8 +28,8 @@ class Vocabulary:
     def say(self, message: str, **values: object) -> str:
         return str(self._data["messages"][message]).format(**values)
 
-    def ask(self, question: str, **values: object) -> str:
-        return str(self._data["questions"][question]).format(**values)
+    def ask(self, form: str, **values: object) -> str:
+        return str(self._data["questions"][form]).format(**values)
 
     def phrases(self, *path: str) -> list[str]:
         """The list at `path` in the file; empty if the language has none."""

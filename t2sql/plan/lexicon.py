@@ -8,32 +8,37 @@ from typing import Literal, NamedTuple
 
 from t2sql.catalog.types import Catalog, Column, Join, Metric, Model
 from t2sql.plan import naming as named
+from t2sql.plan.descriptions import echoes_in, name_in, verbs_in
 from t2sql.plan.forms import (
-    has_verb_family,
     has_word,
     is_participle,
+    is_plural,
     name_words,
     singular,
     term_key,
     verb_stem,
 )
-from t2sql.plan.tokens import words_of
+from t2sql.plan.language import vocabulary
 
 # How much less likely a sense is than a term's own name.
+AFTER_METRIC = 0.02
 SHORTENED = 0.1  # without a unit, or a word such as "name"
 VERB = 0.3
 PARTIAL = 0.45  # only the last words of the name
 DESCRIBED = 0.7
 STAGING = 0.8
+ECHO = 0.85
+DERIVED = 0.4
 
 Words = tuple[str, ...]
 
 
 class Sense(NamedTuple):
     """A `role` is a foreign key, read as its parent. A `verb` holds for the rows of `model`; its `column`
-    says when, and its `name` is the foreign key that says who. A `false` is a flag's opposite."""
+    says when, and its `name` is the foreign key that says who. A `false` is a flag's opposite. An `echo`
+    is a word from the description of a model, column or metric."""
 
-    kind: Literal["model", "column", "metric", "measure", "role", "verb", "false"]
+    kind: Literal["model", "column", "metric", "measure", "role", "verb", "false", "echo"]
     model: str
     column: str = ""
     name: str = ""
@@ -66,11 +71,11 @@ class _Builder:
         ]
         marts = {term_key(named.model_words(model)) for model in usable if not named.is_staging(model)}
         for model in usable:
-            self.add(name_words(model.name), Sense("model", model.name))
+            self.add(name_words(model.name), Sense("model", model.name), AFTER_METRIC)
             staging = named.is_staging(model) and bool(marts)
             if not (staging and term_key(named.model_words(model)) in marts):
                 self.lexicon.models.add(model.name)
-                self.add_model(model, STAGING * staging)
+                self.add_model(model, STAGING if staging else DERIVED * self.is_derived(model))
         for metric in self.catalog.metrics.values():
             self.add_metric(metric)
         for source, target in ((self.terms, self.lexicon.terms), (self.stems, self.lexicon.stems)):
@@ -78,10 +83,22 @@ class _Builder:
                 target[key] = [Sense(*sense[:4], cost) for sense, cost in costs.items()]
         return self.lexicon
 
+    def is_derived(self, model: Model) -> bool:
+        """A wide table or summary built from the project's tested models, with no tests of its own."""
+        tested = any(
+            self.catalog.joins_of(parent) and not named.is_staging(self.catalog.models[parent])
+            for parent in model.parents
+            if parent in self.catalog.models
+        )
+        return tested and not model.keys and not self.catalog.joins_of(model.name)
+
     def add_model(self, model: Model, penalty: float) -> None:
         sense, words = Sense("model", model.name), named.model_words(model)
-        self.add_names(sense, " ".join(words), *model.synonyms, cost=penalty)
-        for start in range(1, len(words)):
+        self.add_names(sense, " ".join(words), *model.synonyms, cost=penalty + AFTER_METRIC)
+        self.add_described(sense, model.description, penalty)
+        if (name := name_in(model.description)) and is_plural(name[-1]):
+            self.add(name[-1:], sense, penalty + DESCRIBED)
+        for start in range(1, len(words) - has_word(words[-1:], "vague")):
             self.add(words[start:], sense, penalty + PARTIAL)
         if row := re.search(
             r"\b(?:one|a) (?:row|record) (?:per|for each) ([a-z ]+?)[.,;(]", model.description.lower()
@@ -90,8 +107,9 @@ class _Builder:
         event = Sense("verb", model.name)
         for name in (words, *map(name_words, model.synonyms)):
             if len(name) == 1 or (name is words and name):
-                self.add_stem(name[-1], event, penalty + VERB + 0.1 * (len(name) - 1))
-        for verb in _verbs_in(model.description):
+                for word in (name[-1], re.sub("(?<=....)(al|ment|ance)s?$", "ed", name[-1])):
+                    self.add_stem(word, event, penalty + VERB + 0.1 * (len(name) - 1))
+        for verb in verbs_in(model.description):
             self.add_stem(verb, event, penalty + VERB + 0.1)
         foreign = {j.child_columns[0]: j for j in self.catalog.joins_of(model.name) if j.child == model.name}
         for key, column in (model.columns | model.computed).items():
@@ -99,14 +117,23 @@ class _Builder:
                 self.add_role(model, column, foreign[key], penalty)
             else:
                 self.add_column(model, key, column, penalty)
+        for first in named.name_parts(model)[:1] if len(named.label_columns(model)) == 2 else ():
+            for name in (("name",), ("full", "name")):
+                self.add(name, Sense("column", model.name, first, "whole name"), penalty + 0.05)
         for measure in model.measures:
             self.add(name_words(measure.name), Sense("measure", model.name, name=measure.name), 0.3)
 
     def add_column(self, model: Model, key: str, column: Column, penalty: float) -> None:
         sense, words = Sense("column", model.name, key), name_words(column.name)
         penalty += 0.05  # a metric or model of the same name comes first
+        upstream = (self.catalog.models.get(parent) for parent in model.parents)
+        copied = any(parent and key in parent.columns and not named.is_staging(parent) for parent in upstream)
+        penalty += 0.02 * (copied and not named.is_time(column))
         self.add_names(sense, " ".join(words), *column.synonyms, cost=penalty)
+        self.add_described(sense, column.description, penalty)
         own = named.own_words(model, column)
+        if named.is_identifier(column) and own == words and len(words) > 1:
+            self.add(words[:-1], sense, penalty + DESCRIBED)
         self.add(own, sense, penalty)
         for short, cost in (*_short_forms(words, column), *_short_forms(own, column)):
             self.add(short, sense, penalty + cost)
@@ -123,12 +150,16 @@ class _Builder:
                     self.add_stem(verbs[0], event, penalty + VERB - 0.1, *verbs[1:])
                 elif len(own) < len(words) and name is words and len(verbs) == 2:
                     self.add_stem(verbs[1], event, penalty + VERB - 0.1)
-            for verb in _verbs_in(column.description):
+            for verb in verbs_in(column.description):
                 self.add_stem(verb, event, penalty + VERB)
+            for synonym in column.synonyms:
+                self.add(name_words(_without_date_word(synonym)), event, penalty + VERB)
         elif not named.is_identifier(column):
             core = _without(_without(own, "flags", 0), "units", -1)
             if len(core) == 1 or core[1:] == ("by",):
                 self.add_stem(re.sub("(?<=...)[eo]r$", "ed", core[0]), sense, penalty + PARTIAL)
+            elif named.is_quantity(column):
+                self.add_stem(core[-1], sense, penalty + DESCRIBED)
         if named.is_flag(column) and (other := re.search(r"false for ([a-z]+)", column.description.lower())):
             self.add((other[1],), Sense("false", model.name, key), penalty + DESCRIBED)
 
@@ -145,7 +176,7 @@ class _Builder:
             if len(role) > 1:
                 self.add(role[:-1] if singular(role[-1]) in parent else role[-1:], sense, penalty + PARTIAL)
             self.add_stem(re.sub("(?<=...)([eo]r|ee)$", "ed", role[0]), event, penalty + VERB)
-        for verb in _verbs_in(column.description):
+        for verb in verbs_in(column.description):
             self.add_stem(verb, event, penalty + VERB + 0.1)
 
     def add_metric(self, metric: Metric) -> None:
@@ -154,6 +185,8 @@ class _Builder:
         sense = Sense("metric", metric.models[0], name=metric.name)
         names = [" ".join(name_words(metric.name)), *filter(None, [metric.label]), *metric.synonyms]
         self.add_names(sense, *names)
+        self.add_described(sense, metric.description, 0.0)
+        self.add_filter_names(metric)
         for words in map(name_words, names[:2]):
             if len(words) > 1 and words[0] == "total":
                 self.add(words[1:], sense, 0.02)
@@ -167,6 +200,30 @@ class _Builder:
                     self.add(words[:1], sense, PARTIAL)
                 elif metric.measures[0].agg == "sum":
                     self.add(words[1:], sense, PARTIAL)
+
+    def add_filter_names(self, metric: Metric) -> None:
+        """If "X sales" is sales where a flag is true, then X is a name of that flag, in any language."""
+        flags = [
+            read for read in metric.reads if metric.definition.lower().endswith(f" where {read[1]} = true")
+        ]
+        if metric.type != "simple" or len(flags) != 1:
+            return
+        plain = [
+            other
+            for other in self.catalog.metrics.values()
+            if other.measures == metric.measures and not other.filtered
+        ]
+        for synonym in metric.synonyms:
+            modifier, _, noun = synonym.partition(" ")
+            if any(noun in other.synonyms for other in plain):
+                self.add(name_words(modifier), Sense("column", *flags[0]), PARTIAL)
+
+    def add_described(self, sense: Sense, description: str, penalty: float) -> None:
+        name = name_in(description)
+        if name and not has_word(name[-1:], "vague"):
+            self.add(name, sense, penalty + DESCRIBED)
+        for word in echoes_in(description):
+            self.add_stem(word, sense._replace(kind="echo"), penalty + ECHO)
 
     def add_names(self, sense: Sense, *names: str, cost: float = 0.0) -> None:
         for name in names:
@@ -188,6 +245,12 @@ class _Builder:
             costs[sense] = min(cost, costs.get(sense, cost))
 
 
+def _without_date_word(synonym: str) -> str:
+    """The event that a Korean name of a date is named for; empty if it is no such name."""
+    endings = [word for word in vocabulary("ko").phrases("date_words") if synonym.endswith(word)]
+    return synonym.removesuffix(endings[0]).strip() if endings and len(synonym) > len(endings[0]) + 1 else ""
+
+
 def _short_forms(words: Words, column: Column) -> Iterator[tuple[Words, float]]:
     if named.is_flag(column):
         yield _without(_without(words, "flags", 0), "flags", -1), SHORTENED
@@ -204,6 +267,10 @@ def _short_forms(words: Words, column: Column) -> Iterator[tuple[Words, float]]:
         yield _without(_without(bare, "heads", 0), "heads", 0), SHORTENED
         if bare != words:
             yield words[-1:], PARTIAL
+        if bare != words and has_word(words[-1:], "time_units"):
+            yield (*bare, "time"), SHORTENED
+        if bare == ("quantity",):
+            yield ("unit",), PARTIAL
         if len(bare) == 2 and is_participle(bare[1]):
             yield bare[:1], PARTIAL
     if len(bare) == 2:
@@ -219,15 +286,3 @@ def _without(words: Words, kind: str, at: int) -> Words:
     if len(words) > 1 and has_word([words[at]], kind):
         return words[1:] if at == 0 else words[:-1]
     return words
-
-
-def _verbs_in(description: str) -> list[str]:
-    """The verbs of its first clause, if that holds for every row."""
-    words = words_of(re.split(r"[.,;:(]", description, maxsplit=1)[0])
-    if len(words) > 16 or has_word(words, "hedges"):
-        return []
-    return [
-        word
-        for before, word in zip(("", *words), words, strict=False)
-        if is_participle(word) or has_verb_family(word) or before in ("who", "that")
-    ]

@@ -1,7 +1,8 @@
 """What the name of a model or column says about it."""
 
 from t2sql.catalog.types import Column, Model
-from t2sql.plan.forms import has_word, name_words, naming, singular, verb_stem
+from t2sql.plan.forms import has_verb, has_word, name_words, naming, singular
+from t2sql.plan.language import vocabulary
 from t2sql.plan.tokens import words_of
 
 
@@ -57,26 +58,23 @@ def is_quantity(column: Column) -> bool:
 
 def is_money(column: Column) -> bool:
     words = name_words(column.name)
-    counted = has_word(words, "counts") or (has_word(words, "units") and not has_word(words, "money_units"))
-    return (
-        is_quantity(column)
-        and has_word(words, "money")
-        and not counted
-        and not has_word(words[-1:], "rates_only")
-    )
+    priced = has_word(words, "money") or words[-1:] == ("total",)
+    measured = has_word(words, "units") and not has_word(words, "money_units")
+    counted = has_word(words, "counts") or has_word(words[-1:], "rates_only")
+    return is_quantity(column) and priced and not (measured or counted)
 
 
 def adds_up(column: Column) -> bool:
     """Whether its name alone asks for its sum, as "amount" does and "price" does not."""
-    if column.additive is not None:
-        return column.additive
+    if column.additive is False:
+        return False
     words = name_words(column.name)
     return is_quantity(column) and has_word(words, "sums") and not has_word(words, "rates")
 
 
 def is_planned(column: Column) -> bool:
     """A date that may lie ahead, so that having one does not mean that the event took place."""
-    return not set(map(verb_stem, name_words(column.name))).isdisjoint(map(verb_stem, naming("planned")))
+    return has_verb(name_words(column.name), "planned")
 
 
 def label_columns(model: Model) -> tuple[str, ...]:
@@ -122,3 +120,12 @@ def is_money_model(model: Model) -> bool:
 def is_periodic(model: Model) -> bool:
     """It has a row for each thing on each date."""
     return has_word(name_words(model.name), "periodic")
+
+
+def version_columns(model: Model) -> list[str]:
+    """Those that tell a thing's current row from its earlier ones."""
+    return [
+        name
+        for name in model.columns
+        if " ".join(name_words(name)) in vocabulary("en").phrases("naming", "versions")
+    ]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -97,6 +98,7 @@ class Decline(Exception):
     ) -> None:
         self.failure, self.reason, self.missing = failure, reason, tuple(missing)
         self.questions = tuple(questions)  # candidates for choices, not yet tried
+        self.blamed: Part | None = None  # what did not fit, if another column would not help elsewhere
 
 
 @dataclass
@@ -114,17 +116,20 @@ class Reading:
         return self.text[part.start : part.end]
 
     def replaced(self, part: Part, words: str) -> str:
-        return f"{self.text[: part.start]}{words}{self.text[part.end :]}"
+        before = self.text[: part.start]
+        if words.startswith("with "):  # it brings its own preposition
+            before = re.sub(r"\b(in|on|for|during) $", "", before)
+        return f"{before}{words}{self.text[part.end :]}"
 
     def extended(self, template: str) -> str:
         return self.words.ask(template, question=self.text.rstrip("?.! "))
 
-    def unfit(
-        self, part: Part, message: str = "unplaced", options: Iterable[str] = (), **values: str
-    ) -> Decline:
+    def unfit(self, part: Part, message: str = "unplaced", **values: str) -> Decline:
         reason = self.words.say(message, words=f'"{self.said(part)}"', **values)
         failure: Failure = "not_understood" if message in ("unplaced", "no_subject") else "unsupported"
-        return Decline(failure, reason, questions=[self.replaced(part, option) for option in options])
+        decline = Decline(failure, reason)
+        decline.blamed = None if message in ("no_route", "no_time") else part
+        return decline
 
     def ambiguous(self, part: Part, options: Iterable[str] = (), questions: Iterable[str] = ()) -> Decline:
         reason = self.words.say("ambiguous", words=f'"{self.said(part)}"')

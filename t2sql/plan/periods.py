@@ -21,7 +21,7 @@ UNITS = ("year", "quarter", "month", "week", "day")
 
 @dataclass(frozen=True)
 class PeriodPhrase:
-    """`readings` has two periods for a date such as 07/02/2013, and none for 30 February."""
+    """`readings` has two periods for 07/02/2013 or "the last 3 months", and none for 30 February."""
 
     readings: tuple[Period, ...]
     end: int  # the index of the first token after it
@@ -50,6 +50,13 @@ def periods_at(tokens: list[Token], start: int, today: date, language: Language)
 def _may_begin(key: str, language: Language) -> bool:
     numbers = [keys_of(phrase)[0] for phrase in vocabulary(language).phrases("numbers", "words")]
     return key in numbers or any(keys[0] == key for keys in _words(language).meanings)
+
+
+def written(period: Period) -> str:
+    """In a form that has one reading in every language; empty if the period has an open end."""
+    if not (period.start and period.end):
+        return ""
+    return " ~ ".join(dict.fromkeys(map(date.isoformat, (period.start, period.end - timedelta(days=1)))))
 
 
 def shifted(day: date, unit: str, count: int) -> date:
@@ -132,23 +139,25 @@ class _Reader:
         return first, last
 
     def windows(self, at: int) -> Iterator[PeriodPhrase]:
-        tomorrow = self.today + timedelta(days=1)
         for end, name in self.words.at(self.tokens, at):
             if name.endswith(" to_date"):
-                yield PeriodPhrase((Period(start_of(self.today, name.split()[0]), tomorrow),), end)
-        ahead, past = self.word(at, "next"), self.word(at, "past")
-        after = ahead or past or self.word(at, "last")
-        if not after:
-            return
-        counted = self.count(after) or (past and (after, 1))
-        full = counted and self.word(counted[0], "full")
-        if counted and (found := self.unit(full or counted[0])):
-            (end, unit), count = found, counted[1]
-            if ahead:
-                yield PeriodPhrase((Period(self.today, shifted(self.today, unit, count)),), end)
-            else:
-                stop = start_of(self.today, unit) if full or unit == "quarter" else tomorrow
-                yield PeriodPhrase((Period(shifted(stop, unit, -count), stop),), end)
+                yield self.to_date(Period(start_of(self.today, name.split()[0])), end)
+        for kind in ("next", "past", "last", "the_last"):
+            after = self.word(at, kind)
+            counted = after and (self.count(after) or (kind in ("past", "the_last") and (after, 1)))
+            full = counted and self.word(counted[0], "full")
+            if counted and (found := self.unit(full or counted[0])) and not self.word(found[0], "glue_of"):
+                yield PeriodPhrase(self.window(kind, found[1], counted[1], bool(full)), found[0])
+
+    def window(self, kind: str, unit: str, count: int, full: bool) -> tuple[Period, ...]:
+        """ "The last 3 months" may end today or with last month. "The past 3 months" ends today."""
+        if kind == "next":
+            return (Period(self.today, shifted(self.today, unit, count)),)
+        ends = [start_of(self.today, unit), self.today + timedelta(days=1)]
+        ends = (
+            ends[:1] if full or unit == "quarter" else ends[1:] if kind == "past" or unit == "day" else ends
+        )
+        return tuple(Period(shifted(end, unit, -count), end) for end in ends)
 
     def points(self, at: int) -> Iterator[_Point]:
         if at >= len(self.tokens):

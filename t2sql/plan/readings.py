@@ -48,22 +48,35 @@ def best_reading(lattice: Lattice, schema: Schema, previous: Query | None, agree
             if cost <= least + TIE and fitting:
                 return Outcome(parts, reading, reading.ambiguous(Part("", 0, len(lattice.text))))
             break
-        try:
-            outcome = Outcome(parts, reading, compose(reading, parts, previous))
-        except Decline as decline:
-            outcome = Outcome(parts, reading, decline)
-        if isinstance(outcome.result, Decline) and outcome.result.failure == "not_understood":
+        outcome = _composed(reading, parts, previous)
+        if isinstance(outcome.result, Decline) and outcome.result.failure != "ambiguous":
             failures.append(outcome)
-        elif isinstance(outcome.result, Decline) and outcome.result.failure == "unsupported":
-            failures.insert(
-                len([f for f in failures if f.cost <= cost + 0.3])
-                * bool(failures and failures[0].cost < cost - 0.3),
-                outcome,
-            )
-        else:
+        elif not any(_evades(outcome, failure) for failure in failures):
             fitting.append(outcome)
             least = min(least, outcome.cost)
-    return _chosen(fitting, agree) if fitting else failures[0]
+    return _chosen(fitting, agree) if fitting else min(failures, key=_telling)
+
+
+def _composed(reading: Reading, parts: list[Part], previous: Query | None) -> Outcome:
+    try:
+        return Outcome(parts, reading, compose(reading, parts, previous))
+    except Decline as decline:
+        return Outcome(parts, reading, decline)
+
+
+def _evades(outcome: Outcome, failure: Outcome) -> bool:
+    """A less likely column is no way round a fault that lay elsewhere in the question."""
+    assert isinstance(failure.result, Decline)
+    pairs, blamed = _differences(outcome, failure), failure.result.blamed
+    if not pairs or not blamed or sum(a.cost - b.cost for a, b in pairs) < 0.1:
+        return False
+    return not any(blamed.start <= part.start and part.end <= blamed.end for part, _ in pairs)
+
+
+def _telling(failure: Outcome) -> float:
+    """Of the likelier failures, one that names a cause is worth more than "does not fit"."""
+    assert isinstance(failure.result, Decline)
+    return sum(map(_cost, failure.parts)) + 0.3 * (failure.result.failure == "not_understood")
 
 
 def cheapest(lattice: Lattice) -> list[float]:

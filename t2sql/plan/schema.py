@@ -1,12 +1,12 @@
 """What the rules need to know about models: their keys, labels, dates, money and neighbours."""
 
+import re
 from collections.abc import Iterable
 from functools import cache
 
 from t2sql.catalog.types import Column, Metric, Model
 from t2sql.plan import naming
-from t2sql.plan.forms import has_word, name_words, singular, verb_stem
-from t2sql.plan.forms import naming as listed
+from t2sql.plan.forms import has_verb, has_word, name_words, singular, verb_stem
 from t2sql.plan.language import Vocabulary, vocabulary
 from t2sql.plan.lexicon import lexicon_of
 from t2sql.plan.tokens import is_korean, words_of
@@ -85,7 +85,7 @@ class Schema:
 
     def is_money(self, metric: Metric) -> bool:
         column = self.summed_column(metric)
-        named = has_word(name_words(metric.name), "money") and not has_word(name_words(metric.name), "counts")
+        named = naming.is_money(Column(metric.name, "decimal"))
         return metric.measures[0].agg == "sum" and (named or bool(column and naming.is_money(column)))
 
     def money_columns(self, model: str) -> list[str]:
@@ -99,9 +99,14 @@ class Schema:
         ]
         return plain or list(found)
 
-    def has_quantity(self, model: str) -> bool:
-        """One of its rows may stand for several units."""
-        return any(has_word(name_words(name), "quantities") for name in self.model(model).columns)
+    def quantities(self, model: str) -> list[str]:
+        """The columns by which one of its rows stands for several units."""
+        columns = self.model(model).columns
+        return [
+            name
+            for name in columns
+            if has_word(name_words(name), "quantities") and naming.adds_up(columns[name])
+        ]
 
     def scale_columns(self, model: str, scale: str) -> list[str]:
         """What "longest" or "cheapest" may measure."""
@@ -117,14 +122,14 @@ class Schema:
 
     def bottom(self, path: Path) -> str:
         """The model on a path that has the most rows."""
-        return [step.target for step in path.steps if not step.up][-1]
+        return next((step.target for step in reversed(path.steps) if not step.up), path.steps[0].source)
 
     def name(self, words: Vocabulary, model: str, column: str = "") -> str:
         """What to call a model or column in a question."""
         owner = self.model(model)
         thing = self.column(model, column) if column else owner
         own = " ".join(name_words(thing.name) if column else naming.model_words(owner))
-        return _in_language(words, own, thing.synonyms)
+        return _in_language(words, re.sub(" (at|on)$", " date", own), thing.synonyms)
 
     def full_name(self, words: Vocabulary, model: str, column: str) -> str:
         """With its model's name, unless the column's has it."""
@@ -141,8 +146,7 @@ class Schema:
             found = ()
         if not found:
             return tuple(Field(model, n) for n, c in self.model(model).columns.items() if naming.is_year(c))
-        later = set(map(verb_stem, listed("later")))
-        first = [f for f in found if later.isdisjoint(map(verb_stem, name_words(f.column)))]
+        first = [f for f in found if not has_verb(name_words(f.column), "later")]
         own = [field for field in first if self.is_named_for_rows(field)]
         return found if len(found) == 1 else tuple(own or first or found)
 

@@ -8,7 +8,7 @@ from typing import cast
 from t2sql.plan import naming
 from t2sql.plan.forms import converses, is_participle, is_plural, singular, term_key, verb_stem
 from t2sql.plan.language import Vocabulary
-from t2sql.plan.lexicon import PARTIAL, Sense
+from t2sql.plan.lexicon import PARTIAL, SHORTENED, Sense
 from t2sql.plan.numbers import number_at
 from t2sql.plan.parts import Part
 from t2sql.plan.periods import periods_at
@@ -62,7 +62,12 @@ def tag(text: str, words: Vocabulary, schema: Schema, today: date, context: tupl
     senses = [found for start in range(len(tokens)) for found in _senses(lattice, schema, start)]
     _locate(lattice, schema, senses, context)
     near = set(lattice.near)
+    names = {(a, b) for a, b, sense in senses if sense.kind in ("model", "metric") and sense.cost < SHORTENED}
     for start, end, sense in senses:
+        # The very name of a model or metric is nothing else, except as a verb: "did they visit".
+        weak = sense.cost > 2 * SHORTENED if sense.kind != "verb" else is_plural(tokens[end - 1].key)
+        if weak and (start, end) in names:
+            continue
         if sense.model in near and (part := _term(lattice, schema, start, end, sense)):
             lattice.spans[start].append((end, part))
     for start in range(len(tokens)):
@@ -87,7 +92,11 @@ def _locate(
         anchors += [sense.model for sense in named]
     lattice.mentioned = set(anchors)
     for found in sorted(by_span.values(), key=len):
-        models = {sense.model for sense in found if sense.kind != "verb" or len(found) < 5}
+        models = {
+            sense.model
+            for sense in found
+            if sense.kind != "echo" and (sense.kind != "verb" or len(found) < 5)
+        }
         if len(models) <= MAX_NEAR and models.isdisjoint(schema.near(anchors)) | (not lattice.mentioned):
             anchors += models
     if not anchors and len(schema.lexicon.models) <= MAX_NEAR:
@@ -129,7 +138,9 @@ def _stem_senses(lattice: Lattice, schema: Schema, start: int) -> Iterator[tuple
             if s.kind == "verb"
         ]
         yield from (
-            (start, end, sense) for sense in _merged(found) if sense.kind == "verb" or _is_verb_form(verb)
+            (start, end, sense)
+            for sense in _merged(found)
+            if sense.kind in ("verb", "echo") or _is_verb_form(verb)
         )
         particle = end + (end < len(tokens) and tokens[end].key == "-")
         if particle < len(tokens):
@@ -182,9 +193,16 @@ def _term(lattice: Lattice, schema: Schema, start: int, end: int, sense: Sense) 
                 "whole": sense.name.startswith("*"),
             }
             return part.but(*(form for form in forms if forms[form]), arg=role)
+        case "echo":
+            return part.but(arg=sense.name)
         case "column" | "false":
             cost = sense.cost + UNMENTIONED * (sense.model not in lattice.mentioned)
-            return part.but(*["false"] * (sense.kind == "false"), tag="column", cost=cost)
+            traits = {
+                "false": sense.kind == "false",
+                "whole": sense.name,
+                "participle": is_participle(last.key),
+            }
+            return part.but(*(trait for trait in traits if traits[trait]), tag="column", cost=cost)
     return part
 
 
@@ -198,11 +216,16 @@ def _grammar(lattice: Lattice, start: int) -> Iterator[tuple[int, Part]]:
 
 
 def _is_content(lattice: Lattice, start: int, end: int, tag: str) -> bool:
-    """Whether what looks like a small word is not one: "IT", "grade A", or a particle that begins a word."""
+    """Whether what looks like a small word is not one: "IT", "us sales", or a particle that begins a word."""
     token = lattice.tokens[start]
     if token.kind == "syllable":
         free = end - start > 1 or token.key in lattice.words.phrases("free")
         return not token.joined and (tag == "ending" or (tag == "mark" and not free))
+    following = lattice.spans[end] if end < len(lattice.tokens) and tag == "filler" else []
+    if lattice.tokens[end - 1].key in lattice.words.phrases("pronouns") and any(
+        p.tag in TERMS for _, p in following
+    ):
+        return True
     shouted = token.kind == "word" and token.text.isupper() and token.text not in ("I", "AND", "OR", "OK")
     return shouted and end - start == 1 and (start > 0 or token.text != "A") and not lattice.text.isupper()
 
@@ -246,10 +269,18 @@ def _keep_terms_from_being_skipped(lattice: Lattice) -> None:
         (start, end)
         for start, end, part in lattice.all()
         if part.tag in ("model", "column", "measure") and part.cost < PARTIAL and part.end - part.start > 3
+        if not any(
+            b == end and other.tag in ("function", "count", "unit") for b, other in lattice.spans[start]
+        )
     ]
     for start, spans in enumerate(lattice.spans):
+        if all(lattice.tokens[before].key == "please" for before in range(start)) and any(
+            p.arg == "show" for _, p in spans
+        ):
+            spans[:] = [(end, part) for end, part in spans if part.tag not in TERMS or end > start + 1]
+            continue
         spans[:] = [
-            (end, part.but(cost=end - start + 0.5) if part.tag in SMALL_WORDS and hides else part)
+            (end, part.but(cost=end - start + 0.5) if part.tag in (*SMALL_WORDS, "scale") and hides else part)
             for end, part in spans
             for hides in [any(start <= a and b <= end for a, b in terms)]
             if not (part.tag == "filler" and hides)

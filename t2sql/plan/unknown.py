@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from t2sql.plan.forms import singular, term_key
 from t2sql.plan.parts import Decline
 from t2sql.plan.schema import Schema
-from t2sql.plan.tagging import SMALL_WORDS, TERMS, Lattice
+from t2sql.plan.tagging import SMALL_WORDS, TERMS, UNMENTIONED, Lattice
 from t2sql.plan.tokens import fold, words_of
 from t2sql.plan.values import Values
 
@@ -89,7 +89,16 @@ def declined(lattice: Lattice, schema: Schema, values: Values, gaps: list[Gap]) 
         part for _, _, part in lattice.all() if part.tag in ("count", "function", "by", "rank", "much")
     ]
     start, end = gaps[0]
-    column = next((p for a, b, p in lattice.all() if p.tag == "column" and (b == start or a == end)), None)
+    column = next(
+        (
+            p
+            for a, b, p in lattice.all()
+            if p.tag == "column"
+            and p.cost < 0.15 + UNMENTIONED * (p.model not in lattice.mentioned)
+            and (b == start or a == end)
+        ),
+        None,
+    )
     if column and schema.column(column.model, column.column).kind != "text":
         column = None
     near = [
@@ -98,15 +107,15 @@ def declined(lattice: Lattice, schema: Schema, values: Values, gaps: list[Gap]) 
     ]
     held = [value for value in near if set(words_of(missing[0])) < set(words_of(value))]
     proper = not missing[0].islower() and missing[0].isascii() and start > 0
+    alike = _nearest_terms(schema, missing[0])
     if (
         not operators
-        and not any(part.tag != "value" and part.cost < 0.4 for part in terms)
+        and not (alike and len(missing) == 1 and len(words_of(missing[0])) < 4)
+        and not any("label" in p.traits or (p.tag != "value" and p.cost < 0.4) for p in terms)
         and not (proper and held)
     ):
         return Decline("off_topic", words.say("off_topic"), missing)
-    nearest = list(
-        dict.fromkeys([*_nearest_terms(schema, missing[0]), *near] if not (proper or column) else near)
-    )[:5]
+    nearest = list(dict.fromkeys([*alike, *near] if not (proper or column) else near))[:5]
     span = lattice.part("", start, end)
     questions = [lattice.text[: span.start] + term + lattice.text[span.end :] for term in nearest]
     quoted = ", ".join(f'"{word}"' for word in missing[:5])

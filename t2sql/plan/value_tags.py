@@ -52,9 +52,8 @@ def _matches(
             if last.kind == "symbol" or last.key == "'s":
                 found = [match for match in found if fold(match.value).endswith(last.key)]
             if not found and end - start < 8 and last.kind != "symbol":
-                korean = start not in covered and end - start > 1 and is_korean(phrase)
-                names = _country_names(term_key(words_of(phrase)), korean)
-                found = [m for name in names for m in values.find(name) if _fits_country(m, name)]
+                korean = start not in covered and end - start > 1
+                found = countries_in(phrase, values) if korean or not is_korean(phrase) else []
             if found:
                 yield start, end, found
 
@@ -157,7 +156,8 @@ def _identified(lattice: Lattice, schema: Schema, values: Values, part: Part, ma
 
 
 def _keep_from_being_skipped(lattice: Lattice, start: int, end: int) -> None:
-    lattice.spans[start] = [(b, part) for b, part in lattice.spans[start] if (b, part.tag) != (end, "filler")]
+    for spans in lattice.spans[max(start - 3, 0) : start + 1]:
+        spans[:] = [(reach, part) for reach, part in spans if part.tag != "filler" or reach < end]
 
 
 def _fits_country(match: Match, name: str) -> bool:
@@ -165,8 +165,10 @@ def _fits_country(match: Match, name: str) -> bool:
     return not match.loose and (len(name) > 2 or name in ("US", "UK") or "country" in match.column)
 
 
-def _country_names(key: str, korean: bool) -> list[str]:
-    return _countries(korean).get(key, [])
+def countries_in(phrase: str, values: Values) -> list[Match]:
+    """The values that are another name of the country that the phrase names."""
+    names = _countries(is_korean(phrase)).get(term_key(words_of(phrase)), [])
+    return [match for name in names for match in values.find(name) if _fits_country(match, name)]
 
 
 @cache

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from datetime import timedelta
-from typing import cast
+from typing import Literal, cast
 
 from t2sql.plan import naming
 from t2sql.plan.parts import EDGE, Part, Reading
@@ -29,6 +29,7 @@ from t2sql.query.types import (
     Query,
     Rollup,
 )
+from t2sql.query.walk import fields_of
 
 Simple = MetricRef | Aggregate
 
@@ -47,7 +48,13 @@ def aggregated(reading: Reading, frame: Frame) -> Query:
     limits, arithmetic = frame.take("limit"), frame.take("ratio", "arithmetic")
     _take_currency(reading, frame)
     heads, splits, per = _take_groups(reading, frame)
-    _check_listed_periods(reading, frame, heads + splits)
+    if (
+        (frame.listed or frame.ask == "which")
+        and not heads + splits
+        and all(isinstance(m.measure, MetricRef) for m in frame.find("measure"))
+    ):
+        raise reading.unfit(frame.find("measure")[0])
+    _check_lists(reading, frame, heads + splits)
     timed = next(
         (p for p in heads + splits + per if p.tag in ("unit", "cycle") and not p.model),
         comparison and comparison.part,
@@ -101,7 +108,15 @@ def _measures(reading: Reading, frame: Frame) -> list[Part]:
     for part in measures:
         earlier = frame.parts[: frame.parts.index(part)]
         stated = part.has("in", "from", "for", "a", "via") and any(p.tag == "model" for p in earlier)
-        if "every" in part.traits or (stated and not part.has("their")):
+        # "Customers with refunds" are some of the customers; "with their refunds" are all.
+        bare = "implied" in part.traits or (
+            isinstance(part.measure, MetricRef) and "total" not in part.traits
+        )
+        stated |= (
+            bare and part.has("with", "have", "that") and bool(earlier or frame.shown) and not frame.ranked
+        )
+        stated |= part.has("that", "have") and "counted" in part.traits and bool(earlier)
+        if "every" in part.traits or (stated and not part.has("their") and "criterion" not in part.traits):
             raise reading.unfit(part)
     return measures
 
@@ -142,6 +157,9 @@ def _take_groups(reading: Reading, frame: Frame) -> tuple[list[Part], list[Part]
             and not frame.find("threshold")
             and not any("criterion" in m.traits for m in measures)
         ):
+            raise reading.unfit(part)
+        entities = [g for g in heads + splits if g.tag == "model"]
+        if entities and part.model and not entity and "asked" not in part.traits:
             raise reading.unfit(part)
     for trend in frame.take("trend"):
         if not any(part.tag == "unit" for part in splits):
@@ -208,18 +226,37 @@ def _bind(reading: Reading, frame: Frame, part: Part, groups: list[Part], timed:
         ]
     restriction = restrict(reading, measure, parts, timed)
     assert measure.measure
+    _check_counts_something(reading, measure, groups)
+    if (metric := schema.metric(measure.measure)) and metric.filtered:
+        # A condition on what the metric itself filters by more likely speaks of the model of that name.
+        tested = {(f.model, f.column) for c in restriction.conditions for f in fields_of(c) if f}
+        reading.cost += 0.3 * any(
+            (model, column) in metric.reads
+            for model, column in tested | {(g.model, g.column) for g in groups}
+        )
     for group in targets:
         if not all(schema.reaches(base, group.model, group.via) for base in schema.bases(measure.measure)):
-            tested = any(c.kind in ("exists", "not", "among") for c in restriction.conditions)
-            metric = schema.metric(measure.measure)
+            existence = any(c.kind in ("exists", "not", "among") for c in restriction.conditions)
             counts = (
                 metric.type == "simple" and metric.measures[0].agg.startswith("count")
                 if metric
                 else getattr(measure.measure, "function", "") != "sum"
             )
-            if tested or not counts:
+            if existence or not counts:
                 raise many_side(reading, part, group)
     return _Bound(measure, measure.measure, restriction.conditions, restriction.time)
+
+
+def _check_counts_something(reading: Reading, measure: Part, groups: list[Part]) -> None:
+    """A count of rows by the rows themselves is always 1."""
+    key = reading.schema.key(measure.model)
+    own = [
+        g
+        for g in groups
+        if g.model == measure.model and not g.via and (g.tag == "model" or (g.column,) == key)
+    ]
+    if own and getattr(measure.measure, "function", "") == "count":
+        raise reading.unfit(own[0])
 
 
 def _restrictions(reading: Reading, frame: Frame, measure: Part) -> list[Part]:
@@ -263,8 +300,20 @@ def _restrictions(reading: Reading, frame: Frame, measure: Part) -> list[Part]:
     return [*shared_adjectives, *kept]
 
 
-def _check_listed_periods(reading: Reading, frame: Frame, groups: list[Part]) -> None:
-    """ "In 2023 and 2024" may ask for one total or for two."""
+def _check_lists(reading: Reading, frame: Frame, groups: list[Part]) -> None:
+    """ "In 2023 and 2024" and "open and closed tickets" may ask for one total or for two."""
+    for measure in frame.find("measure") if not groups and "combined" not in frame.marks else ():
+        for part in measure.inner:
+            if (
+                part.tag == "condition"
+                and "and" in part.traits
+                and reading.schema.reaches(measure.model, part.model)
+            ):
+                values = [reading.said(member) for member in part.inner]
+                joints = [
+                    reading.words.phrases(*kind)[0] for kind in (("marks", "or"), ("operators", "versus"))
+                ]
+                raise reading.ambiguous(part, [f" {joint} ".join(values) for joint in joints])
     for part in frame.find("period"):
         single = (
             not groups
@@ -345,7 +394,9 @@ def _rolled_up(
 def _calculated(reading: Reading, query: Query, operators: list[Part]) -> tuple[Query, Measure]:
     if len(operators) > 1 or len(query.measures) != 2:
         raise reading.unfit(operators[0])
-    result = Calculation(query.measures[0], "-" if operators[0].arg == "-" else "/", query.measures[1])
+    result = Calculation(
+        query.measures[0], cast(Literal["+", "-", "/"], operators[0].arg or "/"), query.measures[1]
+    )
     return replace(query, measures=(*query.measures, result)), result
 
 

@@ -53,8 +53,6 @@ class Comparison:
             relative = Calculation(absolute, "/", before)
             shown: tuple[Measure, ...] = (before, after)
         else:
-            if time:
-                raise reading.unfit(self.part)
             absolute, relative = (Change(measure, cast(Grain, self.grain), way) for way in (False, True))
             shown = (measure,)
         if (

@@ -1,5 +1,7 @@
 """From one tagging of a question to its `Query`. The rules are listed here, in the order that they apply."""
 
+from dataclasses import replace
+
 from t2sql.plan import naming
 from t2sql.plan.forms import has_word, name_words
 from t2sql.plan.parts import EDGE, Part, Reading, Rewrite, at, rewritten
@@ -10,14 +12,16 @@ from t2sql.plan.rules.frame import Frame, framed, grouping
 from t2sql.plan.rules.heads import take_head
 from t2sql.plan.rules.listing import listed
 from t2sql.plan.rules.ranking import take_order
-from t2sql.query.types import AnyOf, Not, Query
+from t2sql.query.types import AnyOf, Not, Period, Query
 
 
 def compose(reading: Reading, tagged: list[Part], previous: Query | None) -> Query:
     """Raises `Decline` if any part is left without a role."""
     parts = rewritten(
         reading,
-        _with_marks(reading, tagged),
+        _with_marks(reading, _without_echoes(reading, tagged)),
+        limits.unit_first,
+        measures.periodic_average,
         limits.amount,
         limits.limit,
         nouns.compound,
@@ -30,7 +34,9 @@ def compose(reading: Reading, tagged: list[Part], previous: Query | None) -> Que
         conditions.dated,
         conditions.null_test,
         nouns.adjective,
+        nouns.noun_modifier,
         nouns.stray_modifier,
+        nouns.ownership,
     )
     if reading.words.head_final:
         parts = [part._replace(marks=part.after, after=part.marks) for part in reversed(parts)]
@@ -39,6 +45,7 @@ def compose(reading: Reading, tagged: list[Part], previous: Query | None) -> Que
         parts,
         measures.head_first,
         measures.money,
+        measures.extremes,
         measures.count,
         measures.late_count,
         measures.function,
@@ -55,7 +62,30 @@ def compose(reading: Reading, tagged: list[Part], previous: Query | None) -> Que
     take_order(reading, frame)
     take_head(reading, frame)
     _take_now(reading, frame)
+    _take_as_of(reading, frame)
     return aggregated(reading, frame) if frame.find("measure") else listed(reading, frame)
+
+
+def _without_echoes(reading: Reading, tagged: list[Part]) -> list[Part]:
+    """A word from a description is accounted for by the thing that it describes, and "records" by a model."""
+    for index, part in enumerate(tagged):
+        if part.tag == "rows" and "model" not in (at(tagged, index - 1).tag, at(tagged, index + 2).tag):
+            raise reading.unfit(part)
+        if part.tag == "echo":
+            described = (other for other in tagged if other.tag in nouns.NOUNS and other.model == part.model)
+            if not any(
+                other.column == part.column and getattr(other.measure, "name", "") == part.arg
+                for other in described
+            ):
+                raise reading.unfit(part)
+            if at(tagged, index - 1).tag in ("not", "by") or at(tagged, index - 1).arg in (
+                "with",
+                "a",
+                "from",
+                "only",
+            ):
+                raise reading.unfit(part)
+    return [part for part in tagged if part.tag not in ("echo", "rows")]
 
 
 def _with_marks(reading: Reading, tagged: list[Part]) -> list[Part]:
@@ -113,20 +143,35 @@ def _alternatives(reading: Reading, parts: list[Part], index: int) -> Rewrite:
 
 def _check_links(reading: Reading, parts: list[Part]) -> None:
     """A verb such as "handled" must have two things to relate, or it may be a filter."""
-    things = {
-        (p.model, p.column if p.tag in ("column", "condition") else "", p.via)
-        for part in parts
-        for p in (part, *part.inner)
-        if p.model
-    }
+    every = [p for part in parts for p in (part, *part.inner) if p.model]
+    things = {(p.model, p.column if p.tag in ("column", "condition") else "", p.via) for p in every}
+    if len(things) > 1 or any(part.tag == "share" or part.arg == "who" for part in parts):
+        return
+    staged = any(
+        has_word(name_words(name), "states") for p in every for name in reading.schema.model(p.model).columns
+    )
     for part in parts:
-        if (
-            part.tag == "link"
-            and part.arg != "occur"
-            and len(things) < 2
-            and not any(p.tag in ("ask", "share") and p.arg in ("who", "") for p in parts)
+        ours = part.has("do") and part is parts[-1]  # "how many do we run"
+        if part.tag == "link" and (
+            staged if part.arg == "event" else part.arg in ("relate", "place") and not ours
         ):
             raise reading.unfit(part)
+
+
+def _take_as_of(reading: Reading, frame: Frame) -> None:
+    """A balance "as of" a date is the last one until then. For other measures that is unclear."""
+    for as_of in frame.find("as_of"):
+        period = at(frame.parts, frame.parts.index(as_of) + 1)
+        metrics = [reading.schema.metric(part.measure) for part in frame.find("measure")]
+        balances = [
+            m and (m.type == "cumulative" or any(x.non_additive_over for x in m.measures)) for m in metrics
+        ]
+        if not (period.period and period.period.unit and balances and all(balances)):
+            raise reading.unfit(as_of)
+        if period.period.unit == "day" and all(m and m.type != "cumulative" for m in metrics):
+            until = tuple(Period(end=day.end) for day in period.period.readings)
+            frame.swap(period, period.but(period=replace(period.period, readings=until)))
+        frame.parts.remove(as_of)
 
 
 def _take_now(reading: Reading, frame: Frame) -> None:

@@ -74,7 +74,8 @@ def _names(noun: Part, value: Part) -> bool:
         return False
     if noun.tag == "model":
         return "label" in value.traits and not ("plural" in noun.traits and not value.inner)
-    return noun.tag == "column" and noun.column == value.column
+    whole = "whole" in noun.traits and "label" in value.traits
+    return noun.tag == "column" and (noun.column == value.column or whole)
 
 
 def _named(noun: Part, value: Part) -> Part:
@@ -141,16 +142,16 @@ def null_test(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     )
     if absent and _is_optional(reading, second) and second.only("a", "have", "with", "their"):
         if not _is_compared(at(parts, index + 2)):
-            return [_presence(reading, second, False).over(first, second)], 2
+            return [_presence(reading, second, False, first.tag == "null").over(first, second)], 2
     if not _is_optional(reading, first):
         return None
     if second.tag == "null" or (second.tag == "not" and second.arg == "not" and reading.words.head_final):
-        return [_presence(reading, first, False).over(first, second)], 2
+        return [_presence(reading, first, False, second.tag == "null").over(first, second)], 2
     if second.tag == "not" and at(parts, index + 2).tag == "null":
-        return [_presence(reading, first, True).over(first, parts[index + 2])], 3
+        return [_presence(reading, first, True, True).over(first, parts[index + 2])], 3
     had = first.has("a") and first.has("with", "have") and not _is_compared(second)
     if had or (reading.words.head_final and "with" in first.after and "in" not in first.after):
-        return [_presence(reading, first, True)], 1
+        return [_presence(reading, first, True, False)], 1
     return None
 
 
@@ -164,11 +165,11 @@ def _is_compared(part: Part) -> bool:
     )
 
 
-def _presence(reading: Reading, part: Part, present: bool) -> Part:
-    """An amount of zero is as good as none."""
+def _presence(reading: Reading, part: Part, present: bool, strict: bool) -> Part:
+    """An amount of zero is as good as none, unless the question says "null" or "missing"."""
     field = Field(part.model, part.column)
     tests: tuple[Condition, ...] = (Compare(field, "not_null"),)
-    if naming.is_quantity(reading.schema.column(part.model, part.column)):
+    if not strict and naming.is_quantity(reading.schema.column(part.model, part.column)):
         tests += (Compare(field, "!=", (0,)),)
     return part.but("presence", tag="condition", conditions=tests if present else negated(tests))
 

@@ -8,7 +8,7 @@ from t2sql.plan.rules.frame import Frame, is_flag
 from t2sql.plan.rules.groups import groups_of
 from t2sql.plan.rules.measures import implied
 from t2sql.plan.rules.restrictions import many_side, restrict
-from t2sql.query.types import Aggregate, Condition, Group, MetricRef, Not, Order, Query
+from t2sql.query.types import Aggregate, Condition, Group, Measure, MetricRef, Not, Order, Query
 from t2sql.query.walk import fields_of, parts_of
 
 
@@ -44,7 +44,7 @@ def followed_up(reading: Reading, frame: Frame, previous: Query) -> Query:
         if not all(
             reading.schema.reaches(head.model, group.model, group.via) for head in heads if group.model
         ):
-            raise many_side(reading, EDGE, group)
+            raise many_side(reading, heads[0], group)
     new = tuple(
         g for group in groups for g in groups_of(reading, reading.base, group.but("measured"), found[0].time)
     )
@@ -103,13 +103,18 @@ def _with_rank(reading: Reading, frame: Frame, query: Query) -> Query:
     if not ranks:
         return query
     counts = [n.values[0] for n in frame.take("number") if isinstance(n.values[0], int) and n.values[0] > 0]
-    by = query.order[0].by if query.order else query.measures[-1] if query.measures and query.groups else None
+    by = query.order[0].by if query.order else _main_measure(query)
     if by is None or len(ranks) > 1 or len(counts) != (ranks[0].tag == "rank") or frame.groups:
         raise reading.unfit(ranks[0])
     descending = ranks[0].arg in ("top", "most", "best", "desc")
     limit = int(counts[0]) if counts else query.limit
     where = query.where + (present(reading, reading.base, query.groups[:1]) if counts else ())
     return replace(query, order=(Order(by, descending),), limit=limit, where=tuple(dict.fromkeys(where)))
+
+
+def _main_measure(query: Query) -> Measure | None:
+    derived = [measure for measure in query.measures if not isinstance(measure, MetricRef | Aggregate)]
+    return next(iter(derived[::-1] or query.measures), None) if query.groups else None
 
 
 def _with_groups(frame: Frame, query: Query, groups: tuple[Group, ...]) -> Query:

@@ -53,8 +53,25 @@ def grouping(reading: Reading, parts: list[Part], index: int) -> Rewrite:
         return [by.but("grouped", tag="unit")], 1
     if by.tag != "by":
         return None
+    if by.arg in ("every", "each") and _is_universal(parts, index):
+        return None
+    by = by.but(arg="each") if by.arg == "every" else by
     if first.tag == "distinct":
         return [by], 2
+    if not first.tag and by.arg == "each" and any(part.tag in _GROUPS for part in parts[:index]):
+        return [], 1  # "list the cities and the number of stores in each"
+    if (
+        by.arg == "by"
+        and first.tag in ("rank", "scale", "threshold", "both")
+        and at(parts, index - 1).tag in ("verb", "link")
+    ):
+        return [first], 2
+    if (
+        by.arg == "across"
+        and first.tag == "column"
+        and not any(part.tag in ("versus", "breakdown") for part in parts)
+    ):
+        return ([], 2) if first.has("all") and not first.inner else None
     if first.tag == "by":
         return [first._replace(marks=by.marks)], 2
     marked = first._replace(marks=first.marks | by.marks | {"by"})
@@ -80,6 +97,19 @@ def grouping(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     return [member.but("grouped", by.arg) for member in members], len(members) + 1
 
 
+def _is_universal(parts: list[Part], index: int) -> bool:
+    """ "Who ordered every month" is no grouping."""
+    verbs = [part for part in parts[:index] if part.tag in ("verb", "link") or part.has("that")]
+    relative = any(part.has("that") for part in verbs) or (bool(verbs) and parts[0].arg in ("which", "who"))
+    ranks = any(part.tag in ("rank", "scale") for part in parts)
+    counts = any(part.tag == "measure" for part in parts[:index])
+    return not ranks and (
+        relative
+        and not counts
+        or (parts[index].arg == "every" and bool(verbs) and (relative or at(parts, index - 1).tag == "verb"))
+    )
+
+
 def _is_agent(parts: list[Part], index: int) -> bool:
     """ "Placed by customers in Peru" and "across all stores" name no group."""
     by, noun, following = parts[index], at(parts, index + 1), at(parts, index + 2)
@@ -87,7 +117,7 @@ def _is_agent(parts: list[Part], index: int) -> bool:
         return False
     plural = "plural" in noun.traits
     if by.arg == "across":
-        return plural
+        return plural and not any(part.tag in ("versus", "breakdown") for part in parts)
     passive = at(parts, index - 1).tag in ("verb", "link")
     described = bool(noun.inner) or (
         following.tag in ("condition", "verb", "not", "threshold")
@@ -149,6 +179,8 @@ def framed(reading: Reading, parts: list[Part]) -> Frame:
             and at(frame.parts, index + 1).only("of", "all")
         ):
             frame.swap(noun, noun.but("asked"))
+        if ask.arg == "what" and noun.tag == "model" and noun.has("do"):
+            raise reading.unfit(ask)  # "what did they pay" does not ask for them
         if ask.arg == "where" or (frame.ask and frame.ask != ask.arg and "what" not in (frame.ask, ask.arg)):
             raise reading.unfit(ask)
         frame.ask = ask.arg if ask.arg != "what" or not frame.ask else frame.ask

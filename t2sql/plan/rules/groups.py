@@ -4,7 +4,7 @@ from typing import cast
 
 from t2sql.plan import naming
 from t2sql.plan.parts import Part, Reading
-from t2sql.plan.rules.routes import is_to_one, route, via_of
+from t2sql.plan.rules.routes import is_to_one, old_versions, route, via_of
 from t2sql.query.types import DatePart, Field, Grain, Group
 
 JOINED = 0.1
@@ -19,11 +19,13 @@ def groups_of(reading: Reading, base: str, part: Part, time: Field | None = None
     path = route(reading, base, part)
     via = via_of(reading, base, path)
     reading.cost += JOINED * bool(path.steps) + MANY_SIDE * (not is_to_one(path))
+    if not is_to_one(path) and naming.version_columns(schema.model(schema.bottom(path))):
+        raise old_versions(reading, part, schema.bottom(path))
     field = Field(part.model, part.column, via)
     if part.tag == "unit":
         return (_by_time(reading, part, field),)
-    labelled = (
-        part.tag == "column" and schema.labels(part.model) == (part.column,) and "plain" not in part.traits
+    labelled = part.tag == "column" and (
+        schema.labels(part.model) == (part.column,) or "whole" in part.traits
     )
     if part.tag == "model" or (labelled and schema.key(part.model)):
         return schema.identity(part.model, via) or _no_key(reading, part)

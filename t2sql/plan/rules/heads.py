@@ -28,10 +28,42 @@ def take_head(reading: Reading, frame: Frame) -> None:
         frame.head = [head]
     frame.shown = [part for part in frame.nouns if part.tag != "model" and not is_flag(reading, part)]
     for part in frame.shown:
+        _check_place(reading, frame, part)
+    for part in frame.shown:
         frame.swap(part, *part.inner)
     labelled = next((p for p in frame.shown if p.column and p.column in reading.schema.labels(p.model)), None)
     if not head and labelled and not frame.distinct:
         frame.head = [labelled.but("grouped", "head", tag="model", column="", inner=())]
+
+
+def _check_place(reading: Reading, frame: Frame, column: Part) -> None:
+    """A column that is not asked for, and that no condition has used, would be a dropped filter."""
+    index = frame.parts.index(column)
+    before, following = at(frame.parts, index - 1), at(frame.parts, index + 1)
+    first = all(
+        part.tag in ("period", "condition") or "grouped" in part.traits and "head" not in part.traits
+        for part in frame.parts[:index]
+    )
+    joined = (
+        column.has("and", "comma", "stop", "show", "their", "own", "with")
+        or "grouped" in before.traits
+        and not column.marks
+        and "head" not in before.traits
+    )
+    ranked = frame.ranked and "criterion" in before.traits and column.only("be")
+    placed = first or joined or ranked or "asked" in column.traits or reading.words.head_final
+    qualifies = (
+        following.tag in ("column", "condition", "number", "quoted")
+        and following.only("be", "named")
+        and "criterion" not in following.traits
+        and "grouped" not in following.traits
+    )
+    if (
+        not placed
+        or (qualifies and not first and not reading.words.head_final)
+        or (qualifies and following.tag == "column" and not following.marks)
+    ):
+        raise reading.unfit(column)
 
 
 def _value_as_noun(reading: Reading, frame: Frame) -> None:
@@ -117,13 +149,20 @@ def _count_coordinated(reading: Reading, frame: Frame) -> None:
             or "asked" in noun.traits
         ):
             continue
+        if frame.find("ratio", "arithmetic") and noun.only("of", "to") and len(frame.find("measure")) < 2:
+            frame.swap(noun, implied(reading, noun))
+            continue
         after_measure = (
             before.tag == "measure" or is_quantity(reading, before) and frame.groups
         ) and _is_joined(noun)
         measured = following.tag == "measure" or (
             frame.groups and (following.tag == "model" or is_quantity(reading, following))
         )
-        leads = measured and _is_joined(following) and not frame.ranked and not frame.listed
+        leads = (
+            measured
+            and _is_joined(following)
+            and not (frame.ranked or frame.listed or noun.has("of", "for", "from", "in"))
+        )
         if after_measure or (leads and (frame.groups or not reading.schema.is_entity(noun.model))):
             frame.swap(noun, implied(reading, noun))
 
@@ -169,12 +208,14 @@ def _is_counted(reading: Reading, frame: Frame, head: Part) -> bool:
     if frame.find("measure") or frame.listed or frame.order or others or "asked" in head.traits:
         return False
     if frame.groups:
+        if not ("plural" in head.traits or reading.words.head_final or reading.schema.is_entity(head.model)):
+            raise reading.unfit(head)
         return True
     plain = not (frame.marks & {"show", "all", "that", "with"} or frame.find("threshold", "not"))
     if (
         plain
         and not reading.schema.is_entity(head.model)
-        and not any("label" in p.traits for p in frame.parts if p.model == head.model)
+        and not any("label" in p.traits for p in frame.parts)
     ):
         forms = ("total", "count", "list") if is_money_model(reading, head) else ("count", "list")
         if not frame.ask or is_money_model(reading, head):
@@ -215,7 +256,9 @@ def _is_measured(reading: Reading, frame: Frame, column: Part, head: Part | None
 
 
 def _promote(reading: Reading, frame: Frame, column: Part) -> None:
-    measure = implied(reading, column)
+    rated = "participle" in column.traits and frame.ranked  # "the highest rated"
+    average = column.but(tag="measure", measure=Aggregate("avg", column.model, column.column))
+    measure = average if rated else implied(reading, column).but("implied")
     frame.swap(column, measure)
     frame.order = [(measure if part == column else part, way) for part, way in frame.order]
 

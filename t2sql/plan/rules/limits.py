@@ -5,7 +5,7 @@ from typing import cast
 
 from t2sql.plan import naming
 from t2sql.plan.forms import has_word, name_words
-from t2sql.plan.parts import EDGE, Part, Reading, Rewrite, at
+from t2sql.plan.parts import EDGE, NONE, Part, Reading, Rewrite, at
 from t2sql.plan.rules.conditions import equals
 from t2sql.plan.rules.measures import counted, money_measure, summed
 from t2sql.query.types import Aggregate, Compare, Field, Measure, Ordering, Threshold
@@ -19,6 +19,23 @@ def amount(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     if {first.tag, second.tag} == {"currency", "number"} and not second.marks:
         number, unit = (first, second) if first.tag == "number" else (second, first)
         return [number.but("currency", note=reading.said(unit)).over(first, second)], 2
+    return None
+
+
+def unit_first(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """ "Over the age of 30" is "age over 30"."""
+    compare, column, number = (at(parts, index + step) for step in range(3))
+    if (
+        compare.tag == "compare"
+        and _is_number(reading, column)
+        and number.tag == "number"
+        and number.only("of")
+    ):
+        return [
+            column._replace(marks=compare.marks),
+            compare._replace(marks=NONE),
+            number._replace(marks=NONE),
+        ], 3
     return None
 
 
@@ -79,7 +96,12 @@ def identifier(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     column = reading.schema.column(noun.model, noun.column)
     if naming.is_quantity(column):
         return [noun, number.but(tag="limit", arg="=")], 2
-    if column.kind not in ("number", "text") or (column.kind == "text" and "label" in noun.traits):
+    coded = (
+        "label" not in noun.traits
+        and not number.has("of")
+        and noun.column not in reading.schema.labels(noun.model)
+    )
+    if column.kind != "number" and not (column.kind == "text" and coded):
         return None
     values = number.values if column.kind == "number" else (reading.said(number),)
     return [
@@ -110,7 +132,6 @@ def bounded(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     if bound.tag != "limit" or (here > index and not _is_amount(reading, lead, bound)):
         return None
     before = lead if here > index else EDGE
-    after, length = _unit(reading, parts, here, before)
     subject = next(
         (p for p in reversed(parts[:index]) if p.tag in ("model", "column", "unit", "measure", "ask")), EDGE
     )
@@ -120,6 +141,7 @@ def bounded(reading: Reading, parts: list[Part], index: int) -> Rewrite:
         and ("currency" in bound.traits or not subject.model)
     ):
         return None  # "how many orders over $20"
+    after, length = _unit(reading, parts, here, before)
     if before.tag == "measure" and not subject.tag and (after.tag or not before.has("with", "have")):
         return None
     target = after if after.tag in ("column", "measure", "model") else before
@@ -207,6 +229,8 @@ def _implied_column(reading: Reading, subject: Part, bound: Part, after: Part) -
 
 def _limited(reading: Reading, target: Part, bound: Part, subject: Part, grouped: bool) -> Part:
     schema = reading.schema
+    if "tally" in target.traits and subject.model and schema.reaches(subject.model, target.model):
+        target = target.but(tag="column", measure=None)
     if target.tag == "model":
         if "currency" in bound.traits:
             raise reading.unfit(bound)

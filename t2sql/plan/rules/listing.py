@@ -39,6 +39,8 @@ def listed(reading: Reading, frame: Frame) -> Query:
     for part in beside:
         frame.swap(part, part.but("grouped", marks=frozenset()))
     reading.base = base
+    if frame.ranked and base not in [part.model for part in frame.head or frame.shown + extra]:
+        raise reading.unfit(frame.order[0][0])
     if _wants_values(reading, frame, beside, columns):
         return _different_values(reading, frame, base, frame.shown or frame.head, extra)
     head = Part("model", things[0].start, things[0].end, model=base).but(*["shown"] * bool(columns))

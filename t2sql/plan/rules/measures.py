@@ -5,6 +5,7 @@ from typing import cast
 from t2sql.plan import naming
 from t2sql.plan.forms import has_word, name_words
 from t2sql.plan.parts import EDGE, Part, Reading, Rewrite, at
+from t2sql.plan.tokens import words_of
 from t2sql.query.types import Aggregate, Function, MetricRef
 
 _OPERANDS = ("model", "column", "measure", "verb", "condition", "money", "spend")
@@ -24,6 +25,14 @@ def head_first(reading: Reading, parts: list[Part], index: int) -> Rewrite:
         )
         return [*lead, noun], 2
     return [operator._replace(marks=noun.marks), noun._replace(marks=frozenset())], 2
+
+
+def periodic_average(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """Korean says "month average" for "average per month"."""
+    unit, function = parts[index], at(parts, index + 1)
+    if reading.words.head_final and unit.tag == "unit" and function.arg == "avg" and not function.marks:
+        return [unit, function.but(tag="by", arg="per"), function], 2
+    return None
 
 
 def count(reading: Reading, parts: list[Part], index: int) -> Rewrite:
@@ -95,6 +104,17 @@ def as_rows(part: Part) -> Part:
     return part.but(tag="model", column="", conditions=(), inner=(modifier, *others))
 
 
+def extremes(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """Beside another, as in "the lowest and highest price", a superlative is a function."""
+    first, second = parts[index], at(parts, index + 1)
+    names = [
+        {"most": "max", "least": "min"}.get(p.arg, p.arg * (p.tag == "function")) for p in (first, second)
+    ]
+    if all(names) and second.has("and", "comma") and "rank" in (first.tag, second.tag):
+        return [first.but(tag="function", arg=names[0]), second.but(tag="function", arg=names[1])], 2
+    return None
+
+
 def function(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     """One or more functions, then one or more operands: "min and max of price and weight"."""
     if parts[index].tag != "function":
@@ -127,13 +147,22 @@ def _shares_function(reading: Reading, part: Part) -> bool:
 
 def _applied(reading: Reading, parts: list[Part], operator: Part, noun: Part, every: Part | None) -> Part:
     name, schema = operator.arg, reading.schema
-    per = every or next((part for part in parts if part.tag == "by" and part.arg in ("per", "each")), None)
+    per = every or next(
+        (part for part in parts if part.tag == "by" and part.arg in ("per", "each", "every")), None
+    )
     if noun.tag in ("money", "spend"):
         noun = money_measure(reading, parts, noun)
     elif noun.tag == "model" and not (per and name != "sum" and "plural" in noun.traits):
         noun = _measure_of_model(reading, noun, name)
     elif noun.tag in ("model", "verb", "condition"):
         noun = _count_of(reading, noun, False)
+    unit = at(parts, parts.index(per) + 1) if per and not every and per.arg == "per" else EDGE
+    # "Average units per order" adds up the units of each order first.
+    summed_first = unit.tag == "model" and unit.model != noun.model and name != "sum"
+    if "tally" in noun.traits and not (summed_first or unit.tag == "unit" or every):
+        noun = noun.but(tag="column", measure=None)
+    elif noun.tag == "column" and summed_first and not schema.is_entity(unit.model):
+        noun = summed(reading, noun) if naming.adds_up(schema.column(noun.model, noun.column)) else noun
     if noun.tag == "column":
         column = schema.column(noun.model, noun.column)
         if not (
@@ -212,6 +241,8 @@ def money_measure(reading: Reading, parts: list[Part], part: Part) -> Part:
     schema = reading.schema
     others = [other.model for p in parts for other in (p, *p.inner) if other.model]
     events = [p.model for p in parts if p.tag == "verb" or (p.tag == "model" and is_money_model(reading, p))]
+    if part.arg == "of" and not events:
+        raise reading.unfit(part)
     if any(p.tag == "spend" for p in parts) and not others and not any(p.arg == "who" for p in parts):
         raise reading.unfit(part)
     found = [
@@ -261,7 +292,10 @@ def counted(noun: Part) -> Part:
 
 
 def summed(reading: Reading, column: Part) -> Part:
-    level = has_word((*name_words(column.column), *name_words(column.model)), "levels")
+    description = reading.schema.column(column.model, column.column).description
+    level = has_word(
+        (*name_words(column.column), *name_words(column.model), *words_of(description)), "levels"
+    )
     return _aggregate(column, "sum").but(*["level"] * level)
 
 
@@ -276,7 +310,12 @@ def implied(reading: Reading, part: Part) -> Part:
         column := reading.schema.column(part.model, part.column)
     ):
         return _count_of(reading, part, False) if part is not EDGE else part
-    if not naming.adds_up(column):
+    declared = {
+        m.agg for m in reading.schema.model(part.model).measures if m.expression.lower() == part.column
+    }
+    if declared == {"average"}:
+        return _aggregate(part, "avg")
+    if not naming.adds_up(column) and "sum" not in declared:
         raise reading.ambiguous(part, [reading.words.ask(form, term=term) for form in ("average", "total")])
     return summed(reading, part)
 

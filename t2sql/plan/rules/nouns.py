@@ -2,28 +2,76 @@
 
 from t2sql.plan import naming
 from t2sql.plan.forms import has_word, name_words
-from t2sql.plan.parts import Part, Reading, Rewrite, at
+from t2sql.plan.parts import NONE, Part, Reading, Rewrite, at
 
 NOUNS = ("model", "column", "measure")
 
 
 def compound(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     first, second = parts[index], at(parts, index + 1)
-    touching = second.only("own") or (reading.words.head_final and second.only("of"))
     if first.tag == second.tag == "column" and first.field == second.field and second.only("in"):
         return [first.over(first, second)], 2  # "length in minutes"
-    if not touching:
+    if second.marks and not _is_one_term(reading, parts, index):
         return None
     merged = None
-    if first.tag == "model" and (second.marks or "plural" not in first.traits or second.tag == "column"):
+    predicate = "participle" in second.traits or at(parts, index + 2).tag in ("limit", "number", "value")
+    if first.tag == "model" and (
+        second.marks or "plural" not in first.traits or (second.tag == "column" and not predicate)
+    ):
         merged = _of_model(reading, first, second)
     elif first.tag in ("verb", "column") and second.tag == "unit" and first.column:
-        column = reading.schema.column(first.model, first.column)
-        if naming.is_time(column) and (
-            first.tag == "column" or "participle" not in first.traits or second.arg == "day"
-        ):
+        timed = naming.is_time(reading.schema.column(first.model, first.column))
+        if timed and (first.tag == "column" or "participle" not in first.traits or second.arg == "day"):
             merged = _time_unit(second, first.model, first.column, first.via)
     return ([merged.over(first, second)], 2) if merged else None
+
+
+def _is_one_term(reading: Reading, parts: list[Part], index: int) -> bool:
+    """In "by customer's city" the possessive only says which city; in "each customer's city" it is a noun."""
+    if reading.words.head_final:
+        return at(parts, index + 1).only("of") and at(parts, index + 2).tag in ("by", "function", "value")
+    before = at(parts, index - 1)
+    return at(parts, index + 1).only("own") and (
+        before.tag in ("function", "sort") or before.arg in ("by", "per")
+    )
+
+
+def ownership(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """In "the name and city of customers" or "customers and their city", those are the customers' own."""
+    owner = parts[index]
+    if owner.tag != "model":
+        return None
+    owned = []
+    if owner.has("of", "for") and not reading.words.head_final:
+        owned += _column_run(parts, index - 1 - (at(parts, index - 1).tag == "condition"), -1)
+    if at(parts, index + 1).has("own", "their") or (
+        reading.words.head_final and at(parts, index + 1).has("of")
+    ):
+        owned += _column_run(parts, index + 1, 1)
+    for column in owned:
+        if column.model != owner.model and "owned" not in column.traits:
+            reached = reading.schema.reaches(owner.model, column.model)
+            amount = naming.is_quantity(reading.schema.column(column.model, column.column))
+            counted = at(parts, parts.index(column) - 1).tag in ("count", "function", "scale", "rank")
+            if not reached and not amount and not counted:
+                raise reading.unfit(column)
+            reading.cost += 0.4 if reached else 0.5
+    if owner.via and owned:
+        start = min(index, *map(parts.index, owned))
+        if start < index or any(column.model != owner.model for column in owned):
+            raise reading.unfit(owner)
+        return [column.but(via=owner.via) for column in owned], 1 + len(owned)
+    return None
+
+
+def _column_run(parts: list[Part], start: int, step: int) -> list[Part]:
+    run = []
+    while at(parts, start).tag == "column":
+        run.append(parts[start])
+        if not at(parts, start + max(step, 0)).has("and", "comma"):
+            break
+        start += step
+    return run
 
 
 def _of_model(reading: Reading, owner: Part, second: Part) -> Part | None:
@@ -32,7 +80,9 @@ def _of_model(reading: Reading, owner: Part, second: Part) -> Part | None:
         if second.model == owner.model:
             reading.cost += 0.3 * ("plural" in owner.traits and not second.marks)
             return second.but("owned", via=owner.via)
-        if schema.reaches(owner.model, second.model):
+        if schema.reaches(owner.model, second.model) and not naming.is_quantity(
+            schema.column(second.model, second.column)
+        ):
             reading.cost += 0.4
             return second.but("owned", via=(*owner.via, *_route(reading, owner, second)))
         reading.cost += 0.6
@@ -62,6 +112,26 @@ def _time_unit(unit: Part, model: str, column: str, via: tuple[str, ...]) -> Par
     return unit.but(tag="column" if unit.arg == "day" else "unit", model=model, column=column, via=via)
 
 
+def noun_modifier(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """ "Subscription revenue" is the revenue of rows that have a subscription, not that of each."""
+    first, noun, before = parts[index], at(parts, index + 1), at(parts, index - 1)
+    amount = noun.tag == "column" and naming.is_quantity(reading.schema.column(noun.model, noun.column))
+    if (
+        first.tag != "model"
+        or "plural" in first.traits
+        or noun.marks
+        or not (amount or noun.tag in ("model", "measure"))
+    ):
+        return None
+    if (
+        "participle" in noun.traits
+        or before.tag in ("ask", "by", "each")
+        or (reading.words.head_final and any(p.tag == "rank" for p in parts))
+    ):
+        return None
+    return [noun.but(inner=(first.but("modifier", marks=NONE), *noun.inner)).over(first, noun)], 2
+
+
 def adjective(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     """Runs of conditions, participles and periods go inside the noun that they stand before."""
     end = index
@@ -73,6 +143,8 @@ def adjective(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     possessive = ("own", "of") if reading.words.head_final else ("own",)
     if end == index or noun.tag not in NOUNS or not noun.only(*possessive):
         return None
+    if noun.via and noun.marks:
+        return None  # "Ann's manager" is not called Ann
     before = at(parts, index - 1)
     if (
         before.tag in NOUNS
@@ -119,8 +191,14 @@ def _modifier(reading: Reading, part: Part, noun: Part) -> Part:
 def stray_modifier(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     """A word that can be skipped as a verb cannot as an adjective: "registered users", "shipping cost"."""
     part, noun, before = parts[index], at(parts, index + 1), at(parts, index - 1)
+    if (
+        part.tag == "link"
+        and part.has("of", "from", "for", "a", "in", "with", "their")
+        and not reading.words.head_final
+    ):
+        raise reading.unfit(part)  # a noun: "revenue from leads"
     prenominal = noun.tag in NOUNS and not noun.marks and not reading.words.head_final
-    if prenominal and part.tag in ("link", "verb", "now") and "object" not in noun.traits:
+    if prenominal and part.tag in ("link", "verb", "now"):
         subject = before.tag in (*NOUNS, "condition", "not", "ask") or part.has("do", "have", "that")
         if part.tag != "now" and (not subject or part.has("of", "from", "for", "with", "a", "in")):
             raise reading.unfit(part)

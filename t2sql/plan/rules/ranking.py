@@ -25,6 +25,7 @@ def _take_questions(reading: Reading, frame: Frame) -> None:
         if part.arg.endswith(" ask"):
             owner = next((other for other in frame.parts if other.model), EDGE)
             frame.swap(part, _scale_column(reading, part, owner)[0])
+            frame.parts = [other for other in frame.parts if reading.said(other) != "last"]
 
 
 def _take_rank(reading: Reading, frame: Frame, ranks: list[Part]) -> None:
@@ -80,7 +81,9 @@ def _target(reading: Reading, frame: Frame, rank: Part, index: int) -> tuple[Par
     following, before = at(frame.parts, index + 1), at(frame.parts, index - 1)
     criterion = next((part for part in frame.parts if "criterion" in part.traits), None)
     if rank.tag == "scale" and not criterion:
-        if is_quantity(reading, following) or (following.tag == "measure" and rank.arg.startswith("size")):
+        if is_quantity(reading, following) or (
+            following.tag == "measure" and rank.arg.startswith(("size", "length"))
+        ):
             if rank.arg.startswith(("time", "age")):
                 raise reading.unfit(rank)
             return following, False
@@ -104,13 +107,16 @@ def _beside(reading: Reading, frame: Frame, rank: Part, part: Part) -> Part | No
         part = at(frame.parts, frame.parts.index(part) + 1)
     if part.tag == "measure" or is_quantity(reading, part):
         return part
-    others = [noun for noun in (*frame.nouns, *frame.find("ask")) if noun is not part]
     if (
-        rank.arg not in ("most", "least")
-        or not others
-        or part.has("in", "for", "from", "of")
-        or part.tag == "unit"
+        part.tag == "model"
+        and [inner.tag for inner in part.inner] == ["verb"]
+        and rank.arg in ("most", "least")
     ):
+        if part is frame.nouns[0]:  # "the most visited store"
+            frame.swap(part, part.but(inner=()), part.inner[0]._replace(traits=frozenset({"participle"})))
+            return None
+    others = [noun for noun in (*frame.nouns, *frame.find("ask")) if noun is not part]
+    if rank.arg not in ("most", "least") or not others or part.has("in", "for", "from") or part.tag == "unit":
         return None
     countable = part.tag in ("model", "column") or (
         "plural" in part.traits and part.tag in ("verb", "condition")
@@ -119,12 +125,7 @@ def _beside(reading: Reading, frame: Frame, rank: Part, part: Part) -> Part | No
         "plural" not in part.traits and not reading.words.head_final and part.tag == "column"
     ):
         return None
-    if (
-        part.tag == "model"
-        and is_money_model(reading, part)
-        and not frame.marks & {"with", "have"}
-        and frame.find("link")
-    ):
+    if part.tag == "model" and is_money_model(reading, part) and frame.find("link"):
         measure = counted(part)
     else:
         measure = implied(reading, part).but(*["distinct"] * frame.distinct)
@@ -141,12 +142,11 @@ def _unstated(reading: Reading, frame: Frame, rank: Part, before: Part) -> Part:
         return candidates[0]
     verb = next(iter(frame.find("verb")), None)
     if verb and rank.arg in ("most", "least"):
-        if frame.take("times") or not (schema.has_quantity(verb.model) or schema.money_columns(verb.model)):
-            return counted(verb.but(column="", inner=()))
-        if is_money_model(reading, verb.but(start=verb.start)) or naming.is_money_model(
-            schema.model(verb.model)
-        ):
+        if naming.is_money_model(schema.model(verb.model)) and not frame.find("times"):
             return money_measure(reading, frame.parts, rank)
+        sized = any(schema.quantities(m) for m in (verb.model, *schema.children(verb.model)))
+        if frame.take("times") or not sized:
+            return counted(verb.but(column="", inner=()))
     head = next(iter(frame.nouns), EDGE)
     metrics = [
         m
@@ -167,7 +167,7 @@ def _unstated(reading: Reading, frame: Frame, rank: Part, before: Part) -> Part:
 def _frequency(reading: Reading, frame: Frame, rank: Part, following: Part) -> Part:
     schema = reading.schema
     noun = next(iter(frame.nouns), EDGE)
-    rows = next((part for part in (*frame.nouns[1:], *frame.find("verb")) if part.tag != "column"), None)
+    rows = next((part for part in (*frame.nouns[:0:-1], *frame.find("verb")) if part.tag != "column"), None)
     if rows and rows.tag == "model":
         frame.swap(rows, counted(rows))
         return counted(rows)
@@ -181,7 +181,7 @@ def _frequency(reading: Reading, frame: Frame, rank: Part, following: Part) -> P
             if noun.model
             else []
         )
-    if len(models) != 1 or (schema.has_quantity(models[0]) and rank.arg.endswith("popular")):
+    if len(models) != 1 or (schema.quantities(models[0]) and rank.arg.endswith("popular")):
         return _unstated(reading, frame, rank, following)
     reading.notes.append(
         reading.words.say(

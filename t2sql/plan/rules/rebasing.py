@@ -1,6 +1,7 @@
 """Counting things through the events that refer to them: patients by month of visit."""
 
-from t2sql.plan.parts import Part, Reading
+from t2sql.plan import naming
+from t2sql.plan.parts import Decline, Part, Reading
 from t2sql.plan.rules.routes import is_to_one, route
 from t2sql.query.types import Aggregate
 
@@ -14,26 +15,29 @@ def rebased(
     far = [group for group in groups if not schema.reaches(measure.model, group.model, group.via)]
     if "counted" not in measure.traits or not far:
         return measure, []
-    bottoms = {model for group in far for model in [_bottom(reading, measure, group, verb)]}
+    bottoms = {_bottom(reading, measure, group, verb) for group in far}
     links = [link for bottom in bottoms for link in schema.graph.links.between(bottom, measure.model)]
     if len(bottoms) != 1 or len(links) != 1 or len(links[0].child_columns) != 1:
         return measure, []
     link = links[0]
-    if (
-        schema.has_quantity(link.child)
-        and schema.is_entity(measure.model)
-        and "distinct" not in measure.traits
-    ):
-        if sum(
-            schema.is_entity(other.parent) for other in schema.graph.links.to_parents(link.child)
-        ) and not any(p.has("that") for p in filter(None, [verb])):
-            noun = schema.name(reading.words, measure.model)
-            raise reading.ambiguous(
-                measure, [reading.words.ask("count", term=reading.words.ask("distinct", term=noun))]
-            )
+    goods = schema.is_entity(measure.model) and not naming.is_person(schema.model(measure.model))
+    if goods and schema.quantities(link.child) and "distinct" not in measure.traits:
+        raise count_or_units(reading, measure)
     count = Aggregate("count_distinct", link.child, link.child_columns[0])
     noun = measure.but("grouped", tag="model", measure=None, marks=frozenset())
     return measure.but("rebased", model=link.child, measure=count, inner=()), [noun]
+
+
+def count_or_units(reading: Reading, measure: Part) -> Decline:
+    """Things that come in quantities may be counted by kind or by the unit."""
+    schema, words = reading.schema, reading.words
+    kinds = words.ask("distinct", term=schema.name(words, measure.model))
+    units = [
+        words.ask("total", term=schema.name(words, child, column))
+        for child in schema.children(measure.model)
+        for column in schema.quantities(child)
+    ]
+    return reading.ambiguous(measure, [words.ask("count", term=kinds), kinds, *units])
 
 
 def _bottom(reading: Reading, measure: Part, group: Part, verb: Part | None) -> str:

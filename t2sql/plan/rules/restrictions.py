@@ -3,12 +3,24 @@
 from dataclasses import dataclass, field, replace
 
 from t2sql.plan import naming
+from t2sql.plan.forms import has_verb, name_words
 from t2sql.plan.parts import EDGE, Part, Reading
 from t2sql.plan.rules.conditions import flag_condition, negated, routed
-from t2sql.plan.rules.rebasing import rebased
-from t2sql.plan.rules.routes import default_time, is_to_one, period_conditions, route, time_options, via_of
+from t2sql.plan.rules.rebasing import count_or_units, rebased
+from t2sql.plan.rules.routes import (
+    dated_as,
+    default_time,
+    is_to_one,
+    old_versions,
+    period_conditions,
+    route,
+    time_options,
+    via_of,
+    wrong_direction,
+)
 from t2sql.plan.rules.scopes import Conditions, Scope, conditions_of
 from t2sql.query.types import Compare, Condition, Field, MetricRef
+from t2sql.query.walk import fields_of
 
 MANY_SIDE = 0.4
 ELSEWHERE = 0.3  # a condition that follows a noun, and is not about it
@@ -46,8 +58,10 @@ class _Binder:
 
     def read(self, part: Part) -> None:
         part = flag_condition(self.reading, part)
-        if part.has("or") or (
-            part.has("and") and self.current.negated and part.tag == "model" and part.only("and", "a")
+        if (
+            part.has("or")
+            or self.is_universal(part)
+            or (part.has("and") and self.current.negated and part.tag == "model" and part.only("and", "a"))
         ):
             raise self.reading.unfit(part)
         resumes = (
@@ -72,6 +86,20 @@ class _Binder:
             handlers[part.tag](part)
         self.previous = part
 
+    def is_universal(self, part: Part) -> bool:
+        """ "Bought only A" and "bought all products" say more than that some row exists."""
+        tested = (
+            self.previous.tag in ("verb", "link") or part.has("that", "with", "have") or self.current.many
+        )
+        marks = part.marks | (part.after & {"only"})
+        far = part.model and not self.reading.schema.reaches(self.root.model, part.model)
+        exclusive = (
+            "only" in marks
+            and part.tag != "threshold"
+            and (far or (self.current.many and part.tag != "measure"))
+        )
+        return bool(exclusive or (part.has("all") and tested and far))
+
     def operator(self, part: Part) -> None:
         self.carried = part.marks & {"that", "with", "and", "but", "have"}
         if part.tag == "not":
@@ -80,9 +108,9 @@ class _Binder:
             self.negation = part
         elif part.tag == "both":
             self.both = True
-        elif part.arg == "occur" or part.tag == "new":
-            self.current.dated = True
-        if part.tag == "new":
+        elif part.arg not in ("relate", "place"):
+            self.current.dated = part.arg or "begin"
+        if part.tag == "new" or part.arg == "begin":
             self.deferred.append((part, False))
 
     def measure(self, part: Part) -> None:
@@ -93,6 +121,12 @@ class _Binder:
 
     def mention(self, part: Part) -> None:
         part = self.with_role(part)
+        if (
+            "grouped" in part.traits
+            and not part.inner
+            and not self.reading.schema.reaches(self.root.model, part.model, part.via)
+        ):
+            return None
         relative = part.has("that", "with", "have") or bool(self.negation)
         if part.has("and", "but"):
             self.current = self.subject()
@@ -140,6 +174,10 @@ class _Binder:
         return part.but(via=(verb.arg,))
 
     def verb(self, part: Part) -> None:
+        asked = any(other.has("do") for other in self.parts if other.start <= part.start)
+        auxiliary = self.negation or asked or (part.has("that", "and") and part.only("that", "and", "but"))
+        if part.traits.isdisjoint(("participle", "plural")) and (part.has("be") or not auxiliary):
+            raise self.reading.unfit(part)  # "are open" is a state, and no form of "opened"
         relative = part.has("that", "with") or bool(self.negation)
         if part.has("and", "but") or (self.negation and self.current.many):
             self.current = self.subject()
@@ -156,7 +194,7 @@ class _Binder:
             self.state(scope)
         flipped = bool(self.negation) != ("false" in part.traits)
         scope.verb = part.but(traits=part.traits - {"false"} | ({"false"} if flipped else set()))
-        scope.dated, self.negation, self.current = True, None, scope
+        scope.dated, self.negation, self.current = "occur", None, scope
 
     def role_towards(self, verb: Part) -> tuple[str, ...]:
         links = self.reading.schema.graph.links.to_parents(verb.model)
@@ -172,45 +210,24 @@ class _Binder:
 
     def check_units(self, verb: Part, scope: Scope) -> None:
         """ "How many products were sold" may count products or units."""
-        passive = any(part.has("be", "do") for part in self.parts) or (
-            not verb.has("that", "have") and not any(p.tag in ("model", "condition") for p in self.parts)
-        )
-        counts = (
-            "counted" in self.head.traits and "distinct" not in self.head.traits and scope.parent is self.root
-        )
-        schema = self.reading.schema
-        units = [
-            m
-            for m in (scope.model, *schema.children(self.root.model))
-            if schema.has_quantity(m) and schema.reaches(m, scope.model)
-        ]
-        if (
-            counts
-            and passive
-            and scope.many
-            and not scope.negated
-            and any(m in schema.children(self.root.model) for m in units)
-        ):
-            noun = schema.name(self.reading.words, self.root.model)
-            raise self.reading.ambiguous(
-                self.head,
-                [self.reading.words.ask("count", term=self.reading.words.ask("distinct", term=noun))],
-            )
+        schema, root = self.reading.schema, self.root.model
+        if "counted" not in self.head.traits or "distinct" in self.head.traits:
+            return
+        acts = not any(part.has("be", "do") for part in self.parts) and naming.is_person(schema.model(root))
+        units = any(schema.quantities(m) and schema.reaches(m, scope.model) for m in schema.children(root))
+        if units and not acts and not any(outer.negated for outer in scope.chain()):
+            raise count_or_units(self.reading, self.head)
 
     def enter(self, part: Part, relative: bool) -> Scope:
         """Opens a scope for the part's model, under the scope that it belongs to."""
-        schema = self.reading.schema
         if self.negation and self.negates_attribute():
             self.current = self.attribute_scope(part)
-        reached = (s for s in self.current.chain() if schema.reaches(s.model, part.model, part.via))
-        forced = relative or "modifier" in part.traits or (self.current.many and not self.current.negated)
-        parent = self.current if relative else next(reached, self.current if forced else self.root)
-        if relative and self.current.many and not schema.reaches(parent.model, part.model, part.via):
-            parent = parent if schema.reaches(part.model, parent.model) else self.subject()
+        parent = self.parent_for(part, relative)
         path = route(self.reading, parent.model, part)
         if not is_to_one(path):
             self.check_many_side(part, parent)
-            bottom = schema.bottom(path)
+            self.reading.cost += 0.02
+            bottom = self.reading.schema.bottom(path)
             if bottom != part.model:
                 cut = max(at for at, step in enumerate(path.steps) if not step.up) + 1
                 parent = self.child(parent, bottom, part.but(tag="bridge"), path.via[:cut])
@@ -218,6 +235,21 @@ class _Binder:
                     return parent
                 path = replace(path, steps=path.steps[cut:], kind="parent")
         return self.child(parent, part.model, part, path.via)
+
+    def parent_for(self, part: Part, relative: bool) -> Scope:
+        schema, current = self.reading.schema, self.current
+        reached = next((s for s in current.chain() if schema.reaches(s.model, part.model, part.via)), None)
+        if reached and (reached is current or not relative):
+            return reached
+        if not any(scope.many or scope.negated for scope in current.chain()):
+            return current if relative or "modifier" in part.traits else self.root
+        for scope in current.chain():
+            paths = schema.graph.paths(scope.model, part.model, part.via)
+            if scope is self.subject() or (paths and paths[0].kind != "shared"):
+                if scope is not current and self.previous.tag == "verb" and part.only("a", "both"):
+                    raise self.reading.unfit(part)  # the verb's object has nothing to do with the verb
+                return scope
+        return self.root
 
     def child(self, parent: Scope, model: str, opener: Part, via: tuple[str, ...]) -> Scope:
         path = route(self.reading, parent.model, opener.but(model=model, via=via))
@@ -261,6 +293,7 @@ class _Binder:
             and part.only("in", "from", "with", "that", "be", "a", "have", "of")
         ):
             reading.cost += ELSEWHERE
+        reading.cost += wrong_direction(part)
         self.repeat_for_contrast(part)
         scope = self.holder(part)
         if scope is None:
@@ -343,6 +376,13 @@ class _Binder:
 
     def check_own_label(self, part: Part, scope: Scope) -> None:
         """ "Tracks by Queen" are not the tracks called Queen, and "Ann's employees" are not Ann."""
+        if (
+            "label" in part.traits
+            and part.model == self.current.model
+            and self.previous.arg in ("relate", "place")
+            and not part.via
+        ):
+            raise self.reading.unfit(self.previous)
         about_rows = self.head.tag == "model" or "counted" in self.head.traits
         if (
             "label" in part.traits
@@ -443,6 +483,8 @@ class _Binder:
         times = schema.times(model)
         if isinstance(self.head.measure, MetricRef) or not schema.is_entity(model):
             return bool(times)
+        if times and has_verb(name_words(times[0].column), "later"):
+            return False
         return bool(times) and (
             schema.is_named_for_rows(times[0])
             or self.root.dated
@@ -451,22 +493,44 @@ class _Binder:
         )
 
     def time_of(self, scope: Scope, part: Part) -> Field | None:
+        """None is the measure's own time."""
         schema = self.reading.schema
+        metric = schema.metric(self.head.measure) if scope is self.root else None
+        own = (
+            [(m.model, m.time_column) for m in metric.measures]
+            if metric
+            else [(t.model, t.column) for t in schema.graph.time_fields(scope.model)]
+        )
         if scope.verb and scope.verb.column:
             scope.verb = scope.verb.but("used")
             time = Field(scope.model, scope.verb.column)
-        elif scope is self.root and isinstance(self.head.measure, MetricRef) and part.tag != "weekdays":
-            return None
         else:
-            time = default_time(self.reading, scope.model, part)
-        own = [(t.model, t.column) for t in schema.graph.time_fields(scope.model)] == [
-            (time.model, time.column)
-        ]
-        return (
-            None
-            if own and scope is self.root and self.head.tag == "measure" and part.tag != "weekdays"
-            else time
+            time = (
+                Field(scope.model, own[0][1])
+                if metric and own[0][1]
+                else default_time(self.reading, scope.model, part)
+            )
+            self.check_creation(scope, time, part)
+            own = own[:1] if metric else own
+        implicit = (
+            set(own) == {(time.model, time.column)} and scope is self.root and self.head.tag == "measure"
         )
+        return None if implicit and part.tag != "weekdays" else time
+
+    def check_creation(self, scope: Scope, time: Field, part: Part) -> None:
+        """When a thing was "made" or "opened" need not be the date that it is for."""
+        schema = self.reading.schema
+        columns = schema.model(scope.model).columns
+        births = [n for n, c in columns.items() if naming.is_time(c) and has_verb(name_words(n), "creation")]
+        if scope.dated not in ("make", "begin") or time.column in births:
+            return
+        if births or (scope.dated == "begin" and has_verb(name_words(time.column), "later")):
+            names = [
+                schema.name(self.reading.words, scope.model, name)
+                for name in (*births, time.column)
+                if name in columns
+            ]
+            raise self.reading.ambiguous(part, [dated_as(self.reading, name, part) for name in names])
 
     def date(self, scope: Scope, part: Part) -> None:
         time = self.time_of(scope, part)
@@ -484,11 +548,17 @@ class _Binder:
         self.add(scope, dated, dated.conditions, [member.conditions for member in dated.inner])
 
     def finish(self, time_group: Part | None) -> Field | None:
+        for verb in (part for part in self.parts if part.tag == "link" and part.arg == "event"):
+            # Things that are sold or visited are so through some event.
+            if self.reading.schema.is_entity(self.root.model) and not any(s.many for s in self.root.tree()):
+                raise self.reading.unfit(verb)
         if self.negation or self.both:
             raise self.reading.unfit(self.negation or self.previous)
-        news = [part for part, _ in self.deferred if part.tag == "new"]
-        periods = [entry for entry in self.deferred if entry[0].tag != "new"]
-        if news and not (time_group or any(p.tag == "period" for p in self.parts)):
+        news = [part for part, _ in self.deferred if part.tag in ("new", "link")]
+        periods = [entry for entry in self.deferred if entry[0] not in news]
+        if news and not (
+            time_group or any(p.tag == "period" for part in self.parts for p in (part, *part.inner))
+        ):
             raise self.reading.unfit(news[0])
         for part, negative in periods:
             self.negation = part if negative else None
@@ -502,10 +572,28 @@ class _Binder:
             scope.verb = verb and verb.but("counted")
         for scope in self.root.tree():
             self.state(scope)
-            self.reading.cost += BARE * (
-                "bare" in scope.opener.traits and not (scope.conditions or scope.children)
-            )
+            self.check_history(scope)
+            if "bare" in scope.opener.traits and not (scope.conditions or scope.children):
+                self.reading.cost += BARE
+                if (
+                    scope.opener.only("and", "comma")
+                    and "modifier" not in scope.opener.traits
+                    and not self.reading.words.head_final
+                ):
+                    raise self.reading.unfit(scope.opener)  # it was asked for, and restricts nothing
         return time
+
+    def check_history(self, scope: Scope) -> None:
+        """A model with a row for each version of a thing says nothing of today unless one version is picked."""
+        versions = naming.version_columns(self.reading.schema.model(scope.model))
+        named = scope.opener.tag == "model" and scope.many
+        picked = any(field and field.column in versions for c in scope.conditions for field in fields_of(c))
+        if (
+            versions
+            and (scope is self.root or scope.many)
+            and not (picked or named or isinstance(self.head.measure, MetricRef))
+        ):
+            raise old_versions(self.reading, scope.opener, scope.model)
 
     def owner_of_time(self, part: Part) -> Scope:
         schema = self.reading.schema

@@ -4,7 +4,8 @@ from datetime import date
 
 from t2sql.plan import naming
 from t2sql.plan.forms import has_word, name_words
-from t2sql.plan.parts import Part, Reading
+from t2sql.plan.parts import Decline, Part, Reading
+from t2sql.plan.periods import written
 from t2sql.query.graph import Path
 from t2sql.query.types import AnyOf, Compare, Condition, Field, Period
 
@@ -22,6 +23,7 @@ def route(reading: Reading, source: str, part: Part) -> Path:
     if not paths:
         names = [schema.name(reading.words, model) for model in (source, part.model)]
         raise reading.unfit(part, "no_route", source=names[0], target=names[1])
+    paths = [path for path in paths if not any(step.link.inferred for step in path.steps)] or paths
     for mark, kind in _DIRECTIONS.items():
         if len(paths) > 1 and part.has(mark):
             paths = [
@@ -33,6 +35,12 @@ def route(reading: Reading, source: str, part: Part) -> Path:
             part, [_spoken(reading, part, path, paths + rivals) for path in paths + rivals]
         )
     return paths[0]
+
+
+def wrong_direction(part: Part) -> float:
+    """ "From Oslo" is unlikely to be about a column called `destination`."""
+    opposite = "destinations" if part.has("from") else "origins" if part.has("to") else ""
+    return 0.5 * bool(opposite and has_word(name_words(part.column), opposite))
 
 
 def via_of(reading: Reading, source: str, path: Path) -> tuple[str, ...]:
@@ -72,6 +80,7 @@ def _other_bridges(reading: Reading, source: str, part: Part, path: Path) -> lis
         and not schema.is_entity(child)
         if schema.reaches(child, source) and not naming.is_staging(schema.model(child))
         for link in schema.graph.links.between(child, part.model)
+        if not link.inferred or any(step.link.inferred for step in path.steps)
     ]
     names = set(naming.model_words(schema.model(bottom)))
     dedicated = not schema.times(bottom) and len(names) > 1
@@ -102,12 +111,30 @@ def default_time(reading: Reading, model: str, part: Part) -> Field:
 
 
 def time_options(reading: Reading, model: str, part: Part) -> list[str]:
-    names = [
-        reading.schema.name(reading.words, time.model, time.column) for time in reading.schema.times(model)
+    schema = reading.schema
+    return [
+        dated_as(reading, schema.name(reading.words, t.model, t.column), part) for t in schema.times(model)
     ]
+
+
+def dated_as(reading: Reading, column: str, part: Part) -> str:
     if part.tag != "period":
-        return [f"{name} {reading.said(part)}" for name in names]
-    return [reading.words.ask("dated", column=name, period=reading.said(part)) for name in names]
+        return f"{column} {reading.said(part)}"
+    return reading.words.ask("dated", column=column, period=reading.said(part))
+
+
+def old_versions(reading: Reading, part: Part, model: str) -> Decline:
+    schema = reading.schema
+    flags = [
+        name
+        for name in naming.version_columns(schema.model(model))
+        if naming.is_flag(schema.column(model, name))
+    ]
+    decline = reading.unfit(part, "history", model=schema.name(reading.words, model))
+    decline.questions = tuple(
+        f"{reading.text.rstrip('?. ')}, {schema.name(reading.words, model, flag)}" for flag in flags
+    )
+    return decline
 
 
 def period_conditions(reading: Reading, part: Part, field: Field | None) -> tuple[Condition, ...]:
@@ -134,8 +161,7 @@ def only_period(reading: Reading, part: Part) -> Period:
     if not readings:
         raise reading.unfit(part, "bad_date")
     if len(readings) > 1:
-        days = [period.start.isoformat() for period in readings if period.start and part.period.unit == "day"]
-        raise reading.ambiguous(part, days)
+        raise reading.ambiguous(part, [written(period) for period in readings])
     return readings[0]
 
 

@@ -27,7 +27,7 @@ class Scope:
     each: list[Conditions] = field(default_factory=list)  # "both A and B": a related row for each
     children: list[Scope] = field(default_factory=list)
     verb: Part | None = None  # names the date that a period would be on
-    dated: bool = False  # a verb says that a period is about when its rows came to be
+    dated: str = ""  # the kind of verb which says that a period is about when its rows came to be
     attribute: Field | None = None  # what is tested is all the parent's rows that share this value
 
     @property

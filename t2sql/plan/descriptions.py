@@ -1,0 +1,48 @@
+"""What a description says of every row. Only its first clause is read, and not if that hedges."""
+
+import re
+
+from t2sql.plan.forms import has_verb_family, has_word, is_participle
+from t2sql.plan.tokens import words_of
+
+MAX_CLAUSE_WORDS = 16
+MAX_NAME_WORDS = 4
+
+
+def verbs_in(description: str) -> list[str]:
+    words = _first_clause(description)
+    return [
+        word
+        for before, word in zip(("", *words), words, strict=False)
+        if is_participle(word) or has_verb_family(word) or before in ("who", "that")
+    ]
+
+
+def name_in(description: str) -> tuple[str, ...]:
+    """Another name for the thing: "playing time" in "The playing time of the track, in minutes"."""
+    name, rest = _opening(description)
+    whole = not rest or rest[0] in ("in", "who", "that") or rest[:2] in (("of", "the"), ("for", "the"))
+    return name if whole and len(name) <= MAX_NAME_WORDS and "and" not in name else ()
+
+
+def echoes_in(description: str) -> set[str]:
+    """Words that add nothing when they are said of the thing: "support" in "Support tickets, one a row"."""
+    name, rest = _opening(description)
+    units = rest[rest.index("in") + 1 :] if "in" in rest else ()
+    words = (*name, *verbs_in(description), *(word for word in units if has_word([word], "units")))
+    return set() if "and" in name else {word for word in words if len(word) > 2}
+
+
+def _opening(description: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The first noun phrase, and what follows it."""
+    plain = re.sub(
+        r"^(?:(?:one|a) (?:row|record) (?:per|for each) |the |an? |all )?(?:\w+'s )?", "", description.lower()
+    )
+    words = _first_clause(plain)
+    end = next((at for at, word in enumerate(words) if has_word([word], "boundaries")), len(words))
+    return words[:end], words[end:]
+
+
+def _first_clause(description: str) -> tuple[str, ...]:
+    words = words_of(re.split(r"[.,;:(]", description, maxsplit=1)[0])
+    return () if len(words) > MAX_CLAUSE_WORDS or has_word(words, "hedges") else words
