@@ -53,7 +53,7 @@ class Case:
         """A judge for whom every guess is true."""
         guesses = self.facts.guesses
         group = self.judge.group | self.unkeyed
-        return replace(self.judge, group=group, guesses=guesses, last_resort=_is_unknown, _proved={})
+        return replace(self.judge, group=group, guesses=guesses, last_resort=_is_unknown)
 
 
 def input_of(call: Call, scope: Scope) -> Input:
@@ -104,7 +104,7 @@ def flaw_in(call: Call, read: Input, cases: list[Case], scope: Scope) -> Flaw | 
     model = scope.derivation.model
     if inherited or model is None or _is_excused(scope) or all(case.verdict != "unsafe" for case in cases):
         return inherited
-    text = f"the model {model.name} computes it with {call.node.sql(scope.derivation.dialect)} over repeated rows"
+    text = f"the model {model.name} computes its input with {call.node.sql(scope.derivation.dialect)} over repeated rows"
     return Flaw("inflated-column", text)
 
 

@@ -87,5 +87,7 @@ class Derivation:
 
 
 def _is_unmodelled(node: exp.Select) -> bool:
-    joins = node.args.get("joins") or ()
+    joins, where = node.args.get("joins") or (), node.args.get("where")
+    if joins and where and any(each.args.get("join_mark") for each in where.find_all(exp.Column)):
+        return True  # Oracle's (+)
     return any(map(node.args.get, _UNMODELLED_CLAUSES)) or any(join.args.get("pivots") for join in joins)

@@ -3,7 +3,7 @@
 from sqlglot import exp
 
 from t2sql.check.grain.aggregates import Case
-from t2sql.check.grain.expressions import branches
+from t2sql.check.grain.expressions import CASES, branches
 from t2sql.check.grain.grouping import grouping_sets
 from t2sql.check.grain.keys import identifying
 from t2sql.check.grain.ranges import bare, constant
@@ -152,7 +152,7 @@ def peeled(argument: exp.Expr) -> tuple[exp.Expr, list[exp.Expr]]:
     node = bare(argument)
     if isinstance(node, exp.Coalesce) and [constant(each) for each in node.expressions] == [0]:
         return peeled(node.this)
-    if isinstance(node, exp.Case | exp.If):
+    if isinstance(node, CASES):
         options = branches(node)
         live = [at for at, (_, result) in enumerate(options) if not _is_nothing(result)]
         if live and all(options[at][1] == options[live[0]][1] for at in live):

@@ -27,6 +27,7 @@ _DATE_SHIFTS = (
     exp.DatetimeAdd,
     exp.DatetimeSub,
 )
+CASES = (exp.Case, exp.If, exp.Nvl2, exp.DecodeCase)
 _ROUNDINGS = (exp.Round, exp.Floor, exp.Ceil, exp.Abs)
 # Functions that merge values by design. Of any other, only the data can tell.
 _MERGING = (
@@ -73,6 +74,11 @@ def _column(node: exp.Column, scope: Scope) -> Value:
     is_derived = source and not source.model and node.name in source.relation.columns
     if node.table and not node.is_star and (is_derived or not node.meta_get("unresolved")):
         return scope.column(node.table, node.name)
+    if source and node.is_star:  # count(t.*)
+        units = tuple(
+            reduce(lambda unit, side: side.unit(unit), source.sides, each) for each in source.relation.units
+        )
+        return computed(scope, [Value(scope.identity, 0)], (Term(units),))
     value = unknown_value(scope.facts, node.name)
     holders = [source for source in scope.sources.values() if source.relation.rest]
     if node.table or not holders:
@@ -177,7 +183,10 @@ def _is_shared_out(term: Term, count: Value, scope: Scope) -> bool:
 
 def _product(node: exp.Expr, scope: Scope) -> Value:
     left, right = value_of(node.this, scope), value_of(node.expression, scope)
-    return _function(node, scope)._replace(terms=terms.multiplied(left.terms, right.terms))
+    value = _function(node, scope)._replace(terms=terms.multiplied(left.terms, right.terms))
+    if scale(left.type) == scale(right.type) == 0 and (constant(node.this) or constant(node.expression)):
+        return value._replace(same=left.same | right.same, filled=left.filled | right.filled, type="bigint")
+    return value
 
 
 def _coalesce(node: exp.Coalesce, scope: Scope) -> Value:
@@ -203,7 +212,8 @@ def alternatives(node: exp.Expr) -> list[exp.Expr]:
 
 def _either(node: exp.Expr, scope: Scope) -> Value:
     inputs = [value_of(argument, scope) for argument in node.iter_expressions()]
-    return computed(scope, inputs, terms.added(*(each.terms for each in inputs)), inputs[0].type)
+    type_ = None if isinstance(node, exp.Array) else inputs[0].type
+    return computed(scope, inputs, terms.added(*(each.terms for each in inputs)), type_)
 
 
 def _null_if(node: exp.Nullif, scope: Scope) -> Value:
@@ -236,6 +246,13 @@ def branches(node: exp.Expr) -> list[tuple[exp.Expr | None, exp.Expr]]:
     """The conditions and results of a CASE or an IF. The last has no condition."""
     if isinstance(node, exp.If):
         return [(node.this, node.args["true"]), (None, node.args.get("false") or exp.Null())]
+    if isinstance(node, exp.Nvl2):
+        return [(node.this.is_(exp.null()).not_(), node.args["true"]), (None, node.args.get("false") or exp.Null())]
+    if isinstance(node, exp.DecodeCase):
+        tested, *rest = node.expressions
+        pairs = zip(rest[::2], rest[1::2], strict=False)
+        matches = [(exp.NullSafeEQ(this=tested.copy(), expression=each.copy()), result) for each, result in pairs]
+        return [*matches, (None, rest[-1] if len(rest) % 2 else exp.Null())]
     found: list[tuple[exp.Expr | None, exp.Expr]] = [
         (
             exp.EQ(this=node.this.copy(), expression=each.this.copy()) if node.this else each.this,
@@ -336,9 +353,9 @@ _RULES: list[tuple[Any, Rule]] = [
     (exp.Div | exp.SafeDivide, _quotient),
     (exp.Mul, _product),
     (exp.Coalesce, _coalesce),
-    (exp.Greatest | exp.Least, _either),
+    (exp.Greatest | exp.Least | exp.Array, _either),
     (exp.Nullif, _null_if),
-    (exp.Case | exp.If, _case),
+    (CASES, _case),
     (exp.Query, _subquery),
     (exp.Predicate | exp.Connector | exp.Not, _condition),
     ((*dates.TRUNCATIONS, exp.TimeToStr, exp.Year, exp.Extract), _date_function),

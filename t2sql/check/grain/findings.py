@@ -17,6 +17,7 @@ from t2sql.check.statement import Statement
 _MAX_QUOTE = 80
 _FLAW_HELP = {
     "merged-amounts": "Keep the owner's key among the DISTINCT or GROUP BY columns.",
+    "chasm": "If such a pair is what a row of that model means, give it a uniqueness test or `t2sql.grain`.",
     "inflated-column": "Mend that model: `t2sql check --select` shows the place.",
 }
 
@@ -26,8 +27,8 @@ def explain(case: Case, statement: Statement, models: Models, probed: Sequence[s
     owner, call = repeated_owner(case, term), _quoted(case.call.node, statement)
     if case.verdict == "unproven":
         code, message, notes, advice = _unproven(case, owner, call)
-    elif owner.flaw and case.judge.minds_flaws:
-        code, message = owner.flaw.code, f"{call} reads a value that is already wrong: {owner.flaw.text}."
+    elif owner.flaw and case.judge.minds(owner):
+        code, message = owner.flaw.code, f"{call} can't be trusted: {owner.flaw.text}."
         notes, advice = [], _FLAW_HELP[code]
     elif inner := _repeated_inside(case, term, owner):
         code, message, notes, advice = _inside(inner, call)

@@ -27,7 +27,8 @@ def generated(node: exp.Expr, function: exp.Expr, outer: Scope) -> Relation:
     facts.add(row, all_of(value.same for value in columns.values()))
     rest: Value | None = columns.pop("")
     if isinstance(function, exp.Values):
-        columns, rest = _values(function, columns, position, scope), None
+        _note_keys(function, columns, position, scope)
+        rest = None
     else:
         is_numbered = isinstance(function.args.get("offset"), exp.Identifier) or node.args.get("ordinality")
         counters = {"index", *(names[-1:] if is_numbered and len(names) > 1 else ())}
@@ -105,7 +106,7 @@ def _column_names(node: exp.Expr, function: exp.Expr) -> list[str]:
     return [*names, offset.name.lower()] if isinstance(offset, exp.Identifier) else names
 
 
-def _values(values: exp.Values, columns: dict[str, Value], position: int, scope: Scope) -> dict[str, Value]:
+def _note_keys(values: exp.Values, columns: dict[str, Value], position: int, scope: Scope) -> None:
     rows = [tuple(constant(cell) for cell in row.expressions) for row in values.expressions]
     for column, cells in zip(columns.values(), zip(*rows, strict=False), strict=False):
         if _all_differ(list(cells)):
@@ -114,13 +115,6 @@ def _values(values: exp.Values, columns: dict[str, Value], position: int, scope:
         scope.facts.add(0, position)
     elif all(None not in row for row in rows) and _all_differ(list(rows)):
         scope.facts.add(all_of(column.same for column in columns.values()) | scope.link.fixed, position)
-    if scope.link.reads:
-        return columns
-    # A list of constants weighs or maps the rows that it is joined to, like a table of rates.
-    return {
-        name: value._replace(terms=tuple(term._replace(rate=True) for term in value.terms))
-        for name, value in columns.items()
-    }
 
 
 def _all_differ(values: list[object]) -> bool:

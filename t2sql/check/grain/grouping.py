@@ -43,7 +43,7 @@ def group(select: exp.Select, scope: Scope) -> bool:
     owner = Owner(facts.bit(), _name(sets[0] if len(sets) == 1 else list(keys)), "group")
     shared = all_of(value.same for key, value in keys.items() if all(key in each for each in sets))
     results = {
-        call.node: _result(call, read._replace(given=read.given | members), each, owner, shared, scope)
+        call.node: _result(call, read, each, owner, shared, members, scope)
         for call, read, each in zip(calls, inputs, cases, strict=True)
     }
     identity = shared | scope.link.fixed
@@ -151,7 +151,10 @@ def _subtotals(keys: dict[exp.Expr, Value], sets: list[Keys], scope: Scope) -> i
     return identity
 
 
-def _result(call: Call, read: Input, cases: list[Case], owner: Owner, keys: int, scope: Scope) -> Value:
+def _result(
+    call: Call, read: Input, cases: list[Case], owner: Owner, keys: int, members: int, scope: Scope
+) -> Value:
+    read = read._replace(given=read.given | members)
     facts, inner = scope.facts, read.values[0] if read.values else None
     keys |= scope.link.fixed
     counts = call.kind in ("count", "distinct")
@@ -168,7 +171,8 @@ def _result(call: Call, read: Input, cases: list[Case], owner: Owner, keys: int,
             if isinstance(call.function, exp.Min | exp.Max | exp.AnyValue | exp.First):
                 return inner  # The whole group has one value.
         # It is some member's value: the last day of a month tells the month.
-        told = keys & facts.closure(inner.same | inner.filled) & ~scope.link.fixed
+        told = (keys | scope.link.copied) & facts.closure(inner.same | inner.filled) & ~scope.link.fixed
+        facts.add(value.filled, members)
         facts.add(value.same | value.filled, told)
         value = value._replace(monthly=inner.monthly, witnesses=_witnesses(inner, told, scope))
     flaw = flaw_in(call, read, cases, scope)

@@ -3,8 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from t2sql.check.grain.facts import Facts, Rule
+from t2sql.check.grain.facts import Facts, Rule, holds
 from t2sql.check.grain.relation import Owner, Term
+
+_MAX_SPLITS = 2000
 
 
 @dataclass
@@ -19,7 +21,8 @@ class Judge:
     minds_flaws: bool = False
     guesses: Sequence[Rule] = ()
     last_resort: Callable[[Owner], bool] | None = None  # for an owner that the facts don't settle
-    _proved: dict[tuple[int, int], bool] = field(default_factory=dict)
+    _proved: dict[tuple[int, int], bool] = field(default_factory=dict, init=False)
+    _splits: int = field(default=0, init=False)
 
     def owners(self, term: Term) -> list[Owner] | None:
         """The rows that enter once each, with the conditions under which they do. None if some may repeat."""
@@ -39,6 +42,10 @@ class Judge:
                 return True
         return self.last_resort is not None and self.last_resort(owner)
 
+    def minds(self, owner: Owner) -> bool:
+        """Rows that are pairs can't even be counted. Other flaws are in a value's amount."""
+        return owner.flaw is not None and (self.minds_flaws or owner.flaw.code == "chasm")
+
     def goals(self, owner: Owner) -> list[int]:
         """Any one of these is enough."""
         if owner.trait == "inner":
@@ -46,7 +53,7 @@ class Judge:
         return [owner.unless, self.row] if owner.unless else [self.row]
 
     def _once(self, owner: Owner, given: int, opened: bool) -> list[Owner] | None:
-        if owner.flaw and self.minds_flaws:
+        if self.minds(owner):
             return None
         given |= owner.given
         entering = [each._replace(given=each.given | given) for each in (opened and owner.parts) or (owner,)]
@@ -54,14 +61,19 @@ class Judge:
 
     def _finest(self, units: Sequence[Owner], given: int) -> list[Owner] | None:
         """Rows can be counted if one table determines the others, and another does where that one is missing."""
-        for unit in sorted(units, key=lambda each: len(each.absent)):
+        optional = [
+            unit for unit in reversed(units) if unit.absent
+        ]  # A chain of children ends in its finest.
+        for unit in (*(each for each in units if not each.absent), *optional):
             found = self._once(unit, given, opened=True)
             if found is None:
                 continue
-            others = [other for other in units if other is not unit]
-            if others and unit.absent and not self.facts.implies(given, unit.given):
-                for absent in unit.absent:
-                    more = self._finest(others, given | absent)
+            for absent in unit.absent if len(units) > 1 else ():
+                self._splits += 1
+                known = self.facts.closure(given | absent)
+                others = [each for each in units if not any(holds(bit, known) for bit in each.absent)]
+                if others and not holds(unit.given, known):
+                    more = self._finest(others, given | absent) if self._splits < _MAX_SPLITS else None
                     if more is None:
                         return None
                     found += more

@@ -10,10 +10,22 @@ from t2sql.check.grain.derivation import Derivation, TooComplex
 from t2sql.check.grain.facts import Facts, all_of
 from t2sql.check.grain.judge import Judge
 from t2sql.check.grain.keys import identifying, minimal_key
-from t2sql.check.grain.relation import Owner, Relation, Template, Term, Value, column_of, table, unlisted
+from t2sql.check.grain.ranges import conjuncts
+from t2sql.check.grain.relation import (
+    Flaw,
+    Owner,
+    Relation,
+    Template,
+    Term,
+    Value,
+    column_of,
+    table,
+    unlisted,
+)
 from t2sql.check.grain.sources import instance
 from t2sql.check.grain.summaries import MAX_RULES, as_one_table, summarised, with_own_values
 from t2sql.check.resolve import resolve_model
+from t2sql.check.statement import Statement
 
 _SNAPSHOT_COLUMNS = ("dbt_scd_id", "dbt_updated_at", "dbt_valid_from", "dbt_valid_to", "dbt_is_deleted")
 
@@ -90,6 +102,10 @@ class Models:
         except (TooComplex, RecursionError):
             return None
         template = self._declared(model, derivation.facts, relation)
+        if _is_of_pairs(model, statement, derivation.facts, relation):
+            flaw = Flaw("chasm", f"the model {model.name} joins independent branches, so its rows are pairs")
+            units = (template.relation.units[0]._replace(flaw=flaw),)
+            template = Template(template.facts, template.relation._replace(units=units))
         if model.materialized == "incremental":
             facts = Facts()
             return self._declared(model, facts, _owners_only(template.relation, facts, model.name))
@@ -111,6 +127,20 @@ class Models:
 def is_own(value: Value, relation: Relation) -> bool:
     """The value occurs once among the relation's rows."""
     return all(term.owners in ((), relation.units) for term in value.terms)
+
+
+def _is_of_pairs(model: Model, statement: Statement, facts: Facts, relation: Relation) -> bool:
+    """A model's rows are things in their own right if it declares so, or crosses tables on purpose."""
+    if len(relation.units) < 2 or model.keys or model.measures:
+        return False
+    if not all(
+        isinstance(each, exp.EQ)
+        for join in statement.tree.find_all(exp.Join)
+        for each in conjuncts(join.args.get("on")) or [join]
+    ):
+        return False
+    judge = Judge(facts, relation.unkeyed, relation.row, relation.units, guesses=facts.guesses)
+    return judge.owners(Term()) is None
 
 
 def _with_owner_keys(facts: Facts, relation: Relation) -> Relation:

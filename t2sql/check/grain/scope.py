@@ -20,6 +20,8 @@ from t2sql.check.grain.relation import Filter, Owner, Relation, Value, unknown_v
 if TYPE_CHECKING:
     from t2sql.check.grain.derivation import Derivation
 
+_MAX_SIDES = 4
+
 
 class Side:
     """Rows that may be missing: the optional side of an outer join, or a subquery's result."""
@@ -138,6 +140,11 @@ class Link:
         watches = tuple(watch._replace(given=watch.given | guard) for watch in outer.watches)
         return outer._replace(same=copy.same, filled=copy.filled, empty=copy.empty, watches=watches)
 
+    @property
+    def copied(self) -> int:
+        """The two rows agree on all the copies."""
+        return all_of(copy.same for copy in self._copies.values())
+
     def close(self) -> int:
         """Gives what two rows outside agree on if the subquery is evaluated alike for them."""
         reads = all_of(self.reads.values())
@@ -195,8 +202,9 @@ class Scope:
         return self.subqueries[id(node)][1]
 
     def columns(self) -> Iterator[tuple[Source, str, Value]]:
+        """Without those deep in a chain of FULL JOINs, where each costs rules for every join."""
         for source in self.sources.values():
-            for name in source.names():
+            for name in source.names() if len(source.sides) <= _MAX_SIDES else ():
                 yield source, name, source.value(name)
 
     def forget(self, aliases: set[str]) -> None:

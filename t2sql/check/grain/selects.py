@@ -12,7 +12,7 @@ from t2sql.check.grain.joins import read_from
 from t2sql.check.grain.overlaps import MAX_FILTERS, filters_of
 from t2sql.check.grain.predicates import assume
 from t2sql.check.grain.ranges import constant
-from t2sql.check.grain.relation import Relation, Term, Value
+from t2sql.check.grain.relation import Owner, Relation, Term, Value
 from t2sql.check.grain.scope import Scope
 
 _FILTERING = ("where", "prewhere", "having", "qualify", "limit", "offset", "sample", "distinct", "group")
@@ -44,9 +44,7 @@ def select(node: exp.Select, scope: Scope) -> Relation:
             scope.facts.add(all_of(value_of(key, scope).same for key in keys) | scope.link.fixed, scope.row)
         else:
             columns = distinct(columns, scope, rest)
-    columns = {
-        name: value._replace(terms=terms.bound(value.terms, scope.units)) for name, value in columns.items()
-    }
+    columns = {name: _owned(value, scope) for name, value in columns.items()}
     only = next(iter(scope.sources.values())) if len(scope.sources) == 1 and not args.get("joins") else None
     keeps_all = only and not grouped and not any(args.get(clause) for clause in _FILTERING)
     relation = Relation(
@@ -95,6 +93,14 @@ def _projected(node: exp.Select, scope: Scope) -> tuple[dict[str, Value], Value 
     ):  # No telling whose an unlisted column is.
         owned = tuple(Term(tuple(o._replace(trait="unknown") for o in term.owners)) for term in owned)
     return columns, computed(scope, rests, owned)
+
+
+def _owned(value: Value, scope: Scope) -> Value:
+    """With no FROM clause a constant is the data itself, not a count of rows."""
+    if scope.units:
+        return value._replace(terms=terms.bound(value.terms, scope.units))
+    owner = Owner(scope.link.fixed, "the constants", "statistic")
+    return value._replace(terms=tuple(t if t.owners or t.zero else t._replace(owners=(owner,)) for t in value.terms))
 
 
 def _expand(clauses: list[exp.Expr | None], scope: Scope, done: set[exp.Expr]) -> set[exp.Expr]:
