@@ -16,7 +16,6 @@ from t2sql.query.types import (
     Compare,
     Condition,
     Exists,
-    Field,
     Grain,
     Group,
     Measure,
@@ -75,7 +74,10 @@ def groups_model(draft: Draft, groups: tuple[Group, ...]) -> str:
     if not fields:
         raise Stop("refused", "unsupported", "The query shows nothing: give it a measure, a group or rows.")
     models = [field.model for field in fields] + [name.rpartition(".")[0] for f in fields for name in f.via]
-    return next((model for model in models if all(_is_parent(draft, model, f) for f in fields)), models[0])
+    return next(
+        (model for model in models if all(draft.graph.has_one(model, f.model, f.via) for f in fields)),
+        models[0],
+    )
 
 
 def empty_groups_model(
@@ -90,7 +92,7 @@ def empty_groups_model(
         return None
     fields = [group.field for group in query.groups if group.field and not (group.grain or group.part)]
     vias = {field.via for field in fields}
-    models = [f.model for f in fields if all(_is_parent(draft, f.model, replace(g, via=())) for g in fields)]
+    models = [f.model for f in fields if all(draft.graph.has_one(f.model, g.model) for g in fields)]
     if len(fields) < len(query.groups) or len(vias) != 1 or not models:
         if query.groups:
             draft.note("no_empty_groups")
@@ -106,7 +108,7 @@ def empty_groups_model(
         return all(
             field
             and field.via == via
-            and _is_parent(draft, models[0], replace(field, via=()))
+            and draft.graph.has_one(models[0], field.model)
             and (models[0] not in measured or any(same_column(field, each) for each in fields))
             for field in fields_of(condition)
         )
@@ -134,11 +136,6 @@ def _moves_whole(period: Period, offset: Offset) -> bool:
     if not (period.start and period.end and offset.count):
         return False
     return (offset.earlier(period).end or period.end) <= period.start
-
-
-def _is_parent(draft: Draft, model: str, field: Field) -> bool:
-    paths = draft.graph.paths(model, field.model, field.via)
-    return len(paths) == 1 and paths[0].to_one
 
 
 def _models_measured(draft: Draft, query: Query) -> set[str]:

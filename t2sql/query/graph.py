@@ -86,6 +86,11 @@ class JoinGraph:
             raise Stop("clarify", "ambiguous", f"{source} reaches {target} in more than one way: {ways}.")
         return found[0]
 
+    def has_one(self, source: str, target: str, via: tuple[str, ...] = ()) -> bool:
+        """Each row of `source` has at most one row of `target`, and in one way only."""
+        found = self.paths(source, target, via)
+        return len(found) == 1 and found[0].to_one
+
     def time_fields(self, model: str) -> tuple[Field, ...]:
         """What "when" may mean for the model's rows. More than one is an ambiguity."""
         chains: list[_Chain] = [()]

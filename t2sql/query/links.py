@@ -1,5 +1,6 @@
 """The foreign keys between models: those that are declared, and those that names suggest."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,12 +10,10 @@ from t2sql.catalog.types import Catalog, Key, Model
 
 KeysOf = Callable[[str], tuple[Key, ...]]
 
-# Many unrelated tables have a key of such a name.
-_GENERIC_KEYS = frozenset(
-    """
-    id _id key pk sk uuid guid name code label title value type number index idx rank row_id row_num
-    row_number record_id surrogate_key unique_key unique_id primary_key dbt_scd_id
-    """.split()  # noqa: SIM905
+# `order_id` names one thing in every table. `id`, `row_id`, `city` and `email` do not, unique or not.
+_KEY_NAME = re.compile(
+    r"(?!_|(row|record|surrogate|unique|primary|dbt_scd)_[a-z]+$|[gu]uid$)"
+    r"(.+_(sk|pk|code|number|num|no|identifier)|..+(id|key))|sku"
 )
 
 
@@ -53,17 +52,26 @@ class Links:
     def between(self, child: str, parent: str) -> list[Link]:
         """Unlike `to_parents`, this also finds a parent that shares its key's name with other models."""
         found = [link for link in self.to_parents(child) if link.parent == parent]
-        return found or [
-            link
-            for key in self.keys(parent)
-            if len(key) == 1 and (link := self._by_name(child, min(key), parent))
-        ]
+        if found:
+            return found
+        shared = self._catalog.models[child].columns.keys() & self._catalog.models[parent].columns.keys()
+        names = (
+            [name for name in self._key_names(parent) if name in shared]
+            if any(map(_KEY_NAME.fullmatch, shared))
+            else []
+        )
+        return [link for name in names if (link := self._by_name(child, name, parent))]
 
     def children(self, parent: str) -> list[str]:
         declared = [join.child for join in self._catalog.joins_of(parent) if join.parent == parent]
-        names = [min(key) for key in self.keys(parent) if len(key) == 1 and min(key) not in _GENERIC_KEYS]
-        namesakes = [model for name in names for model in self._models_by_column.get(name, ())]
+        namesakes = [
+            model for name in self._key_names(parent) for model in self._models_by_column.get(name, ())
+        ]
         return [model for model in dict.fromkeys(declared + namesakes) if model != parent]
+
+    def _key_names(self, model: str) -> list[str]:
+        keys = _whole(self._catalog.models[model].keys) or self.keys(model)
+        return [min(key) for key in keys if len(key) == 1 and _KEY_NAME.fullmatch(min(key))]
 
     def _to_parents(self, child: str) -> list[Link]:
         declared = dict.fromkeys(
@@ -82,7 +90,7 @@ class Links:
     def _by_name(self, child: str, column: str, parent: str) -> Link | None:
         ends = [self._catalog.models[model].columns.get(column) for model in (child, parent)]
         kinds = {end.kind for end in ends if end} - {"unknown"}
-        if child == parent or column in _GENERIC_KEYS or not all(ends) or len(kinds) > 1:
+        if child == parent or not _KEY_NAME.fullmatch(column) or not all(ends) or len(kinds) > 1:
             return None
         return Link(child, (column,), parent, (column,), inferred=True)
 

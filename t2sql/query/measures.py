@@ -63,7 +63,7 @@ class Measures:
 
     def _aggregate(self, measure: Aggregate, scope: Scope) -> Expr:
         build = partial(self._aggregate_rows, measure.model, None)
-        wish = measure_name(measure) if measure.where else f"{short_name(measure.model)}_totals"
+        wish = f"{measure_name(measure) if measure.where else short_name(measure.model)}_totals"
         frame = self.frames.frame(measure.model, scope.narrowed(measure.where), wish, build)
         return self.frames.column(frame, replace(measure, where=()), measure_name(measure))
 
@@ -144,7 +144,9 @@ class Measures:
     def _rollup(self, measure: Rollup, scope: Scope) -> Expr:
         if not measure.per:
             raise Stop("refused", "unsupported", "An aggregate of a measure needs groups to range over.")
-        frame = self.frames.frame(measure, scope, measure_name(measure), partial(self._roll_up, measure))
+        frame = self.frames.frame(
+            measure, scope, f"{measure_name(measure)}_totals", partial(self._roll_up, measure)
+        )
         self.draft.note("rollup", group=self.draft.reader.groups(measure.per))
         return self.frames.column(frame, measure, measure_name(measure))
 

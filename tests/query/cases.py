@@ -210,6 +210,10 @@ CASES = {
     ),
     "a metric's filter sees all rows": (ask(metric("regulars_fares"), MARCH), [(30,)]),
     "a ratio across models": (ask(metric("northern_fares_per_joiner"), Y2024), [(40,)]),
+    "a ratio's inputs pass the same existence test": (
+        ask(metric("northern_fares_per_joiner"), Exists("trips", (BUS,))),
+        [(100,)],
+    ),
     "filled periods stop at today": (
         ask(metric("filled_fares"), each("month"), during("2025-03-20", None)),
         [("2025-03-01", 0), ("2025-04-01", 0), ("2025-05-01", 0), ("2025-06-01", 8)],

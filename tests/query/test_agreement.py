@@ -1,5 +1,7 @@
 """Declared metrics give the numbers of `mf query`: its engine, on the whole manifest, is the judge."""
 
+import json
+from dataclasses import replace
 from datetime import datetime
 from functools import cache
 from types import SimpleNamespace
@@ -14,9 +16,10 @@ from metricflow_semantics.model.semantic_manifest_lookup import SemanticManifest
 
 from t2sql.query.metrics.definitions import definitions_of
 from t2sql.query.types import Query
-from tests.conftest import ROOT
+from tests.conftest import ROOT, TODAY
 from tests.query import transit as transit_project
 from tests.query.shorthand import ask, by, during, each, has, metric, plain
+from tests.query.test_compiler import compiler_for
 
 DECLARED = [yaml.safe_load(path.read_text("utf-8")) for path in sorted((ROOT / "metrics").glob("*.yml"))]
 METRICS = [spec["name"] for file in DECLARED for spec in file.get("metrics", [])]
@@ -77,6 +80,28 @@ def test_example_metric(shop_pipeline, name):
         time_constraint_start=datetime(2024, 2, 10),
         **monthly,
     )
+
+
+def test_the_spec_without_measures(transit):
+    """As dbt 1.12 writes it: a metric holds its own aggregation, and a time may have no grain."""
+    catalog = transit.current().catalog
+    manifest = json.loads(catalog.semantic_manifest)
+    trips = next(model for model in manifest["semantic_models"] if model["name"] == "trips")
+    trips |= {"measures": [], "dimensions": [each | {"type_params": None} for each in trips["dimensions"]]}
+    aggregation = {"semantic_model": "trips", "agg": "sum", "agg_time_dimension": "started"}
+    running = {"metric": {"name": "fares"}, "grain_to_date": "year", "period_agg": "last"}
+    manifest["metrics"] = [
+        {
+            "name": "fares",
+            "type": "simple",
+            "type_params": {"expr": "fare", "metric_aggregation_params": aggregation},
+        },
+        {"name": "fares_ytd", "type": "cumulative", "type_params": {"cumulative_type_params": running}},
+    ]
+    compiler = compiler_for(replace(catalog, semantic_manifest=json.dumps(manifest)), "duckdb")
+    query = ask(metric("fares"), metric("fares_ytd"), each("year"), during("2024-03-01", "2024-09-01"))
+    rows = transit.current().warehouse.run(compiler.compile(query, TODAY).sql).rows
+    assert plain(rows) == [("2024-01-01", 65, 75)]
 
 
 @pytest.mark.parametrize("name", SAVED)

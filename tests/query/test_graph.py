@@ -102,6 +102,22 @@ def test_joins_by_name():
     assert graph.paths("shots", "vets") == ()
 
 
+@pytest.mark.parametrize(
+    ("column", "joined"),
+    [
+        ("vet_id", True),
+        ("vetkey", True),
+        ("vet_no", True),
+        ("city", False),
+        ("row_id", False),
+        ("uuid", False),
+    ],
+)
+def test_only_the_name_of_a_key_suggests_a_join(column, joined):
+    graph = graph_of(model("vets", column), model("pets", f"pet_id {column}"))
+    assert bool(graph.paths("pets", "vets")) == joined
+
+
 def test_a_hub_with_thousands_of_children_is_quick():
     facts = [model(f"fact{n}", f"fact{n}_id hub_id fact{n // 2}_id side{n % 40}_id") for n in range(2000)]
     graph = graph_of(

@@ -81,9 +81,16 @@ def _trimmed(model: Json, words: set[str], measures: set[str | None]) -> Json:
     default_time = ((model.get("defaults") or {}).get("agg_time_dimension") or "").lower()
     return _without_prose(model) | {
         "entities": kept("entities", words),
-        "dimensions": kept("dimensions", words | {default_time}),
+        "dimensions": list(map(_with_grain, kept("dimensions", words | {default_time}))),
         "measures": kept("measures", {name and name.lower() for name in measures}),
     }
+
+
+def _with_grain(dimension: Json) -> Json:
+    """dbt 1.12 lets a time dimension go without one, and MetricFlow does not."""
+    if dimension["type"] != "time" or dimension.get("type_params"):
+        return dimension
+    return dimension | {"type_params": {"time_granularity": "day"}}
 
 
 def _shapes_joins(element: Json) -> bool:

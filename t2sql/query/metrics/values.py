@@ -1,5 +1,7 @@
 """A declared metric, as an expression over the columns of frames."""
 
+from dataclasses import replace
+
 from sqlglot import exp
 
 from t2sql.query.dialect import Expr, as_type, divide, grouped, or_else
@@ -10,6 +12,8 @@ from t2sql.query.metrics.manifest import AS_OF
 from t2sql.query.metrics.select import MetricSelect
 from t2sql.query.scope import Scope
 from t2sql.query.traits import metric_named
+from t2sql.query.types import Condition, Exists
+from t2sql.query.walk import leaves
 
 
 class MetricValues:
@@ -19,7 +23,23 @@ class MetricValues:
 
     def value(self, name: str, scope: Scope) -> Expr:
         catalog = self.draft.graph.catalog
-        return self._value(definitions_of(catalog)[metric_named(name, catalog).name], scope, ())
+        models = metric_named(name, catalog).models
+        where = tuple(self._anchored(condition, models) for condition in scope.where)
+        return self._value(definitions_of(catalog)[name], replace(scope, where=where), ())
+
+    def _anchored(self, condition: Condition, models: tuple[str, ...]) -> Condition:
+        """Line totals per order, "for orders with a red item", takes all the lines of those orders."""
+        graph = self.draft.graph
+        tested = [each for each in leaves([condition]) if isinstance(each, Exists)]
+        for whole in models if len(models) > 1 and tested else ():
+            many = [
+                path
+                for each in tested
+                for path in graph.paths(whole, each.model, each.via, children_first=True)
+            ]
+            if all(graph.has_one(part, whole) for part in models) and not any(p.to_one for p in many):
+                return Exists(whole, (condition,))
+        return condition
 
     def _value(self, metric: Definition, scope: Scope, filters: tuple[str, ...]) -> Expr:
         if metric.is_formula and not metric.is_plain:
@@ -28,7 +48,7 @@ class MetricValues:
         frame = self.frames.frame(
             source,
             scope,
-            f"{metric.sources[0].semantic_model}_metrics" if metric.is_plain else metric.name,
+            f"{metric.sources[0].semantic_model}_metrics" if metric.is_plain else f"{metric.name}_metric",
             lambda frame: MetricSelect(self.draft, metric, filters, frame).build(),
         )
         value = self.frames.column(frame, metric.name, metric.name)
