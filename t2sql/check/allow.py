@@ -7,6 +7,7 @@ from t2sql.check.report import Finding, Span
 from t2sql.check.statement import Statement
 
 _COMMENT = re.compile(r"t2sql:[ \t]*allow\b[ \t(]*([\w-]*)\)?[ \t:,-]*([^\r\n]*)", re.IGNORECASE)
+_OFFER = re.compile(r", or add the comment `-- t2sql: allow[^.]*")
 HOW = "Write `-- t2sql: allow CODE: the reason` on the finding's line, or on the line above."
 
 
@@ -57,6 +58,11 @@ class Allowances:
                 notes = (f"Allowed by a comment: {each.reason}",)
                 findings.append(replace(each.allowed, severity="warning", notes=notes, help=None))
         return findings
+
+
+def without_offer(finding: Finding) -> Finding:
+    """Where comments have no effect, the help must not suggest one."""
+    return replace(finding, help=finding.help and _OFFER.sub("", finding.help))
 
 
 def _covered(text: str, gap: Span, start: int) -> Span:

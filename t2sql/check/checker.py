@@ -11,7 +11,7 @@ from sqlglot import exp
 
 from t2sql.catalog.types import Key, Model
 from t2sql.check.access import Access
-from t2sql.check.allow import Allowances
+from t2sql.check.allow import Allowances, without_offer
 from t2sql.check.bind.scope import OUTSIDE, UNLISTED
 from t2sql.check.hidden import refuse_hidden_columns, refuse_unchecked_parts, without_hidden_names
 from t2sql.check.parse import too_deep
@@ -114,7 +114,7 @@ class Checker:
         read = {origin for each in statement.reads if each.way != "maybe" for origin in each.origins}
         return Report(
             verdict,
-            tuple(findings),
+            tuple(findings if allow_comments else map(without_offer, findings)),
             report.fix,
             report.proof if verdict == "safe" else (),
             models=statement.models,

@@ -153,7 +153,8 @@ def test_a_comment_with_a_reason_allows_one_finding(sql, errors, unused):
 
 
 def test_comments_can_be_denied_any_effect():
-    assert CHECKER.check(TWO_SUMS.format(ALLOW, ALLOW), allow_comments=False).verdict == "unsafe"
+    report = CHECKER.check(TWO_SUMS.format(ALLOW, ALLOW), allow_comments=False)
+    assert report.verdict == "unsafe" and "t2sql: allow" not in repr(report.findings)
 
 
 def test_no_comment_allows_what_is_forbidden():
