@@ -233,6 +233,8 @@ class _Builder:
                 self.lexicon.spellings.setdefault(term_key(words), name)
 
     def add(self, words: Words, sense: Sense, cost: float = 0.0) -> None:
+        if cost >= 2 * SHORTENED and len(words) == 1 and has_word(words, "boundaries"):
+            return  # "from" is no name of `from_account`
         self.lexicon.words.update(words)
         solid = len(words) == 2 and words[0].isascii() and words[1].isalpha()  # "sign up" and "signup"
         for key in (term_key(words), *[singular("".join(words))] * solid) if words else ():

@@ -91,7 +91,12 @@ def label_columns(model: Model) -> tuple[str, ...]:
     titled = [
         n for n, words in texts.items() if len(words) == 1 and singular(words[0]) in naming("labels") | nouns
     ]
-    return tuple(titled[:1])
+    unique = {min(key.columns) for key in model.keys if len(key.columns) == 1}
+    names = [name for name, words in texts.items() if words[-1].endswith(("name", "title"))]
+    dimension = has_word(name_words(model.name)[:1], "dimensions")
+    return tuple(
+        (titled or [name for name in names if name in unique or (dimension and len(names) == 1)])[:1]
+    )
 
 
 def name_parts(model: Model) -> tuple[str, ...]:

@@ -22,6 +22,7 @@ class Schema:
         self.graph, self.catalog = graph, graph.catalog
         self.lexicon = lexicon_of(self.catalog)
         self.labels = cache(lambda model: naming.label_columns(self.model(model)))
+        self.is_entity = cache(self._is_entity)
         self.times = cache(self._times)
         self.children = cache(self._children)
         self._near = cache(self._neighbourhood)
@@ -42,20 +43,28 @@ class Schema:
             else ()
         )
 
-    def is_entity(self, model: str) -> bool:
-        """Its rows are things with names, rather than events."""
-        return bool(self.labels(model))
+    def _is_entity(self, model: str) -> bool:
+        """Its rows are things, rather than events."""
+        prefix = name_words(model)[:1]
+        if has_word(prefix, "facts") or has_word(prefix, "dimensions"):
+            return has_word(prefix, "dimensions")
+        timeless = not any(naming.is_time(column) for column in self.model(model).columns.values())
+        return bool(self.labels(model)) or (
+            timeless and not self.graph.time_fields(model) and bool(self.children(model))
+        )
 
     def identity(self, model: str, via: tuple[str, ...] = ()) -> tuple[Group, ...]:
         """Groups that keep its rows apart and show what they are called."""
-        columns = self.model(model).columns
+        owner = self.model(model)
+        unique = {min(key.columns) for key in owner.keys if len(key.columns) == 1}
         codes = [
             name
-            for name, column in columns.items()
-            if not self.is_entity(model)
-            and has_word(naming.own_words(self.model(model), column)[:1], "references")
+            for name, column in owner.columns.items()
+            if has_word(naming.own_words(owner, column)[:1], "references")
+            and (name in unique or not self.labels(model))
+            or (name in unique and not self.labels(model))
         ]
-        names = dict.fromkeys((*self.key(model), *self.labels(model), *codes[:2]))
+        names = dict.fromkeys((*self.key(model), *codes[:3], *self.labels(model)))
         return tuple(Group(Field(model, name, via)) for name in names)
 
     def reaches(self, source: str, target: str, via: tuple[str, ...] = ()) -> bool:

@@ -8,7 +8,7 @@ from typing import cast
 from t2sql.plan import naming
 from t2sql.plan.forms import converses, is_participle, is_plural, singular, term_key, verb_stem
 from t2sql.plan.language import Vocabulary
-from t2sql.plan.lexicon import PARTIAL, SHORTENED, Sense
+from t2sql.plan.lexicon import DESCRIBED, PARTIAL, SHORTENED, Sense
 from t2sql.plan.numbers import number_at
 from t2sql.plan.parts import Part
 from t2sql.plan.periods import periods_at
@@ -87,7 +87,9 @@ def _locate(
     for found in by_span.values():
         best = min(sense.cost for sense in found)
         named = [
-            s for s in found if s.kind in ("model", "metric", "measure", "role") and s.cost <= best + 0.1
+            s
+            for s in found
+            if s.kind in ("model", "metric", "measure", "role") and s.cost <= min(best + 0.1, DESCRIBED)
         ]
         anchors += [sense.model for sense in named]
     lattice.mentioned = set(anchors)
@@ -192,6 +194,9 @@ def _term(lattice: Lattice, schema: Schema, start: int, end: int, sense: Sense) 
                 "participle": is_participle(word) or not word.isascii(),
                 "whole": sense.name.startswith("*"),
             }
+            forms["generic"] = any(
+                tag == "link" for _, (tag, _) in lattice.words.grammar.at(lattice.tokens, start)
+            )
             return part.but(*(form for form in forms if forms[form]), arg=role)
         case "echo":
             return part.but(arg=sense.name)

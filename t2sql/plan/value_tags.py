@@ -15,6 +15,7 @@ from t2sql.plan.values import FULL_NAME, Match, Values
 from t2sql.query.types import Compare, Field
 
 MAX_VALUE_TOKENS = 20
+MAX_NAMESAKES = 4  # a name that more rows have is a kind of row
 LOOSE = 0.35
 FREE_TEXT = 0.7  # a column with many values that is not a name: a credit, a remark
 CONTESTED = 0.25  # the words are a term too
@@ -85,23 +86,26 @@ def _cost(
         return cost + 1 if titled else None
     if match.loose and any(part.tag in ("model", "measure", "column", "verb") for part in rivals):
         cost += CONTESTED
-    return cost + _against_verb(lattice, known, end, match, rivals) + CONTESTED * _is_contested(rivals, exact)
+    return cost + _against_verb(known, end, match, rivals) + CONTESTED * _is_contested(rivals, exact)
 
 
 def _is_contested(rivals: list[Part], exact: bool) -> bool:
     return any(part.tag in ("model", "measure", "column", "every", "period") for part in rivals) and not exact
 
 
-def _against_verb(
-    lattice: Lattice, known: list[tuple[int, int, Part]], end: int, match: Match, rivals: list[Part]
-) -> float:
-    """ "Shipped orders" names a status, but "orders shipped in May" a date, and "orders placed" neither."""
-    if any(a == end and part.tag in ("model", "measure", "column") for a, _, part in known):
-        return 0.0
+def _against_verb(known: list[tuple[int, int, Part]], end: int, match: Match, rivals: list[Part]) -> float:
+    """ "Shipped orders" names a status, but "orders shipped in May" a date, and "orders placed" neither.
+    "Shipped orders in May" may be either."""
+    adjective = any(a == end and part.tag in ("model", "measure", "column") for a, _, part in known)
     dated = any(part.tag in ("period", "unit", "every") for _, _, part in known)
-    if dated and any(part.tag == "verb" and part.column and part.model == match.model for part in rivals):
-        return 0.6
-    return 0.5 * any(part.tag == "link" and part.arg == "occur" for part in rivals)
+    verbs = [part for part in rivals if part.tag == "verb" and part.column and part.model == match.model]
+    if dated and verbs and "whole" not in verbs[0].traits and "participle" in verbs[0].traits and adjective:
+        return verbs[0].cost
+    if adjective:
+        return 0.0
+    return (
+        0.6 if dated and verbs else 0.5 * any(p.tag == "link" and p.arg in ("occur", "make") for p in rivals)
+    )
 
 
 def _parts(
@@ -145,7 +149,7 @@ def _identified(lattice: Lattice, schema: Schema, values: Values, part: Part, ma
         pairs = zip(names, match.value.split("\t"), strict=False)
         conditions = tuple(Compare(Field(match.model, column), "=", (value,)) for column, value in pairs)
         part = part.but(column=names[-1], conditions=conditions)
-    elif match.column not in schema.labels(match.model):
+    elif match.column not in schema.labels(match.model) or (match.rows > MAX_NAMESAKES and not names):
         return part
     if match.rows < 2 or not schema.key(match.model):
         return part.but("label")

@@ -98,6 +98,8 @@ def aggregated(reading: Reading, frame: Frame) -> Query:
 
 def _measures(reading: Reading, frame: Frame) -> list[Part]:
     measures = sorted(frame.find("measure"), key=lambda part: part.start)
+    if not measures:
+        raise reading.unfit(EDGE, "no_subject")
     for part in frame.find("measure")[1:]:
         joined = part.has("and", "comma", "with", "their", "to", "stop") or part.traits & {
             "criterion",

@@ -89,7 +89,11 @@ def grouping(reading: Reading, parts: list[Part], index: int) -> Rewrite:
         return [first.but("combined")], 2
     if by.arg == "by" and is_criterion(reading, parts, index):
         return [first.but("criterion", marks=frozenset())], 2
-    if first.tag not in _GROUPS:
+    if first.tag not in _GROUPS or (
+        by.arg == "per"
+        and is_quantity(reading, first)
+        and naming.adds_up(reading.schema.column(first.model, first.column))
+    ):
         return None
     members = [first._replace(marks=by.marks & {"from", "to"})]
     while _continues(reading, at(parts, index + 1 + len(members)), index == 0):

@@ -27,7 +27,8 @@ def groups_of(reading: Reading, base: str, part: Part, time: Field | None = None
     labelled = part.tag == "column" and (
         schema.labels(part.model) == (part.column,) or "whole" in part.traits
     )
-    if part.tag == "model" or (labelled and schema.key(part.model)):
+    apart = bool(path.steps) or "whole" in part.traits or "measured" not in part.traits
+    if part.tag == "model" or (labelled and apart and schema.key(part.model)):
         return schema.identity(part.model, via) or _no_key(reading, part)
     by_day = (
         schema.column(part.model, part.column).kind == "timestamp"

@@ -32,7 +32,10 @@ def take_head(reading: Reading, frame: Frame) -> None:
     for part in frame.shown:
         frame.swap(part, *part.inner)
     labelled = next((p for p in frame.shown if p.column and p.column in reading.schema.labels(p.model)), None)
-    if not head and labelled and not frame.distinct:
+    tallied = labelled and any(
+        m.model == labelled.model and "counted" in m.traits for m in frame.find("measure")
+    )
+    if not head and labelled and not frame.distinct and not tallied:
         frame.head = [labelled.but("grouped", "head", tag="model", column="", inner=())]
 
 

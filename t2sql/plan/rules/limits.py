@@ -137,7 +137,7 @@ def bounded(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     )
     if (
         before.tag == "measure"
-        and "counted" in before.traits
+        and before.traits & {"counted", "attribute"}
         and ("currency" in bound.traits or not subject.model)
     ):
         return None  # "how many orders over $20"

@@ -25,6 +25,14 @@ def listed(reading: Reading, frame: Frame) -> Query:
             or (p.has("and") and p.only("and", "comma", "all"))
         )
     ]
+    for part in frame.find("model"):
+        if (
+            part.marks
+            and part.only("and", "comma")
+            and not reading.schema.is_entity(part.model)
+            and "head" not in part.traits
+        ):
+            raise reading.unfit(part)
     extra = [part for part in frame.parts if part.tag != "model" and part.traits & {"grouped", "criterion"}]
     for part in extra:
         frame.swap(part, *part.inner)

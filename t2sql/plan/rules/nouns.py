@@ -89,6 +89,8 @@ def _of_model(reading: Reading, owner: Part, second: Part) -> Part | None:
     elif second.tag == "model" and not second.via and second.model != owner.model:
         if schema.reaches(owner.model, second.model):
             return second.but(via=(*owner.via, *_route(reading, owner, second)))
+    elif second.tag == "model" and second.via and second.via[0].startswith(f"{owner.model}."):
+        return second.but(via=(*owner.via, *second.via))
     elif second.tag == "model" and owner.via and second.model == owner.model:
         return second.but(via=owner.via)
     elif (

@@ -1,7 +1,7 @@
 """Top and bottom N, superlatives and sorting."""
 
 from t2sql.plan import naming
-from t2sql.plan.forms import name_words
+from t2sql.plan.forms import has_word, name_words
 from t2sql.plan.parts import EDGE, Part, Reading, at
 from t2sql.plan.rules.frame import Frame, is_flag, is_quantity
 from t2sql.plan.rules.measures import counted, implied, is_money_model, money_measure
@@ -55,8 +55,26 @@ def _take_rank(reading: Reading, frame: Frame, ranks: list[Part]) -> None:
         and not (reading.words.head_final and rank.arg in ("top", "bottom"))
     ):
         frame.limit = 1
+    if (
+        frame.limit is None
+        and rank.arg not in ("top", "bottom", "best", "worst")
+        and not frame.find("sort", "direction")
+    ):
+        noun = next(part for part in heads if "plural" in part.traits)
+        raise reading.ambiguous(noun, [f"{count} {reading.said(noun)}" for count in (1, 5, 10)])
+    if rank.arg in ("best", "worst") and not _more_is_better(reading, target):
+        raise reading.ambiguous(
+            rank, [reading.words.phrases("operators", f"rank:{end}")[-1] for end in ("most", "least")]
+        )
     if not heads:
         _without_head(reading, frame, rank, marked)
+
+
+def _more_is_better(reading: Reading, target: Part) -> bool:
+    metric = reading.schema.metric(target.measure)
+    return has_word(
+        name_words(f"{target.column} {metric.name if metric else ''} {reading.said(target)}"), "merits"
+    )
 
 
 def _take_count(reading: Reading, frame: Frame, ranks: list[Part]) -> int | None:

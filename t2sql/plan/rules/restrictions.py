@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from t2sql.plan import naming
-from t2sql.plan.forms import has_verb, name_words
+from t2sql.plan.forms import has_verb, has_word, name_words
 from t2sql.plan.parts import EDGE, Part, Reading
 from t2sql.plan.rules.conditions import flag_condition, negated, routed
 from t2sql.plan.rules.rebasing import count_or_units, rebased
@@ -19,6 +19,7 @@ from t2sql.plan.rules.routes import (
     wrong_direction,
 )
 from t2sql.plan.rules.scopes import Conditions, Scope, conditions_of
+from t2sql.plan.tokens import words_of
 from t2sql.query.types import Compare, Condition, Field, MetricRef
 from t2sql.query.walk import fields_of
 
@@ -185,6 +186,7 @@ class _Binder:
         if same and (same is self.current or not relative or same is self.root and not part.has("that")):
             scope = same
         else:
+            self.check_subject(part)
             scope = self.enter(part.but(via=self.role_towards(part)), relative)
             self.reading.cost += 0.01 * len(scope.path.steps if scope.path else ()) + 0.005 * self.is_detail(
                 part.model
@@ -195,6 +197,29 @@ class _Binder:
         flipped = bool(self.negation) != ("false" in part.traits)
         scope.verb = part.but(traits=part.traits - {"false"} | ({"false"} if flipped else set()))
         scope.dated, self.negation, self.current = "occur", None, scope
+
+    def check_subject(self, verb: Part) -> None:
+        """ "Tickets created in May" is not about when their account was, nor the other way round."""
+        schema = self.reading.schema
+        if any(p.model == verb.model and p.tag != "verb" for part in self.parts for p in (part, *part.inner)):
+            return
+        if schema.reaches(self.current.model, verb.model) and schema.is_entity(verb.model):
+            raise self.reading.unfit(verb)
+        self.reading.cost += 0.6 * ("generic" in verb.traits and "whole" not in verb.traits)
+
+    def check_state(self, part: Part) -> None:
+        """ "Accounts that are closed" are not those that have a closed ticket."""
+        schema, subject = self.reading.schema, self.current.model
+        state = "flag" in part.traits or (
+            has_word(name_words(part.column), "states") and "named" not in part.traits
+        )
+        said_of_subject = part.has("be") or (self.negation and self.negation.has("be"))
+        inherited = schema.reaches(subject, part.model) and (
+            subject == part.model or not schema.is_entity(subject)
+        )
+        outer = any(scope.model == part.model for scope in self.current.chain())
+        if state and said_of_subject and not inherited and not outer:
+            raise self.reading.unfit(part)
 
     def role_towards(self, verb: Part) -> tuple[str, ...]:
         links = self.reading.schema.graph.links.to_parents(verb.model)
@@ -293,6 +318,7 @@ class _Binder:
             and part.only("in", "from", "with", "that", "be", "a", "have", "of")
         ):
             reading.cost += ELSEWHERE
+        self.check_state(part)
         reading.cost += wrong_direction(part)
         self.repeat_for_contrast(part)
         scope = self.holder(part)
@@ -511,11 +537,43 @@ class _Binder:
                 else default_time(self.reading, scope.model, part)
             )
             self.check_creation(scope, time, part)
+            self.check_ending(scope, time, part)
             own = own[:1] if metric else own
         implicit = (
             set(own) == {(time.model, time.column)} and scope is self.root and self.head.tag == "measure"
         )
         return None if implicit and part.tag != "weekdays" else time
+
+    def check_ending(self, scope: Scope, time: Field, part: Part) -> None:
+        """If rows have a date on which they end, "cancelled in May" and "active in May" are not about when
+        they began."""
+        schema = self.reading.schema
+        columns = schema.model(scope.model).columns
+        ends = [
+            n
+            for n, c in columns.items()
+            if naming.is_time(c) and has_verb(name_words(n), "finishing") and n != time.column
+        ]
+        states = [
+            p
+            for part in self.parts
+            for p in (part, *part.inner)
+            if p.model == scope.model and p.tag in ("condition", "column")
+        ]
+        said = [word for state in states for word in words_of(self.reading.said(state))]
+        verbs = [
+            word
+            for state in states
+            if state in self.parts or "plural" in state.traits
+            for word in words_of(self.reading.said(state))
+        ]
+        if ends and (has_verb(verbs, "finishing") or has_word(said, "ongoing")) and not scope.dated:
+            names = [
+                schema.name(self.reading.words, scope.model, name)
+                for name in (*ends, time.column)
+                if name in columns
+            ]
+            raise self.reading.ambiguous(part, [dated_as(self.reading, name, part) for name in names])
 
     def check_creation(self, scope: Scope, time: Field, part: Part) -> None:
         """When a thing was "made" or "opened" need not be the date that it is for."""
