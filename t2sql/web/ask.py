@@ -5,12 +5,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Response
+from pydantic import StringConstraints
 
 from t2sql import conversation
 from t2sql.answer import Language
 from t2sql.errors import Stop
 from t2sql.history.entry import Entry, storable
+from t2sql.query.types import Query
 from t2sql.settings.section import Section
 from t2sql.verify.save import save_question
 from t2sql.web.answers import answer_view
@@ -58,7 +60,7 @@ def samples(parts: Current, language: Language = "en") -> Json:
 
 
 @router.get("/completions")
-def completions(pipeline: ThePipeline, text: Annotated[str, Query(max_length=200)]) -> Json:
+def completions(pipeline: ThePipeline, text: Annotated[str, StringConstraints(max_length=200)]) -> Json:
     typed, terms = conversation.complete(text, pipeline.current().planner.terms())
     return Json({"typed": typed, "terms": sorted(terms, key=len)[:COMPLETIONS]})
 
@@ -76,11 +78,19 @@ def save(parts: Current, entry_id: int, wording: Wording) -> Json:
 
 
 def _follow_ups(parts: Workspace, entry: Entry) -> Iterator[str]:
-    """Only those that the planner can read, and that would change the question."""
+    """Only those that the planner can read, and that would show something new."""
     previous, today = entry.query, parts.settings.current_date()
-    for text in FOLLOW_UPS[entry.trace["language"]] if previous else ():
+    if previous is None:
+        return
+    for text in FOLLOW_UPS[entry.trace["language"]]:
         with suppress(Stop):
             query = parts.planner.plan(text, today, previous).query
-            if query and query != previous and (query.groups or not query.limit):
+            if query and _adds_to(query, previous):
                 parts.compiler.compile(query, today)
                 yield text
+
+
+def _adds_to(query: Query, previous: Query) -> bool:
+    only_drops_groups = set(query.groups) < set(previous.groups)
+    ranks_one_number = query.limit is not None and not query.groups
+    return query != previous and not only_drops_groups and not ranks_one_number

@@ -66,6 +66,7 @@ def streamed(work: Callable[[Emit], None], *, stop_if_left: bool = False) -> Str
             await done
         finally:
             listening = False
+            done.cancel()  # It drops work that is still waiting its turn.
 
     return StreamingResponse(lines(), media_type="application/x-ndjson")
 

@@ -14,6 +14,7 @@ from fastapi.staticfiles import StaticFiles
 
 from t2sql.conversation import warm_up
 from t2sql.errors import SetupError, Stop
+from t2sql.history.entry import storable
 from t2sql.pipeline import Pipeline
 from t2sql.web import ask, catalog, checks, history
 from t2sql.web.guard import LOOPBACK, Guard
@@ -43,6 +44,7 @@ def run_console(pipeline: Pipeline, port: int, announce: Callable[[str], None]) 
         announce(f"http://{LOOPBACK}:{port}/#token={token}")
         with suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])
+        pipeline.workspace.warehouse.cancel()
 
 
 def build_app(pipeline: Pipeline) -> FastAPI:
@@ -70,4 +72,4 @@ def _explain(_: Request, error: Exception) -> Json:
     reason = str(error)
     if isinstance(error, RequestValidationError):
         reason = "; ".join(f"{fault['loc'][-1]}: {fault['msg']}" for fault in error.errors()[:5])
-    return Json({"detail": reason}, 400)
+    return Json({"detail": storable(reason)}, 400)

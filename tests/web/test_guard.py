@@ -1,3 +1,4 @@
+import json
 import socket
 import sys
 
@@ -67,6 +68,21 @@ def test_a_bad_request_names_its_fault(console, body, named):
     response = console.http.post("ask", content=body, headers={"Content-Type": "application/json"})
     assert response.status_code == 400
     assert named in response.json()["detail"]
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "status"),
+    [
+        ("ask", rb'{"question": "a\ud800\u0000"}', 200),
+        ("catalog/preview", rb'{"name": "a\ud800"}', 400),
+        ("ask", b"[" * 60_000, 400),
+    ],
+    ids=["half a character", "half a character in a name", "deep nesting"],
+)
+def test_odd_json_is_no_crash(console, path, body, status):
+    response = console.http.post(path, content=body, headers={"Content-Type": "application/json"})
+    assert response.status_code == status
+    assert "error" not in json.loads(response.text.splitlines()[-1])
 
 
 def test_a_busy_port_is_explained(cli, shop):

@@ -11,10 +11,9 @@ export const succeeded = (answer) => answer.status === "answered" || answer.stat
 
 /** How the question was read: by which route, how surely, and with which parameters. */
 export function readingBadges(answer) {
-  const read = answer.confidence != null && answer.route;
   return [
-    read && badge([ROUTES[answer.route], answer.source].filter(Boolean).join(": "), "accent"),
-    read && badge(`Confidence ${percent(answer.confidence)}`, "plain"),
+    answer.sql && badge([ROUTES[answer.route], answer.source].filter(Boolean).join(": "), "accent"),
+    answer.sql && answer.confidence != null && badge(`Confidence ${percent(answer.confidence)}`, "plain"),
     Object.entries(answer.parameters).map(([name, value]) => badge(`${name}: ${value}`, "plain")),
   ];
 }

@@ -9,6 +9,7 @@ import { resultTable } from "../table.js";
 const STAGES = {
   catalog: "Reading the project",
   plan: "Reading the question",
+  search: "Finding the models",
   compile: "Writing SQL",
   check: "Checking",
   run: "Running it",
@@ -50,10 +51,10 @@ let language = navigator.language.startsWith("ko") ? "ko" : "en";
 let conversation = { follows: null, done: Promise.resolve() };
 
 /** A link may fill in a question, but only a person sends it. */
-export async function askPage({ question }) {
+export function askPage({ question }) {
   if (question) input.value = question;
   arrange();
-  await loadSamples(language);
+  loadSamples(language);
   return page;
 }
 
@@ -107,7 +108,7 @@ function ask(question) {
   current.done = current.done.then(async () => {
     try {
       for await (const { stage, answer } of stream("ask", { question, follows: current.follows })) {
-        if (stage) stages.append(h("li", STAGES[stage] ?? stage));
+        if (stage) stages.append(h("li", STAGES[stage] ?? stage[0].toUpperCase() + stage.slice(1)));
         else showAnswer(turn, answer, current);
       }
     } catch (error) {
