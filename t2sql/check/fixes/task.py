@@ -13,6 +13,7 @@ from t2sql.check.grain.models import Models
 from t2sql.check.grain.relation import Owner, Term
 from t2sql.check.grain.scope import Scope
 
+_MAX_SOURCES = 20
 FROM_CLAUSES = ("from_", "joins", "laterals", "where")
 
 
@@ -71,6 +72,8 @@ def task_for(cases: list[Case], draft: Draft, models: Models) -> Task | None:
     """None if it is unclear what the query means, so that any rewrite would be a guess."""
     select = draft.copy_of(cases[0].scope.node)
     if not isinstance(select, exp.Select) or any(item.is_star for item in select.expressions):
+        return None
+    if len(cases[0].scope.sources) > _MAX_SOURCES:
         return None
     owners = {
         case: [repeated_owner(case, term) for term in case.repeated]

@@ -247,11 +247,16 @@ def branches(node: exp.Expr) -> list[tuple[exp.Expr | None, exp.Expr]]:
     if isinstance(node, exp.If):
         return [(node.this, node.args["true"]), (None, node.args.get("false") or exp.Null())]
     if isinstance(node, exp.Nvl2):
-        return [(node.this.is_(exp.null()).not_(), node.args["true"]), (None, node.args.get("false") or exp.Null())]
+        return [
+            (node.this.is_(exp.null()).not_(), node.args["true"]),
+            (None, node.args.get("false") or exp.Null()),
+        ]
     if isinstance(node, exp.DecodeCase):
         tested, *rest = node.expressions
         pairs = zip(rest[::2], rest[1::2], strict=False)
-        matches = [(exp.NullSafeEQ(this=tested.copy(), expression=each.copy()), result) for each, result in pairs]
+        matches = [
+            (exp.NullSafeEQ(this=tested.copy(), expression=each.copy()), result) for each, result in pairs
+        ]
         return [*matches, (None, rest[-1] if len(rest) % 2 else exp.Null())]
     found: list[tuple[exp.Expr | None, exp.Expr]] = [
         (

@@ -12,6 +12,8 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
+_PASSES = 5  # Plain passes over the rules are the fastest way to settle nearly any query.
+
 
 class Reason(NamedTuple):
     """The declaration behind a rule, or what a guess supposes."""
@@ -76,7 +78,7 @@ class Facts:
     def closure(self, known: int, guesses: Sequence[Rule] = (), goal: int = -1) -> int:
         """All that follows from `known`; or enough of it, once `goal` is reached."""
         pending = [*self.rules, *guesses]
-        while goal & known != goal:
+        for _ in range(_PASSES):
             before, waiting = known, []
             for rule in pending:
                 need = rule[0]
@@ -84,10 +86,10 @@ class Facts:
                     known |= rule[1]
                 else:
                     waiting.append(rule)
-            if known == before:
-                break
+            if known == before or goal & known == goal:
+                return known
             pending = waiting[::-1]  # Turning round lets a chain run either way in one pass.
-        return known
+        return _drained(pending, known)
 
     def implies(self, known: int, goal: int, guesses: Sequence[Rule] = ()) -> bool:
         return holds(goal, self.closure(known, guesses, goal))
@@ -119,6 +121,23 @@ class Facts:
                 goal |= rule[0]
                 used.append(rule)
         return used[::-1]
+
+
+def _drained(pending: list[Rule], known: int) -> int:
+    """Linear however long the chains are: each rule sleeps until a bit that it lacks arrives."""
+    sleeping: dict[int, list[Rule]] = {}
+    while pending:
+        rule = pending.pop()
+        if missing := rule[0] ^ (rule[0] & known):
+            sleeping.setdefault(missing.bit_length(), []).append(rule)
+            continue
+        news = rule[1] ^ (rule[1] & known)
+        known |= news
+        while news:
+            at = news.bit_length()
+            pending += sleeping.pop(at, ())
+            news ^= 1 << (at - 1)
+    return known
 
 
 def holds(bits: int, known: int) -> bool:

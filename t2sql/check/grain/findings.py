@@ -115,7 +115,7 @@ def _fan_out(case: Case, term: Term, owner: Owner, call: str, statement: Stateme
         )
     culprit, name = found[0], found[0].source.name
     notes = [*_join_note(culprit, statement), *_key_note(culprit, case, models)]
-    slip = next(filter(None, (forgotten_condition(each, owner, models) for each in found)), None)
+    slip = next(filter(None, (forgotten_condition(each, owner, models) for each in found[:3])), None)
     if not term.owners or (term.tally and len(term.owners) > 1):
         message = f"{call} counts pairs of {owner.name} and {name}, which is the count of neither."
         notes.append(f"Example: 2 rows of {owner.name} beside 3 rows of {name} count as 6.")

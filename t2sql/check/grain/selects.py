@@ -100,7 +100,9 @@ def _owned(value: Value, scope: Scope) -> Value:
     if scope.units:
         return value._replace(terms=terms.bound(value.terms, scope.units))
     owner = Owner(scope.link.fixed, "the constants", "statistic")
-    return value._replace(terms=tuple(t if t.owners or t.zero else t._replace(owners=(owner,)) for t in value.terms))
+    return value._replace(
+        terms=tuple(t if t.owners or t.zero else t._replace(owners=(owner,)) for t in value.terms)
+    )
 
 
 def _expand(clauses: list[exp.Expr | None], scope: Scope, done: set[exp.Expr]) -> set[exp.Expr]:

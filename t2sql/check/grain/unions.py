@@ -1,7 +1,7 @@
 """Set operations. The facts of a UNION ALL branch are read as "if both rows come from that branch"."""
 
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, islice, product
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -79,7 +79,8 @@ class _Union(NamedTuple):
     def finished(self, at: int) -> Value:
         column = self.columns[at]
         owned = [term for branch in self.branches for term in branch.values[at].given(branch.chosen)]
-        overlaps = [Term((owner,), columns=columns) for owner, columns in self._overlaps(at)]
+        overlaps = [Term((owner,)) for owner in self._few(self._overlaps(at))]
+        overlaps = [term._replace(columns=_sources(self.branches[0].values[at])) for term in overlaps]
         ranges = [_range_in(branch, at) for branch in self.branches]
         watches: list[Watch] = []
         if all(
@@ -94,24 +95,34 @@ class _Union(NamedTuple):
             ]
         elif not overlaps and self._keeps_key(at):
             self.facts.add(column.same | column.filled, self.same_branch)
-        return column._replace(terms=(*owned, *overlaps[:_MAX_OVERLAPS]), watches=tuple(watches))
+        return column._replace(terms=(*owned, *overlaps), watches=tuple(watches))
 
     def recounted(self) -> list[Owner]:
         """What `count(*)` would count twice: rows that two branches select alike, or a branch's own repeats."""
-        found = []
-        for one, other in combinations(self.branches, 2):
+        counted = [self._counted(branch) for branch in self.branches]
+        found = self._few(self._selected_alike(counted))
+        for branch, units in zip(self.branches, counted, strict=True):
+            if list(branch.relation.units) != units:
+                found += [each._replace(given=each.given | branch.chosen) for each in units]
+        return (
+            found
+            if len(found) <= 4 * _MAX_OVERLAPS
+            else [Owner(self.facts.bit(), "the UNION ALL", "unknown")]
+        )
+
+    def _selected_alike(self, counted: list[list[Owner]]) -> Iterator[Owner]:
+        for (one, ours), (other, theirs) in combinations(zip(self.branches, counted, strict=True), 2):
             pairs = [(a, b) for a, b in zip(one.values, other.values, strict=False) if a.same or b.same]
             if all(_sources(a) == _sources(b) for a, b in pairs):
-                units = [(a, b) for a in self._counted(one) for b in self._counted(other)]
-                found += [
-                    o
-                    for a, b in units
-                    if a.name == b.name and a.trait == "row" and (o := self._overlap(one, a, other, b))
-                ]
-        for branch in self.branches:
-            if len(branch.relation.units) > 1 or any(unit.parts for unit in branch.relation.units):
-                found += [each._replace(given=each.given | branch.chosen) for each in self._counted(branch)]
-        return found[:_MAX_OVERLAPS]
+                alike = [(a, b) for a, b in product(ours, theirs) if a.name == b.name and a.trait == "row"]
+                yield from filter(None, (self._overlap(one, a, other, b) for a, b in alike))
+
+    def _few(self, overlaps: Iterator[Owner]) -> list[Owner]:
+        """Past a handful, one about which nothing is known stands for the rest."""
+        found = list(islice(overlaps, _MAX_OVERLAPS + 1))
+        if len(found) > _MAX_OVERLAPS:
+            return [Owner(self.facts.bit(), found[0].name, "overlap", unless=self.same_branch)]
+        return found
 
     def _counted(self, branch: Branch) -> list[Owner]:
         relation = branch.relation
@@ -131,14 +142,14 @@ class _Union(NamedTuple):
             or list(relation.units[0].parts or relation.units[:1])
         )
 
-    def _overlaps(self, at: int) -> Iterator[tuple[Owner, frozenset[tuple[str, str]]]]:
+    def _overlaps(self, at: int) -> Iterator[Owner]:
         for one, other in combinations(self.branches, 2):
             for ours in one.values[at].terms:
                 for theirs in other.values[at].terms:
                     if ours.columns and (ours.columns, ours.negated) == (theirs.columns, theirs.negated):
                         if ours.owners and theirs.owners and not (ours.rate or ours.zero or theirs.zero):
                             if owner := self._overlap(one, _inside(ours), other, _inside(theirs)):
-                                yield owner, ours.columns
+                                yield owner
 
     def _overlap(self, one: Branch, ours: Owner, other: Branch, theirs: Owner) -> Owner | None:
         return overlap(self.facts, (one, ours), (other, theirs), self.columns, self.same_branch)
