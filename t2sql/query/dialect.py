@@ -118,6 +118,8 @@ class Sql:
             return self._fill(f"DATE_TRUNC(x, {unit})", as_type(value, "date"))
         if self.dialect == "mysql" and grain == "week":
             return self._fill("DATE_SUB(x, INTERVAL (WEEKDAY(x)) DAY)", as_type(value, "date"))
+        if self.dialect in ("tsql", "fabric") and grain == "week":
+            grain = "iso_week"
         kind = exp.DateTrunc if self.dialect == "mysql" else exp.TimestampTrunc
         return as_type(kind(this=value, unit=exp.var(grain.upper())), "date")
 

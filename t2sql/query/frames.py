@@ -60,10 +60,9 @@ class Frames:
             frame.columns[content] = Names(frame.names).take(wish)
         return self.sql.ref(frame.columns[content], frame.name)
 
-    def join(self, *, windowed: bool = False) -> Joined:
-        """`windowed`: a window will refer to the keys, which BigQuery allows only once they are columns."""
+    def join(self, *, inline: bool = True) -> Joined:
         frames = list(self._frames.values())
-        if len(frames) == 1 and not windowed and not frames[0].scope.offsets:
+        if len(frames) == 1 and inline and not frames[0].scope.offsets:
             return self._inlined(frames[0])
         for frame in frames:
             self.draft.define(frame.name, frame.build(frame))

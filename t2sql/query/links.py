@@ -11,7 +11,7 @@ from t2sql.catalog.types import Catalog, Key, Model
 KeysOf = Callable[[str], tuple[Key, ...]]
 
 # `order_id` names one thing in every table. `id`, `row_id`, `city` and `email` do not, unique or not.
-_KEY_NAME = re.compile(
+KEY_NAME = re.compile(
     r"(?!_|(row|record|surrogate|unique|primary|dbt_scd)_[a-z]+$|[gu]uid$)"
     r"(.+_(sk|pk|code|number|num|no|identifier)|..+(id|key))|sku"
 )
@@ -57,7 +57,7 @@ class Links:
         shared = self._catalog.models[child].columns.keys() & self._catalog.models[parent].columns.keys()
         names = (
             [name for name in self._key_names(parent) if name in shared]
-            if any(map(_KEY_NAME.fullmatch, shared))
+            if any(map(KEY_NAME.fullmatch, shared))
             else []
         )
         return [link for name in names if (link := self._by_name(child, name, parent))]
@@ -71,7 +71,7 @@ class Links:
 
     def _key_names(self, model: str) -> list[str]:
         keys = _whole(self._catalog.models[model].keys) or self.keys(model)
-        return [min(key) for key in keys if len(key) == 1 and _KEY_NAME.fullmatch(min(key))]
+        return [min(key) for key in keys if len(key) == 1 and KEY_NAME.fullmatch(min(key))]
 
     def _to_parents(self, child: str) -> list[Link]:
         declared = dict.fromkeys(
@@ -90,7 +90,7 @@ class Links:
     def _by_name(self, child: str, column: str, parent: str) -> Link | None:
         ends = [self._catalog.models[model].columns.get(column) for model in (child, parent)]
         kinds = {end.kind for end in ends if end} - {"unknown"}
-        if child == parent or not _KEY_NAME.fullmatch(column) or not all(ends) or len(kinds) > 1:
+        if child == parent or not KEY_NAME.fullmatch(column) or not all(ends) or len(kinds) > 1:
             return None
         return Link(child, (column,), parent, (column,), inferred=True)
 

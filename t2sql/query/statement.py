@@ -37,7 +37,10 @@ def measure_groups(draft: Draft, asked: Query) -> tuple[exp.Select, list[Output]
     elif everything := empty_groups_model(draft, query):
         model, own_groups, where = everything
         measures.list_groups(model, Scope(groups, where), own_groups)
-    joined, names = measures.frames.join(windowed=bool(query.limit_per)), measures.frames.names
+    # BigQuery allows no window over a GROUP BY expression, and Spark can't sort by an unselected aggregate
+    # after HAVING.
+    inline = not query.limit_per and not (query.having and set(values) - set(query.measures))
+    joined, names = measures.frames.join(inline=inline), measures.frames.names
     for test in query.having:
         joined.keep(compare(joined.resolve(values[test.measure]), test.op, number(test.value)))
 

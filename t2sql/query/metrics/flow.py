@@ -33,9 +33,8 @@ def metricflow_select(catalog: Catalog, request: Request) -> exp.Select:
     dialect = _RENDERERS.get(catalog.dialect, _DUCKDB)[0]
     text = catalog.derived(f"metricflow-{digest(request)}", lambda: _compiled(catalog, request))
     select = cast(exp.Select, Sql(dialect).parse(text))
-    for each in select.find_all(exp.Select):
-        _show_one_match(each)
-        if dialect == "bigquery":
+    if dialect == "bigquery":
+        for each in select.find_all(exp.Select):
             _group_by_expressions(each)
     return select
 
@@ -67,19 +66,6 @@ def _compiled(catalog: Catalog, request: Request) -> str:
         subject = request.saved_query or ", ".join(request.metrics)
         detail = " ".join(str(error).split())[:500]
         raise Stop("refused", "unsupported", f"MetricFlow can't compile {subject}: {detail}") from error
-
-
-def _show_one_match(select: exp.Select) -> None:
-    """A semi-additive metric joins its rows to each period's last date. A date is in one period only,
-    so matching the period too changes nothing, and lets the grain check see that."""
-    for join in select.args.get("joins") or []:
-        dates, rows = join.this, select.args["from_"].this
-        names = dates.named_selects if isinstance(dates, exp.Subquery) else []
-        if any(name.endswith("__complete") for name in names) and isinstance(rows, exp.Subquery):
-            matched = {column.name for column in join.find_all(exp.Column) if column.table == dates.alias}
-            for name in names:
-                if name in rows.named_selects and name not in matched:
-                    join.on(exp.column(name, rows.alias).eq(exp.column(name, dates.alias)), copy=False)
 
 
 def _group_by_expressions(select: exp.Select) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from t2sql.catalog.types import Catalog, Column, Model
+from t2sql.errors import Stop
 from t2sql.query.dialect import Expr, Sql, grouped
 from t2sql.query.draft import Draft, Names
 from t2sql.query.metrics.definitions import definitions_of
@@ -22,6 +23,9 @@ def supply_rows(select: exp.Select, rows: Rows, extras: dict[str, Expr], *, conv
     reads = [
         table for table in _measured_tables(select, catalog, sides) if _model_of(table, catalog) is model
     ]
+    if not reads:
+        reason = f"The semantic manifest does not name {model.name} as the manifest does. Run `dbt parse`."
+        raise Stop("error", "unknown_name", reason)
 
     def value(name: str) -> Expr:
         if name in extras:
