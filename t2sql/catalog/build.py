@@ -18,8 +18,15 @@ from t2sql.project.artifacts import Artifacts, Progress, read_artifacts
 from t2sql.project.inputs import Inputs, variables_read
 
 
-def build_catalog(project: Project, inputs: Inputs, progress: Progress) -> Catalog:
+def build_catalog(
+    project: Project, inputs: Inputs, progress: Progress, *, files_only: bool = False
+) -> Catalog:
+    """`files_only` leaves out what dbt learned from the warehouse, which differs from run to run."""
     artifacts = read_artifacts(project, inputs, progress)
+    if files_only:
+        artifacts = replace(artifacts, run_results={}, catalog={})
+        for node in artifacts.manifest["nodes"].values():
+            node.pop("compiled_code", None)
     manifest, semantic = artifacts.manifest, artifacts.semantic_manifest
     context = digest(project.config, variables_read(project, inputs))
     try:

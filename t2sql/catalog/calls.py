@@ -24,3 +24,12 @@ def resolve_call(text: str, catalog: Catalog, package: str | None = None) -> Mod
         case "source", [source, table]:
             return catalog.source(source, table)
     return None
+
+
+def call_of(model: Model) -> str:
+    if model.kind == "source":
+        return "source('{}', '{}')".format(*model.name.split(".", 1))
+    parts = model.name.split(".")
+    package = [parts.pop(0)] if len(parts) > 1 and parts[0] == model.package else []
+    version = [f"v='{'.'.join(parts[1:]).removeprefix('v')}'"] if parts[1:] else []
+    return f"ref({', '.join([*map(repr, [*package, parts[0]]), *version])})"

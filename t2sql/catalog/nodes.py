@@ -6,6 +6,7 @@ from pathlib import Path
 
 from t2sql.catalog import meta
 from t2sql.catalog.draft import Draft, new_column, unquoted
+from t2sql.catalog.generated import own_words
 from t2sql.catalog.meta import Json
 from t2sql.catalog.types import Catalog, Column, Model
 
@@ -79,7 +80,7 @@ def _model(node: Json, draft: Draft, root: Path) -> Model:
         package=node["package_name"],
         relation=None if config.get("materialized") == "ephemeral" else node.get("relation_name"),
         materialized=config.get("materialized") or "table",
-        description=node.get("description") or "",
+        description=own_words(node.get("description")),
         synonyms=meta.synonyms(node),
         columns=columns,
         columns_complete=complete,
@@ -101,7 +102,7 @@ def _column(column: Json) -> Column:
         name,
         data_type=column.get("data_type"),
         quoted=column.get("quote") or name != column["name"],
-        description=column.get("description") or "",
+        description=own_words(column.get("description")),
         synonyms=meta.synonyms(column),
         sensitivity=meta.sensitivity(column),
         additive=meta.additive(column),

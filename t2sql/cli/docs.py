@@ -1,0 +1,114 @@
+"""`t2sql docs`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from t2sql.cli.options import Options, with_options
+from t2sql.cli.output import print_json, warn
+from t2sql.errors import SetupError, Stop
+from t2sql.text import one_line, printable
+
+if TYPE_CHECKING:
+    from t2sql.docs.changes import Change
+    from t2sql.docs.enrichment import Enrichment
+    from t2sql.docs.proposals import Proposal
+
+_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+@with_options
+def docs(
+    options: Options,
+    write: Annotated[bool, typer.Option("--write", help="Apply the changes.")] = False,
+    check: Annotated[
+        bool, typer.Option("--check", help="Fail if there are any. Needs no warehouse.")
+    ] = False,
+    add_tests: Annotated[bool, typer.Option("--add-tests", help="Add the proposed tests too.")] = False,
+    max_probes: Annotated[int, typer.Option(min=0, help="The most queries to run for proposing tests.")] = 25,
+    llm: Annotated[
+        bool, typer.Option("--llm", help="Ask the LLM to describe columns that stay blank.")
+    ] = False,
+    model: Annotated[str | None, typer.Option(help="A litellm name, for --llm.")] = None,
+    format: Annotated[Literal["text", "json"], typer.Option(help="How to print the changes.")] = "text",
+) -> None:
+    """Write what t2sql knows into the project's dbt docs. Without --write, it shows the diff."""
+    from t2sql.docs.changes import write_all
+    from t2sql.docs.enrichment import Enrichment
+    from t2sql.llm import HOW_TO_ADD
+
+    if check and (write or add_tests or llm):
+        raise SetupError("--check only compares files. Give it without --write, --add-tests and --llm.")
+    if write and options.demo:
+        raise SetupError("The bundled example is not yours to edit. Use --write on a project of your own.")
+    workspace = options.pipeline(settings={"model": model}).workspace
+    if llm and not workspace.settings.model:
+        raise SetupError(f"No LLM is configured. {HOW_TO_ADD}")
+    work = Enrichment(workspace)
+    proposals = work.propose_tests(max_probes) if max_probes and not check else []
+    if add_tests:
+        work.add_tests(proposals)
+    stopped = llm and not _ask_llm(work)
+    changes = work.changes()
+    if write:
+        write_all(changes)
+    if format == "json":
+        _print_json(work, changes, proposals, write)
+    else:
+        _print_text(work, changes, proposals, write, add_tests)
+    for warning in work.warnings:
+        warn(warning)
+    typer.echo(_outcome(len(changes), write), err=True)
+    raise typer.Exit(1 if stopped or (check and changes) else 0)
+
+
+def _ask_llm(work: Enrichment) -> bool:
+    """What it wrote before a failure is kept."""
+    try:
+        work.ask_llm()
+    except Stop as stop:
+        work.warnings.append(f"Some columns stay blank: {stop}")
+        return False
+    return True
+
+
+def _print_json(work: Enrichment, changes: list[Change], proposals: list[Proposal], written: bool) -> None:
+    for change in changes:
+        name = work.name_of(change.path)
+        print_json(
+            {
+                "type": "file",
+                "path": name,
+                "change": change.kind,
+                "written": written,
+                "diff": change.diff(name),
+            }
+        )
+    for test in proposals:
+        place = {"model": test.model.name, "column": test.column}
+        print_json({"type": "test", **place, "test": work.yaml_of(test), "reason": test.reason})
+
+
+def _print_text(
+    work: Enrichment, changes: list[Change], proposals: list[Proposal], written: bool, with_tests: bool
+) -> None:
+    for change in changes:
+        name = work.name_of(change.path)
+        text = f"{change.kind:6} {name}\n" if written else change.diff(name)
+        lines = printable(text).removesuffix("\n").split("\n")
+        typer.echo("\n".join(typer.style(line, fg=_COLOURS.get(line[:1])) for line in lines))
+    if proposals:
+        how = "" if with_tests else " --write --add-tests adds them."
+        typer.secho(f"\nMissing tests that the data passes today, most useful first.{how}", bold=True)
+    for number, test in enumerate(proposals, 1):
+        to = f" to {test.parent.name}.{test.parent_column}" if test.parent else ""
+        typer.echo(one_line(f"{number:3}. {test.test} on {test.model.name}.{test.column}{to}: {test.reason}"))
+
+
+def _outcome(files: int, written: bool) -> str:
+    if not files:
+        return "The docs are up to date."
+    count = f"{files} file{'s' * (files != 1)}"
+    return f"Wrote {count}." if written else f"{count} would change. Run `t2sql docs --write`."

@@ -1,0 +1,225 @@
+"""From a project to the changes that would bring its docs up to date."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property, partial
+from graphlib import TopologicalSorter
+from pathlib import Path
+
+from t2sql.catalog.build import build_catalog
+from t2sql.catalog.meta import as_list
+from t2sql.catalog.types import Catalog, Model
+from t2sql.docs import blocks, exposures
+from t2sql.docs.blocks import REFERENCE, block_name, declared_name
+from t2sql.docs.changes import Change, read_saved
+from t2sql.docs.columns import ColumnTexts
+from t2sql.docs.notes import Notes
+from t2sql.docs.properties import Properties, Wanted, WantedColumn
+from t2sql.docs.proposals import Proposal, propose_tests, with_tests
+from t2sql.docs.yaml_text import BOM
+from t2sql.errors import SetupError, Stop
+from t2sql.files import digest
+from t2sql.project.inputs import variables_read
+from t2sql.workspace import Workspace
+
+BLOCKS_FILE, EXPOSURES_FILE, NEW_PROPERTIES_FILE = "_t2sql_docs.md", "_t2sql_exposures.yml", "_schema.yml"
+
+
+class Enrichment:
+    """What it writes follows from the project's files alone, never from the data or from dbt's last run."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._live, self._project = workspace, workspace.project
+        self._parts = _with_catalog(workspace, _catalog_of_files(workspace))
+        self._questions = self._parts.verified.entries
+        self._tests: dict[str, list[Proposal]] = defaultdict(list)
+        models = self._folder("model-paths", "models")
+        self._blocks_path = self._folder("docs-paths", models) / BLOCKS_FILE
+        self._exposures_path = models / EXPOSURES_FILE
+        self._packages = self._folder("packages-install-path", "dbt_packages").resolve()
+        self.warnings: list[str] = []
+
+    def propose_tests(self, most: int) -> list[Proposal]:
+        notes = Notes(self._parts, self._questions)
+
+        def uses(model: str) -> int:
+            return len(notes.metrics[model]) + len(notes.questions[model])
+
+        try:
+            built = self._live.with_warehouse_columns()
+        except (Stop, SetupError) as error:
+            self.warnings.append(f"No tests are proposed, because the warehouse cannot be probed: {error}")
+            return []
+        proposals, warnings = propose_tests(built, self._parts.checker.keys, uses, most)
+        self.warnings += warnings
+        return proposals
+
+    def add_tests(self, proposals: list[Proposal]) -> None:
+        """The notes will take them into account, so that the next run has nothing to add."""
+        for each in proposals:
+            if each.model.unique_id.split(".", 2)[2] == declared_name(each.model):
+                self._tests[each.model.name].append(each)
+            else:
+                self.warnings.append(f"Left the test on {each.model.name} for you: the model has versions.")
+        if added := [test for tests in self._tests.values() for test in tests]:
+            self._parts = _with_catalog(self._live, with_tests(self._parts.catalog, added))
+
+    def ask_llm(self) -> None:
+        """Upstream first, so that a copied column costs no second request. Raises Stop."""
+        models = {model.name: model for versions in self._families for model in versions}
+        self._parts.llm.start_batch()
+        for name in TopologicalSorter(
+            {m.name: m.parents for m in self._parts.catalog.models.values()}
+        ).static_order():
+            if name in models:
+                self._columns.ask_llm(models[name])
+
+    def changes(self) -> list[Change]:
+        """The blocks come first, so that dbt can parse the project at any point of the writing."""
+        notes, by_file = Notes(self._parts, self._questions), defaultdict(list)
+        for versions in self._families:
+            by_file[self._properties_path(versions[0]).resolve()].append(self._wanted(versions, notes))
+        texts: dict[str, str] = {}
+        edits = []
+        for path, wanted in sorted(by_file.items()):
+            if path.is_relative_to(self._packages):
+                continue
+            before = read_saved(path)
+            file = Properties(before or "")
+            edits.append(Change(path, before, file.enriched(wanted)))
+            texts |= file.blocks
+            self.warnings += [f"{self.name_of(path)}: left {each}." for each in file.skipped]
+        # A block that is still referred to must exist, even if its model is now disabled or hidden.
+        edited = {change.path: change.after or "" for change in edits}
+        referred = {name for text in self._yaml_texts(edited) for name in REFERENCE.findall(text)}
+        texts = {name: texts.get(name, "") for name in referred}
+        restricted = any(
+            b"restrict-access" in file.read_bytes() for file in self._packages.glob("*/dbt_project.yml")
+        )
+        listed = exposures.exposures_file(self._questions, self._parts.catalog, restricted)
+        changes = [
+            _generated(self._blocks_path, blocks.HEADER, blocks.blocks_file(texts) if texts else None),
+            *edits,
+            _generated(self._exposures_path, exposures.HEADER, listed),
+        ]
+        return [change for change in changes if change.before != change.after]
+
+    def name_of(self, path: Path) -> str:
+        return Path(os.path.relpath(path, self._project.root)).as_posix()
+
+    def yaml_of(self, test: Proposal) -> object:
+        """As an item of `data_tests`."""
+        arguments = test.arguments(self._parts.catalog.dialect)
+        if not arguments:
+            return test.test
+        return {test.test: {"arguments": arguments} if self._nests_arguments else arguments}
+
+    def _wanted(self, versions: list[Model], notes: Notes) -> Wanted:
+        first = versions[0]
+        names = [self._columns.names(model) for model in versions]
+
+        def text(column: str) -> str | None:
+            """Versions share a column's entry, so they must agree."""
+            having = (model for model, own in zip(versions, names, strict=True) if column in own)
+            found = {self._columns.text(model, column) for model in having}
+            return found.pop() if len(found) == 1 else None
+
+        columns = {
+            key: WantedColumn(
+                *name, block_name(first, key), partial(text, key), all(key in own for own in names)
+            )
+            for own in names
+            for key, name in own.items()
+        }
+        for test in self._tests[first.name]:
+            if test.column in columns:
+                columns[test.column].tests.append(self.yaml_of(test))
+        described = first.properties_path is not None
+        return Wanted(
+            f"{first.kind}s", declared_name(first), described, block_name(first), notes.of(versions), columns
+        )
+
+    def _properties_path(self, model: Model) -> Path:
+        """For a model with no entry: where a model beside it has its own, else a new file."""
+        own = self._project.root / model.path
+        if model.properties_path:
+            return self._project.root / model.properties_path
+        if own.suffix in (".yml", ".yaml"):
+            return own
+        return self._neighbours.get(own.parent) or own.with_name(NEW_PROPERTIES_FILE)
+
+    def _yaml_texts(self, edited: dict[Path, str]) -> Iterator[str]:
+        yield from edited.values()
+        for file in self._live.state.inputs.files:
+            path = Path(file)
+            if (
+                path.suffix in (".yml", ".yaml")
+                and path.resolve() not in edited
+                and self._packages not in path.parents
+            ):
+                yield path.read_text("utf-8", "replace")
+
+    def _folder(self, setting: str, default: str | Path) -> Path:
+        return self._project.root / str(as_list(self._project.config.get(setting) or default)[0])
+
+    @cached_property
+    def _families(self) -> list[list[Model]]:
+        """The project's own models that the role may see, each with its other versions."""
+        families = defaultdict(list)
+        for model in sorted(self._parts.access.visible.models.values(), key=lambda model: model.unique_id):
+            if model.kind != "source" and not model.installed:
+                families[block_name(model)].append(model)
+        return list(families.values())
+
+    @cached_property
+    def _neighbours(self) -> dict[Path, Path]:
+        """By folder, the file that describes most of the models there, if it is not one model's own."""
+        counts = Counter(
+            self._project.root / model.properties_path
+            for model, *_ in self._families
+            if model.properties_path and Path(model.properties_path).stem.strip("_") != declared_name(model)
+        )
+        return {path.parent: path for path, _ in reversed(counts.most_common())}
+
+    @cached_property
+    def _columns(self) -> ColumnTexts:
+        return ColumnTexts(self._parts, blocks.read_blocks(read_saved(self._blocks_path) or ""))
+
+    @cached_property
+    def _nests_arguments(self) -> bool:
+        """dbt 1.10.5 moved a test's arguments under `arguments`. The project shows which form it takes."""
+        flag = (self._project.config.get("flags") or {}).get("require_generic_test_arguments_property")
+        flat = re.compile(r"""(relationships|accepted_values)\W+(to|field|values)\b""")
+        return bool(flag) if flag is not None else not any(map(flat.search, self._yaml_texts({})))
+
+
+def _catalog_of_files(workspace: Workspace) -> Catalog:
+    project, inputs = workspace.project, workspace.state.inputs
+    cache, key = project.cache.within("docs"), digest(inputs.stamp, variables_read(project, inputs))
+
+    def build() -> Catalog:
+        catalog = build_catalog(project, inputs, workspace.progress, files_only=True)
+        return replace(catalog, fingerprint=key, cache=cache)
+
+    return cache.get("catalog", key, build)
+
+
+def _with_catalog(workspace: Workspace, catalog: Catalog) -> Workspace:
+    other = replace(workspace)
+    other.catalog = catalog
+    return other
+
+
+def _generated(path: Path, header: str, text: str | None) -> Change:
+    """It keeps the BOM and the line ends that a checkout or an editor gave it."""
+    before = read_saved(path)
+    if before and before.strip() and header.partition(",")[0] not in before:
+        raise SetupError(f"{path} was not written by t2sql, which needs that name. Rename the file.")
+    if before and text:
+        text = BOM * before.startswith(BOM) + text.replace("\n", "\r\n" if "\r\n" in before else "\n")
+    return Change(path, before, text)

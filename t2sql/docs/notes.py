@@ -1,0 +1,141 @@
+"""The notes that follow a model's description."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from t2sql.catalog.calls import resolve_call
+from t2sql.catalog.generated import NOTES_END, NOTES_START
+from t2sql.catalog.types import Catalog, Join, Metric, Model
+from t2sql.docs.markdown import code, prose, sql_block
+from t2sql.llm.privacy import HiddenNames
+from t2sql.plan.verified.questions import Listing
+from t2sql.workspace import Workspace
+
+# `persist_docs` copies a description to the warehouse, and BigQuery takes 16,384 characters.
+MOST_CHARACTERS = {"list": 1800, "questions": 6000}
+
+
+class Notes:
+    def __init__(self, workspace: Workspace, questions: list[Listing]) -> None:
+        self._access, self._keys = workspace.access, workspace.checker.keys
+        self._catalog = catalog = workspace.access.visible
+        self._links = workspace.compiler.graph.links
+        self._hidden = HiddenNames(workspace.catalog, catalog)
+        self.metrics: dict[str, list[Metric]] = defaultdict(list)
+        self.questions: dict[str, list[Listing]] = defaultdict(list)
+        for metric in sorted(catalog.metrics.values(), key=lambda metric: metric.name):
+            for model in metric.models:
+                self.metrics[model].append(metric)
+        for question in questions:
+            for model in question.models:
+                self.questions[model].append(question)
+
+    def of(self, versions: list[Model]) -> str:
+        """The versions of a model share one description."""
+        parts = [NOTES_START, "---"]
+        for model in versions:
+            parts += [f"**Version {prose(model.unique_id.split('.', 3)[3][1:])}**"] if versions[1:] else []
+            parts += self._sections(model)
+        return "\n\n".join([*parts, NOTES_END])
+
+    def _sections(self, model: Model) -> Iterator[str]:
+        yield self._grain(model)
+        joins = sorted(
+            {line for join in self._catalog.joins_of(model.name) for line in self._join(model.name, join)}
+        )
+        lists = {
+            "Safe joins": [line for safe, line in joins if safe],
+            "Joins that multiply its rows": [line for safe, line in joins if not safe],
+            "Metrics": map(self._metric, self.metrics[model.name]),
+            "Terms": _terms(model),
+        }
+        for title, lines in lists.items():
+            if shown := self._fitted((f"- {line}" for line in lines), MOST_CHARACTERS["list"]):
+                yield from (f"#### {title}", "\n".join(shown))
+        questions = (
+            f"**{prose(q.question)}**\n\n{about(q, self._catalog)}" for q in self.questions[model.name]
+        )
+        if shown := self._fitted(questions, MOST_CHARACTERS["questions"]):
+            yield from ("#### Verified questions", *shown)
+
+    def _grain(self, model: Model) -> str:
+        keys = self._keys(model.name)
+        if any(not key.columns and not key.where for key in keys):
+            return "**One row** in all."
+        whole = {key.columns for key in keys if not key.where}
+        shown = {
+            (bool(key.where), len(key.columns), " and ".join(map(code, sorted(key.columns))), key.where or "")
+            for key in keys
+            if not any(other < key.columns or (key.where and other == key.columns) for other in whole)
+            and not any(self._access.labels_hiding(model.name, column) for column in key.columns)
+            and not self._hidden.named_in(key.where or "")
+        }
+        ways = [names + (f" where {code(where)}" if where else "") for *_, names, where in sorted(shown)]
+        if ways:
+            return f"**One row** for each {'; also for each '.join(ways)}."
+        if keys:
+            return "**One row** for each value of a key that is not shown here."
+        return "**No key is known**, so rows may repeat. A `unique` test would say what one row is."
+
+    def _join(self, name: str, join: Join) -> Iterator[tuple[bool, str]]:
+        """Seen from each end that is the model: whether its rows are safe, and the line."""
+        child, parent = (join.child, join.child_columns), (join.parent, join.parent_columns)
+        for own, other in ((child, parent), (parent, child)):
+            if own[0] != name:
+                continue
+            safe = self._links.is_unique(*other)
+            pairs = zip(own[1], other[1], strict=True)
+            on = " and ".join(code(a if a == b else f"{a} = {other[0]}.{b}") for a, b in pairs)
+            count = "-to-".join("one" if self._links.is_unique(*end) else "many" for end in (own, other))
+            doubt = "" if safe or own is parent else ", since no test says that it is unique there"
+            yield safe, f"{self._link(other[0])} on {on}: {count}{doubt}"
+
+    def _link(self, name: str) -> str:
+        model = self._catalog.models[name]
+        plain = re.fullmatch(r"[\w.]+", model.unique_id)
+        return f"[{prose(name)}](#!/{model.kind}/{model.unique_id})" if plain else code(name)
+
+    def _metric(self, metric: Metric) -> str:
+        words = _other_words(metric.name, (metric.label, *metric.synonyms))
+        return f"{code(metric.name)}: {prose(metric.definition)}" + (
+            f". Also called {words}" if words else ""
+        )
+
+    def _fitted(self, lines: Iterable[str], room: int) -> list[str]:
+        kept, left_out = [], 0
+        for line in (line for line in lines if not self._hidden.named_in(line)):
+            if len(line) <= room:
+                kept.append(line)
+                room -= len(line)
+            else:
+                left_out += 1
+        return kept + [f"- and {left_out} more"] * bool(left_out)
+
+
+def about(question: Listing, catalog: Catalog) -> str:
+    """Its SQL has models by name and parameters as the question has them, so that no Jinja is left."""
+
+    def plain(hole: re.Match[str]) -> str:
+        model = resolve_call(hole[1], catalog)
+        return model.name if model else f"{{{hole[1].strip()}}}"
+
+    if question.sql is None:
+        return f"{prose(question.description)} It is the saved query {code(question.id)}.".strip()
+    sql = sql_block(re.sub(r"\{\{([^{}]*)\}\}", plain, question.sql))
+    return f"{prose(question.description) or 'Its SQL:'}\n\n{sql}"
+
+
+def _terms(model: Model) -> Iterator[str]:
+    if words := _other_words(model.name, model.synonyms):
+        yield f"This {model.kind}: {words}"
+    for name, column in sorted((model.columns | model.computed).items()):
+        if words := _other_words(name, column.synonyms):
+            yield f"{code(name)}: {words}"
+
+
+def _other_words(name: str, words: Iterable[str]) -> str:
+    """Those that are more than another spelling of the name, or of each other."""
+    spellings = {word.lower().replace("_", " "): word for word in words if word}
+    spellings.pop(name.lower().replace("_", " "), None)
+    return ", ".join(map(prose, spellings.values()))
