@@ -15,7 +15,8 @@ from t2sql.query.wording import Wording
 Row = tuple[Any, ...]
 # Numbers that name something, and do not measure it.
 _LABEL_NAME = re.compile(
-    r"(.*_)?(id|key|code|no|number|zip|rank)|(?!.*(per|last|this|prior|previous|a)_)(.*_)?"
+    r"(.*_)?(identifier|uuid|key|pk|sk|fk|code|no|num|nbr|number|zip|rank)|(?!.*(pa|val|vo|_b)id$).*(id|key)|"
+    r"(?!.*(per|last|this|prior|previous|a)_)(.*_)?"
     r"(year|quarter|month|week|day|weekday|hour)"
 )
 
@@ -36,7 +37,9 @@ class Shape:
     def naming(self, rows: list[Row]) -> list[int]:
         """The columns that name a row. A key is left out where the others tell the rows apart."""
         every = self.columns("time", "group")
-        plain = [at for at in every if not re.search(r"(^|_)(id|key)$", self.outputs[at].name.lower())]
+        plain = [
+            at for at in every if not re.search(r"(^|_)(id|identifier|key)$", self.outputs[at].name.lower())
+        ]
         return plain if plain and are_distinct(rows, plain) else every
 
     def name(self, row: Row, columns: list[int]) -> str:
@@ -87,5 +90,5 @@ def _guess(name: str, cells: list[Any]) -> Output:
     label = name.replace("_", " ")
     if len(cells) > 1 and values and all(isinstance(value, date) for value in values):
         return Output(name, label, "time")
-    measured = all(map(is_number, values)) and not _LABEL_NAME.fullmatch(name.lower())
+    measured = all(map(is_number, values)) and not _LABEL_NAME.fullmatch(name.lower().replace(" ", "_"))
     return Output(name, label, "measure" if measured else "group")

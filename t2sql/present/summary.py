@@ -29,10 +29,10 @@ def summarize(answer: Answer) -> str:
         return say("summary.rows", count=f"{len(rows):,}") if len(rows) > 1 else say("summary.row")
 
     total = _total(shape, rows, measure)
-    label = sentence_case(shape.outputs[measure].label)
+    label = shape.outputs[measure].label
     sentences = [] if total is None else [say("summary.total", label=label, total=shape.text(total, measure))]
     if _is_series(answer, shape, valued, names):
-        sentences.append(_trend(answer, shape, valued, names[0], measure))
+        sentences += _trend(answer, shape, valued, names[0], measure)
     else:
         sentences.append(_leader(answer, shape, valued, names, measure, total))
     return " ".join(sentences) + _as_of(shape, rows)
@@ -81,37 +81,39 @@ def _is_series(answer: Answer, shape: Shape, rows: list[Row], names: list[int]) 
     return len(days) > 1 and days == sorted(days)
 
 
-def _trend(answer: Answer, shape: Shape, rows: list[Row], time: int, measure: int) -> str:
-    dated = [row for row in rows if row[time] is not None]
-    first, last, output, say = dated[0], dated[-1], shape.outputs[measure], shape.words.say
-    change = ""
-    if not _are_whole(answer, shape.outputs[time].grain, first[time], last[time]):
-        change = say("summary.partial")
-    elif first[measure] > 0 and not output.fraction:
-        ratio = float(last[measure]) / float(first[measure]) - 1
-        change = say("summary.change", change="+" * (ratio > 0) + percent(ratio))
-    return sentence_case(
-        say(
-            "summary.trend",
-            label=output.label,
-            first=shape.text(first[measure], measure),
-            start=shape.text(first[time], time),
-            last=shape.text(last[measure], measure),
-            end=shape.text(last[time], time),
-            change=change,
+def _trend(answer: Answer, shape: Shape, rows: list[Row], time: int, measure: int) -> list[str]:
+    """Only whole periods are compared."""
+    output, say = shape.outputs[measure], shape.words.say
+    cut = _cut_periods(answer, shape.outputs[time].grain)
+    whole = [row for row in rows if row[time] is not None and row[time] not in cut]
+    sentences = []
+    if len(whole) > 1:
+        first, last, change = whole[0], whole[-1], ""
+        if first[measure] > 0 and not output.fraction:
+            ratio = float(last[measure]) / float(first[measure]) - 1
+            change = say("summary.change", change="+" * (ratio > 0) + percent(ratio))
+        ends = {"first": first[measure], "last": last[measure]}
+        figures = {name: shape.text(value, measure) for name, value in ends.items()}
+        start, end = shape.text(first[time], time), shape.text(last[time], time)
+        sentences.append(
+            say("summary.trend", label=output.label, start=start, end=end, change=change, **figures)
         )
-    )
-
-
-def _are_whole(answer: Answer, grain: str | None, first: date, last: date) -> bool:
-    """Whether the first and the last period are complete, so that they can be compared."""
-    if not grain or grain in ("hour", "day"):
-        return True
-    periods = [each for each in answer.query.where if isinstance(each, Period)] if answer.query else []
-    cuts = [
-        day for period in periods for day in (period.start, period.end) if day and day != start_of(day, grain)
+    sentences += [
+        say("summary.partial", period=shape.text(row[time], time), value=shape.text(row[measure], measure))
+        for row in rows
+        if row[time] in cut
     ]
-    return not any(start_of(day, grain) in (first, last) for day in filter(None, [*cuts, answer.today]))
+    return list(map(sentence_case, sentences))
+
+
+def _cut_periods(answer: Answer, grain: str | None) -> set[date]:
+    """The first days of the periods that today, or an end of the range asked, falls inside."""
+    if not grain or grain in ("hour", "day"):
+        return set()
+    periods = [each for each in answer.query.where if isinstance(each, Period)] if answer.query else []
+    ends = [day for period in periods for day in (period.start, period.end) if day]
+    inside = [day for day in ends if day != start_of(day, grain)]
+    return {start_of(day, grain) for day in (*inside, answer.today) if day}
 
 
 def _leader(

@@ -40,10 +40,10 @@ def free(columns, rows):
         ),
         (
             answer([KIND, SUM], KINDS),
-            "Weight totals 2,000. oak has the highest weight, 1,500.50 (75.0% of the total).",
+            "Overall, weight is 2,000. oak has the highest weight, 1,500.50 (75.0% of the total).",
         ),
         (answer([KIND, PART], KINDS), "oak has the highest weight, 1,500.50."),
-        (answer([KIND, SUM], [("a", 5), ("b", -4)]), "Weight totals 1. a has the highest weight, 5."),
+        (answer([KIND, SUM], [("a", 5), ("b", -4)]), "Overall, weight is 1. a has the highest weight, 5."),
         (
             answer([KIND, RATE], [("a", 0.5), ("b", 0.5), ("c", float("nan"))]),
             "2 groups tie for the highest yield, 50.0%.",
@@ -58,19 +58,19 @@ def free(columns, rows):
         ),
         (
             answer([MONTH, SUM], MONTHS),
-            "Weight totals 65. Weight went from 10 in 2024-01 to 15 in 2024-03 (+50.0%).",
+            "Overall, weight is 65. Weight went from 10 in 2024-01 to 15 in 2024-03 (+50.0%).",
         ),
         (
             answer([MONTH, PART], MONTHS, today=date(2024, 3, 9)),
-            "Weight went from 10 in 2024-01 to 15 in 2024-03, not both whole periods.",
+            "Weight went from 10 in 2024-01 to 40 in 2024-02 (+300.0%). 2024-03 is incomplete, at 15.",
         ),
         (
             answer([MONTH, PART], MONTHS, Query((WEIGHT,), where=(Period(date(2024, 1, 20)),))),
-            "Weight went from 10 in 2024-01 to 15 in 2024-03, not both whole periods.",
+            "Weight went from 40 in 2024-02 to 15 in 2024-03 (-62.5%). 2024-01 is incomplete, at 10.",
         ),
         (
             answer([KIND, replace(SUM, label="무게")], KINDS, language="ko"),
-            "무게의 총합은 2,000입니다. 무게는 oak가 1,500.50으로 가장 높습니다(전체의 75.0%).",
+            "전체 무게는 2,000입니다. 무게는 oak가 1,500.50으로 가장 높습니다(전체의 75.0%).",
         ),
         (answer([SUM], [(None,)], status="empty"), "No data matches."),
         (free("kind n", KINDS), "Of the 3 rows shown: oak has the highest n, 1,500.50."),
@@ -78,6 +78,8 @@ def free(columns, rows):
             free("year tree_id n", [(2024, 7, 3), (2025, 8, 1)]),
             "Of the 2 rows shown: 2024 has the highest n, 3.",
         ),
+        (free("kind Plot_Identifier TreeID", [("a", 1, 5), ("b", 2, 6)]), "2 rows."),
+        (free("plot_no amount_paid", [(1, 5)]), "For 1, amount paid is 5."),
         (free("kind n", [("a", 1), ("a", 2)]), "2 rows."),
         (free("kind tags", [("a", [1]), ("b", None)]), "2 rows."),
         (free("newest", [(date(2024, 1, 2),)]), "Newest is 2024-01-02."),
