@@ -1,8 +1,9 @@
 """What the rules need to know about models: their keys, labels, dates, money and neighbours."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, cached_property
 
 from t2sql.catalog.types import Column, Metric, Model
 from t2sql.plan import naming
@@ -60,8 +61,10 @@ class Schema:
         codes = [
             name
             for name, column in owner.columns.items()
-            if has_word(naming.own_words(owner, column)[:1], "references")
-            and (name in unique or not self.labels(model))
+            if (
+                has_word(naming.own_words(owner, column)[:1], "references")
+                and (name in unique or not self.labels(model))
+            )
             or (name in unique and not self.labels(model))
         ]
         names = dict.fromkeys((*self.key(model), *codes[:3], *self.labels(model)))
@@ -82,6 +85,18 @@ class Schema:
 
     def metric(self, measure: Measure | None) -> Metric | None:
         return self.catalog.metrics[measure.name] if isinstance(measure, MetricRef) else None
+
+    def metrics_of(self, model: str) -> list[Metric]:
+        """Those that add up the model's rows, with no filter of their own."""
+        return self._plain_metrics.get(model, [])
+
+    @cached_property
+    def _plain_metrics(self) -> dict[str, list[Metric]]:
+        found = defaultdict(list)
+        for metric in self.catalog.metrics.values():
+            if metric.type == "simple" and metric.additive and not metric.filtered:
+                found[metric.models[0]].append(metric)
+        return found
 
     def summed_column(self, metric: Metric) -> Column | None:
         """The column that a simple metric adds up."""

@@ -125,7 +125,9 @@ def declined(lattice: Lattice, schema: Schema, values: Values, gaps: list[Gap]) 
         column
         and values.complete
         and len(gaps) == 1
-        and (proper or start > 0 and not any(p.tag in SMALL_WORDS for _, p in lattice.spans[start]) and near)
+        and (
+            proper or (start > 0 and not any(p.tag in SMALL_WORDS for _, p in lattice.spans[start]) and near)
+        )
     )
     reason = words.say("unknown", words=quoted)
     if column and absent:

@@ -47,7 +47,7 @@ def _matches(
             continue
         for end in range(start + 1, min(start + MAX_VALUE_TOKENS, len(tokens)) + 1):
             phrase, last = lattice.phrase(start, end), tokens[end - 1]
-            if not any(map(str.isalpha, phrase)) or last.key == "'s" and not values.find(phrase):
+            if not any(map(str.isalpha, phrase)) or (last.key == "'s" and not values.find(phrase)):
                 continue
             found = values.find(phrase)
             if last.kind == "symbol" or last.key == "'s":
@@ -76,12 +76,12 @@ def _cost(
     beside = [part for a, b, part in known if b in (start, start - 1) or a == end]
     named = any(part.model == match.model and part.column == match.column for part in beside)
     exact = phrase == match.value and not phrase.islower() and (start > 0 or end > 1 or phrase.isupper())
-    small = any(part.tag in ("mark", "not") for part in rivals) or len(phrase) < 3 and phrase.isascii()
+    small = any(part.tag in ("mark", "not") for part in rivals) or (len(phrase) < 3 and phrase.isascii())
     if not (exact or (match.category and (named or not small))):
         titled = (
             label
             and not small
-            and any(p.tag == "model" and p.model == match.model or p.arg == "named" for p in beside)
+            and any((p.tag == "model" and p.model == match.model) or p.arg == "named" for p in beside)
         )
         return cost + 1 if titled else None
     if match.loose and any(part.tag in ("model", "measure", "column", "verb") for part in rivals):

@@ -9,9 +9,10 @@ from t2sql.plan.parts import EDGE, Part, Reading
 from t2sql.plan.rules.changes import Comparison, take_comparison
 from t2sql.plan.rules.frame import Frame, is_quantity
 from t2sql.plan.rules.groups import groups_of
+from t2sql.plan.rules.guards import many_side
 from t2sql.plan.rules.limits import thresholds
 from t2sql.plan.rules.rebasing import rebased
-from t2sql.plan.rules.restrictions import many_side, restrict
+from t2sql.plan.rules.restrictions import restrict
 from t2sql.plan.rules.routes import may_be_missing
 from t2sql.plan.rules.scopes import Conditions
 from t2sql.plan.rules.shares import shared, take_share
@@ -135,8 +136,7 @@ def _take_groups(reading: Reading, frame: Frame) -> tuple[list[Part], list[Part]
         if (
             not any(
                 (part.tag, part.field, part.arg) == (g.tag, g.field, g.arg)
-                or g.tag == "model"
-                and g.model == part.model
+                or (g.tag == "model" and g.model == part.model)
                 for g in heads + splits
             )
             or frame.ranked

@@ -141,7 +141,7 @@ def _grain(reading: Reading, frame: Frame, part: Part, offsets: list[Part]) -> s
         words = [reading.words.phrases("operators", f"offset:{unit}")[0] for unit in ("year", "month")]
         raise reading.ambiguous(part, [f"{word} {reading.said(part)}" for word in words])
     whole = len(units) == 1 and (
-        units[0] == "half" and grain == "year" or units[0] in UNITS[UNITS.index(grain) :]
+        (units[0] == "half" and grain == "year") or units[0] in UNITS[UNITS.index(grain) :]
     )
     if not grains and not whole:
         frame.parts.append(Part("unit", part.start, part.end, grain).but("grouped"))

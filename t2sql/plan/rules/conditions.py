@@ -186,7 +186,7 @@ def dated(reading: Reading, parts: list[Part], index: int) -> Rewrite:
         and second.tag == "period"
         and (naming.is_time(column) or naming.is_year(column))
     ):
-        if not grouped or at(parts, index - 1).tag == "function" and second.has("be"):
+        if not grouped or (at(parts, index - 1).tag == "function" and second.has("be")):
             return [second.but(model=first.model, column=first.column, via=first.via).over(first, second)], 2
     if first.tag == "column" and second.tag == "truth" and naming.is_flag(column):
         return [first.but(*["false"] * (second.arg == "false")).over(first, second)], 2

@@ -6,8 +6,9 @@ from t2sql.plan.parts import EDGE, Part, Reading
 from t2sql.plan.rules.aggregating import present
 from t2sql.plan.rules.frame import Frame, is_flag
 from t2sql.plan.rules.groups import groups_of
+from t2sql.plan.rules.guards import many_side
 from t2sql.plan.rules.measures import implied
-from t2sql.plan.rules.restrictions import many_side, restrict
+from t2sql.plan.rules.restrictions import restrict
 from t2sql.query.types import Aggregate, Condition, Group, Measure, MetricRef, Not, Order, Query
 from t2sql.query.walk import fields_of, parts_of
 

@@ -89,11 +89,7 @@ def grouping(reading: Reading, parts: list[Part], index: int) -> Rewrite:
         return [first.but("combined")], 2
     if by.arg == "by" and is_criterion(reading, parts, index):
         return [first.but("criterion", marks=frozenset())], 2
-    if first.tag not in _GROUPS or (
-        by.arg == "per"
-        and is_quantity(reading, first)
-        and naming.adds_up(reading.schema.column(first.model, first.column))
-    ):
+    if first.tag not in _GROUPS or (by.arg == "per" and is_quantity(reading, first)):
         return None
     members = [first._replace(marks=by.marks & {"from", "to"})]
     while _continues(reading, at(parts, index + 1 + len(members)), index == 0):
@@ -108,8 +104,7 @@ def _is_universal(parts: list[Part], index: int) -> bool:
     ranks = any(part.tag in ("rank", "scale") for part in parts)
     counts = any(part.tag == "measure" for part in parts[:index])
     return not ranks and (
-        relative
-        and not counts
+        (relative and not counts)
         or (parts[index].arg == "every" and bool(verbs) and (relative or at(parts, index - 1).tag == "verb"))
     )
 

@@ -44,14 +44,11 @@ def _check_place(reading: Reading, frame: Frame, column: Part) -> None:
     index = frame.parts.index(column)
     before, following = at(frame.parts, index - 1), at(frame.parts, index + 1)
     first = all(
-        part.tag in ("period", "condition") or "grouped" in part.traits and "head" not in part.traits
+        part.tag in ("period", "condition") or ("grouped" in part.traits and "head" not in part.traits)
         for part in frame.parts[:index]
     )
-    joined = (
-        column.has("and", "comma", "stop", "show", "their", "own", "with")
-        or "grouped" in before.traits
-        and not column.marks
-        and "head" not in before.traits
+    joined = column.has("and", "comma", "stop", "show", "their", "own", "with") or (
+        "grouped" in before.traits and not column.marks and "head" not in before.traits
     )
     ranked = frame.ranked and "criterion" in before.traits and column.only("be")
     placed = first or joined or ranked or "asked" in column.traits or reading.words.head_final
@@ -74,7 +71,7 @@ def _value_as_noun(reading: Reading, frame: Frame) -> None:
     if rates := frame.find("rate"):
         index = frame.parts.index(rates[0]) + (1 if reading.words.head_final else -1)
         what = at(frame.parts, index)
-        if not (what.tag == "condition" and "value" in what.traits or is_flag(reading, what)) or frame.find(
+        if not ((what.tag == "condition" and "value" in what.traits) or is_flag(reading, what)) or frame.find(
             "measure"
         ):
             raise reading.unfit(rates[0])
@@ -156,7 +153,7 @@ def _count_coordinated(reading: Reading, frame: Frame) -> None:
             frame.swap(noun, implied(reading, noun))
             continue
         after_measure = (
-            before.tag == "measure" or is_quantity(reading, before) and frame.groups
+            before.tag == "measure" or (is_quantity(reading, before) and frame.groups)
         ) and _is_joined(noun)
         measured = following.tag == "measure" or (
             frame.groups and (following.tag == "model" or is_quantity(reading, following))
@@ -289,5 +286,5 @@ def _heads_measures(frame: Frame, head: Part) -> bool:
     earlier = frame.parts[: frame.parts.index(head)]
     measured = any(part.tag == "measure" and "criterion" not in part.traits for part in earlier)
     return "asked" in head.traits or not (
-        measured or head.has("among", "for", "in", "from") and not frame.ranked and head is frame.parts[0]
+        measured or (head.has("among", "for", "in", "from") and not frame.ranked and head is frame.parts[0])
     )

@@ -180,7 +180,7 @@ def _unit(reading: Reading, parts: list[Part], here: int, before: Part) -> tuple
     after = at(parts, here + 1 + skip)
     touching = not after.marks or (reading.words.head_final and after.only(*_PARTICLES))
     money = after.only("in", "of") and (after.tag == "measure" or _is_number(reading, after))
-    if after.tag == "scale" and after.arg.endswith(" tail") or after.tag == "times":
+    if (after.tag == "scale" and after.arg.endswith(" tail")) or after.tag == "times":
         return after, 1
     if after.tag == "unit" and after.arg == "year" and (bound.options == ("age",) or "age" in before.column):
         return EDGE, 1

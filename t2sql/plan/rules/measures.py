@@ -225,10 +225,8 @@ def money_alone(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     if part.tag not in ("money", "spend"):
         return None
     measured = any(
-        p.tag == "measure"
-        and "counted" not in p.traits
-        or p.tag == "column"
-        and naming.is_money(reading.schema.column(p.model, p.column))
+        (p.tag == "measure" and "counted" not in p.traits)
+        or (p.tag == "column" and naming.is_money(reading.schema.column(p.model, p.column)))
         for p in parts
     )
     if part.tag == "spend" and (measured or any(other.tag == "money" for other in parts)):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import product
 
-from t2sql.plan.parts import Part, Reading
+from t2sql.plan.parts import EDGE, Part, Reading
 from t2sql.plan.rules.conditions import routed
 from t2sql.plan.rules.limits import thresholds
 from t2sql.plan.rules.routes import is_to_one, may_be_missing, via_of
@@ -36,6 +36,11 @@ class Scope:
             self.attribute or self.opener.tag == "threshold" or (self.path and not is_to_one(self.path))
         )
 
+    @property
+    def tested(self) -> bool:
+        """It lies inside an existence test."""
+        return any(scope.many for scope in self.chain())
+
     def chain(self) -> Iterator[Scope]:
         scope: Scope | None = self
         while scope:
@@ -46,6 +51,33 @@ class Scope:
         yield self
         for child in self.children:
             yield from child.tree()
+
+
+class Tree:
+    """The scopes of one measure or list, and how far the question has been read."""
+
+    def __init__(self, reading: Reading, head: Part, parts: list[Part]) -> None:
+        self.reading, self.schema, self.head, self.parts = reading, reading.schema, head, parts
+        self.root = self.current = Scope(head.model, head)
+        self.previous = EDGE
+        self.negation: Part | None = None  # waits for what it negates
+
+    def all_parts(self) -> list[Part]:
+        return [inner for part in self.parts for inner in (part, *part.inner)]
+
+    def open_scope(self, model: str) -> Scope | None:
+        return next((scope for scope in self.current.chain() if scope.model == model), None)
+
+    def subject(self) -> Scope:
+        """The nearest scope that is not inside an existence test."""
+        tests = [scope for scope in self.current.chain() if scope.many or scope.negated]
+        return (tests[-1].parent or self.root) if tests else self.current
+
+    def attach(self, scope: Scope) -> Scope:
+        assert scope.parent
+        scope.negated, self.negation = bool(self.negation), None
+        scope.parent.children.append(scope)
+        return scope
 
 
 def conditions_of(reading: Reading, root: Scope) -> Conditions:
@@ -70,7 +102,7 @@ def _seen_from_parent(reading: Reading, scope: Scope) -> list[Conditions]:
             if len(together) == 1 and isinstance(together[0], Not)
             else (Not(together),)
         ]
-    return [together] if not scope.parent or not any(s.many for s in scope.parent.chain()) else tests
+    return [together] if not scope.parent or not scope.parent.tested else tests
 
 
 def _test(reading: Reading, scope: Scope, where: Conditions) -> Conditions:
@@ -93,7 +125,7 @@ def _test(reading: Reading, scope: Scope, where: Conditions) -> Conditions:
 
 
 def _is_plain(condition: Condition, model: str, optional: bool) -> bool:
-    """It means the same on the joined row: it is on the model's own column, and fails where there is no row."""
+    """It means the same after a join: it is on the model's own column, and fails where there is no row."""
     if not isinstance(condition, Compare | Period) or not condition.field or condition.field.via:
         return False
     keeps_nulls = isinstance(condition, Compare) and condition.op in ("!=", "not_in", "is_null")

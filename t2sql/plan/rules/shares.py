@@ -61,7 +61,7 @@ def _predicate(reading: Reading, frame: Frame, measure: Part) -> list[Part]:
         main = [
             p
             for p in rest
-            if (p.has("be", "have", "do") or p.tag == "link" and p.arg != "occur") and not p.has("that")
+            if (p.has("be", "have", "do") or (p.tag == "link" and p.arg != "occur")) and not p.has("that")
         ]
         relative = [p for p in rest if p.has("that", "with") or p.tag in ("verb", "not")]
         start = main[0] if main else relative[0] if relative else None

@@ -1,0 +1,140 @@
+"""Readings that compose, but would give the number of a different question. Each check declines one kind."""
+
+from t2sql.plan import naming
+from t2sql.plan.forms import has_word, name_words
+from t2sql.plan.parts import Decline, Part, Reading
+from t2sql.plan.rules.rebasing import count_or_units
+from t2sql.plan.rules.routes import old_versions
+from t2sql.plan.rules.scopes import Scope, Tree
+from t2sql.query.types import MetricRef
+from t2sql.query.walk import fields_of
+
+BARE = 0.6  # a noun that restricts nothing
+GENERIC_VERB = 0.6
+OWN_LABEL = 1.0
+
+
+def check_quantifier(tree: Tree, part: Part) -> None:
+    """ "Bought only A" and "bought all products" say more than that some row exists."""
+    far = bool(part.model) and not tree.schema.reaches(tree.root.model, part.model)
+    inside = far or (tree.current.many and part.tag != "measure")
+    tested = tree.previous.tag in ("verb", "link") or part.has("that", "with", "have") or tree.current.many
+    exclusive = "only" in part.marks | part.after and part.tag != "threshold"
+    if (exclusive and inside) or (part.has("all") and tested and far):
+        raise tree.reading.unfit(part)
+
+
+def check_conjunction(tree: Tree, part: Part) -> None:
+    """An "or" that no rule has used, and "no A and B", which may or may not negate B."""
+    listed = part.tag == "model" and part.has("and") and part.only("and", "a")
+    if part.has("or") or (listed and tree.current.negated):
+        raise tree.reading.unfit(part)
+
+
+def check_verb_form(tree: Tree, verb: Part) -> None:
+    """ "Are open" is a state, and no form of "opened"."""
+    asked = any(other.has("do") for other in tree.parts if other.start <= verb.start)
+    auxiliary = tree.negation or asked or (verb.has("that", "and") and verb.only("that", "and", "but"))
+    if verb.traits.isdisjoint(("participle", "plural")) and (verb.has("be") or not auxiliary):
+        raise tree.reading.unfit(verb)
+
+
+def check_verb_subject(tree: Tree, verb: Part) -> None:
+    """ "Tickets created in May" is not about when their account was, nor the other way round."""
+    if any(part.model == verb.model and part.tag != "verb" for part in tree.all_parts()):
+        return
+    if tree.schema.reaches(tree.current.model, verb.model) and tree.schema.is_entity(verb.model):
+        raise tree.reading.unfit(verb)
+    tree.reading.cost += GENERIC_VERB * ("generic" in verb.traits and "whole" not in verb.traits)
+
+
+def check_units(tree: Tree, scope: Scope) -> None:
+    """ "How many products were sold" may count products or units."""
+    schema, root = tree.schema, tree.root.model
+    if "counted" not in tree.head.traits or "distinct" in tree.head.traits:
+        return
+    acts = not any(part.has("be", "do") for part in tree.parts) and naming.is_person(schema.model(root))
+    units = any(schema.quantities(m) and schema.reaches(m, scope.model) for m in schema.children(root))
+    if units and not acts and not any(outer.negated for outer in scope.chain()):
+        raise count_or_units(tree.reading, tree.head)
+
+
+def check_state(tree: Tree, part: Part) -> None:
+    """ "Accounts that are closed" are not those that have a closed ticket."""
+    subject = tree.current.model
+    status = has_word(name_words(part.column), "states") and "named" not in part.traits
+    predicate = part.has("be") or bool(tree.negation and tree.negation.has("be"))
+    inherited = tree.schema.reaches(subject, part.model) and not tree.schema.is_entity(subject)
+    mentioned = any(scope.model == part.model for scope in tree.current.chain())
+    if (status or "flag" in part.traits) and predicate and not (inherited or mentioned):
+        raise tree.reading.unfit(part)
+
+
+def check_negated_verb(tree: Tree, part: Part) -> None:
+    """ "Not shipped to Peru" does not say that they were not shipped."""
+    verb = tree.current.verb
+    if tree.previous.tag == "verb" and verb and "false" in verb.traits and not part.has("and", "but", "be"):
+        raise tree.reading.unfit(part)
+
+
+def check_own_label(tree: Tree, part: Part, scope: Scope) -> None:
+    """ "Books by Emma" are not the books called Emma, and "Ann's employees" are not Ann."""
+    if "label" not in part.traits or part.via or part.model != scope.model:
+        return
+    if tree.previous.arg in ("relate", "place") and scope is tree.current and scope.opener.tag != "bridge":
+        raise tree.reading.unfit(tree.previous)
+    about_rows = scope is tree.root and (tree.head.tag == "model" or "counted" in tree.head.traits)
+    meant = {"named", "shown"} & (part.traits | tree.head.traits) or part.has("named") or tree.negation
+    if about_rows and not meant:
+        if any(link.parent == part.model for link in tree.schema.graph.links.to_parents(part.model)):
+            raise tree.reading.unfit(part)
+        tree.reading.cost += OWN_LABEL
+
+
+def check_many_side(tree: Tree, part: Part) -> None:
+    """The total of orders that hold a kind of item is not the total of that kind of item."""
+    head, metric = tree.head, tree.schema.metric(tree.head.measure)
+    counts = head.tag != "measure" or not head.traits.isdisjoint(("counted", "attribute"))
+    counts |= bool(metric and metric.type == "simple" and metric.measures[0].agg.startswith("count"))
+    named = any(other.tag == "model" and other.model == head.model for other in tree.parts)
+    if not (counts or named or tree.schema.is_entity(head.model)):
+        raise many_side(tree.reading, head, part)
+
+
+def many_side(reading: Reading, measure: Part, part: Part) -> Decline:
+    """With the finer metrics that can be split that way as choices."""
+    schema = reading.schema
+    finer = [
+        schema.metric_name(reading.words, metric)
+        for model in schema.children(measure.model)
+        for metric in schema.metrics_of(model)
+        if schema.reaches(model, part.model)
+    ]
+    decline = reading.unfit(part, "many_side", measure=f'"{reading.said(measure)}"')
+    decline.questions = tuple(reading.replaced(measure, name) for name in finer[:4] if measure.end)
+    return decline
+
+
+def check_event(tree: Tree) -> None:
+    """Things that are sold or visited are so through some event, which the query must then hold."""
+    verb = next((part for part in tree.parts if (part.tag, part.arg) == ("link", "event")), None)
+    if verb and tree.schema.is_entity(tree.root.model) and not any(s.many for s in tree.root.tree()):
+        raise tree.reading.unfit(verb)
+
+
+def check_history(tree: Tree, scope: Scope) -> None:
+    """A model with a row for each version of a thing says nothing of today unless a version is picked."""
+    versions = naming.version_columns(tree.schema.model(scope.model))
+    picked = any(field and field.column in versions for c in scope.conditions for field in fields_of(c))
+    meant = (scope.many and scope.opener.tag == "model") or isinstance(tree.head.measure, MetricRef)
+    if versions and (scope is tree.root or scope.many) and not (picked or meant):
+        raise old_versions(tree.reading, scope.opener, scope.model)
+
+
+def check_bare(tree: Tree, scope: Scope) -> None:
+    """A noun in a list was asked for, so it cannot be a restriction that restricts nothing."""
+    noun = scope.opener
+    if "bare" in noun.traits and not (scope.conditions or scope.children):
+        tree.reading.cost += BARE
+        if noun.only("and", "comma") and "modifier" not in noun.traits and not tree.reading.words.head_final:
+            raise tree.reading.unfit(noun)

@@ -1,0 +1,142 @@
+"""Which rows, and which of their dates, a period or a time group is about."""
+
+from t2sql.plan import naming
+from t2sql.plan.forms import has_verb, has_word, name_words
+from t2sql.plan.parts import Part, Reading
+from t2sql.plan.rules.routes import dated_as, default_time, period_conditions, time_options
+from t2sql.plan.rules.scopes import Scope, Tree
+from t2sql.plan.tokens import words_of
+from t2sql.query.types import Compare, Field, MetricRef, Period
+
+
+def open_owner(tree: Tree, period: Part) -> Scope | None:
+    """The open scope that a period plainly speaks of. None leaves it until the whole question is read."""
+    schema, timed = tree.schema, _root_is_timed(tree)
+    for scope in tree.current.chain():
+        if scope.verb and scope.verb.column and ("used" not in scope.verb.traits or scope is tree.current):
+            return scope
+        times = schema.times(scope.model)
+        if scope is tree.root or not times or (schema.is_entity(scope.model) and not scope.dated):
+            continue
+        nested = any(outer.many and outer.parent is not tree.root for outer in scope.chain())
+        if not timed or scope.verb or scope.negated or nested:
+            if scope.opener.tag == "threshold" and timed and tree.head.tag == "measure":
+                raise tree.reading.ambiguous(period)
+            return scope
+        if [time.column for time in times] != [time.column for time in schema.times(tree.root.model)]:
+            if scope.dated and scope.opener.tag == "model":
+                return scope
+            options = (time_options(tree.reading, model, period) for model in (tree.root.model, scope.model))
+            raise tree.reading.ambiguous(period, [option for found in options for option in found])
+    return None
+
+
+def final_owner(tree: Tree, part: Part) -> Scope:
+    """A verb that has no period yet; else the head, if it is an event; else the one related event."""
+    schema, root, timed = tree.schema, tree.root, _root_is_timed(tree)
+    verbs = [
+        scope
+        for scope in root.tree()
+        if scope.verb and scope.verb.column and "used" not in scope.verb.traits
+        if not timed or scope is root or not scope.verb.has("that")
+    ]
+    events = [s for s in root.tree() if s.many and schema.times(s.model) and not schema.is_entity(s.model)]
+    nested = len({scope.parent for scope in events}) == len(events)
+    found = verbs or ([root] if timed else events[:1] if nested else events)
+    if len(found) == 1:
+        return found[0]
+    if not found and not schema.times(root.model):
+        raise tree.reading.unfit(part, "no_time", model=schema.name(tree.reading.words, root.model))
+    raise tree.reading.ambiguous(part, time_options(tree.reading, root.model, part))
+
+
+def _root_is_timed(tree: Tree) -> bool:
+    """ "Customers in 2024" need not be those who signed up then."""
+    schema, root = tree.schema, tree.root
+    times = schema.times(root.model)
+    if not times or isinstance(tree.head.measure, MetricRef) or not schema.is_entity(root.model):
+        return bool(times)
+    said = bool(root.dated) and not any(scope.many for scope in root.tree())
+    plain = schema.is_named_for_rows(times[0]) or naming.label_is_title(schema.model(root.model))
+    return (said or plain) and not has_verb(name_words(times[0].column), "later")
+
+
+def time_of(tree: Tree, scope: Scope, part: Part) -> Field | None:
+    """None is the measure's own time."""
+    metric = tree.schema.metric(tree.head.measure) if scope is tree.root else None
+    own = [Field(time.model, time.column) for time in tree.schema.graph.time_fields(scope.model)]
+    if metric:
+        own = [
+            Field(measure.model, measure.time_column) for measure in metric.measures if measure.time_column
+        ]
+    if scope.verb and scope.verb.column:
+        scope.verb = scope.verb.but("used")
+        time = Field(scope.model, scope.verb.column)
+    else:
+        own = own[:1] if metric else own
+        time = own[0] if metric and own else default_time(tree.reading, scope.model, part)
+        if others := _creations(tree, scope, time) or _endings(tree, scope, time):
+            names = [
+                tree.schema.name(tree.reading.words, f.model, f.column)
+                for f in dict.fromkeys([*others, time])
+            ]
+            raise tree.reading.ambiguous(part, [dated_as(tree.reading, name, part) for name in names])
+    implicit = set(own) == {time} and scope is tree.root and tree.head.tag == "measure"
+    return None if implicit and part.tag != "weekdays" else time
+
+
+def _creations(tree: Tree, scope: Scope, time: Field) -> list[Field]:
+    """When a thing was "made" or "opened" need not be the date that it is for."""
+    found = _dates(tree, scope, "creation") if scope.dated in ("make", "begin") else [time]
+    if scope.dated == "begin" and not found and has_verb(name_words(time.column), "later"):
+        return [time]
+    return [] if time in found else found
+
+
+def _endings(tree: Tree, scope: Scope, time: Field) -> list[Field]:
+    """Where rows end on a date, "cancelled in May" and "active in May" are not about when they began."""
+    for state in tree.all_parts() if not scope.dated else ():
+        if state.model == scope.model and state.tag in ("condition", "column"):
+            words = words_of(tree.reading.said(state))
+            happened = "modifier" not in state.traits or "plural" in state.traits
+            if has_word(words, "ongoing") or (happened and has_verb(words, "finishing")):
+                return [end for end in _dates(tree, scope, "finishing") if end != time]
+    return []
+
+
+def _dates(tree: Tree, scope: Scope, kind: str) -> list[Field]:
+    columns = tree.schema.model(scope.model).columns
+    return [
+        Field(scope.model, n)
+        for n, c in columns.items()
+        if naming.is_time(c) and has_verb(name_words(n), kind)
+    ]
+
+
+def as_condition(reading: Reading, period: Part, on: Field | None) -> Part:
+    conditions = period_conditions(reading, period, on)
+    if period.period and period.period.yearless and isinstance(first := conditions[0], Period):
+        said, year = reading.said(period), getattr(first.start or first.end, "year", "")
+        reading.notes.append(reading.words.say("corrected", typed=said, meant=f"{said} {year}"))
+    members = tuple(member.but(conditions=period_conditions(reading, member, on)) for member in period.inner)
+    return period.but(tag="condition", conditions=conditions, inner=members)
+
+
+def close_verb(tree: Tree, scope: Scope) -> None:
+    """A verb with no period says that the event took place: its date, or who did it, is there."""
+    verb, scope.verb = scope.verb, None
+    if not verb or "used" in verb.traits:
+        return
+    name = verb.column or verb.arg.rpartition(".")[2]
+    column = tree.schema.column(scope.model, name) if name else None
+    followed = bool(scope.path and verb.arg in scope.path.via)
+    always = not column or column.not_null or "whole" in verb.traits or followed
+    links = tree.schema.graph.links.to_parents(scope.model)
+    loop = not verb.column and any(link.name == verb.arg and link.parent == link.child for link in links)
+    ahead = column and naming.is_planned(column) and "grouped" not in verb.traits
+    if loop or ahead or (always and "false" in verb.traits):
+        raise tree.reading.unfit(verb)
+    if not always:
+        scope.conditions.append(
+            Compare(Field(scope.model, name), "is_null" if "false" in verb.traits else "not_null")
+        )
