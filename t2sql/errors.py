@@ -1,5 +1,6 @@
 """The two exceptions that users see."""
 
+import os
 from collections.abc import Iterable
 from typing import Literal
 
@@ -20,6 +21,7 @@ Failure = Literal[
     "timeout",
     "warehouse",  # locked, unreachable or not built: no rewrite of the SQL would help
     "llm",
+    "internal",  # a fault in t2sql
 ]
 
 
@@ -49,3 +51,11 @@ class Stop(Exception):
         self.reason = reason
         self.choices = tuple(choices)
         self.missing = tuple(missing)
+
+
+def internal_error(error: Exception) -> Stop:
+    """Leaves out the error's own message, which may quote hidden data."""
+    if os.environ.get("T2SQL_DEBUG"):
+        raise error
+    advice = "Please report it, with the traceback that T2SQL_DEBUG=1 prints."
+    return Stop("error", "internal", f"t2sql failed on this ({type(error).__name__}). {advice}")

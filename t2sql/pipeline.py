@@ -9,7 +9,7 @@ from datetime import date
 from typing import TYPE_CHECKING, TypeVar
 
 from t2sql.answer import Answer, Language, Plan, Route
-from t2sql.errors import SetupError, Stop
+from t2sql.errors import SetupError, Stop, internal_error
 from t2sql.execution import Execution
 from t2sql.workspace import Progress, Workspace
 
@@ -123,6 +123,10 @@ class Pipeline:
             answer = steps(work)
         except Stop as stop:
             answer = work.stopped(stop)
+        except SetupError:
+            raise
+        except Exception as error:  # A fault on one input must not cost a batch its other answers.
+            answer = work.stopped(internal_error(error))
         answer.question, answer.language, answer.today = question or answer.reading, language, today
         answer.usage.seconds |= work.seconds
         answer.id = parts.history.record(answer, interface=self.interface, role=parts.settings.role)

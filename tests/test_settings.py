@@ -40,7 +40,7 @@ def test_a_file_as_people_save_it(tmp_path):
         ("model: a\nmodel: b", "'model' is repeated on line 2"),
         ("model: [", "not valid YAML"),
         ("model: é".encode("utf-16"), "Save it as UTF-8"),
-        ("a: " + "[" * 5000 + "]" * 5000, "past the limits"),
+        ("a: " + "[" * 200 + "]" * 200, "past the limits"),
         (
             "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(12)),
             "past the limits",

@@ -8,6 +8,7 @@ from decimal import Decimal
 
 import pytest
 
+from t2sql.plan.planner import Planner
 from tests.conftest import TODAY
 
 DOUBLE_COUNT = """select sum(o.order_total) from {{ ref('orders') }} o
@@ -77,7 +78,7 @@ def test_a_cut_result_is_marked_in_every_format(run, form):
 
 
 def test_a_dry_run_returns_no_rows(run):
-    answer = run("select count(*) from orders", "--dry-run", "--format", "json").json[0]
+    answer = run("select sum(order_total) from orders", "--dry-run", "--format", "json").json[0]
     assert (answer["dry_run"], answer["rows"], answer["verdict"]) == (True, [], "safe")
     assert answer["estimate"]["scan_rows"] > 800
 
@@ -131,3 +132,11 @@ def test_bad_set_up_exits_2(cli, tmp_path):
     outcome = cli("ask", "revenue", "--project-dir", tmp_path)
     assert (outcome.code, outcome.out) == (2, "")
     assert "No dbt_project.yml" in outcome.err
+
+
+def test_a_fault_on_one_question_does_not_cost_the_others(ask, tmp_path, monkeypatch):
+    plan = Planner.plan
+    monkeypatch.setattr(Planner, "plan", lambda it, text, *rest: plan(it, {"revenue": text}[text], *rest))
+    (tmp_path / "q.txt").write_text("units sold by channel\nrevenue\n")
+    broken, answered = ask("--batch", tmp_path / "q.txt", "--format", "json").json
+    assert (broken["status"], broken["failure"], answered["status"]) == ("error", "internal", "answered")
