@@ -62,6 +62,13 @@ def test_lists_and_statistics_filter_alike(filled, given, ids):
     assert filled.statistics(Filter(**given)).total.questions == len(ids)
 
 
+def test_runs_of_verify_count_only_when_asked_for(filled):
+    filled.record(refused("expected to stop", "profit"), interface="verify", role=None)
+    assert [gap.term for gap in filled.statistics().gaps] == ["넷째", None]
+    assert filled.statistics().total.questions == 4
+    assert filled.statistics(Filter(interface="verify")).total.questions == 1
+
+
 def test_pages_follow_on(filled):
     assert [entry.id for entry in filled.entries(limit=2, before=4)] == [3, 2]
 
