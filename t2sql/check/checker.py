@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from sqlglot import exp
@@ -69,12 +69,10 @@ class Checker:
     ) -> Report:
         try:
             statement = self._admit(sql, owner)
-            report = self._judge(statement, probe, allow_comments, grain)
+            report = self._judge(statement, owner, probe, allow_comments, grain)
             if not owner:
                 runnable = None if report.verdict == "invalid" else statement.sql
                 report = without_hidden_names(replace(report, sql=runnable), statement, self.access)
-            if report.fix and not self._passes(report.fix, owner, probe):
-                report = replace(report, fix=None)
         except Rejected as rejected:
             return rejected.report
         except (SetupError, Stop):
@@ -95,12 +93,20 @@ class Checker:
         return statement
 
     def _judge(
-        self, statement: Statement, probe: Probe | None, allow_comments: bool = True, grain: bool = True
+        self,
+        statement: Statement,
+        owner: Model | None,
+        probe: Probe | None,
+        allow_comments: bool,
+        grain: bool,
     ) -> Report:
         allowances = Allowances(statement, allow_comments)
         try:
             found = [each for each in apply_rules(statement) if not allowances.allows(each)]
-            report = self.prover.prove(statement, probe, allowances.allows) if grain else Report("safe")
+            admit = partial(self._admit_fix, owner=owner)
+            report = (
+                self.prover.prove(statement, probe, allowances.allows, admit) if grain else Report("safe")
+            )
         except RecursionError:
             raise too_deep() from None
         verdict = report.verdict
@@ -121,11 +127,12 @@ class Checker:
             columns=tuple(sorted(each for each in read if each[0] != OUTSIDE and each[1] != UNLISTED)),
         )
 
-    def _passes(self, fix: str, owner: Model | None, probe: Probe | None) -> bool:
-        try:
-            return self._judge(self._admit(fix, owner), probe).verdict == "safe"
-        except Rejected:
-            return False
+    def _admit_fix(self, sql: str, owner: Model | None) -> Statement:
+        statement = self._admit(sql, owner)
+        for finding in filter(None, (*apply_rules(statement), _unexpanded(statement))):
+            if finding.severity == "error":
+                raise Rejected("invalid", finding)
+        return statement
 
 
 def _unexpanded(statement: Statement) -> Finding | None:

@@ -1,11 +1,15 @@
 """De-duplicates by the owner's key: the copies of an owner within a group are numbered, and only the
 first is aggregated. Every joined row stays, so the other aggregates are as they were."""
 
+from functools import reduce
+from operator import and_
+
 from sqlglot import exp
 
 from t2sql.check.fixes.task import FROM_CLAUSES, Task
 from t2sql.check.grain.aggregates import Case
 from t2sql.check.grain.drafts import peeled
+from t2sql.check.grain.facts import holds
 from t2sql.check.grain.functions import call_of, is_windowed, unwrapped
 from t2sql.check.grain.grouping import grouping_sets
 from t2sql.check.grain.relation import Owner
@@ -15,8 +19,6 @@ _HAS_FILTER = {"duckdb", "postgres", "trino", "athena", "spark", "databricks", "
 
 
 def deduplicate(task: Task) -> bool:
-    if not all(_applies(case, owners, task) for case, owners in task.owners.items()):
-        return False
     windows = {case: _numbering(case, owners[0], task) for case, owners in task.owners.items()}
     if None in windows.values():
         return False
@@ -33,23 +35,25 @@ def deduplicate(task: Task) -> bool:
     return True
 
 
-def _applies(case: Case, owners: list[Owner], task: Task) -> bool:
-    """All copies of the owner hold one value, so it doesn't matter which is kept."""
-    window = case.call.node.parent
-    if is_windowed(case.call) and (task.scope.is_grouped or not covers_partition(window, task.scope.node)):
+def _applies(case: Case, owner: Owner, task: Task) -> bool:
+    """All copies of the owner hold one value, and no other owner's: so it doesn't matter which is kept."""
+    window = case.call.node.parent if is_windowed(case.call) else None
+    if window and (task.scope.is_grouped or not covers_partition(window, task.scope.node)):
         return False
     if task.draft.statement.dialect == "bigquery" and isinstance(case.call.function, exp.ArrayAgg):
-        return False
-    owner = owners[0]
-    values = [case.values.get(peeled(argument)[0]) for argument in case.call.arguments]
+        return False  # It has no FILTER, and refuses NULLs.
     known = case.facts.closure(case.judge.group | owner.row | owner.given)
-    return all(value and value.same & known == value.same for value in values) and all(
-        other.row & known == other.row for other in owners
+    values = [case.values.get(peeled(argument)[0]) for argument in case.call.arguments]
+    return all(value and holds(value.same, known) for value in values) and all(
+        any(holds(each.row, known) for each in term.owners) for term in case.input.terms if term.owners
     )
 
 
 def _numbering(case: Case, owner: Owner, task: Task) -> exp.Expr | None:
-    identity = task.draft.identity(case, owner)
+    # The numbers decide for the whole argument, so they may rely only on what holds for all of its terms.
+    shared = reduce(and_, (term.given for term in case.input.terms if term.owners))
+    owner = owner._replace(given=owner.given & ~case.repeated[0].given | shared)
+    identity = task.draft.identity(case, owner) if _applies(case, owner, task) else None
     if identity is None:
         return None
     partition = list(dict.fromkeys(key.copy() for key in (*case.keys, *identity) if key.find(exp.Column)))

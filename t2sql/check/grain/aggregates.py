@@ -49,6 +49,10 @@ class Case:
     def facts(self) -> Facts:
         return self.judge.facts
 
+    def values_read(self) -> list[Value]:
+        columns = (each for argument in self.call.arguments for each in argument.find_all(exp.Column))
+        return [self.scope.sources[c.table].value(c.name) for c in columns if c.table in self.scope.sources]
+
     def hopeful(self) -> Judge:
         """A judge for whom every guess is true."""
         guesses = self.facts.guesses

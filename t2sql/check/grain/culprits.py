@@ -1,5 +1,6 @@
 """Finds the table that repeats an owner's rows, and tells a forgotten join condition from a real fan-out."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -13,6 +14,8 @@ from t2sql.check.grain.predicates import equality
 from t2sql.check.grain.ranges import conjuncts
 from t2sql.check.grain.relation import Owner, Term
 from t2sql.check.grain.scope import Scope, Source
+
+_VERSIONING = re.compile(r"current|latest|version|valid_|effective_|(start|end)(ed)?_(date|on|at)")
 
 
 class Culprit(NamedTuple):
@@ -108,7 +111,7 @@ def _missing_version(
     read = {
         column.name for column in culprit.scope.node.find_all(exp.Column) if column.table == alias
     } - joined
-    if key is None or key.where is None or not read:
+    if key is None or key.where is None or not read or not _has_versions(model):
         return None
     filtered = {
         column.name for each in conditions for column in each.find_all(exp.Column) if column.table == alias
@@ -116,6 +119,12 @@ def _missing_version(
     if read <= filtered and any(name in key.where.lower() for name in read):
         return None  # It picks versions on purpose, and only as a filter.
     return f"{model.name} keeps several versions of a row. Pick one: filter on `{key.where}`, or on a date."
+
+
+def _has_versions(model: Model) -> bool:
+    """As opposed to, say, several addresses of which one is the primary one."""
+    names = [*(key.where or "" for key in model.keys), *model.columns]
+    return model.kind == "snapshot" or any(_VERSIONING.search(name.lower()) for name in names)
 
 
 def _missing_column(

@@ -22,6 +22,7 @@ from t2sql.check.grain.unions import set_operation
 
 if TYPE_CHECKING:
     from t2sql.check.grain.models import Models
+    from t2sql.check.statement import Statement
 
 MAX_BITS = 30_000
 _UNMODELLED_CLAUSES = ("match", "connect", "pivots")
@@ -29,6 +30,14 @@ _UNMODELLED_CLAUSES = ("match", "connect", "pivots")
 
 class TooComplex(Exception):
     """The derivation passed `MAX_BITS`."""
+
+
+def cases_of(statement: Statement, models: Models) -> list[Case]:
+    """Every aggregate that repeats could change, judged from the declarations alone."""
+    derivation = Derivation(models)
+    derivation.has_unions = exp.Union in statement.kinds
+    derivation.query(statement.tree, None)
+    return derivation.cases
 
 
 class Derivation:
@@ -47,6 +56,7 @@ class Derivation:
         self.facts = Facts()
         self.cases: list[Case] = []
         self.ctes: dict[int, Template | exp.Expr] = {}  # a correlated one is derived wherever it is named
+        self.has_unions = True  # a model may end up in one
         self._queries = 0
 
     @property

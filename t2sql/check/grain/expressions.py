@@ -40,6 +40,8 @@ _NULL_ON_NULL = (*_MERGING, *_DATE_SHIFTS, exp.Upper, exp.Lower, exp.Trim, exp.D
 
 def value_of(node: exp.Expr, scope: Scope) -> Value:
     node = bare(node)
+    if type(node) is exp.Column and not (scope.is_grouped or scope.is_join_condition):
+        return _column(node, scope)
     found = scope.values.get(node)
     if found is None:
         if is_volatile(node):
@@ -70,7 +72,10 @@ def _outside(node: exp.Expr, scope: Scope) -> Value | None:
 
 
 def _column(node: exp.Column, scope: Scope) -> Value:
-    source = scope.sources.get(node.table)
+    alias, name = node.table, node.name
+    source = scope.sources.get(alias)
+    if source and name in source.layers and not node.meta_get("unresolved"):
+        return source.value(name)
     is_derived = source and not source.model and node.name in source.relation.columns
     if node.table and not node.is_star and (is_derived or not node.meta_get("unresolved")):
         return scope.column(node.table, node.name)

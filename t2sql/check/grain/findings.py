@@ -50,11 +50,6 @@ def unmodelled(call: Call, statement: Statement) -> Finding:
     return Finding("unproven", "error", message, statement.span(call.node), help=advice)
 
 
-def too_complex() -> Finding:
-    message = "The query is too intricate to prove: its derivation passed the size limit."
-    return Finding("unproven", "error", message, help="Move some of it into dbt models.")
-
-
 Words = tuple[str, str, list[str], str]  # code, message, notes, help
 
 

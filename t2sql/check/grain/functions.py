@@ -32,6 +32,7 @@ RANKS = (exp.RowNumber, exp.Rank, exp.DenseRank, exp.PercentRank, exp.CumeDist, 
 NEIGHBOURS = (exp.Lag, exp.Lead, exp.FirstValue, exp.LastValue, exp.NthValue)
 WRAPPERS = (exp.Filter, exp.WithinGroup, exp.IgnoreNulls, exp.RespectNulls)
 
+_CALLS = (exp.AggFunc, exp.Anonymous)
 _NOT_AGGREGATES = (*RANKS, *NEIGHBOURS, exp.Grouping, exp.GroupingId, exp.RegrValx, exp.RegrValy)
 _KINDS: dict[type, Kind] = {
     exp.Sum: "sum",
@@ -89,7 +90,7 @@ def kind_of(node: exp.Expr) -> Kind | None:
 
 
 def call_of(function: exp.Expr) -> Call | None:
-    kind = kind_of(function)
+    kind = kind_of(function) if isinstance(function, _CALLS) else None
     if kind is None:
         return None
     node, conditions = function, []
@@ -126,7 +127,7 @@ def own_nodes(*roots: exp.Expr | None) -> Iterator[exp.Expr]:
     while stack:
         node = stack.pop()
         yield node
-        if not isinstance(node, exp.Query):
+        if type(node) is not exp.Column and not isinstance(node, exp.Query):
             stack.extend(node.iter_expressions(reverse=True))
 
 

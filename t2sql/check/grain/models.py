@@ -22,7 +22,6 @@ from t2sql.check.grain.relation import (
     table,
     unlisted,
 )
-from t2sql.check.grain.sources import instance
 from t2sql.check.grain.summaries import MAX_RULES, as_one_table, summarised, with_own_values
 from t2sql.check.resolve import resolve_model
 from t2sql.check.statement import Statement
@@ -37,6 +36,7 @@ class Models:
         self.catalog = catalog
         self._templates: dict[str, Template] = {}
         self._keys: dict[str, tuple[Key, ...]] = {}
+        self._plain: dict[str, bool] = {}
         self._lock = RLock()
 
     def template(self, name: str) -> Template:
@@ -51,18 +51,14 @@ class Models:
             self._keys[name] = (*declared, *self._derived_keys(name, declared))
         return self._keys[name]
 
-    def owner(self, name: str, column: str) -> str | None:
-        template, facts = self.template(name), Facts()
-        source = instance(template, exp.table_(name, alias="model"), name, facts)
-        source.model = self.catalog.models[name]
-        judge = Judge(facts, 0, source.row, source.relation.units, opens_totals=True, minds_flaws=True)
-        repeated = (
-            term for term in source.value(column).terms if not term.zero and judge.owners(term) is None
-        )
-        return next(
-            (each.name for term in repeated for owner in term.owners for each in owner.parts or (owner,)),
-            None,
-        )
+    def is_plain(self, name: str) -> bool:
+        """No value occurs on two of its rows."""
+        if name not in self._plain:
+            relation = self.template(name).relation
+            values = [*relation.columns.values(), relation.rest]
+            is_counted = not relation.units[0].flaw
+            self._plain[name] = is_counted and all(value and _is_own(value, relation) for value in values)
+        return self._plain[name]
 
     def _derived_keys(self, name: str, declared: list[Key]) -> list[Key]:
         facts, relation = self.template(name)
@@ -118,13 +114,13 @@ class Models:
             relation = _with_owner_keys(facts, with_own_values(facts, relation))
         elif model.kind == "snapshot":
             relation = _versioned(facts, relation, model)
-        if not relation.rest and all(is_own(value, relation) for value in relation.columns.values()):
+        if not relation.rest and all(_is_own(value, relation) for value in relation.columns.values()):
             relation = relation._replace(rest=column_of(facts, relation.units[0], model.name))
         has_key = any(key.proves for key in model.keys) or (derived and not derived.unkeyed)
         return Template(facts, relation._replace(whole=model.name, unkeyed=0 if has_key else facts.bit()))
 
 
-def is_own(value: Value, relation: Relation) -> bool:
+def _is_own(value: Value, relation: Relation) -> bool:
     """The value occurs once among the relation's rows."""
     return all(term.owners in ((), relation.units) for term in value.terms)
 
@@ -155,7 +151,7 @@ def _with_owner_keys(facts: Facts, relation: Relation) -> Relation:
         return known[owner]
 
     def column(value: Value) -> Value:
-        if is_own(value, relation):
+        if _is_own(value, relation):
             return value
         terms = (
             t if t.owners == relation.units else t._replace(owners=tuple(keyed(o, t.given) for o in t.owners))

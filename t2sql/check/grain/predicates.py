@@ -14,6 +14,7 @@ from t2sql.check.grain.ranges import Range, bare, conjuncts, constant, range_of
 from t2sql.check.grain.relation import Value
 from t2sql.check.grain.scope import Scope
 
+_NESTED = (exp.Window, exp.Query)
 _ORDERINGS = (exp.LT, exp.LTE, exp.GT, exp.GTE)
 _CURRENT_FLAG = re.compile(r"(^|_)(current|latest|newest|primary|default|most_recent)(_|$)")
 _END_OF_VALIDITY = re.compile(
@@ -22,14 +23,21 @@ _END_OF_VALIDITY = re.compile(
 
 
 def assume(condition: exp.Expr | None, scope: Scope, given: int = 0) -> None:
-    for node in own_nodes(condition):  # `conjuncts` may copy these, and findings need the originals.
-        if isinstance(node, exp.Window) or (isinstance(node, exp.Query) and is_scalar(node)):
+    nodes = list(own_nodes(condition))
+    queries = [node for node in nodes if isinstance(node, _NESTED)]
+    for node in queries:  # `conjuncts` may copy these, and findings need the originals.
+        if isinstance(node, exp.Window) or is_scalar(node):
             value_of(node, scope)
+        else:
+            scope.subquery(node)
     parts = conjuncts(condition)
     for part in parts:
         _assume_one(part, scope, given)
-        _unlock_watches(part, scope, given)
-    _guess_disjoint_periods(parts, scope, given)
+    if any(value_of(node, scope).watches for node in nodes if type(node) is exp.Column):
+        for part in parts:
+            _unlock_watches(part, scope, given)
+    if len(parts) > 1:
+        _guess_disjoint_periods(parts, scope, given)
 
 
 def when(condition: exp.Expr, scope: Scope) -> int:
@@ -93,9 +101,6 @@ def _assume_one(node: exp.Expr, scope: Scope, given: int) -> None:
     elif isinstance(node, exp.Not) and isinstance(bare(node.this), exp.Exists):
         assume_latest(bare(node.this).this, scope, given)
     scope.facts.add(given, all_of(_filled_by([node], scope)))
-    for inner in own_nodes(node):
-        if isinstance(inner, exp.Query) and not is_scalar(inner):
-            scope.subquery(inner)
 
 
 def _assume_range(value: Value, values: Range, scope: Scope, given: int) -> None:
@@ -219,7 +224,8 @@ def _assume_in(node: exp.In, scope: Scope, given: int) -> None:
         tested = node.this.expressions if isinstance(node.this, exp.Tuple) else [node.this]
         for each, witness in zip(tested, relation.columns.values(), strict=False):
             equate(value_of(each, scope), witness, scope, given, null_safe=len(tested) > 1)
-            _meet_witnesses(bare(each), witness, scope, given) if len(tested) == 1 else None
+            if len(tested) == 1:
+                _meet_witnesses(bare(each), witness, scope, given)
 
 
 def _filled_by(conditions: list[exp.Expr], scope: Scope) -> set[int]:

@@ -10,6 +10,7 @@ from sqlglot import exp
 
 Bound = tuple[Any, bool]  # a constant, and whether it is included
 
+_WRAPPERS = (exp.Paren, exp.Alias)
 _ISO_DATE = re.compile(r"\d{4}-\d\d?-\d\d?")
 _FLIPPED: dict[type, type] = {exp.LT: exp.GT, exp.LTE: exp.GTE, exp.GT: exp.LT, exp.GTE: exp.LTE}
 _NEGATED: dict[type, type] = {
@@ -78,6 +79,8 @@ def range_of(condition: exp.Expr) -> tuple[exp.Expr, Range] | None:
 def constant(node: exp.Expr) -> Any:
     """The value of a literal, or None."""
     node = bare(node)
+    if type(node) is exp.Column:
+        return None
     if isinstance(node, exp.Boolean):
         return bool(node.this)
     with suppress(ValueError, ArithmeticError):
@@ -120,7 +123,7 @@ def conjuncts(condition: exp.Expr | None) -> list[exp.Expr]:
 
 
 def bare(node: exp.Expr) -> exp.Expr:
-    while isinstance(node, exp.Paren | exp.Alias):
+    while type(node) in _WRAPPERS:
         node = node.this
     return node
 

@@ -4,6 +4,7 @@ Every `int` here is a conjunction of the bits in `facts.py`.
 """
 
 from collections.abc import Callable, Hashable, Iterable
+from functools import lru_cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from sqlglot import exp
@@ -121,7 +122,7 @@ class Value(NamedTuple):
 
     @property
     def kind(self) -> ColumnKind:
-        return Column("", self.type).kind
+        return kind_of_type(self.type)
 
     def moved(self, move: Move, alias: str | None = None) -> "Value":
         return Value(
@@ -179,6 +180,11 @@ class Template(NamedTuple):
 
     facts: Facts
     relation: Relation
+
+
+@lru_cache(maxsize=1024)
+def kind_of_type(name: str | None) -> ColumnKind:
+    return Column("", name).kind
 
 
 def column_of(facts: Facts, owner: Owner, table: str = "", name: str = "") -> Value:

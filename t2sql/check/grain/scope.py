@@ -202,9 +202,10 @@ class Scope:
         return self.subqueries[id(node)][1]
 
     def columns(self) -> Iterator[tuple[Source, str, Value]]:
-        """Without those deep in a chain of FULL JOINs, where each costs rules for every join."""
+        """Those that were read or may be in a key. None from deep in a chain of FULL JOINs: too costly."""
         for source in self.sources.values():
-            for name in source.names() if len(source.sides) <= _MAX_SIDES else ():
+            names = dict.fromkeys([*source.relation.columns, *filter(None, source.layers)])
+            for name in names if len(source.sides) <= _MAX_SIDES else ():
                 yield source, name, source.value(name)
 
     def forget(self, aliases: set[str]) -> None:

@@ -22,7 +22,7 @@ def select(node: exp.Select, scope: Scope) -> Relation:
     args = node.args
     read_from(node, scope)
     for clause in filter(None, (args.get("prewhere"), args.get("where"))):
-        scope.filters += filters_of(clause.this, scope)
+        scope.filters += filters_of(clause.this, scope) if scope.derivation.has_unions else []
         assume(clause.this, scope)
     expanded = _expand([args.get("group")], scope, set())
     grouped = group(node, scope)

@@ -41,6 +41,7 @@ def check_world(world, connection, tally, thorough):
     checker = depot.checker_of(depot.catalog_of(world.models, world.joins))
     declared = checker.check(world.query)
     tally[declared.verdict] += 1
+    assert "not-understood" not in [finding.code for finding in declared.findings], world.query
     assert declared.verdict in ("safe", "unsafe", "unproven"), (declared.findings, world.query)
 
     def rows(sql):
@@ -55,6 +56,7 @@ def check_world(world, connection, tally, thorough):
         if declared.verdict == "unproven":
             report = checker.check(world.query, probe=rows)
             tally[f"probed {report.verdict}"] += 1
+        assert "not-understood" not in [finding.code for finding in report.findings], world.query
         assert not (report.verdict == "safe" and repeats), f"A row is repeated:\n{describe(world, data)}"
         if report.fix and not is_reshaped(world):
             tally["fixed"] += 1
