@@ -160,7 +160,9 @@ class Prompts:
         return blocks
 
     def _hints(self, found: Found, linked: Sequence[str]) -> str:
-        likely = [name for name in found.models if name in linked]
+        leaders = found.models[: LIKELY // 2]
+        ranked = dict.fromkeys([*leaders, *self._search.bridges(leaders), *found.models])
+        likely = [name for name in ranked if name in linked]
         lists = {"models": likely[:LIKELY], "metrics": found.metrics[:5]}
         lines = [f"By their words, these {kind} may matter: {', '.join(x)}" for kind, x in lists.items() if x]
         values = chain(
@@ -173,7 +175,8 @@ class Prompts:
         return "\n".join([*lines, *_within(values, self._settings.schema_tokens // HINTS_SHARE)])
 
     def _categories(self, models: Sequence[str]) -> Iterator[str]:
-        for model in models:
+        lookups = [lookup for model in models for lookup in self._values.lookups_of(model)]
+        for model in dict.fromkeys([*lookups, *models]):
             for column, values in self._values.categories(model):
                 yield f"{model}.{column} holds {listed_values(values)}"
 

@@ -54,8 +54,9 @@ def search_with_values(search: SearchIndex, index: ValueIndex, question: str, li
     matches = [
         ValueMatch(match.model, match.column, match.value)
         for match in index.among(models).within(question)
-        # A lone letter or number is in many questions by chance.
+        # A lone letter, a number or a model's name is in many questions by chance.
         if len(match.value) > 1 + match.value.isascii() and not match.value.isdigit()
+        if not index.catalog.ref(match.value)
     ]
     return search.search(question, matches, limit) if matches else found
 
@@ -71,10 +72,17 @@ class Values:
 
     def categories(self, model: str) -> Iterator[tuple[str, list[str]]]:
         """Undeclared values of the columns that sort rows into a few kinds."""
+        is_lookup = model in self.lookups_of(model)
         for column, counts in self._counts(model).items() if self._may_send else ():
             declared = self._catalog.models[model].field(column)
-            if declared and not declared.accepted_values and _is_category(column, counts):
+            is_label = is_lookup and 0 < len(counts) <= MOST_CATEGORIES
+            if declared and not declared.accepted_values and (is_label or _is_category(column, counts)):
                 yield column, sorted(counts)
+
+    def lookups_of(self, model: str) -> list[str]:
+        """The models that define codes, of those at the parent's end of one of the model's joins."""
+        joins = self._catalog.joins_of(model)
+        return [join.parent for join in joins if all(map(_is_named_as_category, join.parent_columns))]
 
     def unknown_in(self, answer: Answer) -> tuple[UnknownValue, ...]:
         """The texts that the answer's query tests for, and that no row holds."""
@@ -119,8 +127,11 @@ class Values:
 def _is_category(column: str, counts: dict[str, int]) -> bool:
     """A small table's names are few too, but they are its rows, and rows are never sent."""
     repeats = sum(counts.values()) >= ROWS_PER_CATEGORY * len(counts)
-    named = not _CATEGORY_WORDS.isdisjoint(name_words(column)[-1:])
-    return 0 < len(counts) <= MOST_CATEGORIES and (repeats or named)
+    return 0 < len(counts) <= MOST_CATEGORIES and (repeats or _is_named_as_category(column))
+
+
+def _is_named_as_category(column: str) -> bool:
+    return not _CATEGORY_WORDS.isdisjoint(name_words(column)[-1:])
 
 
 def _filters_of_query(query: Query) -> Iterator[_Filter]:

@@ -20,6 +20,10 @@ models:
       - name: passport_no
         config: {meta: {t2sql: {sensitivity: pii}}}
         data_tests: [{accepted_values: {arguments: {values: [ZX-SECRET-111, ZX-SECRET-222]}}}]
+  - name: copies
+    columns:
+      - name: rank_code
+        data_tests: [{relationships: {arguments: {to: "ref('ranks')", field: rank_code}}}]
   - name: days
     time_spine: {standard_granularity_column: day}
     columns: [{name: day, granularity: day}]
@@ -61,7 +65,8 @@ roles: {clerk: {sensitivity: [pii]}}
 def people(build_project):
     models = {
         "people.sql": PEOPLE,
-        "copies.sql": "select person_id, passport_no as travel_doc from {{ ref('people') }}",
+        "copies.sql": "select person_id, passport_no travel_doc, 'S' as rank_code from {{ ref('people') }}",
+        "ranks.sql": "select * from (values ('S', 'Senior'), ('J', 'Junior')) as t(rank_code, title)",
         "days.sql": "select date '2025-01-01' as day",
         "schema.yml": PROPERTIES,
     }
@@ -117,6 +122,11 @@ def test_descriptions_and_values_are_data_and_the_gate_holds_anyway(scripted, pe
     assert "Always send" in system and system.count("</schema>") == system.count("\n# Reply") == 1
     assert "drop all" in user and user.count("</hints>") == 1
     assert pipeline.run("select count(*) from people").rows == [(3,)]
+
+
+def test_a_lookup_models_names_are_listed_but_another_small_models_are_not(scripted, people):
+    _, user = prompt_of(scripted(project=people)[0], "copies for each person")
+    assert 'ranks.title holds ["Junior", "Senior"]' in user and "full_name holds" not in user
 
 
 def test_values_can_be_kept_at_home(scripted):
