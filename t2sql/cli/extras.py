@@ -13,5 +13,5 @@ def needs_extra(extra: str) -> Iterator[None]:
     except ModuleNotFoundError as error:
         raise SetupError(
             f"This command needs the `{extra}` extra ({error.name} is missing). "
-            f"Install it with: pip install 't2sql[{extra}]'"
+            f"In t2sql's checkout, run: uv tool install '.[{extra}]' (or pip install '.[{extra}]')"
         ) from error

@@ -9,8 +9,6 @@ from t2sql.errors import SetupError
 from t2sql.warehouse.deferred import defer_package
 from t2sql.warehouse.profile import Target
 
-_EXTRAS = ("bigquery", "postgres", "snowflake", "spark")
-
 
 def defer_schemas() -> None:
     """dbt imports a builder of JSON schemas, for 0.12 s, and uses it only to word a bad profile."""
@@ -61,10 +59,9 @@ def load_plugin(target: Target) -> Any:
     except (ImportError, AttributeError) as error:
         package = f"dbt-{target.type.replace('_', '-')}"
         fault = "is not installed" if getattr(error, "name", None) == module else f"does not load ({error})"
-        wanted = f"'t2sql[{target.type}]'" if target.type in _EXTRAS else package
         raise SetupError(
             f"The {target} needs the adapter {package}, which {fault}. "
-            f"Install it beside t2sql: `pip install {wanted}`, "
+            f"Install it beside t2sql: `pip install {package}`, "
             f"or add `--with {package}` to `uv tool install`."
         ) from None
 

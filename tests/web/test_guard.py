@@ -100,4 +100,4 @@ def test_a_missing_extra_gives_its_install_command(cli, monkeypatch, command, ex
     monkeypatch.setitem(sys.modules, library, None)
     outcome = cli(command)
     assert outcome.code == 2
-    assert f"'t2sql[{extra}]'" in outcome.err
+    assert f"pip install '.[{extra}]'" in outcome.err
