@@ -23,8 +23,8 @@ class Change:
 
     def diff(self, name: str) -> str:
         old, new = ((text or "").replace("\r\n", "\n").splitlines(True) for text in (self.before, self.after))
-        names = (f"{side}/{name}" for side in "ab")
-        return "".join(line.removesuffix("\n") + "\n" for line in unified_diff(old, new, *names, n=2))
+        lines = unified_diff(old, new, f"a/{name}", f"b/{name}", n=2)
+        return "".join(line.removesuffix("\n") + "\n" for line in lines)
 
 
 def read_saved(path: Path) -> str | None:

@@ -48,19 +48,22 @@ class ColumnTexts:
         walked: list[Origin] = []
         at: Origin | None = model.name, column
         text = None
-        while at and at not in self._inherited and self._shows(*at) and not (text := self._own(at, walked)):
+        while at and at not in self._inherited:
             self._inherited[at] = None  # An incremental model may read itself.
             walked.append(at)
-            lineage = self._lineage(at[0]).get(at[1])
-            at = next(iter(lineage.origins)) if lineage and lineage.copied else None
-        text = text or (self._inherited.get(at) if at else None)
+            at = self._original(at)
+            if at and (text := self._own(at)):
+                break
+        text = text or (self._inherited[at] if at else None)
         for each in reversed(walked):
             text = self._inherited[each] = text or self._by_llm.get(block_name(self._model(each), each[1]))
         return text
 
     def ask_llm(self, model: Model) -> None:
         """One request for the columns that are still blank. It holds no data values. Raises Stop."""
-        blank = {key: name.text for key, name in self.names(model).items() if not self.text(model, key)}
+        described = {key for key, column in model.columns.items() if column.description}
+        names = self.names(model).items()
+        blank = {key: name.text for key, name in names if key not in described and not self.text(model, key)}
         if not blank:
             return
         writer = self._workspace.llm
@@ -70,12 +73,15 @@ class ColumnTexts:
             if name.lower() in blank and isinstance(text, str) and self._is_fit(text):
                 self._inherited[model.name, name.lower()] = _quoted(text, BY_LLM)
 
-    def _own(self, origin: Origin, downstream: list[Origin]) -> str | None:
+    def _original(self, copy: Origin) -> Origin | None:
+        lineage = self._lineage(copy[0]).get(copy[1])
+        origins = lineage.origins if lineage and lineage.copied else ()
+        return next((origin for origin in origins if self._shows(*origin)), None)
+
+    def _own(self, origin: Origin) -> str | None:
         column = self._model(origin).columns.get(origin[1])
         if not column or not self._is_fit(column.description):
             return None
-        if not downstream:
-            return _quoted(column.description, "from the semantic layer")
         named = origin[0] in self._workspace.access.visible.models
         return _quoted(column.description, f"from {prose('.'.join(origin)) if named else 'upstream'}")
 

@@ -13,7 +13,7 @@ from t2sql.plan.verified.questions import Listing
 from t2sql.workspace import Workspace
 
 # `persist_docs` copies a description to the warehouse, and BigQuery takes 16,384 characters.
-MOST_CHARACTERS = {"list": 1800, "questions": 6000}
+MOST_CHARACTERS = {"list": 2400, "questions": 6000}
 
 
 class Notes:
@@ -44,15 +44,17 @@ class Notes:
         joins = sorted(
             {line for join in self._catalog.joins_of(model.name) for line in self._join(model.name, join)}
         )
-        lists = {
-            "Safe joins": [line for safe, line in joins if safe],
-            "Joins that multiply its rows": [line for safe, line in joins if not safe],
-            "Metrics": map(self._metric, self.metrics[model.name]),
-            "Terms": _terms(model),
+        sections = {
+            "Safe joins\n": [f"- {line}" for safe, line in joins if safe],
+            "Joins that multiply its rows\n": [f"- {line}" for safe, line in joins if not safe],
+            "Metrics\n\n| Metric | Definition | Also called |\n|---|---|---|": map(
+                _metric, self.metrics[model.name]
+            ),
+            "Terms\n": _terms(model),
         }
-        for title, lines in lists.items():
-            if shown := self._fitted((f"- {line}" for line in lines), MOST_CHARACTERS["list"]):
-                yield from (f"#### {title}", "\n".join(shown))
+        for head, lines in sections.items():
+            if shown := self._fitted(lines, MOST_CHARACTERS["list"]):
+                yield "\n".join([f"#### {head}", *shown])
         questions = (
             f"**{prose(q.question)}**\n\n{about(q, self._catalog)}" for q in self.questions[model.name]
         )
@@ -63,6 +65,10 @@ class Notes:
         keys = self._keys(model.name)
         if any(not key.columns and not key.where for key in keys):
             return "**One row** in all."
+        # In a short list of constants, many a column is unique by chance.
+        declared = self._access.catalog.models[model.name].keys
+        first = next((key for key in keys if not key.where), None)
+        keys = tuple(key for key in keys if key is first or key in declared or len(key.columns) > 1)
         whole = {key.columns for key in keys if not key.where}
         shown = {
             (bool(key.where), len(key.columns), " and ".join(map(code, sorted(key.columns))), key.where or "")
@@ -96,12 +102,6 @@ class Notes:
         plain = re.fullmatch(r"[\w.]+", model.unique_id)
         return f"[{prose(name)}](#!/{model.kind}/{model.unique_id})" if plain else code(name)
 
-    def _metric(self, metric: Metric) -> str:
-        words = _other_words(metric.name, (metric.label, *metric.synonyms))
-        return f"{code(metric.name)}: {prose(metric.definition)}" + (
-            f". Also called {words}" if words else ""
-        )
-
     def _fitted(self, lines: Iterable[str], room: int) -> list[str]:
         kept, left_out = [], 0
         for line in (line for line in lines if not self._hidden.named_in(line)):
@@ -110,7 +110,7 @@ class Notes:
                 room -= len(line)
             else:
                 left_out += 1
-        return kept + [f"- and {left_out} more"] * bool(left_out)
+        return kept + [f"\nAnd {left_out} more."] * bool(left_out)
 
 
 def about(question: Listing, catalog: Catalog) -> str:
@@ -126,12 +126,18 @@ def about(question: Listing, catalog: Catalog) -> str:
     return f"{prose(question.description) or 'Its SQL:'}\n\n{sql}"
 
 
+def _metric(metric: Metric) -> str:
+    words = _other_words(metric.name, (metric.label, *metric.synonyms))
+    cells = (code(metric.name), prose(metric.definition), words)
+    return f"| {' | '.join(cell.replace('|', '&#124;') for cell in cells)} |"
+
+
 def _terms(model: Model) -> Iterator[str]:
     if words := _other_words(model.name, model.synonyms):
-        yield f"This {model.kind}: {words}"
+        yield f"- This {model.kind}: {words}"
     for name, column in sorted((model.columns | model.computed).items()):
         if words := _other_words(name, column.synonyms):
-            yield f"{code(name)}: {words}"
+            yield f"- {code(name)}: {words}"
 
 
 def _other_words(name: str, words: Iterable[str]) -> str:

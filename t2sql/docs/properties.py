@@ -84,8 +84,7 @@ class Properties:
 
     def _edit_column(self, node: Node, column: WantedColumn) -> None:
         description = node.text_of("description").strip()
-        is_ours = REFERENCE.sub("", description).replace('"', "'") == call_to("")
-        if (is_ours or not description) and (text := column.text()):
+        if (not description or REFERENCE.search(description)) and (text := column.text()):
             self._describe(node, column.block, text)
         if column.tests:
             key = next((key for key in ("data_tests", "tests") if node.get(key)), self._tests_key)

@@ -47,7 +47,8 @@ def propose_tests(
     # What proofs need or trust comes first, then what they could use.
     finders = (_join_keys, _untested_keys, _untested_joins, _likely_keys, _likely_joins)
     candidates = _distinct(each for find in finders for m in models for each in find(m, catalog, links))
-    confirmed, warnings = [], []
+    confirmed: list[Proposal] = []
+    warnings: list[str] = []
     with workspace.warehouse.session():
         for each in islice(candidates, most):
             try:
@@ -114,6 +115,8 @@ def _likely_keys(model: Model, _catalog: Catalog, links: Links) -> Iterator[Prop
 
 
 def _likely_joins(model: Model, catalog: Catalog, links: Links) -> Iterator[Proposal]:
+    if model.kind == "snapshot":  # Its old rows outlive their parents.
+        return
     by_name = {link.child_columns[0]: link.parent for link in links.to_parents(model.name) if link.inferred}
     taken = {key for link in links.to_parents(model.name) if not link.inferred for key in link.child_columns}
 

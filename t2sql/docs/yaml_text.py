@@ -148,7 +148,8 @@ class YamlText:
 def _parse(text: str) -> Node:
     """An alias gives the node that it stands for. A node's place leaves out its anchor and its tag."""
     document = Node("list", 0, 0, "", None)
-    opened, anchors = [document], {}
+    opened = [document]
+    anchors: dict[str | None, Node] = {}
     for event in yaml.parse(text, yaml.CSafeLoader):
         if isinstance(event, yaml.CollectionEndEvent):
             node = opened.pop()
