@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import cache, lru_cache
 
 import Stemmer
@@ -55,11 +55,23 @@ def is_participle(word: str) -> bool:
     irregular = _table("verbs", 0).get(word, word) != word and not re.search(
         "(ment|ion|al|y|ure|ase|ale)$", word
     )
-    return irregular or (word.endswith("ed") and len(word) > 4)
+    return irregular or (word.endswith("ed") and not word.endswith("eed") and len(word) > 4)
 
 
 def has_verb_family(word: str) -> bool:
     return word.removesuffix("s") in _table("verbs", 0) or word in _table("verbs", 0)
+
+
+def is_word(word: str) -> bool:
+    """Whether it is ordinary English. The word list takes 0.2 s to load, so ask only of unknown words."""
+    return word.isascii() and (word in _word_list() or word.removesuffix("s") in _word_list())
+
+
+@cache
+def _word_list() -> Container[str]:
+    from spellchecker import SpellChecker
+
+    return SpellChecker()
 
 
 def converses(stem: str) -> list[str]:

@@ -35,6 +35,10 @@ class Vocabulary:
         """The list at `path` in the file; empty if the language has none."""
         return _split(self._at(path) or "")
 
+    def operator(self, name: str) -> str:
+        """The plainest way to say it; empty if the language has none."""
+        return next(iter(self.phrases("operators", name)), "")
+
     def table(self, *path: str) -> dict[str, list[str]]:
         return {name: _split(text) for name, text in (self._at(path) or {}).items()}
 

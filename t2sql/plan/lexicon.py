@@ -104,13 +104,7 @@ class _Builder:
             r"\b(?:one|a) (?:row|record) (?:per|for each) ([a-z ]+?)[.,;(]", model.description.lower()
         ):
             self.add(name_words(row[1]), sense, penalty + PARTIAL)
-        event = Sense("verb", model.name)
-        for name in (words, *map(name_words, model.synonyms)):
-            if len(name) == 1 or (name is words and name):
-                for word in (name[-1], re.sub("(?<=....)(al|ment|ance)s?$", "ed", name[-1])):
-                    self.add_stem(word, event, penalty + VERB + 0.1 * (len(name) - 1))
-        for verb in verbs_in(model.description):
-            self.add_stem(verb, event, penalty + VERB + 0.1)
+        self.add_model_verbs(model, penalty)
         foreign = {j.child_columns[0]: j for j in self.catalog.joins_of(model.name) if j.child == model.name}
         for key, column in (model.columns | model.computed).items():
             if key in foreign:
@@ -122,6 +116,30 @@ class _Builder:
                 self.add(name, Sense("column", model.name, first, "whole name"), penalty + 0.05)
         for measure in model.measures:
             self.add(name_words(measure.name), Sense("measure", model.name, name=measure.name), 0.3)
+
+    def add_model_verbs(self, model: Model, penalty: float) -> None:
+        event = Sense("verb", model.name)
+        synonyms = [words for words in map(name_words, model.synonyms) if len(words) == 1]
+        for name in filter(None, (named.model_words(model), *synonyms)):
+            for word in (name[-1], re.sub("(?<=....)(al|ment|ance)s?$", "ed", name[-1])):
+                self.add_stem(word, event, penalty + VERB + 0.1 * (len(name) - 1))
+        for verb in verbs_in(model.description):
+            self.add_stem(verb, event, penalty + VERB + 0.1)
+
+    def add_date_verbs(self, model: Model, key: str, column: Column, penalty: float) -> None:
+        event = Sense("verb", model.name, key)
+        for name in (
+            name_words(column.name),
+            named.own_words(model, column),
+            *map(name_words, column.synonyms),
+        ):
+            verbs = [word for word in name if not has_word([word], "times") and word not in ("year", "of")]
+            if len(verbs) == 1 or (len(verbs) == 2 and has_word(verbs[1:], "particles")):
+                self.add_stem(verbs[0], event, penalty + VERB - 0.1, *verbs[1:])
+        for verb in verbs_in(column.description):
+            self.add_stem(verb, event, penalty + VERB)
+        for synonym in column.synonyms:
+            self.add(name_words(_without_date_word(synonym)), event, penalty + VERB)
 
     def add_column(self, model: Model, key: str, column: Column, penalty: float) -> None:
         sense, words = Sense("column", model.name, key), name_words(column.name)
@@ -141,19 +159,7 @@ class _Builder:
             if synonym.isascii() and len(parts := name_words(synonym)) > 1:
                 self.add(parts[-1:], sense, penalty + DESCRIBED)
         if named.is_time(column) or named.is_year(column):
-            event = Sense("verb", model.name, key)
-            for name in (words, *map(name_words, column.synonyms)):
-                verbs = [
-                    word for word in name if not has_word([word], "times") and word not in ("year", "of")
-                ]
-                if len(verbs) == 1 or (verbs and has_word(verbs[1:], "particles")):
-                    self.add_stem(verbs[0], event, penalty + VERB - 0.1, *verbs[1:])
-                elif len(own) < len(words) and name is words and len(verbs) == 2:
-                    self.add_stem(verbs[1], event, penalty + VERB - 0.1)
-            for verb in verbs_in(column.description):
-                self.add_stem(verb, event, penalty + VERB)
-            for synonym in column.synonyms:
-                self.add(name_words(_without_date_word(synonym)), event, penalty + VERB)
+            self.add_date_verbs(model, key, column, penalty)
         elif not named.is_identifier(column):
             core = _without(_without(own, "flags", 0), "units", -1)
             if len(core) == 1 or core[1:] == ("by",):

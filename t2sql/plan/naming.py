@@ -122,9 +122,26 @@ def is_money_model(model: Model) -> bool:
     return has_word(model_words(model)[-1:], "money_models")
 
 
-def is_periodic(model: Model) -> bool:
-    """It has a row for each thing on each date."""
-    return has_word(name_words(model.name), "periodic")
+def is_snapshot(model: Model) -> bool:
+    """It has a row for each thing as it stood on each date."""
+    dates = [name_words(name) for name, column in model.columns.items() if is_time(column)]
+    marked = any(has_word(words, "snapshots") or words[:2] == ("as", "of") for words in dates)
+    return (
+        bool(dates)
+        and (marked or has_word(name_words(model.name), "snapshots"))
+        and not version_columns(model)
+    )
+
+
+def is_summary(model: Model) -> bool:
+    """Its rows are totals already."""
+    return has_word(name_words(model.name), "summaries")
+
+
+def deletion_column(model: Model) -> str | None:
+    """The flag or date that marks a row as deleted, though it is still there."""
+    marks = (name for name, column in model.columns.items() if is_flag(column) or is_time(column))
+    return next((name for name in marks if "deleted" in name_words(name)), None)
 
 
 def version_columns(model: Model) -> list[str]:

@@ -17,6 +17,7 @@ class Number:
     end: int  # the index of the first token after it
     percent: bool = False  # `value` is as written: 15 for 15%
     counted: bool = False  # it says how many or how often: "twice", "5개"
+    scaled: bool = False  # "10k"
 
 
 def number_at(tokens: list[Token], start: int, language: Language) -> Number | None:
@@ -34,9 +35,10 @@ def number_at(tokens: list[Token], start: int, language: Language) -> Number | N
     counter = _longest(words, "counters", tokens, end)
     if tokens[start].kind == "syllable" and not counter:
         return None
+    scaled = end - start > 1 + negative
     value = -value if negative else value
     exact = int(value) if value == int(value) else value
-    return Number(exact, (percent or counter or (end,))[0], bool(percent), bool(counter))
+    return Number(exact, (percent or counter or (end,))[0], bool(percent), bool(counter), scaled)
 
 
 _Words = Phrases[tuple[str, int]]

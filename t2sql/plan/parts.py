@@ -8,11 +8,12 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from t2sql.errors import Failure
-from t2sql.query.types import Condition, Field, Group, Measure, Value
+from t2sql.query.types import Aggregate, Condition, Field, Group, Measure, Value
 
 if TYPE_CHECKING:
     from t2sql.plan.language import Vocabulary
     from t2sql.plan.periods import PeriodPhrase
+    from t2sql.plan.probes import Probes
     from t2sql.plan.schema import Schema
 
 NONE: frozenset[str] = frozenset()
@@ -48,6 +49,14 @@ class Part(NamedTuple):
     @property
     def field(self) -> Field:
         return Field(self.model, self.column, self.via)
+
+    @property
+    def function(self) -> str:
+        return self.measure.function if isinstance(self.measure, Aggregate) else ""
+
+    def names(self, other: Part) -> bool:
+        """Both stand for the same column, model or unit."""
+        return (self.tag, self.field, self.arg) == (other.tag, other.field, other.arg)
 
     def but(self, *traits: str, **changes: Any) -> Part:
         return self._replace(**{"traits": self.traits.union(traits), **changes})
@@ -108,6 +117,8 @@ class Reading:
     text: str
     words: Vocabulary
     schema: Schema
+    probes: Probes
+    tagged: list[Part]
     cost: float = 0.0
     notes: list[str] = field(default_factory=list)
     base: str = ""  # the model whose rows are measured or listed
@@ -118,11 +129,11 @@ class Reading:
     def replaced(self, part: Part, words: str) -> str:
         before = self.text[: part.start]
         if words.startswith("with "):  # it brings its own preposition
-            before = re.sub(r"\b(in|on|for|during) $", "", before)
+            before = re.sub(r"\b(in|on|for|during|with) $", "", before)
         return f"{before}{words}{self.text[part.end :]}"
 
-    def extended(self, template: str) -> str:
-        return self.words.ask(template, question=self.text.rstrip("?.! "))
+    def extended(self, template: str, **values: str) -> str:
+        return self.words.ask(template, question=self.text.rstrip("?.! "), **values)
 
     def unfit(self, part: Part, message: str = "unplaced", **values: str) -> Decline:
         reason = self.words.say(message, words=f'"{self.said(part)}"', **values)

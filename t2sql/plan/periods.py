@@ -186,14 +186,15 @@ class _Reader:
                 yield replace(point, end=year.end, year=year.year)
 
     def relative(self, at: int) -> Iterator[_Point]:
-        found = [(end, *name.split()) for end, name in self.words.at(self.tokens, at) if name[-1].isdigit()]
-        steps = [(end, unit, int(count)) for end, unit, count in found if unit in UNITS]
+        found = [(end, name.split()) for end, name in self.words.at(self.tokens, at) if name[-1].isdigit()]
+        steps = [(end, words[0], int(words[1])) for end, words in found if words[0] in UNITS]
         for word, step in (("this", 0), ("last", -1), ("next", 1)):
             if (after := self.word(at, word)) and (unit := self.unit(self.word(after, "full") or after)):
                 steps.append((*unit, step))
-        if (count := self.count(at)) and count[1] not in YEARS and (unit := self.unit(count[0])):
-            if (end := self.word(unit[0], "ago")) and not self.word(count[0], "month_number"):
-                steps.append((end, unit[1], -count[1]))
+        count = self.count(at)
+        unit = self.unit(count[0]) if count and count[1] not in YEARS else None
+        if count and unit and (end := self.word(unit[0], "ago")) and not self.word(count[0], "month_number"):
+            steps.append((end, unit[1], -count[1]))
         for end, name, step in steps:
             day = shifted(start_of(self.today, name), name, step)
             yield _Point(end, name, day.year, day.month, day.day)
@@ -218,9 +219,12 @@ class _Reader:
             yield _Point(month[0], "month", None, month[1])
             if day := self.day_number(month[0]):
                 yield _Point(day[0], "day", None, month[1], day[1])
-        elif not self.numbered and (day := self.day_number(at)):
-            if month := self.month(self.past_glue(day[0])):
-                yield _Point(month[0], "day", None, month[1], day[1])
+        elif (
+            not self.numbered
+            and (day := self.day_number(at))
+            and (month := self.month(self.past_glue(day[0])))
+        ):
+            yield _Point(month[0], "day", None, month[1], day[1])
 
     def numbered_parts(self, at: int, unit: str, letter: str, last: int) -> Iterator[tuple[int, int]]:
         if (after := self.word(at, letter)) and (count := self.count(after)):
@@ -301,7 +305,7 @@ class _Reader:
 def _written_date(text: str, end: int) -> _Point:
     numbers = [int(part) for part in re.split("[-/.]", text)]
     if len(numbers) == 2:
-        return _Point(end, "month", *numbers)
+        return _Point(end, "month", numbers[0], numbers[1])
     if text[:4].isdigit():
         return _Point(end, "day", numbers[0], numbers[1], numbers[2])
     return _Point(end, "day", numbers[2], numbers[0], numbers[1], swappable=True)

@@ -7,11 +7,12 @@ from functools import cached_property
 from itertools import islice
 
 from t2sql.answer import Language, Plan
-from t2sql.errors import Stop
+from t2sql.errors import Stop, StopStatus
 from t2sql.plan import guide, unknown
 from t2sql.plan.forms import has_word, is_participle, term_key, verb_stem
 from t2sql.plan.language import detect_language, vocabulary
 from t2sql.plan.parts import Decline
+from t2sql.plan.probes import Probes
 from t2sql.plan.readings import Outcome, best_reading
 from t2sql.plan.schema import Schema
 from t2sql.plan.screen import is_help, write_verb
@@ -20,7 +21,7 @@ from t2sql.plan.tokens import normalize, words_of
 from t2sql.plan.value_tags import add_values
 from t2sql.plan.values import ValueIndex, Values
 from t2sql.query.compiler import Compiler
-from t2sql.query.types import Aggregate, AnyOf, Compare, CompareFields, Field, MetricRef, Not, Query
+from t2sql.query.types import Aggregate, MetricRef, Query
 from t2sql.query.walk import parts_of
 
 MAX_CHARACTERS = 500
@@ -34,28 +35,21 @@ class Planner:
 
     def plan(self, question: str, today: date, previous: Query | None = None) -> Plan:
         """`previous` is what a fragment such as "by country" edits. Raises Stop."""
-        words = vocabulary(detect_language(question[: MAX_CHARACTERS + 1]))
-        if (
-            len(question) > 4 * MAX_CHARACTERS
-            or len(text := normalize(question)) > MAX_CHARACTERS
-            or text.count(" ") >= MAX_WORDS
-        ):
-            raise Stop(
-                "refused", "not_understood", words.say("too_long", characters=MAX_CHARACTERS, words=MAX_WORDS)
+        text = normalize(question[: 4 * MAX_CHARACTERS])
+        if len(text) > MAX_CHARACTERS or len(question) > 4 * MAX_CHARACTERS or text.count(" ") >= MAX_WORDS:
+            reason = vocabulary(detect_language(text)).say(
+                "too_long", characters=MAX_CHARACTERS, words=MAX_WORDS
             )
+            raise Stop("refused", "not_understood", reason)
         try:
             return self._parse(text, today, previous)
         except Decline as decline:
-            working = (
-                q for q in dict.fromkeys(decline.questions) if q != text and self._works(q, today, previous)
-            )
-            raise Stop(
-                "clarify" if decline.failure == "ambiguous" else "refused",
-                decline.failure,
-                decline.reason,
-                choices=islice(working, MAX_CHOICES),
-                missing=decline.missing,
-            ) from None
+            candidates = list(dict.fromkeys(decline.questions))[: 2 * MAX_CHOICES]
+            choices = [q for q in candidates if q != text and self._works(q, today, previous)][:MAX_CHOICES]
+            unclear = decline.failure == "ambiguous"
+            failure = "not_understood" if unclear and not choices else decline.failure
+            status: StopStatus = "clarify" if unclear and choices else "refused"
+            raise Stop(status, failure, decline.reason, choices=choices, missing=decline.missing) from None
 
     def screen(self, question: str) -> None:
         """Raises Stop for what no route may answer: a request to write, a hidden term, a call for help."""
@@ -92,10 +86,9 @@ class Planner:
 
     def _parse(self, text: str, today: date, previous: Query | None, notes: tuple[str, ...] = ()) -> Plan:
         """Reads the warehouse's values only if the words leave room for one."""
+        probes = Probes(self.compiler, self.values, today)
         lattice, values = self._tagged(text, today, previous, read=False)
-        outcome = (
-            None if unknown.gaps_of(lattice) else best_reading(lattice, self.schema, previous, self._agree)
-        )
+        outcome = None if unknown.gaps_of(lattice) else best_reading(lattice, self.schema, probes, previous)
         if outcome is None or not _is_plain(outcome):
             lattice, values = self._tagged(text, today, previous, read=True)
             if gaps := unknown.gaps_of(lattice):
@@ -104,7 +97,7 @@ class Planner:
                 )
             if gaps := unknown.gaps_of(lattice):
                 return self._correct_or_decline(lattice, values, gaps, today, previous, notes)
-            outcome = best_reading(lattice, self.schema, previous, self._agree)
+            outcome = best_reading(lattice, self.schema, probes, previous)
         if isinstance(outcome.result, Decline):
             raise outcome.result
         return Plan("builtin", outcome.result, notes=tuple(dict.fromkeys((*notes, *outcome.reading.notes))))
@@ -112,7 +105,7 @@ class Planner:
     def _tagged(
         self, text: str, today: date, previous: Query | None, *, read: bool, wanted: list[str] | None = None
     ) -> tuple[Lattice, Values]:
-        """`wanted` are phrases that no listed value matched, so they are looked for in the data as it is now."""
+        """`wanted` are phrases that no listed value matched, to look for in the data as it is now."""
         lattice = tag(text, vocabulary(detect_language(text)), self.schema, today, self._models_of(previous))
         values = self.values.among(lattice.near, read=read, fresh=bool(wanted))
         if wanted:
@@ -144,15 +137,6 @@ class Planner:
         with suppress(Decline, Stop):
             query = self._parse(question, today, previous).query
             return bool(query and self.compiler.compile(query, today))
-        return False
-
-    def _agree(self, model: str, one: Field, other: Field) -> bool:
-        """Whether two columns hold the same value for each row of the model, as a copy along a join does."""
-        differing = Not((CompareFields(one, "=", other),))
-        either = AnyOf((Compare(one, "not_null"), Compare(other, "not_null")))
-        with suppress(Stop):
-            query = Query((Aggregate("count", model),), where=(differing, either))
-            return self.values.count(self.compiler.compile(query, date.min).sql) == 0
         return False
 
     def _models_of(self, query: Query | None) -> tuple[str, ...]:

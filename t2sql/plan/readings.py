@@ -1,24 +1,22 @@
 """Tries the taggings of a question from the likeliest on, and keeps the one that fits best."""
 
 import heapq
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from math import inf
 
 from t2sql.plan.forms import name_words
 from t2sql.plan.parts import Decline, Part, Reading
+from t2sql.plan.probes import Probes
 from t2sql.plan.rules.compose import compose
 from t2sql.plan.schema import Schema
 from t2sql.plan.tagging import Lattice
-from t2sql.query.types import Field, Query
+from t2sql.query.types import Query
 
 MAX_READINGS = 400
 WINDOW = 1.9  # how much less likely than the likeliest a tagging may be
 TIE = 0.004
 CLOSE = 0.25  # a column of a nearer model is a rival, if it is no less likely than this
-
-# Whether two columns agree on every row of a model.
-Agree = Callable[[str, Field, Field], bool]
 
 
 @dataclass
@@ -32,7 +30,7 @@ class Outcome:
         return self.reading.cost
 
 
-def best_reading(lattice: Lattice, schema: Schema, previous: Query | None, agree: Agree) -> Outcome:
+def best_reading(lattice: Lattice, schema: Schema, probes: Probes, previous: Query | None) -> Outcome:
     """The lattice has no gap. Each stretch costs 1, so a longer term is likelier than its words."""
     fitting: list[Outcome] = []
     failures: list[Outcome] = []
@@ -42,7 +40,13 @@ def best_reading(lattice: Lattice, schema: Schema, previous: Query | None, agree
         if cost > min(ceiling, least + CLOSE):
             break
         reading = Reading(
-            lattice.text, lattice.words, schema, cost, [part.note for part in parts if part.note]
+            lattice.text,
+            lattice.words,
+            schema,
+            probes,
+            parts,
+            cost,
+            [part.note for part in parts if part.note],
         )
         if count == MAX_READINGS:
             if cost <= least + TIE and fitting:
@@ -54,12 +58,12 @@ def best_reading(lattice: Lattice, schema: Schema, previous: Query | None, agree
         elif not any(_evades(outcome, failure) for failure in failures):
             fitting.append(outcome)
             least = min(least, outcome.cost)
-    return _chosen(fitting, agree) if fitting else min(failures, key=_telling)
+    return _chosen(fitting) if fitting else min(failures, key=_telling)
 
 
 def _composed(reading: Reading, parts: list[Part], previous: Query | None) -> Outcome:
     try:
-        return Outcome(parts, reading, compose(reading, parts, previous))
+        return Outcome(parts, reading, compose(reading, previous))
     except Decline as decline:
         return Outcome(parts, reading, decline)
 
@@ -111,7 +115,7 @@ def _taggings(lattice: Lattice) -> Iterator[tuple[float, list[Part]]]:
                 )
 
 
-def _chosen(outcomes: list[Outcome], agree: Agree) -> Outcome:
+def _chosen(outcomes: list[Outcome]) -> Outcome:
     best = min(outcomes, key=lambda outcome: outcome.cost)
     rivals = [
         o
@@ -122,7 +126,7 @@ def _chosen(outcomes: list[Outcome], agree: Agree) -> Outcome:
     rivals.sort(key=lambda outcome: (round(outcome.cost, 2), isinstance(outcome.result, Query)))
     different: list[Outcome] = []
     for rival in rivals:
-        if not any(_same(rival, known, agree) for known in different):
+        if not any(_same(rival, known) for known in different):
             different.append(rival)
     if len(different) == 1 or isinstance(different[0].result, Decline):
         return different[0]
@@ -170,7 +174,7 @@ def _shadows(one: Outcome, other: Outcome) -> bool:
     )
 
 
-def _same(one: Outcome, other: Outcome, agree: Agree) -> bool:
+def _same(one: Outcome, other: Outcome) -> bool:
     if not isinstance(one.result, Query) or not isinstance(other.result, Query):
         return False
     if one.result == other.result:
@@ -185,7 +189,7 @@ def _same(one: Outcome, other: Outcome, agree: Agree) -> bool:
         and reaches(base, b.model)
         for a, b in pairs
     )
-    return related and all(agree(base, a.field, b.field) for a, b in pairs)
+    return related and all(one.reading.probes.agree(base, a.field, b.field) for a, b in pairs)
 
 
 def _ambiguity(rivals: list[Outcome]) -> Decline:
@@ -210,13 +214,8 @@ def _unmistakable(reading: Reading, part: Part) -> str:
         return schema.metric_name(words, metric)
     if part.tag == "model" and not part.via:
         return schema.name(words, part.model)
-    if part.tag in ("column", "verb") and part.column:
-        return schema.full_name(words, part.model, part.column)
-    if part.tag == "value":
-        owner = (
-            schema.name(words, part.model)
-            if "label" in part.traits
-            else schema.full_name(words, part.model, part.column)
-        )
-        return f"{schema.full_name(words, part.model, part.column) if len(schema.labels(part.model)) == 1 else owner} {str(part.values[0]).replace(chr(9), ' ')}"
-    return reading.said(part)
+    if not part.column:
+        return reading.said(part)
+    whole_name = "label" in part.traits and len(schema.labels(part.model)) > 1
+    name = schema.name(words, part.model) if whole_name else schema.full_name(words, part.model, part.column)
+    return " ".join([name, *(str(value).replace("\t", " ") for value in part.values[:1])])

@@ -37,12 +37,9 @@ class Schema:
     def key(self, model: str) -> tuple[str, ...]:
         """The columns of the model's plainest key; none if it has no key."""
         columns = self.model(model).columns
-        keys = [sorted(key) for key in self.graph.links.keys(model) if key <= columns.keys()]
-        return tuple(
-            min(keys, key=lambda k: (len(k), not naming.is_identifier(columns[k[0]])), default=())
-            if all(keys)
-            else ()
-        )
+        keys = [tuple(sorted(key)) for key in self.graph.links.keys(model) if key and key <= columns.keys()]
+        keys.sort(key=lambda key: (len(key), not naming.is_identifier(columns[key[0]])))
+        return keys[0] if keys else ()
 
     def _is_entity(self, model: str) -> bool:
         """Its rows are things, rather than events."""
@@ -86,9 +83,21 @@ class Schema:
     def metric(self, measure: Measure | None) -> Metric | None:
         return self.catalog.metrics[measure.name] if isinstance(measure, MetricRef) else None
 
+    def counts(self, measure: Measure | None) -> bool:
+        if metric := self.metric(measure):
+            first = metric.measures[0]
+            return metric.type == "simple" and (first.agg.startswith("count") or first.expression == "1")
+        return isinstance(measure, Aggregate) and measure.function.startswith("count")
+
     def metrics_of(self, model: str) -> list[Metric]:
         """Those that add up the model's rows, with no filter of their own."""
         return self._plain_metrics.get(model, [])
+
+    @cached_property
+    def money_metrics(self) -> list[Metric]:
+        return [
+            metric for metrics in self._plain_metrics.values() for metric in metrics if self.is_money(metric)
+        ]
 
     @cached_property
     def _plain_metrics(self) -> dict[str, list[Metric]]:
@@ -166,7 +175,10 @@ class Schema:
     def _times(self, model: str) -> tuple[Field, ...]:
         """What a period applies to when the question names no date. More than one is an ambiguity."""
         found = self.graph.time_fields(model)
-        if found and found[0].model != model and self.is_entity(found[0].model):
+        detail = any(join.child == model for join in self.catalog.joins_of(model)) or not naming.is_summary(
+            self.model(model)
+        )
+        if found and found[0].model != model and (self.is_entity(found[0].model) or not detail):
             found = ()
         if not found:
             return tuple(Field(model, n) for n, c in self.model(model).columns.items() if naming.is_year(c))
@@ -188,21 +200,29 @@ class Schema:
 
     def _neighbourhood(self, anchors: tuple[str, ...]) -> tuple[str, ...]:
         """The anchors, their ancestors, then what else a few joins reach, nearest first."""
-        found = dict.fromkeys(anchors, 0)
+        hops = dict.fromkeys(anchors, 0)
         for downward in (False, True):
-            queue = list(found)
+            queue = list(hops)
             for model in queue:
-                parents = [link.parent for link in self.graph.links.to_parents(model)]
-                for other in parents + (self.graph.links.children(model) if downward else []):
-                    wanted = other in self.lexicon.models and other not in found
-                    if wanted and found[model] < MAX_HOPS and len(found) < MAX_NEAR:
-                        if (
-                            naming.is_staging(self.model(other)) <= naming.is_staging(self.model(model))
-                            or not downward
-                        ):
-                            found[other] = found[model] + 1
-                            queue.append(other)
-        return tuple(found)
+                for other in self._neighbours(model, downward) if hops[model] < MAX_HOPS else ():
+                    if other not in hops and len(hops) < MAX_NEAR:
+                        hops[other] = hops[model] + 1
+                        queue.append(other)
+        return tuple(hops)
+
+    def _neighbours(self, model: str, downward: bool) -> list[str]:
+        """A mart's staging models add nothing to it."""
+        links, staged = self.graph.links, naming.is_staging(self.model(model))
+        children = (
+            [c for c in links.children(model) if staged or not naming.is_staging(self.model(c))]
+            if downward
+            else []
+        )
+        return [
+            m
+            for m in (*(link.parent for link in links.to_parents(model)), *children)
+            if m in self.lexicon.models
+        ]
 
 
 def _in_language(words: Vocabulary, name: str, synonyms: tuple[str, ...]) -> str:

@@ -73,6 +73,7 @@ def tag(text: str, words: Vocabulary, schema: Schema, today: date, context: tupl
     for start in range(len(tokens)):
         lattice.spans[start] += [*_grammar(lattice, start), *_literals(lattice, start, today)]
     _keep_terms_from_being_skipped(lattice)
+    _keep_operators_whole(lattice)
     return lattice
 
 
@@ -118,7 +119,7 @@ def _senses(lattice: Lattice, schema: Schema, start: int) -> Iterator[tuple[int,
             break
         words += words_of(token.text)
         solid = len(words) == 2 and "-" in lattice.phrase(start, end)
-        for sense in terms.get(term_key(words)) or (terms.get(singular("".join(words)), ()) if solid else ()):
+        for sense in terms.get(term_key(words)) or (terms.get(singular("".join(words)), []) if solid else []):
             yield start, end, sense
     yield from _stem_senses(lattice, schema, start)
 
@@ -142,7 +143,7 @@ def _stem_senses(lattice: Lattice, schema: Schema, start: int) -> Iterator[tuple
         yield from (
             (start, end, sense)
             for sense in _merged(found)
-            if sense.kind in ("verb", "echo") or _is_verb_form(verb)
+            if sense.kind in ("verb", "echo") or _is_form_of(schema, verb, sense)
         )
         particle = end + (end < len(tokens) and tokens[end].key == "-")
         if particle < len(tokens):
@@ -151,8 +152,10 @@ def _stem_senses(lattice: Lattice, schema: Schema, start: int) -> Iterator[tuple
             )
 
 
-def _is_verb_form(word: str) -> bool:
-    return is_participle(word) or verb_stem(word) in (word, word.removesuffix("s"), word.removesuffix("e"))
+def _is_form_of(schema: Schema, word: str, column: Sense) -> bool:
+    """ "Weighs" may stand for `weight`, but only "managed by" for `manager`, never "manages"."""
+    plain = verb_stem(word) in (word, word.removesuffix("s"), word.removesuffix("e"))
+    return is_participle(word) or (plain and schema.column(column.model, column.column).kind != "text")
 
 
 def _merged(senses: list[Sense]) -> list[Sense]:
@@ -214,7 +217,12 @@ def _term(lattice: Lattice, schema: Schema, start: int, end: int, sense: Sense) 
 def _grammar(lattice: Lattice, start: int) -> Iterator[tuple[int, Part]]:
     tokens = lattice.tokens
     for end, (tag, arg) in lattice.words.grammar.at(tokens, start):
-        if tag != "foreign_verb" and not (tag in SMALL_WORDS and _is_content(lattice, start, end, tag)):
+        name = tag == "link" and start > 0 and tokens[start].text.istitle() and not lattice.text.istitle()
+        if (
+            tag != "foreign_verb"
+            and not name
+            and not (tag in SMALL_WORDS and _is_content(lattice, start, end, tag))
+        ):
             yield end, lattice.part(tag, start, end, arg, _OPERATOR_COSTS.get(tag, 0.0))
             if tag == "text" and end < len(tokens) and tokens[end].kind in ("word", "number"):
                 yield end + 1, lattice.part(tag, start, end + 1, arg).but(values=(tokens[end].text,))
@@ -242,7 +250,7 @@ def _literals(lattice: Lattice, start: int, today: date) -> Iterator[tuple[int, 
     for period in periods if lattice.words.head_final else periods[:1]:
         yield period.end, lattice.part("period", start, period.end).but(period=period)
     if number := number_at(tokens, start, language):
-        traits = ["percent"] * number.percent + ["counted"] * number.counted
+        traits = ["percent"] * number.percent + ["counted"] * number.counted + ["scaled"] * number.scaled
         part = lattice.part("number", start, number.end, cost=0.1 * bool(periods))
         yield number.end, part.but(*traits, values=(number.value,))
     if tokens[start].kind == "quoted":
@@ -266,6 +274,24 @@ def add_opposites(lattice: Lattice, schema: Schema) -> None:
                     part := _term(lattice, schema, start, start + 1, sense)
                 ):
                     lattice.spans[start].append((start + 1, part.but("false", "participle")))
+
+
+def _keep_operators_whole(lattice: Lattice) -> None:
+    """ "As of" is never "as" and "of", and a verb that the project knows is no mere link."""
+    terms = {index for start, end, part in lattice.all() if part.tag in TERMS for index in range(start, end)}
+    for start, spans in enumerate(lattice.spans):
+        ends = [
+            end
+            for end, p in spans
+            if p.tag in ("as_of", "compare", "bound", "unread") and terms.isdisjoint(range(start, end))
+        ]
+        known = any(part.tag == "verb" for _, part in spans)
+        spans[:] = [
+            (end, part)
+            for end, part in spans
+            if not (part.tag in SMALL_WORDS and end < max(ends, default=0))
+            if not (known and (part.tag, part.arg) == ("link", "event"))
+        ]
 
 
 def _keep_terms_from_being_skipped(lattice: Lattice) -> None:

@@ -1,18 +1,13 @@
 """Words that have no meaning in the project: typos to correct, and the rest to name."""
 
 import unicodedata
-from functools import cache
-from typing import TYPE_CHECKING
 
-from t2sql.plan.forms import singular, term_key
+from t2sql.plan.forms import is_word, singular, term_key
 from t2sql.plan.parts import Decline
 from t2sql.plan.schema import Schema
 from t2sql.plan.tagging import SMALL_WORDS, TERMS, UNMENTIONED, Lattice
 from t2sql.plan.tokens import fold, words_of
 from t2sql.plan.values import Values
-
-if TYPE_CHECKING:
-    from spellchecker import SpellChecker
 
 MIN_TYPO_LENGTH = 5
 Gap = tuple[int, int]  # token indexes
@@ -65,20 +60,9 @@ def corrections(lattice: Lattice, schema: Schema, gaps: list[Gap]) -> dict[int, 
         meant = {
             singular(word): word for word, _, _ in sorted(hits, reverse=True) if word[:1] == token.key[0]
         }
-        if len(meant) == 1 and token.key not in meant.values() and not _is_word(token.key):
+        if len(meant) == 1 and token.key not in meant.values() and not is_word(token.key):
             found[index] = meant.popitem()[1]
     return found
-
-
-def _is_word(word: str) -> bool:
-    return word in _dictionary() or word.removesuffix("s") in _dictionary()
-
-
-@cache
-def _dictionary() -> "SpellChecker":
-    from spellchecker import SpellChecker
-
-    return SpellChecker()
 
 
 def declined(lattice: Lattice, schema: Schema, values: Values, gaps: list[Gap]) -> Decline:

@@ -5,14 +5,16 @@ from collections.abc import Iterator
 from functools import cache
 
 from t2sql.plan import naming
-from t2sql.plan.forms import is_participle, is_plural, term_key
+from t2sql.plan.forms import is_participle, is_plural, is_word, term_key
 from t2sql.plan.language import vocabulary
 from t2sql.plan.parts import Part
 from t2sql.plan.schema import Schema
-from t2sql.plan.tagging import SMALL_WORDS, UNMENTIONED, Lattice
+from t2sql.plan.tagging import SMALL_WORDS, TERMS, UNMENTIONED, Lattice
 from t2sql.plan.tokens import fold, is_korean, words_of
 from t2sql.plan.values import FULL_NAME, Match, Values
 from t2sql.query.types import Compare, Field
+
+Spans = list[tuple[int, int, Part]]
 
 MAX_VALUE_TOKENS = 20
 MAX_NAMESAKES = 4  # a name that more rows have is a kind of row
@@ -22,6 +24,7 @@ CONTESTED = 0.25  # the words are a term too
 
 
 def add_values(lattice: Lattice, schema: Schema, values: Values) -> None:
+    _add_yes_values(lattice, values)
     known = list(lattice.all())
     for start, end, matches in list(_matches(lattice, values, known)):
         by_column = defaultdict(list)
@@ -30,14 +33,34 @@ def add_values(lattice: Lattice, schema: Schema, values: Values) -> None:
         for found in by_column.values():
             cost = _cost(lattice, schema, known, start, end, found[0])
             for part in _parts(lattice, schema, values, start, end, found) if cost is not None else ():
-                lattice.spans[start].append((end, part.but(cost=cost + part.cost)))
+                lattice.spans[start].append((end, part.but(cost=(cost or 0) + part.cost)))
                 if found[0].category and found[0].column not in schema.labels(found[0].model):
                     _keep_from_being_skipped(lattice, start, end)
 
 
-def _matches(
-    lattice: Lattice, values: Values, known: list[tuple[int, int, Part]]
-) -> Iterator[tuple[int, int, list[Match]]]:
+def _add_yes_values(lattice: Lattice, values: Values) -> None:
+    """The name of a text column that holds only yes and no stands for its yes, unless it is a group."""
+    yes, no = (vocabulary("en").phrases("naming", kind) for kind in ("yes", "no"))
+    for start, end, part in list(lattice.all()):
+        held = values.held(part.model, part.column) if part.tag == "column" else []
+        if held and all(fold(value) in yes + no for value in held):
+            lattice.spans[start].remove((end, part))
+            grouped = any(
+                (b == start and p.tag == "by") or (a == end and p.tag == "by" and lattice.words.head_final)
+                for a, b, p in lattice.all()
+            )
+            valued = any(
+                match.column == part.column
+                for token in lattice.tokens[end : end + 2]
+                for match in values.find(token.text)
+            )
+            truth = tuple(value for value in held if fold(value) in yes) or (yes[0],)
+            lattice.spans[start].append(
+                (end, part if grouped or valued else part.but("flag", tag="value", values=truth))
+            )
+
+
+def _matches(lattice: Lattice, values: Values, known: Spans) -> Iterator[tuple[int, int, list[Match]]]:
     tokens = lattice.tokens
     covered = {
         index for start, end, part in known if part.tag not in SMALL_WORDS for index in range(start, end)
@@ -59,41 +82,60 @@ def _matches(
                 yield start, end, found
 
 
-def _cost(
-    lattice: Lattice, schema: Schema, known: list[tuple[int, int, Part]], start: int, end: int, match: Match
-) -> float | None:
-    """None if the words are far likelier to be what they usually are, as with a song called "Last Year"."""
+def _cost(lattice: Lattice, schema: Schema, known: Spans, start: int, end: int, match: Match) -> float | None:
+    """None if the words are far likelier to be what they usually are, as with a film called "Last Year"."""
     phrase = lattice.phrase(start, end)
     label = match.column in (*schema.labels(match.model), FULL_NAME)
     cost = UNMENTIONED * (match.model not in lattice.mentioned) + LOOSE * match.loose
     cost += FREE_TEXT * (not match.category and not label)
     rivals = [part for a, b, part in known if (a, b) == (start, end)]
-    covering = {
+    before = [part for _, b, part in known if b in (start, start - 1)]
+    beside = before + [part for a, _, part in known if a == end]
+    named = any(part.model == match.model and part.column == match.column for part in beside)
+    titled = label and any(
+        part.arg == "named" or (part.tag, part.model) == ("model", match.model) for part in beside
+    )
+    exact = not phrase.islower() and phrase == match.value and (start > 0 or end > 1 or phrase.isupper())
+    if (
+        any(part.tag == "period" for part in rivals)
+        and label
+        and not (named or titled or _is_subject(lattice, start, end))
+    ):
+        return None  # "in April" is a month, whoever is called April
+    if (
+        not exact
+        and _is_small_word(known, start, end, phrase)
+        and not any(part.column == match.column for part in before)
+    ):
+        return cost if named and not any(part.tag in ("mark", "not") for part in rivals) else None
+    covered = {
         i for a, b, part in known if start <= a and b <= end and part.tag != "quoted" for i in range(a, b)
     }
-    if len(covering) < end - start:
-        return cost
-    beside = [part for a, b, part in known if b in (start, start - 1) or a == end]
-    named = any(part.model == match.model and part.column == match.column for part in beside)
-    exact = phrase == match.value and not phrase.islower() and (start > 0 or end > 1 or phrase.isupper())
-    small = any(part.tag in ("mark", "not") for part in rivals) or (len(phrase) < 3 and phrase.isascii())
-    if not (exact or (match.category and (named or not small))):
-        titled = (
-            label
-            and not small
-            and any((p.tag == "model" and p.model == match.model) or p.arg == "named" for p in beside)
-        )
+    ordinary = len(covered) == end - start or (end - start == 1 and phrase.islower() and not named)
+    a_name = not match.category or (label and naming.is_person(schema.model(match.model)))
+    if ordinary and a_name and not exact and (len(covered) == end - start or is_word(phrase)):
         return cost + 1 if titled else None
-    if match.loose and any(part.tag in ("model", "measure", "column", "verb") for part in rivals):
-        cost += CONTESTED
-    return cost + _against_verb(known, end, match, rivals) + CONTESTED * _is_contested(rivals, exact)
+    contested = (
+        any(part.tag in ("model", "measure", "column", "every", "period") for part in rivals) and not exact
+    )
+    loose = match.loose and any(part.tag in TERMS for part in rivals)
+    return cost + _against_verb(known, end, match, rivals) + CONTESTED * (contested + loose)
 
 
-def _is_contested(rivals: list[Part], exact: bool) -> bool:
-    return any(part.tag in ("model", "measure", "column", "every", "period") for part in rivals) and not exact
+def _is_small_word(known: Spans, start: int, end: int, phrase: str) -> bool:
+    """ "No", "it", or the "us" of "with us"."""
+    tags = {part.tag for a, b, part in known if b == end and (a == start or (a < start and len(phrase) < 3))}
+    return not tags.isdisjoint(("mark", "not")) or (len(phrase) < 3 and "filler" in tags)
 
 
-def _against_verb(known: list[tuple[int, int, Part]], end: int, match: Match, rivals: list[Part]) -> float:
+def _is_subject(lattice: Lattice, start: int, end: int) -> bool:
+    keys = [token.key for token in lattice.tokens]
+    return (start > 0 and keys[start - 1] in lattice.words.phrases("before_names")) or keys[
+        end : end + 1
+    ] == ["'s"]
+
+
+def _against_verb(known: Spans, end: int, match: Match, rivals: list[Part]) -> float:
     """ "Shipped orders" names a status, but "orders shipped in May" a date, and "orders placed" neither.
     "Shipped orders in May" may be either."""
     adjective = any(a == end and part.tag in ("model", "measure", "column") for a, _, part in known)
@@ -102,7 +144,7 @@ def _against_verb(known: list[tuple[int, int, Part]], end: int, match: Match, ri
     if dated and verbs and "whole" not in verbs[0].traits and "participle" in verbs[0].traits and adjective:
         return verbs[0].cost
     if adjective:
-        return 0.0
+        return next((part.cost for part in rivals if part.tag == "new" and dated), 0.0)
     return (
         0.6 if dated and verbs else 0.5 * any(p.tag == "link" and p.arg in ("occur", "make") for p in rivals)
     )
@@ -117,10 +159,16 @@ def _parts(
     for match in found:
         spellings[fold(match.value).strip()].append(match)
     exact = [spellings[fold(phrase)]] if fold(phrase) in spellings else None
-    if not exact and all(match.loose for match in found) and naming.is_person(schema.model(found[0].model)):
-        if found[0].column in (*schema.labels(found[0].model), FULL_NAME):
-            yield from _by_part_of_name(lattice, start, end, found)
-            return
+    name = found[0].column in (*schema.labels(found[0].model), FULL_NAME) and naming.is_person(
+        schema.model(found[0].model)
+    )
+    if (
+        name
+        and all(match.loose for match in found)
+        and not any(len(words_of(m.value)) == len(words_of(phrase)) + 1 > 2 for m in found)
+    ):
+        yield from _by_part_of_name(lattice, start, end, found)
+        return
     for matches in exact or [m for m in spellings.values() if not m[0].loose] or spellings.values():
         first = matches[0]
         part = lattice.part("value", start, end).but(model=first.model, column=first.column)

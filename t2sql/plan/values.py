@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sqlglot import exp, parse_one
 
@@ -136,7 +136,7 @@ class ValueIndex:
         ]
         try:
             query = exp.union(*selects, distinct=False) if len(selects) > 1 else next(iter(selects), None)
-            for at, value, count in self._run(query, len(names) * (MAX_VALUES + 1)) if query else ():
+            for at, value, count in sorted(self._run(query, len(names) * (MAX_VALUES + 1))) if query else ():
                 table.columns[names[at]][value] = count
         except (Stop, SetupError):
             table.failed = True
@@ -173,7 +173,7 @@ class ValueIndex:
             return exp.cast(parse_one(column.expression, dialect=self.catalog.dialect), "text")
         return exp.cast(exp.column(column.name, quoted=column.quoted), "text")
 
-    def _run(self, query: exp.Query, max_rows: int) -> list[tuple[str, str, int]]:
+    def _run(self, query: exp.Query, max_rows: int) -> list[tuple[Any, ...]]:
         assert self.warehouse
         return self.warehouse.run(query.sql(self.catalog.dialect), max_rows=max_rows).rows
 
@@ -202,6 +202,10 @@ class Values:
                     found.setdefault((model, column, value), self._match(model, column, value, loose))
         return list(found.values())
 
+    def held(self, model: str, column: str) -> list[str]:
+        table = self.tables.get(model)
+        return list(table.columns.get(column, ())) if table else []
+
     def within(self, text: str) -> list[Match]:
         """The values that `text` holds as whole phrases."""
         words = words_of(text)
@@ -222,7 +226,7 @@ class Values:
         alike = process.extract(
             wanted, texts, scorer=fuzz.ratio, score_cutoff=40 if column else 80, limit=limit
         )
-        holders.sort(key=lambda at: (not texts[at].startswith(wanted), len(texts[at])))
+        holders.sort(key=lambda at: (not texts[at].startswith(wanted), len(texts[at]), texts[at]))
         return [self._match(*everything[at]) for at in (holders or [hit[2] for hit in alike])[:limit]]
 
     def search(self, phrases: list[str]) -> None:

@@ -85,6 +85,8 @@ def take_comparison(reading: Reading, frame: Frame) -> Comparison | None:
         return None
     part = (changes + offsets + more)[0]
     kinds = {change.arg for change in changes}
+    if versus and not changes + more:
+        raise reading.unfit(versus[0])
     kinds |= {"rate"} if frame.take("share") else {"absolute"} if frame.take("currency") else set()
     frame.take("trend")
     periods = _periods(reading, frame)
@@ -138,7 +140,8 @@ def _grain(reading: Reading, frame: Frame, part: Part, offsets: list[Part]) -> s
     units = [period.period.unit for period in _all_periods(frame) if period.period]
     grain = next(iter([offset.arg for offset in offsets] + grains + units), "")
     if grain not in UNITS:
-        words = [reading.words.phrases("operators", f"offset:{unit}")[0] for unit in ("year", "month")]
+        listed = any(p.inner for other in frame.parts for p in (other, *other.inner) if p.tag == "condition")
+        words = [reading.words.operator(f"offset:{unit}") for unit in ("year", "month") if not listed]
         raise reading.ambiguous(part, [f"{word} {reading.said(part)}" for word in words])
     whole = len(units) == 1 and (
         (units[0] == "half" and grain == "year") or units[0] in UNITS[UNITS.index(grain) :]
@@ -186,5 +189,5 @@ def _side_by_side(reading: Reading, frame: Frame, versus: Part) -> None:
         frame.parts = [part for part in frame.parts if part not in found or part.field != first.field]
         frame.parts += [merged._replace(traits=merged.traits - {"modifier"}), group.but("grouped")]
         return
-    if not frame.groups:
+    if not frame.groups or versus.arg != "compare":
         raise reading.unfit(versus)

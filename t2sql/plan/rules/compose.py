@@ -8,18 +8,18 @@ from t2sql.plan.parts import EDGE, Part, Reading, Rewrite, at, rewritten
 from t2sql.plan.rules import conditions, limits, measures, nouns
 from t2sql.plan.rules.aggregating import aggregated
 from t2sql.plan.rules.follow_up import followed_up, is_fragment
-from t2sql.plan.rules.frame import Frame, framed, grouping
-from t2sql.plan.rules.heads import take_head
+from t2sql.plan.rules.frame import Frame, framed, grouping, idle_by
+from t2sql.plan.rules.heads import take_head, value_as_noun
 from t2sql.plan.rules.listing import listed
 from t2sql.plan.rules.ranking import take_order
 from t2sql.query.types import AnyOf, Not, Period, Query
 
 
-def compose(reading: Reading, tagged: list[Part], previous: Query | None) -> Query:
+def compose(reading: Reading, previous: Query | None) -> Query:
     """Raises `Decline` if any part is left without a role."""
     parts = rewritten(
         reading,
-        _with_marks(reading, _without_echoes(reading, tagged)),
+        _with_marks(reading, _without_echoes(reading, reading.tagged)),
         limits.unit_first,
         measures.periodic_average,
         limits.amount,
@@ -53,12 +53,15 @@ def compose(reading: Reading, tagged: list[Part], previous: Query | None) -> Que
         measures.money_alone,
         measures.absent_measure,
         _alternatives,
+        idle_by,
         grouping,
     )
     _check_links(reading, parts)
+    _check_pronouns(reading, parts)
     frame = framed(reading, parts)
     if previous and is_fragment(reading, frame):
         return followed_up(reading, frame, previous)
+    value_as_noun(reading, frame)
     take_order(reading, frame)
     take_head(reading, frame)
     _take_now(reading, frame)
@@ -94,7 +97,9 @@ def _with_marks(reading: Reading, tagged: list[Part]) -> list[Part]:
     marks: frozenset[str] = frozenset()
     for part in tagged:
         if part.tag == "mark" or _is_relative(reading, parts, marks, part):
-            marks |= {part.arg if part.tag == "mark" else "that"}
+            if part.arg == "include" and (marks & {"comma", "stop"} or not parts):
+                raise reading.unfit(part)  # "revenue, include refunds" widens; it does not narrow
+            marks |= {"that" if part.tag == "ask" else "with" if part.arg == "include" else part.arg}
         elif part.tag not in ("filler", "ending"):
             if parts:
                 parts[-1] = parts[-1]._replace(after=marks)
@@ -156,6 +161,27 @@ def _check_links(reading: Reading, parts: list[Part]) -> None:
             staged if part.arg == "event" else part.arg in ("relate", "place") and not ours
         ):
             raise reading.unfit(part)
+
+
+def _check_pronouns(reading: Reading, parts: list[Part]) -> None:
+    """ "Those customers", "their revenue" and "they" must stand for something in this question."""
+    said = [part for part in parts if part.tag in nouns.NOUNS]
+    for part in said:
+        before = part.after if reading.words.head_final else part.marks
+        that = (
+            part.tag == "model"
+            and len(before) == 2
+            and part.has("that")
+            and part.has("for", "in", "of", "from")
+        )
+        again = any(other is not part and other.model == part.model for other in said)
+        first = all(other.start >= part.start for other in said)
+        if (("those" in before or (that and not reading.words.head_final)) and not again) or (
+            "their" in before and first
+        ):
+            raise reading.unfit(part)
+    if len(said) == 1 and any("they" in part.marks | part.after for part in parts):
+        raise reading.unfit(said[0])
 
 
 def _take_as_of(reading: Reading, frame: Frame) -> None:

@@ -23,6 +23,7 @@ def value_list(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     first, second, length = parts[index], at(parts, index + 1), 2
     if second.tag == "nor":
         second, length = at(parts, index + 2)._replace(marks=frozenset({"or"})), 3
+    second = second._replace(marks=frozenset({"or"})) if second.marks == {"also"} else second
     listed = second.has("and", "or", "comma") and second.only(
         "and", "or", "comma", "in", "from", "for", "a", "to"
     )
@@ -50,13 +51,20 @@ def named_value(reading: Reading, parts: list[Part], index: int) -> Rewrite:
         if value.tag == "value" and _names(first, value) and second.only(*_COPULA):
             return [second.but(tag="not").over(first, first), _named(first, value).but(marks=frozenset())], 3
     if second.tag == "value" and _names(first, second) and second.only(*_COPULA, "in", "both"):
+        if second.has("of") and not first.has("a", "with", "have") and not reading.words.head_final:
+            return None  # "the manager of Ann" is not a manager called Ann
         if first.tag == "column" and at(parts, index - 1).tag == "by" and second.has("in", "comma"):
             return None
         if first.tag == "column" or ("plural" not in first.traits and second.only("named", "comma")):
             return [_named(first, second).over(first, second)], 2
-    if first.tag == "value" and _names(second, first) and second.only("via", "their", "a", "named"):
-        if second.tag == "column" or not second.has("named") or at(parts, index + 2).tag != "count":
-            return [_named(second, first).over(first, second)], 2
+    counted = second.tag == "model" and second.has("named") and at(parts, index + 2).tag == "count"
+    if (
+        first.tag == "value"
+        and _names(second, first)
+        and second.only("via", "their", "a", "named")
+        and not counted
+    ):
+        return [_named(second, first).over(first, second)], 2
     if (
         first.tag == "column"
         and second.tag == "quoted"
@@ -140,9 +148,9 @@ def null_test(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     absent = first.tag == "null" or (
         first.tag == "not" and first.arg == "not" and not reading.words.head_final
     )
+    absent &= not _is_compared(at(parts, index + 2)) and "participle" not in second.traits
     if absent and _is_optional(reading, second) and second.only("a", "have", "with", "their"):
-        if not _is_compared(at(parts, index + 2)):
-            return [_presence(reading, second, False, first.tag == "null").over(first, second)], 2
+        return [_presence(reading, second, False, first.tag == "null").over(first, second)], 2
     if not _is_optional(reading, first):
         return None
     if second.tag == "null" or (second.tag == "not" and second.arg == "not" and reading.words.head_final):
@@ -171,7 +179,11 @@ def _presence(reading: Reading, part: Part, present: bool, strict: bool) -> Part
     tests: tuple[Condition, ...] = (Compare(field, "not_null"),)
     if not strict and naming.is_quantity(reading.schema.column(part.model, part.column)):
         tests += (Compare(field, "!=", (0,)),)
-    return part.but("presence", tag="condition", conditions=tests if present else negated(tests))
+    return part.but(
+        *["absent"] * (not present and not strict),
+        tag="condition",
+        conditions=tests if present else negated(tests),
+    )
 
 
 def dated(reading: Reading, parts: list[Part], index: int) -> Rewrite:
@@ -184,10 +196,10 @@ def dated(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     if (
         first.tag == "column"
         and second.tag == "period"
+        and not grouped
         and (naming.is_time(column) or naming.is_year(column))
     ):
-        if not grouped or (at(parts, index - 1).tag == "function" and second.has("be")):
-            return [second.but(model=first.model, column=first.column, via=first.via).over(first, second)], 2
+        return [second.but(model=first.model, column=first.column, via=first.via).over(first, second)], 2
     if first.tag == "column" and second.tag == "truth" and naming.is_flag(column):
         return [first.but(*["false"] * (second.arg == "false")).over(first, second)], 2
     if second.tag in ("order", "compare") and third.tag == "column" and not grouped:

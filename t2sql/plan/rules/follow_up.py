@@ -2,14 +2,27 @@
 
 from dataclasses import replace
 
+from t2sql.plan.forms import has_word
 from t2sql.plan.parts import EDGE, Part, Reading
-from t2sql.plan.rules.aggregating import present
 from t2sql.plan.rules.frame import Frame, is_flag
-from t2sql.plan.rules.groups import groups_of
+from t2sql.plan.rules.groups import groups_of, present
 from t2sql.plan.rules.guards import many_side
 from t2sql.plan.rules.measures import implied
 from t2sql.plan.rules.restrictions import restrict
-from t2sql.query.types import Aggregate, Condition, Group, Measure, MetricRef, Not, Order, Query
+from t2sql.plan.rules.totals import check_total
+from t2sql.plan.tokens import words_of
+from t2sql.query.types import (
+    Aggregate,
+    Compare,
+    Condition,
+    Group,
+    Measure,
+    MetricRef,
+    Not,
+    Order,
+    Period,
+    Query,
+)
 from t2sql.query.walk import fields_of, parts_of
 
 
@@ -38,7 +51,8 @@ def followed_up(reading: Reading, frame: Frame, previous: Query) -> Query:
     found = [restrict(reading, head, frame.parts, timed) for head in heads]
     if any(other != found[0] for other in found):
         raise reading.unfit(EDGE, "no_subject")
-    added = found[0].conditions
+    _check_year(reading, frame, query)
+    added = tuple(_joined(reading, frame, new, query.where) for new in found[0].conditions)
     kept = tuple(old for old in query.where if not any(_replaces(new, old) for new in added))
     query = replace(query, where=tuple(dict.fromkeys(kept + added)))
     for group in groups:
@@ -49,7 +63,10 @@ def followed_up(reading: Reading, frame: Frame, previous: Query) -> Query:
     new = tuple(
         g for group in groups for g in groups_of(reading, reading.base, group.but("measured"), found[0].time)
     )
-    return _with_groups(frame, query, new) if new else query
+    query = _with_groups(frame, query, new) if new else query
+    for head in heads:
+        check_total(reading, head, query.where, query.groups)
+    return query
 
 
 def _with_measure(reading: Reading, frame: Frame, query: Query) -> Query:
@@ -60,13 +77,7 @@ def _with_measure(reading: Reading, frame: Frame, query: Query) -> Query:
         if part.inner and "only" in frame.marks:
             return query
         measure = implied(reading, part)
-        if (
-            query.rows_of
-            or query.having
-            or "rollup" in measure.traits
-            or "level" in measure.traits
-            or not measure.measure
-        ):
+        if query.rows_of or query.having or "rollup" in measure.traits or not measure.measure:
             raise reading.unfit(part)
         fields = [f for c in query.where for f in fields_of(c)] + [group.field for group in query.groups]
         if not all(reading.schema.reaches(measure.model, f.model, f.via) for f in fields if f) or any(
@@ -88,7 +99,7 @@ def _heads(reading: Reading, query: Query) -> list[Part]:
         m for measure in query.measures for m in parts_of(measure) if isinstance(m, MetricRef | Aggregate)
     ]
     heads = [
-        Part("measure", 0, 0, model=base, measure=measure).but(
+        Part("measure", 0, 0, model=base, column=getattr(measure, "column", None) or "", measure=measure).but(
             *["counted"] * (getattr(measure, "function", "") == "count")
         )
         for measure in simple
@@ -134,7 +145,41 @@ def _with_groups(frame: Frame, query: Query, groups: tuple[Group, ...]) -> Query
     )
 
 
+def _check_year(reading: Reading, frame: Frame, query: Query) -> None:
+    """After a question on 2012, "and April" or "the previous month" is not counted from today."""
+    years = {c.start.year for c in query.where if isinstance(c, Period) and c.start} - {
+        reading.probes.today.year
+    }
+    for part in frame.find("period"):
+        if years and part.period and part.period.yearless:
+            raise reading.ambiguous(
+                part, [reading.words.ask("in_year", period=reading.said(part), year=year) for year in years]
+            )
+        if any(isinstance(c, Period) for c in query.where) and has_word(
+            words_of(reading.said(part)), "previous"
+        ):
+            raise reading.unfit(part)
+
+
+def _joined(reading: Reading, frame: Frame, new: Condition, where: tuple[Condition, ...]) -> Condition:
+    """ "France too" adds to the values. "And France" after "excluding Spain" may go either way."""
+    old = next(
+        (c for c in where if isinstance(c, Compare) and isinstance(new, Compare) and c.field == new.field),
+        None,
+    )
+    if not (isinstance(old, Compare) and isinstance(new, Compare) and new.op in ("=", "in")):
+        return new
+    if old.op in ("!=", "not_in") and frame.marks & {"and", "also"}:
+        raise reading.unfit(frame.parts[0])
+    return (
+        replace(new, op="in", values=old.values + new.values)
+        if "also" in frame.marks and old.op in ("=", "in")
+        else new
+    )
+
+
 def _replaces(new: Condition, old: Condition) -> bool:
     """Another period or value takes the old one's place. "Except ..." narrows it."""
     narrows = isinstance(new, Not) or (new.kind == "compare" and new.op in ("!=", "not_in"))
+    narrows &= not (old.kind == "compare" and old.op == "=")
     return bool(fields_of(new)) and set(fields_of(new)) == set(fields_of(old)) and not narrows

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from t2sql.plan import naming
 from t2sql.plan.parts import EDGE, Part, Reading, Rewrite, at
 
-TIME_TAGS = ("unit", "cycle", "every")
 _GROUPS = ("model", "column", "unit", "cycle")
 
 
@@ -46,55 +45,71 @@ class Frame:
         return [p for p in self.find(*_GROUPS) if p.traits.isdisjoint(("grouped", "criterion"))]
 
 
-def grouping(reading: Reading, parts: list[Part], index: int) -> Rewrite:
-    """ "By A, B and C". A measure after "by" is what to rank by, and a value is a filter."""
+def idle_by(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """A "by", "each" or "across" that opens no group."""
     by, first = parts[index], at(parts, index + 1)
-    if by.tag == "every":
-        return [by.but("grouped", tag="unit")], 1
     if by.tag != "by":
         return None
-    if by.arg in ("every", "each") and _is_universal(parts, index):
-        return None
-    by = by.but(arg="each") if by.arg == "every" else by
-    if first.tag == "distinct":
-        return [by], 2
+    if first.tag in ("distinct", "by"):
+        return [by if first.tag == "distinct" else first._replace(marks=by.marks)], 2
     if not first.tag and by.arg == "each" and any(part.tag in _GROUPS for part in parts[:index]):
         return [], 1  # "list the cities and the number of stores in each"
-    if (
-        by.arg == "by"
-        and first.tag in ("rank", "scale", "threshold", "both")
-        and at(parts, index - 1).tag in ("verb", "link")
-    ):
-        return [first], 2
+    if by.arg not in ("by", "across"):
+        return None
+    passive = at(parts, index - 1).tag in ("verb", "link") and first.tag in (
+        "rank",
+        "scale",
+        "threshold",
+        "both",
+    )
+    if passive or first.tag == "condition" or _is_agent(parts, index):
+        reading.cost += 0.2 * (first.tag == "condition")
+        return [first._replace(marks=first.marks | by.marks | {"by"})], 2
+    if by.arg == "across" and first.tag == "period":
+        return [first.but("combined")], 2
     if (
         by.arg == "across"
         and first.tag == "column"
-        and not any(part.tag in ("versus", "breakdown") for part in parts)
+        and not any(p.tag in ("versus", "breakdown") for p in parts)
     ):
-        return ([], 2) if first.has("all") and not first.inner else None
-    if first.tag == "by":
-        return [first._replace(marks=by.marks)], 2
-    marked = first._replace(marks=first.marks | by.marks | {"by"})
+        if not first.has("all") or first.inner:
+            raise reading.unfit(by)  # one total, or one for each
+        return [], 2
+    return None
+
+
+def grouping(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """ "By A, B and C". A measure after "by" is what to rank by."""
+    by, first = parts[index], at(parts, index + 1)
+    if by.tag == "every":
+        return [by.but("grouped", tag="unit")], 1
+    if by.tag != "by" or (by.arg in ("every", "each") and _is_universal(parts, index)):
+        return None
+    kind = "each" if by.arg == "every" else by.arg
     if (
         first.tag == "condition"
-        and by.arg == "each"
+        and kind == "each"
         and reading.schema.is_entity(first.model)
         and "label" not in first.traits
     ):
-        first = first.but(tag="model", column="", conditions=(), inner=(first.but("modifier"),))
-    if first.tag == "condition" or _is_agent(parts, index):
-        reading.cost += 0.2 * (first.tag == "condition")
-        return ([marked], 2) if by.arg in ("by", "across") else None
-    if by.arg == "across" and first.tag == "period":
-        return [first.but("combined")], 2
-    if by.arg == "by" and is_criterion(reading, parts, index):
+        first = first.but(
+            tag="model", column="", conditions=(), inner=(first.but("modifier"),)
+        )  # "each nurse"
+    if kind == "by" and is_criterion(reading, parts, index):
         return [first.but("criterion", marks=frozenset())], 2
-    if first.tag not in _GROUPS or (by.arg == "per" and is_quantity(reading, first)):
+    if first.tag not in _GROUPS or (kind == "per" and is_quantity(reading, first)) or "only" in first.marks:
         return None
+    if (
+        first.tag == "column"
+        and at(parts, index - 1).column
+        and at(parts, index - 1).tag == "verb"
+        and naming.is_time(reading.schema.column(first.model, first.column))
+    ):
+        return None  # "paid by the due date"
     members = [first._replace(marks=by.marks & {"from", "to"})]
     while _continues(reading, at(parts, index + 1 + len(members)), index == 0):
         members.append(parts[index + 1 + len(members)]._replace(marks=frozenset()))
-    return [member.but("grouped", by.arg) for member in members], len(members) + 1
+    return [member.but("grouped", kind) for member in members], len(members) + 1
 
 
 def _is_universal(parts: list[Part], index: int) -> bool:
@@ -105,7 +120,11 @@ def _is_universal(parts: list[Part], index: int) -> bool:
     counts = any(part.tag == "measure" for part in parts[:index])
     return not ranks and (
         (relative and not counts)
-        or (parts[index].arg == "every" and bool(verbs) and (relative or at(parts, index - 1).tag == "verb"))
+        or (
+            parts[index].arg == "every"
+            and bool(verbs)
+            and (relative or at(parts, index - 1).tag in ("verb", "link"))
+        )
     )
 
 
@@ -145,13 +164,15 @@ def is_criterion(reading: Reading, parts: list[Part], index: int) -> bool:
 
 def _continues(reading: Reading, part: Part, leading: bool) -> bool:
     joints = ("and", "also") if leading else ("and", "comma", "also")
-    listed = (
-        part.tag in _GROUPS
-        and part.has(*joints)
-        and part.only(*joints, "comma")
-        and not is_quantity(reading, part)
-    )
-    return listed and not (part.tag == "model" and "plural" in part.traits)
+    if (
+        part.tag not in _GROUPS
+        or not (part.has(*joints) and part.only(*joints, "comma"))
+        or "only" in part.after
+    ):
+        return False
+    if is_flag(reading, part) and not part.has("and") and "and" not in part.after:
+        raise reading.unfit(part)  # "by city, active" may be a group or a filter
+    return not is_quantity(reading, part) and not (part.tag == "model" and "plural" in part.traits)
 
 
 def is_quantity(reading: Reading, part: Part) -> bool:
@@ -188,5 +209,12 @@ def framed(reading: Reading, parts: list[Part]) -> Frame:
         ):
             frame.parts.remove(ask)
     frame.listed = bool(frame.take("list"))
+    for distinct in frame.find("distinct"):
+        earlier = frame.parts[: frame.parts.index(distinct)]
+        if (
+            any(part.tag in (*_GROUPS, "measure", "function") for part in earlier)
+            and earlier[-1].tag != "rank"
+        ):
+            raise reading.unfit(distinct)  # "customers in different cities"
     frame.distinct = bool(frame.take("distinct"))
     return frame

@@ -4,8 +4,8 @@ from typing import cast
 
 from t2sql.plan import naming
 from t2sql.plan.parts import Part, Reading
-from t2sql.plan.rules.routes import is_to_one, old_versions, route, via_of
-from t2sql.query.types import DatePart, Field, Grain, Group
+from t2sql.plan.rules.routes import is_to_one, may_be_missing, old_versions, route, via_of
+from t2sql.query.types import Compare, Condition, DatePart, Field, Grain, Group
 
 JOINED = 0.1
 MANY_SIDE = 0.4
@@ -53,5 +53,17 @@ def _by_time(reading: Reading, part: Part, field: Field | None) -> Group:
     if part.tag == "cycle":
         return Group(field, part=cast(DatePart, part.arg))
     if part.arg == "hour":  # of the day, or of the calendar
-        raise reading.ambiguous(part, reading.words.phrases("operators", "cycle:hour")[:1])
+        raise reading.ambiguous(part, [reading.words.operator("cycle:hour")])
     return Group(field, cast(Grain, part.arg))
+
+
+def present(reading: Reading, base: str, groups: tuple[Group, ...]) -> tuple[Condition, ...]:
+    """Leaves out the group of rows that have no such thing: "no customer" is not the top customer."""
+    schema = reading.schema
+    return tuple(
+        Compare(field, "not_null")
+        for field in (group.field for group in groups)
+        if field and schema.reaches(base, field.model, field.via)
+        for path in schema.graph.paths(base, field.model, field.via)[:1]
+        if not schema.graph.column(field).not_null or may_be_missing(reading, path)
+    )

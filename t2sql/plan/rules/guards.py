@@ -3,10 +3,11 @@
 from t2sql.plan import naming
 from t2sql.plan.forms import has_word, name_words
 from t2sql.plan.parts import Decline, Part, Reading
+from t2sql.plan.rules.measures import names_rows
 from t2sql.plan.rules.rebasing import count_or_units
 from t2sql.plan.rules.routes import old_versions
 from t2sql.plan.rules.scopes import Scope, Tree
-from t2sql.query.types import MetricRef
+from t2sql.query.types import Compare, Field, MetricRef, Period
 from t2sql.query.walk import fields_of
 
 BARE = 0.6  # a noun that restricts nothing
@@ -20,14 +21,25 @@ def check_quantifier(tree: Tree, part: Part) -> None:
     inside = far or (tree.current.many and part.tag != "measure")
     tested = tree.previous.tag in ("verb", "link") or part.has("that", "with", "have") or tree.current.many
     exclusive = "only" in part.marks | part.after and part.tag != "threshold"
-    if (exclusive and inside) or (part.has("all") and tested and far):
+    universal = part.has("all") and ((tested and far) or bool(tree.negation))
+    if universal or (exclusive and (inside or part.tag in ("link", "verb", "not"))):
         raise tree.reading.unfit(part)
 
 
 def check_conjunction(tree: Tree, part: Part) -> None:
-    """An "or" that no rule has used, and "no A and B", which may or may not negate B."""
+    """An unused "or"; "no A and B"; "all but A"; and "opened and closed", which may be two counts."""
     listed = part.tag == "model" and part.has("and") and part.only("and", "a")
-    if part.has("or") or (listed and tree.current.negated):
+    excepted = (
+        part.has("but")
+        and part.tag in ("condition", "period", "model")
+        and not (tree.negation or part.has("only", "have", "be", "with"))
+    )
+    twofold = (
+        {part.tag, tree.previous.tag} <= {"verb", "link"}
+        and part.has("and")
+        and tree.previous.model in ("", part.model or tree.previous.model)
+    )
+    if part.has("or") or (listed and tree.current.negated) or excepted or twofold:
         raise tree.reading.unfit(part)
 
 
@@ -77,6 +89,62 @@ def check_negated_verb(tree: Tree, part: Part) -> None:
         raise tree.reading.unfit(part)
 
 
+def check_row_negation(tree: Tree, scope: Scope) -> None:
+    """ "Never" speaks of all of a thing's rows, and so does a negation on a count of distinct things."""
+    metric = tree.schema.metric(tree.head.measure)
+    distinct = (
+        scope is tree.root
+        and metric
+        and any(
+            m.agg == "count_distinct" and (m.expression.lower(),) != tree.schema.key(m.model)
+            for m in metric.measures
+        )
+    )
+    if tree.negation and (
+        tree.negation.arg == "never"
+        or (distinct and tree.negation.arg == "not" and tree.negation.has("do", "have", "that"))
+    ):
+        raise tree.reading.unfit(tree.negation)
+
+
+def check_role(tree: Tree, part: Part) -> None:
+    """Those who "are managers" are not those who have one."""
+    if (
+        part.via and "grouped" not in part.traits
+        and (part.has("be") or (tree.negation and tree.negation.has("be")))
+        and part.only("be", "a", "that")
+    ):
+        raise tree.reading.unfit(part)
+
+
+def check_value_as_thing(tree: Tree, part: Part) -> None:
+    """Those who "have a card" are not those who have a payment by card."""
+    had = (part.has("a") and part.has("have", "with")) or bool(
+        tree.negation and tree.negation.has("have", "with")
+    )
+    if (
+        had
+        and "value" in part.traits
+        and part.traits.isdisjoint(("named", "label"))
+        and not names_rows(tree.reading, part.but("plural"))
+    ):
+        raise tree.reading.unfit(part)
+
+
+def check_weighting(tree: Tree) -> None:
+    """ "The average price of products sold" may be over products or over sales."""
+    if tree.head.function not in ("sum", "avg", "median") or not tree.schema.is_entity(tree.root.model):
+        return
+    for scope in tree.root.children:
+        event = (
+            scope.many
+            and scope.opener.tag != "threshold"
+            and any(tree.schema.times(s.model) for s in scope.tree())
+        )
+        if event and not scope.negated and not any(part.has("that", "with") for part in tree.parts):
+            raise tree.reading.unfit(scope.opener)
+
+
 def check_own_label(tree: Tree, part: Part, scope: Scope) -> None:
     """ "Books by Emma" are not the books called Emma, and "Ann's employees" are not Ann."""
     if "label" not in part.traits or part.via or part.model != scope.model:
@@ -93,9 +161,9 @@ def check_own_label(tree: Tree, part: Part, scope: Scope) -> None:
 
 def check_many_side(tree: Tree, part: Part) -> None:
     """The total of orders that hold a kind of item is not the total of that kind of item."""
-    head, metric = tree.head, tree.schema.metric(tree.head.measure)
+    head = tree.head
     counts = head.tag != "measure" or not head.traits.isdisjoint(("counted", "attribute"))
-    counts |= bool(metric and metric.type == "simple" and metric.measures[0].agg.startswith("count"))
+    counts |= tree.schema.counts(head.measure)
     named = any(other.tag == "model" and other.model == head.model for other in tree.parts)
     if not (counts or named or tree.schema.is_entity(head.model)):
         raise many_side(tree.reading, head, part)
@@ -126,9 +194,35 @@ def check_history(tree: Tree, scope: Scope) -> None:
     """A model with a row for each version of a thing says nothing of today unless a version is picked."""
     versions = naming.version_columns(tree.schema.model(scope.model))
     picked = any(field and field.column in versions for c in scope.conditions for field in fields_of(c))
-    meant = (scope.many and scope.opener.tag == "model") or isinstance(tree.head.measure, MetricRef)
+    meant = (scope.many and scope.opener.tag == "model" and scope.opener.cost < 0.1) or isinstance(
+        tree.head.measure, MetricRef
+    )
     if versions and (scope is tree.root or scope.many) and not (picked or meant):
         raise old_versions(tree.reading, scope.opener, scope.model)
+
+
+def check_snapshot(tree: Tree, scope: Scope) -> None:
+    """ "Accounts with a balance over 100" are not those that had one on any day."""
+    dated = any(isinstance(condition, Period) for condition in scope.conditions)
+    if (
+        scope.many
+        and scope.opener.tag != "threshold"
+        and not dated
+        and naming.is_snapshot(tree.schema.model(scope.model))
+    ):
+        raise tree.reading.unfit(scope.opener, "level")
+
+
+def leave_out_deleted(tree: Tree, scope: Scope) -> None:
+    """Rows that are marked as deleted count only if the question speaks of that mark."""
+    model = tree.schema.model(scope.model)
+    name = naming.deletion_column(model)
+    if not name or not (scope.many or (scope is tree.root and not isinstance(tree.head.measure, MetricRef))):
+        return
+    if not any((part.model, part.column) == (model.name, name) for part in tree.reading.tagged):
+        field, kind = Field(model.name, name), model.columns[name].kind
+        gone = Compare(field, "!=", (1 if kind == "number" else True,))
+        scope.conditions.append(Compare(field, "is_null") if naming.is_time(model.columns[name]) else gone)
 
 
 def check_bare(tree: Tree, scope: Scope) -> None:

@@ -3,13 +3,12 @@
 from t2sql.plan import naming
 from t2sql.plan.parts import EDGE, Part, Reading, at
 from t2sql.plan.rules.frame import Frame, is_flag, is_quantity
-from t2sql.plan.rules.measures import as_rows, counted, implied, is_money_model, summed
+from t2sql.plan.rules.measures import as_rows, counted, implied, is_money_model, names_rows, summed
 from t2sql.plan.rules.routes import default_time
 from t2sql.query.types import Aggregate
 
 
 def take_head(reading: Reading, frame: Frame) -> None:
-    _value_as_noun(reading, frame)
     _take_who_and_when(reading, frame)
     _take_breakdown(reading, frame)
     _count_coordinated(reading, frame)
@@ -66,21 +65,17 @@ def _check_place(reading: Reading, frame: Frame, column: Part) -> None:
         raise reading.unfit(column)
 
 
-def _value_as_noun(reading: Reading, frame: Frame) -> None:
+def value_as_noun(reading: Reading, frame: Frame) -> None:
     """ "List the nurses", "signups by month", "cancellation rate"."""
     if rates := frame.find("rate"):
-        index = frame.parts.index(rates[0]) + (1 if reading.words.head_final else -1)
-        what = at(frame.parts, index)
-        if not ((what.tag == "condition" and "value" in what.traits) or is_flag(reading, what)) or frame.find(
-            "measure"
-        ):
+        what = at(frame.parts, frame.parts.index(rates[0]) + (1 if reading.words.head_final else -1))
+        if not ("value" in what.traits or is_flag(reading, what)) or frame.find("measure"):
             raise reading.unfit(rates[0])
-        criterion = [(part, way) for part, way in frame.order if part is what]
-        frame.swap(what, counted(as_rows(what)).but(*["criterion"] * bool(criterion)))
+        frame.swap(what, counted(as_rows(what)))
         frame.swap(rates[0], rates[0].but(tag="share"))
-    elif not frame.find("measure", "model") and not any(is_quantity(reading, part) for part in frame.parts):
+    elif not frame.find("measure", "model", "column"):
         for part in frame.find("condition", "verb")[:1]:
-            if "plural" in part.traits and "label" not in part.traits and not part.has("in", "for", "from"):
+            if names_rows(reading, part) and not part.has("in", "for", "from"):
                 frame.swap(part, as_rows(part))
 
 
@@ -227,7 +222,7 @@ def _is_counted(reading: Reading, frame: Frame, head: Part) -> bool:
 
 def _is_measured(reading: Reading, frame: Frame, column: Part, head: Part | None) -> bool:
     """Whether a bare number is to be added up, rather than shown or sorted by for each row."""
-    if not is_quantity(reading, column):
+    if not is_quantity(reading, column) or (frame.find("function") and not frame.find("measure")):
         return False
     schema = reading.schema
     others = [
@@ -250,9 +245,11 @@ def _is_measured(reading: Reading, frame: Frame, column: Part, head: Part | None
         return bool(whole and (frame.groups or naming.adds_up(schema.column(column.model, column.column))))
     if rows or frame.groups or frame.find("measure") or (others and frame.order):
         return True
-    return naming.adds_up(schema.column(column.model, column.column)) and not (
-        others or frame.listed or frame.order
+    one = any(
+        "label" in part.traits and schema.reaches(part.model, column.model)
+        for part in (*frame.parts, *column.inner)
     )
+    return not (others or frame.listed or frame.order or one)
 
 
 def _promote(reading: Reading, frame: Frame, column: Part) -> None:
@@ -271,7 +268,7 @@ def _average_afterwards(reading: Reading, frame: Frame) -> None:
             raise reading.unfit(function)
         target = targets[0]
         if function.arg == "sum":
-            new = summed(reading, target) if target.tag == "column" else target
+            new = summed(target) if target.tag == "column" else target
         elif target.tag == "column" or (target.column and not any("per" in g.traits for g in frame.groups)):
             new = target.but(tag="measure", measure=Aggregate("avg", target.model, target.column))
         else:

@@ -53,13 +53,13 @@ def limit(reading: Reading, parts: list[Part], index: int) -> Rewrite:
                 )
             ], 2
         if first.tag == "between" and third.tag == "number" and third.has("and", "to"):
-            return [_range(second, third).over(first, third)], 3
+            return [_range(reading, second, third).over(first, third)], 3
     if first.tag != "number":
         return None
     if second.tag == "number" and third.tag == "between":
-        return [_range(first, second).over(first, third)], 3
+        return [_range(reading, first, second).over(first, third)], 3
     if second.tag == "number" and second.marks == {"to"}:
-        return [_range(first, second).over(first, second)], 2
+        return [_range(reading, first, second).over(first, second)], 2
     closing = "compare" if reading.words.head_final else "bound"
     if second.tag == closing:
         return [first.but(tag="limit", arg=second.arg).over(first, second)], 2
@@ -68,7 +68,9 @@ def limit(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     return None
 
 
-def _range(low: Part, high: Part) -> Part:
+def _range(reading: Reading, low: Part, high: Part) -> Part:
+    if "scaled" in high.traits - low.traits and cast(int, low.values[0]) * 100 < cast(int, high.values[0]):
+        raise reading.unfit(low)  # "5 to 10k"
     ends = tuple(sorted(cast(tuple[Decimal, ...], low.values + high.values)))
     return low.but(*high.traits, tag="limit", arg="between", values=ends)
 
@@ -251,13 +253,32 @@ def _limited(reading: Reading, target: Part, bound: Part, subject: Part, grouped
                 and naming.own_words(schema.model(target.model), column) != name_words(column.name)
             ):
                 raise reading.ambiguous(target, [reading.words.ask("total", term=reading.said(target))])
-            target = summed(reading, target)
+            target = summed(target)
+        elif (
+            many
+            and not target.has("a")
+            and (subject.tag == "model" or "counted" in subject.traits or _is_category(reading, subject))
+        ):
+            name = schema.name(reading.words, target.model, target.column)
+            options = [
+                f"with {reading.words.ask(form, term=name)} {reading.said(bound)}"
+                for form in ("total", "average")
+            ]
+            raise reading.ambiguous(target.over(bound, target), options)  # any one row, or all together
     _check_units(reading, target, bound)
     if target.tag == "measure":
         return bound.but(tag="threshold", model=target.model, inner=(target,))
     field = Field(target.model, target.column)
     tests = tuple(Compare(field, op, (value,)) for op, value in _comparisons(bound, False))
     return target.but(tag="condition", conditions=tests)
+
+
+def _is_category(reading: Reading, part: Part) -> bool:
+    return (
+        part.tag == "column"
+        and "plural" in part.traits
+        and part.column not in reading.schema.labels(part.model)
+    )
 
 
 def _check_units(reading: Reading, target: Part, bound: Part) -> None:
@@ -267,6 +288,8 @@ def _check_units(reading: Reading, target: Part, bound: Part) -> None:
     fraction = bool(metric and metric.type in ("ratio", "conversion"))
     if "percent" in bound.traits and not (fraction or "percent" in words):
         raise reading.unfit(bound)
+    if "cents" in words and "cent" not in reading.text.lower().replace("percent", "").replace("recent", ""):
+        raise reading.unfit(bound, "cents")
     if "currency" in bound.traits and (
         "cents" in words or (has_word(words, "units") and not has_word(words, "money_units"))
     ):

@@ -2,9 +2,9 @@
 
 from t2sql.plan import naming
 from t2sql.plan.parts import EDGE, Part, Reading
-from t2sql.plan.rules.aggregating import aggregated, present
+from t2sql.plan.rules.aggregating import aggregated
 from t2sql.plan.rules.frame import Frame, is_quantity
-from t2sql.plan.rules.groups import groups_of
+from t2sql.plan.rules.groups import groups_of, present
 from t2sql.plan.rules.restrictions import restrict
 from t2sql.plan.rules.scopes import holds_for_zero
 from t2sql.query.types import Field, Group, Order, Query
@@ -43,6 +43,8 @@ def listed(reading: Reading, frame: Frame) -> Query:
             "unplaced" if columns else "no_subject",
         )
     things = frame.head + beside + columns
+    if any("per" in part.traits and part.model != column.model for part in beside for column in frame.shown):
+        raise reading.unfit(frame.shown[0])  # "budget per member" is a ratio
     base = _base(reading, things)
     for part in beside:
         frame.swap(part, part.but("grouped", marks=frozenset()))

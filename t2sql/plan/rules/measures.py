@@ -5,7 +5,6 @@ from typing import cast
 from t2sql.plan import naming
 from t2sql.plan.forms import has_word, name_words
 from t2sql.plan.parts import EDGE, Part, Reading, Rewrite, at
-from t2sql.plan.tokens import words_of
 from t2sql.query.types import Aggregate, Function, MetricRef
 
 _OPERANDS = ("model", "column", "measure", "verb", "condition", "money", "spend")
@@ -53,6 +52,14 @@ def count(reading: Reading, parts: list[Part], index: int) -> Rewrite:
         return ([counted(first.but(model=verb.model))], 1) if verb and leads else None
     if noun.tag not in _OPERANDS or not noun.only("of", "all", "topic", "be", "object", "combined"):
         return None
+    following = at(parts, end + 1)
+    if (
+        noun.tag == "column"
+        and following.tag in ("model", "measure")
+        and not following.marks
+        and not reading.words.head_final
+    ):
+        raise reading.unfit(noun)  # it describes the noun after it
     measure = _count_of(reading, noun, distinct)
     return [measure.but(*["distinct"] * distinct).over(first, noun)], end - index + 1
 
@@ -72,29 +79,56 @@ def late_count(reading: Reading, parts: list[Part], index: int) -> Rewrite:
 def _count_of(reading: Reading, noun: Part, distinct: bool) -> Part:
     schema = reading.schema
     if noun.tag == "model":
-        if not noun.via:
-            return counted(noun)
-        model, _, column = noun.via[0].rpartition(".")
-        if noun.inner or len(noun.via) > 1:
-            raise reading.unfit(noun)
-        return _aggregate(noun.but(model=model, column=column, via=()), "count_distinct")
+        return _count_of_model(reading, noun)
     if noun.tag == "measure":
         metric = schema.metric(noun.measure)
         if metric and (schema.is_money(metric) or metric.type == "ratio"):
             raise reading.unfit(noun)
         return noun
-    if noun.tag == "column":
+    if noun.tag == "column" and "participle" not in noun.traits:
         column = schema.column(noun.model, noun.column)
         if naming.is_flag(column):
             return counted(as_rows(noun))
         if distinct or not naming.is_quantity(column):
             return _aggregate(noun, "count_distinct").but("attribute")
-        if naming.is_money(column) or has_word(name_words(column.name), "rates"):
-            raise reading.unfit(noun)
-        return summed(reading, noun).but("tally")
-    if noun.tag in ("verb", "condition") and "plural" in noun.traits and "label" not in noun.traits:
+        if not (naming.is_money(column) or has_word(name_words(column.name), "rates")):
+            return summed(noun).but("tally")
+    elif noun.tag in ("verb", "condition") and names_rows(reading, noun):
         return counted(as_rows(noun))  # "how many signups", "how many nurses"
+    elif (
+        noun.tag == "column"
+        and naming.is_quantity(schema.column(noun.model, noun.column))
+        and len(name_words(noun.column)) > 1
+    ):
+        return _count_of(reading, noun.but(traits=noun.traits - {"participle"}), distinct)
     raise reading.unfit(noun)
+
+
+def _count_of_model(reading: Reading, noun: Part) -> Part:
+    schema = reading.schema
+    if noun.via:
+        if noun.inner or len(noun.via) > 1:
+            raise reading.unfit(noun)
+        model, _, column = noun.via[0].rpartition(".")
+        return _aggregate(noun.but(model=model, column=column, via=()), "count_distinct")
+    units = schema.quantities(noun.model)
+    if units and has_word([reading.said(noun).lower()], "goods"):  # a row may hold several items
+        names = [
+            schema.name(reading.words, noun.model),
+            *(schema.name(reading.words, noun.model, c) for c in units),
+        ]
+        raise reading.ambiguous(noun, names)
+    return counted(noun)
+
+
+def names_rows(reading: Reading, part: Part) -> bool:
+    """ "Nurses" are staff and "cancellations" are bookings, but "cards" are not the payments made by card."""
+    kind = (
+        part.tag == "verb"
+        or reading.schema.is_entity(part.model)
+        or has_word(name_words(part.column), "kinds")
+    )
+    return kind and "plural" in part.traits and "label" not in part.traits
 
 
 def as_rows(part: Part) -> Part:
@@ -141,8 +175,7 @@ def function(reading: Reading, parts: list[Part], index: int) -> Rewrite:
 
 
 def _shares_function(reading: Reading, part: Part) -> bool:
-    listed = part.tag == "column" and part.has("and", "comma") and part.only("and", "comma")
-    return listed and naming.is_quantity(reading.schema.column(part.model, part.column))
+    return part.has("and", "comma") and part.only("and", "comma") and _is_quantity(reading, part)
 
 
 def _applied(reading: Reading, parts: list[Part], operator: Part, noun: Part, every: Part | None) -> Part:
@@ -162,7 +195,7 @@ def _applied(reading: Reading, parts: list[Part], operator: Part, noun: Part, ev
     if "tally" in noun.traits and not (summed_first or unit.tag == "unit" or every):
         noun = noun.but(tag="column", measure=None)
     elif noun.tag == "column" and summed_first and not schema.is_entity(unit.model):
-        noun = summed(reading, noun) if naming.adds_up(schema.column(noun.model, noun.column)) else noun
+        noun = summed(noun) if naming.adds_up(schema.column(noun.model, noun.column)) else noun
     if noun.tag == "column":
         column = schema.column(noun.model, noun.column)
         if not (
@@ -172,13 +205,13 @@ def _applied(reading: Reading, parts: list[Part], operator: Part, noun: Part, ev
             raise reading.unfit(noun)
         if not (every and name != "sum" and naming.adds_up(column)):
             return (
-                summed(reading, noun)
+                summed(noun)
                 if name == "sum"
                 else _aggregate(noun, name).but(
                     *["every"] * bool(every), options=(every.arg,) if every else ()
                 )
             )
-        noun = summed(reading, noun)
+        noun = summed(noun)
     metric = schema.metric(noun.measure)
     averaged = metric and (metric.type == "ratio" or metric.measures[0].agg == "average")
     if name == "sum" or (name == "avg" and averaged and not every):
@@ -189,6 +222,8 @@ def _applied(reading: Reading, parts: list[Part], operator: Part, noun: Part, ev
 def _measure_of_model(reading: Reading, noun: Part, name: str) -> Part:
     """ "Total visits" counts them, but "total payments" and "the average order" are about money."""
     if name == "sum" and not is_money_model(reading, noun):
+        if not ("plural" in noun.traits or reading.words.head_final or reading.schema.is_entity(noun.model)):
+            raise reading.unfit(noun)
         return _count_of(reading, noun, False)
     columns = reading.schema.money_columns(noun.model)
     if len(columns) != 1 or reading.schema.is_entity(noun.model):
@@ -205,19 +240,20 @@ def is_money_model(reading: Reading, noun: Part) -> bool:
 def money(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     """ "The value of orders", "how much was refunded", "how much did they spend"."""
     part, noun = parts[index], at(parts, index + 1)
-    if part.tag == "money" and noun.tag == "model" and noun.only("of", "all") and noun.marks:
-        if len(columns := reading.schema.money_columns(noun.model)) == 1:
-            return [part.but(tag="column", model=noun.model, column=columns[0]), noun], 2
+    owned = part.tag == "money" and noun.tag == "model" and noun.has("of") and noun.only("of", "all")
+    if owned and len(columns := reading.schema.money_columns(noun.model)) == 1:
+        return [part.but(tag="column", model=noun.model, column=columns[0]), noun], 2
     if part.tag != "much":
         return None
-    for other in parts[index + 1 :]:
-        if other.tag in ("measure", "money", "spend", "change") or (
-            other.tag == "column" and naming.is_quantity(reading.schema.column(other.model, other.column))
-        ):
-            return [
-                other._replace(marks=part.marks) if other is noun else other for other in parts[index + 1 :]
-            ], len(parts) - index
-    return [part.but(tag="money")], 1
+    named = any(
+        p.tag in ("measure", "money", "spend", "change") or _is_quantity(reading, p)
+        for p in parts[index + 1 :]
+    )
+    return ([noun._replace(marks=part.marks)], 2) if named else ([part.but(tag="money")], 1)
+
+
+def _is_quantity(reading: Reading, part: Part) -> bool:
+    return part.tag == "column" and naming.is_quantity(reading.schema.column(part.model, part.column))
 
 
 def money_alone(reading: Reading, parts: list[Part], index: int) -> Rewrite:
@@ -231,7 +267,7 @@ def money_alone(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     )
     if part.tag == "spend" and (measured or any(other.tag == "money" for other in parts)):
         return [part.but(tag="link", arg="occur")], 1
-    return [money_measure(reading, parts, part).but("free")], 1
+    return [money_measure(reading, parts, part)], 1
 
 
 def money_measure(reading: Reading, parts: list[Part], part: Part) -> Part:
@@ -250,8 +286,7 @@ def money_measure(reading: Reading, parts: list[Part], part: Part) -> Part:
             measure=MetricRef(metric.name),
             note=schema.metric_name(reading.words, metric),
         )
-        for metric in schema.catalog.metrics.values()
-        if metric.type == "simple" and metric.additive and not metric.filtered and schema.is_money(metric)
+        for metric in schema.money_metrics
     ]
     for model in schema.near(others) if not found or events else ():
         if not any(known.model == model for known in found):
@@ -274,14 +309,14 @@ def money_measure(reading: Reading, parts: list[Part], part: Part) -> Part:
 
 def absent_measure(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     """ "With no sales" asks for no rows, whatever they would add up to."""
-    metric = reading.schema.metric(parts[index].measure)
-    if metric and at(parts, index - 1).tag == "not" and metric.type == "simple" and not metric.filtered:
-        if (
-            metric.additive
-            and parts[index].only("a", "have", "be")
-            and not reading.schema.is_entity(metric.models[0])
-        ):
-            return [parts[index].but(tag="model", measure=None)], 1
+    part, schema = parts[index], reading.schema
+    absent = part.tag == "measure" and at(parts, index - 1).tag == "not" and part.only("a", "have", "be")
+    if (
+        absent
+        and schema.metric(part.measure) in schema.metrics_of(part.model)
+        and not schema.is_entity(part.model)
+    ):
+        return [part.but(tag="model", measure=None)], 1
     return None
 
 
@@ -289,12 +324,8 @@ def counted(noun: Part) -> Part:
     return noun.but("counted", tag="measure", measure=Aggregate("count", noun.model))
 
 
-def summed(reading: Reading, column: Part) -> Part:
-    description = reading.schema.column(column.model, column.column).description
-    level = has_word(
-        (*name_words(column.column), *name_words(column.model), *words_of(description)), "levels"
-    )
-    return _aggregate(column, "sum").but(*["level"] * level)
+def summed(column: Part) -> Part:
+    return _aggregate(column, "sum")
 
 
 def implied(reading: Reading, part: Part) -> Part:
@@ -315,7 +346,7 @@ def implied(reading: Reading, part: Part) -> Part:
         return _aggregate(part, "avg")
     if not naming.adds_up(column) and "sum" not in declared:
         raise reading.ambiguous(part, [reading.words.ask(form, term=term) for form in ("average", "total")])
-    return summed(reading, part)
+    return summed(part)
 
 
 def _aggregate(column: Part, name: str) -> Part:

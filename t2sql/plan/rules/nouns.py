@@ -120,7 +120,7 @@ def noun_modifier(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     amount = noun.tag == "column" and naming.is_quantity(reading.schema.column(noun.model, noun.column))
     if (
         first.tag != "model"
-        or "plural" in first.traits
+        or ("plural" in first.traits and (noun.tag != "measure" or any(p.tag == "rank" for p in parts)))
         or noun.marks
         or not (amount or noun.tag in ("model", "measure"))
     ):
@@ -131,6 +131,8 @@ def noun_modifier(reading: Reading, parts: list[Part], index: int) -> Rewrite:
         or (reading.words.head_final and any(p.tag == "rank" for p in parts))
     ):
         return None
+    if reading.words.head_final and (first.has("with", "that") or before.tag in ("verb", "not", "link")):
+        return None  # it heads a clause of its own
     return [noun.but(inner=(first.but("modifier", marks=NONE), *noun.inner)).over(first, noun)], 2
 
 
@@ -153,8 +155,7 @@ def adjective(reading: Reading, parts: list[Part], index: int) -> Rewrite:
         and parts[index].tag == "verb"
         and not parts[index].has("of", "and", "for", "from", "with", "a", "in")
     ):
-        if not reading.words.head_final:
-            return None  # "customers bought tracks"
+        return None  # "members borrowed books"
     modifiers = tuple(_modifier(reading, part, noun) for part in parts[index:end])
     if noun.tag == "column" and naming.is_flag(reading.schema.column(noun.model, noun.column)):
         return None
@@ -195,7 +196,7 @@ def stray_modifier(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     part, noun, before = parts[index], at(parts, index + 1), at(parts, index - 1)
     if (
         part.tag == "link"
-        and part.has("of", "from", "for", "a", "in", "with", "their")
+        and part.has("of", "from", "for", "a", "in", "with", "their", "to")
         and not reading.words.head_final
     ):
         raise reading.unfit(part)  # a noun: "revenue from leads"

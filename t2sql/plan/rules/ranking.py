@@ -40,6 +40,15 @@ def _take_rank(reading: Reading, frame: Frame, ranks: list[Part]) -> None:
     before = at(frame.parts, frame.parts.index(rank) - 1)
     if before.tag in ("verb", "link"):
         frame.swap(before, before._replace(marks=frozenset()))
+    summed_up = "total" in target.traits or target.function == "sum" or frame.find("share") or frame.groups
+    if (
+        frame.limit
+        and summed_up
+        and rank.arg in ("top", "bottom")
+        and target in frame.parts[:index]
+        and "criterion" not in target.traits
+    ):
+        raise reading.unfit(rank)  # "the total of the top 5" and "the top 5's revenue by year" rank first
     frame.parts.remove(rank)
     marked = target.but("criterion", marks=frozenset())
     if target in frame.parts:
@@ -63,9 +72,7 @@ def _take_rank(reading: Reading, frame: Frame, ranks: list[Part]) -> None:
         noun = next(part for part in heads if "plural" in part.traits)
         raise reading.ambiguous(noun, [f"{count} {reading.said(noun)}" for count in (1, 5, 10)])
     if rank.arg in ("best", "worst") and not _more_is_better(reading, target):
-        raise reading.ambiguous(
-            rank, [reading.words.phrases("operators", f"rank:{end}")[-1] for end in ("most", "least")]
-        )
+        raise reading.ambiguous(rank, [reading.words.operator(f"rank:{end}") for end in ("most", "least")])
     if not heads:
         _without_head(reading, frame, rank, marked)
 
@@ -125,14 +132,10 @@ def _beside(reading: Reading, frame: Frame, rank: Part, part: Part) -> Part | No
         part = at(frame.parts, frame.parts.index(part) + 1)
     if part.tag == "measure" or is_quantity(reading, part):
         return part
-    if (
-        part.tag == "model"
-        and [inner.tag for inner in part.inner] == ["verb"]
-        and rank.arg in ("most", "least")
-    ):
-        if part is frame.nouns[0]:  # "the most visited store"
-            frame.swap(part, part.but(inner=()), part.inner[0]._replace(traits=frozenset({"participle"})))
-            return None
+    participle = part.tag == "model" and [inner.tag for inner in part.inner] == ["verb"]
+    if participle and rank.arg in ("most", "least") and part is frame.nouns[0]:  # "the most visited store"
+        frame.swap(part, part.but(inner=()), part.inner[0]._replace(traits=frozenset({"participle"})))
+        return None
     others = [noun for noun in (*frame.nouns, *frame.find("ask")) if noun is not part]
     if rank.arg not in ("most", "least") or not others or part.has("in", "for", "from") or part.tag == "unit":
         return None
@@ -166,19 +169,19 @@ def _unstated(reading: Reading, frame: Frame, rank: Part, before: Part) -> Part:
         if frame.take("times") or not sized:
             return counted(verb.but(column="", inner=()))
     head = next(iter(frame.nouns), EDGE)
-    metrics = [
-        m
-        for m in schema.catalog.metrics.values()
-        if head.model and m.additive and not m.filtered and schema.reaches(m.models[0], head.model)
-    ]
+    near = (
+        [model for model in schema.near([head.model]) if schema.reaches(model, head.model)]
+        if head.model
+        else []
+    )
+    metrics = [metric for model in near for metric in schema.metrics_of(model)]
     names = [schema.metric_name(reading.words, metric) for metric in metrics]
     names += [
         reading.words.ask("count", term=schema.name(reading.words, c))
         for c in (schema.children(head.model) if head.model else ())
     ]
-    group = reading.said(head)
     raise reading.ambiguous(
-        rank, questions=[reading.words.ask("top", group=group, measure=name) for name in names[:4]]
+        rank, questions=[reading.extended("ranked_by", measure=name) for name in names[:4]]
     )
 
 
@@ -212,9 +215,11 @@ def _frequency(reading: Reading, frame: Frame, rank: Part, following: Part) -> P
 
 
 def _scaled(reading: Reading, frame: Frame, rank: Part, following: Part) -> tuple[Part, bool]:
-    if following.tag == "column" and rank.arg.startswith(("time", "age")):
-        if naming.is_time(reading.schema.column(following.model, following.column)):
-            return following, rank.arg.startswith("age")
+    date = following.tag == "column" and naming.is_time(
+        reading.schema.column(following.model, following.column)
+    )
+    if date and rank.arg.startswith(("time", "age")):
+        return following, rank.arg.startswith("age")
     if following.tag == "verb" and following.column and rank.arg.startswith("time"):
         return rank.but(tag="column", model=following.model, column=following.column), False
     before = at(frame.parts, frame.parts.index(rank) - 1)
@@ -235,13 +240,9 @@ def _scale_column(reading: Reading, rank: Part, owner: Part) -> tuple[Part, bool
         raise reading.unfit(rank)
     columns = schema.scale_columns(owner.model, scale)
     if len(columns) > 1:
-        term = reading.said(owner)
+        names = [schema.name(reading.words, owner.model, column) for column in columns]
         raise reading.ambiguous(
-            rank,
-            questions=[
-                reading.words.ask("top", group=term, measure=schema.name(reading.words, owner.model, c))
-                for c in columns
-            ],
+            rank, questions=[reading.extended("ranked_by", measure=name) for name in names]
         )
     if columns:
         return rank.but(tag="column", model=owner.model, column=columns[0]), False

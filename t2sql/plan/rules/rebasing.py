@@ -5,6 +5,8 @@ from t2sql.plan.parts import Decline, Part, Reading
 from t2sql.plan.rules.routes import is_to_one, route
 from t2sql.query.types import Aggregate
 
+MANY_SIDE = 0.45
+
 
 def rebased(
     reading: Reading, measure: Part, groups: list[Part], verb: Part | None
@@ -23,6 +25,7 @@ def rebased(
     goods = schema.is_entity(measure.model) and not naming.is_person(schema.model(measure.model))
     if goods and schema.quantities(link.child) and "distinct" not in measure.traits:
         raise count_or_units(reading, measure)
+    reading.cost += MANY_SIDE
     count = Aggregate("count_distinct", link.child, link.child_columns[0])
     noun = measure.but("grouped", tag="model", measure=None, marks=frozenset())
     return measure.but("rebased", model=link.child, measure=count, inner=()), [noun]
@@ -31,13 +34,18 @@ def rebased(
 def count_or_units(reading: Reading, measure: Part) -> Decline:
     """Things that come in quantities may be counted by kind or by the unit."""
     schema, words = reading.schema, reading.words
-    kinds = words.ask("distinct", term=schema.name(words, measure.model))
+    inside = [part for part in reading.tagged if measure.start <= part.start < measure.end and part.model]
+    phrase = Part("", inside[0].start, inside[-1].end) if inside else measure
+    kinds = reading.replaced(phrase, words.ask("distinct", term=reading.said(phrase)))
+    nouns = [part for part in inside if part.tag == "model"][-1:]
     units = [
-        words.ask("total", term=schema.name(words, child, column))
+        reading.replaced(noun, name)
+        for noun in nouns
         for child in schema.children(measure.model)
         for column in schema.quantities(child)
+        for name in [schema.name(words, child, column)]
     ]
-    return reading.ambiguous(measure, [words.ask("count", term=kinds), kinds, *units])
+    return reading.ambiguous(measure, questions=[kinds, *units])
 
 
 def _bottom(reading: Reading, measure: Part, group: Part, verb: Part | None) -> str:

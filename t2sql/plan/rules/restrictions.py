@@ -9,6 +9,7 @@ from t2sql.plan.rules.conditions import flag_condition, negated, routed
 from t2sql.plan.rules.rebasing import rebased
 from t2sql.plan.rules.routes import is_to_one, route, via_of, wrong_direction
 from t2sql.plan.rules.scopes import Conditions, Scope, Tree, conditions_of
+from t2sql.plan.rules.totals import check_total
 from t2sql.query.types import Compare, Condition, Field
 
 MANY_SIDE = 0.4
@@ -36,9 +37,11 @@ class _Binder(Tree):
     def __init__(self, reading: Reading, head: Part, parts: list[Part]) -> None:
         super().__init__(reading, head, parts)
         self.both = False
+        self.last_negation: Part | None = None  # of the condition before this one
         self.carried = NONE  # the marks of words that wait for their object
         self.deferred: list[tuple[Part, bool]] = []  # periods, and whether each is negated
         self.needs_period: Part | None = None
+        self.timed: list[Scope] = []
 
     def read(self, part: Part) -> None:
         part = flag_condition(self.reading, part)
@@ -56,13 +59,15 @@ class _Binder(Tree):
         if part.tag not in handlers:
             raise self.reading.unfit(part)
         handlers[part.tag](part)
+        if part.tag in ("verb", "link", "measure", "threshold") or "grouped" in part.traits:
+            self.last_negation = None
         self.previous = part
 
     def finish(self, time_group: Part | None) -> Field | None:
         guards.check_event(self)
-        undated = not time_group and not any(part.tag == "period" for part in self.all_parts())
-        if left := self.negation or (self.previous if self.both else self.needs_period if undated else None):
-            raise self.reading.unfit(left)
+        guards.check_weighting(self)
+        if self.negation or self.both:
+            raise self.reading.unfit(self.negation or self.previous)
         for period, negative in self.deferred:
             self.negation = period if negative else None
             self.date(timing.final_owner(self, period), period)
@@ -73,10 +78,18 @@ class _Binder(Tree):
                 raise self.reading.unfit(time_group)
             verb, time = scope.verb, timing.time_of(self, scope, time_group)
             scope.verb = verb and verb.but("grouped")
+            self.timed.append(scope)
+        timing.check_own_period(self, self.timed)
         for scope in self.root.tree():
             timing.close_verb(self, scope)
             guards.check_history(self, scope)
+            guards.check_snapshot(self, scope)
             guards.check_bare(self, scope)
+            guards.leave_out_deleted(self, scope)
+            if scope.opener.tag == "threshold":
+                check_total(self.reading, scope.opener.inner[0], tuple(scope.conditions))
+            if scope.dated == "begin" and scope not in self.timed:
+                raise self.reading.unfit(self.needs_period or EDGE)  # "new" says nothing without a period
         return time
 
     def operator(self, part: Part) -> None:
@@ -103,6 +116,7 @@ class _Binder(Tree):
         self.current = scope
 
     def mention(self, part: Part) -> None:
+        guards.check_role(self, part)
         part = self.with_role(part)
         grouped = "grouped" in part.traits
         if grouped and not part.inner and not self.schema.reaches(self.root.model, part.model, part.via):
@@ -141,6 +155,13 @@ class _Binder(Tree):
 
     def verb(self, part: Part) -> None:
         guards.check_verb_form(self, part)
+        # "Revenue from orders paid by card" has a clause on the orders, as if it said "that were".
+        reduced = self.reading.words.head_final or (self.previous.has("of", "from", "for") and not part.marks)
+        part = (
+            part._replace(marks=part.marks | {"that"})
+            if reduced and self.previous.tag == "model" and "grouped" not in self.previous.traits
+            else part
+        )
         relative = part.has("that", "with") or bool(self.negation)
         if part.has("and", "but") or (self.negation and self.current.many):
             self.current = self.subject()
@@ -212,9 +233,13 @@ class _Binder(Tree):
         )
         reading.cost += ELSEWHERE * (attached and part.model != self.previous.model) + wrong_direction(part)
         guards.check_state(self, part)
+        self.extend_negation(part)
         self.repeat_for_contrast(part)
         scope = self.holder(part)
         if scope is None:
+            guards.check_value_as_thing(self, part)
+            if "absent" in part.traits and not self.negation:  # "with no fee": with no row that has one
+                part, self.negation = part.but(conditions=negated(part.conditions)), part
             reading.cost += MANY_SIDE
             self.current = scope = self.enter(part, part.has("that", "with"))
         guards.check_own_label(self, part, scope)
@@ -222,10 +247,27 @@ class _Binder(Tree):
         reading.cost += JOINED * bool(path.steps)
         self.add(scope, part, via_of(reading, scope.model, path))
 
+    def extend_negation(self, part: Part) -> None:
+        """ "Excluding A and B" leaves out both. What else follows may or may not be left out with them."""
+        negation, self.last_negation = self.last_negation, self.negation
+        if (
+            not negation
+            or self.negation
+            or "only" in part.marks | part.after
+            or part.has("be", "have", "but", "that")
+        ):
+            return
+        if negation.arg == "except" and part.has("and") and part.only("and", "comma"):
+            self.negation = self.last_negation = negation
+        elif negation.arg == "except" or part.only("and", "comma"):
+            raise self.reading.unfit(part)
+
     def holder(self, part: Part) -> Scope | None:
         """The innermost open scope that has one row of the part's model, other than through an outer one."""
         current, paths = self.current, self.schema.graph.paths
-        scopes = [current] if "modifier" in part.traits else current.chain()
+        scopes = [current] if "modifier" in part.traits else list(current.chain())
+        if current.tested:  # what a clause says of a related row is not about the measured one
+            scopes = scopes[: scopes.index(subject) + 1] if (subject := self.subject()) in scopes else scopes
         found = [scope for scope in scopes if self.schema.reaches(scope.model, part.model, part.via)]
         if part.has("that", "with") and current not in found and current.parent and not current.many:
             return None
@@ -247,15 +289,15 @@ class _Binder(Tree):
         each = self.both or ("and" in part.traits and not any(outer.negated for outer in scope.chain()))
         several = bool(part.inner) and scope.tested and each and not self.negation
         unclear = (several or self.both) and (bool(scope.each) or "attribute" in self.head.traits)
-        clash = not (self.negation or several) and any(
-            _clash(a, b) for a in conditions for b in scope.conditions
-        )
+        guards.check_row_negation(self, scope)
+        conditions = negated(conditions) if self.negation else conditions
+        clash = not several and any(_clash(a, b) for a in conditions for b in scope.conditions)
         if unclear or clash:
             raise self.reading.unfit(part)
         if several:
             scope.each = [tuple(routed(c, via) for c in member.conditions) for member in part.inner]
         else:
-            scope.conditions += negated(conditions) if self.negation else conditions
+            scope.conditions += conditions
         self.negation, self.both = None, False
 
     def repeat_for_contrast(self, part: Part) -> None:
@@ -294,6 +336,12 @@ class _Binder(Tree):
         self.modify(measure.but(inner=(*measure.inner, *noun, *verbs)), scope)
 
     def period(self, part: Part) -> None:
+        yearly = any(other.arg == "year" and other.tag in ("unit", "every") for other in self.reading.tagged)
+        beside = any(other.period and not other.period.yearless for other in self.reading.tagged)
+        if part.has("to", "via") or (
+            part.period and part.period.yearless and (self.negation or yearly or beside)
+        ):
+            raise self.reading.unfit(part)  # it may mean that month of every year, or of the year named
         if part.column:
             self.condition(timing.as_condition(self.reading, part, Field(part.model, part.column)))
             return
@@ -306,15 +354,19 @@ class _Binder(Tree):
 
     def date(self, scope: Scope, period: Part) -> None:
         time = timing.time_of(self, scope, period)
+        self.timed.append(scope)
         if scope.verb and "false" in scope.verb.traits:
             self.negation = period
         self.add(scope, timing.as_condition(self.reading, period, time))
 
 
 def _clash(one: Condition, other: Condition) -> bool:
-    """No row meets both, so the question cannot have meant them together."""
+    """No row meets both, or one is idle, so the question cannot have meant them together."""
     if one.kind == "period" and other.kind == "period" and one.field == other.field:
         return bool(one.start and one.end and other.start and other.end)
     if one.kind == "compare" and other.kind == "compare" and one.field == other.field:
-        return one != other and {one.op, other.op} <= {"=", "in"}
+        listed = {one.op, other.op} <= {"=", "in", "!=", "not_in"} and not {one.op, other.op}.isdisjoint(
+            ("=", "in")
+        )
+        return one != other and listed
     return False

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from t2sql.plan.parts import Part, Reading
+from t2sql.plan.parts import Part, Reading, at
 from t2sql.plan.rules.frame import Frame
 from t2sql.plan.rules.restrictions import restrict
 from t2sql.query.types import Group, Measure, Period, Query, Share
@@ -64,9 +64,11 @@ def _predicate(reading: Reading, frame: Frame, measure: Part) -> list[Part]:
             if (p.has("be", "have", "do") or (p.tag == "link" and p.arg != "occur")) and not p.has("that")
         ]
         relative = [p for p in rest if p.has("that", "with") or p.tag in ("verb", "not")]
-        start = main[0] if main else relative[0] if relative else None
-        if not main and sum(p.has("that", "with") for p in relative) > 1:
+        clauses = [p for p in relative if at(rest, rest.index(p) - 1).tag not in ("verb", "not", "link")]
+        marked = [p for p in clauses if p.has("that", "with")]
+        if not main and len(marked or clauses) > 1:
             raise reading.unfit(relative[-1])
+        start = next(iter(main or marked or clauses or relative), None)
         part = rest[rest.index(start) :] if start else []
         ends = [
             at

@@ -3,6 +3,7 @@
 from t2sql.plan import naming
 from t2sql.plan.forms import has_verb, has_word, name_words
 from t2sql.plan.parts import Part, Reading
+from t2sql.plan.periods import UNITS, start_of, written
 from t2sql.plan.rules.routes import dated_as, default_time, period_conditions, time_options
 from t2sql.plan.rules.scopes import Scope, Tree
 from t2sql.plan.tokens import words_of
@@ -14,6 +15,8 @@ def open_owner(tree: Tree, period: Part) -> Scope | None:
     schema, timed = tree.schema, _root_is_timed(tree)
     for scope in tree.current.chain():
         if scope.verb and scope.verb.column and ("used" not in scope.verb.traits or scope is tree.current):
+            if timed and scope is not tree.root and "modifier" in scope.verb.traits and not scope.tested:
+                raise tree.reading.ambiguous(period, time_options(tree.reading, tree.root.model, period))
             return scope
         times = schema.times(scope.model)
         if scope is tree.root or not times or (schema.is_entity(scope.model) and not scope.dated):
@@ -38,7 +41,7 @@ def final_owner(tree: Tree, part: Part) -> Scope:
         scope
         for scope in root.tree()
         if scope.verb and scope.verb.column and "used" not in scope.verb.traits
-        if not timed or scope is root or not scope.verb.has("that")
+        if not timed or scope is root or not (scope.verb.has("that") or "modifier" in scope.verb.traits)
     ]
     events = [s for s in root.tree() if s.many and schema.times(s.model) and not schema.is_entity(s.model)]
     nested = len({scope.parent for scope in events}) == len(events)
@@ -81,8 +84,44 @@ def time_of(tree: Tree, scope: Scope, part: Part) -> Field | None:
                 for f in dict.fromkeys([*others, time])
             ]
             raise tree.reading.ambiguous(part, [dated_as(tree.reading, name, part) for name in names])
+        if (
+            any(p.tag == "condition" and "participle" in p.traits for p in tree.parts)
+            and part.tag == "period"
+        ):
+            column = tree.schema.name(tree.reading.words, time.model, time.column)
+            tree.reading.notes.append(
+                tree.reading.words.say("dated_by", period=tree.reading.said(part), column=column)
+            )
+    _check_grain(tree.reading, time, part)
     implicit = set(own) == {time} and scope is tree.root and tree.head.tag == "measure"
     return None if implicit and part.tag != "weekdays" else time
+
+
+def _check_grain(reading: Reading, time: Field, part: Part) -> None:
+    """A column called `month` holds first days, so nothing finer can be asked of it."""
+    words = [word for word in name_words(time.column) if not has_word([word], "edges")]
+    grain = next((unit for unit in UNITS[:-1] if words[-1:] == [unit]), None)
+    if not grain or not naming.is_time(reading.schema.graph.column(time)):
+        return
+    periods = [p for member in part.inner or [part] if member.period for p in member.period.readings]
+    edges = [
+        day for period in periods for day in (period.start, period.end) if day and day <= reading.probes.today
+    ]
+    finer = part.tag in ("unit", "cycle", "weekdays") and part.arg not in UNITS[: UNITS.index(grain) + 1]
+    if finer or (grain != "week" and any(start_of(day, grain) != day for day in edges)):
+        raise reading.unfit(part, "too_fine", column=time.column)
+
+
+def check_own_period(tree: Tree, timed: list[Scope]) -> None:
+    """In "new customers who ordered in May", May may be when they were new as well."""
+    entity_metric = isinstance(tree.head.measure, MetricRef) and tree.schema.is_entity(tree.root.model)
+    if (
+        entity_metric
+        and timed
+        and tree.root not in timed
+        and has_word(words_of(tree.reading.said(tree.head)), "novelty")
+    ):
+        raise tree.reading.unfit(tree.head)
 
 
 def _creations(tree: Tree, scope: Scope, time: Field) -> list[Field]:
@@ -99,7 +138,12 @@ def _endings(tree: Tree, scope: Scope, time: Field) -> list[Field]:
         if state.model == scope.model and state.tag in ("condition", "column"):
             words = words_of(tree.reading.said(state))
             happened = "modifier" not in state.traits or "plural" in state.traits
-            if has_word(words, "ongoing") or (happened and has_verb(words, "finishing")):
+            stood = (
+                state.has("be")
+                and "participle" not in state.traits
+                and has_word(name_words(state.column), "states")
+            )
+            if stood or has_word(words, "ongoing") or (happened and has_verb(words, "finishing")):
                 return [end for end in _dates(tree, scope, "finishing") if end != time]
     return []
 
@@ -116,8 +160,8 @@ def _dates(tree: Tree, scope: Scope, kind: str) -> list[Field]:
 def as_condition(reading: Reading, period: Part, on: Field | None) -> Part:
     conditions = period_conditions(reading, period, on)
     if period.period and period.period.yearless and isinstance(first := conditions[0], Period):
-        said, year = reading.said(period), getattr(first.start or first.end, "year", "")
-        reading.notes.append(reading.words.say("corrected", typed=said, meant=f"{said} {year}"))
+        meant = written(first) or first.start or first.end
+        reading.notes.append(reading.words.say("corrected", typed=reading.said(period), meant=meant))
     members = tuple(member.but(conditions=period_conditions(reading, member, on)) for member in period.inner)
     return period.but(tag="condition", conditions=conditions, inner=members)
 

@@ -1,0 +1,31 @@
+"""Small look-ups that tell whether two readings give the same number on this data."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date
+
+from t2sql.errors import Stop
+from t2sql.plan.values import ValueIndex
+from t2sql.query.compiler import Compiler
+from t2sql.query.types import Aggregate, AnyOf, Compare, CompareFields, Field, Not, Query
+
+
+@dataclass
+class Probes:
+    """They run under the cost limits, and are cached as values are."""
+
+    compiler: Compiler
+    values: ValueIndex
+    today: date
+
+    def count(self, query: Query) -> int | None:
+        """None if it cannot be compiled or run."""
+        with suppress(Stop):
+            return self.values.count(self.compiler.compile(query, self.today).sql)
+        return None
+
+    def agree(self, model: str, one: Field, other: Field) -> bool:
+        """Whether two columns hold the same value for each row of the model, as a copy along a join does."""
+        differing = Not((CompareFields(one, "=", other),))
+        either = AnyOf((Compare(one, "not_null"), Compare(other, "not_null")))
+        return self.count(Query((Aggregate("count", model),), where=(differing, either))) == 0

@@ -1,0 +1,131 @@
+"""The groups of a question that has measures: what it asks for, what it splits by, what it averages over."""
+
+from dataclasses import dataclass
+
+from t2sql.plan import naming
+from t2sql.plan.parts import Part, Reading
+from t2sql.plan.rules.frame import Frame, is_quantity
+from t2sql.query.types import MetricRef
+
+
+@dataclass
+class Splits:
+    heads: list[Part]
+    others: list[Part]
+    per: Part | None  # "average revenue per month" has no row for each month
+
+    @property
+    def shown(self) -> list[Part]:
+        return [part for parts in (self.others, self.heads) for part in sorted(parts, key=lambda p: p.start)]
+
+    @property
+    def all(self) -> list[Part]:
+        return [*self.heads, *self.others, *filter(None, [self.per])]
+
+
+def take_splits(reading: Reading, frame: Frame) -> Splits:
+    heads, others = frame.head + frame.shown, [part for part in frame.groups if "head" not in part.traits]
+    for part in others:
+        if part.tag != "model":
+            frame.swap(part, *part.inner)
+    heads += _take_sort_columns(reading, frame, heads + others)
+    measures = frame.find("measure")
+    for part in frame.shown:
+        _check_shown(reading, frame, part, [group for group in heads + others if group.tag == "model"])
+    for trend in frame.take("trend"):
+        if not any(part.tag == "unit" for part in others):
+            raise reading.ambiguous(
+                trend, [reading.words.operator(f"every:{u}") for u in ("month", "year", "day")]
+            )
+    if not heads + others:
+        _check_single_row(reading, frame)
+    per = _per(reading, measures, others)
+    return Splits(
+        heads, [part for part in others if part is not per and not _is_own_row(part, measures)], per
+    )
+
+
+def _take_sort_columns(reading: Reading, frame: Frame, groups: list[Part]) -> list[Part]:
+    """Groups can be sorted only by what each of them has one of."""
+    criteria = [part for part in frame.find("column", "unit") if "criterion" in part.traits]
+    for part in criteria:
+        frame.parts.remove(part)
+        if frame.ranked or not any(
+            g.names(part) or (g.tag, g.model) == ("model", part.model) for g in groups
+        ):
+            raise reading.unfit(part)
+    return [part for part in criteria if part.tag == "column"]
+
+
+def _check_shown(reading: Reading, frame: Frame, part: Part, entities: list[Part]) -> None:
+    """A column beside a measure must describe the groups, or be what is asked for."""
+    measures = frame.find("measure")
+    if "asked" in part.traits:
+        return
+    if part.tag == "unit":
+        fits = frame.ranked or any("criterion" in measure.traits for measure in measures)
+    elif entities and part.model:
+        fits = any(reading.schema.reaches(entity.model, part.model) for entity in entities)
+    else:
+        first = reading.words.head_final or all(part.start < measure.start for measure in measures)
+        fits = frame.ranked or (first and not is_quantity(reading, part))
+    if not fits:
+        raise reading.unfit(part)
+
+
+def _check_single_row(reading: Reading, frame: Frame) -> None:
+    """A list is no number, and "in 2023 and 2024" or "open and closed tickets" may ask for two."""
+    words, measures = reading.words, frame.find("measure")
+    if (frame.listed or frame.ask == "which") and all(isinstance(m.measure, MetricRef) for m in measures):
+        raise reading.unfit(measures[0])
+    if "combined" in frame.marks:
+        return
+    for measure in measures:
+        for part in measure.inner:
+            if (
+                part.tag == "condition"
+                and "and" in part.traits
+                and reading.schema.reaches(measure.model, part.model)
+            ):
+                values = [reading.said(member) for member in part.inner]
+                joints = (words.phrases("marks", "or")[0], words.operator("versus"))
+                raise reading.ambiguous(part, [f" {joint} ".join(values) for joint in joints])
+    tested = frame.find("both") or any(reading.schema.is_entity(measure.model) for measure in measures)
+    for part in frame.find("period") if not tested else ():
+        if part.period and "and" in part.traits and "combined" not in part.traits:
+            split = reading.replaced(
+                part, f"{reading.said(part)} {words.operator(f'every:{part.period.unit}')}"
+            )
+            raise reading.ambiguous(part, questions=[reading.extended("combined"), split])
+
+
+def _is_own_row(group: Part, measures: list[Part]) -> bool:
+    """ "The average fee per loan" is the average fee."""
+    averages = all(m.function in ("avg", "median") and m.model == group.model for m in measures)
+    return group.tag == "model" and "per" in group.traits and averages
+
+
+def _per(reading: Reading, measures: list[Part], groups: list[Part]) -> Part | None:
+    rollup = next((part for part in measures if "rollup" in part.traits), None)
+    per = [part for part in groups if "per" in part.traits]
+    if rollup and rollup.options:
+        return Part("unit", rollup.start, rollup.end, rollup.options[0])
+    if rollup:
+        per = per or [part for part in groups if "each" in part.traits and part.tag == "unit"]
+        if not per:
+            raise reading.unfit(rollup)
+        return per[0]
+    schema = reading.schema
+    sums = any(
+        m.function == "avg" and naming.adds_up(schema.column(m.model, m.column)) for m in measures if m.column
+    )
+    for group in per:
+        event = (
+            group.tag == "model" and not schema.is_entity(group.model) and not _is_own_row(group, measures)
+        )
+        if (event and not all("counted" in m.traits for m in measures)) or (sums and group.tag == "unit"):
+            word = next(part for part in reading.tagged if (part.tag, part.arg) == ("by", "per"))
+            raise reading.ambiguous(
+                word, [reading.words.operator("by:each")]
+            )  # a row for each, or one average
+    return None
