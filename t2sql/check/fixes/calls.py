@@ -3,7 +3,7 @@
 from sqlglot import exp
 
 from t2sql.check.fixes.task import Task
-from t2sql.check.grain.drafts import peeled
+from t2sql.check.grain.conditionals import peeled
 from t2sql.check.grain.functions import is_windowed, unwrapped
 from t2sql.check.grain.ranges import bare
 
@@ -22,9 +22,9 @@ def split_sums(task: Task) -> bool:
     for case, owners in task.owners.items():
         if not isinstance(case.call.function, exp.Sum) or is_windowed(case.call):
             continue
-        whole, conditions = peeled(case.call.arguments[0])
+        whole = bare(case.call.arguments[0])
         value, owner = case.values.get(whole), owners[0]
-        if not isinstance(whole, exp.Add | exp.Sub) or value is None or whole != bare(case.call.arguments[0]):
+        if not isinstance(whole, exp.Add | exp.Sub) or value is None:
             continue
         if case.facts.implies(case.judge.group | owner.row | owner.given, value.same):
             continue

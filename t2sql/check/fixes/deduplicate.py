@@ -8,10 +8,10 @@ from sqlglot import exp
 
 from t2sql.check.fixes.task import FROM_CLAUSES, Task
 from t2sql.check.grain.aggregates import Case
-from t2sql.check.grain.drafts import peeled
+from t2sql.check.grain.conditionals import peeled
 from t2sql.check.grain.facts import holds
 from t2sql.check.grain.functions import call_of, is_windowed, unwrapped
-from t2sql.check.grain.grouping import grouping_sets
+from t2sql.check.grain.grouping_sets import grouping_sets
 from t2sql.check.grain.relation import Owner
 from t2sql.check.grain.windows import covers_partition
 
@@ -24,9 +24,11 @@ def deduplicate(task: Task) -> bool:
         return False
     rows = task.draft.name("joined")
     numbers = {window: task.draft.name("copy_number") for window in dict.fromkeys(windows.values()) if window}
-    firsts = {case: exp.column(numbers[window], rows).eq(1) for case, window in windows.items() if window}
-    places = {id(place): (place, case) for case in task.owners for place in task.places(case)}
-    for place, case in places.values():
+    firsts: dict[Case, exp.Expr] = {
+        case: exp.column(numbers[window], rows).eq(1) for case, window in windows.items() if window
+    }
+    places = {id(place): place for case in task.owners for place in task.places(case)}
+    for place in places.values():
         same_call = {
             each: first for each, first in firsts.items() if any(p is place for p in task.places(each))
         }
@@ -80,7 +82,8 @@ def _by_set(place: exp.Expr, firsts: dict[Case, exp.Expr], task: Task) -> exp.Ex
         first = next((first for case, first in firsts.items() if case.keys == keys), None)
         tests = [exp.Grouping(expressions=[key.copy()]).eq(int(key not in keys)) for key in varying]
         result = result.when(
-            exp.and_(*tests or [exp.true()]), _only_where(place, first, dialect) if first else place.copy()
+            exp.and_(*tests) if tests else exp.true(),
+            _only_where(place, first, dialect) if first else place.copy(),
         )
     return result
 
@@ -128,7 +131,7 @@ def _push_down(task: Task, rows: str, numbers: list[exp.Expr]) -> None:
     inner = exp.Select(
         expressions=[*(exp.Alias(this=node, alias=name) for node, name in passed.items()), *numbers]
     )
-    for clause in FROM_CLAUSES:
-        inner.set(clause, select.args.get(clause))
-        select.set(clause, None)
+    for part in FROM_CLAUSES:
+        inner.set(part, select.args.get(part))
+        select.set(part, None)
     select.set("from_", exp.From(this=inner.subquery(rows, copy=False)))

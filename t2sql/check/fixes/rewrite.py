@@ -12,8 +12,9 @@ from t2sql.check.fixes.inline import inline_model
 from t2sql.check.fixes.preaggregate import preaggregate
 from t2sql.check.fixes.task import Task, task_for
 from t2sql.check.grain.aggregates import Case
-from t2sql.check.grain.derivation import TooComplex, cases_of
+from t2sql.check.grain.derivation import cases_of
 from t2sql.check.grain.drafts import Draft
+from t2sql.check.grain.facts import TooComplex
 from t2sql.check.grain.models import Models
 from t2sql.check.rejection import Rejected
 from t2sql.check.statement import Statement
@@ -94,4 +95,4 @@ def _says_nothing(item: exp.Alias) -> bool:
     column, name = item.this, item.args["alias"]
     if not isinstance(column, exp.Column) or item.meta_get("starred") or item.meta_get("given"):
         return False
-    return column.name == name.name and column.this.meta_get("spelling") == name.meta_get("spelling")
+    return len({(each.name, each.meta_get("spelling")) for each in (column.this, name)}) == 1

@@ -14,7 +14,7 @@ from t2sql.check.grain.facts import Facts, Reason, all_of
 from t2sql.check.grain.functions import Call
 from t2sql.check.grain.judge import Judge
 from t2sql.check.grain.predicates import when
-from t2sql.check.grain.relation import Flaw, Owner, Term, Value, unknown_value
+from t2sql.check.grain.relation import Owner, Term, Value, unknown_value
 from t2sql.check.grain.scope import Scope
 
 Verdict = Literal["safe", "unproven", "unsafe"]
@@ -101,18 +101,8 @@ def judged(call: Call, read: Input, keys: list[exp.Expr], scope: Scope) -> Case:
     return case
 
 
-def flaw_in(call: Call, read: Input, cases: list[Case], scope: Scope) -> Flaw | None:
-    """In a query an inner aggregate has a finding of its own. In a model nobody would hear of it."""
-    flaws = (owner.flaw for term in read.terms for owner in term.owners if owner.flaw)
-    inherited = next((flaw for flaw in flaws if flaw.code == "inflated-column"), None)
-    model = scope.derivation.model
-    if inherited or model is None or _is_excused(scope) or all(case.verdict != "unsafe" for case in cases):
-        return inherited
-    text = f"the model {model.name} computes its input with {call.node.sql(scope.derivation.dialect)} over repeated rows"
-    return Flaw("inflated-column", text)
-
-
-def _is_excused(scope: Scope) -> bool:
+def is_excused(scope: Scope) -> bool:
+    """In a model with an allow comment, its author has vouched for its aggregates."""
     model = scope.derivation.model
     return model is not None and "t2sql: allow" in (model.sql or "")
 
@@ -157,7 +147,7 @@ def _classify(case: Case, scope: Scope) -> None:
     case.verdict = "unsafe" if hopes[case.repeated[0]] is None else "unproven"
     hoped = [owner for owners in hopes.values() for owner in owners or ()]
     case.entering += hoped
-    if not scope.derivation.is_statement and not _is_excused(scope):  # Whoever adds it up inherits the doubt.
+    if not scope.derivation.is_statement and not is_excused(scope):  # Whoever adds it up inherits the doubt.
         case.entering += [
             Owner(
                 owner.row | case.judge.group,

@@ -63,7 +63,7 @@ def _open_sources(scope: Scope, path: tuple[str, ...], known: int) -> Iterator[C
 
 
 def forgotten_condition(culprit: Culprit, owner: Owner, models: Models) -> str | None:
-    """Advice, if the join looks like a slip. Removing the repeats would then give a well-formed wrong number."""
+    """Advice, if the join looks like a slip. Removing the repeats would then only hide a wrong number."""
     source, scope = culprit.source, culprit.scope
     if culprit.holds_owner or source.relation.reads:
         return None

@@ -9,7 +9,7 @@ from sqlglot import exp
 from t2sql.catalog.types import Model
 from t2sql.check.grain import predicates, windows
 from t2sql.check.grain.aggregates import Case
-from t2sql.check.grain.facts import Facts
+from t2sql.check.grain.facts import Facts, TooComplex
 from t2sql.check.grain.generated import generated
 from t2sql.check.grain.pivots import pivoted
 from t2sql.check.grain.recursion import is_recursive, recursive
@@ -26,10 +26,6 @@ if TYPE_CHECKING:
 
 MAX_BITS = 30_000
 _UNMODELLED_CLAUSES = ("match", "connect", "pivots")
-
-
-class TooComplex(Exception):
-    """The derivation passed `MAX_BITS`."""
 
 
 def cases_of(statement: Statement, models: Models) -> list[Case]:

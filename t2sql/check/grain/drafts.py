@@ -3,10 +3,8 @@
 from sqlglot import exp
 
 from t2sql.check.grain.aggregates import Case
-from t2sql.check.grain.expressions import CASES, branches
-from t2sql.check.grain.grouping import grouping_sets
+from t2sql.check.grain.grouping_sets import grouping_sets
 from t2sql.check.grain.keys import identifying
-from t2sql.check.grain.ranges import bare, constant
 from t2sql.check.grain.relation import Owner
 from t2sql.check.grain.scope import Scope, Source
 from t2sql.check.statement import Statement
@@ -145,41 +143,6 @@ def wrap(source: exp.Expr, items: list[exp.Expr]) -> exp.Select:
     source.replace(exp.Subquery(this=select, alias=exp.TableAlias(this=source.args["alias"].this.copy())))
     select.set("from_", exp.From(this=source))
     return select
-
-
-def peeled(argument: exp.Expr) -> tuple[exp.Expr, list[exp.Expr]]:
-    """`case when c then x else 0 end` is x, under the condition c."""
-    node = bare(argument)
-    if isinstance(node, exp.Coalesce) and [constant(each) for each in node.expressions] == [0]:
-        return peeled(node.this)
-    if isinstance(node, CASES):
-        options = branches(node)
-        live = [at for at, (_, result) in enumerate(options) if not _is_nothing(result)]
-        if live and all(options[at][1] == options[live[0]][1] for at in live):
-            core, conditions = peeled(options[live[0]][1])
-            if live == [0] and options[0][0] is not None:
-                return core, [options[0][0], *conditions]
-            flags = [(each, exp.Literal.number(int(at in live))) for at, (each, _) in enumerate(options)]
-            chosen = exp.Case(
-                ifs=[exp.If(this=c.copy(), true=flag) for c, flag in flags if c], default=flags[-1][1]
-            )
-            return core, [chosen.eq(1), *conditions]
-    if isinstance(node, exp.Mul):
-        for factor, other in ((node.this, node.expression), (node.expression, node.this)):
-            if isinstance(
-                flag := bare(factor).this if isinstance(bare(factor), exp.Cast) else None, exp.Expr
-            ) and isinstance(bare(flag), exp.Predicate):
-                core, conditions = peeled(other)
-                return core, [bare(flag), *conditions]
-            value, conditions = peeled(factor)
-            if conditions and value.is_number:
-                core, more = peeled(other)
-                return core, conditions + more
-    return node, []
-
-
-def _is_nothing(result: exp.Expr) -> bool:
-    return isinstance(bare(result), exp.Null) or constant(result) == 0
 
 
 def _strict_key(source: Source) -> tuple[str, ...] | None:

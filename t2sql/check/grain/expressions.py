@@ -10,6 +10,7 @@ from sqlglot import exp
 
 from t2sql.check.grain import dates, terms
 from t2sql.check.grain.casts import fidelity, scale
+from t2sql.check.grain.conditionals import CASES, alternatives, branches
 from t2sql.check.grain.facts import Reason, all_of
 from t2sql.check.grain.functions import is_volatile, own_nodes
 from t2sql.check.grain.ranges import Range, bare, constant
@@ -27,7 +28,6 @@ _DATE_SHIFTS = (
     exp.DatetimeAdd,
     exp.DatetimeSub,
 )
-CASES = (exp.Case, exp.If, exp.Nvl2, exp.DecodeCase)
 _ROUNDINGS = (exp.Round, exp.Floor, exp.Ceil, exp.Abs)
 # Functions that merge values by design. Of any other, only the data can tell.
 _MERGING = (
@@ -207,14 +207,6 @@ def _coalesce(node: exp.Coalesce, scope: Scope) -> Value:
     return value
 
 
-def alternatives(node: exp.Expr) -> list[exp.Expr]:
-    """The arguments of a COALESCE, with those of any inside it."""
-    node = bare(node)
-    if not isinstance(node, exp.Coalesce):
-        return [node]
-    return [leaf for argument in (node.this, *node.expressions) for leaf in alternatives(argument)]
-
-
 def _either(node: exp.Expr, scope: Scope) -> Value:
     inputs = [value_of(argument, scope) for argument in node.iter_expressions()]
     type_ = None if isinstance(node, exp.Array) else inputs[0].type
@@ -245,32 +237,6 @@ def _case(node: exp.Expr, scope: Scope) -> Value:
     value = computed(scope, inputs + results, terms.offset(*owned), results[0].type)
     scope.facts.add(all_of(result.filled for result in results), value.filled)
     return value
-
-
-def branches(node: exp.Expr) -> list[tuple[exp.Expr | None, exp.Expr]]:
-    """The conditions and results of a CASE or an IF. The last has no condition."""
-    if isinstance(node, exp.If):
-        return [(node.this, node.args["true"]), (None, node.args.get("false") or exp.Null())]
-    if isinstance(node, exp.Nvl2):
-        return [
-            (node.this.is_(exp.null()).not_(), node.args["true"]),
-            (None, node.args.get("false") or exp.Null()),
-        ]
-    if isinstance(node, exp.DecodeCase):
-        tested, *rest = node.expressions
-        pairs = zip(rest[::2], rest[1::2], strict=False)
-        matches = [
-            (exp.NullSafeEQ(this=tested.copy(), expression=each.copy()), result) for each, result in pairs
-        ]
-        return [*matches, (None, rest[-1] if len(rest) % 2 else exp.Null())]
-    found: list[tuple[exp.Expr | None, exp.Expr]] = [
-        (
-            exp.EQ(this=node.this.copy(), expression=each.this.copy()) if node.this else each.this,
-            each.args["true"],
-        )
-        for each in node.args["ifs"]
-    ]
-    return [*found, (None, node.args.get("default") or exp.Null())]
 
 
 def _condition(node: exp.Expr, scope: Scope) -> Value:
@@ -327,11 +293,10 @@ def _function(node: exp.Expr, scope: Scope) -> Value:
         scope.facts.add(value.filled, all_of(each.filled for each in inputs))
     if isinstance(node, exp.DPipe | exp.MD5 | exp.Upper | exp.Lower | exp.Trim | exp.Concat):
         scope.facts.add(all_of(each.filled for each in inputs), value.filled)
+    is_date = isinstance(node, exp.Date | exp.TsOrDsToDate)
     if isinstance(node, exp.DPipe) and not all(each.same for each in inputs):  # A fixed prefix or suffix.
         scope.facts.add(value.same | value.filled, all_of(each.same for each in inputs))
-    elif isinstance(node, exp.Date | exp.TsOrDsToDate) and inputs and inputs[0].kind != "timestamp":
-        _guess_inverse(node, value, inputs, scope)
-    elif not isinstance(node, _MERGING):
+    elif not isinstance(node, _MERGING) or (is_date and inputs and inputs[0].kind != "timestamp"):
         _guess_inverse(node, value, inputs, scope)
     return value._replace(type=_result_type(node))
 

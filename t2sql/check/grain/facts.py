@@ -15,6 +15,10 @@ from sqlglot import exp
 _PASSES = 5  # Plain passes over the rules are the fastest way to settle nearly any query.
 
 
+class TooComplex(Exception):
+    """The derivation passed a limit on its size or its work."""
+
+
 class Reason(NamedTuple):
     """The declaration behind a rule, or what a guess supposes."""
 
@@ -96,7 +100,7 @@ class Facts:
 
     def reasons(self, known: int, goal: int) -> list[Reason]:
         """The declarations that a derivation of `goal` uses."""
-        return [reason for rule in self.derivation(known, goal) for reason in rule[2]]
+        return list(dict.fromkeys(reason for rule in self.derivation(known, goal) for reason in rule[2]))
 
     def derivation(self, known: int, goal: int, guesses: Sequence[Rule] = ()) -> list[Rule]:
         """The rules that lead to `goal`, in order. The SQL is preferred to a test, and a test to a guess."""

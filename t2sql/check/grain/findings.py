@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
+from t2sql.catalog.types import Key
 from t2sql.check.grain.aggregates import Case
 from t2sql.check.grain.culprits import Culprit, culprits, forgotten_condition, repeated_owner
 from t2sql.check.grain.functions import Call
@@ -11,6 +12,7 @@ from t2sql.check.grain.keys import minimal_key
 from t2sql.check.grain.models import Models
 from t2sql.check.grain.probes import guesses_for, suggested_tests
 from t2sql.check.grain.relation import Owner, Term
+from t2sql.check.grain.scope import Source
 from t2sql.check.report import Finding
 from t2sql.check.statement import Statement
 
@@ -109,13 +111,13 @@ def _fan_out(case: Case, term: Term, owner: Owner, call: str, statement: Stateme
             "Aggregate before the rows are repeated.",
         )
     culprit, name = found[0], found[0].source.name
-    notes = [*_join_note(culprit, statement), *_key_note(culprit, case, models)]
+    notes = [*_join_note(culprit, statement), *_key_note(culprit, models)]
     slip = next(filter(None, (forgotten_condition(each, owner, models) for each in found[:3])), None)
     if not term.owners or (term.tally and len(term.owners) > 1):
         message = f"{call} counts pairs of {owner.name} and {name}, which is the count of neither."
         notes.append(f"Example: 2 rows of {owner.name} beside 3 rows of {name} count as 6.")
         return "chasm", message, notes, slip or "Count each before joining, or use count(distinct <key>)."
-    advice = slip or _advice(case, term, owner)
+    advice = slip or _advice(case, term, owner, models)
     if case.call.distinct:
         message = (
             f"{call} hides the repeats of {owner.name}, but it also merges different rows with equal values."
@@ -149,34 +151,31 @@ def _join_note(culprit: Culprit, statement: Statement) -> list[str]:
     span = statement.span(join) if join else None
     if join is None or span is None:
         return []
-    return [
-        f"Line {statement.text.count(chr(10), 0, span.start) + 1} repeats the rows: {_quoted(join, statement)}"
-    ]
+    line = statement.text.count("\n", 0, span.start) + 1
+    return [f"Line {line} repeats the rows: {_quoted(join, statement)}"]
 
 
-def _key_note(culprit: Culprit, case: Case, models: Models) -> list[str]:
+def _key_note(culprit: Culprit, models: Models) -> list[str]:
+    """The key that the query comes nearest to covering, and what it lacks."""
     source = culprit.source
-    if source.model:
-        keys = [(sorted(key.columns), key.source, key.where) for key in models.keys(source.model.name)]
-    else:
-        columns = {name: value.moved(source.move) for name, value in source.relation.columns.items()}
-        derived = minimal_key(
-            source.facts, columns, source.row, given=source.relation.reads, nulls_distinct=True
-        )
-        keys = [(derived, "its SQL", None)] if derived else []
-    if not keys:
+    keys = models.keys(source.model.name) if source.model else _derived_keys(source)
+    fixed = {name for name, _ in source.read()} - set(culprit.loose)
+    key = min(
+        keys, key=lambda each: (len(each.columns - fixed) + bool(each.where), bool(each.where)), default=None
+    )
+    if key is None:
         return []
-    read = {name for name, _ in source.read()} - set(culprit.loose)
-    columns_, origin, where = min(keys, key=lambda key: len(set(key[0]) - read))
-    missing = [name for name in columns_ if name not in read]
-    stated = f"{source.name} has one row for each ({', '.join(columns_)}){f' where {where}' if where else ''}, by {origin}"
-    if missing:
+    where = f" where {key.where}" if key.where else ""
+    stated = f"{source.name} has one row for each ({', '.join(sorted(key.columns))}){where}, by {key.source}"
+    if missing := sorted(key.columns - fixed):
         return [f"{stated}. Nothing here fixes {', '.join(missing)}."]
-    return [
-        f"{stated}. The query lacks that filter."
-        if where
-        else f"{stated}, but any number of rows may have a NULL there."
-    ]
+    return [f"{stated}. The query lacks that filter." if where else f"{stated}, but NULLs may repeat."]
+
+
+def _derived_keys(source: Source) -> tuple[Key, ...]:
+    columns = {name: value.moved(source.move) for name, value in source.relation.columns.items()}
+    key = minimal_key(source.facts, columns, source.row, given=source.relation.reads, nulls_distinct=True)
+    return (Key(frozenset(key), "its SQL"),) if key else ()
 
 
 def _example(case: Case, owner: Owner, name: str) -> str:
@@ -191,26 +190,24 @@ def _example(case: Case, owner: Owner, name: str) -> str:
     return f"{rows} hold 100 and 50. {repeated}, it reads 100, 100 and 50."
 
 
-def _advice(case: Case, term: Term, owner: Owner) -> str:
+def _advice(case: Case, term: Term, owner: Owner, models: Models) -> str:
     if case.call.kind == "count":
-        return f"Write count(distinct <key>) to count {owner.name}, or count(*) to count the joined rows."
+        keys = models.keys(owner.name) if owner.name in models.catalog.models else ()
+        key = next((min(each.columns) for each in keys if len(each.columns) == 1 and not each.where), "<key>")
+        return f"Write count(distinct {key}) to count {owner.name}, or count(*) to count the joined rows."
     advice = f"Take each row of {owner.name} once: aggregate before joining, or filter with EXISTS."
     if term.rate or owner.trait != "row":
         return advice
     return (
         f"{advice} If the column is a price or a rate, meant once for each joined row, declare "
-        "`t2sql: {additive: false}` in its meta, or add the comment `-- t2sql: allow CODE: why` with this finding's code."
+        "`t2sql: {additive: false}` in its meta, or add the comment `-- t2sql: allow CODE: why` "
+        "with this finding's code."
     )
 
 
 def _one(owner: Owner) -> str:
-    return (
-        f"one of {owner.name}"
-        if owner.name.startswith("the ") and owner.name.endswith("s") or " by " in owner.name
-        else owner.name
-        if owner.name.startswith("the ")
-        else f"a row of {owner.name}"
-    )
+    """A name that is not a table's is a plural with its article."""
+    return f"one of {owner.name}" if owner.name.startswith("the ") else f"a row of {owner.name}"
 
 
 def _quoted(node: exp.Expr, statement: Statement) -> str:

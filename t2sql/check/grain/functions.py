@@ -131,7 +131,7 @@ def own_nodes(*roots: exp.Expr | None) -> Iterator[exp.Expr]:
             stack.extend(node.iter_expressions(reverse=True))
 
 
-def output_clauses(select: exp.Select) -> list[exp.Expr]:
+def output_clauses(select: exp.Expr) -> list[exp.Expr]:
     """The clauses that are computed after grouping."""
     clauses = [select.args.get(name) for name in ("having", "qualify", "order", "distinct")]
     return [*select.expressions, *filter(None, clauses), *(select.args.get("windows") or ())]

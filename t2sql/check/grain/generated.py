@@ -35,9 +35,11 @@ def generated(node: exp.Expr, function: exp.Expr, outer: Scope) -> Relation:
         counters |= set(names[:1] if isinstance(function, exp.Posexplode) else ())
         for each in counters & columns.keys():
             facts.add(columns[each].same | scope.link.fixed, position)
-        for each in [each for each in names if each not in counters][: 3 if _is_unnamed(node) else 1] + [
-            "value"
-        ]:
+        elements = [each for each in names if each not in counters]
+        for each in (
+            *(elements[:1] if node.alias_column_names else elements),
+            "value",
+        ):  # FLATTEN's is value.
             if each in columns:
                 columns[each] = columns[each]._replace(type=element_type(function))
                 note_element_key(function, columns[each], position, scope)
@@ -90,10 +92,6 @@ def _elements(function: exp.Expr) -> exp.Expr:
         arguments = [each for each in function.iter_expressions() if each.arg_key not in _NOT_ARGUMENTS]
         return bare(arguments[0]) if len(arguments) == 1 else function
     return function
-
-
-def _is_unnamed(node: exp.Expr) -> bool:
-    return not node.alias_column_names
 
 
 def _column_names(node: exp.Expr, function: exp.Expr) -> list[str]:

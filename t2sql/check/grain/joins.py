@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 
 from sqlglot import exp
 
-from t2sql.check.grain.expressions import alternatives, value_of
+from t2sql.check.grain.conditionals import alternatives
+from t2sql.check.grain.expressions import value_of
 from t2sql.check.grain.facts import Reason, all_of
 from t2sql.check.grain.latest import assume_no_later_row
 from t2sql.check.grain.predicates import assume, equality, when
@@ -88,7 +89,8 @@ def _join(left: Joined, right: Joined, join: exp.Join, scope: Scope) -> Joined:
         side = "LEFT"
     if join.method == "ASOF" or join.args.get("match_condition"):
         side = side or ("LEFT" if join.args.get("match_condition") else "")
-        scope.facts.add(left.row | scope.link.fixed, right.row) if side not in ("RIGHT", "FULL") else None
+        if side in ("", "LEFT"):
+            scope.facts.add(left.row | scope.link.fixed, right.row)
     if not side:
         assume(on, scope)
         return left + right
@@ -134,11 +136,9 @@ def _outer(left: Joined, right: Joined, join: exp.Join, kind: str, scope: Scope)
         facts.add(sides[0].present | left.row, right.row)
         facts.add(sides[1].present | right.row, left.row)
     merged = _merged_keys(on, left, sides, scope) if kind == "FULL" else {}
-    if kind != "FULL":
+    if kind != "FULL" and len(optional[0].sources) == 1:
         _match_by_relationship(on, optional[0], sides[0], scope)
-        assume_no_later_row(optional[0].sources[0].node, on, scope, sides[0].absent) if len(
-            optional[0].sources
-        ) == 1 else None
+        assume_no_later_row(optional[0].sources[0].node, on, scope, sides[0].absent)
     for each, side in zip(optional, sides, strict=True):
         _make_optional(each, side, scope)
     scope.merged |= merged
@@ -197,7 +197,7 @@ def _merged_keys(
 def _match_by_relationship(on: exp.Expr | None, parent: Joined, side: Side, scope: Scope) -> None:
     """A tested foreign key that is not NULL always finds its parent."""
     parts = conjuncts(on)
-    pair = equality(parts[0]) if len(parts) == 1 and len(parent.sources) == 1 else None
+    pair = equality(parts[0]) if len(parts) == 1 else None
     whole = parent.sources[0].relation.whole
     if not pair or not whole or parent.row != parent.sources[0].row:
         return
@@ -210,6 +210,6 @@ def _match_by_relationship(on: exp.Expr | None, parent: Joined, side: Side, scop
     children = {(origin.model, (origin.column,)) for origin in child.origins}
     parents = {(origin.column,) for origin in value_of(theirs, scope).origins if origin.model == whole}
     for join in scope.derivation.catalog.joins_of(whole):
-        if join.enforced and join.parent == whole and join.parent_columns in parents:
-            if (join.child, join.child_columns) in children:
-                scope.facts.add(child.filled, side.present, Reason(join.source))
+        is_ours = (join.child, join.child_columns) in children and join.parent_columns in parents
+        if is_ours and join.enforced and join.parent == whole:
+            scope.facts.add(child.filled, side.present, Reason(join.source))

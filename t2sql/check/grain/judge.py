@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from t2sql.check.grain.facts import Facts, Rule, holds
+from t2sql.check.grain.facts import Facts, Rule, TooComplex, holds
 from t2sql.check.grain.relation import Owner, Term
 
-_MAX_SPLITS = 2000
+_MAX_WORK = 400_000  # rules looked at, while rows are counted across outer joins
 
 
 @dataclass
@@ -22,7 +22,7 @@ class Judge:
     guesses: Sequence[Rule] = ()
     last_resort: Callable[[Owner], bool] | None = None  # for an owner that the facts don't settle
     _proved: dict[tuple[int, int], bool] = field(default_factory=dict, init=False)
-    _splits: int = field(default=0, init=False)
+    _work: int = field(default=0, init=False)
 
     def owners(self, term: Term) -> list[Owner] | None:
         """The rows that enter once each, with the conditions under which they do. None if some may repeat."""
@@ -60,20 +60,22 @@ class Judge:
         return entering if all(map(self.proves, entering)) else None
 
     def _finest(self, units: Sequence[Owner], given: int) -> list[Owner] | None:
-        """Rows can be counted if one table determines the others, and another does where that one is missing."""
+        """Rows can be counted if one table determines the rest, and another where that one is missing."""
         optional = [
             unit for unit in reversed(units) if unit.absent
         ]  # A chain of children ends in its finest.
         for unit in (*(each for each in units if not each.absent), *optional):
+            self._work += len(self.facts.rules) * (1 + len(unit.absent)) if unit.absent else 0
+            if self._work > _MAX_WORK:
+                raise TooComplex
             found = self._once(unit, given, opened=True)
             if found is None:
                 continue
             for absent in unit.absent if len(units) > 1 else ():
-                self._splits += 1
                 known = self.facts.closure(given | absent)
                 others = [each for each in units if not any(holds(bit, known) for bit in each.absent)]
                 if others and not holds(unit.given, known):
-                    more = self._finest(others, given | absent) if self._splits < _MAX_SPLITS else None
+                    more = self._finest(others, given | absent)
                     if more is None:
                         return None
                     found += more

@@ -5,6 +5,7 @@ from sqlglot import exp
 from t2sql.check.grain.expressions import value_of
 from t2sql.check.grain.facts import all_of
 from t2sql.check.grain.ranges import bare, conjuncts
+from t2sql.check.grain.relation import Value
 from t2sql.check.grain.scope import Scope
 
 _OTHER_CLAUSES = ("joins", "laterals", "group", "having", "qualify", "limit", "offset", "sample")
@@ -22,7 +23,8 @@ def assume_no_later_row(table: exp.Expr, condition: exp.Expr | None, scope: Scop
     """No row of `table` meets `condition`. If that compares it with our own rows of the same model,
     then two of those in one group can't differ in the column that orders them."""
     model, rows = table.meta_get("model"), set()
-    grouping, ordering = [], []
+    grouping: list[Value] = []
+    ordering: list[Value] = []
     for part in conjuncts(condition):
         if not isinstance(part, exp.EQ | exp.LT | exp.GT) or table.args.get("sample"):
             return

@@ -6,8 +6,8 @@ from sqlglot import exp
 
 from t2sql.catalog.types import Catalog, Key, Model
 from t2sql.check.grain.declared import with_keys
-from t2sql.check.grain.derivation import Derivation, TooComplex
-from t2sql.check.grain.facts import Facts, all_of
+from t2sql.check.grain.derivation import Derivation
+from t2sql.check.grain.facts import Facts, TooComplex, all_of
 from t2sql.check.grain.judge import Judge
 from t2sql.check.grain.keys import identifying, minimal_key
 from t2sql.check.grain.ranges import conjuncts

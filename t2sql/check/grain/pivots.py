@@ -44,7 +44,7 @@ def _judge_aggregates(pivot: exp.Expr, source: Source, scope: Scope) -> None:
 
 def _unpivoted(pivot: exp.Expr, source: Source, scope: Scope) -> Relation | None:
     """`unpivot (value for name in (a, b))` repeats each row, once for a and once for b."""
-    fields = pivot.args.get("fields") or ()
+    fields = pivot.args.get("fields") or []
     if len(pivot.expressions) != 1 or len(fields) != 1 or isinstance(pivot.expressions[0], exp.Tuple):
         return None
     stacked = [each.unalias() if isinstance(each, exp.Alias) else each for each in fields[0].expressions]

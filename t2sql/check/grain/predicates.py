@@ -105,7 +105,7 @@ def _assume_one(node: exp.Expr, scope: Scope, given: int) -> None:
 
 def _assume_range(value: Value, values: Range, scope: Scope, given: int) -> None:
     facts = scope.facts
-    if values.among == {None}:
+    if values.is_null:
         facts.add(given, value.same | value.empty)
     else:
         facts.add(given, value.filled)
@@ -131,7 +131,7 @@ def _assume_defaulted(node: exp.Expr, subject: exp.Expr, values: Range, scope: S
         if isinstance(subject, exp.Coalesce) and len(subject.expressions) == 1
         else None
     )
-    if default is not None and values.among != {None}:
+    if default is not None and not values.is_null:
         plain = node.transform(lambda each: subject.this.copy() if each == subject else each)
         is_rejected = Range(frozenset({default})).excludes(values)
         assume(plain if is_rejected else exp.or_(plain, subject.this.is_(exp.null())), scope, given)
@@ -152,7 +152,7 @@ def _assume_where_matched(either: exp.Or, scope: Scope, given: int) -> None:
     inside = Scope(scope.derivation, scope.link, scope.node, {source.alias: replace(source, sides=[])})
     for condition, missing in (options, options[::-1]):
         found = range_of(missing)
-        if found and found[1].among == {None}:
+        if found and found[1].is_null:
             assume(condition, inside, given | value_of(found[0], inside).filled)
 
 
@@ -280,7 +280,8 @@ def _guess_disjoint_periods(conditions: list[exp.Expr], scope: Scope, given: int
             if first and last and first.table == last.table and first.name != last.name:
                 source = scope.source(first.table)
                 if source and all(column.table != first.table for column in point.find_all(exp.Column)):
-                    text = f"No test says that the {first.name} to {last.name} ranges of {source.name} never overlap."
+                    ranges = f"the {first.name} to {last.name} ranges of {source.name}"
+                    text = f"No test says that {ranges} never overlap."
                     scope.facts.guess(given | value_of(point, scope).same, source.row, Reason(text))
 
 

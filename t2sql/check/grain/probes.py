@@ -14,13 +14,14 @@ from sqlglot import exp
 
 from t2sql.catalog.types import Model
 from t2sql.check.grain.aggregates import Case, Verdict
+from t2sql.check.grain.conditionals import peeled
 from t2sql.check.grain.culprits import tables_in
 from t2sql.check.grain.declared import unqualified
-from t2sql.check.grain.drafts import Draft, peeled
+from t2sql.check.grain.drafts import Draft
 from t2sql.check.grain.facts import Rule, holds
 from t2sql.check.grain.functions import is_volatile, is_windowed
 from t2sql.check.grain.predicates import equality
-from t2sql.check.grain.ranges import conjuncts, constant
+from t2sql.check.grain.ranges import Range, conjuncts, range_of
 from t2sql.check.grain.relation import Owner
 from t2sql.check.report import Probe
 from t2sql.check.statement import Statement
@@ -139,18 +140,16 @@ def _claims(case: Case, owner: Owner) -> list[Uniqueness]:
         if reason.model is None or not reads:
             return []
         filters = list(_own_filters(reason.table))
-        pinned = {
-            side.name
-            for pair in filter(None, map(equality, filters))
-            if not pair[2]
-            for side, other in (pair[:2], pair[1::-1])
-            if isinstance(side, exp.Column) and constant(other) is not None
-        }
+        pinned = {c.name for c, values in filter(None, map(range_of, filters)) if _is_pinned(c, values)}
         columns = list(dict.fromkeys(read.column for read in reads if read.column not in pinned))
         filled = [name for name in columns if any(r.column == name and holds(r.filled, known) for r in reads)]
         claims.append(Uniqueness(catalog.models[reason.model], columns, filled, filters))
         known |= row
     return claims
+
+
+def _is_pinned(tested: exp.Expr, values: Range) -> bool:
+    return isinstance(tested, exp.Column) and values.among is not None and len(values.among) == 1
 
 
 def _own_filters(table: exp.Expr | None) -> Iterator[exp.Expr]:
@@ -228,26 +227,20 @@ def _repeats(rows: exp.Select, keys: list[exp.Expr], conditions: list[exp.Expr])
 
 def _with_ctes(query: exp.Select, select: exp.Expr) -> exp.Select:
     """Under each WITH that `select` can see."""
-    node: exp.Expr | None = select
-    below: exp.Expr | None = None
-    while node is not None:
+    node, inside = select, None
+    while True:
         if ctes := node.args.get("with_"):
-            cte = below.find_ancestor(exp.CTE) if below else None
-            seen = ctes.expressions
-            while cte is not None and cte.parent is not ctes:
-                cte = cte.find_ancestor(exp.CTE)
-            if cte is not None and cte.index is not None:
-                seen = seen[: cte.index + bool(ctes.args.get("recursive"))]
+            is_recursive = bool(ctes.args.get("recursive"))
+            is_in_them = inside is not None and inside.parent is ctes
+            seen = ctes.expressions[: (inside.index or 0) + is_recursive if inside and is_in_them else None]
             if seen:
                 query = exp.select("*").from_(query.subquery("probed")) if query.args.get("with_") else query
                 query.set(
-                    "with_",
-                    exp.With(
-                        expressions=[each.copy() for each in seen], recursive=ctes.args.get("recursive")
-                    ),
+                    "with_", exp.With(expressions=[each.copy() for each in seen], recursive=is_recursive)
                 )
-        below, node = select, node.parent
-    return query
+        if node.parent is None:
+            return query
+        node, inside = node.parent, node if isinstance(node, exp.CTE) else inside
 
 
 def _in_words(claim: Uniqueness, dialect: str) -> str:

@@ -8,7 +8,8 @@ from sqlglot import exp
 
 from t2sql.catalog.types import Catalog, Key
 from t2sql.check.grain.aggregates import Case
-from t2sql.check.grain.derivation import TooComplex, cases_of
+from t2sql.check.grain.derivation import cases_of
+from t2sql.check.grain.facts import TooComplex
 from t2sql.check.grain.functions import Call, call_of, returns_rows
 from t2sql.check.grain.models import Models
 from t2sql.check.grain.results import repeated_rows

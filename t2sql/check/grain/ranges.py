@@ -14,8 +14,9 @@ _WRAPPERS = (exp.Paren, exp.Alias)
 _ISO_DATE = re.compile(r"\d{4}-\d\d?-\d\d?")
 _FLIPPED: dict[type, type] = {exp.LT: exp.GT, exp.LTE: exp.GTE, exp.GT: exp.LT, exp.GTE: exp.LTE}
 _NEGATED: dict[type, type] = {
-    **{exp.EQ: exp.NEQ, exp.LT: exp.GTE, exp.GT: exp.LTE, exp.NullSafeEQ: exp.NullSafeNEQ},
-    **{exp.NEQ: exp.EQ, exp.GTE: exp.LT, exp.LTE: exp.GT, exp.NullSafeNEQ: exp.NullSafeEQ},
+    one: other
+    for pair in ((exp.EQ, exp.NEQ), (exp.LT, exp.GTE), (exp.GT, exp.LTE), (exp.NullSafeEQ, exp.NullSafeNEQ))
+    for one, other in (pair, pair[::-1])
 }
 
 
@@ -26,6 +27,10 @@ class Range(NamedTuple):
     outside: frozenset[Any] = frozenset()
     low: Bound | None = None
     high: Bound | None = None
+
+    @property
+    def is_null(self) -> bool:
+        return self.among == frozenset({None})
 
     def within(self, other: "Range") -> bool:
         with suppress(TypeError):  # Constants of two types can't be compared.

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from t2sql.check.grain.derivation import Derivation, TooComplex
-from t2sql.check.grain.facts import all_of
+from t2sql.check.grain.derivation import Derivation
+from t2sql.check.grain.facts import TooComplex, all_of
 from t2sql.check.grain.keys import minimal_key
 from t2sql.check.grain.models import Models
 from t2sql.check.report import Finding

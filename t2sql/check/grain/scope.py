@@ -44,7 +44,8 @@ class Side:
         facts.equate(filled, inner.filled | self.present)
         facts.add(empty, inner.empty)
         facts.add(empty | inner.filled, self.absent)
-        return inner._replace(same=same, filled=filled, empty=empty, terms=inner.given(self.present))
+        outer = inner._replace(same=same, filled=filled, empty=empty, terms=inner.given(self.present))
+        return outer._replace(range=None) if inner.range and inner.range.among else outer
 
     def unit(self, inner: Owner) -> Owner:
         return inner._replace(given=inner.given | self.present, absent=(*inner.absent, self.absent))

@@ -25,7 +25,7 @@ def select(node: exp.Select, scope: Scope) -> Relation:
         scope.filters += filters_of(clause.this, scope) if scope.derivation.has_unions else []
         assume(clause.this, scope)
     expanded = _expand([args.get("group")], scope, set())
-    grouped = group(node, scope)
+    group(node, scope)
     if having := args.get("having"):
         assume(having.this, scope)
     for each in own_nodes(*output_clauses(node)):
@@ -46,7 +46,7 @@ def select(node: exp.Select, scope: Scope) -> Relation:
             columns = distinct(columns, scope, rest)
     columns = {name: _owned(value, scope) for name, value in columns.items()}
     only = next(iter(scope.sources.values())) if len(scope.sources) == 1 and not args.get("joins") else None
-    keeps_all = only and not grouped and not any(args.get(clause) for clause in _FILTERING)
+    keeps_all = only and not scope.is_grouped and not any(args.get(clause) for clause in _FILTERING)
     relation = Relation(
         columns,
         scope.identity,

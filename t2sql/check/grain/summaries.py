@@ -6,7 +6,7 @@ from t2sql.check.grain.facts import Facts, Reason, all_of, holds
 from t2sql.check.grain.judge import Judge
 from t2sql.check.grain.keys import minimal_key
 from t2sql.check.grain.overlaps import MAX_FILTERS
-from t2sql.check.grain.relation import Owner, Relation, Template, Term, Value, with_guessed_key
+from t2sql.check.grain.relation import Move, Owner, Relation, Template, Term, Value, with_guessed_key
 
 # Without a bound, fifty CTEs that each read the last one twice would have 2**50 rules.
 MAX_RULES = 1200
@@ -75,9 +75,7 @@ def summarised(facts: Facts, relation: Relation) -> Template:
         scope=None,
         columns={name: value._replace(origins=value.origins[:1]) for name, value in relation.columns.items()},
     )
-    masks: set[int] = set()
-    _moved(relation, lambda bits: masks.add(bits) or bits)  # type: ignore[func-returns-value]
-    kept = all_of(masks)
+    kept = _used_bits(relation)
     places = {bit: 1 << at for at, bit in enumerate(_bits(kept))}
 
     def move(bits: int) -> int:
@@ -99,6 +97,17 @@ def summarised(facts: Facts, relation: Relation) -> Template:
     return Template(summary, _moved(relation, move))
 
 
+def _used_bits(relation: Relation) -> int:
+    found = []
+
+    def note(bits: int) -> int:
+        found.append(bits)
+        return bits
+
+    _moved(relation, note)
+    return all_of(found)
+
+
 def _starts(facts: Facts, relation: Relation, kept: int) -> list[int]:
     values = [*relation.columns.values(), *filter(None, [relation.rest])]
     starts = [relation.row, *(need for need, gives, why in facts.rules if why and holds(need, kept))]
@@ -118,7 +127,7 @@ def _starts(facts: Facts, relation: Relation, kept: int) -> list[int]:
     return [start for start in dict.fromkeys(starts) if start]
 
 
-def _moved(relation: Relation, move) -> Relation:
+def _moved(relation: Relation, move: Move) -> Relation:
     columns = {name: value.moved(move) for name, value in relation.columns.items()}
     return relation.moved(move)._replace(columns=columns, rest=relation.rest and relation.rest.moved(move))
 

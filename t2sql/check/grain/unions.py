@@ -1,6 +1,7 @@
 """Set operations. The facts of a UNION ALL branch are read as "if both rows come from that branch"."""
 
 from collections.abc import Iterator
+from decimal import Decimal
 from itertools import combinations, islice, product
 from typing import NamedTuple
 
@@ -23,17 +24,16 @@ def set_operation(node: exp.SetOperation, scope: Scope) -> Relation:
     first = relations[0]
     facts.add(scope.link.fixed, all_of(each.reads for each in relations))
     if not isinstance(node, exp.Union):  # INTERSECT and EXCEPT keep some rows of the first.
-        if isinstance(node, exp.Intersect):
+        if isinstance(node, exp.Intersect) and not any(each.rest for each in relations):
             for ours, theirs in zip(first.columns.values(), relations[1].columns.values(), strict=False):
-                facts.equate(ours.same, theirs.same, 0) if not first.rest and not relations[
-                    1
-                ].rest and ours.kind == theirs.kind else None
+                if ours.kind == theirs.kind:
+                    facts.equate(ours.same, theirs.same)
         facts.add(0, first.present)
         result = first._replace(whole=None, scope=None)
     elif any(each.rest for each in relations) and not _line_up(relations):
         result = unmodelled(facts, "a UNION of tables whose columns are not all known")
     else:
-        result = union_all(relations, scope, by_name=bool(node.args.get("by_name")))
+        result = _union_all(relations, scope, by_name=bool(node.args.get("by_name")))
     if node.args.get("distinct"):
         scope.row, scope.units, scope.unkeyed = result.row, result.units, result.unkeyed
         columns = distinct(result.columns, scope, result.rest)
@@ -42,7 +42,7 @@ def set_operation(node: exp.SetOperation, scope: Scope) -> Relation:
     return result._replace(present=scope.link.present, reads=scope.link.close())
 
 
-def union_all(relations: list[Relation], scope: Scope, *, by_name: bool = False) -> Relation:
+def _union_all(relations: list[Relation], scope: Scope, *, by_name: bool = False) -> Relation:
     facts = scope.facts
     names = list(
         dict.fromkeys(name for each in (relations if by_name else relations[:1]) for name in each.columns)
@@ -79,16 +79,19 @@ class _Union(NamedTuple):
     def finished(self, at: int) -> Value:
         column = self.columns[at]
         owned = [term for branch in self.branches for term in branch.values[at].given(branch.chosen)]
-        overlaps = [Term((owner,)) for owner in self._few(self._overlaps(at))]
-        overlaps = [term._replace(columns=_sources(self.branches[0].values[at])) for term in overlaps]
+        sources = frozenset().union(*(term.columns for term in owned))
+        overlaps = [Term((owner,), columns=sources) for owner in self._few(self._overlaps(at))]
         ranges = [_range_in(branch, at) for branch in self.branches]
         watches: list[Watch] = []
-        if all(
-            one and other and one.excludes(other) for one, other in combinations(ranges, 2)
-        ):  # It is a tag.
+        is_tag = all(one and other and one.excludes(other) for one, other in combinations(ranges, 2))
+        if is_tag:
             self.facts.add(column.same, self.same_branch)
             watches = [
-                Watch(exp.column("tag").eq(exp.convert(_plain(only))), "tag", branch.chosen)
+                Watch(
+                    exp.column("tag").eq(exp.convert(float(only) if isinstance(only, Decimal) else only)),
+                    "tag",
+                    branch.chosen,
+                )
                 for branch, values in zip(self.branches, ranges, strict=True)
                 for only in (values.among if values and values.among and len(values.among) == 1 else ())
                 if only is not None
@@ -98,7 +101,7 @@ class _Union(NamedTuple):
         return column._replace(terms=(*owned, *overlaps), watches=tuple(watches))
 
     def recounted(self) -> list[Owner]:
-        """What `count(*)` would count twice: rows that two branches select alike, or a branch's own repeats."""
+        """What `count(*)` would count twice: rows that two branches select alike, or a branch's pairs."""
         counted = [self._counted(branch) for branch in self.branches]
         found = self._few(self._selected_alike(counted))
         for branch, units in zip(self.branches, counted, strict=True):
@@ -144,12 +147,9 @@ class _Union(NamedTuple):
 
     def _overlaps(self, at: int) -> Iterator[Owner]:
         for one, other in combinations(self.branches, 2):
-            for ours in one.values[at].terms:
-                for theirs in other.values[at].terms:
-                    if ours.columns and (ours.columns, ours.negated) == (theirs.columns, theirs.negated):
-                        if ours.owners and theirs.owners and not (ours.rate or ours.zero or theirs.zero):
-                            if owner := self._overlap(one, _inside(ours), other, _inside(theirs)):
-                                yield owner
+            for ours, theirs in product(one.values[at].terms, other.values[at].terms):
+                if _is_one_amount(ours, theirs):
+                    yield from filter(None, [self._overlap(one, _inside(ours), other, _inside(theirs))])
 
     def _overlap(self, one: Branch, ours: Owner, other: Branch, theirs: Owner) -> Owner | None:
         return overlap(self.facts, (one, ours), (other, theirs), self.columns, self.same_branch)
@@ -220,6 +220,14 @@ def _range_in(branch: Branch, at: int) -> Range | None:
     return value.range or next(filters, None)
 
 
+def _is_one_amount(ours: Term, theirs: Term) -> bool:
+    """An amount that one branch adds and another takes away is a transfer, not a repeat."""
+    are_amounts = all(
+        term.owners and term.columns and not (term.rate or term.zero) for term in (ours, theirs)
+    )
+    return are_amounts and (ours.columns, ours.negated) == (theirs.columns, theirs.negated)
+
+
 def _inside(term: Term) -> Owner:
     owner = term.owners[0]
     part = owner.parts[0] if owner.parts else owner
@@ -228,7 +236,3 @@ def _inside(term: Term) -> Owner:
 
 def _sources(value: Value | None) -> frozenset[tuple[str, str]]:
     return frozenset().union(*(term.columns for term in value.terms)) if value else frozenset()
-
-
-def _plain(value: object) -> object:
-    return value if isinstance(value, str | bool) or not hasattr(value, "as_tuple") else float(str(value))

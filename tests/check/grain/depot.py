@@ -1,3 +1,4 @@
+# ruff: noqa: E501
 """A small catalog and its data, with a table for each way in which a key can be declared or missing."""
 
 import re

@@ -5,13 +5,13 @@ T2SQL_TEST_EXAMPLES sets the number of examples, and T2SQL_TEST_SEED picks other
 
 import os
 from collections import Counter
+from dataclasses import replace
 
 import duckdb
 import pytest
 from hypothesis import HealthCheck, Phase, given, seed, settings
-from sqlglot import exp
 
-from t2sql.check.grain import predicates, scope
+from t2sql.check.grain import models, scope
 from tests.check.grain import depot
 from tests.check.grain.worlds import DIGIT, worlds
 
@@ -28,6 +28,7 @@ def experiment(examples, tally, *, thorough=True):
         database=None,
         deadline=None,
         phases=[Phase.generate],
+        report_multiple_bugs=False,
         suppress_health_check=list(HealthCheck),
     )
     @given(worlds())
@@ -97,12 +98,13 @@ def entries(values):
 
 
 def describe(world, data):
-    tables = [
-        f"{m.name}: {m.sql or ([(''.join(sorted(k.columns)), k.where, k.nulls_distinct) for k in m.keys], [c.name for c in m.columns.values() if c.not_null])}"
-        for m in world.models
-    ]
-    data = [f"{name}: {[tuple(row.values())[:3] for row in rows]}" for name, rows in data.items()]
-    return "\n".join([world.query, *tables, *data])
+    lines = [world.query]
+    for model in world.models:
+        filled = [column.name for column in model.columns.values() if column.not_null]
+        keys = [(key.source, key.nulls_distinct) for key in model.keys]
+        rows = [tuple(row.values())[:3] for row in data.get(model.name, ())]
+        lines.append(f"{model.name}: {model.sql or (keys, filled, rows)}")
+    return "\n".join(lines)
 
 
 def test_safe_never_meets_a_repeated_row_and_fixes_are_right():
@@ -112,27 +114,21 @@ def test_safe_never_meets_a_repeated_row_and_fixes_are_right():
     assert min(tally["safe"], tally["fixed"], tally["with a repeated row"]) > EXAMPLES / 50
 
 
-def nulls_never_match(monkeypatch):
-    real = predicates.equate
-    monkeypatch.setattr(predicates, "equate", lambda *values, null_safe=False: real(*values))
+def half_a_key_is_a_key(monkeypatch):
+    real = models.with_keys
+
+    def halved(facts, relation, model, catalog):
+        keys = tuple(replace(key, columns=frozenset(sorted(key.columns)[:1])) for key in model.keys)
+        return real(facts, relation, replace(model, keys=keys), catalog)
+
+    monkeypatch.setattr(models, "with_keys", halved)
 
 
 def on_filters_the_preserved_side(monkeypatch):
     monkeypatch.setattr(scope.Link, "value", lambda self, outer, alias: outer)
 
 
-def or_is_and(monkeypatch):
-    real = predicates.conjuncts
-    monkeypatch.setattr(
-        predicates,
-        "conjuncts",
-        lambda node: [
-            leaf for part in real(node) for leaf in (part.flatten() if isinstance(part, exp.Or) else [part])
-        ],
-    )
-
-
-@pytest.mark.parametrize("break_rule", [on_filters_the_preserved_side])
+@pytest.mark.parametrize("break_rule", [half_a_key_is_a_key, on_filters_the_preserved_side])
 def test_a_rule_broken_on_purpose_is_caught(break_rule, monkeypatch):
     break_rule(monkeypatch)
     with pytest.raises(AssertionError, match="A row is repeated"):

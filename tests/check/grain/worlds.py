@@ -180,7 +180,8 @@ def subquery_condition(world, aliases):
             f"{ours}.{one} in (select {alias}.{other} from {table} where {condition(world, [alias])})",
             f"exists (select 1 from {table} where {condition(world, [alias, ours])})",
             f"not exists (select 1 from {table} where {condition(world, [alias, ours])})",
-            f"not exists (select 1 from {table} where {alias}.{other} = {ours}.{other} and {alias}.{one} > {ours}.{one})",
+            f"not exists (select 1 from {table} where {alias}.{other} = {ours}.{other} "
+            f"and {alias}.{one} > {ours}.{one})",
         ]
     )
 
@@ -243,8 +244,10 @@ def select(world, depth, outer=(), shapes=None):
         "total": f"select max({a}) as a, min({b}) as b, count(*) as c, {total} as v {source}",
         "rank": f"select {plain}, {v} as v {source} qualify {ranking}() over (partition by {listed} "
         f"{order if ranking == 'row_number' else f'order by {c}'}) = 1",
-        "number": f"select {a} as a, {b} as b, row_number() over (partition by {listed} {order}) as c, {v} as v {source}",
-        "window": f"select {plain}, {total} over (partition by {listed} {world.pick(['', '', f'order by {c}'])}) as v {source}",
+        "number": f"select {a} as a, {b} as b, row_number() over (partition by {listed} {order}) as c, "
+        f"{v} as v {source}",
+        "window": f"select {plain}, {total} over (partition by {listed} "
+        f"{world.pick(['', '', f'order by {c}'])}) as v {source}",
         "limit": f"select {plain}, {v} as v {source} {order} limit {world.pick([1, 1, 2])}",
         "on": f"select distinct on ({listed}) {plain}, {v} as v {source} {order}",
     }[shape]
