@@ -30,7 +30,8 @@ def summarize(answer: Answer) -> str:
 
     total = _total(shape, rows, measure)
     label = shape.outputs[measure].label
-    sentences = [] if total is None else [say("summary.total", label=label, total=shape.text(total, measure))]
+    opening = "summary.subtotal" if answer.query and answer.query.where else "summary.total"
+    sentences = [] if total is None else [say(opening, label=label, total=shape.text(total, measure))]
     if _is_series(answer, shape, valued, names):
         sentences += _trend(answer, shape, valued, names[0], measure)
     else:
@@ -85,7 +86,8 @@ def _trend(answer: Answer, shape: Shape, rows: list[Row], time: int, measure: in
     """Only whole periods are compared."""
     output, say = shape.outputs[measure], shape.words.say
     cut = _cut_periods(answer, shape.outputs[time].grain)
-    whole = [row for row in rows if row[time] is not None and row[time] not in cut]
+    begun = [row for row in rows if row[time] is not None and not _is_future(row[time], answer.today)]
+    whole = [row for row in begun if row[time] not in cut]
     sentences = []
     if len(whole) > 1:
         first, last, change = whole[0], whole[-1], ""
@@ -106,6 +108,10 @@ def _trend(answer: Answer, shape: Shape, rows: list[Row], time: int, measure: in
     return list(map(sentence_case, sentences))
 
 
+def _is_future(start: object, today: date | None) -> bool:
+    return isinstance(start, date) and today is not None and start.toordinal() > today.toordinal()
+
+
 def _cut_periods(answer: Answer, grain: str | None) -> set[date]:
     """The first days of the periods that today, or an end of the range asked, falls inside."""
     if not grain or grain in ("hour", "day"):
@@ -121,10 +127,10 @@ def _leader(
 ) -> str:
     query, say = answer.query, shape.words.say
     values = [row[measure] for row in rows]
-    rising = values == sorted(values) and values[0] < values[-1]
-    lowest = rising and (
-        not query or any(not o.descending and o.by in query.measures for o in query.order[:1])
-    )
+    if query:
+        lowest = any(not order.descending and order.by in query.measures for order in query.order[:1])
+    else:
+        lowest = values == sorted(values) and values[0] < values[-1]
     best = min(values) if lowest else max(values)
     leaders = [row for row in rows if row[measure] == best]
     leader = say(

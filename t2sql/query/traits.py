@@ -38,6 +38,11 @@ def is_fraction(measure: Measure, catalog: Catalog) -> bool:
     return isinstance(measure, Share)
 
 
+def names_a_unit(column: str) -> bool:
+    """Amounts in different currencies or units of measure have no total."""
+    return not {"currency", "ccy", "uom"}.isdisjoint(column.lower().split("_"))
+
+
 def metric_named(name: str, catalog: Catalog) -> Metric:
     if name not in catalog.metrics:
         raise Stop("refused", "unknown_name", f"There is no metric named {name}.", missing=[name])

@@ -73,6 +73,18 @@ def free(columns, rows):
             "전체 무게는 2,000입니다. 무게는 oak가 1,500.50으로 가장 높습니다(전체의 75.0%).",
         ),
         (answer([SUM], [(None,)], status="empty"), "No data matches."),
+        (
+            answer([KIND, PART], [("a", 1), ("b", 1)], Query((WEIGHT,), order=(Order(WEIGHT),), limit=2)),
+            "Of the 2 rows shown: 2 groups tie for the lowest weight, 1.",
+        ),
+        (
+            answer([MONTH, PART], [(date(2023, 12, 1), 5), *MONTHS], today=date(2024, 2, 9)),
+            "Weight went from 5 in 2023-12 to 10 in 2024-01 (+100.0%). 2024-02 is incomplete, at 40.",
+        ),
+        (
+            answer([MONTH, SUM], MONTHS, Query((WEIGHT,), where=(Period(date(2024, 1, 1)),))),
+            "Across these rows, weight is 65. Weight went from 10 in 2024-01 to 15 in 2024-03 (+50.0%).",
+        ),
         (free("kind n", KINDS), "Of the 3 rows shown: oak has the highest n, 1,500.50."),
         (
             free("year tree_id n", [(2024, 7, 3), (2025, 8, 1)]),

@@ -4,6 +4,7 @@ import duckdb
 import pytest
 import sqlglot
 
+import t2sql
 from t2sql.catalog.types import Catalog
 from t2sql.check.access import Access
 from t2sql.check.checker import Checker
@@ -111,3 +112,10 @@ def test_other_dialects_mean_the_same(transit, adapter):
             sql = compiler.compile(query, TODAY).sql
             rows = database.execute(sqlglot.transpile(sql, adapter, "duckdb")[0]).fetchall()
             assert plain(rows) == expected, f"{name}\n{sql}"
+
+
+def test_amounts_in_different_currencies_have_no_total(build_project):
+    rows = "select * from (values ('EUR', 5), ('KRW', 7000)) t(currency_code, price)"
+    pipeline = t2sql.load(build_project({"models/sales.sql": rows}, "run"))
+    answer = pipeline.run(ask(by("sales.currency_code"), total("sales.price"), count("sales")))
+    assert [output.additive for output in answer.outputs] == [False, False, True]
