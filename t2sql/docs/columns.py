@@ -40,8 +40,7 @@ class ColumnTexts:
 
     def names(self, model: Model) -> dict[str, Name]:
         """The columns that the role may see, whether the YAML lists them or only the SQL does."""
-        fields = relation_of(self._catalog.models[model.name], self._catalog).fields
-        return {key: each.name for key, each in fields.items() if self._shows(model.name, key)}
+        return self._workspace.access.visible.derived("column-names", self._all_names)[model.name]
 
     def text(self, model: Model, column: str) -> str | None:
         """From the nearest model with words for it, as long as the values are copied unchanged."""
@@ -72,6 +71,13 @@ class ColumnTexts:
         for name, text in _last_object(writer.complete(_INSTRUCTIONS, request)).items():
             if name.lower() in blank and isinstance(text, str) and self._is_fit(text):
                 self._inherited[model.name, name.lower()] = _quoted(text, BY_LLM)
+
+    def _all_names(self) -> dict[str, dict[str, Name]]:
+        return {name: self._names(name) for name in self._workspace.access.visible.models}
+
+    def _names(self, model: str) -> dict[str, Name]:
+        fields = relation_of(self._catalog.models[model], self._catalog).fields
+        return {key: each.name for key, each in fields.items() if self._shows(model, key)}
 
     def _original(self, copy: Origin) -> Origin | None:
         lineage = self._lineage(copy[0]).get(copy[1])

@@ -21,7 +21,7 @@ from t2sql.docs.columns import ColumnTexts
 from t2sql.docs.notes import Notes
 from t2sql.docs.properties import Properties, Wanted, WantedColumn
 from t2sql.docs.proposals import Proposal, propose_tests, with_tests
-from t2sql.docs.yaml_text import BOM
+from t2sql.docs.yaml_text import BOM, Uneditable
 from t2sql.errors import SetupError, Stop
 from t2sql.files import digest
 from t2sql.project.inputs import variables_read
@@ -43,6 +43,10 @@ class Enrichment:
         self._exposures_path = models / EXPOSURES_FILE
         self._packages = self._folder("packages-install-path", "dbt_packages").resolve()
         self.warnings: list[str] = []
+        own = (self._parts.catalog.models[model.name] for versions in self._families for model in versions)
+        if unread := [model.name for model in own if model.kind == "model" and model.sql is None]:
+            names = ", ".join(unread[:5]) + f" and {len(unread) - 5} more" * (len(unread) > 5)
+            self.warnings.append(f"Only the YAML is used for {names}: dbt gave no SQL without a warehouse.")
 
     def propose_tests(self, most: int) -> list[Proposal]:
         notes = Notes(self._parts, self._questions)
@@ -55,7 +59,7 @@ class Enrichment:
         except (Stop, SetupError) as error:
             self.warnings.append(f"No tests are proposed, because the warehouse cannot be probed: {error}")
             return []
-        proposals, warnings = propose_tests(built, self._parts.checker.keys, uses, most)
+        proposals, warnings = propose_tests(built, notes.keys, uses, most)
         self.warnings += warnings
         return proposals
 
@@ -90,8 +94,12 @@ class Enrichment:
             if path.is_relative_to(self._packages):
                 continue
             before = read_saved(path)
-            file = Properties(before or "")
-            edits.append(Change(path, before, file.enriched(wanted)))
+            try:
+                file = Properties(before or "")
+                edits.append(Change(path, before, file.enriched(wanted)))
+            except Uneditable as reason:
+                self.warnings.append(f"Left {self.name_of(path)} as it is: {reason}.")
+                continue
             texts |= file.blocks
             self.warnings += [f"{self.name_of(path)}: left {each}." for each in file.skipped]
         # A block that is still referred to must exist, even if its model is now disabled or hidden.

@@ -10,6 +10,7 @@ from t2sql.catalog.types import Catalog, Join, Metric, Model
 from t2sql.docs.markdown import code, prose, sql_block
 from t2sql.llm.privacy import HiddenNames
 from t2sql.plan.verified.questions import Listing
+from t2sql.query.links import KeysOf, Links
 from t2sql.workspace import Workspace
 
 # `persist_docs` copies a description to the warehouse, and BigQuery takes 16,384 characters.
@@ -18,9 +19,14 @@ MOST_CHARACTERS = {"list": 2400, "questions": 6000}
 
 class Notes:
     def __init__(self, workspace: Workspace, questions: list[Listing]) -> None:
-        self._access, self._keys = workspace.access, workspace.checker.keys
+        self._access = workspace.access
         self._catalog = catalog = workspace.access.visible
-        self._links = workspace.compiler.graph.links
+        # Deriving keys is most of a run, and `--write` usually follows a look at the diff.
+        keys = catalog.derived(
+            "keys", lambda: {name: workspace.checker.keys(name) for name in catalog.models}
+        )
+        self.keys: KeysOf = lambda name: keys.get(name, ())
+        self._links = Links(catalog, self.keys)
         self._hidden = HiddenNames(workspace.catalog, catalog)
         self.metrics: dict[str, list[Metric]] = defaultdict(list)
         self.questions: dict[str, list[Listing]] = defaultdict(list)
@@ -62,7 +68,7 @@ class Notes:
             yield from ("#### Verified questions", *shown)
 
     def _grain(self, model: Model) -> str:
-        keys = self._keys(model.name)
+        keys = self.keys(model.name)
         if any(not key.columns and not key.where for key in keys):
             return "**One row** in all."
         # In a short list of constants, many a column is unique by chance.

@@ -12,7 +12,7 @@ import yaml
 
 BOM = "\ufeff"
 _NULLS = ("", "~", "null", "Null", "NULL")
-_LINE_END = re.compile(r"\r?\n")
+_LINE_END = re.compile(r"\r\n?|\n")
 _PROPERTIES = re.compile(r"(?:[&!][^\s,\]}]*(?:\s|#.*)*)*")  # anchors and tags, and the gap after them
 _PLAIN = re.compile(r"(?!(?i:null|true|false|yes|no|on|off|y|n)$)[^\W\d]\w*(\('[\w', =]*'\))?")
 
@@ -63,7 +63,7 @@ class YamlText:
 
     def __init__(self, saved: str) -> None:
         self._bom, self._text = BOM * saved.startswith(BOM), saved.removeprefix(BOM)
-        self._line_end = "\r\n" if "\r\n" in saved else "\n"
+        self._line_end = first[0] if (first := _LINE_END.search(saved)) else "\n"
         self._edits: list[tuple[int, int, int, str]] = []  # start, order among those at one place, end, text
         self.root = _parse(self._text)
 
@@ -90,8 +90,8 @@ class YamlText:
         _require_own(scalar)
         assert scalar.parent
         if scalar.style in ("|", ">"):
-            body = self._text[scalar.start : scalar.end].partition("\n")[2]
-            indent = min(len(line) - len(line.lstrip(" ")) for line in body.split("\n") if line.strip())
+            body = _LINE_END.split(self._text[scalar.start : scalar.end])[1:]
+            indent = min(len(line) - len(line.lstrip(" ")) for line in body if line.strip())
             at = self._end_of_line(scalar.start + len(self._text[scalar.start : scalar.end].rstrip()))
             self._replace(at, at, 2 * self._line_end + " " * indent + jinja)
             return
@@ -117,7 +117,10 @@ class YamlText:
         for start, _, end, text in sorted(self._edits, key=lambda edit: edit[:2]):
             parts += [self._text[done:start], text]
             done = end
-        return "".join([self._bom, *parts, self._text[done:]])
+        text = "".join([*parts, self._text[done:]])
+        if self._edits:
+            _parse(text)  # No layout, however odd, may cost the user a valid file.
+        return self._bom + text
 
     def _extend(self, collection: Node, more: dict[str, object] | list[object]) -> None:
         if collection.style != "flow":
@@ -138,7 +141,8 @@ class YamlText:
         self._edits.append((start, 0, end, text))
 
     def _indent_of(self, collection: Node) -> int:
-        return collection.start - self._text.rfind("\n", 0, collection.start) - 1
+        newline = self._text.rfind("\n", 0, collection.start)
+        return collection.start - max(newline, self._text.rfind("\r", newline + 1, collection.start)) - 1
 
     def _end_of_line(self, at: int) -> int:
         match = _LINE_END.search(self._text, at)
@@ -150,7 +154,7 @@ def _parse(text: str) -> Node:
     document = Node("list", 0, 0, "", None)
     opened = [document]
     anchors: dict[str | None, Node] = {}
-    for event in yaml.parse(text, yaml.CSafeLoader):
+    for event in _events(text):
         if isinstance(event, yaml.CollectionEndEvent):
             node = opened.pop()
             node.end = opened[-1].last = _end_of(event) if node.style else node.last
@@ -164,6 +168,13 @@ def _parse(text: str) -> Node:
             opened[-1].last = node.end
             opened += [node] * (node.kind != "scalar")
     return document.children[0] if document.children else Node("scalar", 0, 0, "", None)
+
+
+def _events(text: str) -> Iterator[yaml.Event]:
+    try:
+        yield from yaml.parse(text, yaml.CSafeLoader)
+    except yaml.YAMLError as error:
+        raise Uneditable("it would not be valid YAML") from error
 
 
 def _node(event: Any, parent: Node, text: str) -> Node:

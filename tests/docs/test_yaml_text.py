@@ -39,7 +39,7 @@ def only_gained(before, after):
 
 
 def spellings(text):
-    return text, text.rstrip("\n"), "\ufeff" + text.replace("\n", "\r\n")
+    return text, text.rstrip("\n"), text.replace("\n", "\r"), "\ufeff" + text.replace("\n", "\r\n")
 
 
 @pytest.mark.parametrize(
