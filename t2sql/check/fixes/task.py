@@ -8,7 +8,7 @@ from t2sql.check.grain.aggregates import Case
 from t2sql.check.grain.culprits import culprits, forgotten_condition, repeated_owner
 from t2sql.check.grain.drafts import Draft
 from t2sql.check.grain.facts import holds
-from t2sql.check.grain.functions import own_nodes
+from t2sql.check.grain.functions import WRAPPERS, call_of, own_nodes
 from t2sql.check.grain.models import Models
 from t2sql.check.grain.relation import Owner, Term
 from t2sql.check.grain.scope import Scope
@@ -47,6 +47,7 @@ class Task(NamedTuple):
             each
             for each in own_nodes(*self.outputs)
             if each == node
+            and not (isinstance(each.parent, WRAPPERS) and each.arg_key == "this")
             and (each.parent if isinstance(each.parent, exp.Window) and each.arg_key == "this" else None)
             == window
         ]
@@ -81,12 +82,48 @@ def task_for(cases: list[Case], draft: Draft, models: Models) -> Task | None:
         if case.verdict == "unsafe"
     }
     for case, repeated in owners.items():
+        if _is_a_row_count(case, repeated[0]) or _may_cancel_out(case, repeated[0], cases, draft):
+            return None
         for term, owner in zip(case.repeated, repeated, strict=True):
             if not _is_curable(case, term, owner):
                 return None
             if any(forgotten_condition(culprit, owner, models) for culprit in culprits(case, owner)):
                 return None
     return Task(draft, cases, owners)
+
+
+def _is_a_row_count(case: Case, owner: Owner) -> bool:
+    """`count(c.id) .. group by c.id` stands for `count(*)`. Taking each row once would make it 1."""
+    return case.call.kind == "count" and case.facts.implies(case.judge.group | owner.given, owner.row)
+
+
+def _may_cancel_out(case: Case, owner: Owner, cases: list[Case], draft: Draft) -> bool:
+    """In `sum(total) / count(*)` both sides hold the repeats. Taking them out of one would mix two grains."""
+    partners = {
+        other.call.node
+        for other in cases
+        if other.verdict == "safe"
+        and any(
+            other.call.kind == "count"
+            or term.tally
+            or not term.owners
+            or owner.row in {o.row for o in term.owners}
+            for term in other.input.terms
+        )
+    }
+    partners |= {  # max(line_count)
+        node
+        for node, value in case.scope.values.items()
+        if value.type == "bigint" and (call := call_of(node)) and call.kind == "pick"
+    }
+    items = {item.alias: item for item in case.scope.node.expressions}
+    for ratio in draft.statement.find(exp.Div, exp.IntDiv, exp.SafeDivide):
+        is_outside = ratio.parent_select is not case.scope.node
+        named = [items.get(column.name) for column in ratio.find_all(exp.Column) if is_outside]
+        nodes = set(own_nodes(ratio, *named))
+        if case.call.node in nodes and not nodes.isdisjoint(partners):
+            return True
+    return False
 
 
 def _is_curable(case: Case, term: Term, owner: Owner) -> bool:

@@ -14,7 +14,7 @@ from t2sql.check.grain.facts import Facts, Reason, all_of
 from t2sql.check.grain.functions import Call
 from t2sql.check.grain.judge import Judge
 from t2sql.check.grain.predicates import when
-from t2sql.check.grain.relation import Owner, Term, Value, unknown_value
+from t2sql.check.grain.relation import Owner, Term, Value
 from t2sql.check.grain.scope import Scope
 
 Verdict = Literal["safe", "unproven", "unsafe"]
@@ -68,13 +68,6 @@ def input_of(call: Call, scope: Scope) -> Input:
     owned = reduce(terms.multiplied, [value.terms for value in values], terms.CONSTANT)
     if call.kind != "sum":
         owned = terms.nonzero(owned) if owned else owned
-    tables = {column.table for argument in call.arguments for column in argument.find_all(exp.Column)}
-    if (
-        tables
-        and not any(a.find(exp.Query) for a in call.arguments)
-        and tables.isdisjoint({"", *scope.sources})
-    ):
-        owned = unknown_value(scope.facts, "the outer query").terms  # It aggregates that query's rows.
     live = tuple(term._replace(given=term.given | given) for term in owned if not term.zero)
     return Input(values, live, given)
 
@@ -97,7 +90,8 @@ def judged(call: Call, read: Input, keys: list[exp.Expr], scope: Scope) -> Case:
             case.proof += scope.facts.reasons(known, judge.goals(owner)[0 if owner.trait == "inner" else -1])
     if case.repeated:
         _classify(case, scope)
-    scope.derivation.cases.append(case)
+    if not _belongs_outside(call, scope):
+        scope.derivation.cases.append(case)
     return case
 
 
@@ -120,6 +114,12 @@ def finest_owner(term: Term, facts: Facts) -> list[Owner]:
         (o for o in term.owners if facts.implies(o.row | o.given | term.given, rows)), term.owners[0]
     )
     return [each._replace(given=each.given | finest.given | term.given) for each in finest.parts or (finest,)]
+
+
+def _belongs_outside(call: Call, scope: Scope) -> bool:
+    """In `(select sum(o.total))` the sum is over the rows of the query around it, where nothing judges it."""
+    tables = {column.table for column in call.node.find_all(exp.Column)}
+    return bool(tables) and tables <= scope.link.reads.keys() - {""}
 
 
 def _owners(judge: Judge, term: Term, scope: Scope) -> list[Owner] | None:

@@ -10,6 +10,7 @@ from t2sql.check.grain.relation import Value
 MONTHS = ("MONTH", "QUARTER", "YEAR")
 TRUNCATIONS = (exp.DateTrunc, exp.TimestampTrunc, exp.DatetimeTrunc)
 PARTS = (exp.Extract, exp.Year, exp.Quarter, exp.Month, exp.Week, exp.Day, exp.DayOfWeek, exp.Hour)
+MOMENTS = (exp.CurrentTimestamp, exp.TimeToUnix, exp.StrToUnix, exp.UnixSeconds, exp.UnixMillis, exp.UnixDate)
 
 _FINER = {"WEEK": "DAY", "MONTH": "DAY", "QUARTER": "MONTH", "YEAR": "QUARTER"}
 _FORMATS = {"%Y": "YEAR", "%Y%m": "MONTH", "%Y%m01": "MONTH", "%Y%m%d": "DAY"}

@@ -20,6 +20,8 @@ from t2sql.check.grain.scope import Side
 if TYPE_CHECKING:
     from t2sql.check.grain.scope import Scope
 
+COLLATED = "text collate"
+
 _DATE_SHIFTS = (
     exp.DateAdd,
     exp.DateSub,
@@ -111,7 +113,8 @@ def _null(node: exp.Expr, scope: Scope) -> Value:
 def _volatile(scope: Scope) -> Value:
     if scope.is_join_condition or scope.link.reads:
         scope.link.reads[""] = scope.facts.bit()
-    return computed(scope, [Value(scope.identity, 0)], terms.CONSTANT)
+    is_joining = scope.sources and not scope.units  # Its rows are not known yet.
+    return computed(scope, [Value(scope.facts.bit() if is_joining else scope.identity, 0)], terms.CONSTANT)
 
 
 def _cast(node: exp.Cast, scope: Scope) -> Value:
@@ -209,8 +212,24 @@ def _coalesce(node: exp.Coalesce, scope: Scope) -> Value:
 
 def _either(node: exp.Expr, scope: Scope) -> Value:
     inputs = [value_of(argument, scope) for argument in node.iter_expressions()]
-    type_ = None if isinstance(node, exp.Array) else inputs[0].type
+    type_ = None if isinstance(node, exp.Array | exp.Tuple) else inputs[0].type
     return computed(scope, inputs, terms.added(*(each.terms for each in inputs)), type_)
+
+
+def _field(node: exp.Expr, scope: Scope) -> Value:
+    """A struct belongs to the finest of its fields, but a field that is taken out may be any of them."""
+    value, whole = _function(node, scope), value_of(node.this, scope)
+    if isinstance(node.this, exp.Identifier) or all(
+        term.tally or len(term.owners) < 2 for term in whole.terms
+    ):
+        return value
+    return value._replace(terms=tuple(t._replace(owners=(owner,)) for t in whole.terms for owner in t.owners))
+
+
+def _sign(node: exp.Sign, scope: Scope) -> Value:
+    """It is a flag, and so owns no product."""
+    value = _function(node, scope)
+    return value._replace(terms=tuple(term._replace(tally=bool(term.owners)) for term in value.terms))
 
 
 def _null_if(node: exp.Nullif, scope: Scope) -> Value:
@@ -310,11 +329,13 @@ def _guess_inverse(node: exp.Expr, value: Value, inputs: list[Value], scope: Sco
 
 
 def _result_type(node: exp.Expr) -> str | None:
+    if isinstance(node, dates.MOMENTS) or (isinstance(node, exp.Extract) and node.name.upper() == "EPOCH"):
+        return "timestamp"
     if isinstance(node, (*dates.PARTS, exp.DateDiff, exp.Length)):
         return "integer"
     if isinstance(node, exp.Date | exp.TsOrDsToDate | exp.CurrentDate | exp.LastDay):
         return "date"
-    return "timestamp" if isinstance(node, exp.CurrentTimestamp) else None
+    return COLLATED if isinstance(node, exp.Collate) else None
 
 
 Rule = Callable[[Any, "Scope"], Value]
@@ -328,7 +349,9 @@ _RULES: list[tuple[Any, Rule]] = [
     (exp.Div | exp.SafeDivide, _quotient),
     (exp.Mul, _product),
     (exp.Coalesce, _coalesce),
-    (exp.Greatest | exp.Least | exp.Array, _either),
+    (exp.Greatest | exp.Least | exp.Array | exp.Tuple, _either),
+    ((exp.Dot, exp.Bracket, exp.JSONExtract, exp.JSONExtractScalar, exp.StructExtract), _field),
+    (exp.Sign, _sign),
     (exp.Nullif, _null_if),
     (CASES, _case),
     (exp.Query, _subquery),

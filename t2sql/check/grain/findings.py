@@ -1,5 +1,6 @@
 """Puts a case that is not safe into words."""
 
+import re
 from collections.abc import Sequence
 
 from sqlglot import exp
@@ -212,5 +213,8 @@ def _one(owner: Owner) -> str:
 
 def _quoted(node: exp.Expr, statement: Statement) -> str:
     span = statement.span(node)
-    text = " ".join((statement.text[span.start : span.end] if span else node.sql(statement.dialect)).split())
+    text = " ".join(statement.text[span.start : span.end].split()) if span else ""
+    # The names of some functions don't know their place in the text.
+    if not re.match(r"\w+\s*\(" if isinstance(node, exp.Func) else ".", text):
+        text = node.sql(statement.dialect)
     return text if len(text) <= _MAX_QUOTE else text[: _MAX_QUOTE - 3] + "..."

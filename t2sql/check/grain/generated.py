@@ -2,11 +2,11 @@
 
 from sqlglot import exp
 
-from t2sql.check.grain import dates
+from t2sql.check.grain import dates, terms
 from t2sql.check.grain.expressions import value_of
 from t2sql.check.grain.facts import Reason, all_of
 from t2sql.check.grain.ranges import bare, constant
-from t2sql.check.grain.relation import Owner, Relation, Value, column_of
+from t2sql.check.grain.relation import Owner, Relation, Term, Value, column_of
 from t2sql.check.grain.scope import Link, Scope
 
 _SERIES = (exp.GenerateSeries, exp.GenerateDateArray, exp.GenerateTimestampArray)
@@ -25,6 +25,10 @@ def generated(node: exp.Expr, function: exp.Expr, outer: Scope) -> Relation:
     owner, names = element_owner(inputs, row, name), _column_names(node, function)
     columns = {each: column_of(facts, owner, name, each) for each in (*names, "")}
     facts.add(row, all_of(value.same for value in columns.values()))
+    owned = [term for term in terms.added(*(each.terms for each in inputs)) if term.owners]
+    if len(owned) > 1:  # Each element has the owner of the value that it came from.
+        apart = tuple(Term((element_owner([Value(0, 0, (term,))], row, name),)) for term in owned)
+        columns = {each: value._replace(terms=apart) for each, value in columns.items()}
     rest: Value | None = columns.pop("")
     if isinstance(function, exp.Values):
         _note_keys(function, columns, position, scope)
@@ -106,7 +110,9 @@ def _column_names(node: exp.Expr, function: exp.Expr) -> list[str]:
 
 def _note_keys(values: exp.Values, columns: dict[str, Value], position: int, scope: Scope) -> None:
     rows = [tuple(constant(cell) for cell in row.expressions) for row in values.expressions]
-    for column, cells in zip(columns.values(), zip(*rows, strict=False), strict=False):
+    for (name, column), cells in zip(list(columns.items()), zip(*rows, strict=False), strict=False):
+        if isinstance(cells[0], str):
+            columns[name] = column._replace(type="text")
         if _all_differ(list(cells)):
             scope.facts.add(column.same | scope.link.fixed, position)
     if len(rows) == 1:

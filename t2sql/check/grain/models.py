@@ -20,13 +20,12 @@ from t2sql.check.grain.relation import (
     Value,
     column_of,
     table,
-    unlisted,
+    unmodelled,
 )
+from t2sql.check.grain.stored import as_in_parents, owners_only, versioned
 from t2sql.check.grain.summaries import MAX_RULES, as_one_table, summarised, with_own_values
 from t2sql.check.resolve import resolve_model
 from t2sql.check.statement import Statement
-
-_SNAPSHOT_COLUMNS = ("dbt_scd_id", "dbt_updated_at", "dbt_valid_from", "dbt_valid_to", "dbt_is_deleted")
 
 
 class Models:
@@ -90,22 +89,28 @@ class Models:
 
     def _derived(self, model: Model) -> Template | None:
         statement = resolve_model(model, self.catalog) if model.kind == "model" else None
-        if statement is None or statement.unexpanded:
+        if statement is None:
             return None
-        derivation = Derivation(self, model)
         try:
-            relation = derivation.query(statement.tree, None)
+            template = None if statement.unexpanded else self._from_sql(model, statement)
         except (TooComplex, RecursionError):
-            return None
-        template = self._declared(model, derivation.facts, relation)
-        if _is_of_pairs(model, statement, derivation.facts, relation):
-            flaw = Flaw("chasm", f"the model {model.name} joins independent branches, so its rows are pairs")
-            units = (template.relation.units[0]._replace(flaw=flaw),)
-            template = Template(template.facts, template.relation._replace(units=units))
-        if model.materialized == "incremental":
+            template = None
+        if template is None:  # Its SQL may well carry values down, and there is no telling which.
             facts = Facts()
-            return self._declared(model, facts, _owners_only(template.relation, facts, model.name))
+            return self._declared(model, facts, unmodelled(facts, model.name))
+        if model.materialized == "incremental" or model.outdated:
+            facts = Facts()
+            return self._declared(model, facts, owners_only(template.relation, facts, model.name))
         return summarised(*template) if len(template.facts.rules) > MAX_RULES else template
+
+    def _from_sql(self, model: Model, statement: Statement) -> Template:
+        derivation = Derivation(self, model)
+        derived = derivation.query(statement.tree, None)
+        facts, relation = self._declared(model, derivation.facts, derived)
+        if _is_of_pairs(model, statement, facts, derived):
+            flaw = Flaw("chasm", f"the model {model.name} joins independent branches, so its rows are pairs")
+            relation = relation._replace(units=(relation.units[0]._replace(flaw=flaw),))
+        return Template(facts, relation)
 
     def _declared(self, model: Model, facts: Facts, derived: Relation | None) -> Template:
         relation = as_one_table(facts, derived, model.name) if derived else table(facts, model.name)
@@ -113,7 +118,9 @@ class Models:
         if derived:
             relation = _with_owner_keys(facts, with_own_values(facts, relation))
         elif model.kind == "snapshot":
-            relation = _versioned(facts, relation, model)
+            relation = versioned(facts, relation, model)
+        elif len(model.parents) > 1:
+            relation = as_in_parents(facts, relation, model, self.catalog)
         if not relation.rest and all(_is_own(value, relation) for value in relation.columns.values()):
             relation = relation._replace(rest=column_of(facts, relation.units[0], model.name))
         has_key = any(key.proves for key in model.keys) or (derived and not derived.unkeyed)
@@ -161,52 +168,3 @@ def _with_owner_keys(facts: Facts, relation: Relation) -> Relation:
 
     columns = {name: column(value) for name, value in relation.columns.items()}
     return relation._replace(columns=columns, rest=relation.rest and column(relation.rest))
-
-
-def _owners_only(batch: Relation, facts: Facts, name: str) -> Relation:
-    """An incremental model's SQL describes one batch. Its keys and filters say nothing of the whole table,
-    but a value that is carried down within a batch is carried down in the table too."""
-    result = table(facts, name)
-    columns = {
-        each: column_of(facts, result.units[0], name, each)._replace(type=value.type)
-        for each, value in batch.columns.items()
-    }
-
-    def carried(owner: Owner) -> Owner:
-        key = owner.key if owner.row != batch.row else None
-        row = all_of(columns[each].same for each in key) if key is not None else facts.bit()
-        if owner.row == batch.row:
-            return result.units[0]._replace(
-                flaw=owner.flaw, parts=(Owner(row, owner.parts[0].name),) if owner.parts else ()
-            )
-        return Owner(row, owner.name, owner.trait, flaw=owner.flaw, key=key)
-
-    def column(value: Value, old: Value) -> Value:
-        terms = tuple(term._replace(owners=tuple(map(carried, term.owners)), given=0) for term in old.terms)
-        return value._replace(terms=terms or value.terms)
-
-    return result._replace(
-        columns={each: column(value, batch.columns[each]) for each, value in columns.items()},
-        rest=batch.rest and result.rest and column(result.rest, batch.rest),
-        unkeyed=facts.bit(),
-    )
-
-
-def _versioned(facts: Facts, relation: Relation, model: Model) -> Relation:
-    """A snapshot repeats a record's values in each of its versions."""
-    key = next((sorted(key.columns) for key in model.keys if key.where and key.proves), None)
-    if key is None or relation.rest is None:
-        return relation
-    columns = dict(relation.columns)
-    record = Owner(
-        all_of(columns[name].same for name in key),
-        f"the records of {model.name}",
-        given=all_of(columns[name].filled for name in key),
-        key=tuple(key),
-    )
-    for name in _SNAPSHOT_COLUMNS:
-        columns.setdefault(name, unlisted(facts, relation.rest, name))
-    return relation._replace(
-        columns=columns,
-        rest=relation.rest._replace(terms=(Term((record,), columns=frozenset({(model.name, "")})),)),
-    )

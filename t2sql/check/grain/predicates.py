@@ -6,7 +6,7 @@ from dataclasses import replace
 from sqlglot import exp
 
 from t2sql.check.grain.declared import unqualified
-from t2sql.check.grain.expressions import is_scalar, value_of
+from t2sql.check.grain.expressions import COLLATED, is_scalar, value_of
 from t2sql.check.grain.facts import Reason, all_of
 from t2sql.check.grain.functions import own_nodes
 from t2sql.check.grain.latest import assume_latest
@@ -205,7 +205,9 @@ def equate(left: Value, right: Value, scope: Scope, given: int, *, null_safe: bo
     facts.equate(left.filled, right.filled, given)
     facts.add(given, 0 if null_safe else left.filled | right.filled)
     for one, other in ((left, right), (right, left)):
-        if other.kind == "text" and one.kind in ("number", "date", "timestamp"):
+        if COLLATED in (one.type, other.type):
+            facts.guess(given | one.same, other.same, Reason("Under COLLATE, different texts can be equal."))
+        elif other.kind == "text" and one.kind in ("number", "date", "timestamp"):
             reason = Reason(
                 f"Text is compared with a {one.kind}, and different texts can convert to the same one."
             )

@@ -174,6 +174,8 @@ def _query_probe(case: Case, owner: Owner, statement: Statement) -> exp.Expr | N
     select = draft.copy_of(scope.node)
     if not isinstance(select, exp.Select) or (is_windowed(case.call) and scope.is_grouped):
         return None
+    if statement.find(exp.TableSample) or any(map(is_volatile, statement.nodes)):
+        return None  # The query would not see the rows that the probe saw.
     identity = draft.identity(case, owner)
     if identity is None:
         inner = _inside_total(case, owner)

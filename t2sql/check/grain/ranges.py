@@ -145,6 +145,8 @@ def _compared(operator: type, left: exp.Expr, right: exp.Expr) -> tuple[exp.Expr
         return left, Range(frozenset({not value})) if isinstance(value, bool) else Range(
             None, frozenset({value})
         )
+    if isinstance(value, str):
+        return None  # Its order depends on the collation, or on the number that it converts to.
     bound = (value, operator in (exp.LTE, exp.GTE))
     return left, Range(high=bound) if operator in (exp.LT, exp.LTE) else Range(low=bound)
 

@@ -33,7 +33,7 @@ def select(node: exp.Select, scope: Scope) -> Relation:
             value_of(each, scope)
     if qualify := args.get("qualify"):
         assume(qualify.this, scope)
-    _expand(node.expressions, scope, expanded)
+    _expand([*node.expressions, args.get("order")], scope, expanded)
     columns, rest = _projected(node, scope)
     for ordered in args["order"].expressions if args.get("order") else ():
         if ordered.find(exp.Query):

@@ -26,7 +26,7 @@ def passes_on(call: Call, read: Input, cases: list[Case], keys: int, scope: Scop
 
 def parts_of(call: Call, read: Input, cases: list[Case], facts: Facts) -> list[Owner]:
     """What a sum of these results would add up."""
-    if call.kind == "distinct":
+    if call.kind == "distinct" or (call.distinct and call.kind == "blind"):
         return [Owner(all_of(each.same for each in read.values), "the distinct values", "distinct")]
     if call.kind == "pick":
         owned = (term for term in read.terms if term.owners and not (term.tally or term.rate))
@@ -36,7 +36,8 @@ def parts_of(call: Call, read: Input, cases: list[Case], facts: Facts) -> list[O
 
 def owned_by(total: Owner, call: Call, read: Input, cases: list[Case], scope: Scope) -> tuple[Term, ...]:
     columns = frozenset().union(*(term.columns for term in read.terms))
-    return (Term((total._replace(flaw=_flaw(call, read, cases, scope)),), columns=columns),)
+    is_flag = call.kind == "pick" and all(term.tally or not term.owners for term in read.terms)
+    return (Term((total._replace(flaw=_flaw(call, read, cases, scope)),), columns=columns, tally=is_flag),)
 
 
 def _flaw(call: Call, read: Input, cases: list[Case], scope: Scope) -> Flaw | None:

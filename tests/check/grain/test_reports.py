@@ -185,3 +185,20 @@ def test_fifty_joins_or_ctes_do_not_blow_up(sql, verdict):
     report = depot.checker().check(sql)
     assert report.verdict == verdict
     assert "not-understood" not in [finding.code for finding in report.findings]
+
+
+def test_a_model_with_unknown_sql_may_carry_its_parents_values():
+    known = depot.checker().access.catalog.models
+    columns, keys = "order_id int, line_no int, amount int, total int", [depot.key("order_id line_no")]
+    unread = depot.table(
+        "wide_lines", columns.replace("line_no int", "line_no int!"), keys, parents=("orders", "lines")
+    )
+    checker = depot.checker_of(depot.catalog_of([known["orders"], known["lines"], unread]))
+    assert checker.check("select sum(amount) from wide_lines").verdict == "safe"
+    assert checker.check("select sum(total) from wide_lines").verdict == "unproven"
+    assert checker.check("select sum(total) from wide_lines", probe=depot.rows).verdict == "unsafe"
+
+
+def test_a_query_that_picks_rows_at_random_is_not_settled_by_one_run():
+    sql = "select sum(total) from orders join clients c on lower(c.code) = orders.code and random() < 0.5"
+    assert depot.checker().check(sql, probe=lambda _: []).verdict == "unproven"
