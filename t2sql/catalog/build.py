@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 
+from t2sql.catalog.builds import compiled_earlier, find_outdated, find_untested
 from t2sql.catalog.declarations import read_declarations, without_disproved_keys
 from t2sql.catalog.draft import Draft
 from t2sql.catalog.metrics import read_metrics
@@ -34,7 +35,11 @@ def build_catalog(
         read_declarations(draft, manifest, artifacts.run_results)
         read_metrics(draft, manifest, semantic, read_semantic_models(draft, manifest, semantic))
         read_model_sql(draft, manifest, project, context, progress)
+        for name, sql in () if files_only else compiled_earlier(draft.catalog, manifest, project):
+            draft.update(name, sql=sql)
         _read_catalog_json(draft, artifacts)
+        outdated = find_outdated(draft.catalog, manifest, artifacts.run_results, project)
+        untested = find_untested(draft.catalog, manifest, project, outdated)
     except (LookupError, TypeError, AttributeError) as error:
         raise SetupError(
             f"The dbt artifacts in {project.target_path} are broken or of an unknown form ({error!r}). "
@@ -43,6 +48,8 @@ def build_catalog(
     return replace(
         draft.catalog,
         models={name: without_disproved_keys(model) for name, model in draft.catalog.models.items()},
+        outdated=outdated,
+        untested=untested,
         joins=tuple(draft.joins.values()),
         semantic_manifest=json.dumps(semantic, ensure_ascii=False) if semantic.get("metrics") else None,
     )

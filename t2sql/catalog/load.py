@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
+from t2sql.catalog.builds import as_built
 from t2sql.catalog.observed import ObservedColumns, with_columns
 from t2sql.catalog.types import Catalog
 from t2sql.files import digest
@@ -46,7 +47,7 @@ def with_warehouse_columns(
 ) -> Catalog:
     models = {
         name: with_columns(model, observed[name], catalog.dialect) if observed.get(name) else model
-        for name, model in catalog.models.items()
+        for name, model in as_built(catalog).items()
     }
     fingerprint = digest(catalog.fingerprint, sorted(observed.items()))
     return replace(catalog, models=models, fingerprint=fingerprint, cache=project.cache.within("observed"))

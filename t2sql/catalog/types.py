@@ -97,6 +97,7 @@ class Model:
     time_column: str | None = None  # the semantic layer's default time dimension
     partition_columns: tuple[str, ...] = ()
     sql: str | None = None  # free of Jinja, naming relations as the warehouse does; None if unknown
+    code: str = ""  # where `sql` is unknown: its Jinja or Python, and the project's macros that it calls
     parents: tuple[str, ...] = ()
     sensitivity: frozenset[str] = frozenset()  # labels on the whole model
     tags: tuple[str, ...] = ()
@@ -106,6 +107,7 @@ class Model:
     properties_path: str | None = None  # of the YAML file that describes it
     installed: bool = False  # from a package, so not the project's own
     is_time_spine: bool = False
+    outdated: bool = False  # its relation was built from other SQL, so `sql` proves nothing of its rows
 
     @property
     def domain(self) -> str:
@@ -164,6 +166,9 @@ class Catalog:
     semantic_models: dict[str, str] = field(default_factory=dict)  # semantic model -> model
     refs: dict[tuple[str | None, str, str | None], str] = field(default_factory=dict)
     disabled: frozenset[str] = frozenset()  # names of disabled models
+    # These two bear only on queries that run: see `builds.as_built`.
+    outdated: frozenset[str] = frozenset()
+    untested: frozenset[tuple[str, str]] = frozenset()
     fingerprint: str = ""  # changes whenever the contents do; give a filtered copy its own
     cache: Cache = field(default_factory=Cache)
 

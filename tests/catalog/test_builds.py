@@ -1,0 +1,72 @@
+import os
+import shutil
+
+import pytest
+
+import t2sql
+from t2sql.catalog.load import load_catalog
+from t2sql.project import find_project
+from t2sql.project.dbt import OWN_DBT, run_dbt
+from tests.conftest import write_files
+
+TABLE = "{{ config(materialized='table') }} "
+FILES = {
+    "models/loans.sql": TABLE + "select * from (values (1, 100), (2, 50)) t(id, amount)",
+    "models/raw_fees.sql": TABLE + "select * from (values (1, 5), (1, 6), (2, 7)) t(loan_id, fee)",
+    "models/fees.sql": "select loan_id, fee from {{ ref('raw_fees') }}",
+    "models/fee_copy.sql": TABLE + "select * from {{ ref('fees') }}",
+    "models/fee_view.sql": "select * from {{ ref('fees') }}",
+    "models/loans.yml": "models: [{name: loans, columns: [{name: id, data_tests: [unique]}]}]",
+}
+REGROUPED = {"models/fees.sql": "select loan_id, sum(fee) as fee from {{ ref('raw_fees') }} group by 1"}
+NEW_TESTS = {
+    f"models/{name}.yml": f"models: [{{name: {name}, columns: [{{name: loan_id, data_tests: [unique]}}]}}]"
+    for name in ("fees", "raw_fees")
+}
+JOINED = "select sum(amount) from loans join {} f on f.loan_id = loans.id"
+
+
+@pytest.fixture
+def root(build_project, tmp_path):
+    return shutil.copytree(build_project(FILES), tmp_path / "project")
+
+
+def test_an_edit_proves_nothing_until_it_is_built(root):
+    write_files(root, REGROUPED | NEW_TESTS)
+    for name in ("loans.sql", "loans.yml"):
+        os.utime(root / "models" / name)  # as a checkout does
+    project = find_project(root)
+    catalog = load_catalog(project)
+    assert catalog.outdated == {"fees", "fee_copy", "fee_view"}
+    assert {name for name, _ in catalog.untested} == {"fees", "raw_fees"}
+    pipeline = t2sql.load(root)
+    for model in ("fees", "fee_copy", "fee_view"):
+        answer = pipeline.run(JOINED.format(model))
+        assert (answer.status, answer.failure) == ("blocked", "grain")
+        assert f"older build of {model} " in answer.notes[0]
+    assert pipeline.run("select sum(amount) from loans").notes == ()
+    assert pipeline.run(JOINED.format("raw_fees")).status == "blocked"
+
+    run_dbt(project, ["run", "--select", "fees"], root / "target", program=OWN_DBT)
+    assert pipeline.run(JOINED.format("fee_copy")).status == "blocked"
+    for model in ("fees", "fee_view"):
+        answer = pipeline.run(JOINED.format(model))
+        assert (answer.rows, answer.notes) == ([(150,)], ())
+
+
+def test_an_unknown_word_points_to_the_missing_build(root):
+    write_files(root, {"models/fees.sql": "select *, 1 as penalty from {{ ref('raw_fees') }}"})
+    write_files(root, {"models/rebates.sql": "select 1 as bonus"})
+    answer = t2sql.load(root).ask("total penalty of fees")
+    assert answer.status == "refused"
+    assert "lacks rebates," in answer.notes[0]
+    assert "older build of fee" in answer.notes[1]
+
+
+def test_an_incremental_model_keeps_its_compiled_sql_until_it_is_edited(build_project, tmp_path):
+    code = "{{ config(materialized='incremental') }} select {{ var('n', 7) }} as n"
+    root = shutil.copytree(build_project({"models/log.sql": code}), tmp_path / "project")
+    write_files(root, {"models/other.sql": "select 1 as id"})
+    assert load_catalog(find_project(root)).models["log"].sql.strip() == "select 7 as n"
+    write_files(root, {"models/log.sql": code + ", 2 as m"})
+    assert load_catalog(find_project(root)).models["log"].sql is None
