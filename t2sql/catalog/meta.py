@@ -1,8 +1,11 @@
 """Our keys in a node's or a column's `meta`."""
 
+from difflib import get_close_matches
 from typing import Any
 
 Json = dict[str, Any]
+
+_KEYS = ("synonyms", "sensitivity", "additive", "grain")
 
 
 def synonyms(item: Json) -> tuple[str, ...]:
@@ -35,6 +38,17 @@ def words(item: Json, name: str) -> tuple[str, ...]:
         found += as_list(meta.get(f"t2sql.{name}"))
         found += as_list(ours.get(name)) if isinstance(ours, dict) else []
     return tuple(dict.fromkeys(text for word in found if (text := str(word).strip())))
+
+
+def misspelt_key(item: Json) -> tuple[str, str] | None:
+    """A key of ours as it was written, and as it was meant. A misspelt label would hide nothing."""
+    for meta in _metas(item):
+        ours = meta.get("t2sql")
+        written = [str(key).removeprefix("t2sql.") for key in meta if str(key).startswith("t2sql.")]
+        for key in [*written, *(map(str, ours) if isinstance(ours, dict) else ())]:
+            if key not in _KEYS and (close := get_close_matches(key.lower(), _KEYS, 1)):
+                return key, close[0]
+    return None
 
 
 def _metas(item: Json) -> list[Json]:

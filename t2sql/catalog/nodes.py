@@ -9,6 +9,7 @@ from t2sql.catalog.draft import Draft, new_column, unquoted
 from t2sql.catalog.generated import own_words
 from t2sql.catalog.meta import Json
 from t2sql.catalog.types import Catalog, Column, Model
+from t2sql.errors import SetupError
 
 _KINDS = ("model", "snapshot", "seed")
 _SNAPSHOT_COLUMNS = ("dbt_scd_id", "dbt_updated_at", "dbt_valid_from", "dbt_valid_to")
@@ -28,6 +29,7 @@ def read_nodes(manifest: Json, root: Path) -> Draft:
     for node in sorted(nodes, key=lambda node: node["package_name"] != project):
         draft.names[node["unique_id"]] = _register(node, catalog)
     for node in nodes:
+        _refuse_misspelt_meta(node)
         model = _model(node, draft, root)
         catalog.models[model.name] = model
     return draft
@@ -40,6 +42,13 @@ def relation_nodes(manifest: Json) -> list[Json]:
 
 def snapshot_column(node: Json, usual_name: str) -> str:
     return str((node["config"].get("snapshot_meta_column_names") or {}).get(usual_name) or usual_name)
+
+
+def _refuse_misspelt_meta(node: Json) -> None:
+    for item in (node, *(node.get("columns") or {}).values()):
+        if slip := meta.misspelt_key(item):
+            owner = node["name"] if item is node else f"{node['name']}.{item['name']}"
+            raise SetupError(f"{owner} has the unknown meta key t2sql.{slip[0]}. Write t2sql.{slip[1]}.")
 
 
 def _register(node: Json, catalog: Catalog) -> str:
