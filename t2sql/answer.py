@@ -95,6 +95,11 @@ class Answer:
     def ok(self) -> bool:
         return self.status in ("answered", "empty")
 
+    @property
+    def is_overview(self) -> bool:
+        """It tells what can be asked, and has no query."""
+        return self.ok and self.sql is None
+
     def stop(self, stop: Stop) -> None:
         self.status, self.failure, self.summary = stop.status, stop.failure, stop.reason
         self.choices, self.missing = stop.choices, stop.missing

@@ -9,7 +9,7 @@ Failure = Literal[
     "ambiguous",  # more than one reading
     "not_understood",  # a word or a construction that no route could account for
     "off_topic",
-    "help",  # "what can I ask?": the reason is the answer
+    "help",  # an empty question, or "what can I ask?", whose reason `Pipeline` makes the answer
     "write",
     "access",
     "syntax",  # does not parse, or the warehouse rejected it

@@ -48,7 +48,8 @@ class Pipeline:
 
         def steps(work: Execution) -> Answer:
             parts = work.workspace
-            parts.planner.screen(question)
+            if overview := _screen(work):
+                return overview
             if not self.llm_only:
                 answer = _without_llm(work, previous, without_verified)
                 if answer.failure not in _FOR_LLM:
@@ -127,10 +128,24 @@ class Pipeline:
             raise
         except Exception as error:  # A fault on one input must not cost a batch its other answers.
             answer = work.stopped(internal_error(error))
+        if answer.missing or answer.failure in ("unknown_name", "off_topic"):
+            answer.notes = tuple(dict.fromkeys((*work.workspace.build_notes, *answer.notes)))
         answer.question, answer.language, answer.today = question or answer.reading, language, today
         answer.usage.seconds |= work.seconds
         answer.id = parts.history.record(answer, interface=self.interface, role=parts.settings.role)
         return answer
+
+
+def _screen(work: Execution) -> Answer | None:
+    """The answer to "what can I ask?". Raises Stop for what no route may take."""
+    try:
+        work.workspace.planner.screen(work.question)
+    except Stop as stop:
+        if stop.failure != "help" or not any(map(str.isalpha, work.question)):
+            raise
+        notes = work.workspace.build_notes
+        return Answer(work.question, route="builtin", summary=stop.reason, choices=stop.choices, notes=notes)
+    return None
 
 
 def _without_llm(work: Execution, previous: Answer | None, without_verified: Collection[str]) -> Answer:

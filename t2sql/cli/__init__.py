@@ -2,6 +2,7 @@
 
 import gc
 import io
+import shlex
 import sys
 from collections.abc import Sequence
 
@@ -25,6 +26,8 @@ def invoke(arguments: Sequence[str]) -> int:
     from t2sql.text import printable
 
     try:
+        if arguments and " " in arguments[0] and not arguments[0].startswith("-"):
+            raise SetupError(f"The command is missing. Try: t2sql ask {shlex.quote(arguments[0])}")
         build_app(arguments)(args=list(arguments), prog_name="t2sql")
     except (SetupError, Stop, OSError) as error:
         print(f"Error: {printable(str(error))}", file=sys.stderr)

@@ -55,7 +55,8 @@ class AnswerOptions:
             if answer.columns:
                 print(formats.answer_csv(answer, bom=self.bom and first), end="")
             warnings = [finding.message for finding in answer.findings if finding.severity == "warning"]
-            remarks = [answer.summary] * (answer.status != "answered") + [*answer.choices, *answer.notes]
+            remarks = [answer.summary] * (answer.status != "answered" or answer.is_overview)
+            remarks += [*answer.choices, *answer.notes]
             for remark in remarks + warnings + [formats.truncation_notice(answer)] * answer.truncated:
                 warn(remark)
         else:

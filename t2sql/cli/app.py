@@ -13,6 +13,7 @@ def build_app(arguments: Sequence[str]) -> typer.Typer:
     """Loads only the command that was named, or all of them for help and completion."""
     app = typer.Typer(
         help="Ask a dbt project questions, and get SQL that is proved free of double counting.",
+        epilog='In a built dbt project, start with: t2sql ask "what can I ask?". Add --demo for an example.',
         no_args_is_help=True,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,

@@ -21,7 +21,10 @@ if TYPE_CHECKING:
 def ask(
     options: Options,
     output: AnswerOptions,
-    question: Annotated[str | None, typer.Argument(help="In English or Korean. None opens a prompt.")] = None,
+    question: Annotated[
+        list[str] | None,
+        typer.Argument(help='In English or Korean; try "what can I ask?". None opens a prompt.'),
+    ] = None,
     batch: Annotated[Path | None, typer.Option(help="A file with a question on each line.")] = None,
     today: Annotated[
         datetime | None, typer.Option(formats=["%Y-%m-%d"], help="The date that periods count from.")
@@ -34,7 +37,7 @@ def ask(
 ) -> None:
     """Answer a question about the project's data."""
     flags = {"today": today and today.date(), "model": model, "llm.cache": False if no_cache else None}
-    if question is None and batch is None and not show_prompt:
+    if not question and batch is None and not show_prompt:
         from t2sql.cli.prompt import converse
 
         converse(options.pipeline("prompt", output.settings | flags), output)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from t2sql.cli.options import Options, with_options
-from t2sql.cli.output import print_json
+from t2sql.cli.output import print_json, require_file
 from t2sql.errors import SetupError
 from t2sql.text import one_line, printable
 
@@ -44,6 +44,8 @@ def check(
 
     if not files and not select:
         raise SetupError("Give SQL files, - for stdin, or --select with the models to check.")
+    if files and len(files) == 1 and not select:
+        require_file(files[0], "check")
     pipeline = options.pipeline()
     declared = pipeline.workspace
     inputs = _inputs(declared.catalog, declared.project.root, files or [], select or [], exclude or [])

@@ -1,5 +1,6 @@
 """Results go to stdout; progress, warnings and errors to stderr."""
 
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -54,15 +55,24 @@ def with_progress_bar(items: Iterable[T], total: int) -> Iterator[T]:
             show_stage(f"{'█' * filled}{'░' * (24 - filled)} {done}/{total}")
 
 
-def questions_from(question: str | None, batch: Path | None) -> list[str]:
-    """The argument, or each line of the batch file that is not blank."""
+def require_file(file: Path, command: str) -> None:
+    """Names the two usual slips: SQL, or a folder, where a file belongs."""
+    if re.match(r"\s*(select|with)\s", str(file), re.IGNORECASE) and file.suffix.lower() != ".sql":
+        raise SetupError(f"That is SQL, not a file's name. Pipe it in: echo 'SQL' | t2sql {command} -")
+    if file.is_dir():
+        models = ", or name models with --select" * (command == "check")
+        raise SetupError(f"{file} is a folder. Give its files, as {file / '*.sql'}{models}.")
+
+
+def questions_from(words: list[str] | None, batch: Path | None) -> list[str]:
+    """The arguments as one question, or each line of the batch file that is not blank."""
     from t2sql.files import read_text
 
-    if (question is None) == (batch is None):
+    if bool(words) == (batch is not None):
         raise SetupError("Give a question or --batch FILE, and not both.")
     if batch is None:
         # Under a non-UTF-8 locale, Python hands over the bytes of an argument as surrogates.
-        return [(question or "").encode("utf-8", "surrogateescape").decode("utf-8", "replace")]
+        return [" ".join(words or []).encode("utf-8", "surrogateescape").decode("utf-8", "replace")]
     lines = [line.strip() for line in read_text(batch).split("\n") if line.strip()]
     if not lines:
         raise SetupError(f"{batch} holds no question. Write one on each line.")

@@ -46,7 +46,8 @@ def converse(pipeline: Pipeline, output: AnswerOptions) -> None:
             warn(str(error))
         else:
             output.show(answer)
-            choices, previous = answer.choices, answer if answer.ok else previous
+            choices = answer.choices
+            previous = answer if answer.ok and not answer.is_overview else previous
 
 
 def _lines(pipeline: Pipeline) -> Iterator[str]:
@@ -58,7 +59,7 @@ def _lines(pipeline: Pipeline) -> Iterator[str]:
             continue
         except EOFError:
             return
-        if line.lower() in ("exit", "quit"):
+        if line.lower().lstrip("/\\.:") in ("exit", "quit", "q"):
             return
         if line:
             yield line

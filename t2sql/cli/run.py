@@ -9,6 +9,7 @@ import typer
 
 from t2sql.cli.answers import AnswerOptions
 from t2sql.cli.options import Options, with_options
+from t2sql.cli.output import require_file
 from t2sql.errors import SetupError
 
 if TYPE_CHECKING:
@@ -25,6 +26,8 @@ def run(
     from t2sql.answer import Answer
     from t2sql.files import read_text
 
+    if len(files) == 1:
+        require_file(files[0], "run")
     pipeline = options.pipeline(settings=output.settings)
 
     def answer(file: Path) -> Answer:

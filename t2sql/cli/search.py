@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from t2sql.cli.options import Options, with_options
-from t2sql.cli.output import print_json, questions_from
+from t2sql.cli.output import print_json, questions_from, warn
 from t2sql.text import one_line
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @with_options
 def search(
     options: Options,
-    question: Annotated[str | None, typer.Argument(help="In English or Korean.")] = None,
+    question: Annotated[list[str] | None, typer.Argument(help="In English or Korean.")] = None,
     batch: Annotated[Path | None, typer.Option(help="A file with a question on each line.")] = None,
     limit: Annotated[int, typer.Option(min=1, help="The most models to rank. Bridges come on top.")] = 10,
     format: Annotated[Literal["terminal", "json"], typer.Option(case_sensitive=False)] = "terminal",
@@ -30,6 +30,9 @@ def search(
 
     questions = questions_from(question, batch)
     parts = options.pipeline().current()
+    unreached = ["The warehouse could not be read, so only declared columns are searched."]
+    for note in unreached if parts.observed is None else parts.build_notes:
+        warn(note)
     with parts.warehouse.session():
         for position, text in enumerate(questions):
             found = search_with_values(parts.search, parts.values, text, limit)

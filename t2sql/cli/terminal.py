@@ -40,12 +40,15 @@ def _reading(answer: Answer) -> list[str]:
 
 
 def _headline(answer: Answer) -> list[str]:
+    choices = [f"  {number}. {one_line(choice)}" for number, choice in enumerate(answer.choices, 1)]
+    if answer.is_overview:
+        return [printable(answer.summary), *["\nFor example:"] * bool(choices), *choices]
     if answer.ok:
         return [style(printable(answer.summary), bold=True)] if answer.summary else []
     label = style(answer.status.capitalize(), fg=_COLOURS[answer.status], bold=True)
     told_below = any(finding.message == answer.summary for finding in answer.findings)
     lead = f"{label}: " + ("the query was not run." if told_below else printable(answer.summary))
-    return [lead, *(f"  {number}. {one_line(choice)}" for number, choice in enumerate(answer.choices, 1))]
+    return [lead, *choices]
 
 
 def _table(answer: Answer) -> list[str]:

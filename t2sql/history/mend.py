@@ -17,6 +17,9 @@ _BY_FAILURE = {
     "grain": "Declare the keys of the joined models with `unique` tests, or use the fix in its trace.",
     "warehouse": "Run `dbt debug` and `dbt build`: the warehouse was locked, unreachable or not built.",
     "llm": "Check the model's name, key and budget.",
+    "internal": "Report it, with the traceback that T2SQL_DEBUG=1 prints.",
+    "help": "Nothing: the question was empty.",
+    "syntax": "Mend the SQL. Its trace has the error.",
     "write": "Nothing: t2sql only reads.",
     "off_topic": "Nothing, unless the project should cover it.",
 }
@@ -33,7 +36,11 @@ def suggest_mend(gap: Gap, catalog: Catalog) -> Mend:
     if gap.failure in _BY_FAILURE and not (gap.term and gap.failure == "off_topic"):
         return Mend("other", _BY_FAILURE[gap.failure])
     if gap.term is None:
-        return Mend("verified", "Add the question and its SQL as a verified question.")
+        tests = "If it lacks a key or a join, `t2sql docs` proposes the test. " * (
+            gap.failure == "unsupported"
+        )
+        reason = f"`t2sql history {gap.example_id}` has the reason."
+        return Mend("verified", f"{reason} {tests}A verified question can settle it.")
     if gap.failure == "unknown_value":
         return Mend(
             "verified", f"“{gap.term}” is not in the data. Add a verified question that says what it means."

@@ -86,11 +86,13 @@ def _body(logged: Logged, workspace: Workspace) -> dict[str, object]:
         )
     if logged.status not in ("answered", "empty"):
         return {"expect": logged.status}
+    if logged.sql is None:
+        raise SetupError("That answer ran no query, so there is nothing to save. Ask about the data first.")
     if logged.trace.get("truncated"):
         raise SetupError(
             "That result was cut at the row limit, and a cut result never passes. Narrow it first."
         )
-    sql = with_refs(logged.sql or "", logged.trace.get("models", ()), workspace.catalog)
+    sql = with_refs(logged.sql, logged.trace.get("models", ()), workspace.catalog)
     sql = "\n".join(line.rstrip() for line in sql.strip().splitlines())
     asked_on = date.fromisoformat(logged.trace.get("today") or logged.at.date().isoformat())
     pinned = {"today": asked_on} if holds_dates(sql) else {}

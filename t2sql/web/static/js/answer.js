@@ -7,7 +7,8 @@ import { sqlBlock } from "./sql.js";
 
 const ROUTES = { verified: "Verified question", builtin: "Built-in planner", llm: "LLM" };
 
-export const succeeded = (answer) => answer.status === "answered" || answer.status === "empty";
+// The answer to "what can I ask?" has no SQL, and is shown as a notice.
+export const succeeded = ({ status, sql }) => ["answered", "empty"].includes(status) && Boolean(sql);
 
 /** How the question was read: by which route, how surely, and with which parameters. */
 export function readingBadges(answer) {

@@ -148,9 +148,9 @@ function result(answer) {
   return [h("p.headline", answer.summary), rows];
 }
 
-function stopped({ status, failure, summary, findings: found }) {
+function stopped({ status, summary, findings: found }) {
   const toldBelow = found.some((finding) => finding.message === summary);
-  const title = failure !== "help" && h("strong", STOPS[status], "\n");
+  const title = status in STOPS && h("strong", STOPS[status], "\n");
   return h(
     "p.notice",
     { "data-tone": title ? status : "accent" },
