@@ -25,9 +25,13 @@ def added(*parts: Iterable[Term]) -> Terms:
 
 def offset(*parts: Terms) -> Terms:
     """Like `added`, but `amount - average` is still the amount's own value."""
-    terms = added(*parts)
-    amounts = tuple(t for t in terms if not t.owners or any(o.trait != "statistic" for o in t.owners))
-    return amounts if any(term.owners and not term.tally for term in amounts) else terms
+    amounts = [part for part in parts if not _is_yardstick(part)]
+    return added(*(amounts if any(t.owners and not t.tally for part in amounts for t in part) else parts))
+
+
+def _is_yardstick(terms: Terms) -> bool:
+    traits = {owner.trait for term in terms for owner in term.owners}
+    return traits == {"statistic"}
 
 
 def negated(terms: Terms) -> Terms:
