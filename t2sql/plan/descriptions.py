@@ -1,6 +1,7 @@
 """What a description says of every row. Only its first clause is read, and not if that hedges."""
 
 import re
+from functools import lru_cache
 
 from t2sql.plan.forms import has_verb_family, has_word, is_participle
 from t2sql.plan.tokens import words_of
@@ -18,8 +19,13 @@ def verbs_in(description: str) -> list[str]:
     ]
 
 
+def events_in(description: str) -> list[str]:
+    """Of a model: "Completed purchases" were bought, but "Everything on sale" was not sold."""
+    return [word for word in verbs_in(description) if is_participle(word) or word in _opening(description)[0]]
+
+
 def name_in(description: str) -> tuple[str, ...]:
-    """Another name for the thing: "playing time" in "The playing time of the track, in minutes"."""
+    """Another name for the thing: "waiting time" in "The waiting time of the call, in minutes"."""
     name, rest = _opening(description)
     whole = not rest or rest[0] in ("in", "who", "that") or rest[:2] in (("of", "the"), ("for", "the"))
     return name if whole and len(name) <= MAX_NAME_WORDS and "and" not in name else ()
@@ -29,10 +35,11 @@ def echoes_in(description: str) -> set[str]:
     """Words that add nothing when they are said of the thing: "support" in "Support tickets, one a row"."""
     name, rest = _opening(description)
     units = rest[rest.index("in") + 1 :] if "in" in rest else ()
-    words = (*name, *verbs_in(description), *(word for word in units if has_word([word], "units")))
+    words = (*name, *events_in(description), *(word for word in units if has_word([word], "units")))
     return set() if "and" in name else {word for word in words if len(word) > 2}
 
 
+@lru_cache(maxsize=256)
 def _opening(description: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The first noun phrase, and what follows it."""
     plain = re.sub(
@@ -43,6 +50,7 @@ def _opening(description: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
     return words[:end], words[end:]
 
 
+@lru_cache(maxsize=256)
 def _first_clause(description: str) -> tuple[str, ...]:
     words = words_of(re.split(r"[.,;:(]", description, maxsplit=1)[0])
     return () if len(words) > MAX_CLAUSE_WORDS or has_word(words, "hedges") else words

@@ -21,7 +21,8 @@ def term_key(words: Sequence[str]) -> str:
 
 @lru_cache(maxsize=2**16)
 def name_words(name: str) -> tuple[str, ...]:
-    return tuple(map(spelled_out, words_of(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))))
+    words = tuple(map(spelled_out, words_of(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))))
+    return (*words[:-1], "number") if len(words) > 1 and words[-1] == "no" else words
 
 
 def spelled_out(word: str) -> str:
@@ -51,6 +52,7 @@ def verb_stem(word: str) -> str:
         return str(_STEMMER.stemWord(bases.get(word) or bases.get(word.removesuffix("s"), word)))
 
 
+@lru_cache(maxsize=2**16)
 def is_participle(word: str) -> bool:
     irregular = _table("verbs", 0).get(word, word) != word and not re.search(
         "(ment|ion|al|y|ure|ase|ale)$", word
@@ -71,7 +73,7 @@ def is_word(word: str) -> bool:
 def _word_list() -> Container[str]:
     from spellchecker import SpellChecker
 
-    return SpellChecker()
+    return SpellChecker().word_frequency.dictionary
 
 
 def converses(stem: str) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import zip_longest
 
-from t2sql.catalog.types import Model
+from t2sql.catalog.types import Metric, Model
 from t2sql.plan import naming
 from t2sql.plan.language import Vocabulary
 from t2sql.plan.schema import Schema
@@ -15,22 +15,42 @@ MAX_SUBJECTS = 8
 
 def overview(schema: Schema, words: Vocabulary) -> str:
     models = _models(schema)
-    metrics = [schema.metric_name(words, metric) for metric in schema.catalog.metrics.values()]
-    lacking = {
-        "overview_metrics": metrics,
+    columns = [
+        (m.name, key, c)
+        for m in models[:MAX_NAMES]
+        for key, c in m.columns.items()
+        if not key.startswith(("_", "dbt_"))
+    ]
+    amounts = [schema.name(words, model, key) for model, key, c in columns if naming.is_quantity(c)]
+    groups = [schema.name(words, model, key) for model, key, _ in columns if _is_category(schema, model, key)]
+    kinds = {
+        "overview_metrics": [schema.metric_name(words, metric) for metric in _metrics(schema)],
+        "overview_amounts": [] if schema.catalog.metrics else amounts,
         "overview_models": [schema.name(words, model.name) for model in models],
-        "widen_keys": [model.name for model in models if not model.keys],
+        "overview_groups": groups,
+        "widen_keys": [model.name for model in models[:MAX_NAMES] if not schema.key(model.name)],
         "widen_joins": [m.name for m in models if len(models) > 1 and not schema.catalog.joins_of(m.name)],
         "widen_descriptions": [
-            f"{model.name}.{column.name}"
-            for model in models
-            for column in model.columns.values()
-            if naming.is_time(column) and not column.description
+            f"{model}.{key}" for model, key, c in columns if naming.is_time(c) and not c.description
         ],
         "widen_synonyms": [model.name for model in models if not model.synonyms],
     }
-    lines = [words.say(kind, names=_some(words, names, kind)) for kind, names in lacking.items() if names]
-    return "\n".join([words.say("overview"), *lines])
+    lines = [
+        words.say(kind, names=_some(words, list(dict.fromkeys(names)), kind))
+        for kind, names in kinds.items()
+        if names
+    ]
+    advice = [words.say("docs")] * bool(kinds["widen_keys"] or kinds["widen_joins"])
+    return "\n".join([words.say("overview"), *lines, *advice])
+
+
+def _is_category(schema: Schema, model: str, name: str) -> bool:
+    column = schema.column(model, name)
+    return (
+        column.kind == "text"
+        and not naming.is_identifier(column)
+        and name not in (*schema.labels(model), *schema.key(model))
+    )
 
 
 def _some(words: Vocabulary, names: list[str], kind: str) -> str:
@@ -41,15 +61,12 @@ def _some(words: Vocabulary, names: list[str], kind: str) -> str:
 
 def candidate_questions(schema: Schema, words: Vocabulary) -> Iterator[str]:
     """Varied in subject and form. The planner keeps those that work."""
-    metrics = sorted(
-        schema.catalog.metrics.values(),
-        key=lambda m: (m.type != "simple", m.filtered, not schema.is_money(m)),
-    )
-    subjects = [(schema.metric_name(words, m), m.models[0]) for m in metrics[: MAX_SUBJECTS // 2] if m.models]
+    metrics = _metrics(schema)
+    subjects = [(schema.metric_name(words, m), m.models[0]) for m in metrics[: MAX_SUBJECTS // 2]]
     for model in _models(schema)[: MAX_SUBJECTS - len(subjects)]:
         sums = [name for name, column in model.columns.items() if naming.adds_up(column)]
         subjects += [
-            (words.ask("total", term=schema.full_name(words, model.name, c)), model.name)
+            (words.ask("total", term=schema.name(words, model.name, c)), model.name)
             for c in sums[:1]
             if not metrics
         ]
@@ -73,9 +90,7 @@ def _questions(schema: Schema, words: Vocabulary, measure: str, base: str) -> It
         (not column.accepted_values, model, name)
         for model in reached
         for name, column in schema.model(model).columns.items()
-        if column.kind == "text"
-        and name not in (*schema.labels(model), *schema.key(model))
-        and not naming.is_identifier(column)
+        if _is_category(schema, model, name)
     ]
     for _, model, name in sorted(categories, key=lambda category: category[0])[:2]:
         yield words.ask("by", measure=measure, group=schema.name(words, model, name))
@@ -85,6 +100,14 @@ def _questions(schema: Schema, words: Vocabulary, measure: str, base: str) -> It
 def terms(schema: Schema) -> list[str]:
     spellings = schema.lexicon.spellings.values()
     return sorted({term if is_korean(term) or term.isupper() else term.lower() for term in spellings})
+
+
+def _metrics(schema: Schema) -> list[Metric]:
+    """The plainest first."""
+    metrics = [metric for metric in schema.catalog.metrics.values() if metric.models]
+    return sorted(
+        metrics, key=lambda m: (m.type != "simple", m.filtered, not schema.is_money(m), len(m.name))
+    )
 
 
 def _models(schema: Schema) -> list[Model]:

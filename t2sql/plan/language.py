@@ -43,6 +43,11 @@ class Vocabulary:
         return {name: _split(text) for name, text in (self._at(path) or {}).items()}
 
     @cached_property
+    def currencies(self) -> list[str]:
+        """For each, the words that a name or description may call it by."""
+        return [name.partition(":")[2] for name in self._data["operators"] if name.startswith("currency:")]
+
+    @cached_property
     def grammar(self) -> Phrases[tuple[str, str]]:
         """Function words and operators, as (tag, argument)."""
         entries = {("filler", ""): self.phrases("fillers"), ("ending", ""): self.phrases("endings")}

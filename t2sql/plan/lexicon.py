@@ -1,14 +1,16 @@
 """The project's words: what each name, label, synonym and described verb may stand for."""
 
+import marshal
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from math import inf
 from typing import Literal, NamedTuple
 
 from t2sql.catalog.types import Catalog, Column, Join, Metric, Model
 from t2sql.plan import naming as named
-from t2sql.plan.descriptions import echoes_in, name_in, verbs_in
+from t2sql.plan.descriptions import echoes_in, events_in, name_in, verbs_in
 from t2sql.plan.forms import (
     has_word,
     is_participle,
@@ -45,10 +47,31 @@ class Sense(NamedTuple):
     cost: float = 0.0
 
 
+class Senses(Mapping[str, list[Sense]]):
+    """Each entry stays packed until it is used, so that a large project's lexicon loads at once."""
+
+    def __init__(self, costs: Mapping[str, dict[Sense, float]]) -> None:
+        self._packed = {
+            key: marshal.dumps([(*s[:4], cost) for s, cost in found.items()]) for key, found in costs.items()
+        }
+
+    def __getitem__(self, key: str) -> list[Sense]:
+        return list(map(Sense._make, marshal.loads(self._packed[key])))
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._packed
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._packed)
+
+    def __len__(self) -> int:
+        return len(self._packed)
+
+
 @dataclass
 class Lexicon:
-    terms: dict[str, list[Sense]] = field(default_factory=dict)  # by `term_key`
-    stems: dict[str, list[Sense]] = field(default_factory=dict)  # by `verb_stem`
+    terms: Mapping[str, list[Sense]] = field(default_factory=dict)  # by `term_key`
+    stems: Mapping[str, list[Sense]] = field(default_factory=dict)  # by `verb_stem`
     spellings: dict[str, str] = field(default_factory=dict)  # as written, for each full name and synonym
     words: set[str] = field(default_factory=set)
     models: set[str] = field(default_factory=set)  # without the staging models that a mart stands for
@@ -62,12 +85,15 @@ class _Builder:
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
         self.lexicon = Lexicon()
+        self.keys: dict[Words, list[str]] = {}
         self.terms: dict[str, dict[Sense, float]] = defaultdict(dict)
         self.stems: dict[str, dict[Sense, float]] = defaultdict(dict)
 
     def build(self) -> Lexicon:
         usable = [
-            model for model in self.catalog.models.values() if model.relation and not model.is_time_spine
+            model
+            for model in self.catalog.models.values()
+            if model.relation and not (model.is_time_spine or named.is_old_version(model))
         ]
         marts = {term_key(named.model_words(model)) for model in usable if not named.is_staging(model)}
         for model in usable:
@@ -78,9 +104,7 @@ class _Builder:
                 self.add_model(model, STAGING if staging else DERIVED * self.is_derived(model))
         for metric in self.catalog.metrics.values():
             self.add_metric(metric)
-        for source, target in ((self.terms, self.lexicon.terms), (self.stems, self.lexicon.stems)):
-            for key, costs in source.items():
-                target[key] = [Sense(*sense[:4], cost) for sense, cost in costs.items()]
+        self.lexicon.terms, self.lexicon.stems = Senses(self.terms), Senses(self.stems)
         return self.lexicon
 
     def is_derived(self, model: Model) -> bool:
@@ -123,7 +147,7 @@ class _Builder:
         for name in filter(None, (named.model_words(model), *synonyms)):
             for word in (name[-1], re.sub("(?<=....)(al|ment|ance)s?$", "ed", name[-1])):
                 self.add_stem(word, event, penalty + VERB + 0.1 * (len(name) - 1))
-        for verb in verbs_in(model.description):
+        for verb in events_in(model.description):
             self.add_stem(verb, event, penalty + VERB + 0.1)
 
     def add_date_verbs(self, model: Model, key: str, column: Column, penalty: float) -> None:
@@ -153,7 +177,7 @@ class _Builder:
         if named.is_identifier(column) and own == words and len(words) > 1:
             self.add(words[:-1], sense, penalty + DESCRIBED)
         self.add(own, sense, penalty)
-        for short, cost in (*_short_forms(words, column), *_short_forms(own, column)):
+        for short, cost in (form for name in {words, own} for form in _short_forms(name, column)):
             self.add(short, sense, penalty + cost)
         for synonym in column.synonyms:
             if synonym.isascii() and len(parts := name_words(synonym)) > 1:
@@ -241,11 +265,14 @@ class _Builder:
     def add(self, words: Words, sense: Sense, cost: float = 0.0) -> None:
         if cost >= 2 * SHORTENED and len(words) == 1 and has_word(words, "boundaries"):
             return  # "from" is no name of `from_account`
-        self.lexicon.words.update(words)
-        solid = len(words) == 2 and words[0].isascii() and words[1].isalpha()  # "sign up" and "signup"
-        for key in (term_key(words), *[singular("".join(words))] * solid) if words else ():
+        if words not in self.keys:
+            self.lexicon.words.update(words)
+            solid = len(words) == 2 and words[0].isascii() and words[1].isalpha()  # "sign up" and "signup"
+            self.keys[words] = [term_key(words), *[singular("".join(words))] * solid] if words else []
+        for key in self.keys[words]:
             costs = self.terms[key]
-            costs[sense] = min(cost, costs.get(sense, cost))
+            if cost < costs.get(sense, inf):
+                costs[sense] = cost
 
     def add_stem(self, word: str, sense: Sense, cost: float, *particles: str) -> None:
         if word.isascii() and len(word) > 2:
@@ -271,12 +298,14 @@ def _short_forms(words: Words, column: Column) -> Iterator[tuple[Words, float]]:
         return
     bare = _without(_without(words, "units", -1), "in", -1)
     yield bare, SHORTENED
-    if column.kind == "number":
+    if column.kind == "number" and bare:
         yield _without(_without(bare, "heads", 0), "heads", 0), SHORTENED
         if bare != words:
             yield words[-1:], PARTIAL
         if bare != words and has_word(words[-1:], "time_units"):
             yield (*bare, "time"), SHORTENED
+        if bare[-1] == "count":
+            yield bare[:-1], SHORTENED
         if bare == ("quantity",):
             yield ("unit",), PARTIAL
         if len(bare) == 2 and is_participle(bare[1]):

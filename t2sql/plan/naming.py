@@ -1,5 +1,7 @@
 """What the name of a model or column says about it."""
 
+import re
+
 from t2sql.catalog.types import Column, Model
 from t2sql.plan.forms import has_verb, has_word, name_words, naming, singular
 from t2sql.plan.language import vocabulary
@@ -8,13 +10,17 @@ from t2sql.plan.tokens import words_of
 
 def model_words(model: Model) -> tuple[str, ...]:
     """`stg_crm__accounts` and `dim_accounts` are both "accounts"."""
-    name = model.name.split(".")[0 if model.name.rpartition(".")[2][1:].isdigit() else -1]
+    name = model.name.split(".")[-2 if is_old_version(model) else -1]
     words = name_words(name.rpartition("__")[2] or name)
     while len(words) > 1 and singular(words[0]) in naming("model_affixes"):
         words = words[1:]
     if len(words) > 1 and singular(words[-1]) in naming("model_suffixes"):
         words = words[:-1]
     return words
+
+
+def is_old_version(model: Model) -> bool:
+    return bool(re.search(r"\.v\d+$", model.name))
 
 
 def own_words(model: Model, column: Column) -> tuple[str, ...]:

@@ -112,6 +112,11 @@ class _Reader:
                     yield _open_ended(self.resolved(point), side, point.end)
         if after := self.word(at, "from"):
             yield from (p for p in self.phrases(after) if p.readings and p.readings[0].end is None)
+            for point in self.points(after):
+                if end := self.word(point.end, "on"):
+                    yield from [_open_ended(self.resolved(point), "since", end)] * (
+                        not self.word_follows(end)
+                    )
 
     def ranges(self, at: int) -> Iterator[PeriodPhrase]:
         between = self.word(at, "between")
@@ -271,11 +276,16 @@ class _Reader:
         return self.today.year - ((point.month, point.day) > (self.today.month, self.today.day))
 
     def to_date(self, period: Period, end: int) -> PeriodPhrase:
-        return PeriodPhrase((Period(period.start, self.today + timedelta(days=1)),), end)
+        """ "Last year to date" has no one meaning."""
+        current = period.end is None or period.end > self.today
+        return PeriodPhrase((Period(period.start, self.today + timedelta(days=1)),) if current else (), end)
 
     def word(self, at: int, name: str) -> int:
         """The index after the calendar word at `at`, or 0."""
         return max((end for end, meaning in self.words.at(self.tokens, at) if meaning == name), default=0)
+
+    def word_follows(self, at: int) -> bool:
+        return at < len(self.tokens) and self.tokens[at].kind != "symbol"
 
     def indexed(self, at: int, kind: str) -> tuple[int, int] | None:
         found = ((end, name.split()) for end, name in self.words.at(self.tokens, at))

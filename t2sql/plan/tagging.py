@@ -1,7 +1,7 @@
 """Finds every meaning that each stretch of a question may have."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import cast
 
@@ -14,7 +14,7 @@ from t2sql.plan.parts import Part
 from t2sql.plan.periods import periods_at
 from t2sql.plan.schema import MAX_NEAR, Schema
 from t2sql.plan.tokens import Token, tokenize, words_of
-from t2sql.query.types import Aggregate, Function, MetricRef
+from t2sql.query.types import Aggregate, Function, MetricRef, Period
 
 MAX_TERM_TOKENS = 14
 UNMENTIONED = 0.2  # a column or value of a model that the question does not name
@@ -69,9 +69,11 @@ def tag(text: str, words: Vocabulary, schema: Schema, today: date, context: tupl
         if weak and (start, end) in names:
             continue
         if sense.model in near and (part := _term(lattice, schema, start, end, sense)):
-            lattice.spans[start].append((end, part))
+            shadowed = part.tag == "column" and sense.cost > SHORTENED and (start, end) in names
+            lattice.spans[start].append((end, part.but(*["shadowed"] * shadowed)))
     for start in range(len(tokens)):
         lattice.spans[start] += [*_grammar(lattice, start), *_literals(lattice, start, today)]
+    _inherit_year(lattice)
     _keep_terms_from_being_skipped(lattice)
     _keep_operators_whole(lattice)
     return lattice
@@ -192,6 +194,8 @@ def _term(lattice: Lattice, schema: Schema, start: int, end: int, sense: Sense) 
             function = cast(Function, _FUNCTIONS[declared.agg])
             return part.but(measure=Aggregate(function, sense.model, declared.expression.lower()))
         case "verb":
+            if "plural" in part.traits and not sense.column:
+                return None  # a noun that is only part of the model's name
             word, role = lattice.tokens[start].key, sense.name.removeprefix("*")
             forms = {
                 "participle": is_participle(word) or not word.isascii(),
@@ -239,6 +243,8 @@ def _is_content(lattice: Lattice, start: int, end: int, tag: str) -> bool:
         p.tag in TERMS for _, p in following
     ):
         return True
+    if any(later.text.isupper() and len(later.text) > 1 for later in lattice.tokens[start + 1 : end]):
+        return not lattice.text.isupper()
     shouted = token.kind == "word" and token.text.isupper() and token.text not in ("I", "AND", "OR", "OK")
     return shouted and end - start == 1 and (start > 0 or token.text != "A") and not lattice.text.isupper()
 
@@ -276,6 +282,30 @@ def add_opposites(lattice: Lattice, schema: Schema) -> None:
                     lattice.spans[start].append((start + 1, part.but("false", "participle")))
 
 
+def _inherit_year(lattice: Lattice) -> None:
+    """In "March or April 2021", March is of that year too. A year from another clause is not taken."""
+    found = [(start, end, part, part.period) for start, end, part in lattice.all() if part.period]
+    terms = {start for start, _, part in lattice.all() if part.tag in TERMS}
+    for start, end, part, phrase in found:
+        stated = [
+            (begin, period)
+            for begin, reach, _, other in found
+            if phrase.yearless and not other.yearless and (reach <= start or begin >= end)
+            if terms.isdisjoint(range(min(reach, end), max(begin, start)))
+            and not any(a <= begin and b >= reach and b - a > reach - begin for a, b, *_ in found)
+            for period in other.readings[:1]
+        ]
+        if len(stated) != 1 or not (day := stated[0][1].start):
+            continue
+        again = periods_at(lattice.tokens, start, date(day.year, 12, 31), lattice.words.language)
+        for inherited in (p for p in again if p.end == end and p.readings):
+            begins = inherited.readings[0].start or day
+            inside = stated[0][1] == Period(date(day.year, 1, 1), date(day.year + 1, 1, 1))
+            if inside or (begins != day and (begins > day) == (start > stated[0][0])):
+                lattice.spans[start].remove((end, part))
+                lattice.spans[start].append((end, part.but(period=replace(inherited, yearless=False))))
+
+
 def _keep_operators_whole(lattice: Lattice) -> None:
     """ "As of" is never "as" and "of", and a verb that the project knows is no mere link."""
     terms = {index for start, end, part in lattice.all() if part.tag in TERMS for index in range(start, end)}
@@ -283,13 +313,17 @@ def _keep_operators_whole(lattice: Lattice) -> None:
         ends = [
             end
             for end, p in spans
-            if p.tag in ("as_of", "compare", "bound", "unread") and terms.isdisjoint(range(start, end))
+            if (p.tag in ("as_of", "compare", "bound", "unread") or p.arg == "never")
+            and terms.isdisjoint(range(start, end))
         ]
         known = any(part.tag == "verb" for _, part in spans)
+        functions = {end for end, part in spans if part.tag == "function" and end in terms}  # "total cost"
         spans[:] = [
             (end, part)
             for end, part in spans
-            if not (part.tag in SMALL_WORDS and end < max(ends, default=0))
+            if not (part.tag in (*SMALL_WORDS, "not") and end < max(ends, default=0))
+            if not (part.tag == "column" and end in functions)
+            if not (part.tag == "echo" and any(p.tag not in (*TERMS, "echo", "link") for _, p in spans))
             if not (known and (part.tag, part.arg) == ("link", "event"))
         ]
 

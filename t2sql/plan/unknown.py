@@ -37,7 +37,7 @@ def _whole_word(lattice: Lattice, index: int) -> Gap:
     while tokens[start].joined and tokens[start - 1].kind == "syllable":
         start -= 1
     while end < len(tokens) and tokens[end].joined and tokens[end].kind == "syllable":
-        if end - start > 1 and lattice.spans[end]:
+        if end - start > 1 and any(part.tag in (*SMALL_WORDS, "by") for _, part in lattice.spans[end]):
             break
         end += 1
     return start, end
@@ -68,9 +68,14 @@ def corrections(lattice: Lattice, schema: Schema, gaps: list[Gap]) -> dict[int, 
 def declined(lattice: Lattice, schema: Schema, values: Values, gaps: list[Gap]) -> Decline:
     words = lattice.words
     missing = [lattice.phrase(start, end) for start, end in gaps]
+    if term_key(words_of(missing[0])) in schema.lexicon.terms:
+        return Decline("not_understood", words.say("elsewhere", words=f'"{missing[0]}"'))
     terms = [part for _, _, part in lattice.all() if part.tag in TERMS]
     operators = [
-        part for _, _, part in lattice.all() if part.tag in ("count", "function", "by", "rank", "much")
+        part
+        for _, _, part in lattice.all()
+        if part.tag in ("count", "function", "by", "rank", "much")
+        or (part.period and part.period.unit != "day" and len(gaps) == 1 and missing[0].count(" ") < 2)
     ]
     start, end = gaps[0]
     column = next(
@@ -101,7 +106,15 @@ def declined(lattice: Lattice, schema: Schema, values: Values, gaps: list[Gap]) 
         return Decline("off_topic", words.say("off_topic"), missing)
     nearest = list(dict.fromkeys([*alike, *near] if not (proper or column) else near))[:5]
     span = lattice.part("", start, end)
-    questions = [lattice.text[: span.start] + term + lattice.text[span.end :] for term in nearest]
+    # An ordinary word is not a slip for a term or a name that happens to hold it.
+    ordinary = not proper and not column and all(is_word(word) for word in words_of(missing[0]))
+    nearest = [term for term in nearest if not (ordinary and term in near and fold(term) != fold(missing[0]))]
+    same_size = [term for term in nearest if term in near or len(words_of(term)) == len(words_of(missing[0]))]
+    questions = [
+        lattice.text[: span.start] + term + lattice.text[span.end :]
+        for term in same_size
+        if not ordinary or fold(term) == fold(missing[0])
+    ]
     quoted = ", ".join(f'"{word}"' for word in missing[:5])
     if len(gaps) == 1 and len(held) > 1 and proper:
         return Decline("ambiguous", words.say("ambiguous", words=quoted), missing, questions)
@@ -120,6 +133,7 @@ def declined(lattice: Lattice, schema: Schema, values: Values, gaps: list[Gap]) 
         )
     sentences = [reason, *[words.say("unread")] * (not values.complete)]
     sentences += [words.say("nearest", terms=", ".join(nearest))] * bool(nearest)
+    sentences += [words.say("synonyms")] * (not nearest and not proper and not absent)
     return Decline("unknown_value" if absent else "not_understood", " ".join(sentences), missing, questions)
 
 

@@ -18,6 +18,7 @@ Spans = list[tuple[int, int, Part]]
 
 MAX_VALUE_TOKENS = 20
 MAX_NAMESAKES = 4  # a name that more rows have is a kind of row
+VERB_ONLY = 2.0  # too unlikely to stand in when the verb does not fit
 LOOSE = 0.35
 FREE_TEXT = 0.7  # a column with many values that is not a name: a credit, a remark
 CONTESTED = 0.25  # the words are a term too
@@ -36,6 +37,7 @@ def add_values(lattice: Lattice, schema: Schema, values: Values) -> None:
                 lattice.spans[start].append((end, part.but(cost=(cost or 0) + part.cost)))
                 if found[0].category and found[0].column not in schema.labels(found[0].model):
                     _keep_from_being_skipped(lattice, start, end)
+                _keep_from_being_a_grain(lattice, start, end)
 
 
 def _add_yes_values(lattice: Lattice, values: Values) -> None:
@@ -95,6 +97,12 @@ def _cost(lattice: Lattice, schema: Schema, known: Spans, start: int, end: int, 
     titled = label and any(
         part.arg == "named" or (part.tag, part.model) == ("model", match.model) for part in beside
     )
+    following = [token.key for token in lattice.tokens[end : end + 1]]
+    command = start == 0 and not set(following).isdisjoint(lattice.words.phrases("articles"))
+    if command or (
+        phrase in lattice.words.phrases("determiners") and not any(p.column == match.column for p in before)
+    ):
+        return None  # "open the list", "other stores"
     exact = not phrase.islower() and phrase == match.value and (start > 0 or end > 1 or phrase.isupper())
     if (
         any(part.tag == "period" for part in rivals)
@@ -146,7 +154,9 @@ def _against_verb(known: Spans, end: int, match: Match, rivals: list[Part]) -> f
     if adjective:
         return next((part.cost for part in rivals if part.tag == "new" and dated), 0.0)
     return (
-        0.6 if dated and verbs else 0.5 * any(p.tag == "link" and p.arg in ("occur", "make") for p in rivals)
+        VERB_ONLY
+        if dated and verbs
+        else 0.5 * any(p.tag == "link" and p.arg in ("occur", "make") for p in rivals)
     )
 
 
@@ -210,6 +220,26 @@ def _identified(lattice: Lattice, schema: Schema, values: Values, part: Part, ma
 def _keep_from_being_skipped(lattice: Lattice, start: int, end: int) -> None:
     for spans in lattice.spans[max(start - 3, 0) : start + 1]:
         spans[:] = [(reach, part) for reach, part in spans if part.tag != "filler" or reach < end]
+
+
+def _keep_from_being_a_grain(lattice: Lattice, start: int, end: int) -> None:
+    """Where "annual" is a value, "only annual" and "annual members" mean that. Nor is a value an echo."""
+    filters = any(
+        b == start and p.tag == "mark" and p.arg in ("only", "for", "from", "with", "be")
+        for _, b, p in lattice.all()
+    )
+    following = [part for spans in lattice.spans[end : end + 1] for _, part in spans]
+    measured = any(part.tag in ("measure", "column", "function", "count") for part in following)
+    named = any(
+        part.tag == "model" and part.model == value.model
+        for part in following
+        for _, value in lattice.spans[start]
+        if value.tag == "value"
+    )
+    rivals = ("echo", "every") if (filters and not measured) or named else ("echo",)
+    lattice.spans[start] = [
+        (b, part) for b, part in lattice.spans[start] if b != end or part.tag not in rivals
+    ]
 
 
 def _fits_country(match: Match, name: str) -> bool:

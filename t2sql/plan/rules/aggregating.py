@@ -36,7 +36,7 @@ def aggregated(reading: Reading, frame: Frame) -> Query:
         own = replace(item.measure, where=tuple(c for c in item.where if c not in where))
         rolls = splits.per and "rollup" in item.part.traits
         measures[item.part] = (
-            rolled_up(reading, frame, item, own, splits.per, by_part[splits.per])
+            rolled_up(reading, frame, item, own, splits.per, by_part[splits.per], groups)
             if splits.per and rolls
             else own
         )

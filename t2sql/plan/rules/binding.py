@@ -53,6 +53,7 @@ def _check_is_asked_for(reading: Reading, frame: Frame, part: Part) -> None:
         )
         or (bare and part.has("with", "have", "that") and (earlier or frame.shown) and not frame.ranked)
         or ("counted" in part.traits and part.has("that", "have") and earlier)
+        or (part.has("with") and earlier and not (frame.groups or frame.shown))
     ):
         raise reading.unfit(part)
 

@@ -1,11 +1,11 @@
 """Change between two periods, change against the period before, and things side by side."""
 
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, timedelta
 from typing import cast
 
 from t2sql.plan.parts import Part, Reading
-from t2sql.plan.periods import UNITS
+from t2sql.plan.periods import UNITS, shifted, written
 from t2sql.plan.rules.conditions import equals
 from t2sql.plan.rules.frame import Frame
 from t2sql.plan.rules.routes import only_period
@@ -45,35 +45,25 @@ class Comparison:
             raise reading.unfit(self.part)
         absolute: Measure
         relative: Measure
+        shown: tuple[Measure, ...] = (measure,)
         if self.periods:
-            before, after = (
+            shown = tuple(
                 replace(measure, where=(*measure.where, replace(p, field=time))) for p in self.periods
             )
-            absolute = Calculation(after, "-", before)
-            relative = Calculation(absolute, "/", before)
-            shown: tuple[Measure, ...] = (before, after)
+            absolute = Calculation(shown[1], "-", shown[0])
+            relative = Calculation(absolute, "/", shown[0])
         else:
             absolute, relative = (Change(measure, cast(Grain, self.grain), way) for way in (False, True))
-            shown = (measure,)
-        if (
-            frame.ranked
-            and self.kinds.isdisjoint(("rate", "absolute"))
-            and self.kinds.isdisjoint(("up", "down"))
-        ):
+        if frame.ranked and self.kinds.isdisjoint(("rate", "absolute", "up", "down")):
             raise reading.ambiguous(
                 self.part, questions=[reading.extended("absolute"), reading.extended("relative")]
             )
-        op = self.op or (
-            ""
-            if frame.ranked or not any("asked" in p.traits for p in frame.head + frame.shown)
-            else "<"
-            if self.falling
-            else ">"
-        )
+        # "Which countries grew" keeps only those that did.
+        directed = "<" if self.falling else ">" if self.kinds & {"up", "grow"} else ""
+        op = (self.op or directed) if frame.head + frame.shown and not frame.ranked else ""
         having = (Threshold(absolute, cast(Ordering, op), 0),) if op else ()
-        return replace(
-            query, measures=(*shown, absolute, relative), having=having
-        ), relative if "rate" in self.kinds else absolute
+        query = replace(query, measures=(*shown, absolute, relative), having=having)
+        return query, relative if "rate" in self.kinds else absolute
 
 
 def take_comparison(reading: Reading, frame: Frame) -> Comparison | None:
@@ -89,7 +79,7 @@ def take_comparison(reading: Reading, frame: Frame) -> Comparison | None:
         raise reading.unfit(versus[0])
     kinds |= {"rate"} if frame.take("share") else {"absolute"} if frame.take("currency") else set()
     frame.take("trend")
-    periods = _periods(reading, frame)
+    periods = _periods(reading, frame, any(offset.arg != "year" for offset in offsets))
     if more and not (frame.take("than") and len(periods) == 2):
         raise reading.unfit(more[0])
     if len(periods) == 2 and not offsets:
@@ -117,8 +107,15 @@ def _all_periods(frame: Frame) -> list[Part]:
     ]
 
 
-def _periods(reading: Reading, frame: Frame) -> list[Period]:
+def _periods(reading: Reading, frame: Frame, series: bool) -> list[Period]:
     parts = [member for part in _all_periods(frame) for member in part.inner or [part]]
+    for part in parts if not (series or any(group.tag == "unit" for group in frame.groups)) else ():
+        period, today = only_period(reading, part), reading.probes.today
+        if period.start and period.end and period.start <= today < period.end - timedelta(days=1):
+            so_far = written(replace(period, end=today + timedelta(days=1)))
+            raise reading.ambiguous(
+                part, [so_far] * (len(parts) == 1)
+            )  # it is not over, and the other one is
     if (
         len(parts) == 1
         and parts[0].period
@@ -144,11 +141,18 @@ def _grain(reading: Reading, frame: Frame, part: Part, offsets: list[Part]) -> s
         words = [reading.words.operator(f"offset:{unit}") for unit in ("year", "month") if not listed]
         raise reading.ambiguous(part, [f"{word} {reading.said(part)}" for word in words])
     whole = len(units) == 1 and (
-        (units[0] == "half" and grain == "year") or units[0] in UNITS[UNITS.index(grain) :]
+        (not units[0] and grain == "year" and _within_a_year(reading, frame))
+        or (units[0] == "half" and grain == "year")
+        or units[0] in UNITS[UNITS.index(grain) :]
     )
     if not grains and not whole:
         frame.parts.append(Part("unit", part.start, part.end, grain).but("grouped"))
     return grain
+
+
+def _within_a_year(reading: Reading, frame: Frame) -> bool:
+    period = only_period(reading, _all_periods(frame)[0])
+    return bool(period.start and period.end and period.end <= shifted(period.start, "year", 1))
 
 
 def _side_by_side(reading: Reading, frame: Frame, versus: Part) -> None:
@@ -157,6 +161,8 @@ def _side_by_side(reading: Reading, frame: Frame, versus: Part) -> None:
         return
     for measure in frame.find("measure"):
         frame.swap(measure, *measure.inner, measure.but(inner=()))
+    if len({part.period.yearless for part in frame.find("period") if part.period}) > 1:
+        raise reading.unfit(versus)
     for tag in ("period", "condition"):
         found = frame.find(tag)
         members = [member for part in found for member in part.inner or [part]]

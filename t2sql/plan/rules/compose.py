@@ -1,11 +1,12 @@
 """From one tagging of a question to its `Query`. The rules are listed here, in the order that they apply."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 from t2sql.plan import naming
 from t2sql.plan.forms import has_word, name_words
 from t2sql.plan.parts import EDGE, Part, Reading, Rewrite, at, rewritten
-from t2sql.plan.rules import conditions, limits, measures, nouns
+from t2sql.plan.rules import conditions, limits, measures, money, nouns
 from t2sql.plan.rules.aggregating import aggregated
 from t2sql.plan.rules.follow_up import followed_up, is_fragment
 from t2sql.plan.rules.frame import Frame, framed, grouping, idle_by
@@ -38,19 +39,23 @@ def compose(reading: Reading, previous: Query | None) -> Query:
         nouns.stray_modifier,
         nouns.ownership,
     )
+    for part, before in zip(parts, (EDGE, *parts), strict=False):
+        if "shadowed" in part.traits and part.tag == "column" and before.tag != "limit":
+            # `employee_count` is "employees" too, but so is a model.
+            raise reading.ambiguous(part, [reading.schema.name(reading.words, part.model, part.column)])
     if reading.words.head_final:
         parts = [part._replace(marks=part.after, after=part.marks) for part in reversed(parts)]
     parts = rewritten(
         reading,
         parts,
         measures.head_first,
-        measures.money,
+        money.how_much,
         measures.extremes,
         measures.count,
         measures.late_count,
         measures.function,
         limits.bounded,
-        measures.money_alone,
+        money.money_alone,
         measures.absent_measure,
         _alternatives,
         idle_by,
@@ -150,6 +155,16 @@ def _check_links(reading: Reading, parts: list[Part]) -> None:
     """A verb such as "handled" must have two things to relate, or it may be a filter."""
     every = [p for part in parts for p in (part, *part.inner) if p.model]
     things = {(p.model, p.column if p.tag in ("column", "condition") else "", p.via) for p in every}
+    who = any(part.arg == "who" for part in parts)
+    for link, following in pairwise(parts):
+        if (
+            who
+            and link.arg == "relate"
+            and following.tag == "condition"
+            and not following.marks
+            and len(things) == 1
+        ):
+            raise reading.unfit(link)  # "who manages Ann" does not ask whose manager is Ann
     if len(things) > 1 or any(part.tag == "share" or part.arg == "who" for part in parts):
         return
     staged = any(
@@ -179,6 +194,9 @@ def _check_pronouns(reading: Reading, parts: list[Part]) -> None:
         if (("those" in before or (that and not reading.words.head_final)) and not again) or (
             "their" in before and first
         ):
+            raise reading.unfit(part)
+    for part in parts[1:]:
+        if part.has("instead"):  # in the middle of a question, it takes back what stands before it
             raise reading.unfit(part)
     if len(said) == 1 and any("they" in part.marks | part.after for part in parts):
         raise reading.unfit(said[0])

@@ -23,7 +23,7 @@ def value_list(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     first, second, length = parts[index], at(parts, index + 1), 2
     if second.tag == "nor":
         second, length = at(parts, index + 2)._replace(marks=frozenset({"or"})), 3
-    second = second._replace(marks=frozenset({"or"})) if second.marks == {"also"} else second
+    second = second._replace(marks=frozenset({"and"})) if second.marks == {"also"} else second
     listed = second.has("and", "or", "comma") and second.only(
         "and", "or", "comma", "in", "from", "for", "a", "to"
     )
@@ -38,6 +38,11 @@ def value_list(reading: Reading, parts: list[Part], index: int) -> Rewrite:
         and not at(parts, index + 2).has("and", "or", "comma")
     ):
         return None
+    periods = [period for part in (first, second) if part.period for period in part.period.readings]
+    if any(period.start is None or period.end is None for period in periods) and not second.has("or"):
+        return None  # "after 2020 and before 2023" is one range
+    if first.period and second.period and first.period.yearless != second.period.yearless:
+        raise reading.unfit(first if first.period.yearless else second)
     members = (*(first.inner or [first]), second)
     merged = first.but(*second.marks & {"and"}, inner=members, options=first.options + second.options)
     return [merged.over(first, at(parts, index + length - 1))], length
@@ -148,7 +153,10 @@ def null_test(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     absent = first.tag == "null" or (
         first.tag == "not" and first.arg == "not" and not reading.words.head_final
     )
-    absent &= not _is_compared(at(parts, index + 2)) and "participle" not in second.traits
+    denies = first.tag == "not" and (
+        first.has("be") or (reading.said(first) == "not" and not second.has("have", "with"))
+    )
+    absent &= not denies and not _is_compared(at(parts, index + 2)) and "participle" not in second.traits
     if absent and _is_optional(reading, second) and second.only("a", "have", "with", "their"):
         return [_presence(reading, second, False, first.tag == "null").over(first, second)], 2
     if not _is_optional(reading, first):
@@ -248,3 +256,21 @@ def _compared(part: Part, op: str, values: tuple[Value, ...]) -> Part:
 
 def _is_text(reading: Reading, part: Part) -> bool:
     return reading.schema.column(part.model, part.column).kind == "text"
+
+
+def clash(one: Condition, other: Condition) -> bool:
+    """No row meets both, or one is idle, so the question cannot have meant them together."""
+    if one.kind == "period" and other.kind == "period" and one.field == other.field:
+        return bool(
+            one.start
+            and one.end
+            and other.start
+            and other.end
+            and (one.end <= other.start or other.end <= one.start)
+        )
+    if one.kind == "compare" and other.kind == "compare" and one.field == other.field:
+        listed = {one.op, other.op} <= {"=", "in", "!=", "not_in"} and not {one.op, other.op}.isdisjoint(
+            ("=", "in")
+        )
+        return one != other and listed
+    return False

@@ -102,7 +102,7 @@ def grouping(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     if (
         first.tag == "column"
         and at(parts, index - 1).column
-        and at(parts, index - 1).tag == "verb"
+        and "participle" in at(parts, index - 1).traits
         and naming.is_time(reading.schema.column(first.model, first.column))
     ):
         return None  # "paid by the due date"

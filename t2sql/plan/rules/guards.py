@@ -39,6 +39,14 @@ def check_conjunction(tree: Tree, part: Part) -> None:
         and part.has("and")
         and tree.previous.model in ("", part.model or tree.previous.model)
     )
+    twofold |= (
+        tree.previous.tag in ("verb", "link")
+        and part.tag == "condition"
+        and "participle" in part.traits
+        and part.has("and")
+    )
+    twofold |= part.tag == "model" and part.marks >= {"and", "their"} and "grouped" not in part.traits
+    twofold |= part.tag == "not" and part.marks >= {"with", "and"} and tree.previous.tag == "measure"
     if part.has("or") or (listed and tree.current.negated) or excepted or twofold:
         raise tree.reading.unfit(part)
 
@@ -46,7 +54,13 @@ def check_conjunction(tree: Tree, part: Part) -> None:
 def check_verb_form(tree: Tree, verb: Part) -> None:
     """ "Are open" is a state, and no form of "opened"."""
     asked = any(other.has("do") for other in tree.parts if other.start <= verb.start)
-    auxiliary = tree.negation or asked or (verb.has("that", "and") and verb.only("that", "and", "but"))
+    joined = verb.marks == {"and"} and any(
+        other.tag == "verb" for other in tree.parts if other.start < verb.start
+    )
+    denied = tree.negation and (
+        tree.negation.arg == "never" or tree.reading.said(tree.negation).endswith("nt")
+    )
+    auxiliary = denied or asked or joined or (verb.has("that") and verb.only("that", "but"))
     if verb.traits.isdisjoint(("participle", "plural")) and (verb.has("be") or not auxiliary):
         raise tree.reading.unfit(verb)
 
@@ -56,6 +70,15 @@ def check_verb_subject(tree: Tree, verb: Part) -> None:
     if any(part.model == verb.model and part.tag != "verb" for part in tree.all_parts()):
         return
     if tree.schema.reaches(tree.current.model, verb.model) and tree.schema.is_entity(verb.model):
+        raise tree.reading.unfit(verb)
+    schema, subject = tree.schema, tree.current.model
+    acted = any(
+        link.name == verb.arg and link.parent == subject for link in schema.graph.links.to_parents(verb.model)
+    )
+    main = [time.column for time in schema.times(verb.model)] == [
+        verb.column
+    ] and "modifier" not in verb.traits
+    if schema.is_entity(subject) and not ("whole" in verb.traits or acted or main):
         raise tree.reading.unfit(verb)
     tree.reading.cost += GENERIC_VERB * ("generic" in verb.traits and "whole" not in verb.traits)
 
@@ -75,7 +98,8 @@ def check_state(tree: Tree, part: Part) -> None:
     """ "Accounts that are closed" are not those that have a closed ticket."""
     subject = tree.current.model
     status = has_word(name_words(part.column), "states") and "named" not in part.traits
-    predicate = part.has("be") or bool(tree.negation and tree.negation.has("be"))
+    participle = "participle" in part.traits and not part.marks and tree.previous.tag in ("model", "measure")
+    predicate = participle or part.has("be") or bool(tree.negation and tree.negation.has("be"))
     inherited = tree.schema.reaches(subject, part.model) and not tree.schema.is_entity(subject)
     mentioned = any(scope.model == part.model for scope in tree.current.chain())
     if (status or "flag" in part.traits) and predicate and not (inherited or mentioned):
@@ -89,8 +113,16 @@ def check_negated_verb(tree: Tree, part: Part) -> None:
         raise tree.reading.unfit(part)
 
 
-def check_row_negation(tree: Tree, scope: Scope) -> None:
+def check_row_negation(tree: Tree, scope: Scope, part: Part) -> None:
     """ "Never" speaks of all of a thing's rows, and so does a negation on a count of distinct things."""
+    if (
+        tree.negation
+        and tree.negation.arg == "not"
+        and "and" in part.traits
+        and tree.reading.said(tree.negation) == "not"
+        and not part.marks
+    ):
+        raise tree.reading.unfit(part)  # "not paid and overdue"
     metric = tree.schema.metric(tree.head.measure)
     distinct = (
         scope is tree.root
@@ -110,7 +142,8 @@ def check_row_negation(tree: Tree, scope: Scope) -> None:
 def check_role(tree: Tree, part: Part) -> None:
     """Those who "are managers" are not those who have one."""
     if (
-        part.via and "grouped" not in part.traits
+        part.via
+        and "grouped" not in part.traits
         and (part.has("be") or (tree.negation and tree.negation.has("be")))
         and part.only("be", "a", "that")
     ):
@@ -146,7 +179,7 @@ def check_weighting(tree: Tree) -> None:
 
 
 def check_own_label(tree: Tree, part: Part, scope: Scope) -> None:
-    """ "Books by Emma" are not the books called Emma, and "Ann's employees" are not Ann."""
+    """ "Works by Emma" are not the works called Emma, and "Ann's employees" are not Ann."""
     if "label" not in part.traits or part.via or part.model != scope.model:
         return
     if tree.previous.arg in ("relate", "place") and scope is tree.current and scope.opener.tag != "bridge":
@@ -154,7 +187,8 @@ def check_own_label(tree: Tree, part: Part, scope: Scope) -> None:
     about_rows = scope is tree.root and (tree.head.tag == "model" or "counted" in tree.head.traits)
     meant = {"named", "shown"} & (part.traits | tree.head.traits) or part.has("named") or tree.negation
     if about_rows and not meant:
-        if any(link.parent == part.model for link in tree.schema.graph.links.to_parents(part.model)):
+        loops = any(link.parent == part.model for link in tree.schema.graph.links.to_parents(part.model))
+        if loops or any(other.arg == "relate" for other in tree.parts):
             raise tree.reading.unfit(part)
         tree.reading.cost += OWN_LABEL
 
@@ -225,9 +259,21 @@ def leave_out_deleted(tree: Tree, scope: Scope) -> None:
         scope.conditions.append(Compare(field, "is_null") if naming.is_time(model.columns[name]) else gone)
 
 
+def is_exception(tree: Tree, negation: Part, noun: Part) -> bool:
+    """ "Excluding the top store" and "by city, not store" do not ask for the rows that have no store."""
+    lacks = (
+        negation.has("have", "with", "that", "do", "be")
+        or noun.has("a")
+        or tree.reading.said(negation) != "not"
+    )
+    return negation.arg == "except" or not lacks
+
+
 def check_bare(tree: Tree, scope: Scope) -> None:
     """A noun in a list was asked for, so it cannot be a restriction that restricts nothing."""
     noun = scope.opener
+    if "excepted" in noun.traits and not (scope.many or scope.conditions or scope.children):
+        raise tree.reading.unfit(noun)
     if "bare" in noun.traits and not (scope.conditions or scope.children):
         tree.reading.cost += BARE
         if noun.only("and", "comma") and "modifier" not in noun.traits and not tree.reading.words.head_final:

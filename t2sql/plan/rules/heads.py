@@ -3,7 +3,8 @@
 from t2sql.plan import naming
 from t2sql.plan.parts import EDGE, Part, Reading, at
 from t2sql.plan.rules.frame import Frame, is_flag, is_quantity
-from t2sql.plan.rules.measures import as_rows, counted, implied, is_money_model, names_rows, summed
+from t2sql.plan.rules.measures import as_rows, counted, implied, names_rows, summed
+from t2sql.plan.rules.money import is_money_model
 from t2sql.plan.rules.routes import default_time
 from t2sql.query.types import Aggregate
 
@@ -261,7 +262,7 @@ def _promote(reading: Reading, frame: Frame, column: Part) -> None:
 
 
 def _average_afterwards(reading: Reading, frame: Frame) -> None:
-    """ "How many visits per day, on average", "how long is a track on average"."""
+    """ "How many visits per day, on average", "how long is a call on average"."""
     for function in frame.find("function"):
         targets = frame.find("measure") or [part for part in frame.nouns if is_quantity(reading, part)]
         if len(targets) != 1 or function.arg not in ("avg", "sum"):
@@ -279,7 +280,7 @@ def _average_afterwards(reading: Reading, frame: Frame) -> None:
 
 
 def _heads_measures(frame: Frame, head: Part) -> bool:
-    """ "Customers and their revenue" has a row for each; "the fees of loans" has not."""
+    """ "Customers and their revenue" has a row for each; "the cost of calls" has not."""
     earlier = frame.parts[: frame.parts.index(head)]
     measured = any(part.tag == "measure" and "criterion" not in part.traits for part in earlier)
     return "asked" in head.traits or not (

@@ -4,10 +4,12 @@ from decimal import Decimal
 from typing import cast
 
 from t2sql.plan import naming
-from t2sql.plan.forms import has_word, name_words
+from t2sql.plan.forms import has_word, name_words, singular
 from t2sql.plan.parts import EDGE, NONE, Part, Reading, Rewrite, at
 from t2sql.plan.rules.conditions import equals
-from t2sql.plan.rules.measures import counted, money_measure, summed
+from t2sql.plan.rules.measures import count_of_model, counted, summed
+from t2sql.plan.rules.money import money_measure
+from t2sql.plan.tokens import words_of
 from t2sql.query.types import Aggregate, Compare, Field, Measure, Ordering, Threshold
 
 _PARTICLES = ("be", "topic", "object")
@@ -18,7 +20,7 @@ def amount(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     first, second = parts[index], at(parts, index + 1)
     if {first.tag, second.tag} == {"currency", "number"} and not second.marks:
         number, unit = (first, second) if first.tag == "number" else (second, first)
-        return [number.but("currency", note=reading.said(unit)).over(first, second)], 2
+        return [number.but("currency", note=unit.arg).over(first, second)], 2
     return None
 
 
@@ -157,13 +159,20 @@ def bounded(reading: Reading, parts: list[Part], index: int) -> Rewrite:
         target = (
             target if earlier.tag == "threshold" or (earlier.column and _is_number(reading, target)) else EDGE
         )
-    elif not target.tag:
+    elif not target.tag and not _has_noun(at(parts, here + length + 1)):
         target = _implied_column(reading, subject, bound, after)
     if not target.tag:
         return None
     joined = _limited(reading, target, bound, subject, at(parts, index - 2).tag == "by")
     kept = [before.but(tag="link", arg="occur")] if before.tag == "spend" else []
     return [*kept, joined.over(lead, parts[here + length])], here - index + 1 + length
+
+
+def _has_noun(following: Part) -> bool:
+    """The number counts what follows it, so it is no price or age."""
+    return not following.marks and (
+        following.tag in ("model", "column", "measure", "unit") or "plural" in following.traits
+    )
 
 
 def _is_amount(reading: Reading, part: Part, bound: Part) -> bool:
@@ -236,7 +245,7 @@ def _limited(reading: Reading, target: Part, bound: Part, subject: Part, grouped
     if target.tag == "model":
         if "currency" in bound.traits:
             raise reading.unfit(bound)
-        target = counted(target)
+        target = count_of_model(reading, target)
     elif target.tag == "column" and not _is_number(reading, target):
         target = target.but(tag="measure", measure=Aggregate("count_distinct", target.model, target.column))
     elif target.tag == "column":
@@ -287,6 +296,13 @@ def _check_units(reading: Reading, target: Part, bound: Part) -> None:
     words = name_words(f"{target.column} {metric.name if metric else ''} {column.name if column else ''}")
     fraction = bool(metric and metric.type in ("ratio", "conversion"))
     if "percent" in bound.traits and not (fraction or "percent" in words):
+        raise reading.unfit(bound)
+    described = metric or (reading.schema.column(target.model, target.column) if target.column else None)
+    text = set(words_of(f"{described.name} {described.description}")) if described else set()
+    stated = [
+        names for names in reading.words.currencies if not set(map(singular, text)).isdisjoint(names.split())
+    ]
+    if "currency" in bound.traits and bound.note and stated and bound.note not in stated:
         raise reading.unfit(bound)
     if "cents" in words and "cent" not in reading.text.lower().replace("percent", "").replace("recent", ""):
         raise reading.unfit(bound, "cents")

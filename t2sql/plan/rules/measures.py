@@ -5,7 +5,9 @@ from typing import cast
 from t2sql.plan import naming
 from t2sql.plan.forms import has_word, name_words
 from t2sql.plan.parts import EDGE, Part, Reading, Rewrite, at
-from t2sql.query.types import Aggregate, Function, MetricRef
+from t2sql.plan.rules.frame import is_quantity
+from t2sql.plan.rules.money import is_money_model, money_measure
+from t2sql.query.types import Aggregate, Function
 
 _OPERANDS = ("model", "column", "measure", "verb", "condition", "money", "spend")
 
@@ -79,7 +81,7 @@ def late_count(reading: Reading, parts: list[Part], index: int) -> Rewrite:
 def _count_of(reading: Reading, noun: Part, distinct: bool) -> Part:
     schema = reading.schema
     if noun.tag == "model":
-        return _count_of_model(reading, noun)
+        return count_of_model(reading, noun)
     if noun.tag == "measure":
         metric = schema.metric(noun.measure)
         if metric and (schema.is_money(metric) or metric.type == "ratio"):
@@ -89,9 +91,9 @@ def _count_of(reading: Reading, noun: Part, distinct: bool) -> Part:
         column = schema.column(noun.model, noun.column)
         if naming.is_flag(column):
             return counted(as_rows(noun))
-        if distinct or not naming.is_quantity(column):
+        if not naming.is_quantity(column):
             return _aggregate(noun, "count_distinct").but("attribute")
-        if not (naming.is_money(column) or has_word(name_words(column.name), "rates")):
+        if not (distinct or naming.is_money(column) or has_word(name_words(column.name), "rates")):
             return summed(noun).but("tally")
     elif noun.tag in ("verb", "condition") and names_rows(reading, noun):
         return counted(as_rows(noun))  # "how many signups", "how many nurses"
@@ -104,7 +106,7 @@ def _count_of(reading: Reading, noun: Part, distinct: bool) -> Part:
     raise reading.unfit(noun)
 
 
-def _count_of_model(reading: Reading, noun: Part) -> Part:
+def count_of_model(reading: Reading, noun: Part) -> Part:
     schema = reading.schema
     if noun.via:
         if noun.inner or len(noun.via) > 1:
@@ -158,9 +160,9 @@ def function(reading: Reading, parts: list[Part], index: int) -> Rewrite:
         end += 1
     functions, every = parts[index:end], at(parts, end) if at(parts, end).tag == "every" else None
     end += bool(every)
-    if at(parts, end).tag == "function" and parts[end].arg == "sum":  # "average total price"
-        end += 1
-    noun = at(parts, end)
+    total = at(parts, end).tag == "function" and parts[end].arg == "sum"  # "average total price"
+    end += total
+    noun = at(parts, end).but(*["totalled"] * total)
     if noun.tag not in _OPERANDS or not noun.only("of", "all", "their", "topic", "object", "be", "combined"):
         return None
     nouns = [noun]
@@ -175,7 +177,7 @@ def function(reading: Reading, parts: list[Part], index: int) -> Rewrite:
 
 
 def _shares_function(reading: Reading, part: Part) -> bool:
-    return part.has("and", "comma") and part.only("and", "comma") and _is_quantity(reading, part)
+    return part.has("and", "comma") and part.only("and", "comma") and is_quantity(reading, part)
 
 
 def _applied(reading: Reading, parts: list[Part], operator: Part, noun: Part, every: Part | None) -> Part:
@@ -194,6 +196,8 @@ def _applied(reading: Reading, parts: list[Part], operator: Part, noun: Part, ev
     summed_first = unit.tag == "model" and unit.model != noun.model and name != "sum"
     if "tally" in noun.traits and not (summed_first or unit.tag == "unit" or every):
         noun = noun.but(tag="column", measure=None)
+    elif noun.tag == "column" and summed_first and "totalled" in noun.traits:
+        noun = summed(noun)
     elif noun.tag == "column" and summed_first and not schema.is_entity(unit.model):
         noun = summed(noun) if naming.adds_up(schema.column(noun.model, noun.column)) else noun
     if noun.tag == "column":
@@ -231,86 +235,15 @@ def _measure_of_model(reading: Reading, noun: Part, name: str) -> Part:
     return noun.but(tag="column", column=columns[0])
 
 
-def is_money_model(reading: Reading, noun: Part) -> bool:
-    return has_word(name_words(reading.said(noun))[-1:], "money_models") and bool(
-        reading.schema.money_columns(noun.model)
-    )
-
-
-def money(reading: Reading, parts: list[Part], index: int) -> Rewrite:
-    """ "The value of orders", "how much was refunded", "how much did they spend"."""
-    part, noun = parts[index], at(parts, index + 1)
-    owned = part.tag == "money" and noun.tag == "model" and noun.has("of") and noun.only("of", "all")
-    if owned and len(columns := reading.schema.money_columns(noun.model)) == 1:
-        return [part.but(tag="column", model=noun.model, column=columns[0]), noun], 2
-    if part.tag != "much":
-        return None
-    named = any(
-        p.tag in ("measure", "money", "spend", "change") or _is_quantity(reading, p)
-        for p in parts[index + 1 :]
-    )
-    return ([noun._replace(marks=part.marks)], 2) if named else ([part.but(tag="money")], 1)
-
-
-def _is_quantity(reading: Reading, part: Part) -> bool:
-    return part.tag == "column" and naming.is_quantity(reading.schema.column(part.model, part.column))
-
-
-def money_alone(reading: Reading, parts: list[Part], index: int) -> Rewrite:
-    part = parts[index]
-    if part.tag not in ("money", "spend"):
-        return None
-    measured = any(
-        (p.tag == "measure" and "counted" not in p.traits)
-        or (p.tag == "column" and naming.is_money(reading.schema.column(p.model, p.column)))
-        for p in parts
-    )
-    if part.tag == "spend" and (measured or any(other.tag == "money" for other in parts)):
-        return [part.but(tag="link", arg="occur")], 1
-    return [money_measure(reading, parts, part)], 1
-
-
-def money_measure(reading: Reading, parts: list[Part], part: Part) -> Part:
-    """The one amount of money that the rest of the question fits. Several are an ambiguity."""
-    schema = reading.schema
-    others = [other.model for p in parts for other in (p, *p.inner) if other.model]
-    events = [p.model for p in parts if p.tag == "verb" or (p.tag == "model" and is_money_model(reading, p))]
-    if part.arg == "of" and not events:
-        raise reading.unfit(part)
-    if any(p.tag == "spend" for p in parts) and not others and not any(p.arg == "who" for p in parts):
-        raise reading.unfit(part)
-    found = [
-        part.but(
-            tag="measure",
-            model=metric.models[0],
-            measure=MetricRef(metric.name),
-            note=schema.metric_name(reading.words, metric),
-        )
-        for metric in schema.money_metrics
-    ]
-    for model in schema.near(others) if not found or events else ():
-        if not any(known.model == model for known in found):
-            columns = [c for c in schema.money_columns(model) if naming.adds_up(schema.column(model, c))]
-            names = {c: schema.full_name(reading.words, model, c) for c in columns}
-            found += [_aggregate(part.but(model=model, column=c, note=names[c]), "sum") for c in columns]
-    found = [
-        m
-        for m in found
-        if m.model in events[:1] or not events
-        if all(schema.reaches(m.model, o) for o in others)
-    ]
-    if not found:
-        raise reading.unfit(part)
-    if len(found) > 1:
-        raise reading.ambiguous(part, [measure.note for measure in found])
-    reading.notes.append(reading.words.say("corrected", typed=reading.said(part), meant=found[0].note))
-    return found[0]
-
-
 def absent_measure(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     """ "With no sales" asks for no rows, whatever they would add up to."""
     part, schema = parts[index], reading.schema
-    absent = part.tag == "measure" and at(parts, index - 1).tag == "not" and part.only("a", "have", "be")
+    absent = (
+        part.tag == "measure"
+        and at(parts, index - 1).arg in ("not", "never")
+        and part.only("a", "have", "be")
+    )
+    absent &= not at(parts, index - 1).has("comma")
     if (
         absent
         and schema.metric(part.measure) in schema.metrics_of(part.model)

@@ -155,7 +155,7 @@ def adjective(reading: Reading, parts: list[Part], index: int) -> Rewrite:
         and parts[index].tag == "verb"
         and not parts[index].has("of", "and", "for", "from", "with", "a", "in")
     ):
-        return None  # "members borrowed books"
+        return None  # "users opened cases"
     modifiers = tuple(_modifier(reading, part, noun) for part in parts[index:end])
     if noun.tag == "column" and naming.is_flag(reading.schema.column(noun.model, noun.column)):
         return None

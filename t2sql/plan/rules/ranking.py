@@ -4,7 +4,8 @@ from t2sql.plan import naming
 from t2sql.plan.forms import has_word, name_words
 from t2sql.plan.parts import EDGE, Part, Reading, at
 from t2sql.plan.rules.frame import Frame, is_flag, is_quantity
-from t2sql.plan.rules.measures import counted, implied, is_money_model, money_measure
+from t2sql.plan.rules.measures import counted, implied
+from t2sql.plan.rules.money import is_money_model, money_measure
 from t2sql.plan.rules.routes import default_time
 from t2sql.query.types import Aggregate
 
@@ -32,6 +33,7 @@ def _take_rank(reading: Reading, frame: Frame, ranks: list[Part]) -> None:
     rank = ranks[-1] if ranks[0].arg in ("top", "bottom") or reading.words.head_final is False else ranks[0]
     if len(ranks) > 2 or (len(ranks) == 2 and not any(other.arg == "top" for other in ranks)):
         raise reading.unfit(rank)
+    _check_subject(reading, frame, rank)
     frame.limit = _take_count(reading, frame, ranks)
     frame.parts = [part for part in frame.parts if part is rank or part not in ranks]
     index = frame.parts.index(rank)
@@ -75,6 +77,17 @@ def _take_rank(reading: Reading, frame: Frame, ranks: list[Part]) -> None:
         raise reading.ambiguous(rank, [reading.words.operator(f"rank:{end}") for end in ("most", "least")])
     if not heads:
         _without_head(reading, frame, rank, marked)
+
+
+def _check_subject(reading: Reading, frame: Frame, rank: Part) -> None:
+    """ "The staff of the store with the most sales" ranks stores, and then asks something else."""
+    earlier = frame.parts[: frame.parts.index(rank)]
+    models = [part for part in earlier if part.tag == "model" and "grouped" not in part.traits]
+    relative = any(part.has("with", "that") for part in (rank, *earlier[-1:]))
+    if relative and len(models) > 1 and "plural" not in models[-1].traits and not reading.words.head_final:
+        raise reading.unfit(rank)
+    if rank.arg.startswith(("time", "age")) and any("criterion" in part.traits for part in frame.parts):
+        raise reading.unfit(rank)  # "the first 5 by revenue" may be the highest or the lowest
 
 
 def _more_is_better(reading: Reading, target: Part) -> bool:

@@ -5,12 +5,12 @@ from itertools import pairwise
 
 from t2sql.plan.parts import EDGE, NONE, Part, Reading
 from t2sql.plan.rules import guards, timing
-from t2sql.plan.rules.conditions import flag_condition, negated, routed
+from t2sql.plan.rules.conditions import clash, flag_condition, negated, routed
 from t2sql.plan.rules.rebasing import rebased
 from t2sql.plan.rules.routes import is_to_one, route, via_of, wrong_direction
 from t2sql.plan.rules.scopes import Conditions, Scope, Tree, conditions_of
 from t2sql.plan.rules.totals import check_total
-from t2sql.query.types import Compare, Condition, Field
+from t2sql.query.types import Compare, Field
 
 MANY_SIDE = 0.4
 ELSEWHERE = 0.3  # a condition that follows a noun, and is not about it
@@ -128,11 +128,12 @@ class _Binder(Tree):
         if scope and self.negates_attribute():
             scope = self.attribute_scope(part)
         elif not scope or (relative and scope is not self.current):
-            scope = self.enter(part, relative)
+            excepts = self.negation and guards.is_exception(self, self.negation, part)
+            scope, part = self.enter(part, relative), part.but(*["excepted"] * bool(excepts))
             linked = relative or grouped or part.inner or self.previous.tag in ("verb", "link")
             scope.opener = part if linked else part.but("bare")
         elif self.negation and [inner.tag for inner in part.inner] not in (["condition"], ["column"]):
-            raise self.reading.unfit(part)  # otherwise it negates the adjective: "excluding void invoices"
+            raise self.reading.unfit(part)  # otherwise it negates the adjective: "excluding void cases"
         self.modify(part, scope)
 
     def with_role(self, part: Part) -> Part:
@@ -156,7 +157,13 @@ class _Binder(Tree):
     def verb(self, part: Part) -> None:
         guards.check_verb_form(self, part)
         # "Revenue from orders paid by card" has a clause on the orders, as if it said "that were".
-        reduced = self.reading.words.head_final or (self.previous.has("of", "from", "for") and not part.marks)
+        reduced = self.reading.words.head_final or (
+            self.previous.has("of", "from", "for")
+            and not part.marks
+            and not (
+                self.schema.is_entity(self.current.model) and self.schema.reaches(self.root.model, part.model)
+            )
+        )
         part = (
             part._replace(marks=part.marks | {"that"})
             if reduced and self.previous.tag == "model" and "grouped" not in self.previous.traits
@@ -289,10 +296,10 @@ class _Binder(Tree):
         each = self.both or ("and" in part.traits and not any(outer.negated for outer in scope.chain()))
         several = bool(part.inner) and scope.tested and each and not self.negation
         unclear = (several or self.both) and (bool(scope.each) or "attribute" in self.head.traits)
-        guards.check_row_negation(self, scope)
+        guards.check_row_negation(self, scope, part)
         conditions = negated(conditions) if self.negation else conditions
-        clash = not several and any(_clash(a, b) for a in conditions for b in scope.conditions)
-        if unclear or clash:
+        contradicts = not several and any(clash(a, b) for a in conditions for b in scope.conditions)
+        if unclear or contradicts:
             raise self.reading.unfit(part)
         if several:
             scope.each = [tuple(routed(c, via) for c in member.conditions) for member in part.inner]
@@ -336,12 +343,9 @@ class _Binder(Tree):
         self.modify(measure.but(inner=(*measure.inner, *noun, *verbs)), scope)
 
     def period(self, part: Part) -> None:
-        yearly = any(other.arg == "year" and other.tag in ("unit", "every") for other in self.reading.tagged)
-        beside = any(other.period and not other.period.yearless for other in self.reading.tagged)
-        if part.has("to", "via") or (
-            part.period and part.period.yearless and (self.negation or yearly or beside)
-        ):
-            raise self.reading.unfit(part)  # it may mean that month of every year, or of the year named
+        timing.check_place(self, part)
+        if part.has("and") and not part.column:
+            self.extend_negation(part)
         if part.column:
             self.condition(timing.as_condition(self.reading, part, Field(part.model, part.column)))
             return
@@ -358,15 +362,3 @@ class _Binder(Tree):
         if scope.verb and "false" in scope.verb.traits:
             self.negation = period
         self.add(scope, timing.as_condition(self.reading, period, time))
-
-
-def _clash(one: Condition, other: Condition) -> bool:
-    """No row meets both, or one is idle, so the question cannot have meant them together."""
-    if one.kind == "period" and other.kind == "period" and one.field == other.field:
-        return bool(one.start and one.end and other.start and other.end)
-    if one.kind == "compare" and other.kind == "compare" and one.field == other.field:
-        listed = {one.op, other.op} <= {"=", "in", "!=", "not_in"} and not {one.op, other.op}.isdisjoint(
-            ("=", "in")
-        )
-        return one != other and listed
-    return False

@@ -113,6 +113,8 @@ def _test(reading: Reading, scope: Scope, where: Conditions) -> Conditions:
     if scope.opener.tag == "threshold":
         return _threshold(reading, scope, where)
     via = via_of(reading, scope.parent.model, scope.path)
+    if scope.model == scope.parent.model and via and not scope.many:
+        return _of_own_kind(reading, scope, where, via)
     if not scope.many and not scope.negated:
         optional = may_be_missing(reading, scope.path)
         if not where:
@@ -122,6 +124,18 @@ def _test(reading: Reading, scope: Scope, where: Conditions) -> Conditions:
         if all(_is_plain(condition, scope.model, optional) for condition in where):
             return tuple(routed(condition, via) for condition in where)
     return (Exists(scope.model, where, via),)
+
+
+def _of_own_kind(reading: Reading, scope: Scope, where: Conditions, via: tuple[str, ...]) -> Conditions:
+    """A row's parent in its own model. `Exists` would look for its children."""
+    if len(via) > 1 or not all(_is_plain(condition, scope.model, False) for condition in where):
+        raise reading.unfit(scope.opener)
+    if "grouped" in scope.opener.traits and not where:
+        return ()
+    return (
+        Compare(Field(scope.model, via[0].rpartition(".")[2]), "not_null"),
+        *(routed(c, via) for c in where),
+    )
 
 
 def _is_plain(condition: Condition, model: str, optional: bool) -> bool:

@@ -78,6 +78,13 @@ def _predicate(reading: Reading, frame: Frame, measure: Part) -> list[Part]:
         ]
         part = part[: ends[0]] if ends else part
         part = part if any(p.tag != "link" for p in part) else []
+    # What is excluded is excluded from the whole, and so is a period that no verb of the part has.
+    cut = next((n for n, p in enumerate(part) if n and (p.arg == "except" or p.has("comma"))), len(part))
+    part = part[:cut]
+    if not any(p.tag in ("verb", "model", "threshold") for p in part) and any(
+        p.tag in ("condition", "column") for p in part
+    ):
+        part = [p for p in part if p.tag != "period" or p.column]
     frame.parts = [p for p in frame.parts if p not in part]
     return part
 

@@ -100,7 +100,7 @@ def _check_single_row(reading: Reading, frame: Frame) -> None:
 
 
 def _is_own_row(group: Part, measures: list[Part]) -> bool:
-    """ "The average fee per loan" is the average fee."""
+    """ "The average cost per call" is the average cost."""
     averages = all(m.function in ("avg", "median") and m.model == group.model for m in measures)
     return group.tag == "model" and "per" in group.traits and averages
 
@@ -117,15 +117,28 @@ def _per(reading: Reading, measures: list[Part], groups: list[Part]) -> Part | N
         return per[0]
     schema = reading.schema
     sums = any(
-        m.function == "avg" and naming.adds_up(schema.column(m.model, m.column)) for m in measures if m.column
+        m.function == "avg" and ("plural" in m.traits or naming.adds_up(schema.column(m.model, m.column)))
+        for m in measures
+        if m.column
     )
     for group in per:
         event = (
             group.tag == "model" and not schema.is_entity(group.model) and not _is_own_row(group, measures)
         )
-        if (event and not all("counted" in m.traits for m in measures)) or (sums and group.tag == "unit"):
+        several = group.tag == "unit" or (group.tag == "model" and not _is_own_row(group, measures))
+        korean = reading.words.head_final and not _is_own_row(
+            group, measures
+        )  # its "per" is never a grouping
+        if korean or (event and not all("counted" in m.traits for m in measures)) or (sums and several):
             word = next(part for part in reading.tagged if (part.tag, part.arg) == ("by", "per"))
+            # A row for each, or one average.
             raise reading.ambiguous(
-                word, [reading.words.operator("by:each")]
-            )  # a row for each, or one average
+                word, [reading.words.operator("by:each")], [_as_rollup(reading, measures[0])]
+            )
     return None
+
+
+def _as_rollup(reading: Reading, measure: Part) -> str:
+    form = "total" if measure.function == "avg" else "average"
+    noun = next((p for p in reading.tagged if form == "total" and p.field == measure.field), measure)
+    return reading.replaced(noun, reading.words.ask(form, term=reading.said(noun)))

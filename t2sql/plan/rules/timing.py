@@ -10,6 +10,39 @@ from t2sql.plan.tokens import words_of
 from t2sql.query.types import Compare, Field, MetricRef, Period
 
 
+def check_place(tree: Tree, period: Part) -> None:
+    """Declines a period whose year, end or date the rest of the question puts in doubt."""
+    others = [part for part in tree.reading.tagged if not period.start <= part.start < period.end]
+    stated = any(part.period and not part.period.yearless for part in others)
+    yearly = any(part.arg == "year" and part.tag in ("unit", "every") for part in others)
+    yearless = period.period and period.period.yearless and (tree.negation or yearly or stated)
+    opens = period.has("from") and period.period and period.period.unit and stated
+    if yearless or (opens and tree.previous.tag not in ("model", "measure")) or period.has("to", "via"):
+        raise tree.reading.unfit(period)
+    # "Cases in May that were closed" may have been opened or closed in May.
+    verbs = [
+        p
+        for p in tree.parts
+        if p.tag == "verb" and p.column and p.model == tree.root.model and p.start > period.start
+    ]
+    times = [time.column for time in tree.schema.times(tree.root.model)]
+    early = tree.previous.tag in ("model", "measure") and tree.current is tree.root and not period.column
+    if (
+        verbs
+        and early
+        and not stated
+        and [verbs[0].column] != times
+        and not tree.reading.words.head_final
+        and not tree.root.verb
+    ):
+        names = [
+            tree.schema.name(tree.reading.words, tree.root.model, c)
+            for c in (*times, verbs[0].column)
+            if c in tree.schema.model(tree.root.model).columns
+        ]
+        raise tree.reading.ambiguous(period, [dated_as(tree.reading, name, period) for name in names])
+
+
 def open_owner(tree: Tree, period: Part) -> Scope | None:
     """The open scope that a period plainly speaks of. None leaves it until the whole question is read."""
     schema, timed = tree.schema, _root_is_timed(tree)
@@ -84,10 +117,8 @@ def time_of(tree: Tree, scope: Scope, part: Part) -> Field | None:
                 for f in dict.fromkeys([*others, time])
             ]
             raise tree.reading.ambiguous(part, [dated_as(tree.reading, name, part) for name in names])
-        if (
-            any(p.tag == "condition" and "participle" in p.traits for p in tree.parts)
-            and part.tag == "period"
-        ):
+        stated = any(p.tag == "condition" and "participle" in p.traits for p in tree.parts)
+        if stated or (metric and metric.filtered and _dates(tree, scope, "finishing")):
             column = tree.schema.name(tree.reading.words, time.model, time.column)
             tree.reading.notes.append(
                 tree.reading.words.say("dated_by", period=tree.reading.said(part), column=column)

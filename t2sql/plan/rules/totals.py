@@ -22,6 +22,8 @@ def check_total(reading: Reading, measure: Part, where: Conditions, groups: tupl
         return
     column = reading.schema.column(measure.model, measure.column)
     words = name_words(column.name)
+    if column.non_additive_over:
+        _check_one_date(reading, measure, where, groups)
     if measure.function == "sum":
         if has_word(words, "never_summed"):
             raise reading.unfit(measure, "rate")

@@ -9,6 +9,7 @@ from t2sql.plan.periods import shifted, start_of
 from t2sql.plan.rules.binding import Bound, Simple
 from t2sql.plan.rules.frame import Frame
 from t2sql.plan.rules.groups import present
+from t2sql.plan.rules.scopes import Conditions
 from t2sql.query.types import (
     Aggregate,
     Among,
@@ -25,7 +26,13 @@ from t2sql.query.walk import fields_of
 
 
 def rolled_up(
-    reading: Reading, frame: Frame, bound: Bound, measure: Simple, per: Part, groups: tuple[Group, ...]
+    reading: Reading,
+    frame: Frame,
+    bound: Bound,
+    measure: Simple,
+    per: Part,
+    groups: tuple[Group, ...],
+    outer: tuple[Group, ...],
 ) -> Measure:
     """ "The average number of visits per member", "the average daily revenue"."""
     function, base = cast(Function, bound.part.arg), bound.part.model
@@ -33,12 +40,14 @@ def rolled_up(
         measure = replace(measure, where=measure.where + present(reading, base, groups[:1]))
     if per.tag == "model" and len(reading.schema.key(per.model)) == 1:
         groups = groups[:1]
+    if "rebased" in bound.part.traits and "with_zero" in frame.marks:
+        raise reading.unfit(per)
     matters = function != "max" and "without" not in frame.marks
     if matters and per.tag == "model" and reading.schema.counts(measure):
         if "with_zero" in frame.marks and function == "avg" and not (bound.where or per.inner):
             return Calculation(measure, "/", Aggregate("count", per.model))
         check_none_is_empty(reading, frame, bound, per, groups[0])
-    elif matters and per.tag == "unit" and not _fills_period(reading, bound, groups[0]):
+    elif matters and per.tag == "unit" and not _fills_period(reading, bound, groups[0], outer):
         raise _either_way(reading, per)
     return Rollup(function, measure, groups)
 
@@ -63,18 +72,30 @@ def check_none_is_empty(reading: Reading, frame: Frame, bound: Bound, noun: Part
         raise _either_way(reading, noun)
 
 
-def _fills_period(reading: Reading, bound: Bound, unit: Group) -> bool:
-    """With no closed period there is no telling how many days or months there should be."""
-    period = next((c for c in bound.where if isinstance(c, Period) and c.start and c.end), None)
+def _fills_period(reading: Reading, bound: Bound, unit: Group, outer: tuple[Group, ...]) -> bool:
+    """Whether each group has rows in each day or month: of the period asked, or else of all the data."""
     metric = reading.schema.metric(bound.measure)
-    if not (period and period.start and period.end and unit.grain) or (metric and not metric.additive):
+    if not unit.grain or (metric and not metric.additive):
         return True
-    first, grain, end = start_of(period.start, unit.grain), unit.grain, period.end
-    starts = takewhile(
-        lambda day: day < end and day <= reading.probes.today, (shifted(first, grain, n) for n in count())
-    )
-    found = reading.probes.count(Query((Rollup("count", bound.measure, (unit,)),), where=bound.where))
-    return found is not None and found >= sum(1 for _ in starts)
+
+    def groups_with_rows(per: tuple[Group, ...], where: Conditions) -> int:
+        return (
+            (reading.probes.count(Query((Rollup("count", bound.measure, per),), where=where)) or 0)
+            if per
+            else 1
+        )
+
+    periods = tuple(c for c in bound.where if isinstance(c, Period))
+    if periods and (start := periods[0].start) and (end := periods[0].end):
+        days = (shifted(start_of(start, unit.grain), unit.grain, step) for step in count())
+        units = sum(1 for _ in takewhile(lambda day: day < end and day <= reading.probes.today, days))
+    elif bound.where != periods or outer:
+        units = groups_with_rows((unit,), periods)
+    else:
+        return unit.grain not in ("day", "week")
+    if any(group.grain for group in outer):
+        return groups_with_rows((unit,), bound.where) >= units
+    return groups_with_rows((*outer, unit), bound.where) >= units * groups_with_rows(outer, bound.where) > 0
 
 
 def _either_way(reading: Reading, part: Part) -> Decline:

@@ -1,0 +1,84 @@
+"""Questions about money that name no measure: "how much did they spend"."""
+
+from t2sql.plan import naming
+from t2sql.plan.forms import has_word, name_words
+from t2sql.plan.parts import Part, Reading, Rewrite, at
+from t2sql.plan.rules.frame import is_quantity
+from t2sql.query.types import Aggregate, MetricRef
+
+
+def how_much(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """ "The value of orders", "how much was refunded", "how much did they spend"."""
+    part, noun = parts[index], at(parts, index + 1)
+    owned = part.tag == "money" and noun.tag == "model" and noun.has("of") and noun.only("of", "all")
+    if owned and len(columns := reading.schema.money_columns(noun.model)) == 1:
+        return [part.but(tag="column", model=noun.model, column=columns[0]), noun], 2
+    if part.tag != "much":
+        return None
+    named = any(
+        p.tag in ("measure", "money", "spend", "change") or is_quantity(reading, p)
+        for p in parts[index + 1 :]
+    )
+    return ([noun._replace(marks=part.marks)], 2) if named else ([part.but(tag="money")], 1)
+
+
+def money_alone(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    part = parts[index]
+    if part.tag not in ("money", "spend"):
+        return None
+    measured = any(
+        (p.tag == "measure" and "counted" not in p.traits)
+        or (p.tag == "column" and naming.is_money(reading.schema.column(p.model, p.column)))
+        for p in parts
+    )
+    if part.tag == "spend" and (measured or any(other.tag == "money" for other in parts)):
+        return [part.but(tag="link", arg="occur")], 1
+    return [money_measure(reading, parts, part)], 1
+
+
+def money_measure(reading: Reading, parts: list[Part], part: Part) -> Part:
+    """The one amount of money that the rest of the question fits. Several are an ambiguity."""
+    schema = reading.schema
+    others = [other.model for p in parts for other in (p, *p.inner) if other.model]
+    events = [p.model for p in parts if p.tag == "verb" or (p.tag == "model" and is_money_model(reading, p))]
+    if part.arg == "of" and not events:
+        raise reading.unfit(part)
+    if any(p.tag == "spend" for p in parts) and not others and not any(p.arg == "who" for p in parts):
+        raise reading.unfit(part)
+    found = [
+        part.but(
+            tag="measure",
+            model=metric.models[0],
+            measure=MetricRef(metric.name),
+            note=schema.metric_name(reading.words, metric),
+        )
+        for metric in schema.money_metrics
+    ]
+    for model in schema.near(others) if not found or events else ():
+        if not any(known.model == model for known in found):
+            columns = [c for c in schema.money_columns(model) if naming.adds_up(schema.column(model, c))]
+            names = {c: schema.full_name(reading.words, model, c) for c in columns}
+            found += [
+                part.but(
+                    tag="measure", model=model, column=c, note=names[c], measure=Aggregate("sum", model, c)
+                )
+                for c in columns
+            ]
+    found = [
+        m
+        for m in found
+        if m.model in events[:1] or not events
+        if all(schema.reaches(m.model, o) for o in others)
+    ]
+    if not found:
+        raise reading.unfit(part)
+    if len(found) > 1:
+        raise reading.ambiguous(part, [measure.note for measure in found])
+    reading.notes.append(reading.words.say("corrected", typed=reading.said(part), meant=found[0].note))
+    return found[0]
+
+
+def is_money_model(reading: Reading, noun: Part) -> bool:
+    return has_word(name_words(reading.said(noun))[-1:], "money_models") and bool(
+        reading.schema.money_columns(noun.model)
+    )
