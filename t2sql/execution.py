@@ -10,7 +10,7 @@ from datetime import date
 from typing import TYPE_CHECKING, Any
 
 from t2sql.answer import Answer, Language, Plan
-from t2sql.catalog.builds import outdated_note
+from t2sql.catalog.builds import lag_notes
 from t2sql.errors import Failure, Stop, StopStatus
 from t2sql.workspace import Progress, Workspace
 
@@ -92,7 +92,7 @@ class Execution:
         answer.models, answer.columns_read = report.models, report.columns
         models = self.workspace.catalog.models
         answer.domains = tuple(sorted({models[name].domain for name in report.models}))
-        answer.notes += outdated_note([name for name in report.models if models[name].outdated])
+        answer.notes += lag_notes(self.workspace.catalog, report.models)
         if report.verdict != "safe" or report.sql is None:
             raise _stop_for(report)
         return report.sql

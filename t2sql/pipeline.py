@@ -128,7 +128,7 @@ class Pipeline:
             raise
         except Exception as error:  # A fault on one input must not cost a batch its other answers.
             answer = work.stopped(internal_error(error))
-        if answer.missing or answer.failure in ("unknown_name", "off_topic"):
+        if answer.failure in _FOR_LLM:
             answer.notes = tuple(dict.fromkeys((*work.workspace.build_notes, *answer.notes)))
         answer.question, answer.language, answer.today = question or answer.reading, language, today
         answer.usage.seconds |= work.seconds

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from t2sql.catalog.builds import absent_note, outdated_note
+from t2sql.catalog.builds import absent_note, lag_notes
 from t2sql.catalog.load import State, load_catalog, project_state, with_warehouse_columns
 from t2sql.project import Project, file_stamp, find_project
 from t2sql.settings import FILE_NAME, Settings, load_settings
@@ -106,11 +106,11 @@ class Workspace:
 
     @cached_property
     def build_notes(self) -> tuple[str, ...]:
-        """Why a word may be unknown: the warehouse lacks some models, or has older builds of them."""
-        visible = [self.catalog.models[name] for name in self.access.visible.models]
-        built = [model for model in visible if model.relation and model.kind == "model"]
+        """Why a word or a join may be unknown: dbt has not built or tested all that the files declare."""
+        visible = self.access.visible.models
+        built = [model for model in visible.values() if model.relation and model.kind == "model"]
         absent = [it.name for it in built if self.observed is not None and it.name not in self.observed]
-        return absent_note(absent) + outdated_note([it.name for it in built if it.outdated])
+        return absent_note(absent) + lag_notes(self.catalog, visible)
 
     def _queryable_models(self) -> list[Model]:
         readable = self.settings.access

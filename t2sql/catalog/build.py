@@ -3,7 +3,7 @@
 import json
 from dataclasses import replace
 
-from t2sql.catalog.builds import compiled_earlier, find_outdated, find_untested
+from t2sql.catalog.builds import compiled_earlier, find_outdated, find_untested, with_earlier_failures
 from t2sql.catalog.declarations import read_declarations, without_disproved_keys
 from t2sql.catalog.draft import Draft
 from t2sql.catalog.metrics import read_metrics
@@ -25,20 +25,21 @@ def build_catalog(
     """`files_only` leaves out what dbt learned from the warehouse, which differs from run to run."""
     artifacts = read_artifacts(project, inputs, progress)
     if files_only:
-        artifacts = replace(artifacts, run_results={}, catalog={})
+        artifacts = replace(artifacts, catalog={})
         for node in artifacts.manifest["nodes"].values():
             node.pop("compiled_code", None)
     manifest, semantic = artifacts.manifest, artifacts.semantic_manifest
     context = digest(project.config, variables_read(project, inputs))
     try:
         draft = read_nodes(manifest, project.root)
-        read_declarations(draft, manifest, artifacts.run_results)
+        results = {} if files_only else with_earlier_failures(artifacts.run_results, manifest, project)
+        read_declarations(draft, manifest, results)
         read_metrics(draft, manifest, semantic, read_semantic_models(draft, manifest, semantic))
         read_model_sql(draft, manifest, project, context, progress)
         for name, sql in () if files_only else compiled_earlier(draft.catalog, manifest, project):
             draft.update(name, sql=sql)
         _read_catalog_json(draft, artifacts)
-        outdated = find_outdated(draft.catalog, manifest, artifacts.run_results, project)
+        outdated = find_outdated(draft.catalog, manifest, results, project)
         untested = find_untested(draft.catalog, manifest, project, outdated)
     except (LookupError, TypeError, AttributeError) as error:
         raise SetupError(

@@ -1,6 +1,6 @@
 """What the user's dbt left in `target/run` and `target/compiled`, set against the files as they are now."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
@@ -44,10 +44,26 @@ def find_untested(
             return False
         if test is None:
             return model.name in outdated
-        return not (project.target_path / "run" / test["package_name"] / path / test["path"]).exists()
+        return not _test_statement(test, project).exists()
 
     models = catalog.models.values()
     return frozenset((it.name, key.source) for it in models for key in it.keys if is_untested(it, key))
+
+
+def with_earlier_failures(run_results: Json, manifest: Json, project: Project) -> Json:
+    """Any dbt command replaces run_results.json. A failure that was seen stands until its test runs again."""
+
+    def last_run(result: Json) -> int:
+        test = manifest["nodes"].get(result["unique_id"])
+        return _modified(_test_statement(test, project)) if test and "test_metadata" in test else 0
+
+    earlier = [it for it, ran in project.cache.load("failed_tests", None) or [] if ran == last_run(it)]
+    latest = run_results.get("results") or []
+    verdicts = [it for it in latest if it["status"] in ("pass", "fail", "warn")]
+    results = {it["unique_id"]: it for it in (*latest, *earlier, *verdicts)}.values()
+    failed = [(it, ran) for it in results if it["status"] in ("fail", "warn") and (ran := last_run(it))]
+    project.cache.save("failed_tests", None, failed)
+    return {"results": list(results)}
 
 
 def as_built(catalog: Catalog) -> dict[str, Model]:
@@ -64,8 +80,14 @@ def as_built(catalog: Catalog) -> dict[str, Model]:
     return models
 
 
-def outdated_note(names: list[str]) -> tuple[str, ...]:
-    return _note("The warehouse has an older build of {} than the project's files describe.", names)
+def lag_notes(catalog: Catalog, names: Collection[str]) -> tuple[str, ...]:
+    """Where, among these models, dbt has yet to catch up with the files."""
+    outdated = sorted(name for name in catalog.outdated if name in names)
+    untested = sorted({name for name, _ in catalog.untested if name in names})
+    return (
+        *_note("The warehouse has an older build of {} than the project's files describe.", outdated),
+        *_note("The new keys of {} count only once they are tested.", untested),
+    )
 
 
 def absent_note(names: list[str]) -> tuple[str, ...]:
@@ -110,6 +132,10 @@ def _parents_first(catalog: Catalog) -> list[str]:
 def _statement(model: Model, project: Project) -> Path:
     """dbt writes it each time that it builds the model."""
     return project.target_path / "run" / model.package / model.path
+
+
+def _test_statement(test: Json, project: Project) -> Path:
+    return Path(project.target_path, "run", test["package_name"], test["original_file_path"], test["path"])
 
 
 def _differs(model: Model, statement: Path) -> bool:

@@ -153,7 +153,7 @@ def _where(filters: list[str]) -> str:
 
 
 def _window(window: Json) -> str:
-    return f"{window['count']} {window['granularity']}" + "s" * (window["count"] != 1)
+    return f"{window['count']} {window['granularity']}{'s' * (window['count'] != 1)}"
 
 
 def _filters(intersection: Json | None) -> list[str]:

@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 
@@ -45,13 +46,28 @@ def test_an_edit_proves_nothing_until_it_is_built(root):
         assert (answer.status, answer.failure) == ("blocked", "grain")
         assert f"older build of {model} " in answer.notes[0]
     assert pipeline.run("select sum(amount) from loans").notes == ()
-    assert pipeline.run(JOINED.format("raw_fees")).status == "blocked"
+    untested = pipeline.run(JOINED.format("raw_fees"))
+    assert (untested.status, "new keys of raw_fees" in untested.notes[0]) == ("blocked", True)
 
     run_dbt(project, ["run", "--select", "fees"], root / "target", program=OWN_DBT)
     assert pipeline.run(JOINED.format("fee_copy")).status == "blocked"
     for model in ("fees", "fee_view"):
         answer = pipeline.run(JOINED.format(model))
-        assert (answer.rows, answer.notes) == ([(150,)], ())
+        assert (answer.rows, any("older build" in note for note in answer.notes)) == ([(150,)], False)
+
+
+def test_a_failure_outlasts_other_dbt_commands_until_the_test_runs_again(root):
+    def proves(status):
+        path = root / "target/run_results.json"
+        data = json.loads(path.read_text())
+        for result in data["results"]:
+            result["status"] = status if result["unique_id"].startswith("test.") else "success"
+        path.write_text(json.dumps(data))
+        return load_catalog(find_project(root)).models["loans"].keys[0].proves
+
+    assert (proves("fail"), proves("success")) == (False, False)  # `dbt compile` reports success
+    os.utime(next(root.glob("target/run/**/unique_loans_id.sql")))
+    assert proves("success")
 
 
 def test_an_unknown_word_points_to_the_missing_build(root):
