@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from t2sql.cli.output import print_json, warn
+from t2sql.text import one_line
 
 if TYPE_CHECKING:
     from t2sql.answer import Answer
@@ -58,7 +59,7 @@ class AnswerOptions:
             remarks = [answer.summary] * (answer.status != "answered" or answer.is_overview)
             remarks += [*answer.choices, *answer.notes]
             for remark in remarks + warnings + [formats.truncation_notice(answer)] * answer.truncated:
-                warn(remark)
+                warn(f"{one_line(answer.question)[:200]}: {remark}" if titled else remark)
         else:
             from t2sql.cli.terminal import answer_text
 

@@ -46,6 +46,12 @@ def test_a_slip_names_the_right_command(cli, arguments, advice):
     assert (outcome.code, advice in outcome.err) == (2, True)
 
 
+def test_a_csv_batch_names_the_question_that_has_no_rows(cli, shop, tmp_path):
+    (tmp_path / "q.txt").write_text("revenue\nrevenue by zodiac\n")
+    outcome = cli("ask", "--batch", tmp_path / "q.txt", "--format", "csv", "--project-dir", shop)
+    assert "revenue by zodiac: " in outcome.err
+
+
 def test_search_says_when_it_saw_no_warehouse(cli, shop_copy):
     for database in shop_copy.rglob("*.duckdb"):
         database.unlink()

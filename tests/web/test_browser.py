@@ -124,6 +124,13 @@ def test_samples_completion_and_choices(page):
     expect(page.locator(".turn").last.locator("table")).to_be_visible()
 
 
+def test_what_can_be_asked_is_a_notice_with_examples(page):
+    ask(page, "what can I ask?")
+    expect(page.locator("p.notice")).to_contain_text("You can ask")
+    expect(page.locator("p.notice strong, .actions")).to_have_count(0)
+    expect(page.locator(".choices button").first).to_be_visible()
+
+
 def test_catalog_preview_and_theme(page):
     page.get_by_role("link", name="Catalog").click()
     page.get_by_role("navigation", name="Models").get_by_role("link", name="customers", exact=True).click()
