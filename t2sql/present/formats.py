@@ -31,7 +31,8 @@ def answer_csv(answer: Answer, *, bom: bool = False) -> str:
 def answer_markdown(answer: Answer, *, show_sql: bool = False) -> str:
     lead = "" if answer.ok else f"**{answer.status.capitalize()}.** "
     blocks = [f"### {markdown_text(answer.question)}"] if answer.route else []
-    blocks.append(lead + markdown_text(answer.summary))
+    paragraphs = answer.summary.splitlines() if answer.is_overview else [answer.summary]
+    blocks += [lead + markdown_text(paragraph) for paragraph in paragraphs]
     if answer.reading:
         blocks.append(f"Read as: {markdown_text(answer.reading)}")
     if answer.rows:

@@ -15,6 +15,7 @@ def test_what_can_be_asked_is_an_answer(cli, shop, tmp_path, monkeypatch):
     outcome = cli("ask", "what can I ask?", "--project-dir", shop)
     assert (outcome.code, outcome.out.startswith("You can ask"), "  1. " in outcome.out) == (0, True, True)
     assert "You can ask" in cli("ask", "help", "--project-dir", shop, "--format", "csv").err
+    assert "\\n" not in cli("ask", "help", "--project-dir", shop, "--format", "markdown").out
     assert "ran no query" in cli("save", "--project-dir", shop).err
     assert cli("stats", "--project-dir", shop, "--format", "json").json[0]["unanswered"] == []
     assert cli("ask", " ? ", "--project-dir", shop).code == 1
