@@ -63,6 +63,7 @@ CLINIC = {
     "patients who paid more than $200": f"select full_name from fct_payments join {A} using (appointment_id) join {P} using (patient_id) group by 1 having sum(amount) > 200",
     "how many specialties have more than one doctor": "select 1",
     "average total fee per doctor": f"select sum(fee) / count(distinct doctor_id) from {A}",
+    "how many appointments in 2023 were paid by card": f"select count(*) from {A} where year(appointment_at) = 2023 and appointment_id in (select appointment_id from fct_payments where payment_method = 'card')",
     # ranks, shares and change
     "Which doctor has the highest salary?": "select 'Lee'",
     "the 2 cheapest medications": "values ('Aspirin'), ('Ibuprofen')",

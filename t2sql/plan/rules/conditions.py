@@ -51,7 +51,12 @@ def value_list(reading: Reading, parts: list[Part], index: int) -> Rewrite:
 def named_value(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     """A value with the name of its column or model: "status is open", "the North region"."""
     first, second = parts[index], at(parts, index + 1)
-    if first.tag == "column" and second.tag in ("not", "compare") and second.arg in ("not", "except", "!="):
+    if (
+        first.tag == "column"
+        and at(parts, index - 1).tag != "by"
+        and second.tag in ("not", "compare")
+        and second.arg in ("not", "except", "!=")
+    ):
         value = at(parts, index + 2)
         if value.tag == "value" and _names(first, value) and second.only(*_COPULA):
             return [second.but(tag="not").over(first, first), _named(first, value).but(marks=frozenset())], 3

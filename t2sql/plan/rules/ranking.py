@@ -7,6 +7,7 @@ from t2sql.plan.rules.frame import Frame, is_flag, is_quantity
 from t2sql.plan.rules.measures import counted, implied
 from t2sql.plan.rules.money import is_money_model, money_measure
 from t2sql.plan.rules.routes import default_time
+from t2sql.plan.tokens import words_of
 from t2sql.query.types import Aggregate
 
 MAX_LIMIT = 10**6
@@ -59,7 +60,7 @@ def _take_rank(reading: Reading, frame: Frame, ranks: list[Part]) -> None:
         frame.parts.insert(index, marked)
     frame.order, frame.ranked = [(marked, descending != flipped)], True
     heads = [p for p in frame.nouns if not is_flag(reading, p)] + frame.find("ask")
-    plural = any("plural" in p.traits for p in ([p for p in heads if p.tag == "model"] or heads)[:1])
+    plural = any(_is_plural(reading, p) for p in ([p for p in heads if p.tag == "model"] or heads)[:1])
     if (
         frame.limit is None
         and not plural
@@ -88,6 +89,12 @@ def _check_subject(reading: Reading, frame: Frame, rank: Part) -> None:
         raise reading.unfit(rank)
     if rank.arg.startswith(("time", "age")) and any("criterion" in part.traits for part in frame.parts):
         raise reading.unfit(rank)  # "the first 5 by revenue" may be the highest or the lowest
+
+
+def _is_plural(reading: Reading, noun: Part) -> bool:
+    """Its verb tells, in "which species has"."""
+    verb = words_of(reading.text[noun.end :])[:1]
+    return "plural" in noun.traits and set(verb).isdisjoint(reading.words.phrases("singular_verbs"))
 
 
 def _more_is_better(reading: Reading, target: Part) -> bool:
@@ -141,7 +148,7 @@ def _target(reading: Reading, frame: Frame, rank: Part, index: int) -> tuple[Par
 
 
 def _beside(reading: Reading, frame: Frame, rank: Part, part: Part) -> Part | None:
-    if "grouped" in part.traits and part.tag == "unit":
+    if part.tag == "share" or ("grouped" in part.traits and part.tag == "unit"):
         part = at(frame.parts, frame.parts.index(part) + 1)
     if part.tag == "measure" or is_quantity(reading, part):
         return part

@@ -76,6 +76,8 @@ def final_owner(tree: Tree, part: Part) -> Scope:
         if scope.verb and scope.verb.column and "used" not in scope.verb.traits
         if not timed or scope is root or not (scope.verb.has("that") or "modifier" in scope.verb.traits)
     ]
+    if timed and part.tag == "period" and not tree.reading.words.head_final:
+        verbs = [s for s in verbs if s is root or (s.verb and s.verb.start < part.start)]
     events = [s for s in root.tree() if s.many and schema.times(s.model) and not schema.is_entity(s.model)]
     nested = len({scope.parent for scope in events}) == len(events)
     found = verbs or ([root] if timed else events[:1] if nested else events)
