@@ -38,6 +38,11 @@ def read_model_sql(draft: Draft, manifest: Json, project: Project, context: str,
             templated[name] = node
     for name, sql in _compiled_by_dbt(templated, draft, manifest, project, context, progress).items():
         draft.update(name, sql=sql)
+    for key, node in manifest["nodes"].items():
+        if key in draft.names and draft.catalog.models[draft.names[key]].sql is None:
+            macros = _macros_called(node, manifest.get("macros") or {})
+            own = (each["macro_sql"] for each in macros if each["package_name"] == node["package_name"])
+            draft.update(draft.names[key], code="\n".join((node.get("raw_code") or "", *own)))
 
 
 def _substituted(node: Json, catalog: Catalog) -> str | None:
@@ -86,10 +91,14 @@ def _code(model: Model, draft: Draft, manifest: Json) -> list[object]:
 def _asks_warehouse(node: Json, macros: Json) -> bool:
     """One such model would fail the whole compile, which runs with no connection."""
     incremental = node["config"].get("materialized") == "incremental"
-    texts, waiting, seen = [node["raw_code"]], list(node["depends_on"].get("macros") or []), set()
-    while waiting:
-        if (name := waiting.pop()) not in seen and name in macros:
-            seen.add(name)
-            texts.append(macros[name]["macro_sql"])
-            waiting += macros[name]["depends_on"]["macros"]
+    texts = (node["raw_code"], *(macro["macro_sql"] for macro in _macros_called(node, macros)))
     return incremental or any(map(_ASKS_WAREHOUSE.search, texts))
+
+
+def _macros_called(node: Json, macros: Json) -> list[Json]:
+    called, waiting = {}, list((node.get("depends_on") or {}).get("macros") or [])
+    while waiting:
+        if (name := waiting.pop()) not in called and name in macros:
+            called[name] = macros[name]
+            waiting += macros[name]["depends_on"]["macros"]
+    return list(called.values())

@@ -34,7 +34,10 @@ class Access:
     @cached_property
     def sensitivity(self) -> Sensitivity:
         """The labels of each column that has any, granted or not."""
-        return self.catalog.derived("sensitivity", lambda: find_sensitivity(self.catalog))
+        return self.catalog.derived(
+            f"sensitivity-{digest(sorted(self.functions))}",
+            lambda: find_sensitivity(self.catalog, self.functions),
+        )
 
     def labels_hiding(self, model: str, column: str) -> Labels:
         """Those of the column that the role is not granted."""

@@ -13,13 +13,15 @@ from t2sql.catalog.types import Key, Model
 from t2sql.check.access import Access
 from t2sql.check.allow import Allowances, without_offer
 from t2sql.check.bind.scope import OUTSIDE, UNLISTED
-from t2sql.check.hidden import refuse_hidden_columns, refuse_unchecked_parts, without_hidden_names
+from t2sql.check.hidden import refuse_hidden_columns, without_hidden_names
 from t2sql.check.parse import too_deep
 from t2sql.check.rejection import Rejected
 from t2sql.check.report import Finding, Probe, Report
 from t2sql.check.resolve import resolve
 from t2sql.check.rules import apply_rules, verdict_for
+from t2sql.check.rules.balances import may_sum_a_balance
 from t2sql.check.statement import Statement
+from t2sql.check.unchecked import refuse_unchecked_parts
 from t2sql.errors import SetupError, Stop
 
 if TYPE_CHECKING:
@@ -113,7 +115,10 @@ class Checker:
         if errors := [finding for finding in found if finding.severity == "error"]:
             verdict = verdict if verdict == "unsafe" else verdict_for(errors)
         elif (
-            grain and verdict == "safe" and (doubt := _unexpanded(statement)) and not allowances.allows(doubt)
+            grain
+            and verdict == "safe"
+            and (doubt := self._unexpanded(statement))
+            and not allowances.allows(doubt)
         ):
             verdict, found = "unproven", [doubt, *found]
         findings = sorted((*report.findings, *found, *allowances.findings()), key=lambda f: f.severity)
@@ -129,16 +134,18 @@ class Checker:
 
     def _admit_fix(self, sql: str, owner: Model | None) -> Statement:
         statement = self._admit(sql, owner)
-        for finding in filter(None, (*apply_rules(statement), _unexpanded(statement))):
+        for finding in filter(None, (*apply_rules(statement), self._unexpanded(statement))):
             if finding.severity == "error":
                 raise Rejected("invalid", finding)
         return statement
 
-
-def _unexpanded(statement: Statement) -> Finding | None:
-    """An aggregate may rest on columns that the tree does not show."""
-    if not statement.unexpanded or not statement.tree.find(exp.AggFunc, exp.Anonymous):
-        return None
-    message = "There is no telling which columns this stands for, so the aggregates can't be proved."
-    span = statement.span(statement.unexpanded[0])
-    return Finding("unexpanded", "error", message, span, help="Name the columns.")
+    def _unexpanded(self, statement: Statement) -> Finding | None:
+        """An aggregate may rest on columns that the tree does not show."""
+        if not statement.unexpanded or not statement.tree.find(exp.AggFunc, exp.Anonymous):
+            return None
+        alone = len(statement.sources) == len(statement.models) == 1 and not statement.find(exp.Pivot)
+        if alone and self.prover.models.is_plain(statement.models[0]) and not may_sum_a_balance(statement):
+            return None  # No value of this table is repeated, whichever columns are meant.
+        message = "There is no telling which columns this stands for, so the aggregates can't be proved."
+        span = statement.span(statement.unexpanded[0])
+        return Finding("unexpanded", "error", message, span, help="Name the columns.")

@@ -3,31 +3,35 @@
 Calls are found among the tokens, since the parser renames some functions and drops some arguments.
 """
 
+from __future__ import annotations
+
 import re
 from collections.abc import Collection
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from sqlglot import exp
 from sqlglot.tokenizer_core import TokenType
 
-from t2sql.check.parse import Parsed
 from t2sql.check.rejection import Rejected, did_you_mean, forbidden
 from t2sql.check.report import Span
 from t2sql.check.script import Script
 
+if TYPE_CHECKING:
+    from t2sql.check.parse import Parsed
+
 _TEXT = re.sub("#.*", "", Path(__file__).with_name("functions.txt").read_text("utf-8"))
 _LISTS = {name: frozenset(words.split()) for name, words in re.findall(r"\[(\w+)\]([^[]*)", _TEXT)}
-AGGREGATES = _LISTS["aggregate"]
-_BUILT_IN = frozenset[str]().union(*_LISTS.values())
+ROW_GENERATORS = _LISTS["table"]
+BUILT_IN = frozenset[str]().union(*_LISTS.values())
 _BUILT_IN_SCHEMAS = {"postgres": "pg_catalog.", "redshift": "pg_catalog.", "bigquery": "safe."}
 _WORD = re.compile(r"[^\W\d][\w$]*")
 
 
-def refuse_unlisted_functions(script: Script, parsed: Parsed, added: Collection[str]) -> None:
-    """`added` are the team's own, in lower case."""
-    tokens = script.tokens
+def refuse_unlisted_functions(script: Script, parsed: Parsed) -> None:
+    tokens, added = script.tokens, script.team_functions
     for index in (paren - 1 for paren in script.parens if paren):
-        if tokens[index].text.lower() not in _BUILT_IN or script.type_at(index - 1) is TokenType.DOT:
+        if tokens[index].text.lower() not in BUILT_IN or script.type_at(index - 1) is TokenType.DOT:
             _refuse_call(script, index, parsed, added)
     for table in parsed.find(exp.Table, exp.Lateral, exp.TableFromRows):
         if not isinstance(table, exp.Table) or not isinstance(table.this, exp.Identifier):
@@ -51,7 +55,7 @@ def _refuse_call(script: Script, last: int, parsed: Parsed, added: Collection[st
     name = "".join(each.text for each in tokens[first : last + 1]).lower()
     # DuckDB reads `name.upper()` as `upper(name)`. The binder insists that `name` is a column.
     own = token.text.lower() if script.dialect == "duckdb" else name
-    if name in added or own.removeprefix(_BUILT_IN_SCHEMAS.get(script.dialect, "")) in _BUILT_IN:
+    if name in added or own in added or is_built_in(own, script.dialect):
         return
     aliases = (node.this for node in parsed.find(exp.TableAlias) if node.this)
     if not any(alias.meta_get("start") == token.start for alias in aliases):  # as in `t(a, b)`
@@ -73,15 +77,19 @@ def _refuse_table_function(script: Script, table: exp.Expr, added: Collection[st
         )
         if not isinstance(call, exp.Func):
             raise forbidden("not-a-model", "A table must be named outright.", script.span(table))
-        if (qualified or name) not in _LISTS["table"] and (qualified or name) not in added:
+        if (qualified or name) not in ROW_GENERATORS and (qualified or name) not in added:
             raise _not_allowed(
                 f"{name}() may not stand in a FROM clause: only models may be read.", script.span(call)
             )
 
 
-def unlisted_function(name: str, span: Span) -> Rejected:
+def is_built_in(name: str, dialect: str) -> bool:
+    return name.removeprefix(_BUILT_IN_SCHEMAS.get(dialect, "")) in BUILT_IN
+
+
+def unlisted_function(name: str, span: Span | None) -> Rejected:
     advice = "If it is harmless, add it to `access.functions` in t2sql.yml."
-    nearest = did_you_mean(name, _BUILT_IN - _LISTS["syntax"], cutoff=0.85)
+    nearest = did_you_mean(name, BUILT_IN - _LISTS["syntax"], cutoff=0.85)
     return _not_allowed(
         f"{name}() is not among the allowed functions.", span, f"{nearest or ''} {advice}".strip()
     )

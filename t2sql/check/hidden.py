@@ -4,35 +4,19 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sqlglot import exp
 from sqlglot.tokenizer_core import TokenType
 
 from t2sql.check.access import Access, how_to_see, listed
 from t2sql.check.bind.context import Read
 from t2sql.check.bind.scope import UNLISTED
 from t2sql.check.rejection import Rejected
-from t2sql.check.report import Finding, Report, Span
+from t2sql.check.report import Finding, Report
 from t2sql.check.resolve import relation_of
 from t2sql.check.script import token_span
 from t2sql.check.sensitivity import NO_LABELS, Labels
 from t2sql.check.statement import Statement
+from t2sql.check.unchecked import may_stand_for_the_row, skipped
 
-_PLAIN_NAME = re.compile(r"(?!\$)[\w $]{1,63}")
-_ROW_FUNCTION = re.compile(
-    r"(\w+_)?(jsonb?|record|agg)(_\w+)?|(pg|quote)_\w+|any_value|concat|hstore|max|min"
-)
-_QUERY_WORDS = {
-    "select",
-    "from",
-    "with",
-    "table",
-    "pivot",
-    "unpivot",
-    "summarize",
-    "describe",
-    "desc",
-    "show",
-}
 # Beside these a word is a type, a unit or a function, as in `::date`, `1 day` and `date '2024-01-01'`.
 _BEFORE_NO_COLUMN = (TokenType.ALIAS, TokenType.DCOLON, TokenType.NUMBER, TokenType.STRING)
 _AFTER_NO_COLUMN = (TokenType.L_PAREN, TokenType.STRING, TokenType.FARROW)
@@ -50,7 +34,7 @@ def refuse_hidden_columns(statement: Statement, access: Access) -> None:
     for read in statement.reads:
         for model, column in sorted(origin for origin in read.origins if origin[0] in guarded):
             labels = access.labels_hiding(model, column)
-            if not labels and _may_stand_for_the_row(statement, model, column):
+            if not labels and may_stand_for_the_row(statement, model, column):
                 labels, read = guarded[model], read._replace(way="whole")
             # A star's hidden columns are reported as one, and not named.
             key = (model, UNLISTED if read.way == "whole" else column)
@@ -58,28 +42,6 @@ def refuse_hidden_columns(statement: Statement, access: Access) -> None:
                 findings[key] = _finding(statement, read, model, column, labels)
     if errors := list(findings.values()) or list(_skipped_names(statement, access))[:1]:
         raise Rejected("forbidden", *errors[:10])
-
-
-def refuse_unchecked_parts(statement: Statement) -> None:
-    """The text is what runs, so no table or column in it may have gone unseen."""
-    for node in statement.find(exp.Column, exp.Table):
-        if (
-            id(node) not in statement.bound
-            and not node.meta_get("model")
-            and _was_passed_over(node, statement)
-        ):
-            raise Rejected("forbidden", _skipped(statement.span(node)))
-    # The parser drops surplus arguments of some functions. The engine might run a query among them.
-    script, tokens = statement.script, statement.script.tokens
-    for index in (paren for paren in script.parens if paren + 1 < len(tokens)):
-        is_pattern = index > 0 and tokens[index - 1].text.lower() == "columns"
-        if is_pattern or tokens[index + 1].text.lower() in _QUERY_WORDS:
-            inside = tokens[index + 1 : script.closer_of(index)]
-            is_query = len(inside) > 1 and any(
-                each.text.lower() in _QUERY_WORDS - {"select"} for each in inside
-            )
-            if (is_pattern or is_query) and not any(each.start in statement.placed for each in inside):
-                raise Rejected("forbidden", _skipped(token_span(tokens[index + 1])))
 
 
 def without_hidden_names(report: Report, statement: Statement, access: Access) -> Report:
@@ -126,23 +88,6 @@ def _finding(statement: Statement, read: Read, model: str, column: str, labels: 
     return Finding("hidden-column", "error", message, span, notes * (read.way == "maybe"), how_to_see(labels))
 
 
-def _was_passed_over(node: exp.Expr, statement: Statement) -> bool:
-    if node.meta_get("cte") or node.meta_get("unresolved") or node.root() is not statement.tree:
-        return False
-    if isinstance(node, exp.Table):
-        return isinstance(node.this, exp.Identifier)
-    return not node.is_star and not node.find_ancestor(exp.Star, exp.UnpivotColumns)
-
-
-def _may_stand_for_the_row(statement: Statement, model: str, column: str) -> bool:
-    """A name that the model does not list: PostgreSQL reads `c.to_json` as `to_json(c)`."""
-    catalog = statement.catalog
-    if column == UNLISTED or column in relation_of(catalog.models[model], catalog).fields:
-        return False
-    on_row = statement.dialect in ("postgres", "redshift") and _ROW_FUNCTION.fullmatch(column)
-    return bool(on_row) or not _PLAIN_NAME.fullmatch(column)
-
-
 def _skipped_names(statement: Statement, access: Access) -> Iterator[Finding]:
     """Words that the parser dropped, or took for a keyword, and that could mean a hidden column."""
     risky = set()
@@ -152,7 +97,7 @@ def _skipped_names(statement: Statement, access: Access) -> Iterator[Finding]:
                 risky |= {name, source.key.lower()}
     for index, token in enumerate(statement.script.tokens):
         if token.start not in statement.placed and _could_read(statement, index, risky):
-            yield _skipped(token_span(token))
+            yield skipped(token_span(token))
 
 
 def _could_read(statement: Statement, index: int, risky: set[str]) -> bool:
@@ -167,8 +112,3 @@ def _could_read(statement: Statement, index: int, risky: set[str]) -> bool:
     is_label = after is TokenType.COLON and before is not TokenType.L_BRACKET and script.dialect == "duckdb"
     is_unit = script.type_at(index - 2) is not None and script.tokens[index - 2].text.lower() == "extract"
     return not (is_label or is_unit or before in _BEFORE_NO_COLUMN or after in _AFTER_NO_COLUMN)
-
-
-def _skipped(span: Span | None) -> Finding:
-    message = "This can't be checked where it stands, so it may not run."
-    return Finding("unchecked-sql", "error", message, span, help="Check the function's arguments.")

@@ -10,6 +10,8 @@ from sqlglot import exp
 from sqlglot.errors import ParseError
 from sqlglot.tokenizer_core import Token, TokenType
 
+from t2sql.check.brackets import bracketed
+from t2sql.check.dot_calls import rewrite_dot_calls
 from t2sql.check.rejection import Rejected, forbidden, invalid
 from t2sql.check.report import Span
 from t2sql.check.script import MAX_DEPTH, Script, get_dialect, token_span, too_large, words
@@ -31,6 +33,7 @@ _NOT_READ_ONLY = (
 )
 _COMMON = {exp.Select, exp.From, exp.Table, exp.TableAlias, exp.Column, exp.Identifier, exp.Literal, exp.EQ}
 _QUERIES = (exp.Select, exp.SetOperation, exp.Subquery, exp.Values, exp.Pivot)
+_DOT = TokenType.DOT
 _PLAIN_WORD = re.compile(r"[\w$]+")
 
 
@@ -50,9 +53,7 @@ class Parsed(NamedTuple):
 def parse(script: Script) -> Parsed:
     tokens = _one_statement(script)
     try:
-        # Some input makes the parser backtrack without end, so its work is bounded too.
-        parser = get_dialect(script.dialect).parser(max_nodes=4 * len(tokens) + 20_000)
-        tree = parser.parse(tokens, script.text)[0]
+        tree = _tree(script, tokens)
     except ParseError as error:
         raise _syntax_error(error, tokens) from None
     except RecursionError:
@@ -62,6 +63,9 @@ def parse(script: Script) -> Parsed:
     nodes = list(tree.bfs()) if tree else []
     if len(nodes) > MAX_DEPTH and _depth(nodes[-1]) > MAX_DEPTH:
         raise too_deep()
+    if tree and script.dialect == "duckdb" and any(script.type_at(n - 2) is _DOT for n in script.parens):
+        rewrite_dot_calls(tree, script)
+        nodes = list(tree.bfs())
     by_type = defaultdict(list)
     for node in nodes:
         by_type[type(node)].append(node)
@@ -75,6 +79,17 @@ def parse(script: Script) -> Parsed:
 
 def too_deep() -> Rejected:
     return too_large(f"chains or nests more than {MAX_DEPTH} operations")
+
+
+def _tree(script: Script, tokens: list[Token]) -> exp.Expr | None:
+    # Some input makes the parser backtrack without end, so its work is bounded too.
+    parser = get_dialect(script.dialect).parser(max_nodes=4 * len(tokens) + 20_000)
+    try:
+        return parser.parse(tokens, script.text)[0]
+    except ParseError:
+        if len(mended := bracketed(script, tokens)) == len(tokens):
+            raise
+        return parser.parse(mended, script.text)[0]
 
 
 def _one_statement(script: Script) -> list[Token]:

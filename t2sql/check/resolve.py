@@ -36,10 +36,10 @@ def resolve(
 
     `owner` is the model whose SQL this is, which may name relations outside the project.
     """
-    script = Script(sql, catalog.dialect)
+    script = Script(sql, catalog.dialect, access.functions if access else frozenset())
     parsed = parse(script)
     if access:
-        refuse_unlisted_functions(script, parsed, access.functions)
+        refuse_unlisted_functions(script, parsed)
     tables = Tables(script, catalog, lambda model: relation_of(model, catalog), access, owner)
     binder = Binder(script, tables)
     try:

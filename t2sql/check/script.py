@@ -41,11 +41,12 @@ class Call:
 
 
 class Script:
-    def __init__(self, text: str, dialect: str) -> None:
+    def __init__(self, text: str, dialect: str, team_functions: frozenset[str] = frozenset()) -> None:
         if len(text) > MAX_CHARACTERS:
             raise too_large(f"is longer than {MAX_CHARACTERS:,} characters")
         self.text = text
         self.dialect = dialect
+        self.team_functions = team_functions  # `access.functions`, in lower case
         self.calls: dict[int, Call] = {}  # by offset
         try:
             self.tokens = get_dialect(dialect).tokenize(text.replace("\ufeff", " ", text[:1] == "\ufeff"))

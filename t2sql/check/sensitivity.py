@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cache
 from graphlib import TopologicalSorter
 
 from t2sql.catalog.types import Catalog, Model
-from t2sql.check.bind.scope import UNLISTED
+from t2sql.check.bind.scope import OUTSIDE, UNLISTED
+from t2sql.check.inputs import Inputs
 from t2sql.check.lineage import OTHER, Lineage, column_lineage
 from t2sql.files import digest
 
@@ -15,8 +17,11 @@ Sensitivity = dict[str, dict[str, Labels]]
 NO_LABELS: Labels = frozenset()
 
 
-def find_sensitivity(catalog: Catalog) -> Sensitivity:
-    """Only labelled models, the columns that they copy, and the descendants of both are analysed."""
+def find_sensitivity(catalog: Catalog, harmless: frozenset[str]) -> Sensitivity:
+    """Only labelled models, the columns that they copy, and the models that may read either are analysed.
+
+    `harmless` are the functions that the team says read no table.
+    """
     declared = {
         model.name: labels
         for model in catalog.models.values()
@@ -26,15 +31,22 @@ def find_sensitivity(catalog: Catalog) -> Sensitivity:
         return {}
     lineages = _Lineages(catalog)
     _label_originals(declared, lineages)
-    children = defaultdict(list)
+    readers = defaultdict(set)
     for model in catalog.models.values():
-        for parent in model.parents:
-            children[parent].append(model.name)
+        for name in (*lineages.possible(model), *lineages.inputs.twins(model)):
+            readers[name].add(model.name)
+    # Parents come first. Without ref() models can read in any order, so one may have to be done again.
     found: Sensitivity = {}
-    for name in _descendants_in_order(declared, children):
-        model = catalog.models[name]
-        if labels := _labels_of(model, declared.get(name, {}), found, lineages):
-            found[name] = labels
+    rank = {name: n for n, name in enumerate(lineages.order)}
+    waiting = set(declared)
+    while waiting:
+        for name in lineages.order[min(map(rank.__getitem__, waiting)) :]:
+            if name in waiting:
+                waiting.remove(name)
+                labels = _labels_of(catalog.models[name], declared.get(name, {}), found, lineages, harmless)
+                if (labels := _joined(labels, found.get(name, {}))) != found.get(name, {}):
+                    found[name] = labels
+                    waiting |= readers[name]
     lineages.save()
     return found
 
@@ -53,11 +65,22 @@ class _Lineages:
         self._used: dict[str, dict[str, Lineage] | None] = {}
         self._shapes: dict[str, str] = {}
         parents = {model.name: model.parents for model in catalog.models.values()}
-        self._order = [name for name in TopologicalSorter(parents).static_order() if name in parents]
+        self.inputs = Inputs(catalog)
+        self._possible = {name: self.inputs.possible(model) for name, model in catalog.models.items()}
+        self.order = [name for name in TopologicalSorter(parents).static_order() if name in parents]
+
+    def possible(self, model: Model) -> list[str]:
+        return self._possible[model.name]
 
     def of(self, model: Model, also: Iterable[str] = ()) -> dict[str, Lineage] | None:
         also = [] if model.columns_complete else sorted(also)
-        key = digest(model.sql, self._shape(model.name), *map(self._shape, model.parents), also)
+        key = digest(
+            model.sql,
+            self._shape(model.name),
+            *map(self._shape, self.possible(model)),
+            also,
+            [sorted(key.columns) for key in model.keys],
+        )
         if key not in self._used:
             self._used[key] = (
                 self._kept[key] if key in self._kept else column_lineage(model, self.catalog, also)
@@ -71,7 +94,7 @@ class _Lineages:
     def _shape(self, name: str) -> str:
         """Changes when the model's list of columns may."""
         if not self._shapes:
-            for model in (self.catalog.models[each] for each in self._order):
+            for model in (self.catalog.models[each] for each in self.order):
                 inputs = () if model.columns_complete else (model.sql, *map(self._shapes.get, model.parents))
                 self._shapes[model.name] = digest(model.name, model.relation, " ".join(model.columns), inputs)
         return self._shapes.get(name, "")
@@ -94,40 +117,36 @@ def _label_originals(declared: Sensitivity, lineages: _Lineages) -> None:
         if lineage and lineage.copied:
             ((parent, original),) = lineage.origins
             had = declared.get(parent, {}).get(original, NO_LABELS)
-            if (original == column or len(models[name].parents) == 1) and not declared[name][column] <= had:
+            if (original == column or len(models[name].parents) <= 1) and not declared[name][column] <= had:
                 declared.setdefault(parent, {})[original] = had | declared[name][column]
                 waiting.append((parent, original))
 
 
-def _descendants_in_order(roots: Iterable[str], children: dict[str, list[str]]) -> list[str]:
-    order, waiting, seen = TopologicalSorter[str](), list(roots), set(roots)
-    while waiting:
-        order.add(name := waiting.pop())
-        for child in children[name]:
-            order.add(child, name)
-            if child not in seen:
-                seen.add(child)
-                waiting.append(child)
-    return list(order.static_order())
-
-
 def _labels_of(
-    model: Model, own: dict[str, Labels], found: Sensitivity, lineages: _Lineages
+    model: Model, own: dict[str, Labels], found: Sensitivity, lineages: _Lineages, harmless: frozenset[str]
 ) -> dict[str, Labels]:
-    inherited = [found[parent] for parent in model.parents if parent in found]
-    named = {column for labels in (own, *inherited) for column, each in labels.items() if each} - {
-        OTHER,
-        UNLISTED,
+    inherited = [found[name] for name in lineages.possible(model) if name in found]
+    named = {column for labels in (own, *inherited) for column, each in labels.items() if each}
+    lineage = lineages.of(model, named - {OTHER, UNLISTED}) if inherited else {}
+
+    @cache
+    def anything() -> Labels:
+        """What we can't follow may hold any column of any model that this one reads."""
+        read = (found[name] for name in lineages.inputs.likely(model) if name in found)
+        return NO_LABELS.union(*(each for labels in read for each in labels.values()))
+
+    def carried(parent: str, column: str) -> Labels:
+        if parent != OUTSIDE:
+            return labels_in(found, parent, column)
+        return NO_LABELS if column in harmless else anything()
+
+    labels = {OTHER: anything() if lineage is None else NO_LABELS} | {
+        column: NO_LABELS.union(*(carried(*origin) for origin in each.origins))
+        for column, each in (lineage or {}).items()
     }
-    lineage = lineages.of(model, named) if inherited else {}
-    if lineage is None:
-        # With no SQL to read, any column may hold what any column of a parent does.
-        labels = {OTHER: NO_LABELS.union(*(each for parent in inherited for each in parent.values()))}
-    else:
-        labels = {OTHER: NO_LABELS} | {
-            column: NO_LABELS.union(*(labels_in(found, *origin) for origin in each.origins))
-            for column, each in lineage.items()
-        }
+    if model.outdated:  # The table may still hold what the new SQL masks.
+        for column in named & labels.keys() - {OTHER}:
+            labels[column] = labels[column].union(*(labels_in(found, name, column) for name in model.parents))
     labels |= {column: labels.get(column, labels[OTHER]) | each for column, each in own.items()}
     labels = {column: each | model.sensitivity for column, each in labels.items()}
     listed = (lineages.of(model) if OTHER in lineage else lineage) if lineage else None
@@ -137,4 +156,12 @@ def _labels_of(
         if column not in model.columns and column not in (listed or ())
     )
     labels[UNLISTED] = labels[OTHER].union(*unlisted)
+    for twin in lineages.inputs.twins(model):
+        labels = _joined(labels, found.get(twin, {}))
     return labels if any(labels.values()) else {}
+
+
+def _joined(ours: dict[str, Labels], theirs: dict[str, Labels]) -> dict[str, Labels]:
+    if not ours or not theirs:
+        return ours or theirs
+    return {key: ours.get(key, ours[OTHER]) | theirs.get(key, theirs[OTHER]) for key in ours | theirs}

@@ -98,6 +98,11 @@ class Statement:
         found = self.bound.get(id(column))
         return next(iter(found[1].origins)) if found and found[1].copied else None
 
+    def made_by(self, column: exp.Expr) -> exp.Expr | None:
+        """The select item behind a Column of a subquery or a CTE. Of a union, its first branch's."""
+        found = self.bound.get(id(column))
+        return found[1].made_by if found else None
+
     def declared(self, column: exp.Expr | None) -> Column | None:
         origin = self.origin(column)
         return self.catalog.models[origin[0]].columns.get(origin[1]) if origin else None

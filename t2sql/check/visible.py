@@ -108,6 +108,7 @@ def _visible_model(model: Model, access: Access) -> Model:
         time_column=None if model.time_column in hidden else model.time_column,
         partition_columns=tuple(key for key in model.partition_columns if key not in hidden),
         sql=None,
+        code="",
     )
 
 

@@ -2,13 +2,15 @@ from dataclasses import replace
 
 import pytest
 
-from t2sql.catalog.types import Column, Join, Measure, Metric, SavedQuery
+import t2sql
+from t2sql.catalog.types import Column, Join, Key, Measure, Metric, SavedQuery
 from t2sql.check import sensitivity
 from t2sql.check.lineage import column_lineage
 from t2sql.errors import SetupError
 from t2sql.files import Cache
 from t2sql.settings import AccessRules, Role, load_settings
 from tests.check.sample import PII, SAMPLE, catalog_of, checker_of, codes, model
+from tests.conftest import write_files
 
 PEOPLE = model("people", "id email! city")
 
@@ -39,12 +41,114 @@ def hidden_among(names, *models, of="child"):
         ("select email as a, upper(a) as b from db.main.people", "a b"),
         ("select * exclude (city) rename (email as b, id as a) from db.main.people", "b"),
         ("select id as a, email as b from somewhere.else_entirely", "a b"),
+        ("select email.lower() as a, city.lower() as b from db.main.people", "a"),
+        ("select p.email.split('@')[1] as a, (p.id + 1).abs() as b from db.main.people p", "a"),
+        ("select email.max() filter (where id > 1) as a, email.count() as b from db.main.people", "a"),
+        ("select email.scrambled() as a, main.upper(city) as b from db.main.people", "a"),
+        ("select a, b from query_table('people')", "a b"),
+        ("select q.x as a, p.id as b from db.main.people p, query('from ' || 'people') q", "a"),
+        ("select x as a, n as b from read_csv('export.csv') t(x), range(3) r(n)", "a"),
+        ("select o.x as a, p.id as b from db.main.people p, other.copy o", "a"),
+        ("select mail_of(id) as a, util.mail_of(id) as b from db.main.people", "a b"),
         ("this is not sql", "a b"),
         (None, "a b"),
     ],
 )
 def test_sensitivity_follows_values(sql, hidden, complete):
     assert hidden_among("a b", PEOPLE, child(sql, "a b" * complete)) == hidden
+
+
+@pytest.mark.parametrize(
+    ("dialect", "sql", "hidden"),
+    [
+        ("snowflake", "select identifier('email') as a, city as b from db.main.people", "a"),
+        ("snowflake", "select email as a, city as b from identifier('db.main.people')", "a b"),
+        ("snowflake", "select email as a, city as b from table('db.main.people')", "a b"),
+        ("snowflake", "select t.x as a, p.id as b from db.main.people p, table(mails(p.id)) t", "a"),
+        ("snowflake", "select email as a, f.value as b from db.main.people, lateral flatten(city) f", "a"),
+        ("snowflake", "select email as a, f.value as b from db.main.people, table(flatten(city)) f", "a"),
+        ("postgres", "select m as a, id as b from db.main.people, lateral util.mails(id) m", "a"),
+        ("postgres", "select util.mail_of(id) as a, pg_catalog.upper(city) as b from db.main.people", "a"),
+        ("bigquery", "select x as a, y as b from external_query('c', 'select 1')", "a b"),
+        ("bigquery", "select net.host(email) as a, safe.log(id) as b from db.main.people", "a"),
+        ("spark", "select email as a, b from db.main.people lateral view explode(array(id)) t as b", "a"),
+    ],
+)
+def test_what_cannot_be_followed_may_hold_anything(dialect, sql, hidden):
+    access = checker_of(catalog_of(PEOPLE, child(sql, "a b"), adapter=dialect)).access
+    assert " ".join(name for name in "ab" if access.labels_hiding("child", name)) == hidden
+
+
+@pytest.mark.parametrize(
+    ("sql", "code", "hidden"),
+    [
+        ("select email as a, city as b from main.people", "", "a"),
+        ("select email as a, city as b from towns, people", "", "a"),
+        ("select a, b from query_table('people')", "", "a b"),
+        ("with people as (select 1 as a, 2 as b) from people", "", ""),
+        ("select people as a, mail_of(1) as b from elsewhere", "", ""),
+        (None, "select * from {{ target.schema }}.people", "a b"),
+        (None, 'return session.table("PEOPLE")', "a b"),
+        (None, "with people as (from {{ ref('towns') }}) select * from people", ""),
+    ],
+)
+def test_labels_reach_a_model_that_names_a_table_without_ref(sql, code, hidden):
+    reader = child(sql, "a b", name="reader", parents=(), code=code)
+    below = child("select * from db.main.reader", parents=("reader",))
+    assert hidden_among("a b", below, reader, model("towns", "area"), PEOPLE) == hidden
+
+
+def test_code_that_dbt_has_not_compiled_is_searched_for_labelled_tables(tmp_path):
+    files = {
+        "dbt_project.yml": "{name: p, profile: p}",
+        "profiles.yml": "p: {target: t, outputs: {t: {type: duckdb, path: p.duckdb}}}",
+        "models/people.sql": "select 'a' as email",
+        "models/people.yml": "models: [{name: people, columns: [{name: email, config: {tags: [pii]}}]}]",
+        "macros/place.sql": "{% macro place() %}{{ target.schema }}.people{% endmacro %}",
+        "models/by_macro.sql": "{{ config(materialized='incremental') }} select email x from {{ place() }}",
+        "models/by_python.py": "def model(dbt, session):\n    return session.table('people')",
+        "models/unrelated.py": "def model(dbt, session):\n    return session.sql('select 1 x')",
+    }
+    write_files(tmp_path, files)
+    checker = t2sql.load(tmp_path).workspace.checker
+    verdicts = [
+        checker.check(f"select x from {name}").verdict for name in ("by_macro", "by_python", "unrelated")
+    ]
+    assert verdicts == ["forbidden", "forbidden", "safe"]
+
+
+def test_a_team_function_is_taken_to_read_no_table():
+    catalog = catalog_of(PEOPLE, child("select margin(id) as a, margin(email) as b from db.main.people"))
+    checker = checker_of(catalog, access=AccessRules(functions=("margin",)))
+    queries = ("select a from child", "select id.margin() from people", "select b from child")
+    assert [checker.check(sql).verdict for sql in queries] == ["safe", "safe", "forbidden"]
+
+
+def test_two_names_for_one_table_share_their_labels():
+    twin = model("app.people", "id email", kind="source", relation=PEOPLE.relation)
+    copy = child("select id as a, email as b from db.main.people", parents=("app.people",))
+    assert hidden_among("a b", copy, twin, PEOPLE) == "b"
+
+
+def test_a_table_may_hold_more_than_its_sql_gives():
+    sql = "select id, null as email from db.main.people"
+    assert hidden_among("id email added", PEOPLE, child(sql, "id email added")) == "added"
+    assert hidden_among("id email", PEOPLE, child(sql, "id email", outdated=True)) == "email"
+
+
+@pytest.mark.parametrize(("key", "hidden"), [("id", "email"), ("email", "email dbt_scd_id")])
+def test_a_snapshot_hashes_its_key(key, hidden):
+    columns = [Column("dbt_scd_id", "text"), Column("dbt_valid_to", "timestamp")]
+    history = model("child", columns, kind="snapshot", columns_complete=False, parents=("people",))
+    history = replace(history, sql="from db.main.people", keys=(Key(frozenset({key}), "", "current"),))
+    assert hidden_among("id email dbt_scd_id dbt_valid_to", PEOPLE, history) == hidden
+
+
+@pytest.mark.parametrize(("cte", "hidden"), [("named_v2", "a"), ("renamed", "a b")])
+def test_an_inlined_model_keeps_its_labels_under_another_name(cte, hidden):
+    inner = child("select 1 as a, 2 as b", "a! b", name="named", relation=None, unique_id="model.p.named.v2")
+    sql = f"with __dbt__cte__{cte} as ({inner.sql}) from __dbt__cte__{cte}"
+    assert hidden_among("a b", PEOPLE, inner, child(sql, parents=("named",))) == hidden
 
 
 def test_a_column_that_the_sql_does_not_name_may_hold_any_that_it_leaves_unnamed():

@@ -46,6 +46,8 @@ CATALOG = catalog_of(
     ),
 )
 CHECKER = checker_of(CATALOG)
+MONTH_ENDS = "select max(day) as last from stock group by year(day), month(day)"
+MONTH_RANK = "rank() over (partition by date_trunc('month', day) order by day desc)"
 CASES = {
     "join-mismatch": [
         ("error", "from orders o join people p on p.id = o.id"),
@@ -73,7 +75,24 @@ CASES = {
         ("error", "select date_trunc('month', day), sum(units) from stock group by 1"),
         ("error", "select sum(units) from stock where day in ('2024-01-01', '2024-01-02')"),
         ("error", "with s as (from stock) select sum(units) over (partition by site order by day) from s"),
-        ("warning", "select sum(n) from (select day, sum(units) as n from stock group by day)"),
+        ("error", "select units.sum() from stock"),
+        ("error", "select sum(n) from (select day, sum(units) as n from stock group by day)"),
+        ("error", "select sum(n), count(*) from (from (select coalesce(units, 0) as n from stock))"),
+        ("error", "select m, sum(units) from (select month(day) as m, units from stock) group by m"),
+        ("error", f"select sum(units) from stock where day in ({MONTH_ENDS})"),
+        ("error", f"select sum(units) from stock join ({MONTH_ENDS}) on day = last"),
+        ("error", f"select sum(units) from (from stock qualify {MONTH_RANK} = 1)"),
+        ("error", f"select sum(units) from (select units, {MONTH_RANK} as n from stock) where n = 1"),
+        ("warning", f"select sum(units) from stock where day in ({MONTH_ENDS}) and day > '2024-03-01'"),
+        (
+            "warning",
+            "select sum(n) from (select a.units - b.units as n from stock a join stock b using (id))",
+        ),
+        (None, f"select month(day), sum(units) from stock where day in ({MONTH_ENDS}) group by 1"),
+        (None, f"select month(day), sum(units) from (from stock qualify {MONTH_RANK} = 1) group by 1"),
+        (None, "select sum(units) from stock where day in (select max(day) from stock)"),
+        (None, "select d, sum(n) from (select day::date as d, units + 1 as n from stock) group by d"),
+        (None, "select sum(n) / count(*) from (select day, sum(units) as n from stock group by day)"),
         ("warning", "select sum(units) from stock where latest"),
         (None, "select day, sum(units) from stock group by all"),
         (None, "select id, sum(units) from stock group by id"),
@@ -128,6 +147,25 @@ def test_errors_block_and_warnings_do_not(code, severity, sql):
     report = CHECKER.check(sql)
     assert [each.severity for each in report.findings if each.code == code] == [severity] * bool(severity)
     assert (report.verdict == "safe") == (severity != "error")
+
+
+JOINED = "from orders o join lines l on l.order_id = o.id"
+
+
+@pytest.mark.parametrize(
+    ("sql", "verdict"),
+    [
+        (f"select total.sum() {JOINED}", "unsafe"),
+        (f"select (o.total + 1).sum().round(2) {JOINED}", "unsafe"),
+        (f"select total.sum() filter (where l.id > 1) {JOINED}", "unsafe"),
+        (f"select total.max() {JOINED}", "safe"),
+        ("select count(columns(*)) from orders", "safe"),
+        (f"select sum(columns('total')) {JOINED}", "unproven"),
+        ("select sum(columns('units')) from stock", "unproven"),
+    ],
+)
+def test_dot_calls_and_column_patterns_hide_no_aggregate(sql, verdict):
+    assert CHECKER.check(sql).verdict == verdict
 
 
 TWO_SUMS = "select sum(o.total), {}\n  avg(o.total) {}\nfrom orders o join lines l on l.order_id = o.id"

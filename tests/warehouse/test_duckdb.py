@@ -93,6 +93,13 @@ def test_views_read_their_files_and_nothing_else_does(tmp_path, output, source):
         assert stop_of(warehouse.run, f"from read_text('{tmp_path / other}')").failure == "access"
 
 
+def test_a_pivot_is_asked_for_its_values(tmp_path):
+    build(tmp_path)
+    warehouse = warehouse_for(tmp_path, OUTPUT)
+    assert "List the values" in stop_of(warehouse.run, "pivot items on id using count(*)").reason
+    assert warehouse.run("pivot items on id in (1) using count(*)").rows == [(1,)]
+
+
 def test_a_new_file_behind_a_view_is_read_and_changes_the_version(tmp_path):
     (tmp_path / "1.csv").write_text("id\n1\n")
     build(tmp_path, "create view items as from read_csv('*.csv')")

@@ -13,6 +13,7 @@ from t2sql.check.bind.scope import (
     possible_origins,
     respell,
 )
+from t2sql.check.functions import unlisted_function
 from t2sql.check.rejection import did_you_mean, invalid
 from t2sql.check.script import get_dialect, words
 
@@ -113,6 +114,8 @@ class ColumnBinder(Context):
         self, column: exp.Column, name: Name, scope: Scope, open_: list[Source]
     ) -> Field | None:
         lower = name.text.lower()
+        if self.tables.access and (function := column.this.meta_get("or_schema_of")):
+            raise unlisted_function(function, self.script.span(column))
         if row := self.find_source([name], scope):
             self.read_namesakes(name, column, scope)
             self.bind_whole_row(column, [row])

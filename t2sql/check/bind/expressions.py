@@ -5,15 +5,27 @@ import re
 from sqlglot import exp
 
 from t2sql.check.bind.columns import ColumnBinder
-from t2sql.check.bind.scope import NO_ORIGINS, Field, Name, Origins, Scope, Source
-from t2sql.check.functions import unlisted_function
-from t2sql.check.rejection import Rejected, invalid
+from t2sql.check.bind.scope import (
+    NO_ORIGINS,
+    OUTSIDE,
+    UNPLACED,
+    Field,
+    Name,
+    Origins,
+    Scope,
+    Source,
+    possible_origins,
+)
+from t2sql.check.dot_calls import as_plain_call, words_of
+from t2sql.check.functions import is_built_in, unlisted_function
+from t2sql.check.rejection import invalid
 
 _LEAVES = (exp.Literal, exp.Null, exp.Boolean, exp.Var, exp.DataType, exp.JSONPath)
 _SUBQUERIES = (exp.Select, exp.SetOperation, exp.Subquery)
 _SPECIAL = (
     *(exp.Identifier, exp.Star, exp.Columns, exp.PositionalColumn, exp.Parameter, exp.Placeholder),
     *(exp.Count, exp.Window, exp.Dot, exp.Alias, exp.PropertyEQ, exp.Comprehension, exp.Table),
+    *(exp.Anonymous, exp.DynamicIdentifier),
 )
 # Patterns that mean the same to every engine, and can't make `re` run for long.
 _PLAIN_REGEX = re.compile(r"[\w ^$|]*(\.[*+][\w ^$|]*){0,3}", re.ASCII)
@@ -76,6 +88,13 @@ class ExpressionBinder(ColumnBinder):
             mark = len(self.reads)
             self.read_namesakes(Name.of(node), node, scope)
             self.flow += [read.origins for read in self.reads[mark:]]
+            if self.tables.owner:
+                self.flow += [possible_origins(Name.of(node), each.sources) for each in scope.chain()]
+        elif isinstance(node, exp.Anonymous):
+            self._bind_unknown_call(node, node.name.lower(), scope)
+        elif isinstance(node, exp.DynamicIdentifier):
+            self.bind_children(node, scope)
+            self.flow.append(UNPLACED)
         elif isinstance(node, exp.Count | exp.Window):
             self._bind_counting(node, scope)
         elif isinstance(node, exp.Dot):
@@ -113,31 +132,39 @@ class ExpressionBinder(ColumnBinder):
             self.bind_children(right, scope, "except_", "rename")
             self.unexpanded.append(node)
         elif self.dialect == "duckdb" and isinstance(right, exp.Anonymous):
-            self._bind_chained_call(node, right, scope)
+            self._bind_dot_call(node, right, scope)
+        elif isinstance(right, exp.Anonymous) and (words := words_of(node.this)):
+            self.bind(node.this, scope)
+            self._bind_unknown_call(right, ".".join(each.name for each in (*words, right)).lower(), scope)
         else:
             self.bind_children(node, scope)
 
-    def _bind_chained_call(self, node: exp.Dot, call: exp.Anonymous, scope: Scope) -> None:
-        """DuckDB reads `total.sum()` as `sum(total)`, unless `total` is a schema."""
-        receiver = node.this
-        parts = list(receiver.flatten()) if isinstance(receiver, exp.Dot) else [receiver]
-        if all(isinstance(part, exp.Identifier) for part in parts):
-            if self.tables.is_team_function(".".join(part.name for part in (*parts, call))):
-                self.bind_children(call, scope)
-                return
-            base = exp.Column(**dict(zip(("this", "table", "db"), reversed(parts[:3]), strict=False)))
-            receiver = exp.Dot.build([base, *parts[3:]]) if parts[3:] else base
-        try:
-            plain = exp.func(call.name, receiver, *call.expressions, dialect=self.dialect, copy=False)
-        except (ValueError, TypeError, IndexError, AttributeError):
-            plain = exp.Anonymous(this=call.name, expressions=[receiver, *call.expressions])
-        try:
-            self.bind(node.replace(plain), scope)
-        except Rejected as rejected:
-            span = self.script.span(parts[0])
-            if span and rejected.report.findings[0].span == span and rejected.report.verdict == "invalid":
-                raise unlisted_function(f"{parts[0].name}.{call.name}", span) from None
-            raise
+    def _bind_dot_call(self, node: exp.Dot, call: exp.Anonymous, scope: Scope) -> None:
+        """`a.f()` is `f(a)`, unless `a` is a schema."""
+        words = words_of(node.this)
+        name = ".".join(each.name for each in (*words, call)).lower()
+        if name in self.script.team_functions:
+            self.bind_children(call, scope)
+        elif not words or self._starts_a_column(words, scope):
+            self.bind(as_plain_call(node), scope)
+        elif self.tables.access:
+            raise unlisted_function(name, self.script.span(words[0]))
+        else:
+            for word in words:
+                self.bind(word, scope)
+            self._bind_unknown_call(call, name.removeprefix("main."), scope)
+
+    def _starts_a_column(self, words: list[exp.Expr], scope: Scope) -> bool:
+        name = Name.of(words[0])
+        key = name.text.lower()
+        is_column = any(level.columns_named(key) or key in level.aliases for level in scope.chain())
+        return is_column or bool(self.find_source([name], scope))
+
+    def _bind_unknown_call(self, call: exp.Expr, name: str, scope: Scope) -> None:
+        """A model may call a macro or a UDF, whose body may read any table."""
+        self.bind_children(call, scope, "this")
+        if self.tables.owner and not is_built_in(name, self.dialect):
+            self.flow.append(frozenset({(OUTSIDE, name)}))
 
     def _bind_comprehension(self, node: exp.Comprehension, scope: Scope) -> None:
         self.bind(node.args["iterator"], scope)

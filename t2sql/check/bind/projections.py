@@ -38,6 +38,7 @@ class SelectList:
         if field.name != given:
             item.meta["given"] = given
             self.repeated.append(field)
+        field = field._replace(made_by=item.this)
         old = item.args.get("alias")
         item.set("alias", field.name.identifier().update_positions(old) if old else field.name.identifier())
         self.items.append(item)

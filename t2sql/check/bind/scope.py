@@ -18,6 +18,7 @@ OUTSIDE = ""  # in place of a model's name: a relation that is not part of the p
 Origin = tuple[str, str]  # a model and its column
 Origins = frozenset[Origin]
 NO_ORIGINS: Origins = frozenset()
+UNPLACED: Origins = frozenset({(OUTSIDE, UNLISTED)})
 
 
 class Name(NamedTuple):
@@ -49,6 +50,7 @@ class Field(NamedTuple):
     copied: bool = False  # its values are those of its one origin, unchanged
     unresolved: bool = False  # there is no telling which expression gives it
     star: exp.Expr | None = None  # the `*` that selected it
+    made_by: exp.Expr | None = None  # the select item that gives it
 
 
 @dataclass(slots=True)

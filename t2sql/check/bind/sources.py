@@ -8,8 +8,7 @@ from t2sql.catalog.types import Model, relation_parts
 from t2sql.check.bind.expressions import ExpressionBinder
 from t2sql.check.bind.scope import (
     NO_ORIGINS,
-    OUTSIDE,
-    UNLISTED,
+    UNPLACED,
     Binding,
     Field,
     Name,
@@ -20,6 +19,7 @@ from t2sql.check.bind.scope import (
     opaque_relation,
     respell,
 )
+from t2sql.check.functions import ROW_GENERATORS
 from t2sql.check.rejection import forbidden, invalid
 from t2sql.check.report import Span
 
@@ -147,7 +147,8 @@ class SourceBinder(ExpressionBinder):
             return self._aliased(table, name, relation, scope)
         if found := self.tables.find(parts):
             return self._model(table, *found, self.tables.name_at(name), scope)
-        outside = opaque_relation(frozenset({(OUTSIDE, UNLISTED)}), unresolved=False)
+        table.meta["outside"] = True
+        outside = opaque_relation(UNPLACED, unresolved=False)
         source = self._aliased(table, name, outside, scope)
         source.path = ("", *(part.name.lower() for part in parts[:-1]))
         return source
@@ -194,9 +195,19 @@ class SourceBinder(ExpressionBinder):
             raise forbidden("not-a-model", "Only models may be read.", self.script.span(node))
         mark = len(self.flow)
         self.bind_children(node, scope, "alias", "joins", "pivots", "offset")
+        if self.tables.owner and not self._only_generates(node):
+            self.flow.append(UNPLACED)
         return self._aliased(
             node, None, self._generated(node, self.origins_since(mark)), scope, renames=False
         )
+
+    def _only_generates(self, node: exp.Expr) -> bool:
+        """Its rows come from its arguments alone, unlike those of `query_table('t')` or `read_csv(...)`."""
+        call = node.this if isinstance(node, exp.Lateral | exp.Table | exp.TableFromRows) else node
+        if isinstance(call, exp.Values | exp.Unnest | exp.Explode):
+            return True
+        start = call.meta_get("start") if isinstance(call, exp.Func) and not node.args.get("db") else None
+        return start is not None and self.script.text[start : call.meta["end"] + 1].lower() in ROW_GENERATORS
 
     def _generated(self, node: exp.Expr, origins: Origins) -> Relation:
         """The rows of VALUES, UNNEST or a table function."""

@@ -18,7 +18,7 @@ from t2sql.check.script import Script
 if TYPE_CHECKING:
     from t2sql.check.access import Access
 
-_EPHEMERAL_PREFIX = "__dbt__cte__"
+EPHEMERAL_PREFIX = "__dbt__cte__"
 _SYSTEM_OR_FILE = re.compile(
     r"(^|\.)(information_schema|pg_|duckdb_|sqlite_|pragma_|st[lv]_|sv[lv]_|sys_|sys\.|system\.|snowflake\.)"
     r"|__tables|[/\\*@:]|\.(csv|tsv|json|jsonl|ndjson|parquet|txt|xlsx|gz|db|duckdb)$"
@@ -59,13 +59,12 @@ class Tables:
 
     def inlined_parent(self, name: Name) -> Model | None:
         """The ephemeral model that dbt made this CTE of. Its tests and labels still apply."""
-        if not self.owner or not name.text.startswith(_EPHEMERAL_PREFIX):
+        if not self.owner or not name.text.startswith(EPHEMERAL_PREFIX):
             return None
         parents = (self.catalog.models.get(each) for each in self.owner.parents)
-        own = name.text.removeprefix(_EPHEMERAL_PREFIX)
-        return next(
-            (each for each in parents if each and not each.relation and own in each.name.split(".")), None
-        )
+        own = name.text.removeprefix(EPHEMERAL_PREFIX)
+        inlined = (each for each in parents if each and not each.relation)
+        return next((each for each in inlined if own in _cte_names(each)), None)
 
     def name_at(self, name: Name) -> Name:
         """What an unaliased `{{ ref('orders') }}` is known by."""
@@ -77,9 +76,6 @@ class Tables:
 
     def may_name(self, origins: Origins) -> bool:
         return not self.access or not any(self.access.labels_hiding(*origin) for origin in origins)
-
-    def is_team_function(self, name: str) -> bool:
-        return not self.access or name.lower() in self.access.functions
 
     def _span(self, parts: list[exp.Expr]) -> Span | None:
         """Of its name. None if the parser has split or joined tokens so that we can't be sure."""
@@ -114,6 +110,11 @@ class Tables:
         if parts[-1] in self.catalog.disabled:
             return invalid("unknown-model", f"The model {name} is disabled.", span, "Enable it in dbt.")
         return invalid("unknown-model", f"There is no model named {name}.", span, advice)
+
+
+def _cte_names(model: Model) -> tuple[str, ...]:
+    """dbt names a version's CTE as it would its table: `orders_v2`."""
+    return *model.name.split("."), "_".join(model.unique_id.split(".")[2:])
 
 
 def _has_relation(model: Model, parts: list[str]) -> bool:

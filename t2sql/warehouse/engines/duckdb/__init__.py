@@ -1,5 +1,6 @@
 """DuckDB: read-only, kept from files that no view reads, and open only while a question needs it."""
 
+import re
 from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Any
@@ -22,6 +23,11 @@ _FAULTS: dict[Fault, str] = {
     "cost": r"^Out of Memory Error",
     "unreachable": r"^(IO|HTTP|Connection|FATAL|INTERNAL) Error",
 }
+_PIVOTS = re.compile(r"(?=[\s(]*(select|from|with|pivot))[^;]*\bpivot", re.IGNORECASE)
+_OPEN_PIVOT = (
+    "DuckDB would create a type to find this PIVOT's columns, and only a query may run. "
+    "List the values: ON column IN ('a', 'b')."
+)
 
 
 class DuckDB(Engine):
@@ -43,6 +49,8 @@ class DuckDB(Engine):
     def estimate(self, sql: str) -> Estimate:
         # A read-only database would still run `copy ... to` or `set`.
         if any(statement.type.name != "SELECT" for statement in self._cursor.extract_statements(sql)):
+            if _PIVOTS.match(sql):
+                raise Stop("error", "syntax", _OPEN_PIVOT)
             raise Stop("blocked", "write", NOT_A_QUERY)
         return estimate_query(self._cursor, sql, self._unapplied)
 

@@ -1,0 +1,151 @@
+"""How many snapshots of a balance one sum takes in."""
+
+from datetime import date
+from typing import Literal
+
+from sqlglot import exp
+
+from t2sql.check.bind.scope import Origin
+from t2sql.check.rules.conditions import conjuncts
+from t2sql.check.rules.filters import date_of
+from t2sql.check.statement import Statement
+
+Snapshots = Literal["one", "several", "unknown"]
+
+_BOUNDS = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
+_CONDITIONS = (exp.Where, exp.Join, exp.Having, exp.Qualify, exp.Case, exp.If)
+_PERIODS = {"YEAR", "QUARTER", "MONTH", "WEEK"}
+
+
+def snapshots_in(statement: Statement, total: exp.Expr, over: Origin) -> Snapshots:
+    """It counts as one if each sum holds one value of `over`, or one snapshot of each thing."""
+    model, keys = statement.catalog.models[over[0]], _group_keys(total)
+    groups = {statement.origin(_without_day_cast(_defined(statement, key))) for key in keys}
+    grouped = {origin[1] for origin in groups if origin and origin[0] == model.name}
+    if over in groups or any(key.proves and key.columns <= grouped for key in model.keys):
+        return "one"
+    uses = [_with_day_cast(column) for column in statement.columns() if over in statement.origins(column)]
+    picks = [use for use in uses if _picks_one(use)]
+    if _spans_one_day(uses) or not all(_picks_in_each_period(statement, use, over) for use in picks):
+        return "one"
+    if not picks:
+        return "unknown" if _may_be_narrowed(statement, over) else "several"
+    # The query keeps one snapshot of each period, as with month ends.
+    if any(_rests_on(statement, key, over) for key in keys):
+        return "one"
+    holders = {id(use.find_ancestor(exp.Window) or use.parent) for use in picks}
+    narrowed = any(
+        _is_tested(use) and id(use.find_ancestor(exp.Window) or use.parent) not in holders for use in uses
+    )
+    return "unknown" if narrowed or statement.find(exp.Limit) else "several"
+
+
+def _picks_in_each_period(statement: Statement, use: exp.Expr, over: Origin) -> bool:
+    """Whether `use` keeps a snapshot for each month or the like, and not one in all."""
+    test, keys = use.parent, []
+    if isinstance(window := use.find_ancestor(exp.Window, exp.Select), exp.Window):
+        keys = list(window.args.get("partition_by") or ())
+    elif isinstance(test, exp.In | exp.EQ):
+        for side in test.iter_expressions():
+            if end := _defined(statement, side).find(
+                exp.Max, exp.Min, exp.RowNumber, exp.Rank, exp.DenseRank
+            ):
+                keys += _group_keys(end)
+    return any(_is_period(statement, key) and _rests_on(statement, key, over) for key in keys)
+
+
+def _is_tested(node: exp.Expr) -> bool:
+    return isinstance(node.find_ancestor(*_CONDITIONS, exp.Select), _CONDITIONS)
+
+
+def _rests_on(statement: Statement, node: exp.Expr, over: Origin) -> bool:
+    return any(over in statement.origins(column) for column in node.find_all(exp.Column))
+
+
+def _defined(statement: Statement, node: exp.Expr) -> exp.Expr:
+    """The expression behind a subquery's column."""
+    while made_by := statement.made_by(node):
+        node = made_by
+    return node
+
+
+def _is_period(statement: Statement, node: exp.Expr) -> bool:
+    node = _without_day_cast(_defined(statement, node))
+    if isinstance(node, exp.DateTrunc | exp.TimestampTrunc | exp.Extract):
+        return node.text("this" if isinstance(node, exp.Extract) else "unit").upper() in _PERIODS
+    if isinstance(node, exp.TimeToStr):
+        return node.text("format") in ("%Y", "%Y-%m", "%Y%m")
+    return node.key.upper() in _PERIODS or isinstance(node, exp.LastDay)
+
+
+def _picks_one(use: exp.Expr) -> bool:
+    parent = use.parent
+    if isinstance(parent, exp.EQ | exp.NullSafeEQ | exp.Tuple):
+        return not isinstance(parent, exp.Tuple) or isinstance(parent.parent, exp.In | exp.EQ)
+    if isinstance(parent, exp.In):
+        return len(parent.expressions) <= 1
+    if isinstance(parent, exp.Distinct):  # sum(balance) / count(distinct day)
+        return True
+    holder = use.find_ancestor(exp.Window, exp.Select)
+    if isinstance(holder, exp.Window):
+        return not isinstance(holder.this, exp.Sum)
+    ranks = isinstance(parent, exp.Ordered) and holder is not None and holder.parent is not None
+    return ranks and holder is not None and bool(holder.args.get("distinct") or holder.args.get("limit"))
+
+
+def _spans_one_day(uses: list[exp.Expr]) -> bool:
+    lows, highs = [date.min.toordinal()], [date.max.toordinal()]
+    for test in (use.parent for use in uses if isinstance(use.parent, _BOUNDS) and use.arg_key == "this"):
+        assert test is not None
+        low = date_of(test.args.get("low") or test.expression)
+        high = date_of(test.args.get("high") or test.expression)
+        if low and isinstance(test, exp.GT | exp.GTE | exp.Between):
+            lows.append(low.toordinal() + isinstance(test, exp.GT))
+        if high and isinstance(test, exp.LT | exp.LTE | exp.Between):
+            highs.append(high.toordinal() - isinstance(test, exp.LT))
+    return min(highs) <= max(lows)
+
+
+def _may_be_narrowed(statement: Statement, over: Origin) -> bool:
+    """By something that we can't follow: a flag such as `is_latest`, or a value computed from `over`."""
+    for column in statement.columns():
+        declared = statement.declared(column)
+        if (
+            declared
+            and declared.kind == "boolean"
+            and isinstance(column.find_ancestor(exp.Where, exp.Select), exp.Where)
+        ):
+            return True
+        if (
+            over in statement.origins(column)
+            and not declared
+            and (_is_tested(column) or not _is_period(statement, column))
+        ):
+            return True
+    filters = (test for where in statement.find(exp.Where) for test in conjuncts(where))
+    return any(test.find(exp.Select) and over in statement.origins(test.this) for test in filters)
+
+
+def _group_keys(total: exp.Expr) -> list[exp.Expr]:
+    holder = total.parent.parent if isinstance(total.parent, exp.Filter) else total.parent
+    if isinstance(holder, exp.Window):
+        return list(holder.args.get("partition_by") or ())
+    select = total.parent_select
+    group = select and select.args.get("group")
+    if not select or not group:
+        return []
+    return [item.unalias() for item in select.expressions] if group.args.get("all") else group.expressions
+
+
+def _is_day_cast(node: exp.Expr | None) -> bool:
+    if isinstance(node, exp.DateTrunc | exp.TimestampTrunc):
+        return node.text("unit").upper() == "DAY"
+    return isinstance(node, exp.Cast | exp.Date | exp.TsOrDsToDate | exp.Paren)
+
+
+def _without_day_cast(node: exp.Expr) -> exp.Expr:
+    return _without_day_cast(node.this) if _is_day_cast(node) and node.this else node
+
+
+def _with_day_cast(node: exp.Expr) -> exp.Expr:
+    return _with_day_cast(node.parent) if node.parent and _is_day_cast(node.parent) else node
