@@ -8,6 +8,7 @@ from sqlglot.tokenizer_core import Token, TokenType
 from t2sql.check.script import Script, get_dialect
 
 _GROUPINGS = (TokenType.ROLLUP, TokenType.CUBE, TokenType.GROUPING_SETS)
+_PIVOTS = (TokenType.PIVOT, TokenType.UNPIVOT)
 _MODIFIERS = (TokenType.ORDER_BY, TokenType.LIMIT, TokenType.OFFSET)
 _OPENERS = (TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE)
 
@@ -21,9 +22,9 @@ def bracketed(script: Script, tokens: list[Token]) -> list[Token]:
                 if script.type_at(first) not in _GROUPINGS and not _is_bracketed(script, first, end):
                     before[first] += "("
                     before[end] += ")"
-        elif token.token_type in (TokenType.PIVOT, TokenType.UNPIVOT) and _starts_a_query(script, index):
-            modifiers = (at for at in _same_level(script, index) if script.type_at(at) in _MODIFIERS)
-            if end := next(modifiers, 0):
+        elif token.token_type in _PIVOTS and _starts_a_query(script, index):
+            ends = (at for at in _same_level(script, index + 1) if script.type_at(at) in _MODIFIERS + _PIVOTS)
+            if script.type_at(end := next(ends, -1)) in _MODIFIERS:
                 before[index] += "from ("
                 before[end] += ")"
     mended = []

@@ -33,7 +33,6 @@ _NOT_READ_ONLY = (
 )
 _COMMON = {exp.Select, exp.From, exp.Table, exp.TableAlias, exp.Column, exp.Identifier, exp.Literal, exp.EQ}
 _QUERIES = (exp.Select, exp.SetOperation, exp.Subquery, exp.Values, exp.Pivot)
-_DOT = TokenType.DOT
 _PLAIN_WORD = re.compile(r"[\w$]+")
 
 
@@ -52,6 +51,10 @@ class Parsed(NamedTuple):
 
 def parse(script: Script) -> Parsed:
     tokens = _one_statement(script)
+    dot_calls = [paren for paren in script.parens if script.type_at(paren - 2) is TokenType.DOT]
+    # The parser goes over the whole chain again at each link of `a.f().g()`.
+    if sum(script.type_at(paren - 3) is TokenType.R_PAREN for paren in dot_calls) > MAX_DEPTH:
+        raise too_deep()
     try:
         tree = _tree(script, tokens)
     except ParseError as error:
@@ -63,7 +66,7 @@ def parse(script: Script) -> Parsed:
     nodes = list(tree.bfs()) if tree else []
     if len(nodes) > MAX_DEPTH and _depth(nodes[-1]) > MAX_DEPTH:
         raise too_deep()
-    if tree and script.dialect == "duckdb" and any(script.type_at(n - 2) is _DOT for n in script.parens):
+    if tree and script.dialect == "duckdb" and dot_calls:
         rewrite_dot_calls(tree, script)
         nodes = list(tree.bfs())
     by_type = defaultdict(list)
