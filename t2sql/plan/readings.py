@@ -168,9 +168,13 @@ def _is_nearer(one: Outcome, best: Outcome) -> bool:
 def _shadows(one: Outcome, other: Outcome) -> bool:
     """Of a customer's city and the city of that customer's agent, "city" is the customer's."""
     pairs = _differences(one, other)
-    return bool(pairs) and all(
-        name_words(a.column) == name_words(b.column) and _on_the_way(one.reading, a, b)
-        for a, b in pairs or ()
+    return (
+        bool(pairs)
+        and one.reading.base == other.reading.base
+        and all(
+            name_words(a.column) == name_words(b.column) and _on_the_way(one.reading, a, b)
+            for a, b in pairs or ()
+        )
     )
 
 

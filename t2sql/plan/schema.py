@@ -83,6 +83,12 @@ class Schema:
     def metric(self, measure: Measure | None) -> Metric | None:
         return self.catalog.metrics[measure.name] if isinstance(measure, MetricRef) else None
 
+    def is_conditional(self, metric: Metric) -> bool:
+        """It takes only some rows, by a filter or inside its expression."""
+        return metric.filtered or any(
+            re.search(r"(?i)\b(case|if|iff)\b|[<>=]", m.expression) for m in metric.measures
+        )
+
     def counts(self, measure: Measure | None) -> bool:
         if metric := self.metric(measure):
             first = metric.measures[0]
@@ -142,16 +148,18 @@ class Schema:
         ]
 
     def scale_columns(self, model: str, scale: str) -> list[str]:
-        """What "longest" or "cheapest" may measure."""
-        columns = {
-            n: set(map(singular, name_words(n)))
-            for n, c in self.model(model).columns.items()
-            if naming.is_quantity(c)
-        }
+        """What "longest" or "cheapest" measures: the columns that its likeliest word fits."""
+        columns = [name for name, column in self.model(model).columns.items() if naming.is_quantity(column)]
         for word in vocabulary("en").phrases("scales", scale, "columns"):
-            if found := [name for name, words in columns.items() if singular(name_words(word)[0]) in words]:
+            if found := [name for name in columns if self.measures(model, name, word)]:
                 return self.money_columns(model) or found if word in ("total", "amount") else found
         return []
+
+    def measures(self, model: str, column: str, word: str) -> bool:
+        """A unit says what a column measures only if nothing else does: `minutes`, not `wait_minutes`."""
+        words, wanted = naming.own_words(self.model(model), self.column(model, column)), name_words(word)
+        unit = has_word(wanted, "units") and len(words) > 1 and not has_word(words[:1], "heads")
+        return singular(wanted[0]) in map(singular, words) and not unit
 
     def bottom(self, path: Path) -> str:
         """The model on a path that has the most rows."""

@@ -309,6 +309,12 @@ def _inherit_year(lattice: Lattice) -> None:
 def _keep_operators_whole(lattice: Lattice) -> None:
     """ "As of" is never "as" and "of", and a verb that the project knows is no mere link."""
     terms = {index for start, end, part in lattice.all() if part.tag in TERMS for index in range(start, end)}
+    longer = {
+        i
+        for a, b, part in lattice.all()
+        if part.tag in TERMS and b - a > 1 and part.cost < PARTIAL
+        for i in range(a, b)
+    }
     for start, spans in enumerate(lattice.spans):
         ends = [
             end
@@ -324,6 +330,7 @@ def _keep_operators_whole(lattice: Lattice) -> None:
             if not (part.tag in (*SMALL_WORDS, "not") and end < max(ends, default=0))
             if not (part.tag == "column" and end in functions)
             if not (part.tag == "echo" and any(p.tag not in (*TERMS, "echo", "link") for _, p in spans))
+            if not (part.tag == "echo" and start in longer)
             if not (known and (part.tag, part.arg) == ("link", "event"))
         ]
 

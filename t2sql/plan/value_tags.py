@@ -77,9 +77,10 @@ def _matches(lattice: Lattice, values: Values, known: Spans) -> Iterator[tuple[i
             found = values.find(phrase)
             if last.kind == "symbol" or last.key == "'s":
                 found = [match for match in found if fold(match.value).endswith(last.key)]
-            if not found and end - start < 8 and last.kind != "symbol":
+            if end - start < 8 and last.kind != "symbol":
                 korean = start not in covered and end - start > 1
-                found = countries_in(phrase, values) if korean or not is_korean(phrase) else []
+                aliases = countries_in(phrase, values) if korean or not is_korean(phrase) else []
+                found += [a for a in aliases if not any(a[:2] == match[:2] for match in found)]
             if found:
                 yield start, end, found
 
@@ -116,6 +117,10 @@ def _cost(lattice: Lattice, schema: Schema, known: Spans, start: int, end: int, 
         and not any(part.column == match.column for part in before)
     ):
         return cost if named and not any(part.tag in ("mark", "not") for part in rivals) else None
+    if any(part.tag == "model" and part.via for part in rivals) and not (
+        named or exact or phrase.endswith("s")
+    ):
+        return None  # "a manager" is a relation before it is a job title
     covered = {
         i for a, b, part in known if start <= a and b <= end and part.tag != "quoted" for i in range(a, b)
     }
@@ -236,7 +241,8 @@ def _keep_from_being_a_grain(lattice: Lattice, start: int, end: int) -> None:
         for _, value in lattice.spans[start]
         if value.tag == "value"
     )
-    rivals = ("echo", "every") if (filters and not measured) or named else ("echo",)
+    rivals = ["echo", *["every"] * bool((filters and not measured) or named)]
+    rivals += ["change", "link", "trend", "breakdown", "spend"] * lattice.phrase(start, end).istitle()
     lattice.spans[start] = [
         (b, part) for b, part in lattice.spans[start] if b != end or part.tag not in rivals
     ]

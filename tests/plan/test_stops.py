@@ -78,6 +78,8 @@ def test_kind_of_stop(shop_pipeline, question, status, failure):
         "revenue from leads by country",
         "revenue growth this year",
         "revenue in December 2024 vs January",
+        "returned revenue from cancelled orders",
+        "how many active customers never ordered on web",
         "avenue by country",
         "연도별 할인 매출",
         "매입 합계",

@@ -20,6 +20,11 @@ FILES = {
         from range(1, 11) as t (i)""",
     "models/agg_usage.sql": """{{ config(materialized='table') }}
         select (date '2025-01-01' + to_months(i::int))::date as month, i as clicks from range(5) as t (i)""",
+    "models/emp.sql": """{{ config(materialized='table') }}
+        select * from (values (1, 'Frank Ode', null, 'Manager', 5), (2, 'Frank Ray', 1, 'Clerk', 20),
+            (3, 'Will Young', 1, 'Clerk', 0)) as t (emp_id, emp_nm, mgr_id, job_title, wait_minutes)""",
+    "models/emp.yml": """models: [{name: emp, columns: [{name: emp_id, data_tests: [unique]},
+        {name: mgr_id, data_tests: [relationships: {arguments: {to: "ref('emp')", field: emp_id}}]}]}]""",
     "models/schema.yml": """models: [{name: accounts, columns: [
         {name: account_id, data_tests: [unique]}, {name: passphrase, config: {tags: [pii]}}]}]""",
 }
@@ -49,6 +54,8 @@ def untidy(build_project):
         ("how many accounts are with us", 18),
         ("total amount in EUR", 3000),
         ("how many bills have an amount over 500 cents", 5),
+        ("how many employees have a manager", 2),
+        ("how many employees have the job title manager", 1),
         ("total clicks in Q1 2025", 3),
     ],
 )
@@ -62,6 +69,11 @@ def test_untidy_data(untidy, question, number):
         "total amount",
         "how many bills have an amount over 5",
         "total discount",
+        "total wait minutes for Frank",
+        "how many young employees",
+        "how many employees does Will Young manage",
+        "the longest employee",
+        "how many waits",
         "average clicks",
         "total clicks by week",
         "total clicks since 15 March 2025",

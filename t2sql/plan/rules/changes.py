@@ -79,7 +79,7 @@ def take_comparison(reading: Reading, frame: Frame) -> Comparison | None:
         raise reading.unfit(versus[0])
     kinds |= {"rate"} if frame.take("share") else {"absolute"} if frame.take("currency") else set()
     frame.take("trend")
-    periods = _periods(reading, frame, any(offset.arg != "year" for offset in offsets))
+    periods = _periods(reading, frame, offsets)
     if more and not (frame.take("than") and len(periods) == 2):
         raise reading.unfit(more[0])
     if len(periods) == 2 and not offsets:
@@ -107,8 +107,10 @@ def _all_periods(frame: Frame) -> list[Part]:
     ]
 
 
-def _periods(reading: Reading, frame: Frame, series: bool) -> list[Period]:
+def _periods(reading: Reading, frame: Frame, offsets: list[Part]) -> list[Period]:
     parts = [member for part in _all_periods(frame) for member in part.inner or [part]]
+    units = {part.period.unit for part in parts if part.period}
+    series = any(offset.arg not in ("year", *units) for offset in offsets)
     for part in parts if not (series or any(group.tag == "unit" for group in frame.groups)) else ():
         period, today = only_period(reading, part), reading.probes.today
         if period.start and period.end and period.start <= today < period.end - timedelta(days=1):

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import cast
 
 from t2sql.plan import naming
+from t2sql.plan.forms import has_word, name_words
 from t2sql.plan.parts import Decline, Part, Reading, Rewrite, at
 from t2sql.query.types import AnyOf, Compare, CompareFields, Condition, Field, Not, Ordering, Period, Value
 
@@ -191,6 +192,8 @@ def _presence(reading: Reading, part: Part, present: bool, strict: bool) -> Part
     field = Field(part.model, part.column)
     tests: tuple[Condition, ...] = (Compare(field, "not_null"),)
     if not strict and naming.is_quantity(reading.schema.column(part.model, part.column)):
+        if has_word(name_words(part.column), "time_units"):
+            raise reading.unfit(part)  # "no delay" may be none recorded, zero, or less
         tests += (Compare(field, "!=", (0,)),)
     return part.but(
         *["absent"] * (not present and not strict),

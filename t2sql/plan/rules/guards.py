@@ -1,12 +1,13 @@
 """Readings that compose, but would give the number of a different question. Each check declines one kind."""
 
 from t2sql.plan import naming
-from t2sql.plan.forms import has_word, name_words
+from t2sql.plan.forms import has_verb, has_word, name_words
 from t2sql.plan.parts import Decline, Part, Reading
 from t2sql.plan.rules.measures import names_rows
 from t2sql.plan.rules.rebasing import count_or_units
 from t2sql.plan.rules.routes import old_versions
 from t2sql.plan.rules.scopes import Scope, Tree
+from t2sql.plan.tokens import words_of
 from t2sql.query.types import Compare, Field, MetricRef, Period
 from t2sql.query.walk import fields_of
 
@@ -113,30 +114,34 @@ def check_negated_verb(tree: Tree, part: Part) -> None:
         raise tree.reading.unfit(part)
 
 
-def check_row_negation(tree: Tree, scope: Scope, part: Part) -> None:
-    """ "Never" speaks of all of a thing's rows, and so does a negation on a count of distinct things."""
-    if (
-        tree.negation
-        and tree.negation.arg == "not"
-        and "and" in part.traits
-        and tree.reading.said(tree.negation) == "not"
-        and not part.marks
-    ):
-        raise tree.reading.unfit(part)  # "not paid and overdue"
+def check_row_negation(tree: Tree, part: Part) -> None:
+    """ "Never" speaks of all of a thing's rows, and "not paid and overdue" may negate one or both."""
+    negation = tree.negation
+    listed = negation and "and" in part.traits and not part.marks and tree.reading.said(negation) == "not"
+    if negation and (negation.arg == "never" or listed):
+        raise tree.reading.unfit(negation)
+
+
+def check_metric(tree: Tree, part: Part) -> None:
+    """A metric's own filter cannot be overruled, and a count of distinct things has no row for those that
+    did nothing, nor one that holds both of two values."""
     metric = tree.schema.metric(tree.head.measure)
-    distinct = (
-        scope is tree.root
-        and metric
-        and any(
-            m.agg == "count_distinct" and (m.expression.lower(),) != tree.schema.key(m.model)
-            for m in metric.measures
-        )
+    if not metric or tree.current is not tree.root or part.tag in ("measure", "not", "link"):
+        return
+    if metric.filtered and "value" in part.traits and (part.model, part.column) in metric.reads:
+        raise tree.reading.unfit(part)
+    counted = [
+        m
+        for m in metric.measures
+        if m.agg == "count_distinct" and (m.expression.lower(),) != tree.schema.key(m.model)
+    ]
+    negation = tree.negation and tree.negation.arg != "except"
+    acts = part.tag != "condition" or bool(tree.negation and tree.negation.has("do", "have", "that"))
+    both = "and" in part.traits and (
+        part.has("all", "object") or any(p.tag in ("both", "verb") for p in tree.parts)
     )
-    if tree.negation and (
-        tree.negation.arg == "never"
-        or (distinct and tree.negation.arg == "not" and tree.negation.has("do", "have", "that"))
-    ):
-        raise tree.reading.unfit(tree.negation)
+    if counted and ((negation and acts) or both):
+        raise tree.reading.unfit(part)
 
 
 def check_role(tree: Tree, part: Part) -> None:
@@ -185,7 +190,12 @@ def check_own_label(tree: Tree, part: Part, scope: Scope) -> None:
     if tree.previous.arg in ("relate", "place") and scope is tree.current and scope.opener.tag != "bridge":
         raise tree.reading.unfit(tree.previous)
     about_rows = scope is tree.root and (tree.head.tag == "model" or "counted" in tree.head.traits)
-    meant = {"named", "shown"} & (part.traits | tree.head.traits) or part.has("named") or tree.negation
+    meant = (
+        tree.previous.via
+        or {"named", "shown"} & (part.traits | tree.head.traits)
+        or part.has("named")
+        or tree.negation
+    )
     if about_rows and not meant:
         loops = any(link.parent == part.model for link in tree.schema.graph.links.to_parents(part.model))
         if loops or any(other.arg == "relate" for other in tree.parts):
@@ -222,6 +232,15 @@ def check_event(tree: Tree) -> None:
     verb = next((part for part in tree.parts if (part.tag, part.arg) == ("link", "event")), None)
     if verb and tree.schema.is_entity(tree.root.model) and not any(s.many for s in tree.root.tree()):
         raise tree.reading.unfit(verb)
+    owning = [
+        part
+        for part in tree.parts
+        if part.tag == "link" and has_verb(words_of(tree.reading.said(part)), "owning")
+    ]
+    if owning and any(
+        scope.opener.tag == "bridge" and tree.schema.times(scope.model) for scope in tree.root.tree()
+    ):
+        raise tree.reading.unfit(owning[0])  # to take part in a thing is not to manage it
 
 
 def check_history(tree: Tree, scope: Scope) -> None:

@@ -1,6 +1,7 @@
 """Decides what each row of the answer is, and which bare nouns stand for measures."""
 
 from t2sql.plan import naming
+from t2sql.plan.forms import name_words
 from t2sql.plan.parts import EDGE, Part, Reading, at
 from t2sql.plan.rules.frame import Frame, is_flag, is_quantity
 from t2sql.plan.rules.measures import as_rows, counted, implied, names_rows, summed
@@ -255,6 +256,13 @@ def _is_measured(reading: Reading, frame: Frame, column: Part, head: Part | None
 
 def _promote(reading: Reading, frame: Frame, column: Part) -> None:
     rated = "participle" in column.traits and frame.ranked  # "the highest rated"
+    if (
+        "participle" in column.traits
+        and not rated
+        and not set(name_words(reading.said(column))) <= set(name_words(column.column))
+        and frame.find("model", "measure")
+    ):
+        raise reading.unfit(column)  # "were delayed" is a state, not the delay
     average = column.but(tag="measure", measure=Aggregate("avg", column.model, column.column))
     measure = average if rated else implied(reading, column).but("implied")
     frame.swap(column, measure)

@@ -5,6 +5,7 @@ from typing import cast
 
 from t2sql.plan import naming
 from t2sql.plan.forms import has_word, name_words, singular
+from t2sql.plan.language import vocabulary
 from t2sql.plan.parts import EDGE, NONE, Part, Reading, Rewrite, at
 from t2sql.plan.rules.conditions import equals
 from t2sql.plan.rules.measures import count_of_model, counted, summed
@@ -275,6 +276,17 @@ def _limited(reading: Reading, target: Part, bound: Part, subject: Part, grouped
             ]
             raise reading.ambiguous(target.over(bound, target), options)  # any one row, or all together
     _check_units(reading, target, bound)
+    scale = (
+        vocabulary("en").phrases("scales", bound.options[0], "columns")
+        if bound.options and target.column
+        else []
+    )
+    if (
+        scale
+        and target.start > bound.start
+        and not any(schema.measures(target.model, target.column, word) for word in scale)
+    ):
+        raise reading.unfit(bound)  # "older than 10 years" is not about a column `year_built`
     if target.tag == "measure":
         return bound.but(tag="threshold", model=target.model, inner=(target,))
     field = Field(target.model, target.column)

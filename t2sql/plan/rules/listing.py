@@ -43,6 +43,8 @@ def listed(reading: Reading, frame: Frame) -> Query:
             "unplaced" if columns else "no_subject",
         )
     things = frame.head + beside + columns
+    if not (frame.head or frame.shown) and any(part.traits & {"by", "per"} for part in things):
+        raise reading.unfit(things[0], "no_subject")
     if any("per" in part.traits and part.model != column.model for part in beside for column in frame.shown):
         raise reading.unfit(frame.shown[0])  # "budget per member" is a ratio
     base = _base(reading, things)

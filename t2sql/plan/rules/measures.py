@@ -84,7 +84,8 @@ def _count_of(reading: Reading, noun: Part, distinct: bool) -> Part:
         return count_of_model(reading, noun)
     if noun.tag == "measure":
         metric = schema.metric(noun.measure)
-        if metric and (schema.is_money(metric) or metric.type == "ratio"):
+        tallies = not metric or metric.measures[0].agg.startswith(("count", "sum"))
+        if not tallies or (metric and (schema.is_money(metric) or metric.type == "ratio")):
             raise reading.unfit(noun)
         return noun
     if noun.tag == "column" and "participle" not in noun.traits:
@@ -93,7 +94,10 @@ def _count_of(reading: Reading, noun: Part, distinct: bool) -> Part:
             return counted(as_rows(noun))
         if not naming.is_quantity(column):
             return _aggregate(noun, "count_distinct").but("attribute")
-        if not (distinct or naming.is_money(column) or has_word(name_words(column.name), "rates")):
+        units = name_words(column.name)[-1:]
+        # "How many delays" is not their minutes.
+        unsaid = has_word(units, "units") and not has_word(name_words(reading.said(noun)), "units")
+        if not (distinct or unsaid or naming.is_money(column) or has_word(name_words(column.name), "rates")):
             return summed(noun).but("tally")
     elif noun.tag in ("verb", "condition") and names_rows(reading, noun):
         return counted(as_rows(noun))  # "how many signups", "how many nurses"
@@ -130,7 +134,8 @@ def names_rows(reading: Reading, part: Part) -> bool:
         or reading.schema.is_entity(part.model)
         or has_word(name_words(part.column), "kinds")
     )
-    return kind and "plural" in part.traits and "label" not in part.traits
+    literal = reading.said(part).lower() in (str(value).lower() for value in part.values)
+    return kind and "plural" in part.traits and "label" not in part.traits and not literal
 
 
 def as_rows(part: Part) -> Part:
@@ -244,9 +249,12 @@ def absent_measure(reading: Reading, parts: list[Part], index: int) -> Rewrite:
         and part.only("a", "have", "be")
     )
     absent &= not at(parts, index - 1).has("comma")
+    metric = schema.metric(part.measure)
     if (
         absent
-        and schema.metric(part.measure) in schema.metrics_of(part.model)
+        and metric
+        and not schema.is_conditional(metric)
+        and metric in schema.metrics_of(part.model)
         and not schema.is_entity(part.model)
     ):
         return [part.but(tag="model", measure=None)], 1
@@ -275,7 +283,7 @@ def implied(reading: Reading, part: Part) -> Part:
     declared = {
         m.agg for m in reading.schema.model(part.model).measures if m.expression.lower() == part.column
     }
-    if declared == {"average"}:
+    if declared == {"average"} and "plural" not in part.traits:
         return _aggregate(part, "avg")
     if not naming.adds_up(column) and "sum" not in declared:
         raise reading.ambiguous(part, [reading.words.ask(form, term=term) for form in ("average", "total")])

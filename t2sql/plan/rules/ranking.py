@@ -10,6 +10,7 @@ from t2sql.plan.rules.routes import default_time
 from t2sql.plan.tokens import words_of
 from t2sql.query.types import Aggregate
 
+UNRANKED = 0.3  # a reading with nothing to rank by yields to one that has
 MAX_LIMIT = 10**6
 _DESCENDING = ("top", "most", "best", "common", "popular")
 
@@ -194,6 +195,7 @@ def _unstated(reading: Reading, frame: Frame, rank: Part, before: Part) -> Part:
         if head.model
         else []
     )
+    reading.cost += UNRANKED
     metrics = [metric for model in near for metric in schema.metrics_of(model)]
     names = [schema.metric_name(reading.words, metric) for metric in metrics]
     names += [
@@ -208,7 +210,9 @@ def _unstated(reading: Reading, frame: Frame, rank: Part, before: Part) -> Part:
 def _frequency(reading: Reading, frame: Frame, rank: Part, following: Part) -> Part:
     schema = reading.schema
     noun = next(iter(frame.nouns), EDGE)
-    rows = next((part for part in (*frame.nouns[:0:-1], *frame.find("verb")) if part.tag != "column"), None)
+    rows = next(
+        (part for part in (*frame.nouns[:0:-1], *frame.find("verb")) if part.tag in ("model", "verb")), None
+    )
     if rows and rows.tag == "model":
         frame.swap(rows, counted(rows))
         return counted(rows)

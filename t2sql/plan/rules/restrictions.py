@@ -47,6 +47,7 @@ class _Binder(Tree):
         part = flag_condition(self.reading, part)
         guards.check_conjunction(self, part)
         guards.check_quantifier(self, part)
+        guards.check_metric(self, part)
         main_verb = (
             part.has("be", "do", "have") and not part.has("that") and not self.reading.words.head_final
         )
@@ -273,6 +274,8 @@ class _Binder(Tree):
         """The innermost open scope that has one row of the part's model, other than through an outer one."""
         current, paths = self.current, self.schema.graph.paths
         scopes = [current] if "modifier" in part.traits else list(current.chain())
+        if self.previous.via and part.has("of") and part.model == self.root.model:
+            return self.root  # "the parent of Acme" is not called Acme
         if current.tested:  # what a clause says of a related row is not about the measured one
             scopes = scopes[: scopes.index(subject) + 1] if (subject := self.subject()) in scopes else scopes
         found = [scope for scope in scopes if self.schema.reaches(scope.model, part.model, part.via)]
@@ -296,7 +299,7 @@ class _Binder(Tree):
         each = self.both or ("and" in part.traits and not any(outer.negated for outer in scope.chain()))
         several = bool(part.inner) and scope.tested and each and not self.negation
         unclear = (several or self.both) and (bool(scope.each) or "attribute" in self.head.traits)
-        guards.check_row_negation(self, scope, part)
+        guards.check_row_negation(self, part)
         conditions = negated(conditions) if self.negation else conditions
         contradicts = not several and any(clash(a, b) for a in conditions for b in scope.conditions)
         if unclear or contradicts:

@@ -24,10 +24,15 @@ def take_share(reading: Reading, frame: Frame) -> SharePhrase | None:
     if len(measures) != 1 or len(operators) > 1:
         raise reading.unfit(operators[0])
     measure = measures[0]
+    metric = reading.schema.metric(measure.measure)
+    if measure.function in ("avg", "median", "min", "max"):
+        raise reading.unfit(operators[0])
     part = _predicate(reading, frame, measure)
     if not part:
         part = _lone_restriction(reading, frame, measure, operators[0])
-    if not part and not (frame.groups or frame.shown):
+    # "The percentage of cancelled orders by store" is likelier each store's rate than its part of them all.
+    kind = metric and reading.schema.is_conditional(metric) and not reading.schema.is_money(metric)
+    if not part and (kind or not (frame.groups or frame.shown)):
         raise reading.unfit(operators[0])
     return SharePhrase(operators[0], part)
 
@@ -100,11 +105,15 @@ def _lone_restriction(reading: Reading, frame: Frame, measure: Part, operator: P
     splits = frame.groups or frame.shown
     if splits:
         late = all(any(group.start < p.start for group in splits) for p in loose)
-        if adjectives and "counted" in measure.traits and not loose and len(adjectives) == 1:
-            loose = []
-        elif adjectives or not late:
-            raise reading.ambiguous(operator)
-        else:
+        rate = len(adjectives) == 1 and "counted" in measure.traits and not loose
+        owner = (
+            len(loose) == 1
+            and not adjectives
+            and ("own" in loose[0].after or reading.said(loose[0]).endswith("'s"))
+        )
+        if not (rate or owner):
+            if adjectives or not late:
+                raise reading.ambiguous(operator)
             return []
     if len([p for p in loose if p.tag != "model" or p.inner]) + len(adjectives) > 1:
         if len(adjectives) != 1 or "counted" not in measure.traits:

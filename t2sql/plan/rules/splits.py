@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from t2sql.plan import naming
+from t2sql.plan.forms import name_words
 from t2sql.plan.parts import Part, Reading
 from t2sql.plan.rules.frame import Frame, is_quantity
 from t2sql.query.types import MetricRef
@@ -31,7 +32,9 @@ def take_splits(reading: Reading, frame: Frame) -> Splits:
     heads += _take_sort_columns(reading, frame, heads + others)
     measures = frame.find("measure")
     for part in frame.shown:
-        _check_shown(reading, frame, part, [group for group in heads + others if group.tag == "model"])
+        _check_shown(
+            reading, frame, part, [g for g in (heads if frame.ranked else heads + others) if g.tag == "model"]
+        )
     for trend in frame.take("trend"):
         if not any(part.tag == "unit" for part in others):
             raise reading.ambiguous(
@@ -121,6 +124,11 @@ def _per(reading: Reading, measures: list[Part], groups: list[Part]) -> Part | N
         for m in measures
         if m.column
     )
+    sums |= any(
+        m.type == "ratio" and "average" in name_words(m.name)
+        for p in measures
+        if (m := schema.metric(p.measure))
+    ) and any(g.tag == "model" for g in per)
     for group in per:
         event = (
             group.tag == "model" and not schema.is_entity(group.model) and not _is_own_row(group, measures)
@@ -130,7 +138,7 @@ def _per(reading: Reading, measures: list[Part], groups: list[Part]) -> Part | N
             group, measures
         )  # its "per" is never a grouping
         if korean or (event and not all("counted" in m.traits for m in measures)) or (sums and several):
-            word = next(part for part in reading.tagged if (part.tag, part.arg) == ("by", "per"))
+            word = next((part for part in reading.tagged if (part.tag, part.arg) == ("by", "per")), group)
             # A row for each, or one average.
             raise reading.ambiguous(
                 word, [reading.words.operator("by:each")], [_as_rollup(reading, measures[0])]

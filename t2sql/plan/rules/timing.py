@@ -177,7 +177,8 @@ def _endings(tree: Tree, scope: Scope, time: Field) -> list[Field]:
                 and has_word(name_words(state.column), "states")
             )
             if stood or has_word(words, "ongoing") or (happened and has_verb(words, "finishing")):
-                return [end for end in _dates(tree, scope, "finishing") if end != time]
+                begins = has_word(words, "ongoing") or has_verb(name_words(time.column), "beginning")
+                return [end for end in _dates(tree, scope, "finishing") if end != time] or [time] * begins
     return []
 
 
