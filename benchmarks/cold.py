@@ -65,4 +65,4 @@ def cold_commands(subject: Subject, rounds: int) -> Iterator[Row]:
     ):
         command = ours(verb)
         own, theirs = medians(rounds, command, peer)
-        yield Row(f"cold `{verb}`, {subject.name}", own, f"`{peer_name}`", theirs, goal, command.megabytes)
+        yield Row(f"cold `{verb}`, {subject.name}", own, f"`{peer_name}`", theirs, goal, command.megabytes())

@@ -82,4 +82,4 @@ def _grow_log(path: Path, count: int) -> None:
 
 
 def _alone(what: str, command: Command, rounds: int) -> Row:
-    return Row(what, medians(rounds, command)[0], megabytes=command.megabytes)
+    return Row(what, medians(rounds, command)[0], megabytes=command.megabytes())

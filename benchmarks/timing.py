@@ -1,9 +1,8 @@
 """Timing whole commands and single calls, side by side."""
 
-import os
 import statistics
 import subprocess
-import tempfile
+import sys
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -31,23 +30,27 @@ class Row:
 HEADER = "| what | t2sql | peer | its time | ratio | goal | peak MB |\n|---|--:|---|--:|--:|--:|--:|"
 
 
-@dataclass
+# A child's peak memory starts at its parent's, so a small process stands between.
+_PRINT_PEAK = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
+
+
+@dataclass(frozen=True)
 class Command:
     folder: Path
     arguments: Callable[[int], Sequence[object]]
-    megabytes: float = 0
     exit_codes: tuple[int, ...] = (0,)
 
-    def __call__(self, turn: int) -> None:
-        command = [str(argument) for argument in self.arguments(turn)]
-        with tempfile.TemporaryFile() as output:
-            process = subprocess.Popen(command, cwd=self.folder, stdout=output, stderr=output)
-            _, status, usage = os.wait4(process.pid, 0)
-            process.returncode = os.waitstatus_to_exitcode(status)
-            if process.returncode not in self.exit_codes:
-                output.seek(0)
-                raise SystemExit(f"{' '.join(command)} failed:\n{output.read().decode()[-2000:]}")
-        self.megabytes = max(self.megabytes, usage.ru_maxrss / 1024)
+    def __call__(self, turn: int, *prefix: str) -> str:
+        command = [*prefix, *map(str, self.arguments(turn))]
+        done = subprocess.run(command, cwd=self.folder, capture_output=True, encoding="utf-8", check=False)
+        if done.returncode not in self.exit_codes:
+            raise SystemExit(f"{' '.join(command)} failed:\n{(done.stdout + done.stderr)[-2000:]}")
+        return done.stdout
+
+    def megabytes(self) -> float:
+        return int(self(99, sys.executable, "-c", _PRINT_PEAK)) / 1024
 
 
 def medians(rounds: int, *steps: Step) -> list[float]:
