@@ -1,6 +1,7 @@
 """Models, snapshots, seeds and sources, with their names and columns."""
 
 import csv
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -102,7 +103,14 @@ def _model(node: Json, draft: Draft, root: Path) -> Model:
         path=node.get("original_file_path") or "",
         properties_path=(node.get("patch_path") or "").partition("://")[2] or None,
         installed=installed,
+        changed_by_hook=any(_may_change_rows(hook.get("sql", "")) for hook in config.get("post-hook") or []),
     )
+
+
+def _may_change_rows(hook: str) -> bool:
+    """A macro's body is not read, so any hook but the usual upkeep may."""
+    upkeep = r"\s*(grant|revoke|analyze|vacuum|optimize|comment|create\s+(unique\s+)?index)\b[^;]*;?\s*"
+    return re.fullmatch(upkeep, hook, re.IGNORECASE) is None
 
 
 def _column(column: Json) -> Column:

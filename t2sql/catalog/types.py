@@ -107,6 +107,7 @@ class Model:
     properties_path: str | None = None  # of the YAML file that describes it
     installed: bool = False  # from a package, so not the project's own
     is_time_spine: bool = False
+    changed_by_hook: bool = False  # so `sql` does not describe all of its rows
     outdated: bool = False  # its relation was built from other SQL, so `sql` proves nothing of its rows
 
     @property

@@ -3,12 +3,14 @@ import shutil
 
 import pytest
 
+import t2sql
 from t2sql.catalog.load import load_catalog
 from t2sql.catalog.observed import with_columns
 from t2sql.catalog.types import Column, Model
 from t2sql.project import find_project
 
 ONE_ROW = "select 1 as id, 1 as a, 1 as b, 'x' as kind"
+DISTINCT = "select distinct id from {{ ref('twin') }}"
 FILES = {
     "packages.yml": "packages: [{local: vendor/extras}]",
     "dbt_packages/extras/dbt_project.yml": "name: extras",
@@ -24,15 +26,22 @@ FILES = {
         select * from {{ ref('twin') }} {% if is_incremental() %} where id > 0 {% endif %}""",
     "models/nosy.sql": "{% set rows = run_query('select 1') %} select 1 as id",
     **{f"models/{name}.sql": ONE_ROW for name in ("tested", "doubtful", "plans_v1", "plans_v2", "signed")},
+    "models/hooked.sql": "{{ config(post_hook='insert into {{ this }} values (1)') }}" + DISTINCT,
+    "models/granted.sql": "{{ config(post_hook='grant select on {{ this }} to bi') }}" + DISTINCT,
     "macros/tests.sql": """
-        {% test unique_combination_of_columns(model, combination_of_columns) %}select 1 where false{% endtest %}
+        {% test unique_combination_of_columns(model, combination_of_columns) %}
+        select 1 where false{% endtest %}
         {% test expect_compound_columns_to_be_unique(model, column_list, row_condition) %}
         select 1 where false{% endtest %}""",
     "snapshots/past.yml": """
 snapshots:
   - name: past
     relation: ref('twin')
-    config: {unique_key: id, strategy: check, check_cols: all, snapshot_meta_column_names: {dbt_valid_to: ended}}
+    config:
+      unique_key: id
+      strategy: check
+      check_cols: all
+      snapshot_meta_column_names: {dbt_valid_to: ended}
 """,
     "models/schema.yml": """
 sources:
@@ -53,8 +62,12 @@ models:
     columns:
       - {name: id, data_tests: [unique, not_null], meta: {t2sql: {synonyms: [번호]}}}
       - {name: a, config: {meta: {t2sql: {additive: false, sensitivity: Finance}}}}
-      - {name: b, tags: [PII], data_tests: [{relationships: {arguments: {to: "ref('plans', v=1)", field: id}}}]}
-      - {name: kind, meta: {contains_pii: true}, data_tests: [{accepted_values: {arguments: {values: [x, y]}}}]}
+      - name: b
+        tags: [PII]
+        data_tests: [{relationships: {arguments: {to: "ref('plans', v=1)", field: id}}}]
+      - name: kind
+        meta: {contains_pii: true}
+        data_tests: [{accepted_values: {arguments: {values: [x, y]}}}]
   - name: doubtful
     columns:
       - {name: id, data_tests: [{unique: {config: {severity: warn}}}, {not_null: {config: {where: a = 1}}}]}
@@ -108,6 +121,12 @@ def edited(root, tmp_path, file, change):
 )
 def test_keys(catalog, model, keys):
     assert proving(catalog, model) == keys
+
+
+def test_a_hook_that_writes_rows_voids_the_key_that_the_sql_gives(root):
+    checker = t2sql.load(root).workspace.checker
+    assert checker.keys("granted")
+    assert not checker.keys("hooked")
 
 
 def test_a_filtered_not_null_test_proves_nothing(catalog):

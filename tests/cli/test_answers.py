@@ -13,8 +13,8 @@ from tests.conftest import TODAY
 
 DOUBLE_COUNT = """select sum(o.order_total) from {{ ref('orders') }} o
 join {{ ref('order_items') }} i on i.order_id = o.order_id where o.order_id in (1, 2)"""
-AWKWARD = """select 12345678901234567890.12::decimal(30, 2) as big, 7 as n, '007' as n, date '2024-03-31' as d,
-null as nothing, 'nan'::double as nan, [1, 2] as list, -5 as negative"""
+AWKWARD = """select 12345678901234567890.12::decimal(30, 2) as big, 7 as n, '007' as n,
+date '2024-03-31' as d, null as nothing, 'nan'::double as nan, [1, 2] as list, -5 as negative"""
 HOSTILE = "select '=1+1' as a, '<script>|[bold]' as b, chr(27) || '[2J' as \"@c\""
 
 
