@@ -3,9 +3,9 @@
 import re
 
 from t2sql.catalog.types import Column, Model
+from t2sql.plan.descriptions import name_in
 from t2sql.plan.forms import has_verb, has_word, name_words, naming, singular
 from t2sql.plan.language import vocabulary
-from t2sql.plan.tokens import words_of
 
 
 def model_words(model: Model) -> tuple[str, ...]:
@@ -120,8 +120,12 @@ def label_is_title(model: Model) -> bool:
 
 def is_person(model: Model) -> bool:
     """Whether "who" may ask for its rows."""
-    said = (*words_of(model.description)[:3], *model_words(model)[-1:])
+    said = (*name_in(model.description)[-1:], *model_words(model)[-1:])
     return bool(name_parts(model)) or (bool(label_columns(model)) and has_word(said, "people"))
+
+
+def may_be_person(model: Model) -> bool:
+    return is_person(model) or bool(re.search("(er|or|ant|ent|ist|ian|ee)s?$", "".join(model_words(model))))
 
 
 def is_money_model(model: Model) -> bool:

@@ -331,6 +331,13 @@ def _keep_operators_whole(lattice: Lattice) -> None:
             if not (part.tag == "column" and end in functions)
             if not (part.tag == "echo" and any(p.tag not in (*TERMS, "echo", "link") for _, p in spans))
             if not (part.tag == "echo" and start in longer)
+            if not (
+                part.tag == "unit"
+                and any(
+                    b == end and p.tag == "column" and "plural" in p.traits and p.cost < PARTIAL
+                    for b, p in spans
+                )
+            )
             if not (known and (part.tag, part.arg) == ("link", "event"))
         ]
 

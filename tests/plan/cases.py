@@ -64,6 +64,8 @@ CLINIC = {
     "how many specialties have more than one doctor": "select 1",
     "average total fee per doctor": f"select sum(fee) / count(distinct doctor_id) from {A}",
     "how many appointments in 2023 were paid by card": f"select count(*) from {A} where year(appointment_at) = 2023 and appointment_id in (select appointment_id from fct_payments where payment_method = 'card')",
+    "the combined fee of appointments with a payment": f"select sum(fee) from {A} semi join fct_payments using (appointment_id)",
+    "the combined bed count of clinics in the North": "select 65",
     # ranks, shares and change
     "Which doctor has the highest salary?": "select 'Lee'",
     "the 2 cheapest medications": "values ('Aspirin'), ('Ibuprofen')",
@@ -74,6 +76,7 @@ CLINIC = {
     "percent of referrals created in 2024 that were closed": "select avg((closed_at is not null)::int) from fct_referrals where year(created_at) = 2024",
     "share of total fees by visit type": f"select visit_type, sum(fee) / sum(sum(fee)) over () from {A} group by 1",
     "how did total fees change from 2023 to 2024": f"select sum(case year(appointment_at) when 2024 then fee when 2023 then -fee end) from {A}",
+    "top doctor by fees billed": f"select last_name from {BY_DOCTOR} group by 1 order by sum(fee) desc limit 1",
     "what's Raj Patel's salary": "select 101000",
 }
 

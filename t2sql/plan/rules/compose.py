@@ -54,6 +54,7 @@ def compose(reading: Reading, previous: Query | None) -> Query:
         measures.count,
         measures.late_count,
         measures.function,
+        measures.implicit_sum,
         limits.bounded,
         money.money_alone,
         measures.absent_measure,

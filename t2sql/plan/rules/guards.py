@@ -79,7 +79,10 @@ def check_verb_subject(tree: Tree, verb: Part) -> None:
     main = [time.column for time in schema.times(verb.model)] == [
         verb.column
     ] and "modifier" not in verb.traits
-    if schema.is_entity(subject) and not ("whole" in verb.traits or acted or main):
+    foreign = schema.is_entity(subject) or (
+        "modifier" in verb.traits and not schema.reaches(subject, verb.model)
+    )
+    if foreign and not ("whole" in verb.traits or acted or main):
         raise tree.reading.unfit(verb)
     tree.reading.cost += GENERIC_VERB * ("generic" in verb.traits and "whole" not in verb.traits)
 

@@ -82,7 +82,6 @@ def value_as_noun(reading: Reading, frame: Frame) -> None:
 
 
 def _take_who_and_when(reading: Reading, frame: Frame) -> None:
-    schema = reading.schema
     for ask in frame.find("ask"):
         others = [part for part in frame.parts if part.model]
         if not others:
@@ -104,16 +103,23 @@ def _take_who_and_when(reading: Reading, frame: Frame) -> None:
             frame.parts.remove(ask)
             continue
         source = next(iter(frame.find("measure", "threshold", "verb")), others[0]).model
-        people = [
-            m
-            for m in schema.near([source])
-            if schema.reaches(source, m) and naming.is_person(schema.model(m))
-        ]
-        direct = [m for m in people if not any(other != m and schema.reaches(other, m) for other in people)]
-        if len(direct) != 1:
-            names = [reading.words.ask("which", term=schema.name(reading.words, m)) for m in people]
-            raise reading.ambiguous(ask, names) if people else reading.unfit(ask)
-        frame.swap(ask, ask.but("asked", tag="model", model=direct[0]))
+        frame.swap(ask, ask.but("asked", tag="model", model=_person(reading, ask, source)))
+
+
+def _person(reading: Reading, ask: Part, source: str) -> str:
+    """The one kind of person that the rows are about, with nothing else near that may be one."""
+    schema = reading.schema
+    things = [
+        m
+        for m in schema.near([source])
+        if schema.reaches(source, m) and (schema.is_entity(m) or schema.labels(m))
+    ]
+    nearest = [m for m in things if not any(other != m and schema.reaches(other, m) for other in things)]
+    people = [model for model in nearest if naming.may_be_person(schema.model(model))]
+    if len(people) != 1 or not naming.is_person(schema.model(people[0])):
+        names = [schema.name(reading.words, m) for m in things if naming.may_be_person(schema.model(m))]
+        raise reading.ambiguous(ask, [reading.words.ask("which", term=name) for name in names])
+    return people[0]
 
 
 def _take_breakdown(reading: Reading, frame: Frame) -> None:
@@ -238,13 +244,21 @@ def _is_measured(reading: Reading, frame: Frame, column: Part, head: Part | None
         return True
     if any(schema.reaches(row.model, column.model) for row in rows):
         first = frame.parts.index(column) < frame.parts.index(rows[0])
-        whole = (
-            first
-            and rows[0] is head
-            and not (frame.listed or frame.order or others or schema.is_entity(head.model))
-        )
-        whole = whole and not ("plural" in column.traits and head is not None and head.has("of"))
-        return bool(whole and (frame.groups or naming.adds_up(schema.column(column.model, column.column))))
+        if (
+            not head
+            or not first
+            or frame.listed
+            or frame.order
+            or others
+            or ("plural" in column.traits and head.has("of"))
+        ):
+            return False
+        adds = naming.adds_up(schema.column(column.model, column.column))
+        if adds and schema.is_entity(head.model) and "plural" in head.traits and not frame.groups:
+            # "The budget of projects in Peru" may be one number, or one for each.
+            total = reading.words.ask("total", term=reading.said(column))
+            raise reading.ambiguous(column, [total, reading.words.ask("list", term=reading.said(column))])
+        return not schema.is_entity(head.model) and bool(frame.groups or adds)
     if rows or frame.groups or frame.find("measure") or (others and frame.order):
         return True
     one = any(
@@ -255,16 +269,10 @@ def _is_measured(reading: Reading, frame: Frame, column: Part, head: Part | None
 
 
 def _promote(reading: Reading, frame: Frame, column: Part) -> None:
-    rated = "participle" in column.traits and frame.ranked  # "the highest rated"
-    if (
-        "participle" in column.traits
-        and not rated
-        and not set(name_words(reading.said(column))) <= set(name_words(column.column))
-        and frame.find("model", "measure")
-    ):
+    own_name = set(name_words(reading.said(column))) <= set(name_words(column.column))
+    if "participle" in column.traits and not (own_name or frame.ranked) and frame.find("model", "measure"):
         raise reading.unfit(column)  # "were delayed" is a state, not the delay
-    average = column.but(tag="measure", measure=Aggregate("avg", column.model, column.column))
-    measure = average if rated else implied(reading, column).but("implied")
+    measure = implied(reading, column).but("implied")
     frame.swap(column, measure)
     frame.order = [(measure if part == column else part, way) for part, way in frame.order]
 
@@ -273,7 +281,7 @@ def _average_afterwards(reading: Reading, frame: Frame) -> None:
     """ "How many visits per day, on average", "how long is a call on average"."""
     for function in frame.find("function"):
         targets = frame.find("measure") or [part for part in frame.nouns if is_quantity(reading, part)]
-        if len(targets) != 1 or function.arg not in ("avg", "sum"):
+        if len(targets) != 1 or function.arg not in ("avg", "sum") or function.has("in"):
             raise reading.unfit(function)
         target = targets[0]
         if function.arg == "sum":

@@ -289,6 +289,12 @@ def _limited(reading: Reading, target: Part, bound: Part, subject: Part, grouped
         raise reading.unfit(bound)  # "older than 10 years" is not about a column `year_built`
     if target.tag == "measure":
         return bound.but(tag="threshold", model=target.model, inner=(target,))
+    if (
+        subject.tag == "model"
+        and not schema.is_entity(subject.model)
+        and "combined" in bound.marks | bound.after
+    ):
+        raise reading.unfit(bound)  # "with bills over 100 in total" is not about any one bill
     field = Field(target.model, target.column)
     tests = tuple(Compare(field, op, (value,)) for op, value in _comparisons(bound, False))
     return target.but(tag="condition", conditions=tests)

@@ -15,6 +15,7 @@ MAX_COLUMNS = 12
 def listed(reading: Reading, frame: Frame) -> Query:
     if _threshold_as_measure(reading, frame):
         return aggregated(reading, frame)
+    _check_is_a_list(reading, frame)
     beside = [
         p
         for p in frame.find("model")
@@ -84,6 +85,11 @@ def listed(reading: Reading, frame: Frame) -> Query:
     )
     shown = tuple(dict.fromkeys(filter(None, fields)))
     return Query(rows_of=base, columns=shown, where=where, order=order, limit=frame.limit, limit_per=per)
+
+
+def _check_is_a_list(reading: Reading, frame: Frame) -> None:
+    if "combined" in frame.marks and not frame.find("threshold") and not frame.ranked:
+        raise reading.unfit(next(iter(frame.shown or frame.head), EDGE))  # it asks for one number
 
 
 def _threshold_as_measure(reading: Reading, frame: Frame) -> bool:

@@ -145,6 +145,23 @@ def as_rows(part: Part) -> Part:
     return part.but(tag="model", column="", conditions=(), inner=(modifier, *others))
 
 
+def implicit_sum(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """ "The combined budget" and "how much budget" ask for a total."""
+    part, before = parts[index], at(parts, index - 1)
+    asked = ("combined" in part.marks | part.after or "much" in part.traits) and before.tag not in (
+        "function",
+        "limit",
+        "count",
+    )
+    if (
+        asked
+        and is_quantity(reading, part)
+        and naming.adds_up(reading.schema.column(part.model, part.column))
+    ):
+        return [summed(part).but("total")], 1
+    return None
+
+
 def extremes(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     """Beside another, as in "the lowest and highest price", a superlative is a function."""
     first, second = parts[index], at(parts, index + 1)
@@ -283,8 +300,6 @@ def implied(reading: Reading, part: Part) -> Part:
     declared = {
         m.agg for m in reading.schema.model(part.model).measures if m.expression.lower() == part.column
     }
-    if declared == {"average"} and "plural" not in part.traits:
-        return _aggregate(part, "avg")
     if not naming.adds_up(column) and "sum" not in declared:
         raise reading.ambiguous(part, [reading.words.ask(form, term=term) for form in ("average", "total")])
     return summed(part)

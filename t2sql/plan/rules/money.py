@@ -19,7 +19,7 @@ def how_much(reading: Reading, parts: list[Part], index: int) -> Rewrite:
         p.tag in ("measure", "money", "spend", "change") or is_quantity(reading, p)
         for p in parts[index + 1 :]
     )
-    return ([noun._replace(marks=part.marks)], 2) if named else ([part.but(tag="money")], 1)
+    return ([noun.but("much", marks=part.marks)], 2) if named else ([part.but(tag="money")], 1)
 
 
 def money_alone(reading: Reading, parts: list[Part], index: int) -> Rewrite:
