@@ -7,6 +7,7 @@ from datetime import date, timedelta
 from pathlib import Path
 
 from benchmarks.timing import Command, Row, medians
+from t2sql.files import cache_dir
 
 # `mf` asks a package index for updates on every start, and has no switch for it.
 MF = (
@@ -35,6 +36,12 @@ class Subject:
         words = f"{self.metric} by {self.dimension.rpartition('__')[2]} since {self.since(turn)}"
         return words.replace("_", " ")
 
+    def first_of_its_kind(self, turn: int) -> str:
+        """t2sql keeps the SQL that MetricFlow wrote for a metric. Without it, a question costs the most."""
+        for path in cache_dir().glob("projects/**/metricflow-*"):
+            path.unlink()
+        return self.question(turn)
+
     def query(self, turn: int) -> str:
         return self.sql.replace("{n}", str(turn))
 
@@ -50,7 +57,7 @@ class Subject:
 
 def cold_commands(subject: Subject, rounds: int) -> Iterator[Row]:
     def ours(verb: str) -> Command:
-        given = subject.question if verb == "ask" else subject.query_file
+        given = subject.first_of_its_kind if verb == "ask" else subject.query_file
         return Command(subject.root, lambda turn: ("t2sql", verb, given(turn)))
 
     def dbt(verb: str) -> Command:
