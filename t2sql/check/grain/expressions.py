@@ -298,6 +298,10 @@ def _window(node: exp.Window, scope: Scope) -> Value:
 
 def _function(node: exp.Expr, scope: Scope) -> Value:
     """Any other function belongs to the finest of its arguments."""
+    spelled = _OPERATORS.get(node.name.lower()) if isinstance(node, exp.Anonymous) else None
+    if spelled and len(node.expressions) == 2:
+        left, right = (each.copy() for each in node.expressions)
+        return _sum(spelled(this=left, expression=right), scope)
     arguments = [
         each for each in node.iter_expressions() if not isinstance(each, exp.Identifier | exp.DataType)
     ]
@@ -338,6 +342,7 @@ def _result_type(node: exp.Expr) -> str | None:
     return COLLATED if isinstance(node, exp.Collate) else None
 
 
+_OPERATORS = {"add": exp.Add, "subtract": exp.Sub, "try_add": exp.Add, "try_subtract": exp.Sub}
 Rule = Callable[[Any, "Scope"], Value]
 _RULES: list[tuple[Any, Rule]] = [
     (exp.Column, _column),
