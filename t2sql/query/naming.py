@@ -46,7 +46,7 @@ def measure_name(measure: Measure) -> str:
     if isinstance(measure, MetricRef):
         return measure.name + _suffix(measure.where)
     if isinstance(measure, Aggregate):
-        subject = measure.column or without_layer(short_name(measure.model))
+        subject = _snake(measure.column or without_layer(short_name(measure.model)))
         return _aggregated(measure.function, subject) + _suffix(measure.where)
     if isinstance(measure, Calculation):
         return f"{measure_name(measure.left)}_{_OPERATORS[measure.op]}_{measure_name(measure.right)}"
@@ -64,6 +64,11 @@ def _aggregated(function: str, subject: str) -> str:
     if function == "count":
         return f"{subject}_count"
     return subject if prefix in subject.split("_") else f"{prefix}_{subject}"
+
+
+def _snake(name: str) -> str:
+    """A quoted column may hold spaces and punctuation."""
+    return "_".join(re.findall(r"\w+", name.lower())) or name
 
 
 def _suffix(where: tuple[Condition, ...]) -> str:

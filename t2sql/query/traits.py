@@ -43,6 +43,12 @@ def names_a_unit(column: str) -> bool:
     return not {"currency", "ccy", "uom"}.isdisjoint(column.lower().split("_"))
 
 
+def reads_snapshots(measure: Measure, catalog: Catalog) -> bool:
+    """Its rows repeat each thing on each date, so dates have no total."""
+    model = catalog.models.get(measure.model) if isinstance(measure, Aggregate) else None
+    return model is not None and any("snapshot" in name.lower() for name in (model.name, *model.columns))
+
+
 def metric_named(name: str, catalog: Catalog) -> Metric:
     if name not in catalog.metrics:
         raise Stop("refused", "unknown_name", f"There is no metric named {name}.", missing=[name])
