@@ -54,6 +54,11 @@ class Part(NamedTuple):
     def function(self) -> str:
         return self.measure.function if isinstance(self.measure, Aggregate) else ""
 
+    @property
+    def loops(self) -> bool:
+        """It is reached by a key to its own model, as a parent is."""
+        return bool(self.via) and self.via[-1].rpartition(".")[0] == self.model
+
     def names(self, other: Part) -> bool:
         """Both stand for the same column, model or unit."""
         return (self.tag, self.field, self.arg) == (other.tag, other.field, other.arg)

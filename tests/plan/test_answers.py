@@ -67,6 +67,12 @@ def test_a_corrected_typo_is_shown(shop_pipeline):
     assert 'Read "revnue" as "revenue".' in shop_pipeline.ask("revnue by channel").notes
 
 
+def test_snapshots_have_no_overall_total(clinic):
+    answer = clinic.ask("total free beds by snapshot date")
+    assert answer.ok
+    assert str(sum(row[1] for row in answer.rows)) not in answer.summary
+
+
 def test_doctors_of_one_first_name_stay_apart(clinic):
     answer = clinic.ask("number of appointments by doctor")
     assert [row[1] for row in answer.rows].count("Ann") == 2

@@ -60,6 +60,8 @@ def _check_is_asked_for(reading: Reading, frame: Frame, part: Part) -> None:
 
 def _bind(reading: Reading, frame: Frame, part: Part, groups: list[Part], timed: Part | None) -> Bound:
     schema = reading.schema
+    if part.via and part.function:
+        raise reading.unfit(part)  # an aggregate reads every row of its model, whatever role was named
     verb = next((other for other in frame.find("verb") if other.model != part.model), None)
     targets = [group for group in groups if group.model]
     if timed and verb and not schema.reaches(part.model, verb.model):

@@ -141,6 +141,7 @@ def _alternatives(reading: Reading, parts: list[Part], index: int) -> Rewrite:
         or at(parts, index - 1).tag in ("not", "condition")
     ):
         raise reading.unfit(second)
+    conditions.check_same_direction(reading, first, second)
     lower = next(
         (a for a, b in ((first, second), (second, first)) if reading.schema.reaches(a.model, b.model)), None
     )
@@ -234,10 +235,13 @@ def _take_now(reading: Reading, frame: Frame) -> None:
             or (p.tag == "condition" and has_word(name_words(p.column), "endings"))
             for p in every
         )
-        timeless = (
-            subject.model
-            and schema.is_entity(subject.model)
-            and not any(has_word(name_words(name), "endings") for name in schema.model(subject.model).columns)
-        )
-        if not (stated or timeless):
+        if not (stated or (subject.model and _is_timeless(reading, subject.model))):
             raise reading.unfit(now)
+
+
+def _is_timeless(reading: Reading, model: str) -> bool:
+    """Nothing in its rows can say that they ended. A second date may, whatever it is called."""
+    columns = reading.schema.model(model).columns
+    dates = [n for n, column in columns.items() if naming.is_time(column) and "birth" not in name_words(n)]
+    ends = any(has_word(name_words(name), "endings") for name in columns)
+    return reading.schema.is_entity(model) and len(dates) < 2 and not ends

@@ -1,6 +1,7 @@
 """Conditions on one column: values, text matches, nulls and dates. These read in written order."""
 
 from dataclasses import replace
+from itertools import permutations
 from typing import cast
 
 from t2sql.plan import naming
@@ -30,6 +31,7 @@ def value_list(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     )
     if not listed or first.tag != second.tag or first.tag not in ("value", "period"):
         return None
+    check_same_direction(reading, first, second)
     if first.field != second.field:
         reading.cost += 0.5
         return None
@@ -47,6 +49,12 @@ def value_list(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     members = (*(first.inner or [first]), second)
     merged = first.but(*second.marks & {"and"}, inner=members, options=first.options + second.options)
     return [merged.over(first, at(parts, index + length - 1))], length
+
+
+def check_same_direction(reading: Reading, first: Part, second: Part) -> None:
+    """ "From A or to B" speaks of two roles, so it is no list."""
+    if first.tag != "period" and any(first.has(a) and second.has(b) for a, b in permutations(("from", "to"))):
+        raise reading.unfit(second)
 
 
 def named_value(reading: Reading, parts: list[Part], index: int) -> Rewrite:

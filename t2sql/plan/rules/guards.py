@@ -156,6 +156,31 @@ def check_role(tree: Tree, part: Part) -> None:
         and part.only("be", "a", "that")
     ):
         raise tree.reading.unfit(part)
+    # "The size of its parent" is not the size of a thing that has one.
+    had = part.has("have", "with", "that") or tree.negation or tree.previous.tag == "verb"
+    if part.loops and not had and part.traits.isdisjoint(("grouped", "head")):
+        raise tree.reading.unfit(part)
+
+
+def check_role_predicate(tree: Tree, part: Part) -> None:
+    """In "which parents are large" and "whose parent is large", the verb is not about the children's rows."""
+    asked = any(p.loops and "head" in p.traits and p.end <= part.start for p in tree.parts)
+    if part.tag != "measure" and (asked or tree.previous.loops):
+        raise tree.reading.unfit(part)
+
+
+def check_role_column(tree: Tree, part: Part, scope: Scope) -> None:
+    """ "With parent Acme" is not about the parent's own `parent_name`, and "how many agents in Peru"
+    is not about the country of the clients that hold their key."""
+    counted = tree.previous
+    if "role" in counted.traits and tree.schema.is_entity(counted.model):
+        above = part.model != counted.model and tree.schema.reaches(counted.model, part.model)
+        if not above:
+            raise tree.reading.unfit(part)
+    for role in (part, scope.opener):
+        stem = name_words(role.via[-1].rpartition(".")[2])[:-1] if role.loops else ()
+        if stem and name_words(part.column)[: len(stem)] == stem:
+            raise tree.reading.unfit(part)
 
 
 def check_value_as_thing(tree: Tree, part: Part) -> None:

@@ -75,10 +75,16 @@ def value_as_noun(reading: Reading, frame: Frame) -> None:
             raise reading.unfit(rates[0])
         frame.swap(what, counted(as_rows(what)))
         frame.swap(rates[0], rates[0].but(tag="share"))
-    elif not frame.find("measure", "model", "column"):
+    elif not frame.find("measure", "model", "column") or _opens_clause(reading, frame):
         for part in frame.find("condition", "verb")[:1]:
             if names_rows(reading, part) and not part.has("in", "for", "from"):
                 frame.swap(part, as_rows(part))
+
+
+def _opens_clause(reading: Reading, frame: Frame) -> bool:
+    """ "Nurses with no visits" are nurses, although only the visits are a model."""
+    first, second = at(frame.parts, 0), at(frame.parts, 1)
+    return first.tag == "condition" and second.has("with", "that", "have") and not reading.words.head_final
 
 
 def _take_who_and_when(reading: Reading, frame: Frame) -> None:

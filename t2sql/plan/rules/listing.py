@@ -46,8 +46,7 @@ def listed(reading: Reading, frame: Frame) -> Query:
     things = frame.head + beside + columns
     if not (frame.head or frame.shown) and any(part.traits & {"by", "per"} for part in things):
         raise reading.unfit(things[0], "no_subject")
-    if any("per" in part.traits and part.model != column.model for part in beside for column in frame.shown):
-        raise reading.unfit(frame.shown[0])  # "budget per member" is a ratio
+    _check_is_no_ratio(reading, frame, beside)
     base = _base(reading, things)
     for part in beside:
         frame.swap(part, part.but("grouped", marks=frozenset()))
@@ -56,6 +55,8 @@ def listed(reading: Reading, frame: Frame) -> Query:
         raise reading.unfit(frame.order[0][0])
     if _wants_values(reading, frame, beside, columns):
         return _different_values(reading, frame, base, frame.shown or frame.head, extra)
+    if role := next((part for part in frame.head if part.loops), None):
+        raise reading.unfit(role)  # the rows listed would be those that have it
     head = Part("model", things[0].start, things[0].end, model=base).but(*["shown"] * bool(columns))
     where = restrict(reading, head, frame.parts).conditions
     fields = [group.field for part in things for group in groups_of(reading, base, part)]
@@ -90,6 +91,13 @@ def listed(reading: Reading, frame: Frame) -> Query:
 def _check_is_a_list(reading: Reading, frame: Frame) -> None:
     if "combined" in frame.marks and not frame.find("threshold") and not frame.ranked:
         raise reading.unfit(next(iter(frame.shown or frame.head), EDGE))  # it asks for one number
+
+
+def _check_is_no_ratio(reading: Reading, frame: Frame, beside: list[Part]) -> None:
+    """ "Budget per member" is a ratio, and so is every Korean "per"."""
+    for column in frame.shown:
+        if any("per" in p.traits and (p.model != column.model or reading.words.head_final) for p in beside):
+            raise reading.unfit(column)
 
 
 def _threshold_as_measure(reading: Reading, frame: Frame) -> bool:

@@ -113,10 +113,16 @@ def _count_of(reading: Reading, noun: Part, distinct: bool) -> Part:
 def count_of_model(reading: Reading, noun: Part) -> Part:
     schema = reading.schema
     if noun.via:
-        if noun.inner or len(noun.via) > 1:
+        # The rows that hold the key would be filtered or split, in place of those that it points to.
+        further = any(
+            (part.model or part.tag in ("period", "unit", "every")) and part.tag != "echo"
+            for part in reading.tagged
+            if not noun.start <= part.start < noun.end
+        )
+        if noun.inner or len(noun.via) > 1 or (noun.loops and further):
             raise reading.unfit(noun)
         model, _, column = noun.via[0].rpartition(".")
-        return _aggregate(noun.but(model=model, column=column, via=()), "count_distinct")
+        return _aggregate(noun.but(model=model, column=column, via=()), "count_distinct").but("role")
     units = schema.quantities(noun.model)
     if units and has_word([reading.said(noun).lower()], "goods"):  # a row may hold several items
         names = [

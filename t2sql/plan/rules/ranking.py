@@ -155,6 +155,8 @@ def _beside(reading: Reading, frame: Frame, rank: Part, part: Part) -> Part | No
         return part
     participle = part.tag == "model" and [inner.tag for inner in part.inner] == ["verb"]
     if participle and rank.arg in ("most", "least") and part is frame.nouns[0]:  # "the most visited store"
+        if has_word(words_of(reading.said(part.inner[0])), "money"):
+            raise reading.unfit(part)  # the "highest paid" earn it; they need not be what was paid for
         frame.swap(part, part.but(inner=()), part.inner[0]._replace(traits=frozenset({"participle"})))
         return None
     others = [noun for noun in (*frame.nouns, *frame.find("ask")) if noun is not part]

@@ -52,6 +52,7 @@ class _Binder(Tree):
             part.has("be", "do", "have") and not part.has("that") and not self.reading.words.head_final
         )
         if main_verb and self.previous.tag not in ("not", "link", "verb"):
+            guards.check_role_predicate(self, part)
             self.current = self.root
         part, self.carried = part._replace(marks=part.marks | self.carried), NONE
         handlers = dict.fromkeys(("not", "both", "link", "new"), self.operator)
@@ -251,6 +252,7 @@ class _Binder(Tree):
             reading.cost += MANY_SIDE
             self.current = scope = self.enter(part, part.has("that", "with"))
         guards.check_own_label(self, part, scope)
+        guards.check_role_column(self, part, scope)
         path = route(reading, scope.model, part)
         reading.cost += JOINED * bool(path.steps)
         self.add(scope, part, via_of(reading, scope.model, path))
@@ -347,6 +349,7 @@ class _Binder(Tree):
 
     def period(self, part: Part) -> None:
         timing.check_place(self, part)
+        timing.check_to_date(self, part)
         if part.has("and") and not part.column:
             self.extend_negation(part)
         if part.column:

@@ -43,6 +43,18 @@ def check_place(tree: Tree, period: Part) -> None:
         raise tree.reading.ambiguous(period, [dated_as(tree.reading, name, period) for name in names])
 
 
+def check_to_date(tree: Tree, period: Part) -> None:
+    """A year-to-date metric "last year" may end with that year, or on this day of it."""
+    metric, phrase, today = tree.schema.metric(tree.head.measure), period.period, tree.reading.probes.today
+    if not (metric and metric.type == "cumulative" and phrase and phrase.unit):
+        return
+    name = " ".join(name_words(f"{metric.name} {metric.label}"))
+    named = f"{phrase.unit[0]}td" in name.split() or f"{phrase.unit} to date" in name
+    split = any(part.tag in ("unit", "every") for part in tree.reading.tagged)
+    if named and not split and any(p.end and p.end <= today for p in phrase.readings):
+        raise tree.reading.unfit(period)
+
+
 def open_owner(tree: Tree, period: Part) -> Scope | None:
     """The open scope that a period plainly speaks of. None leaves it until the whole question is read."""
     schema, timed = tree.schema, _root_is_timed(tree)
@@ -167,6 +179,11 @@ def _creations(tree: Tree, scope: Scope, time: Field) -> list[Field]:
 
 def _endings(tree: Tree, scope: Scope, time: Field) -> list[Field]:
     """Where rows end on a date, "cancelled in May" and "active in May" are not about when they began."""
+    metric = tree.schema.metric(tree.head.measure) if scope is tree.root else None
+    began = has_verb(name_words(time.column), "beginning")
+    if metric and began and has_verb(name_words(metric.name), "finishing"):
+        ends = [end for end in _dates(tree, scope, "finishing") if end != time]
+        return ends if metric.type == "simple" else [time] * bool(ends)  # all that ended, ended: no rate
     for state in tree.all_parts() if not scope.dated else ():
         if state.model == scope.model and state.tag in ("condition", "column"):
             words = words_of(tree.reading.said(state))
@@ -177,7 +194,7 @@ def _endings(tree: Tree, scope: Scope, time: Field) -> list[Field]:
                 and has_word(name_words(state.column), "states")
             )
             if stood or has_word(words, "ongoing") or (happened and has_verb(words, "finishing")):
-                begins = has_word(words, "ongoing") or has_verb(name_words(time.column), "beginning")
+                begins = began or has_word(words, "ongoing")
                 return [end for end in _dates(tree, scope, "finishing") if end != time] or [time] * begins
     return []
 

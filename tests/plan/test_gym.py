@@ -1,0 +1,118 @@
+"""What other projects lack: an end date, a copied parent name, a running total, a quoted column."""
+
+import json
+
+import pytest
+
+import t2sql
+from tests.conftest import TODAY
+
+MODELS = {
+    "dim_coaches": """
+        select * from (values
+            (1, 'Ann Lee', 'Director', null, null, date '2020-01-01', null),
+            (2, 'Bob Shah', 'Trainer', 1, 'Ann Lee', date '2021-01-01', date '2024-01-01'),
+            (3, 'Eva Novak', 'Trainer', 2, 'Bob Shah', date '2022-01-01', null)
+        ) as t (coach_id, coach_name, job_title, mentor_id, mentor_name, hire_dt, term_dt)""",
+    "fct_passes": """
+        select i as pass_id, i % 2 + 1 as coach_id, date '2023-10-01' + (i * 30)::int as start_date,
+            case when i % 2 = 0 then date '2024-06-01' + (i * 30)::int end as cancelled_date,
+            i as visits, i * 10 as "Net Sales"
+        from range(1, 13) as t (i)""",
+    "dim_members": """
+        select * from (values (1, 'Kim Ray', 'Leeds', 1), (2, 'Joe Fox', 'York', 2))
+            as t (member_id, member_name, city, buddy_id)""",
+    "spine": "select range::date date_day from range(date '2023-01-01', date '2026-01-01', interval 1 day)",
+}
+TO_COACH = {"relationships": {"arguments": {"to": "ref('dim_coaches')", "field": "coach_id"}}}
+PROPERTIES = {
+    "models": [
+        {
+            "name": "dim_coaches",
+            "columns": [
+                {"name": "coach_id", "data_tests": ["unique", "not_null"]},
+                {"name": "mentor_id", "data_tests": [TO_COACH]},
+            ],
+        },
+        {
+            "name": "fct_passes",
+            "config": {"meta": {"t2sql": {"synonyms": ["이용권"]}}},
+            "columns": [
+                {"name": "pass_id", "data_tests": ["unique", "not_null"]},
+                {"name": "coach_id", "data_tests": [TO_COACH]},
+                {"name": "visits", "config": {"meta": {"t2sql": {"synonyms": ["방문 횟수"]}}}},
+            ],
+        },
+        {
+            "name": "dim_members",
+            "columns": [
+                {"name": "member_id", "data_tests": ["unique", "not_null"]},
+                {"name": "buddy_id", "data_tests": [TO_COACH]},
+            ],
+        },
+        {
+            "name": "spine",
+            "time_spine": {"standard_granularity_column": "date_day"},
+            "columns": [{"name": "date_day", "granularity": "day"}],
+        },
+    ],
+    "semantic_models": [
+        {
+            "name": "passes",
+            "model": "ref('fct_passes')",
+            "defaults": {"agg_time_dimension": "start_date"},
+            "entities": [{"name": "pass", "expr": "pass_id", "type": "primary"}],
+            "dimensions": [
+                {"name": "start_date", "type": "time", "type_params": {"time_granularity": "day"}}
+            ],
+            "measures": [
+                {"name": "lost", "agg": "count", "expr": "cancelled_date"},
+                {"name": "issued", "agg": "count", "expr": "pass_id"},
+            ],
+        }
+    ],
+    "metrics": [
+        {"name": "churn", "label": "Churn", "type": "simple", "type_params": {"measure": "lost"}},
+        {
+            "name": "intake_ytd",
+            "label": "Intake YTD",
+            "type": "cumulative",
+            "type_params": {"measure": "issued", "cumulative_type_params": {"grain_to_date": "year"}},
+        },
+    ],
+}
+
+
+@pytest.fixture(scope="module")
+def gym(build_project):
+    files = {f"models/{name}.sql": "{{ config(materialized='table') }}" + sql for name, sql in MODELS.items()}
+    files["models/schema.yml"] = json.dumps(PROPERTIES)
+    return t2sql.load(build_project(files, "run"), settings={"today": TODAY})
+
+
+@pytest.mark.parametrize(
+    ("doubtful", "clear", "first_values"),
+    [
+        ("churn in 2024", "churn with cancelled date in 2024", [3]),
+        ("intake ytd last year", "intake ytd in March 2024", [3]),
+        ("how many buddies in Leeds", "how many buddies", [2]),
+        ("current coaches", "how many coaches", [3]),
+        ("이용권당 방문 횟수", "방문 횟수 합계", [78]),
+    ],
+)
+def test_only_the_clear_wording_is_answered(gym, doubtful, clear, first_values):
+    assert gym.ask(doubtful).status in ("refused", "clarify")
+    assert [row[0] for row in gym.ask(clear).rows] == first_values
+
+
+@pytest.mark.parametrize(
+    ("question", "keys"), [("coaches with mentor Ann Lee", [2]), ("list trainers with no passes", [3])]
+)
+def test_the_rows_are_those_asked_for(gym, question, keys):
+    assert [row[0] for row in gym.ask(question).rows] == keys
+
+
+def test_a_quoted_column_gives_a_plain_name(gym):
+    answer = gym.ask("total net sales")
+    assert "AS total_net_sales" in answer.sql
+    assert list(answer.rows) == [(780,)]
