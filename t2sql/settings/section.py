@@ -17,7 +17,7 @@ def validated(kind: type[T], data: object) -> T:
     from pydantic import ValidationError
 
     try:
-        return cast(T, _adapter(kind).validate_python(data))
+        return cast(T, _adapter(cast(type, kind)).validate_python(data))
     except ValidationError as error:
         faults = [
             f"{'.'.join(map(str, fault['loc'])) or 'the top level'}: "
