@@ -10,6 +10,7 @@ from t2sql.answer import Language, Plan
 from t2sql.errors import Stop, StopStatus
 from t2sql.plan import guide, unknown
 from t2sql.plan.forms import has_word, is_participle, term_key, verb_stem
+from t2sql.plan.homonyms import mark_homonyms
 from t2sql.plan.language import detect_language, vocabulary
 from t2sql.plan.parts import Decline
 from t2sql.plan.probes import Probes
@@ -100,6 +101,8 @@ class Planner:
             outcome = best_reading(lattice, self.schema, probes, previous)
         if isinstance(outcome.result, Decline):
             raise outcome.result
+        if outcome.result.limit == 1 and outcome.result.order:
+            outcome.reading.notes.append(lattice.words.say("ties"))
         return Plan("builtin", outcome.result, notes=tuple(dict.fromkeys((*notes, *outcome.reading.notes))))
 
     def _tagged(
@@ -111,6 +114,7 @@ class Planner:
         if wanted:
             values.search(wanted)
         add_values(lattice, self.schema, values)
+        mark_homonyms(lattice, self.schema)
         add_opposites(lattice, self.schema)
         return lattice, values
 
@@ -210,7 +214,7 @@ def _is_plain(outcome: Outcome) -> bool:
         "ask",
         "model",
     )
-    known = all(part.tag in sure and part.cost < 0.4 for part in outcome.parts)
+    known = all(part.tag in sure and part.cost < 0.4 and not part.via for part in outcome.parts)
     nouns = sum(part.tag == "model" for part in outcome.parts)
     groups = sum(part.tag in ("count", "by", "rank") for part in outcome.parts)
     return isinstance(outcome.result, Query) and known and nouns <= groups and not _skips_words(outcome)

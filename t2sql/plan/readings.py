@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 
 from t2sql.plan.forms import name_words
@@ -31,7 +31,24 @@ class Outcome:
 
 
 def best_reading(lattice: Lattice, schema: Schema, probes: Probes, previous: Query | None) -> Outcome:
-    """The lattice has no gap. Each stretch costs 1, so a longer term is likelier than its words."""
+    """The lattice has no gap."""
+    best = _likeliest(lattice, schema, probes, previous)
+    for part in best.parts:
+        unclear = "doubtful" in part.traits
+        if "homonym" in part.traits and isinstance(best.result, Query):
+            spans = [
+                [(end, p) for end, p in found if (p.start, p.tag) != (part.start, part.tag)]
+                for found in lattice.spans
+            ]
+            other = _likeliest(replace(lattice, spans=spans), schema, probes, previous).result
+            unclear = isinstance(other, Query) or other.failure == "ambiguous"
+        if unclear:
+            return replace(best, result=best.reading.ambiguous(part, part.options))
+    return best
+
+
+def _likeliest(lattice: Lattice, schema: Schema, probes: Probes, previous: Query | None) -> Outcome:
+    """Each stretch costs 1, so a longer term is likelier than its words."""
     fitting: list[Outcome] = []
     failures: list[Outcome] = []
     least, ceiling = inf, inf

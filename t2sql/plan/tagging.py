@@ -63,6 +63,7 @@ def tag(text: str, words: Vocabulary, schema: Schema, today: date, context: tupl
     _locate(lattice, schema, senses, context)
     near = set(lattice.near)
     names = {(a, b) for a, b, sense in senses if sense.kind in ("model", "metric") and sense.cost < SHORTENED}
+    parents = {(a, b) for a, b, s in senses if s.kind == "role" and s.name.startswith(f"{s.model}.")}
     for start, end, sense in senses:
         # The very name of a model or metric is nothing else, except as a verb: "did they visit".
         weak = sense.cost > 2 * SHORTENED if sense.kind != "verb" else is_plural(tokens[end - 1].key)
@@ -70,7 +71,8 @@ def tag(text: str, words: Vocabulary, schema: Schema, today: date, context: tupl
             continue
         if sense.model in near and (part := _term(lattice, schema, start, end, sense)):
             shadowed = part.tag == "column" and sense.cost > SHORTENED and (start, end) in names
-            lattice.spans[start].append((end, part.but(*["shadowed"] * shadowed)))
+            copied = part.tag == "column" and (start, end) in parents  # `parent_name`, said as "parents"
+            lattice.spans[start].append((end, part.but(*["shadowed"] * shadowed, *["parent"] * copied)))
     for start in range(len(tokens)):
         lattice.spans[start] += [*_grammar(lattice, start), *_literals(lattice, start, today)]
     _inherit_year(lattice)

@@ -17,14 +17,18 @@ MODELS = {
     "fct_passes": """
         select i as pass_id, i % 2 + 1 as coach_id, date '2023-10-01' + (i * 30)::int as start_date,
             case when i % 2 = 0 then date '2024-06-01' + (i * 30)::int end as cancelled_date,
-            i as visits, i * 10 as "Net Sales"
+            i as visits, i * 10 as "Net Sales", ['Delta', 'Omega'][i % 2 + 1] as tier
         from range(1, 13) as t (i)""",
     "dim_members": """
         select * from (values (1, 'Kim Ray', 'Leeds', 1), (2, 'Joe Fox', 'York', 2))
             as t (member_id, member_name, city, buddy_id)""",
+    "dim_staff": """
+        select * from (values (1, 'Warden', null), (2, 'Warden', 1), (3, 'Guard', 1))
+            as t (staff_id, grade, warden_id)""",
     "spine": "select range::date date_day from range(date '2023-01-01', date '2026-01-01', interval 1 day)",
 }
 TO_COACH = {"relationships": {"arguments": {"to": "ref('dim_coaches')", "field": "coach_id"}}}
+TO_STAFF = {"relationships": {"arguments": {"to": "ref('dim_staff')", "field": "staff_id"}}}
 PROPERTIES = {
     "models": [
         {
@@ -48,6 +52,13 @@ PROPERTIES = {
             "columns": [
                 {"name": "member_id", "data_tests": ["unique", "not_null"]},
                 {"name": "buddy_id", "data_tests": [TO_COACH]},
+            ],
+        },
+        {
+            "name": "dim_staff",
+            "columns": [
+                {"name": "staff_id", "data_tests": ["unique", "not_null"]},
+                {"name": "warden_id", "data_tests": [TO_STAFF]},
             ],
         },
         {
@@ -96,6 +107,11 @@ def gym(build_project):
         ("churn in 2024", "churn with cancelled date in 2024", [3]),
         ("intake ytd last year", "intake ytd in March 2024", [3]),
         ("how many buddies in Leeds", "how many buddies", [2]),
+        ("churn delta by year", "churn for delta", [6]),
+        ("delta churn by year", "how many delta passes", [6]),
+        ("how many wardens", "how many staff with grade Warden", [2]),
+        ("how many wardens with staff id over 1", "how many warden id", [1]),
+        ("how many mentors are trainers", "how many mentors", [2]),
         ("current coaches", "how many coaches", [3]),
         ("이용권당 방문 횟수", "방문 횟수 합계", [78]),
     ],
@@ -116,3 +132,10 @@ def test_a_quoted_column_gives_a_plain_name(gym):
     answer = gym.ask("total net sales")
     assert "AS total_net_sales" in answer.sql
     assert list(answer.rows) == [(780,)]
+
+
+def test_a_single_leader_is_not_called_the_only_one(gym):
+    tied = gym.ask("which coach has the most passes")
+    assert len(tied.rows) == 1
+    assert any("may tie" in note for note in tied.notes)
+    assert not any("may tie" in note for note in gym.ask("number of passes by coach").notes)

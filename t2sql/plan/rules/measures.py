@@ -82,6 +82,8 @@ def _count_of(reading: Reading, noun: Part, distinct: bool) -> Part:
     schema = reading.schema
     if noun.tag == "model":
         return count_of_model(reading, noun)
+    if "parent" in noun.traits and _is_narrowed(reading, noun):
+        raise reading.unfit(noun)
     if noun.tag == "measure":
         metric = schema.metric(noun.measure)
         tallies = not metric or metric.measures[0].agg.startswith(("count", "sum"))
@@ -113,13 +115,7 @@ def _count_of(reading: Reading, noun: Part, distinct: bool) -> Part:
 def count_of_model(reading: Reading, noun: Part) -> Part:
     schema = reading.schema
     if noun.via:
-        # The rows that hold the key would be filtered or split, in place of those that it points to.
-        further = any(
-            (part.model or part.tag in ("period", "unit", "every")) and part.tag != "echo"
-            for part in reading.tagged
-            if not noun.start <= part.start < noun.end
-        )
-        if noun.inner or len(noun.via) > 1 or (noun.loops and further):
+        if noun.inner or len(noun.via) > 1 or (noun.loops and _is_narrowed(reading, noun)):
             raise reading.unfit(noun)
         model, _, column = noun.via[0].rpartition(".")
         return _aggregate(noun.but(model=model, column=column, via=()), "count_distinct").but("role")
@@ -131,6 +127,15 @@ def count_of_model(reading: Reading, noun: Part) -> Part:
         ]
         raise reading.ambiguous(noun, names)
     return counted(noun)
+
+
+def _is_narrowed(reading: Reading, parent: Part) -> bool:
+    """The rows that hold the key would be filtered or split, in place of those that it points to."""
+    return any(
+        (part.model or part.tag in ("period", "unit", "every")) and part.tag != "echo"
+        for part in reading.tagged
+        if not parent.start <= part.start < parent.end
+    )
 
 
 def names_rows(reading: Reading, part: Part) -> bool:
