@@ -65,7 +65,7 @@ class Derivation:
         if max(facts.size, self._queries * 10) > MAX_BITS:
             raise TooComplex
         for cte in node.args["with_"].expressions if node.args.get("with_") else ():
-            self._cte(cte, is_nested=outer is not None)
+            self._cte(cte)
         scope = Scope(self, Link(facts, outer), node)
         if isinstance(node, exp.Subquery) and not (node.args.get("joins") or node.args.get("pivots")):
             return limited(node, self.query(node.this, outer, facts), scope)
@@ -79,7 +79,7 @@ class Derivation:
             pivoted(node, source_of(node.this, scope), scope)
         return unmodelled(facts, node.key.upper())._replace(reads=facts.bit() if outer else 0)
 
-    def _cte(self, cte: exp.CTE, *, is_nested: bool) -> None:
+    def _cte(self, cte: exp.CTE) -> None:
         number, facts, judged = cte.meta["cte"], Facts(), len(self.cases)
         try:
             relation = recursive(cte, self, facts) if is_recursive(cte) else self.query(cte.this, None, facts)

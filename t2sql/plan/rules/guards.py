@@ -170,7 +170,7 @@ def check_role_predicate(tree: Tree, part: Part) -> None:
 
 
 def check_role_column(tree: Tree, part: Part, scope: Scope) -> None:
-    """ "With parent Acme" is not about the parent's own `parent_name`, and "how many agents in Peru"
+    """ "With parent Alpha" is not about the parent's own `parent_name`, and "how many agents in Peru"
     is not about the country of the clients that hold their key."""
     counted = tree.previous
     if "role" in counted.traits and tree.schema.is_entity(counted.model):

@@ -277,7 +277,7 @@ class _Binder(Tree):
         current, paths = self.current, self.schema.graph.paths
         scopes = [current] if "modifier" in part.traits else list(current.chain())
         if self.previous.via and part.has("of") and part.model == self.root.model:
-            return self.root  # "the parent of Acme" is not called Acme
+            return self.root  # "the parent of Alpha" is not called Alpha
         if current.tested:  # what a clause says of a related row is not about the measured one
             scopes = scopes[: scopes.index(subject) + 1] if (subject := self.subject()) in scopes else scopes
         found = [scope for scope in scopes if self.schema.reaches(scope.model, part.model, part.via)]
