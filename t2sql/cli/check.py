@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from t2sql.cli.options import Options, with_options
-from t2sql.cli.output import print_json, require_file
+from t2sql.cli.output import argument_text, print_json, require_file
 from t2sql.errors import SetupError
 from t2sql.text import one_line, printable
 
@@ -105,7 +105,7 @@ def _show(checked: Checked, format: Format) -> None:
 
     report, file = checked.report, str(checked.path)
     if format == "json":
-        name = file.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
+        name = argument_text(file)
         print_json(
             report_data(report, checked.text) | {"file": name, "model": checked.model, "fixed": checked.fixed}
         )

@@ -64,6 +64,11 @@ def require_file(file: Path, command: str) -> None:
         raise SetupError(f"{file} is a folder. Give its files, as {file / '*.sql'}{models}.")
 
 
+def argument_text(argument: str) -> str:
+    """Under a non-UTF-8 locale, Python hands over the bytes of an argument as surrogates."""
+    return argument.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
+
+
 def questions_from(words: list[str] | None, batch: Path | None) -> list[str]:
     """The arguments as one question, or each line of the batch file that is not blank."""
     from t2sql.files import read_text
@@ -71,8 +76,7 @@ def questions_from(words: list[str] | None, batch: Path | None) -> list[str]:
     if bool(words) == (batch is not None):
         raise SetupError("Give a question or --batch FILE, and not both.")
     if batch is None:
-        # Under a non-UTF-8 locale, Python hands over the bytes of an argument as surrogates.
-        return [" ".join(words or []).encode("utf-8", "surrogateescape").decode("utf-8", "replace")]
+        return [argument_text(" ".join(words or []))]
     lines = [line.strip() for line in read_text(batch).split("\n") if line.strip()]
     if not lines:
         raise SetupError(f"{batch} holds no question. Write one on each line.")

@@ -8,6 +8,7 @@ from functools import cache
 from sqlglot import exp
 
 from t2sql.catalog import Catalog, Column, Metric, Model, SavedQuery
+from t2sql.catalog.calls import call_of
 from t2sql.query.graph import JoinGraph
 from t2sql.query.links import Link
 
@@ -118,11 +119,4 @@ def listed_values(values: Collection[str]) -> str:
 def _spelling(model: Model) -> str:
     if model.relation is None:
         return " (ephemeral: it cannot be queried)"
-    first, dot, second = model.name.partition(".")
-    if not dot:
-        return ""
-    if model.kind == "source":
-        return f" (in SQL: {{{{ source('{first}', '{second}') }}}})"
-    if model.package == first:
-        return f" (in SQL: {{{{ ref('{first}', '{second}') }}}})"
-    return f" (in SQL: {{{{ ref('{first}', v='{second.removeprefix('v')}') }}}})"
+    return f" (in SQL: {{{{ {call_of(model)} }}}})" if "." in model.name else ""

@@ -13,6 +13,7 @@ from t2sql.answer import Language
 from t2sql.plan.language import vocabulary
 from t2sql.plan.numbers import number_at
 from t2sql.plan.tokens import Phrases, Token, keys_of
+from t2sql.query.periods import start_of
 from t2sql.query.types import Period
 
 YEARS = range(1800, 2200)
@@ -64,13 +65,6 @@ def shifted(day: date, unit: str, count: int) -> date:
     if months:
         return day + relativedelta(months=months * count)
     return day + timedelta(days=count * (7 if unit == "week" else 1))
-
-
-def start_of(day: date, unit: str) -> date:
-    if unit in ("day", "week"):
-        return day - timedelta(days=day.weekday() if unit == "week" else 0)
-    months = {"year": 12, "half": 6, "quarter": 3, "month": 1}[unit]
-    return date(day.year, (day.month - 1) // months * months + 1, 1)
 
 
 @dataclass(frozen=True)

@@ -55,8 +55,9 @@ class Offset:
 
 
 def start_of(day: date, grain: str) -> date:
-    if grain in _MONTHS:
-        return date(day.year, day.month - (day.month - 1) % _MONTHS[grain], 1)
+    """A question's period may also be a `half`, which is no grain to group or offset by."""
+    if months := 6 if grain == "half" else _MONTHS.get(grain):
+        return date(day.year, day.month - (day.month - 1) % months, 1)
     return day - DAY * day.weekday() if grain == "week" else day
 
 

@@ -3,10 +3,11 @@
 from t2sql.plan import naming
 from t2sql.plan.forms import has_verb, has_word, name_words
 from t2sql.plan.parts import Part, Reading
-from t2sql.plan.periods import UNITS, start_of, written
+from t2sql.plan.periods import UNITS, written
 from t2sql.plan.rules.routes import dated_as, default_time, period_conditions, time_options
 from t2sql.plan.rules.scopes import Scope, Tree
 from t2sql.plan.tokens import words_of
+from t2sql.query.periods import start_of
 from t2sql.query.types import Compare, Field, MetricRef, Period
 
 

@@ -5,11 +5,12 @@ from itertools import count, takewhile
 from typing import cast
 
 from t2sql.plan.parts import Decline, Part, Reading
-from t2sql.plan.periods import shifted, start_of
+from t2sql.plan.periods import shifted
 from t2sql.plan.rules.binding import Bound, Simple
 from t2sql.plan.rules.frame import Frame
 from t2sql.plan.rules.groups import present
 from t2sql.plan.rules.scopes import Conditions
+from t2sql.query.periods import start_of
 from t2sql.query.types import (
     Aggregate,
     Among,
