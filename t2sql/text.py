@@ -1,6 +1,8 @@
-"""Users' text, kept as text."""
+"""Users' text: made safe to print, and compared with known names."""
 
 import re
+import unicodedata
+from collections.abc import Iterable
 
 # Control characters can move a terminal's cursor, and direction marks can reorder what it shows.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -13,6 +15,34 @@ def printable(text: str) -> str:
 
 def one_line(text: str) -> str:
     return re.sub("[\t\n]", _escaped, printable(text))
+
+
+def fold(text: str) -> str:
+    """In lower case, without accents."""
+    if text.isascii():
+        return text.lower()
+    bare = (c for c in unicodedata.normalize("NFD", text.casefold()) if not unicodedata.combining(c))
+    return unicodedata.normalize("NFC", "".join(bare))
+
+
+def nearest(
+    word: str, known: Iterable[str], likeness: float, *, limit: int = 3, in_part: bool = False
+) -> list[str]:
+    """The known names that are spelled most like `word`, best first. Case and accents don't count.
+
+    `likeness` is the least similarity, from 0 to 1. With `in_part`, a match of a part counts too.
+    """
+    from rapidfuzz import fuzz, process
+
+    scorer = fuzz.WRatio if in_part else fuzz.ratio
+    names, cutoff = list(dict.fromkeys(known)), round(100 * likeness)
+    found = process.extract(word, names, scorer=scorer, processor=_letters, score_cutoff=cutoff, limit=limit)
+    return [name for name, _, _ in found]
+
+
+def _letters(text: str) -> str:
+    """Splits each Korean syllable into its two or three letters, so that one slip is a small one."""
+    return unicodedata.normalize("NFD", fold(text))
 
 
 def _escaped(match: re.Match[str]) -> str:

@@ -1,7 +1,8 @@
 """Our keys in a node's or a column's `meta`."""
 
-from difflib import get_close_matches
 from typing import Any
+
+from t2sql.text import nearest
 
 Json = dict[str, Any]
 
@@ -46,7 +47,7 @@ def misspelt_key(item: Json) -> tuple[str, str] | None:
         ours = meta.get("t2sql")
         written = [str(key).removeprefix("t2sql.") for key in meta if str(key).startswith("t2sql.")]
         for key in [*written, *(map(str, ours) if isinstance(ours, dict) else ())]:
-            if key not in _KEYS and (close := get_close_matches(key.lower(), _KEYS, 1)):
+            if key not in _KEYS and (close := nearest(key, _KEYS, 0.6)):
                 return key, close[0]
     return None
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Literal
 
 from t2sql.check.report import Finding, Report, Span
+from t2sql.text import nearest
 
 
 class Rejected(Exception):
@@ -22,9 +23,7 @@ def forbidden(code: str, message: str, span: Span | None = None, help: str | Non
 
 def did_you_mean(name: str, known: Iterable[str], cutoff: float = 0.65) -> str | None:
     """The names that are spelled most like it, then those that hold it."""
-    from difflib import get_close_matches
-
-    wanted, spellings = name[:100].lower(), {each.lower(): each for each in known}
+    wanted, spellings = name[:100].lower(), {each.lower(): each for each in sorted(known)}
     holding = sorted((each for each in spellings if len(wanted) > 2 and wanted in each), key=len)
-    nearest = list(dict.fromkeys(get_close_matches(wanted, spellings, 3, cutoff) + holding))[:3]
-    return f"Did you mean {' or '.join(spellings[each] for each in nearest)}?" if nearest else None
+    meant = list(dict.fromkeys(nearest(wanted, spellings, cutoff) + holding))[:3]
+    return f"Did you mean {' or '.join(spellings[each] for each in meant)}?" if meant else None

@@ -6,8 +6,7 @@ from typing import Literal
 
 from t2sql.catalog.types import Catalog
 from t2sql.history.statistics import Gap
-
-_CLOSE = 80  # of rapidfuzz's 100
+from t2sql.text import nearest
 
 # Stops that no new word would mend.
 _BY_FAILURE = {
@@ -55,10 +54,8 @@ def suggest_mend(gap: Gap, catalog: Catalog) -> Mend:
 
 
 def _nearest(term: str, catalog: Catalog) -> str | None:
-    from rapidfuzz import fuzz, process
-
     names, described = catalog.derived("mend_index", lambda: _index(catalog))
-    if close := process.extractOne(term, names.keys(), scorer=fuzz.ratio, score_cutoff=_CLOSE):
+    if close := nearest(term, names, 0.8):
         return names[close[0]]
     return described.get(term)
 

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from rapidfuzz import fuzz, process
-
 from t2sql.answer import Answer
 from t2sql.catalog import Catalog
 from t2sql.errors import Failure, Stop
@@ -16,8 +14,7 @@ from t2sql.llm.query_json import nodes_of
 from t2sql.llm.schema import as_data, listed_values, sql_as_data
 from t2sql.llm.values import UnknownValue, Values
 from t2sql.query.types import MetricRef
-
-NEAR, VERY_NEAR = 60, 80  # rapidfuzz's similarity of two names, out of 100
+from t2sql.text import nearest
 
 _ADVICE = {
     "syntax": "Mend it, and keep its meaning.",
@@ -87,19 +84,17 @@ class Faults:
             return Fault("access", answer.summary)
         asked = [node.name for node in nodes_of(answer.query) if isinstance(node, MetricRef)]
         for metric in (name for name in asked if name not in self._catalog.metrics):
-            if not process.extractOne(
-                metric, list(self._catalog.metrics), scorer=fuzz.ratio, score_cutoff=VERY_NEAR
-            ):
+            if not nearest(metric, self._catalog.metrics, 0.8):
                 # Asked again, a model would make up a definition.
                 reason = (
                     f"The project declares no metric named {metric}. Declare it, or ask with its formula."
                 )
                 answer.stop(Stop("refused", "unknown_name", reason, missing=[metric]))
                 return Fault("unknown_name", reason)
-        nearest = [place for name in names for place in self._nearest(name)]
-        listed = ", ".join(dict.fromkeys(label for label, _ in nearest))
+        places = [place for name in names for place in self._nearest(name)]
+        listed = ", ".join(dict.fromkeys(label for label, _ in places))
         detail = self._detail(answer) + (f"\nThe nearest names: {as_data(listed)}" if listed else "")
-        return Fault("unknown_name", answer.summary, detail, tuple(model for _, model in nearest))
+        return Fault("unknown_name", answer.summary, detail, tuple(model for _, model in places))
 
     def _detail(self, answer: Answer) -> str:
         if answer.failure == "cost":
@@ -129,9 +124,8 @@ class Faults:
 
     def _nearest(self, name: str) -> list[tuple[str, str]]:
         """Each as a label and its model."""
-        word = name.rpartition(".")[2].lower()
-        matches = process.extract(word, list(self._places), scorer=fuzz.WRatio, limit=4, score_cutoff=NEAR)
-        return [place for match, _, _ in matches for place in self._places[match][:3]]
+        matches = nearest(name.rpartition(".")[2], self._places, 0.6, limit=4, in_part=True)
+        return [place for match in matches for place in self._places[match][:3]]
 
     @cached_property
     def _places(self) -> dict[str, list[tuple[str, str]]]:

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from rapidfuzz import fuzz, process
 from sqlglot import exp
 from sqlglot.optimizer.scope import Scope, traverse_scope
 
@@ -16,14 +15,13 @@ from t2sql.check.resolve import resolve
 from t2sql.errors import Stop
 from t2sql.llm.query_json import nodes_of
 from t2sql.plan.forms import name_words
-from t2sql.plan.tokens import fold
 from t2sql.plan.values import MAX_LENGTH, ValueIndex
 from t2sql.query.types import Compare, Query
+from t2sql.text import nearest
 
 MODELS_READ = 10  # of the likeliest: reading a model's values costs a query
 MOST_CATEGORIES = 20
 ROWS_PER_CATEGORY = 3
-MISSPELT = 85  # rapidfuzz's similarity, out of 100
 
 _CATEGORY_WORDS = frozenset({"category", "code", "flag", "kind", "status", "type"})
 _Filter = tuple[str, str, str]  # model, column, value
@@ -38,12 +36,12 @@ class UnknownValue:
 
     @property
     def is_misspelt(self) -> bool:
-        return any(fuzz.ratio(fold(self.value), fold(near)) >= MISSPELT for near in self.nearest)
+        return bool(nearest(self.value, self.nearest, 0.85))
 
     @property
     def message(self) -> str:
-        nearest = f" The nearest: {', '.join(map(repr, self.nearest))}." if self.nearest else ""
-        return f"{self.place} has no value {self.value!r}.{nearest}"
+        hint = f" The nearest: {', '.join(map(repr, self.nearest))}." if self.nearest else ""
+        return f"{self.place} has no value {self.value!r}.{hint}"
 
 
 def search_with_values(search: SearchIndex, index: ValueIndex, question: str, limit: int) -> Found:
@@ -109,10 +107,9 @@ class Values:
                 )
         if counts is None or value in counts:
             return None
-        alike = process.extract(value, sorted(counts), scorer=fuzz.WRatio, processor=fold, score_cutoff=70)
-        nearest = tuple(near for near, _, _ in alike)
-        offered = dict.fromkeys([*nearest, *(sorted(counts) if _is_category(column, counts) else ())])
-        return UnknownValue(f"{model}.{column}", value, nearest, tuple(offered) if self._may_send else ())
+        alike = tuple(nearest(value, sorted(counts), 0.7, limit=5, in_part=True))
+        offered = dict.fromkeys([*alike, *(sorted(counts) if _is_category(column, counts) else ())])
+        return UnknownValue(f"{model}.{column}", value, alike, tuple(offered) if self._may_send else ())
 
     def _counts(self, model: str) -> dict[str, dict[str, int]]:
         return self._index.among([model]).tables[model].columns

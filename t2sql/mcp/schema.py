@@ -2,10 +2,9 @@
 
 from collections.abc import Collection, Sequence
 
-from rapidfuzz import process
-
 from t2sql.errors import SetupError
 from t2sql.llm.schema import listed_values
+from t2sql.text import nearest
 from t2sql.workspace import Workspace
 
 MOST_LISTED = 200
@@ -62,8 +61,8 @@ def _described(parts: Workspace, name: str) -> str:
 
 def _unknown(parts: Workspace, name: str) -> str:
     visible = parts.access.visible
-    close = process.extract(name, [*visible.models, *visible.metrics], limit=3, score_cutoff=70)
-    hint = f"The nearest are: {', '.join(match for match, *_ in close)}." if close else "Try `search`."
+    close = nearest(name, [*visible.models, *visible.metrics], 0.7, in_part=True)
+    hint = f"The nearest are: {', '.join(close)}." if close else "Try `search`."
     return f"There is no model or metric {name!r} for this role. {hint}"
 
 

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Generic, Literal, TypeVar
 
+from t2sql.text import fold
+
 T = TypeVar("T")
 
 TokenKind = Literal["word", "syllable", "number", "date", "quoted", "symbol"]
@@ -38,13 +40,6 @@ def tokenize(text: str) -> list[Token]:
         joined = bool(tokens) and tokens[-1].end == match.start()
         tokens.append(Token(kind, typed, fold(typed), match.start(), match.end(), joined))
     return tokens
-
-
-def fold(text: str) -> str:
-    if text.isascii():
-        return text.lower()
-    bare = (c for c in unicodedata.normalize("NFD", text.casefold()) if not unicodedata.combining(c))
-    return unicodedata.normalize("NFC", "".join(bare))
 
 
 def keys_of(phrase: str) -> tuple[str, ...]:

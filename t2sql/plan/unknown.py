@@ -1,13 +1,12 @@
 """Words that have no meaning in the project: typos to correct, and the rest to name."""
 
-import unicodedata
-
 from t2sql.plan.forms import is_word, singular, term_key
 from t2sql.plan.parts import Decline
 from t2sql.plan.schema import Schema
 from t2sql.plan.tagging import SMALL_WORDS, TERMS, UNMENTIONED, Lattice
-from t2sql.plan.tokens import fold, words_of
+from t2sql.plan.tokens import words_of
 from t2sql.plan.values import Values
+from t2sql.text import fold, nearest
 
 MIN_TYPO_LENGTH = 5
 Gap = tuple[int, int]  # token indexes
@@ -138,16 +137,8 @@ def declined(lattice: Lattice, schema: Schema, values: Values, gaps: list[Gap]) 
 
 
 def _nearest_terms(schema: Schema, phrase: str) -> list[str]:
-    from rapidfuzz import fuzz, process
-
-    def letters(text: str) -> str:  # a Korean syllable has two or three
-        return unicodedata.normalize("NFD", fold(text))
-
     spellings, key = schema.lexicon.spellings, term_key(words_of(phrase))
     holders = [
         spelling for known, spelling in spellings.items() if len(key) > 2 and f" {key} " in f" {known} "
     ]
-    alike = process.extract(
-        phrase, list(spellings.values()), scorer=fuzz.ratio, processor=letters, score_cutoff=72, limit=3
-    )
-    return [*holders[:3], *(term for term, _, _ in alike)]
+    return [*holders[:3], *nearest(phrase, spellings.values(), 0.72)]

@@ -10,9 +10,10 @@ from t2sql.plan.language import vocabulary
 from t2sql.plan.parts import Part
 from t2sql.plan.schema import Schema
 from t2sql.plan.tagging import SMALL_WORDS, TERMS, UNMENTIONED, Lattice
-from t2sql.plan.tokens import fold, is_korean, words_of
+from t2sql.plan.tokens import is_korean, words_of
 from t2sql.plan.values import FULL_NAME, Match, Values
 from t2sql.query.types import Compare, Field
+from t2sql.text import fold
 
 Spans = list[tuple[int, int, Part]]
 

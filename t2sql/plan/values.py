@@ -17,7 +17,8 @@ from t2sql.errors import SetupError, Stop
 from t2sql.files import digest
 from t2sql.plan import naming
 from t2sql.plan.forms import has_word, name_words, singular, term_key, verb_stem
-from t2sql.plan.tokens import fold, words_of
+from t2sql.plan.tokens import words_of
+from t2sql.text import fold, nearest
 
 if TYPE_CHECKING:
     from t2sql.warehouse.client import Warehouse
@@ -215,19 +216,16 @@ class Values:
 
     def nearest(self, phrase: str, column: str | None = None, limit: int = 5) -> list[Match]:
         """Values that hold the phrase as whole words, or else are spelled much like it."""
-        from rapidfuzz import fuzz, process
-
         everything = [entry for entry in self._entries() if column in (None, entry[1])]
         texts, wanted = [fold(value).replace("_", " ") for _, _, value in everything], fold(phrase)
         words = f" {' '.join(words_of(phrase))} "
         holders = [
             at for at, text in enumerate(texts) if wanted in text and words in f" {' '.join(words_of(text))} "
         ]
-        alike = process.extract(
-            wanted, texts, scorer=fuzz.ratio, score_cutoff=40 if column else 80, limit=limit
-        )
+        close = [] if holders else nearest(wanted, texts, 0.4 if column else 0.8, limit=limit)
+        alike = [at for near in close for at, text in enumerate(texts) if text == near]
         holders.sort(key=lambda at: (not texts[at].startswith(wanted), len(texts[at]), texts[at]))
-        return [self._match(*everything[at]) for at in (holders or [hit[2] for hit in alike])[:limit]]
+        return [self._match(*everything[at]) for at in (holders or alike)[:limit]]
 
     def search(self, phrases: list[str]) -> None:
         """Looks for the phrases in the columns that have too many values to list. After it, `complete`
