@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import re
 import sys
 import tempfile
 from collections.abc import Callable
@@ -57,7 +58,12 @@ def read_yaml(path: Path, *, repeats_allowed: bool = False) -> Any:
         return yaml.load(text, Loader)
     except (yaml.YAMLError, ValueError) as error:
         detail = " ".join(str(error).replace('in "<unicode string>", ', "at ").split())
-        raise SetupError(f"{path} is not valid YAML: {detail}") from error
+        raise SetupError(f"{path} is not valid YAML: {without_yaml_tags(detail)}") from error
+
+
+def without_yaml_tags(message: str) -> str:
+    """YAML takes an unquoted password that starts with `!`, `*` or `&` for a name, and its error shows it."""
+    return re.sub(r"(for the tag|undefined alias|duplicate anchor) ['\"]\S*['\"]", r"\1", message)
 
 
 def _refuse_oversized_yaml(text: str, path: Path) -> None:
@@ -96,15 +102,29 @@ def digest(*parts: object) -> str:
 
 
 def cache_dir() -> Path:
+    """A folder that no other user can read or write: it holds pickles, and values from the warehouse."""
     from platformdirs import user_cache_path
 
     folder = Path(os.environ.get("T2SQL_CACHE_DIR") or user_cache_path("t2sql")).absolute()
+    advice = "Set T2SQL_CACHE_DIR to a folder of your own."
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not _is_private(folder.stat()):
+            folder /= f"user-{os.getuid()}"
+            folder.mkdir(mode=0o700, exist_ok=True)
+            if not _is_private(folder.lstat()):
+                raise SetupError(f"Other users can reach the cache in {folder}. {advice}")
     except OSError as error:
-        advice = "Set T2SQL_CACHE_DIR to a folder that you can write to."
         raise SetupError(f"Cannot create {folder}: {error.strerror}. {advice}") from error
     return folder
+
+
+def _is_private(status: os.stat_result) -> bool:
+    return _is_ours(status) and (sys.platform == "win32" or not status.st_mode & 0o077)
+
+
+def _is_ours(status: os.stat_result) -> bool:
+    return sys.platform == "win32" or status.st_uid == os.getuid()
 
 
 @dataclass(frozen=True)
@@ -129,8 +149,9 @@ class Cache:
     def load(self, slot: str, key: object) -> Any:
         if self.folder is None:
             return None
-        with suppress(OSError, EOFError, pickle.PickleError), (self.folder / slot).open("rb") as file:
-            if file.readline() == _header(key):
+        # A damaged pickle can raise anything. Whoever can write above our folder could swap it for theirs.
+        with suppress(Exception), (self.folder / slot).open("rb") as file:
+            if _is_ours(os.fstat(file.fileno())) and file.readline() == _header(key):
                 return pickle.load(file)
         return None
 
@@ -146,8 +167,9 @@ def _header(key: object) -> bytes:
 
 @cache
 def _code_stamp() -> str:
-    """Changes with any upgrade or edit of t2sql, whose classes the pickles hold."""
-    stamps = []
+    """Changes with any upgrade of t2sql or a library, whose classes and results the pickles hold."""
+    libraries = (Path(entry) for entry in sys.path if entry.endswith("-packages"))
+    stamps = [folder.stat().st_mtime_ns for folder in libraries if folder.is_dir()]
     for folder, subfolders, names in os.walk(Path(__file__).parent):
         subfolders[:] = sorted(set(subfolders) - {"__pycache__", "example", "static"})
         stamps += [Path(folder, name).stat().st_mtime_ns for name in sorted(names)]

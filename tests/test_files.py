@@ -1,0 +1,42 @@
+import os
+import stat
+
+import pytest
+
+from t2sql.errors import SetupError
+from t2sql.files import Cache, cache_dir
+
+
+@pytest.fixture
+def shared(tmp_path, monkeypatch):
+    folder = tmp_path / "shared"
+    folder.mkdir()
+    folder.chmod(0o1777)
+    monkeypatch.setenv("T2SQL_CACHE_DIR", str(folder))
+    return folder
+
+
+def test_a_shared_cache_folder_gets_a_private_one_inside(shared):
+    assert (cache_dir().parent, stat.S_IMODE(cache_dir().stat().st_mode)) == (shared, 0o700)
+    assert stat.S_IMODE(shared.stat().st_mode) == 0o1777
+
+
+def test_a_folder_that_others_can_reach_is_refused(shared):
+    cache_dir().chmod(0o777)
+    with pytest.raises(SetupError, match="Other users can reach"):
+        cache_dir()
+
+
+def test_another_users_file_is_never_unpickled(tmp_path, monkeypatch):
+    cache = Cache(tmp_path)
+    cache.save("slot", "key", 1)
+    assert (cache.load("slot", "key"), cache.load("slot", "other key")) == (1, None)
+    monkeypatch.setattr(os, "getuid", lambda: tmp_path.stat().st_uid + 1)
+    assert cache.load("slot", "key") is None
+
+
+@pytest.mark.parametrize(("old", "new"), [(b"stat_result", b"gone_result"), (b"text", b"te\xff\xff")])
+def test_a_damaged_file_is_built_again(tmp_path, old, new):
+    Cache(tmp_path).save("slot", None, [os.stat_result, "text"])
+    (tmp_path / "slot").write_bytes((tmp_path / "slot").read_bytes().replace(old, new))
+    assert Cache(tmp_path).get("slot", None, lambda: "new") == "new"
