@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from t2sql.catalog.builds import absent_note, lag_notes
 from t2sql.catalog.load import State, load_catalog, project_state, with_warehouse_columns
+from t2sql.files import Cache
 from t2sql.project import Project, file_stamp, find_project
 from t2sql.settings import FILE_NAME, Settings, load_settings
 
@@ -87,11 +88,12 @@ class Workspace:
         key = self._key_for_columns()
         if key == self._columns_key:
             return self
-        observed = self.project.cache.load("columns", key)
+        observed = self._warehouse_cache.load("columns", key)
         if observed is None:
-            observed = self.warehouse.columns(self._queryable_models())
-            key = self._key_for_columns()
-            self.project.cache.save("columns", key, observed)
+            with self.warehouse.session():  # The first connection tells the version.
+                observed = self.warehouse.columns(self._queryable_models())
+                key = self._key_for_columns()
+            self._warehouse_cache.save("columns", key, observed)
         newer = self
         if observed != self.observed:
             newer = replace(self, observed=observed)
@@ -121,6 +123,11 @@ class Workspace:
         version = self.warehouse.version() or time.time() // COLUMNS_TTL_SECONDS
         return self.state.key, version, self.settings.access
 
+    @property
+    def _warehouse_cache(self) -> Cache:
+        """For all that was learned from the warehouse."""
+        return self.project.cache.within(f"warehouse-{self.warehouse.identity}")
+
     @cached_property
     def state(self) -> State:
         return project_state(self.project)
@@ -134,7 +141,7 @@ class Workspace:
         """Hidden columns included. `access.visible` is what may be shown."""
         if self.observed is None:
             return self._declared
-        return with_warehouse_columns(self._declared, self.project, self.observed)
+        return with_warehouse_columns(self._declared, self.observed, self._warehouse_cache)
 
     @cached_property
     def access(self) -> Access:

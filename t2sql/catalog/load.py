@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from t2sql.catalog.builds import as_built
 from t2sql.catalog.observed import ObservedColumns, with_columns
 from t2sql.catalog.types import Catalog
-from t2sql.files import digest
+from t2sql.files import Cache, digest
 from t2sql.project import Project, file_stamp
 from t2sql.project.inputs import Inputs, scan_inputs, variables_read
 
@@ -43,11 +43,11 @@ def load_catalog(
 
 
 def with_warehouse_columns(
-    catalog: Catalog, project: Project, observed: Mapping[str, ObservedColumns]
+    catalog: Catalog, observed: Mapping[str, ObservedColumns], cache: Cache
 ) -> Catalog:
     models = {
         name: with_columns(model, observed[name], catalog.dialect) if observed.get(name) else model
         for name, model in as_built(catalog).items()
     }
     fingerprint = digest(catalog.fingerprint, sorted(observed.items()))
-    return replace(catalog, models=models, fingerprint=fingerprint, cache=project.cache.within("observed"))
+    return replace(catalog, models=models, fingerprint=fingerprint, cache=cache)

@@ -14,18 +14,19 @@ _JOIN = "Join on a key, or filter each side before the join."
 def refuse_if_over(estimate: Estimate, limits: Limits, advice: str) -> None:
     """`advice` is a sentence that names the filter that would help this query."""
     price = "" if estimate.price_usd is None else f" (${estimate.price_usd:,.2f})"
-    count = "{:,.0f}".format
-    checks: list[tuple[float | None, str, Callable[[float], str], str, str]] = [
-        (estimate.scan_bytes, "max_scan_bytes", format_size, "scan about {}" + price, advice or _FILTER),
-        (estimate.scan_rows, "max_scan_rows", count, "scan about {} rows", advice or _FILTER),
-        (estimate.join_rows, "max_join_rows", count, "build a join of about {} rows", f"{_JOIN} {advice}"),
-        (estimate.plan_cost, "max_plan_cost", count, "have a plan cost of {}", advice or _FILTER),
-    ]
-    for amount, setting, show, action, remedy in checks:
-        limit = getattr(limits, setting)
+    actions = {  # by field of Estimate
+        "scan_bytes": "scan about {}" + price,
+        "scan_rows": "scan about {} rows",
+        "join_rows": "build a join of about {} rows",
+        "plan_cost": "have a plan cost of {}",
+    }
+    for name, action in actions.items():
+        amount, limit = getattr(estimate, name), getattr(limits, f"max_{name}")
         if amount is not None and amount > limit:
+            show = format_size if name == "scan_bytes" else "{:,.0f}".format
+            remedy = f"{_JOIN} {advice}".strip() if name == "join_rows" else advice or _FILTER
             reason = f"The query would {action.format(show(amount))}, over the limit of {show(limit)}"
-            raise OverLimit(f"{reason} (limits.{setting}). {remedy.strip()}", estimate)
+            raise OverLimit(f"{reason} (limits.max_{name}). {remedy}", estimate)
     if estimate.unknown and not limits.allow_unknown_estimate:
         raise OverLimit(
             f"The size of the scan is unknown, so it may be over the limit of "

@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from t2sql.catalog.types import Model, dialect_of, relation_parts
+from t2sql.files import digest
 from t2sql.project import Project
 from t2sql.settings.limits import Limits
 from t2sql.warehouse.budget import refuse_if_over
@@ -93,10 +94,15 @@ class Warehouse:
         return engine_for(self._target.type).version(self._target)
 
     @cached_property
+    def identity(self) -> str:
+        """Tells servers and logins apart, which a variable can swap under one target's name."""
+        return digest(self._target.scrub(self._target.options))
+
+    @cached_property
     def _target(self) -> Target:
-        direct = (it for it in self._models() if it.relation is None or it.kind == "source")
-        inlined = tuple(f"from {it.relation}" if it.relation else it.sql or "" for it in direct)
-        return replace(load_target(self.project), inlined=inlined)
+        ephemeral = [model.sql for model in self._models() if model.relation is None and model.sql]
+        sources = [f"from {model.relation}" for model in self._models() if model.kind == "source"]
+        return replace(load_target(self.project), inlined=(*ephemeral, *sources))
 
     def _single_query(self, sql: str) -> str:
         return single_query(sql, dialect_of(self._target.type))

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from t2sql.errors import SetupError, Stop
 from t2sql.warehouse.engines.base import Engine
-from t2sql.warehouse.failures import stop_for, timed_out
+from t2sql.warehouse.failures import message_of, stop_for, timed_out
 
 T = TypeVar("T")
 
@@ -34,7 +34,7 @@ class Connection:
             self.close()
             if isinstance(error, Stop | SetupError) or not isinstance(error, Exception):
                 raise
-            message = self._engine.target.scrub(getattr(error, "msg", error))
+            message = self._engine.target.scrub(message_of(error))
             raise stop_for("unreachable", message, "", self._engine.limits) from None
 
     def call(self, job: Callable[[Engine], T], sql: str = "") -> T:

@@ -10,13 +10,17 @@ Fault = Literal["syntax", "unknown_name", "not_built", "write", "access", "cost"
 
 NOT_A_QUERY = "Only a single read-only query can run."
 
-# Suggestions name columns that the role may not see, and excerpts repeat the query.
+# Suggestions name columns that the role may not see. Excerpts repeat the query, or a cell.
 _TAIL = re.compile(
-    r"\s*(Candidate bindings|Candidate tables|Did you mean|Perhaps you meant|\nHINT:|\nDETAIL:|\nLINE \d+:"
-    r"|\nCONTEXT:|\nOriginal Line:|\n\s*at |SQLSTATE:|\n\n).*",
+    r"\s*(Candidate (bindings|tables|functions)|Did you mean|Perhaps you meant|\nHINT:|\nDETAIL:|\nLINE \d+:"
+    r"|\nCONTEXT:|\nOriginal Line:|\n[^\n]*\n *\^|\n\s*at |SQLSTATE:|\n\n).*",
     re.S | re.I,
 )
-_QUOTED = re.compile(r"""(?<!\w)(['"`])(.*?)(?:\1(?!\w)|$)""", re.S)
+_QUOTE = re.compile(r"""(?<!\w)['"`]|['"`](?!\w)""")  # not the apostrophe of "can't"
+_QUOTED = re.compile(r"""(?<!\w)(['"`])(.*?)\1(?!\w)""")
+_SIGNATURE = re.compile(r"\S+\([A-Z_\d ,()\[\]]*\)")  # sum(VARCHAR)
+_TYPE_OR_NUMBER = re.compile(r"[A-Za-z]\w*(?:\([\d, ]+\))?|(?P<number>\d+(?:[-.:+eE]+\d+)*)")
+_UNQUOTED_VALUE = re.compile(r"(value: |missing [)\]]: )[^'\"].*")
 _MAX_LENGTH = 500
 
 
@@ -48,6 +52,11 @@ def timed_out(limits: Limits, outcome: str = "was cancelled") -> Stop:
     return Stop("blocked", "timeout", f"{reason} and {outcome}. Narrow it with a filter, or raise the limit.")
 
 
+def message_of(error: BaseException) -> str:
+    """Without the heading that dbt puts before the driver's words."""
+    return str(getattr(error, "msg", error))
+
+
 def causes(error: BaseException | None) -> list[BaseException]:
     """dbt wraps the driver's error, which has the code."""
     chain: list[BaseException] = []
@@ -63,12 +72,18 @@ def fault_by_text(message: str, patterns: dict[Fault, str]) -> Fault:
 
 
 def _without_data(message: str, sql: str) -> str:
-    """A failed cast quotes the cell, and messages go to the audit log and to an LLM."""
-    known = sql.lower()
+    """A failed cast or an overflow shows the cell, and messages go to the audit log and to an LLM."""
+    known = set(re.findall(r"\w+", sql.lower()))
 
-    def mask(quoted: re.Match[str]) -> str:
-        words = re.findall(r"\w+", quoted[2].lower())
-        is_signature = re.fullmatch(r"\S+\([A-Z_\d ,()\[\]]*\)", quoted[2])
-        return quoted[0] if is_signature or all(word in known for word in words) else "'…'"
+    def is_in_query(text: str) -> bool:
+        return known.issuperset(re.findall(r"\w+", text.lower()))
 
-    return _QUOTED.sub(mask, message)
+    def unless_harmless(quoted: re.Match[str]) -> str:
+        return "" if is_in_query(quoted[2]) or _SIGNATURE.fullmatch(quoted[2]) else quoted[0]
+
+    if _QUOTE.search(_QUOTED.sub(unless_harmless, message)):
+        # A cell may hold quotes itself, so only the outermost ones are sure to enclose it.
+        first, *others = _QUOTE.finditer(message)
+        message = f"{message[: first.start()]}'…'{message[others[-1].end() :] if others else ''}"
+    message = _UNQUOTED_VALUE.sub(r"\1…", message)
+    return _TYPE_OR_NUMBER.sub(lambda it: "…" if it["number"] and not is_in_query(it[0]) else it[0], message)

@@ -9,6 +9,7 @@ from typing import Any
 from t2sql.errors import SetupError
 from t2sql.files import read_yaml
 from t2sql.project import Project, dbt_variable
+from t2sql.warehouse.failures import message_of
 
 _SECRET_KEY = re.compile(r"pass|pwd|secret|token|private_key|api_?key|key_id|connection_string", re.I)
 _SECRET_IN_TEXT = re.compile(
@@ -110,7 +111,7 @@ def _render_with_dbt(project: Project, data: dict[str, Any]) -> dict[str, Any]:
     try:
         return dict(ProfileRenderer({}).render_data(data))
     except Exception as error:  # Jinja lets any exception through.
-        detail = " ".join(_scrub(str(getattr(error, "msg", error)), data).split()).rstrip(".")
+        detail = " ".join(_scrub(message_of(error), data).split()).rstrip(".")
         advice = "Set the variable or mend the profile; `dbt debug` checks it."
         raise SetupError(f"Cannot render {project.profiles_file}: {detail}. {advice}") from None
 

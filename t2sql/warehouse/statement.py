@@ -42,11 +42,9 @@ def with_limit(sql: str, rows: int, dialect: str) -> str | None:
     plain = [TokenType.LIMIT, TokenType.NUMBER, TokenType.OFFSET, TokenType.NUMBER]
     if kinds[first:] not in (plain, plain[:2]) or not (own := outer[first + 1]).text.isdigit():
         return None
-    return (
-        sql
-        if len(own.text) < 20 and int(own.text) <= rows
-        else f"{sql[: own.start]}{rows}{sql[own.end + 1 :]}"
-    )
+    if float(own.text) <= rows:  # int() refuses very long numbers.
+        return sql
+    return f"{sql[: own.start]}{rows}{sql[own.end + 1 :]}"
 
 
 def capped(sql: str, rows: int, dialect: str) -> str:

@@ -115,11 +115,15 @@ def test_errors_have_a_kind_and_suggest_no_other_column(site, sql, failure, said
     assert "labels" not in stop.reason
 
 
-def test_an_error_does_not_quote_the_data(site):
+@pytest.mark.parametrize(
+    "value",
+    ["cast(labels as integer)", "cast('a '' ' || labels as integer)", "cast(987654321 * id as smallint)"],
+)
+def test_an_error_does_not_quote_the_data(site, value):
     if site.name == "spark":
         pytest.skip("dbt turns off ANSI mode, so a bad cast gives NULL")
-    stop = stop_of(site.warehouse().run, "select cast(labels as integer) from main.items")
-    assert (stop.failure, "hidden" in stop.reason) == ("syntax", False)
+    stop = stop_of(site.warehouse().run, f"select {value} from main.items where id = 2")
+    assert (stop.failure, "hidden" in stop.reason, "1975308642" in stop.reason) == ("syntax", False, False)
 
 
 @pytest.mark.parametrize(

@@ -166,6 +166,11 @@ def test_an_error_in_mid_stream_is_reported(duckdb_site):
     assert (stop.failure, "Conversion Error" in stop.reason, "x9" in stop.reason) == ("syntax", True, False)
 
 
+@pytest.mark.parametrize("call", ["strptime(labels, '%Y')", "regexp_matches(label, '(' || labels)"])
+def test_an_error_does_not_show_an_unquoted_cell(duckdb_site, call):
+    assert "hidden" not in stop_of(duckdb_site.warehouse().run, f"select {call} from items").reason
+
+
 def test_default_limits_allow_a_hundred_million_rows(duckdb_site):
     estimate = duckdb_site.warehouse().estimate(
         "select sum(range) from range(100000000) join items on id = range"

@@ -1,6 +1,8 @@
 import pytest
 
-from tests.warehouse.servers import as_admin, free_port, stop_of, warehouse_for
+import t2sql
+from tests.conftest import write_files
+from tests.warehouse.servers import as_admin, free_port, project_for, stop_of, warehouse_for
 
 pytestmark = pytest.mark.usefixtures("postgres_site")
 
@@ -51,3 +53,13 @@ def test_an_unreachable_server_is_reported_without_the_password(postgres, tmp_pa
         stop = stop_of(warehouse_for(tmp_path, output).run, "select 1")
         assert (stop.failure, "dbt debug" in stop.reason) == ("warehouse", True)
         assert postgres["password"] not in stop.reason
+
+
+def test_what_one_login_saw_is_not_served_to_another(postgres, tmp_path, monkeypatch):
+    as_admin(postgres, "create role guest login")
+    write_files(tmp_path, {"models/items.sql": "select 1 as id"})
+    root = project_for(tmp_path, postgres | {"user": "{{ env_var('LOGIN') }}"}).root
+    monkeypatch.setenv("LOGIN", "admin")
+    assert t2sql.load(root).current().values.count("select count(*) from main.items") == 5
+    monkeypatch.setenv("LOGIN", "guest")
+    assert t2sql.load(root).current().values.count("select count(*) from main.items") is None

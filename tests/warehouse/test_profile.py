@@ -85,6 +85,7 @@ def test_only_the_chosen_target_is_rendered(project, monkeypatch):
         ("sample: {target: dev, outputs: {dev: &it {type: duckdb, settings: *it}}}", "Cannot render"),
         (f"sample: {{target: dev, outputs: {{dev: {{type: duckdb, token: '{SECRET}{{{{'}}}}}}", "render"),
         (f"sample: {{target: dev, outputs: {{dev: {{password: '{SECRET}", "not valid YAML"),
+        (f"sample:\n  password: !{SECRET}\n", "not valid YAML.*line 2"),
     ],
 )
 def test_a_bad_profile_gets_its_cause_and_no_secret(project, text, said):

@@ -6,7 +6,7 @@ from typing import Any
 
 from t2sql.warehouse.budget import take_rows
 from t2sql.warehouse.engines.base import Engine, Table
-from t2sql.warehouse.failures import Fault, fault_by_text
+from t2sql.warehouse.failures import Fault, fault_by_text, message_of
 from t2sql.warehouse.plugin import build_adapter, load_credentials, load_plugin
 from t2sql.warehouse.results import Estimate
 from t2sql.warehouse.statement import text_literal, with_limit
@@ -70,7 +70,7 @@ class AnyAdapter(Engine):
             self._adapter.connections.cancel(self._connection)
 
     def diagnose(self, error: Exception) -> tuple[Fault, str]:
-        message = str(getattr(error, "msg", error))
+        message = message_of(error)
         return fault_by_text(message, _FAULTS), message
 
     def _apply_limits(self, credentials: Any) -> None:

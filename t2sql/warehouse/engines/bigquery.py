@@ -7,7 +7,7 @@ from typing import Any
 from t2sql.errors import Stop
 from t2sql.warehouse.engines.adapter import AnyAdapter
 from t2sql.warehouse.engines.base import Table
-from t2sql.warehouse.failures import NOT_A_QUERY, Fault, causes
+from t2sql.warehouse.failures import NOT_A_QUERY, Fault, causes, message_of
 from t2sql.warehouse.results import Estimate
 
 _TIB = 2**40
@@ -59,7 +59,7 @@ class BigQuery(AnyAdapter):
     def diagnose(self, error: Exception) -> tuple[Fault, str]:
         faults = (fault for cause in causes(error) for fault in getattr(cause, "errors", None) or ())
         reported: dict[str, str] = next(faults, {})
-        message = reported.get("message") or str(getattr(error, "msg", error))
+        message = reported.get("message") or message_of(error)
         if "Unrecognized name" in message or "not found inside" in message:
             return "unknown_name", message
         if "Job timed out" in message:

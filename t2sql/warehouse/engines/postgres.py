@@ -7,7 +7,7 @@ from typing import Any
 
 from t2sql.warehouse.engines.adapter import AnyAdapter
 from t2sql.warehouse.engines.base import Table
-from t2sql.warehouse.failures import Fault, causes
+from t2sql.warehouse.failures import Fault, causes, message_of
 from t2sql.warehouse.results import Estimate
 from t2sql.warehouse.statement import capped, text_literal
 
@@ -35,8 +35,8 @@ class Postgres(AnyAdapter):
 
     def estimate(self, sql: str) -> Estimate:
         with self._read_only():  # Planning runs immutable functions.
-            [[[explained]]] = self._all(f"explain (format json, verbose) {sql}")
-            nodes = list(_walk(explained["Plan"]))
+            [[plans]] = self._all(f"explain (format json, verbose) {sql}")
+            nodes = list(_walk(plans[0]["Plan"]))
             scans = [node for node in nodes if "Relation Name" in node]
             scan_bytes = self._scan_bytes(scans)
         return Estimate(
@@ -69,7 +69,7 @@ class Postgres(AnyAdapter):
     def diagnose(self, error: Exception) -> tuple[Fault, str]:
         failed = next((cause for cause in causes(error) if getattr(cause, "pgcode", None)), None)
         if failed is None:
-            return "unreachable" if self._handle.closed else "syntax", str(getattr(error, "msg", error))
+            return "unreachable" if self._handle.closed else "syntax", message_of(error)
         code, message = failed.pgcode, failed.diag.message_primary  # type: ignore[attr-defined]
         if code == "42P01" and "FROM-clause" in message:  # A bad alias shares the code of a missing table.
             return "unknown_name", message

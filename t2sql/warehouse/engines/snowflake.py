@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from t2sql.warehouse.engines.adapter import AnyAdapter
 from t2sql.warehouse.engines.base import Table
-from t2sql.warehouse.failures import Fault, fault_by_text
+from t2sql.warehouse.failures import Fault, fault_by_text, message_of
 from t2sql.warehouse.results import Estimate
 from t2sql.warehouse.statement import with_limit
 
@@ -49,5 +49,5 @@ class Snowflake(AnyAdapter):
         self._handle.cursor().execute(f"select system$cancel_all_queries({self._handle.session_id})")
 
     def diagnose(self, error: Exception) -> tuple[Fault, str]:
-        message = str(getattr(error, "msg", error))
+        message = message_of(error)
         return fault_by_text(message, _FAULTS), message

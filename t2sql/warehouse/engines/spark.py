@@ -9,7 +9,7 @@ from uuid import uuid4
 from t2sql.settings.limits import parse_size
 from t2sql.warehouse.engines.adapter import AnyAdapter
 from t2sql.warehouse.engines.base import Table
-from t2sql.warehouse.failures import Fault, fault_by_text
+from t2sql.warehouse.failures import Fault, fault_by_text, message_of
 from t2sql.warehouse.results import Estimate
 from t2sql.warehouse.statement import capped
 
@@ -79,8 +79,7 @@ class Spark(AnyAdapter):
             self._handle.cancel()
 
     def diagnose(self, error: Exception) -> tuple[Fault, str]:
-        message = str(getattr(error, "msg", error))
-        message = re.sub(r"(?s)^\s*An error occurred while calling \S+\s*: ", "", message)
+        message = re.sub(r"(?s)^\s*An error occurred while calling \S+\s*: ", "", message_of(error))
         # The plan that follows a message lists every column, hidden ones too.
         return fault_by_text(message, _FAULTS), re.split(r"; line \d+ pos|;\n", message)[0]
 

@@ -8,6 +8,7 @@ from typing import Any
 from uuid import uuid4
 
 from t2sql.errors import Stop
+from t2sql.files import cache_dir
 from t2sql.settings.limits import Limits
 from t2sql.warehouse.deferred import defer_package
 from t2sql.warehouse.engines.duckdb.files import (
@@ -30,7 +31,7 @@ _LOCKED = re.compile(
 
 class Database:
     """Starting DuckDB takes 18 ms, and attaching a file 2 ms. So where the profile allows it, the
-    file is attached to an empty database, which stays between questions while the file is free.
+    file is attached to an empty database. Between questions that stays open, and the file is detached.
     """
 
     def __init__(self, target: Target, limits: Limits) -> None:
@@ -46,7 +47,7 @@ class Database:
             _limit_memory(handle.cursor(), target, limits)
             self.unapplied = restrict_files(handle.cursor(), target)
         self._environment.creds.settings = None  # `handle` applies them from here on.
-        self._state = self._current_state()
+        self._version, self._folder = data_version(target), Path.cwd()
 
     def handle(self) -> Any:
         handle = self._environment.handle()
@@ -74,13 +75,10 @@ class Database:
             with self._closed_on_error():
                 self._require_file()
                 self._attach()
-                if self._state[0] and self._state == self._current_state():
+                if self._version and self._version == data_version(target) and self._folder == Path.cwd():
                     return True
         self._environment.close()
         return False
-
-    def _current_state(self) -> tuple[str | None, Path]:
-        return data_version(self._target), Path.cwd()
 
     def _require_file(self) -> None:
         if is_local(self._path) and not Path(self._path).exists():
@@ -152,16 +150,13 @@ def _read_only_attachment(target: Target, attachment: dict[str, Any]) -> dict[st
 
 def _limit_memory(cursor: Any, target: Target, limits: Limits) -> None:
     """A setting that the profile makes itself stands."""
-    cache = target.project.cache.folder
-    assert cache
     wanted = {
         "memory_limit": f"{limits.max_memory_bytes}B",
         # The default is beside the file, where other readers would use the same names.
-        "temp_directory": str(cache.parent / f"spill-{uuid4().hex}"),
+        "temp_directory": str(cache_dir() / f"spill-{uuid4().hex}"),
         "max_temp_directory_size": f"{4 * limits.max_memory_bytes}B",
         "global python_enable_replacements": "false",
     }
     own = {*(target.options.get("settings") or {}), *(target.options.get("config_options") or {})}
     own |= _MEMORY_SETTINGS if own & _MEMORY_SETTINGS else set()
-    cache.parent.mkdir(parents=True, exist_ok=True)
     cursor.execute("; ".join(f"set {key} = {text_literal(wanted[key])}" for key in wanted if key not in own))

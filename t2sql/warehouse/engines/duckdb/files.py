@@ -52,11 +52,12 @@ def is_local(path: str) -> bool:
 def data_version(target: Target) -> str | None:
     """Known once the database has been opened in its present state, and if all its data is local."""
     stamps = _database_stamps(target)
-    patterns = target.project.cache.load(_SLOT, stamps) if stamps else None
-    if patterns is None or not all(map(is_local, inlined := _inlined_patterns(target.inlined))):
+    in_views = target.project.cache.load(_SLOT, stamps) if stamps else None
+    inlined = _inlined_patterns(target.inlined)
+    if in_views is None or not all(map(is_local, inlined)):
         return None
-    patterns += inlined
-    return digest(stamps, [(path, file_stamp(Path(path))) for path in _matches(target, patterns)])
+    files = _matches(target, [*in_views, *inlined])
+    return digest(stamps, [(path, file_stamp(Path(path))) for path in files])
 
 
 def restrict_files(cursor: Any, target: Target) -> tuple[str, ...]:
@@ -65,7 +66,7 @@ def restrict_files(cursor: Any, target: Target) -> tuple[str, ...]:
         return ()
     patterns = [*_view_patterns(cursor, target), *_inlined_patterns(target.inlined)]
     local = [pattern for pattern in patterns if is_local(pattern)]
-    _refuse_namesakes(target, local)
+    _refuse_ambiguous_paths(target, local)
     if _needs_outside(target):
         return (
             "File and network access stay on, because the profile's remote catalogs or plugins need them.",
@@ -127,7 +128,7 @@ def _matches(target: Target, patterns: list[str]) -> list[str]:
     return sorted(map(str, found))
 
 
-def _refuse_namesakes(target: Target, patterns: list[str]) -> None:
+def _refuse_ambiguous_paths(target: Target, patterns: list[str]) -> None:
     """DuckDB tries the current folder first, and would answer from the wrong file."""
     root = target.project.root
     for pattern in patterns:

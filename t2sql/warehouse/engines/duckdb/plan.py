@@ -4,7 +4,7 @@ import json
 import math
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from t2sql.warehouse.results import Estimate
 
@@ -25,6 +25,14 @@ _PASS_ON = {"CTE", "CTE_SCAN", "FILTER", "ORDER_BY", "PROJECTION", "STREAMING_WI
 _EQUALITY_JOINS = {"HASH_JOIN", "LEFT_DELIM_JOIN", "RIGHT_DELIM_JOIN"}
 
 
+class _Table(NamedTuple):
+    rows: int  # before any filter
+    widths: dict[str, int]  # by column
+
+
+_UNKNOWN = _Table(0, {})
+
+
 def estimate_query(cursor: Any, sql: str, unapplied: tuple[str, ...]) -> Estimate:
     nodes = [node for root in _explain(cursor, sql) for node in _walk(root)]
     _count_rows(nodes)
@@ -36,7 +44,7 @@ def estimate_query(cursor: Any, sql: str, unapplied: tuple[str, ...]) -> Estimat
         return Estimate(join_rows=join_rows, unapplied=(*unapplied, note))
     names = {scan["extra_info"].get("Table") for scan in scans} - {None}
     tables = {name: _describe(cursor, name) for name in names}
-    scan_bytes = sum(_bytes(scan, *tables.get(scan["extra_info"].get("Table"), (0, {}))) for scan in scans)
+    scan_bytes = sum(_bytes(scan, tables.get(scan["extra_info"].get("Table"), _UNKNOWN)) for scan in scans)
     return Estimate(scan_bytes, sum(scan["rows"] for scan in scans), join_rows, unapplied=unapplied)
 
 
@@ -89,26 +97,26 @@ def _rows(node: Node) -> int:
     return stated
 
 
-def _describe(cursor: Any, table: str) -> tuple[int, dict[str, int]]:
-    """A table's rows before any filter, and the width of each column."""
+def _describe(cursor: Any, table: str) -> _Table:
     try:
         [root] = _explain(cursor, f"select * from {table}")
         columns = cursor.execute(f"select * from {table} limit 0").description
     except Exception:  # The plan may spell the name without its schema or its quotes.
-        return 0, {}
+        return _UNKNOWN
     widths = {
         name: _WIDTH_OF.get(re.split(r"[ (]", str(kind).lower())[0], _WIDE) for name, kind, *_ in columns
     }
-    return _stated_rows(root) or 0, widths
+    return _Table(_stated_rows(root) or 0, widths)
 
 
-def _bytes(scan: Node, table_rows: int, widths: dict[str, int]) -> int:
+def _bytes(scan: Node, table: _Table) -> int:
     """A filter reads its columns for every row; the other columns are read for the rows that pass."""
-    info = scan["extra_info"]
+    info, widths = scan["extra_info"], table.widths
     words = set(re.findall(r"\w+", str(info.get("Filters", ""))))
     filtered = {name for name in widths if words.issuperset(re.findall(r"\w+", name))}
     projections = info.get("Projections") or []
     projected = {projections} if isinstance(projections, str) else set(projections)
     rows: int = scan["rows"]
     width = sum(widths.get(name, _WIDE) for name in projected - filtered)
-    return max(table_rows, rows) * sum(widths[name] for name in filtered) + rows * width or rows
+    size = max(table.rows, rows) * sum(widths[name] for name in filtered) + rows * width
+    return size or rows  # `count(*)` reads no column.
