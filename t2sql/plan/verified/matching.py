@@ -8,7 +8,7 @@ from datetime import date
 from decimal import Decimal
 from itertools import pairwise, product
 from math import prod
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from t2sql.answer import Language
 from t2sql.plan.lexicon import lexicon_of
@@ -32,6 +32,14 @@ class Candidate:
     given: dict[str, Filling]  # without the defaults
 
 
+class _Reading(NamedTuple):
+    """The question, read in one language."""
+
+    sentence: Sentence
+    reader: Reader
+    content_keys: set[str]
+
+
 @dataclass
 class Matcher:
     """For one question. A phrasing is compared in its own language."""
@@ -40,7 +48,7 @@ class Matcher:
     values: ValueIndex
     question: str
     today: date
-    _sentences: dict[Language, tuple[Sentence, Reader, set[str]]] = field(default_factory=dict)
+    _readings: dict[Language, _Reading] = field(default_factory=dict)
     _fillings: dict[object, list[Filling]] = field(default_factory=dict)
 
     def candidates(self, phrasings: list[Phrasing]) -> list[Candidate]:
@@ -50,8 +58,8 @@ class Matcher:
 
     def overlap(self, phrasing: Phrasing) -> float:
         """The share of the phrasing's terms and other content words that the question has."""
-        keys = self._read(phrasing.language)[2]
-        words = [unit for unit in phrasing.wording.units if unit.tag in ("term", "word")]
+        keys = self._read(phrasing.language).content_keys
+        words = [unit for unit in phrasing.wording.units if unit.is_content]
         return sum(not unit.keys.isdisjoint(keys) for unit in words) / len(words) if words else 1
 
     def fillings(self, phrasing: Phrasing, name: str) -> list[Filling]:
@@ -59,7 +67,7 @@ class Matcher:
         parameter = verified.entry.parameters[name]
         key = phrasing.language, parameter.type, parameter.column
         if key not in self._fillings:
-            self._fillings[key] = list(self._spans(self._read(phrasing.language)[0], verified, name))
+            self._fillings[key] = list(self._spans(self._read(phrasing.language).sentence, verified, name))
         scaled = (
             _scaled(each, phrasing.scales.get(name, Decimal(1)), parameter) for each in self._fillings[key]
         )
@@ -96,12 +104,12 @@ class Matcher:
         visible = self.values.catalog.models.get(model)
         return sentence.values(self.values, model, column) if visible and visible.field(column) else iter(())
 
-    def _read(self, language: Language) -> tuple[Sentence, Reader, set[str]]:
-        if language not in self._sentences:
+    def _read(self, language: Language) -> _Reading:
+        if language not in self._readings:
             sentence = Sentence.of(self.question, self.today, language)
             reader = Reader(lexicon_of(self.values.catalog), self.today, language)
-            self._sentences[language] = sentence, reader, reader.content_keys(sentence.tokens)
-        return self._sentences[language]
+            self._readings[language] = _Reading(sentence, reader, reader.content_keys(sentence.tokens))
+        return self._readings[language]
 
 
 def _scaled(filling: Filling, scale: Decimal, parameter: Parameter) -> Filling:

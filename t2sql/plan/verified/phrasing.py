@@ -6,13 +6,15 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import dropwhile, takewhile
 
 from t2sql.answer import Language
-from t2sql.plan.forms import is_participle, is_plural
+from t2sql.plan.forms import has_word, is_participle, is_plural, name_words
 from t2sql.plan.tokens import normalize
 from t2sql.plan.verified.entry import SLOT, Parameter
+from t2sql.plan.verified.paraphrase import meaningful
 from t2sql.plan.verified.slots import Filling, Sentence
-from t2sql.plan.verified.wording import Reader, Unit, meaningful
+from t2sql.plan.verified.wording import Reader, Unit
 
 # What the confidence is multiplied by. Any other difference is no match at all.
 SMALL_WORDS = 0.98  # for all of them together
@@ -24,6 +26,7 @@ _PROBE = 7  # stands in a slot while the phrasing is read
 # With any other unit there is a clause, and where a period or value stands says what it applies to.
 _PLAIN = {"term", "word", "rank", "by", "function", "count", "unit", "every", "in", "number"}
 _PLAIN |= {"n", "period", "value"}
+_JUDGING = ({"rank:best"}, {"rank:worst"})
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class Wording:
     written: tuple[str, ...]
     units: tuple[Unit, ...]
     has_clause: bool
+    says_all: bool
 
     @classmethod
     def of(cls, parts: Iterable[Unit], language: Language, directed: bool) -> Wording:
@@ -41,7 +45,7 @@ class Wording:
         has_clause = any(unit.tag not in _PLAIN or is_participle(unit.text) for unit in units)
         has_clause |= any(unit.tag in ("that", "who") for unit in parts[1:-2])
         written = tuple(_as_written(unit) for unit in parts if unit.tag != "stop")
-        return cls(written, tuple(units), has_clause)
+        return cls(written, tuple(units), has_clause, any(unit.tag == "all" for unit in parts))
 
 
 @dataclass(frozen=True)
@@ -87,37 +91,45 @@ class Phrasing:
             return 1.0
         free = self._movable(asked, parameters)
         ours, theirs = (_fixed(wording.units, free) for wording in (self.wording, asked))
-        if len(ours) != len(theirs) or not all(a.keys & b.keys for a, b in zip(ours, theirs, strict=True)):
+        if len(ours) != len(theirs) or not all(map(Unit.agrees_with, ours, theirs)):
             return 0.0
-        given, offered = _slots(asked.units), _slots(self.wording.units)
-        if any(given[name].keys != offered[name].keys for name in given.keys() & offered.keys()):
-            return 0.0
-        if any(unit.keys != {f"slot:{name}"} for name, unit in given.items() if name not in offered):
-            return 0.0
-        if _one_for_many(ours, theirs) and not any(unit.tag in ("n", "number") for unit in asked.units):
+        if not self._slots_agree(asked, parameters) or _ranks_differently(ours, theirs, asked):
             return 0.0
         reworded = sum(
             a.text != b.text and not a.parameter and a.tag != "currency"
             for a, b in zip(ours, theirs, strict=True)
         )
-        shared = given.keys() & offered.keys()
-        places = [_places(wording.units, shared) for wording in (self.wording, asked)]
-        defaulted = len(offered.keys() - shared)
-        return SMALL_WORDS * OTHER_WORD**reworded * MOVED ** (places[0] != places[1]) * DEFAULTED**defaulted
+        given, offered = _slots(asked.units).keys(), _slots(self.wording.units).keys()
+        moved = _places(self.wording.units, given & offered) != _places(asked.units, given & offered)
+        return SMALL_WORDS * OTHER_WORD**reworded * MOVED**moved * DEFAULTED ** len(offered - given)
+
+    def _slots_agree(self, asked: Wording, parameters: Mapping[str, Parameter]) -> bool:
+        given, offered = _slots(asked.units), _slots(self.wording.units)
+        for name, parameter in parameters.items():
+            if name in given:
+                # The keys hold what follows a number, such as a percent sign.
+                if given[name].keys != (offered[name].keys if name in offered else {f"slot:{name}"}):
+                    return False
+                is_placed = parameter.type == "value" and name in offered
+                if is_placed and _noun_phrase(asked.units, name) != _noun_phrase(self.wording.units, name):
+                    return False
+            elif parameter.type == "n" and asked.says_all and not self.wording.says_all:
+                return False  # The default would cut the list.
+        return True
 
     def _movable(self, asked: Wording, parameters: Mapping[str, Parameter]) -> set[str]:
-        """The parameters that may stand elsewhere, or be left out."""
+        """The parameters that may stand elsewhere, or be left out. Two of one kind could be confused."""
         kinds = Counter((parameter.type, parameter.column) for parameter in parameters.values())
         alone = {name: p.type for name, p in parameters.items() if kinds[p.type, p.column] == 1}
-        both = (*self.wording.units, *asked.units)
         unranked = _unranked(self.wording.units) | _unranked(asked.units)
         if not self.wording.has_clause:
             unranked &= _slots(asked.units).keys()
         free = {name for name, kind in alone.items() if kind == "n" and name not in unranked}
         if not self.wording.has_clause and not asked.has_clause:
+            both = (*self.wording.units, *asked.units)
             has_period = any(unit.tag == "period" and not unit.parameter for unit in both)
-            movable = ["period"] * (not has_period) + ["value"] * (not self.directed)
-            free |= {name for name, kind in alone.items() if kind in movable}
+            movable = {"period": not has_period, "value": not self.directed}
+            free |= {name for name, kind in alone.items() if movable.get(kind)}
         return free
 
 
@@ -159,7 +171,25 @@ def _places(units: Iterable[Unit], names: set[str]) -> list[str]:
     return [unit.parameter for unit in units if unit.tag != "currency" and unit.parameter in ("", *names)]
 
 
-def _one_for_many(ours: list[Unit], theirs: list[Unit]) -> bool:
-    """ "The best shop" is not "the best shops"."""
-    ranked = [at + 1 for at, unit in enumerate(ours[:-1]) if unit.tag in ("rank", "scale")]
-    return any(is_plural(ours[at].text) != is_plural(theirs[at].text) for at in ranked)
+def _noun_phrase(units: Iterable[Unit], name: str) -> int:
+    """Which one the slot is in. "Shops in X of brands" is not "shops of brands in X"."""
+    return sum(unit.tag == "in" for unit in takewhile(lambda unit: unit.parameter != name, units))
+
+
+def _ranks_differently(ours: list[Unit], theirs: list[Unit], asked: Wording) -> bool:
+    """`ours` and `theirs` agree unit by unit."""
+    has_count = any(unit.tag in ("n", "number") for unit in asked.units)
+    for at, rank in enumerate(ours):
+        if rank.tag not in ("rank", "scale"):
+            continue
+        pairs = list(zip(ours[at + 1 :], theirs[at + 1 :], strict=True))
+        # "The best shop" is not "the best shops".
+        ranked = takewhile(lambda pair: pair[0].is_content, pairs)
+        if not has_count and any(is_plural(a.text) != is_plural(b.text) for a, b in ranked):
+            return True
+        # "Best by sales" is "top by sales", but "best by delay" is not "top by delay".
+        measure = [unit.text for pair in dropwhile(lambda pair: pair[0].tag != "by", pairs) for unit in pair]
+        one_judges = (rank.keys in _JUDGING) != (theirs[at].keys in _JUDGING)
+        if one_judges and measure and not has_word(name_words(" ".join(measure)), "merits"):
+            return True
+    return False

@@ -9,11 +9,11 @@ from decimal import Decimal
 from typing import TYPE_CHECKING
 
 from t2sql.answer import Language
+from t2sql.plan.countries import countries_in
 from t2sql.plan.language import detect_language, vocabulary
 from t2sql.plan.numbers import number_at
 from t2sql.plan.periods import YEARS, written
 from t2sql.plan.tokens import Token, normalize, tokenize
-from t2sql.plan.value_tags import countries_in
 from t2sql.plan.verified.entry import Parameter
 from t2sql.plan.verified.template import Bound
 from t2sql.plan.verified.wording import periods_in

@@ -1,14 +1,14 @@
-"""A wording as a row of units, in which paraphrases agree and nothing that carries meaning is lost."""
+"""Reading a wording as a row of units: periods, numbers, the project's terms, operators and other words."""
 
 import tomllib
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import date
 from functools import cache
 from pathlib import Path
 
 from t2sql.answer import Language
-from t2sql.plan.forms import is_participle, singular, term_key, verb_stem
+from t2sql.plan.forms import is_plural, term_key, verb_stem
 from t2sql.plan.language import detect_language, vocabulary
 from t2sql.plan.lexicon import Lexicon
 from t2sql.plan.numbers import number_at
@@ -19,22 +19,9 @@ _LONGEST_TERM = 16
 _OWN_NAME = 0.1  # A costlier sense of a term is the planner's guess, not a name or a synonym.
 # The phrases of each of these operators mean the same. Any other operator is matched by its own words.
 _INTERCHANGEABLE = {
-    *(
-        "count",
-        "function",
-        "compare",
-        "bound",
-        "rank",
-        "not",
-        "by",
-        "unit",
-        "every",
-        "offset",
-        "sort",
-        "scale",
-    ),
-    *("direction", "versus", "order", "now", "distinct", "spend", "text", "ask", "list", "much", "mark"),
-    *("filler", "show", "ending", "currency"),
+    *("count", "function", "compare", "bound", "rank", "not", "by", "unit", "every", "offset", "sort"),
+    *("scale", "direction", "versus", "order", "now", "distinct", "spend", "text", "ask", "list", "much"),
+    "show",
 }
 _SAME_MARK = {"for": "in", "of": "in", "among": "in", "have": "with"}
 _SAME_KEY = {
@@ -48,13 +35,21 @@ _SAME_KEY = {
 
 @dataclass(frozen=True)
 class Unit:
-    """Two units agree if they share a key."""
+    """A word or phrase. Its `keys` are the things that it can mean."""
 
     tag: str  # term, word, period, number, the type of a slot, or the grammar's tag
     keys: frozenset[str]
     text: str
     joined: bool = False  # no space parts it from the unit before
     parameter: str = ""  # if it is a slot
+    role: str = ""  # subject, object, active or passive, where a Korean particle says so
+
+    def agrees_with(self, other: "Unit") -> bool:
+        return bool(self.keys & other.keys) and (self.role == other.role or not (self.role and other.role))
+
+    @property
+    def is_content(self) -> bool:
+        return self.tag in ("term", "word")
 
     @property
     def stem(self) -> str:
@@ -116,8 +111,8 @@ class Reader:
                 yield end, f"term:{sorted(sense[:4] for sense in senses if sense.cost == lowest)}"
 
     def _grammar(self, tokens: list[Token], at: int) -> Iterator[tuple[int, str, tuple[str, ...]]]:
-        if len(tokens[at].text) > 1 and tokens[at].text.isupper() and _has_lower_case(tokens):
-            return  # US, IT, OR
+        if _is_code(tokens, at):
+            return
         own = list(own_words(self.language).at(tokens, at))
         yield from ((end, "word", ()) for end, kind in own if kind == "literal")
         yield from ((end, "neutral", ()) for end, kind in own if kind in ("neutral", "request"))
@@ -134,19 +129,6 @@ class Reader:
                 yield end, tag, (f"word:{term_key([token.key for token in tokens[at:end]])}",)
             elif tag in _INTERCHANGEABLE:
                 yield end, "who" if key == "ask:who" else tag, _SAME_KEY.get(key, (key,))
-
-
-def meaningful(units: Sequence[Unit], language: Language, *, directed: bool) -> list[Unit]:
-    """Without the words that change no reading. Where the data is `directed`, "in X" is not "from X"."""
-    head_final = vocabulary(language).head_final
-    kept = [unit for unit in units if unit.tag not in ("neutral", "stop", "comma")]
-    kept = _without_particles(kept) if head_final else _without_auxiliaries(kept)
-    kept = _without_prepositions(kept, language, directed)
-    for rewrite in (_bound_as_comparison, _superlative_as_ranking, _count_after_rank):
-        kept = rewrite(kept)
-    if head_final:
-        kept = [u for u, after in _with_next(kept) if not ("by:by" in u.keys and after.tag == "rank")]
-    return kept
 
 
 def periods_in(tokens: list[Token], today: date, language: Language) -> Iterator[tuple[int, PeriodPhrase]]:
@@ -175,123 +157,17 @@ def own_words(language: Language) -> Phrases[str]:
     return Phrases.of({kind: text.split("|") for kind, text in table.items()})
 
 
-_NOTHING = Unit("", frozenset(), "")
-_OPENING = ("filler", "show", "list", "be", "do", "a", "all")
-_PARTICLES = ("ending", "be", "topic", "object", "that")
-
-
 def _unit(tokens: list[Token], at: int, end: int, tag: str, *keys: str) -> Unit:
     text = ("" if tokens[at].kind == "syllable" else " ").join(token.key for token in tokens[at:end])
-    spelled = [f"word:{term_key(words_of(text)) or text}"] if tag in ("term", "word") else []
+    spelling = text if tokens[at].kind == "quoted" else term_key(words_of(text)) or text
+    spelled = [f"word:{spelling}"] if tag in ("term", "word") else []
     return Unit(tag, frozenset((*keys, *spelled)), text, tokens[at].joined)
 
 
-def _with_next(units: Sequence[Unit]) -> Iterator[tuple[Unit, Unit]]:
-    return zip(units, [*units[1:], _NOTHING], strict=False)
-
-
-def _has_lower_case(tokens: list[Token]) -> bool:
-    return any(token.text != token.text.upper() for token in tokens)
-
-
-def _only_asks(unit: Unit) -> bool:
-    return bool(unit.keys & {"ask:what", "ask:which"})
-
-
-def _without_auxiliaries(units: list[Unit]) -> list[Unit]:
-    kept: list[Unit] = []
-    verb_follows = False  # after "did" or "not", `order` may be the verb that `ordered` is
-    for at, (unit, after) in enumerate(_with_next(units)):
-        is_before_verb = after.tag in ("term", "word") and is_participle(after.text)
-        if not kept:
-            asks_who = unit.tag == "who" and after.tag == "be"
-            dropped = unit.tag in _OPENING or asks_who or _only_asks(unit)
-            dropped |= unit.tag == "much" and after.tag == "term"
-        else:
-            # "Who referred" is not "who were referred", unless a "by" says so.
-            marks_passive = is_before_verb and [each.text for each in units[at + 2 : at + 3]] != ["by"]
-            dropped = unit.tag in ("a", "do", "that", "who") or (unit.tag == "be" and not marks_passive)
-            dropped |= unit.tag == "with" and (
-                after.tag == "not" or (is_before_verb and unit.text[:2] == "ha")
-            )
-        verb_follows |= unit.tag in ("do", "not")
-        if unit.tag in ("term", "word") and not unit.text.endswith("ing") and unit.text.isalpha():
-            unit = (
-                replace(unit, keys=unit.keys | {unit.stem})
-                if verb_follows or is_participle(unit.text)
-                else unit
-            )
-        kept += [unit] * (not dropped)
-    return kept
-
-
-def _without_particles(units: list[Unit]) -> list[Unit]:
-    """A particle ends a word. The same syllable elsewhere is part of a name."""
-    kept: list[Unit] = []
-    ends_word = True
-    for unit in reversed(units):
-        is_particle = unit.tag in _PARTICLES and unit.joined and ends_word
-        closes = not kept and (unit.tag in ("filler", "show", "list", "who") or _only_asks(unit))
-        if not (is_particle or closes):
-            kept.append(replace(unit, keys=frozenset({unit.text})) if unit.tag in _PARTICLES else unit)
-        ends_word = not unit.joined or is_particle or closes or (ends_word and unit.tag == "in")
-    return kept[::-1]
-
-
-def _without_prepositions(units: list[Unit], language: Language, directed: bool) -> list[Unit]:
-    """Those that only attach a period or a value: "in 2024", "over the last 30 days", "from X"."""
-    words = vocabulary(language)
-    recent = {
-        singular(word) for kind in ("last", "past") for word in words.phrases("calendar", "words", kind)
-    }
-    units = [
-        Unit("recent", frozenset({"recent"}), "")
-        if after.tag == "days" and singular(unit.text) in recent
-        else unit
-        for unit, after in _with_next(units)
-    ]
-
-    def attaches(unit: Unit, to: Unit) -> bool:
-        if to.tag == "value":
-            return not directed and unit.tag in ("in", "from")
-        spans = (
-            "before_period" in own_words(language).meanings.get((unit.text,), ()) and not to.text.isdigit()
-        )
-        return to.tag in ("period", "recent", *["days"] * words.head_final) and (unit.tag == "in" or spans)
-
-    ordered = units[::-1] if words.head_final else units
-    kept = [unit for unit, neighbour in _with_next(ordered) if not attaches(unit, neighbour)]
-    return kept[::-1] if words.head_final else kept
-
-
-def _bound_as_comparison(units: list[Unit]) -> list[Unit]:
-    """ "5 or more" is "at least 5"."""
-    units = list(units)
-    for at in range(1, len(units)):
-        if units[at].tag == "bound" and units[at - 1].tag in ("number", "threshold", "n", "days"):
-            units[at - 1 : at + 1] = units[at], units[at - 1]
-    return units
-
-
-def _superlative_as_ranking(units: list[Unit]) -> list[Unit]:
-    """ "5 shops with the most sales" is "top 5 shops by sales"."""
-    start = int(bool(units) and units[0].tag in ("n", "number"))
-    tags = [unit.tag for unit in units[start : start + 4]]
-    if tags in (["term", "with", "rank", "term"], ["term", "with", "rank", "word"]):
-        by = Unit("by", frozenset({"by:by"}), "")
-        return [units[start + 2], *units[: start + 1], by, *units[start + 3 :]]
-    return units
-
-
-def _count_after_rank(units: list[Unit]) -> list[Unit]:
-    """ "5 best shops" and "상위 매장 5곳" are "top 5 shops"."""
-    units = list(units)
-    for at, unit in enumerate(units):
-        if unit.tag in ("n", "number"):
-            if not at and units[1:2] and units[1].tag == "rank":
-                units[:2] = units[1], unit
-                break
-            if at == len(units) - 1 and [each.tag for each in units[-3:-1]] == ["rank", "term"]:
-                units[-2:] = unit, units[-2]
-                break
-    return units
+def _is_code(tokens: list[Token], at: int) -> bool:
+    """Capitals that only look like a small word: US, IT, OR, and the A of "plan A"."""
+    token, after = tokens[at], tokens[at + 1 : at + 2]
+    if token.key == "a" and (not after or is_plural(after[0].key)):
+        return True
+    is_marked = token.text.isupper() and (len(token.text) > 1 or (token.text == "A" and token.start > 0))
+    return is_marked and any(each.text != each.text.upper() for each in tokens)

@@ -233,3 +233,34 @@ def test_a_hidden_entry_is_neither_matched_nor_an_example(verified):
     assert verified.examples(question)[0][0] == "Top 10 customers by revenue in last year"
     assert verified.match(question, TODAY, ["top"]) is None
     assert not [text for text, _ in verified.examples(question, ["top"]) if text.startswith("Top")]
+
+
+@pytest.mark.parametrize(
+    ("phrasing", "same", "other"),
+    [
+        ("hero products in {c}", "hero products from Japan", "hero products made in Japan"),
+        ("margin in {c}", "What margin did we make in Japan?", "margin we owe in Japan"),
+        ("suppliers who paid", "suppliers that have paid", "suppliers we paid"),
+        ("suppliers who never paid", "suppliers that have never paid", "suppliers who were never paid"),
+        ("claims of clients in {c}", "claims for clients from Japan", "claims in Japan of clients"),
+        ("plan A margin", "the plan A margin", "plan margin"),
+        ("margin for tier", "margin for a tier", "margin for tier a"),
+        ("A customers", "list A customers", "customers"),
+        ("bottom {n} products by claims", "lowest 3 products by claims", "worst 3 products by claims"),
+        ("top {n} suppliers by delay", "highest 3 suppliers by delay", "best 3 suppliers by delay"),
+        ("top {n} heroes", "all top 3 heroes", "all top heroes"),
+        ("best selling heroes", "top selling heroes", "best selling hero"),
+        ("(red or blue) and big items", "the (red or blue) and big items", "red or (blue and big) items"),
+        ("margins over {x}", "margins above 5", "margins over \u20135"),
+        ("margin of 'Basic'", "the margin for 'Basic'", "margin of 'Basics'"),
+        ("직원이 평가한 고객", "직원이 평가했던 고객을 보여줘", "직원을 평가한 고객"),
+        ("추천한 고객", "추천한 고객은?", "추천된 고객"),
+    ],
+)
+def test_a_small_word_that_changes_the_meaning_is_not_passed_over(with_entries, phrasing, same, other):
+    kinds = {"c": COUNTRY, "n": {"type": "n", "default": 5}, "x": "threshold"}
+    used = {name: kind for name, kind in kinds.items() if f"{{{name}}}" in phrasing}
+    sql = "select 1" + "".join(f", {{{{ {name} }}}}" for name in used)
+    verified = with_entries(entry("one", phrasing, sql, **used))[0].current().verified
+    assert verified.match(same, TODAY)
+    assert verified.match(other, TODAY) is None
