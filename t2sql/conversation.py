@@ -14,14 +14,25 @@ from t2sql.workspace import Progress, Workspace
 
 
 def ask(
-    pipeline: Pipeline, question: str, follows: int | None = None, on_stage: Progress = lambda _: None
+    pipeline: Pipeline,
+    question: str,
+    follows: Answer | int | None = None,
+    on_stage: Progress = lambda _: None,
+    *,
+    dry_run: bool = False,
 ) -> Answer:
-    """`follows` is an earlier answer's id. It is read from the log, so a server keeps nothing per client."""
+    """`follows` is an earlier answer, or its id in the log: a server keeps nothing for a client."""
     parts = pipeline.workspace
-    previous = None if follows is None else _answer_of(own_entry(parts, follows))
+    previous = _answer_of(own_entry(parts, follows)) if isinstance(follows, int) else follows
     if parts.settings.model:
-        parts.llm.start_batch()
-    return pipeline.ask(question, previous=previous, on_stage=on_stage)
+        parts.llm.start_batch()  # or a long session would use up the budget of one batch
+    return pipeline.ask(question, previous=previous, dry_run=dry_run, on_stage=on_stage)
+
+
+def can_be_followed(answer: Answer) -> bool:
+    """What is typed after an LLM asks back is the reply to it."""
+    asked_back = answer.status == "clarify" and answer.route == "llm"
+    return asked_back or (answer.ok and not answer.is_overview)
 
 
 def own_entry(parts: Workspace, entry_id: int) -> Entry:

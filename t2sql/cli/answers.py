@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from t2sql.cli.options import FORMAT, Bom
 from t2sql.cli.output import print_json, warn
 from t2sql.text import one_line
 
@@ -17,11 +18,9 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class AnswerOptions:
-    format: Annotated[Literal["terminal", "json", "csv", "markdown"], typer.Option(case_sensitive=False)] = (
-        "terminal"
-    )
+    format: Annotated[Literal["terminal", "json", "csv", "markdown"], FORMAT] = "terminal"
     sql: Annotated[bool, typer.Option("--sql", help="Show the SQL too.")] = False
-    bom: Annotated[bool, typer.Option("--bom", help="Start CSV with a byte order mark, for Excel.")] = False
+    bom: Bom = False
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Check and estimate, but do not run.")] = False
     max_rows: Annotated[int | None, typer.Option(help="The most rows to return.")] = None
     timeout: Annotated[float | None, typer.Option(help="Seconds that a query may take.")] = None
@@ -55,12 +54,21 @@ class AnswerOptions:
         elif self.format == "csv":
             if answer.columns:
                 print(formats.answer_csv(answer, bom=self.bom and first), end="")
-            warnings = [finding.message for finding in answer.findings if finding.severity == "warning"]
-            remarks = [answer.summary] * (answer.status != "answered" or answer.is_overview)
-            remarks += [*answer.choices, *answer.notes]
-            for remark in remarks + warnings + [formats.truncation_notice(answer)] * answer.truncated:
+            for remark in _beside_csv(answer):
                 warn(f"{one_line(answer.question)[:200]}: {remark}" if titled else remark)
         else:
             from t2sql.cli.terminal import answer_text
 
             typer.echo(answer_text(answer, show_sql=self.sql or self.dry_run, titled=titled))
+
+
+def _beside_csv(answer: Answer) -> Iterator[str]:
+    """What the rows alone do not tell."""
+    from t2sql.present.formats import truncation_notice
+
+    if answer.status != "answered" or not answer.rows:
+        yield answer.summary
+    yield from (*answer.choices, *answer.notes)
+    yield from (finding.message for finding in answer.findings if finding.severity == "warning")
+    if answer.truncated:
+        yield truncation_notice(answer)

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from datetime import datetime
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from t2sql.cli.answers import AnswerOptions
-from t2sql.cli.options import Options, with_options
+from t2sql.cli.options import Batch, Options, QuestionOptions, with_options
 from t2sql.cli.output import live_stages, print_json, questions_from, show_stage, with_progress_bar
 from t2sql.text import printable
 
@@ -20,30 +18,25 @@ if TYPE_CHECKING:
 @with_options
 def ask(
     options: Options,
+    asking: QuestionOptions,
     output: AnswerOptions,
     question: Annotated[
         list[str] | None,
         typer.Argument(help='In English or Korean; try "what can I ask?". None opens a prompt.'),
     ] = None,
-    batch: Annotated[Path | None, typer.Option(help="A file with a question on each line.")] = None,
-    today: Annotated[
-        datetime | None, typer.Option(formats=["%Y-%m-%d"], help="The date that periods count from.")
-    ] = None,
-    model: Annotated[str | None, typer.Option(help="A litellm name, for what the planner declines.")] = None,
-    no_cache: Annotated[bool, typer.Option("--no-cache", help="Do not reuse the LLM's replies.")] = False,
+    batch: Batch = None,
     show_prompt: Annotated[
         bool, typer.Option("--show-prompt", help="Print what an LLM would be sent, and send nothing.")
     ] = False,
 ) -> None:
     """Answer a question about the project's data."""
-    flags = {"today": today and today.date(), "model": model, "llm.cache": False if no_cache else None}
+    settings = asking.settings | output.settings
     if not question and batch is None and not show_prompt:
         from t2sql.cli.prompt import converse
 
-        converse(options.pipeline("prompt", output.settings | flags), output)
-        return
+        raise typer.Exit(converse(options.pipeline("prompt", settings), output))
     questions = questions_from(question, batch)
-    pipeline = options.pipeline(settings=output.settings | flags)
+    pipeline = options.pipeline(settings=settings)
     if show_prompt:
         _show_prompts(pipeline, questions, as_json=output.format == "json")
     elif batch:

@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from t2sql.cli.options import Options, with_options
-from t2sql.cli.output import argument_text, print_json, require_file
-from t2sql.errors import SetupError
+from t2sql.cli.options import FORMAT, Options, with_options
+from t2sql.cli.output import argument_text, print_json, require_files
+from t2sql.errors import SetupError, Stop, internal_error
 from t2sql.text import one_line, printable
 
 if TYPE_CHECKING:
     from t2sql.catalog.types import Catalog, Model
     from t2sql.check.sql_files import Checked
 
-Format = Literal["text", "json", "github"]
+Format = Literal["terminal", "json", "github"]
 
 
 @with_options
@@ -37,15 +37,15 @@ def check(
         bool, typer.Option("--probe", help="Ask the warehouse what the tests don't tell.")
     ] = False,
     fix: Annotated[bool, typer.Option("--fix", help="Rewrite each file that has a fix.")] = False,
-    format: Annotated[Format, typer.Option(help="`github` prints workflow annotations.")] = "text",
+    format: Annotated[Format, FORMAT] = "terminal",
 ) -> None:
     """Prove SQL free of double counting, or show how to fix it."""
     from t2sql.check.sql_files import FileChecker
 
     if not files and not select:
         raise SetupError("Give SQL files, - for stdin, or --select with the models to check.")
-    if files and len(files) == 1 and not select:
-        require_file(files[0], "check")
+    if files and not select:
+        require_files(files, "check")
     pipeline = options.pipeline()
     declared = pipeline.workspace
     inputs = _inputs(declared.catalog, declared.project.root, files or [], select or [], exclude or [])
@@ -59,7 +59,7 @@ def check(
         for path, model in inputs:
             try:
                 checked = (models if model or models.model_at(path) else queries).check(path, model, fix=fix)
-            except SetupError as error:
+            except Exception as error:  # One bad input must not cost the others their results.
                 if len(inputs) == 1:
                     raise
                 checked = _unreadable(path, error)
@@ -93,11 +93,12 @@ def _inputs(
     ]
 
 
-def _unreadable(path: Path, error: SetupError) -> Checked:
+def _unreadable(path: Path, error: Exception) -> Checked:
     from t2sql.check.rejection import invalid
     from t2sql.check.sql_files import Checked
 
-    return Checked(path, "", invalid("unreadable", str(error)).report)
+    reason = error if isinstance(error, SetupError | Stop) else internal_error(error)
+    return Checked(path, "", invalid("unreadable", argument_text(str(reason))).report)
 
 
 def _show(checked: Checked, format: Format) -> None:
@@ -119,7 +120,7 @@ def _show(checked: Checked, format: Format) -> None:
             title, _, rest = render_finding(finding, checked.text, file).partition("\n")
             typer.secho(title, fg="red" if finding.severity == "error" else "yellow", bold=True)
             typer.echo(rest + "\n" * bool(rest))
-    if format == "text":
+    if format == "terminal":
         _show_proof_and_fix(checked)
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from t2sql.cli.options import Options, with_options
+from t2sql.cli.options import FORMAT, Options, with_options
 from t2sql.cli.output import print_json, warn
 from t2sql.errors import SetupError, Stop
 from t2sql.text import one_line, printable
@@ -32,7 +32,7 @@ def docs(
         bool, typer.Option("--llm", help="Ask the LLM to describe columns that stay blank.")
     ] = False,
     model: Annotated[str | None, typer.Option(help="A litellm name, for --llm.")] = None,
-    format: Annotated[Literal["text", "json"], typer.Option(help="How to print the changes.")] = "text",
+    format: Annotated[Literal["terminal", "json"], FORMAT] = "terminal",
 ) -> None:
     """Write what t2sql knows into the project's dbt docs. Without --write, it shows the diff."""
     from t2sql.docs.changes import write_all

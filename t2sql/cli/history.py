@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from t2sql.cli.options import Options, with_options
+from t2sql.cli.options import FORMAT, Bom, Options, with_options
 from t2sql.cli.output import print_json, warn
 from t2sql.errors import SetupError
 from t2sql.text import one_line, printable
@@ -51,8 +51,8 @@ def history(
     limit: Annotated[
         int | None, typer.Option(min=1, help=f"Default: {_LISTED} in a terminal, and all in JSON and CSV.")
     ] = None,
-    format: Annotated[Literal["terminal", "json", "csv"], typer.Option(case_sensitive=False)] = "terminal",
-    bom: Annotated[bool, typer.Option("--bom", help="Start CSV with a byte order mark, for Excel.")] = False,
+    format: Annotated[Literal["terminal", "json", "csv"], FORMAT] = "terminal",
+    bom: Bom = False,
 ) -> None:
     """List past questions, newest first, or show how one was answered."""
     # Here --role is a filter, and may name a role that has since been removed.

@@ -1,4 +1,4 @@
-"""The options that every command shares."""
+"""The options that commands share."""
 
 from __future__ import annotations
 
@@ -6,12 +6,14 @@ import functools
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, get_type_hints
 
 import typer
 
-from t2sql.cli.output import progress
+from t2sql.cli.output import argument_text, progress
+from t2sql.errors import SetupError
 
 if TYPE_CHECKING:
     from t2sql.pipeline import Pipeline
@@ -21,12 +23,18 @@ def _option(text: str) -> Any:
     return typer.Option(help=text, show_default=False)
 
 
+FORMAT = typer.Option(case_sensitive=False, help="How to print the results.")
+Bom = Annotated[bool, typer.Option("--bom", help="Start CSV with a byte order mark, for Excel.")]
+Batch = Annotated[Path | None, _option("A file with a question on each line. - is stdin.")]
+Model = Annotated[str | None, _option("A litellm name, for what the planner declines.")]
+
+
 @dataclass(frozen=True)
 class Options:
     project_dir: Annotated[Path | None, _option("The dbt project. Default: found as dbt finds it.")] = None
     profiles_dir: Annotated[Path | None, _option("The folder that holds profiles.yml.")] = None
     target: Annotated[str | None, _option("The profile's target.")] = None
-    target_path: Annotated[str | None, _option("The folder that holds dbt's artifacts.")] = None
+    target_path: Annotated[Path | None, _option("The folder that holds dbt's artifacts.")] = None
     demo: Annotated[bool, typer.Option("--demo", help="Use the bundled example shop.")] = False
     role: Annotated[str | None, _option("A role from t2sql.yml.")] = None
 
@@ -35,16 +43,35 @@ class Options:
         from t2sql.pipeline import Pipeline
         from t2sql.workspace import Workspace
 
+        if self.demo and (self.project_dir or self.profiles_dir or self.target or self.target_path):
+            raise SetupError("--demo uses the bundled example. Leave it out to use a project of your own.")
         workspace = Workspace.open(
             self.project_dir,
             profiles_dir=self.profiles_dir,
             target=self.target,
-            target_path=self.target_path,
+            target_path=str(self.target_path) if self.target_path else None,
             demo=self.demo,
             settings={"role": self.role, **(settings or {})},
             progress=progress,
         )
         return Pipeline(workspace, interface)
+
+
+@dataclass(frozen=True)
+class QuestionOptions:
+    """What `ask` and `verify` share."""
+
+    today: Annotated[
+        datetime | None,
+        typer.Option(formats=["%Y-%m-%d"], metavar="YYYY-MM-DD", help="The date that periods count from."),
+    ] = None
+    model: Model = None
+    no_cache: Annotated[bool, typer.Option("--no-cache", help="Do not reuse the LLM's replies.")] = False
+
+    @property
+    def settings(self) -> dict[str, object]:
+        today = self.today and self.today.date()
+        return {"today": today, "model": self.model, "llm.cache": False if self.no_cache else None}
 
 
 def with_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -61,6 +88,7 @@ def with_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def call(**given: Any) -> None:
+        given = {name: _decoded(value) for name, value in given.items()}
         for name, group in groups.items():
             given[name] = group(**{field: given.pop(field) for field in group.__dataclass_fields__})
         command(**given)
@@ -69,3 +97,10 @@ def with_options(command: Callable[..., None]) -> Callable[..., None]:
     call.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
     call.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
     return call
+
+
+def _decoded(value: object) -> object:
+    """A path keeps its bytes, or it would name another file."""
+    if isinstance(value, list):
+        return [_decoded(each) for each in value]
+    return argument_text(value) if isinstance(value, str) else value

@@ -55,8 +55,13 @@ def with_progress_bar(items: Iterable[T], total: int) -> Iterator[T]:
             show_stage(f"{'█' * filled}{'░' * (24 - filled)} {done}/{total}")
 
 
-def require_file(file: Path, command: str) -> None:
-    """Names the two usual slips: SQL, or a folder, where a file belongs."""
+def require_files(files: list[Path], command: str) -> None:
+    """Names the usual slips: stdin twice, or SQL or a folder in the place of a lone file."""
+    if files.count(Path("-")) > 1:
+        raise SetupError("Stdin can be read only once. Give - once.")
+    file, *others = files
+    if others:
+        return
     if re.match(r"\s*(select|with)\s", str(file), re.IGNORECASE) and file.suffix.lower() != ".sql":
         raise SetupError(f"That is SQL, not a file's name. Pipe it in: echo 'SQL' | t2sql {command} -")
     if file.is_dir():
@@ -65,7 +70,7 @@ def require_file(file: Path, command: str) -> None:
 
 
 def argument_text(argument: str) -> str:
-    """Under a non-UTF-8 locale, Python hands over the bytes of an argument as surrogates."""
+    """Python hands over the bytes of an argument that it cannot decode as surrogates, which JSON refuses."""
     return argument.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
 
 
@@ -76,7 +81,7 @@ def questions_from(words: list[str] | None, batch: Path | None) -> list[str]:
     if bool(words) == (batch is not None):
         raise SetupError("Give a question or --batch FILE, and not both.")
     if batch is None:
-        return [argument_text(" ".join(words or []))]
+        return [" ".join(words or [])]
     lines = [line.strip() for line in read_text(batch).split("\n") if line.strip()]
     if not lines:
         raise SetupError(f"{batch} holds no question. Write one on each line.")

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 
 import typer
 from prompt_toolkit import PromptSession
@@ -13,7 +14,7 @@ from prompt_toolkit.history import InMemoryHistory
 from t2sql.answer import Answer
 from t2sql.cli.answers import AnswerOptions
 from t2sql.cli.output import live_stages, show_stage, warn
-from t2sql.conversation import complete
+from t2sql.conversation import ask, can_be_followed, complete, own_entries
 from t2sql.errors import SetupError
 from t2sql.history.filters import Filter
 from t2sql.pipeline import Pipeline
@@ -22,52 +23,49 @@ from t2sql.text import one_line, printable
 _HINT = 'Follow up with "by ..." or "only ...". Tab completes, /sql shows the last SQL, Ctrl-D leaves.'
 
 
-def converse(pipeline: Pipeline, output: AnswerOptions) -> None:
+def converse(pipeline: Pipeline, output: AnswerOptions) -> int:
+    """Gives the exit code. Only questions that were piped in can make it 1."""
     parts = pipeline.current()
     choices = tuple(parts.planner.samples(5, "en"))
     lines = [f"Ask about {parts.catalog.project}. Type a question, or the number of one of these:"]
     lines += [f"  {number}. {one_line(sample)}" for number, sample in enumerate(choices, 1)]
-    typer.echo("\n".join([*lines, _HINT]), err=True)
+    if sys.stdin.isatty():
+        typer.echo("\n".join([*lines, _HINT]), err=True)
     previous: Answer | None = None
+    all_ok = True
     for line in _lines(pipeline):
         if line == "/sql":
-            typer.echo(printable(previous.sql or "") if previous else "Nothing has been answered yet.")
+            sql = previous and previous.sql
+            typer.echo(printable(sql or "Nothing has been answered yet."), err=output.format != "terminal")
             continue
         numbered = {str(number): choice for number, choice in enumerate(choices, 1)}
         try:
             with live_stages():
-                question = numbered.get(line, line)
-                answer = pipeline.ask(
-                    question, previous=previous, dry_run=output.dry_run, on_stage=show_stage
-                )
-        except KeyboardInterrupt:
-            warn("Cancelled.")
-        except SetupError as error:
-            warn(str(error))
+                answer = ask(pipeline, numbered.get(line, line), previous, show_stage, dry_run=output.dry_run)
+        except (KeyboardInterrupt, SetupError) as error:
+            if not sys.stdin.isatty():
+                raise
+            warn(str(error) or "Cancelled.")
         else:
             output.show(answer)
             choices = answer.choices
-            previous = answer if answer.ok and not answer.is_overview else previous
+            previous = answer if can_be_followed(answer) else previous
+            all_ok &= answer.ok
+    return 0 if all_ok or sys.stdin.isatty() else 1
 
 
 def _lines(pipeline: Pipeline) -> Iterator[str]:
-    read = _editor(pipeline) if sys.stdin.isatty() else input
-    while True:
-        try:
-            line = read().strip()
-        except KeyboardInterrupt:
-            continue
-        except EOFError:
-            return
+    for typed in _typed_lines(pipeline) if sys.stdin.isatty() else sys.stdin:
+        line = typed.strip()
         if line.lower().lstrip("/\\.:") in ("exit", "quit", "q"):
             return
         if line:
             yield line
 
 
-def _editor(pipeline: Pipeline) -> Callable[[], str]:
+def _typed_lines(pipeline: Pipeline) -> Iterator[str]:
     parts = pipeline.workspace
-    earlier = parts.history.entries(Filter(interface="prompt", role=parts.settings.role), limit=500)
+    earlier = parts.history.entries(own_entries(parts, Filter(interface="prompt")), limit=500)
     session: PromptSession[str] = PromptSession(
         "\nt2sql> ",
         history=InMemoryHistory([entry.question for entry in earlier][::-1]),
@@ -75,7 +73,10 @@ def _editor(pipeline: Pipeline) -> Callable[[], str]:
         auto_suggest=AutoSuggestFromHistory(),
         complete_while_typing=False,
     )
-    return session.prompt
+    with suppress(EOFError):
+        while True:
+            with suppress(KeyboardInterrupt):
+                yield session.prompt()
 
 
 class TermCompleter(Completer):

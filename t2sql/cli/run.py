@@ -9,7 +9,7 @@ import typer
 
 from t2sql.cli.answers import AnswerOptions
 from t2sql.cli.options import Options, with_options
-from t2sql.cli.output import require_file
+from t2sql.cli.output import argument_text, require_files
 from t2sql.errors import SetupError
 
 if TYPE_CHECKING:
@@ -26,19 +26,19 @@ def run(
     from t2sql.answer import Answer
     from t2sql.files import read_text
 
-    if len(files) == 1:
-        require_file(files[0], "run")
+    require_files(files, "run")
     pipeline = options.pipeline(settings=output.settings)
 
     def answer(file: Path) -> Answer:
+        name = argument_text(str(file))
         try:
             sql = read_text(file)
         except SetupError as error:
             if len(files) == 1:
                 raise
-            return Answer(str(file), status="error", summary=str(error))
+            return Answer(name, status="error", summary=argument_text(str(error)))
         result = pipeline.run(sql, dry_run=output.dry_run)
-        result.question = str(file)
+        result.question = name
         return result
 
     with pipeline.workspace.warehouse.session():

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from t2sql.cli.options import Options, with_options
+from t2sql.cli.options import FORMAT, Options, with_options
 from t2sql.cli.output import print_json
 from t2sql.text import one_line
 
@@ -22,7 +22,7 @@ def save(
     verified: Annotated[
         bool, typer.Option("--verified", help="Also answer this question with this SQL from now on.")
     ] = False,
-    format: Annotated[Literal["terminal", "json"], typer.Option(case_sensitive=False)] = "terminal",
+    format: Annotated[Literal["terminal", "json"], FORMAT] = "terminal",
 ) -> None:
     """Keep an answer as a canned question, for `t2sql verify`."""
     from t2sql.verify.save import logged_answer, save_question

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import asdict
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from t2sql.cli.options import Options, with_options
+from t2sql.cli.options import FORMAT, Batch, Options, with_options
 from t2sql.cli.output import print_json, questions_from, warn
 from t2sql.text import one_line
 
@@ -21,26 +20,28 @@ if TYPE_CHECKING:
 def search(
     options: Options,
     question: Annotated[list[str] | None, typer.Argument(help="In English or Korean.")] = None,
-    batch: Annotated[Path | None, typer.Option(help="A file with a question on each line.")] = None,
+    batch: Batch = None,
     limit: Annotated[int, typer.Option(min=1, help="The most models to rank. Bridges come on top.")] = 10,
-    format: Annotated[Literal["terminal", "json"], typer.Option(case_sensitive=False)] = "terminal",
+    format: Annotated[Literal["terminal", "json"], FORMAT] = "terminal",
 ) -> None:
     """Find the models, columns, metrics and values that a question is about."""
     from t2sql.llm.values import search_with_values
 
     questions = questions_from(question, batch)
     parts = options.pipeline().current()
-    unreached = ["The warehouse could not be read, so only declared columns are searched."]
-    for note in unreached if parts.observed is None else parts.build_notes:
-        warn(note)
+    if parts.observed is None:
+        warn("The warehouse could not be read, so only declared columns are searched.")
+    elif parts.build_notes:
+        warn("\n".join(parts.build_notes))
     with parts.warehouse.session():
         for position, text in enumerate(questions):
             found = search_with_values(parts.search, parts.values, text, limit)
             if format == "json":
                 print_json(_data(text, found))
-            else:
-                title = [""] * bool(position) + [typer.style(one_line(text), bold=True)] * bool(batch)
-                typer.echo("\n".join(title + _lines(found, parts.access.visible)))
+                continue
+            if batch:
+                typer.secho(("\n" if position else "") + one_line(text), bold=True)
+            typer.echo("\n".join(_lines(found, parts.access.visible)))
 
 
 def _data(question: str, found: Found) -> dict[str, Any]:

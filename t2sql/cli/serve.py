@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from t2sql.cli.extras import needs_extra
-from t2sql.cli.options import Options, with_options
+from t2sql.cli.options import Model, Options, with_options
 
 
 @with_options
@@ -13,7 +13,7 @@ def serve(
     options: Options,
     port: Annotated[int, typer.Option(min=0, max=65535, help="On 127.0.0.1. 0 takes any free one.")] = 8765,
     browser: Annotated[bool, typer.Option("--open/--no-open", help="Open it in a browser.")] = False,
-    model: Annotated[str | None, typer.Option(help="A litellm name, for what the planner declines.")] = None,
+    model: Model = None,
 ) -> None:
     """Serve a local web console: ask, browse the catalog, read the history, run the checks."""
     with needs_extra("web"):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from t2sql.cli.history import LogOptions
-from t2sql.cli.options import Options, with_options
+from t2sql.cli.options import FORMAT, Options, with_options
 from t2sql.cli.output import print_json, warn
 from t2sql.errors import SetupError
 from t2sql.text import one_line
@@ -25,7 +25,7 @@ def stats(
     options: Options,
     chosen: LogOptions,
     top: Annotated[int, typer.Option(min=0, help="How many groups of unanswered questions to show.")] = 10,
-    format: Annotated[Literal["terminal", "json", "csv"], typer.Option(case_sensitive=False)] = "terminal",
+    format: Annotated[Literal["terminal", "json", "csv"], FORMAT] = "terminal",
 ) -> None:
     """Sum up the history by domain, and say what would mend the unanswered questions."""
     workspace = replace(options, role=None).pipeline().workspace

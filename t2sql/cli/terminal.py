@@ -71,9 +71,9 @@ def _footnotes(answer: Answer) -> list[str]:
     if answer.ok and estimate and estimate.scan_bytes is not None and (answer.dry_run or estimate.price_usd):
         price = f", about ${estimate.price_usd:,.4f}" if estimate.price_usd is not None else ""
         lines.append(f"Estimated scan: {format_size(estimate.scan_bytes)}{price}.")
-    if usage := answer.usage if answer.usage.llm_calls else None:
+    usage = answer.usage
+    if usage.llm_calls:
         cost = "price unknown" if usage.cost_usd is None else f"${usage.cost_usd:.4f}"
-        lines.append(
-            f"LLM: {usage.llm_calls} calls, {usage.input_tokens + usage.output_tokens:,} tokens, {cost}."
-        )
+        calls = "1 call" if usage.llm_calls == 1 else f"{usage.llm_calls} calls"
+        lines.append(f"LLM: {calls}, {usage.input_tokens + usage.output_tokens:,} tokens, {cost}.")
     return lines

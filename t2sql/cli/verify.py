@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 
 import typer
 
-from t2sql.cli.options import Options, with_options
+from t2sql.cli.options import FORMAT, Options, QuestionOptions, with_options
 from t2sql.cli.output import warn, with_progress_bar
 from t2sql.errors import SetupError
 
@@ -25,12 +24,11 @@ _SUFFIXES = {".json": "document", ".xml": "junit", ".md": "markdown"}
 @with_options
 def verify(
     options: Options,
+    asking: QuestionOptions,
     files: Annotated[
         list[Path] | None, typer.Argument(help="Question files. Default: the project's.")
     ] = None,
-    format: Annotated[
-        Literal["terminal", "json", "markdown", "junit"], typer.Option(case_sensitive=False)
-    ] = ("terminal"),
+    format: Annotated[Literal["terminal", "json", "markdown", "junit"], FORMAT] = "terminal",
     report: Annotated[
         list[Path] | None, typer.Option(help="Also write a .json, .xml (JUnit) or .md file. Repeatable.")
     ] = None,
@@ -48,11 +46,6 @@ def verify(
         float | None,
         typer.Option(min=0, max=1, help="Fail under this share of correct answers, such as 0.9."),
     ] = None,
-    today: Annotated[
-        datetime | None, typer.Option(formats=["%Y-%m-%d"], help="The date for questions that pin none.")
-    ] = None,
-    model: Annotated[str | None, typer.Option(help="A litellm name, for what the planner declines.")] = None,
-    no_cache: Annotated[bool, typer.Option("--no-cache", help="Do not reuse the LLM's replies.")] = False,
     ablate: Annotated[bool, typer.Option("--ablate", help="Compare four set-ups of the LLM route.")] = False,
 ) -> None:
     """Answer the canned questions afresh, and grade each by its result."""
@@ -65,8 +58,7 @@ def verify(
         raise SetupError(
             "--ablate only measures. Leave out --state, --min-accuracy and the baseline options."
         )
-    flags = {"today": today and today.date(), "model": model, "llm.cache": False if no_cache else None}
-    pipeline = options.pipeline("verify", dict(flags))
+    pipeline = options.pipeline("verify", asking.settings)
     job = Job(files or (), only or (), state, baseline, update_baseline, min_accuracy)
     raise typer.Exit((_ablate if ablate else _grade)(pipeline, job, format, reports))
 

@@ -41,7 +41,7 @@ async def ask(pipeline: ThePipeline, asked: Question) -> Response:
     def work(emit: Emit) -> None:
         question = storable(asked.question)
         answer = conversation.ask(pipeline, question, asked.follows, lambda stage: emit({"stage": stage}))
-        emit({"answer": answer_view(answer)})
+        emit({"answer": answer_view(answer) | {"can_be_followed": conversation.can_be_followed(answer)}})
 
     return streamed(work)
 

@@ -8,13 +8,15 @@ from decimal import Decimal
 
 import pytest
 
+from t2sql.check.checker import Checker
 from t2sql.plan.planner import Planner
-from tests.conftest import TODAY
+from tests.conftest import TODAY, write_files
 
 DOUBLE_COUNT = """select sum(o.order_total) from {{ ref('orders') }} o
 join {{ ref('order_items') }} i on i.order_id = o.order_id where o.order_id in (1, 2)"""
 AWKWARD = """select 12345678901234567890.12::decimal(30, 2) as big, 7 as n, '007' as n,
 date '2024-03-31' as d, null as nothing, 'nan'::double as nan, [1, 2] as list, -5 as negative"""
+ASCII = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
 HOSTILE = "select '=1+1' as a, '<script>|[bold]' as b, chr(27) || '[2J' as \"@c\""
 
 
@@ -108,18 +110,28 @@ def test_a_batch_answers_in_order(ask, tmp_path):
 
 
 def test_the_prompt_takes_follow_ups(ask, monkeypatch):
-    monkeypatch.setattr(sys, "stdin", io.StringIO("1\nrevenue in 2024\nnonsense words\nby channel\nexit\n"))
-    sample, whole, refused, split = ask("--format", "json").json
-    assert (sample["status"], refused["status"]) == ("answered", "refused")
+    monkeypatch.setattr(
+        sys, "stdin", io.StringIO("1\nrevenue in 2024\nnonsense words\nby channel\n/sql\nexit\n")
+    )
+    outcome = ask("--format", "json")
+    sample, whole, refused, split = outcome.json
+    assert (outcome.code, sample["status"], refused["status"]) == (1, "answered", "refused")
+    assert split["sql"] in outcome.err
     assert sum(row[1] for row in split["rows"]) == pytest.approx(whole["rows"][0][0])
 
 
-def test_korean_under_an_ascii_locale(shop):
-    variables = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
-    done, imported = process("ask", "국가별 매출", "--project-dir", shop, "--format", "json", env=variables)
+@pytest.mark.parametrize(("words", "piped"), [(["국가별 매출"], ""), ([], "\ufeff국가별 매출\r\n")])
+def test_korean_under_an_ascii_locale(shop, words, piped):
+    done, imported = process("ask", *words, "--project-dir", shop, "--format", "json", env=ASCII, input=piped)
     answer = json.loads(done.stdout)
     assert (answer["question"], answer["status"]) == ("국가별 매출", "answered")
     assert not imported & {"litellm", "fastapi", "mcp"}
+
+
+def test_a_korean_file_name_under_an_ascii_locale(shop, tmp_path):
+    (tmp_path / "매출.sql").write_text("select 1")
+    done, _ = process("check", "매출.sql", "--project-dir", shop, env=ASCII, cwd=tmp_path)
+    assert done.stdout.startswith("매출.sql: safe")
 
 
 def test_help_imports_nothing_heavy():
@@ -132,6 +144,16 @@ def test_bad_set_up_exits_2(cli, tmp_path):
     outcome = cli("ask", "revenue", "--project-dir", tmp_path)
     assert (outcome.code, outcome.out) == (2, "")
     assert "No dbt_project.yml" in outcome.err
+
+
+def test_a_fault_on_one_file_does_not_cost_the_others(cli, shop, tmp_path, monkeypatch):
+    check = Checker.check
+    monkeypatch.setattr(Checker, "check", lambda it, sql, **more: check(it, {"select 1": sql}[sql], **more))
+    write_files(tmp_path, {"a.sql": "select 2", "b.sql": "select 1"})
+    both = cli("check", tmp_path / "a.sql", tmp_path / "b.sql", "--project-dir", shop, "--format", "json")
+    assert (both.code, [each["verdict"] for each in both.json]) == (1, ["invalid", "safe"])
+    alone = cli("check", tmp_path / "a.sql", "--project-dir", shop)
+    assert (alone.code, "T2SQL_DEBUG" in alone.err) == (1, True)
 
 
 def test_a_fault_on_one_question_does_not_cost_the_others(ask, tmp_path, monkeypatch):

@@ -37,6 +37,9 @@ def test_a_question_needs_no_quotes(cli, shop, command):
     ("arguments", "advice"),
     [
         (["revenue by month"], "t2sql ask 'revenue by month'"),
+        (["--demo", "ask", "revenue"], "t2sql ask --demo revenue"),
+        (["ask", "revenue", "--demo", "--project-dir", "."], "Leave it out"),
+        (["run", "-", "-"], "only once"),
         (["run", "select 1"], "| t2sql run -"),
         (["check", "WITH a as (select 1) " + "x" * 300], "| t2sql check -"),
         (["check", "."], "--select"),

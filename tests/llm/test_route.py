@@ -1,8 +1,11 @@
 """When the LLM is asked at all, from the command line."""
 
+import io
 import os
+import signal
 import subprocess
 import sys
+import threading
 
 import pytest
 
@@ -45,6 +48,29 @@ def test_forbidden_and_write_requests_never_reach_it(ask, question):
     with Endpoint("select 1") as endpoint:
         assert ask(endpoint, question).json[0]["status"] in ("blocked", "refused")
     assert endpoint.requests == []
+
+
+def test_ctrl_c_ends_a_batch_that_is_waiting_for_the_model(shop):
+    asked = threading.Event()
+    command = [sys.executable, "-c", "from t2sql.cli import main; main()", "ask", "--project-dir", shop]
+    with Endpoint(lambda _: asked.set() or Reply("select 1", delay=120)) as endpoint:
+        options = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        with subprocess.Popen(
+            [*command, "--batch", "-"], env=os.environ | endpoint.environment, **options
+        ) as process:
+            process.stdin.write(ODD)
+            process.stdin.close()
+            assert asked.wait(120)
+            process.send_signal(signal.SIGINT)
+            assert (process.wait(30), "Traceback" in process.stderr.read()) == (130, False)
+
+
+def test_piped_questions_each_get_a_budget_and_may_answer_the_model(ask, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.StringIO(f"{ODD}\nthe blorp one\n"))
+    monkeypatch.setenv("T2SQL_LLM_MAX_BATCH_TOKENS", "50000")
+    with Endpoint(Reply('{"clarify": "Blorp or blip?"}', tokens=(49_000, 1)), "select 1") as endpoint:
+        assert [each["status"] for each in ask(endpoint, "--no-cache").json] == ["clarify", "answered"]
+    assert "You asked: Blorp or blip?" in endpoint.last_message
 
 
 def test_a_batch_keeps_its_order_and_resumes_from_the_cache(ask, tmp_path):

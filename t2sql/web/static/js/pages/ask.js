@@ -123,9 +123,7 @@ function ask(question) {
 function showAnswer(turn, answer, current) {
   if (!turn.parentNode) return;
   for (const earlier of thread.querySelectorAll(".follow-ups")) earlier.hidden ||= succeeded(answer);
-  // What is typed after an LLM asks back is the reply to it.
-  if (succeeded(answer) || (answer.status === "clarify" && answer.route === "llm"))
-    current.follows = answer.id;
+  if (answer.can_be_followed) current.follows = answer.id;
   fill(announcer, answer.summary);
   fill(
     turn,
