@@ -87,6 +87,7 @@ class Answer:
     outputs: tuple[Output, ...] = ()  # empty for free SQL
     rows: list[tuple[Any, ...]] = field(default_factory=list)
     truncated: bool = False
+    tied: bool = False  # the query's own limit left out a row that ties with the last one
     attempts: tuple[Attempt, ...] = ()
     usage: Usage = field(default_factory=Usage)
     id: int | None = None  # in the history

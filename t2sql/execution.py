@@ -16,6 +16,7 @@ from t2sql.workspace import Progress, Workspace
 
 if TYPE_CHECKING:
     from t2sql.check.report import Report
+    from t2sql.query.types import Compiled, Query
 
 _STOPS: dict[str, tuple[StopStatus, Failure]] = {
     "unsafe": ("blocked", "grain"),
@@ -46,11 +47,17 @@ class Execution:
         answer.parameters, answer.notes = plan.parameters, plan.notes
         try:
             with self.workspace.warehouse.session():
-                sql = self._compile(plan, answer)
+                compiled = self._compile(plan.query, answer) if plan.query else None
+                sql = compiled.sql if compiled else plan.sql or ""
                 # Only a person's own comment may allow a finding.
                 runnable = self._check(sql, answer, allow_comments=plan.route != "llm" and not plan.query)
-                self._run(runnable, answer)
+                if self.dry_run:
+                    self._estimate(runnable, answer)
+                    return answer
+                self._run(runnable, compiled, answer)
                 self._check_result(sql, answer)
+                if compiled:
+                    self._note_ties(compiled, answer)
                 self._summarize(answer)
         except Stop as stop:
             answer.stop(stop)
@@ -71,16 +78,12 @@ class Execution:
         finally:
             self.seconds[name] = self.seconds.get(name, 0.0) + time.perf_counter() - started
 
-    def _compile(self, plan: Plan, answer: Answer) -> str:
-        if plan.query is None:
-            return plan.sql or ""
-        from t2sql.query.reading import describe
-
+    def _compile(self, query: Query, answer: Answer) -> Compiled:
         with self.stage("compile"):
-            compiled = self.workspace.compiler.compile(plan.query, self.today, self.language)
-            answer.reading = describe(plan.query, self.workspace.access.visible, self.language)
-        answer.outputs, answer.notes = compiled.outputs, answer.notes + compiled.notes
-        return compiled.sql
+            compiled = self.workspace.compiler.compile(query, self.today, self.language)
+        answer.reading, answer.outputs = compiled.reading, compiled.outputs
+        answer.notes += compiled.notes
+        return compiled
 
     def _check(self, sql: str, answer: Answer, *, allow_comments: bool) -> str:
         with self.stage("check"):
@@ -97,16 +100,40 @@ class Execution:
             raise _stop_for(report)
         return report.sql
 
-    def _run(self, sql: str, answer: Answer) -> None:
-        warehouse, advice = self.workspace.warehouse, self._cheaper_filter(answer.models)
+    def _admitted(self, sql: str) -> str:
+        """Checks a further query of our own, whose findings are no part of the answer."""
+        return self._check(sql, Answer(sql), allow_comments=False)
+
+    def _estimate(self, sql: str, answer: Answer) -> None:
         with self.stage("run"):
-            if self.dry_run:
-                answer.estimate = warehouse.estimate(sql, advice)
-            else:
-                result = warehouse.run(sql, advice=advice)
-                answer.columns, answer.rows = result.columns, result.rows
-                answer.truncated, answer.estimate = result.truncated, result.estimate
+            answer.estimate = self.workspace.warehouse.estimate(sql, self._cheaper_filter(answer.models))
         answer.notes += answer.estimate.unapplied
+        answer.summary = "Checked and estimated, not run."
+
+    def _run(self, sql: str, compiled: Compiled | None, answer: Answer) -> None:
+        """A top N runs as its lookahead, so that one scan also shows a tie at the cut."""
+        warehouse, top = self.workspace.warehouse, compiled.lookahead if compiled else None
+        if top and top.limit > warehouse.limits.max_rows:
+            top = None  # The row cap cuts first.
+        sql, max_rows = (self._admitted(top.sql), top.limit + 1) if top else (sql, None)
+        with self.stage("run"):
+            result = warehouse.run(sql, max_rows, self._cheaper_filter(answer.models))
+        answer.columns, answer.rows, answer.truncated = result.columns, result.rows, result.truncated
+        if top:
+            answer.columns, answer.tied = result.columns[: top.width], top.ends_in_tie(result.rows)
+            answer.rows = [row[: top.width] for row in result.rows[: top.limit]]
+        answer.estimate = result.estimate
+        answer.notes += result.estimate.unapplied
+
+    def _note_ties(self, compiled: Compiled, answer: Answer) -> None:
+        from t2sql.query.wording import Wording
+
+        say = Wording(self.language).say
+        if answer.tied:
+            answer.notes += (say("note.tie"),)
+        for query in compiled.inner_limits:
+            if (inner := self.attempt(Plan(None, query))).tied:
+                answer.notes += (say("note.inner_tie", query=inner.reading),)
 
     def _check_result(self, sql: str, answer: Answer) -> None:
         """The proof rests on tests, which the data may have broken since they last ran."""
@@ -117,9 +144,6 @@ class Execution:
             raise Stop("blocked", "grain", finding.message)
 
     def _summarize(self, answer: Answer) -> None:
-        if self.dry_run:
-            answer.summary = "Checked and estimated, not run."
-            return
         from t2sql.present.summary import summarize
 
         with self.stage("summary"):
@@ -133,7 +157,7 @@ class Execution:
         from t2sql.query.empty import explain_empty
 
         def run(sql: str) -> list[tuple[Any, ...]]:
-            return self.workspace.probe(self._check(sql, Answer(sql), allow_comments=False))
+            return self.workspace.probe(self._admitted(sql))
 
         return explain_empty(answer.query, self.workspace.compiler, self.today, run, self.language)
 

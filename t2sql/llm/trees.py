@@ -70,7 +70,7 @@ def _shape_of_query(query: Query) -> Shape:
                 values += node.values
             case Period():
                 values += filter(None, (node.start, node.end))
-            case Threshold():
+            case Threshold() if not isinstance(node.value, Query):
                 values.append(node.value)
     limits = [node.limit for node in nodes_of(query) if isinstance(node, Query) and node.limit is not None]
     return Shape(json.dumps(query_to_json(query), ensure_ascii=False), tuple(map(str, values)), tuple(limits))

@@ -9,7 +9,7 @@ from t2sql.present.tables import csv_text, markdown_code, markdown_table, markdo
 _AS_THEY_ARE = (
     *("question", "status", "route", "summary", "reading", "sql", "columns", "truncated", "notes", "failure"),
     *("choices", "missing", "confidence", "source", "parameters", "verdict", "fix", "proof", "models"),
-    *("estimate", "dry_run", "query", "outputs", "attempts", "usage", "language", "id"),
+    *("estimate", "dry_run", "query", "outputs", "attempts", "usage", "language", "id", "tied"),
 )
 
 

@@ -22,6 +22,7 @@ from t2sql.query.types import (
     MetricRef,
     Period,
     Query,
+    Threshold,
 )
 from t2sql.query.walk import fields_of, leaves, measures_of, parts_of
 
@@ -86,9 +87,7 @@ def empty_groups_model(
     """ "Fewer than 3" is true of groups with no rows too. Gives the model that has them all, with the
     groups and the conditions as seen from there."""
     catalog = draft.graph.catalog
-    if not query.having or not all(
-        is_count(test.measure, catalog) and _HOLDS[test.op](0, test.value) for test in query.having
-    ):
+    if not query.having or not all(is_count(t.measure, catalog) and _zero_may_meet(t) for t in query.having):
         return None
     fields = [group.field for group in query.groups if group.field and not (group.grain or group.part)]
     vias = {field.via for field in fields}
@@ -120,6 +119,12 @@ def empty_groups_model(
     )
     groups = tuple(dict.fromkeys(Group(replace(field, via=())) for field in fields))
     return models[0], groups, where
+
+
+def _zero_may_meet(test: Threshold) -> bool:
+    if isinstance(test.value, Query):  # Its number is not known yet. The SQL applies the test anyway.
+        return test.op != ">"
+    return bool(_HOLDS[test.op](0, test.value))
 
 
 def _note_borrowed_time(draft: Draft, query: Query, parts: list[Measure]) -> None:

@@ -45,6 +45,7 @@ _WEEKDAY = {
     **dict.fromkeys(("trino", "athena"), "DAY_OF_WEEK(x)"),
     **dict.fromkeys(("tsql", "fabric"), "DATEDIFF(DAY, '1900-01-01', x) % 7 + 1"),
 }
+_SECONDS = {"hour": 3600, "minute": 60}
 _EXACT_MEDIAN = {"duckdb", "postgres", "redshift", "snowflake", "spark", "databricks", "oracle"}
 
 
@@ -143,6 +144,20 @@ class Sql:
             return self._fill(f"x + INTERVAL '{direction * amount}' {unit}", value)
         return exp.DateAdd(this=value, expression=exp.Literal.number(direction * amount), unit=exp.var(unit))
 
+    def elapsed(self, start: Expr, end: Expr, unit: str) -> Expr:
+        """Calendar days, or else hours or minutes with their fractions."""
+        if unit == "day":
+            start, end = as_type(start, "date"), as_type(end, "date")
+            if self.dialect == "postgres":
+                return exp.Paren(this=exp.Sub(this=end, expression=start))
+            return exp.DateDiff(this=end, expression=start, unit=exp.var("DAY"))
+        if self.dialect == "postgres":  # sqlglot would subtract the clock times, which summer time moves.
+            seconds: Expr = exp.Sub(this=exp.TimeToUnix(this=end), expression=exp.TimeToUnix(this=start))
+        else:
+            kind = exp.TimestampDiff if self.dialect in ("bigquery", "mysql") else exp.DateDiff
+            seconds = kind(this=end, expression=start, unit=exp.var("SECOND"))
+        return grouped(divide(seconds, exp.Literal.number(_SECONDS[unit])))
+
     def same(self, left: Expr, right: Expr, *, same_type: bool) -> Expr:
         """Equal, or both NULL."""
         if self.dialect == "postgres" and same_type:
@@ -188,7 +203,7 @@ def day_key(select: exp.Select, key: Expr) -> Expr:
 
 def divide(left: Expr, right: Expr) -> Expr:
     """True division, and NULL for a zero divisor."""
-    divisor = exp.Nullif(this=right, expression=exp.Literal.number(0))
+    divisor = right if right.is_number else exp.Nullif(this=right, expression=exp.Literal.number(0))
     return exp.Div(this=as_type(left, "double"), expression=divisor, typed=True)
 
 

@@ -34,9 +34,9 @@ class Joined:
     keys: dict[Group, Expr]
     resolve: Callable[[Expr], Expr]  # for an expression over the frames' columns
 
-    def keep(self, test: Expr) -> None:
-        aggregated = self.select.args.get("group") or test.find(exp.AggFunc)
-        (self.select.having if aggregated else self.select.where)(test, copy=False)
+    def keep(self, value: Expr, op: str, bound: Expr) -> None:
+        aggregated = self.select.args.get("group") or value.find(exp.AggFunc)
+        (self.select.having if aggregated else self.select.where)(compare(value, op, bound), copy=False)
 
 
 class Frames:

@@ -126,7 +126,7 @@ class JoinGraph:
         if found is None:
             reason = f"{field.model} has no column named {field.column}."
             raise Stop("refused", "unknown_name", reason, missing=[field.column])
-        return found
+        return Column(f"the time to {found.name}", "double") if field.since else found
 
     def _best_paths(
         self, source: str, target: str, via: tuple[str, ...], children_first: bool

@@ -78,13 +78,12 @@ class Measures:
         return self._grouped(rows.select, frame, keys, values)
 
     def _argument(self, measure: Aggregate, rows: Rows, settled: Settled) -> Expr:
-        if measure.column is None:
+        if (field := measure.field) is None:
             if measure.function != "count":
                 raise Stop(
                     "refused", "unsupported", f"`{measure.function}` needs a column of {measure.model}."
                 )
             return exp.Star()
-        field = Field(measure.model, measure.column)
         value, column = rows.column(field), rows.graph.column(field)
         if measure.function in ("sum", "avg", "median") and column.kind in ("text", "date", "timestamp"):
             reason = f"{measure.model}.{column.name} is {column.data_type}, so it has no {measure.function}."

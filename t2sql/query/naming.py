@@ -11,6 +11,7 @@ from t2sql.query.types import (
     Change,
     Compare,
     Condition,
+    Field,
     Group,
     Measure,
     MetricRef,
@@ -34,11 +35,13 @@ def group_names(group: Group, groups: tuple[Group, ...]) -> list[str]:
     field = group.field
     if not field:
         return [unit or "time"]
+    if field.since:
+        return [_column_name(field)]
     if unit:
         return [unit, f"{field.column}_{unit}"]
     owner = role_name(field.via[-1]) if field.via else without_layer(short_name(field.model))
     longer = field.column if field.column.startswith(owner) else f"{owner}_{field.column}"
-    namesakes = [other for other in groups if other.field and other.field.column == field.column]
+    namesakes = [other for other in groups if other.field and _column_name(other.field) == field.column]
     return [longer] if len(namesakes) > 1 else [field.column]
 
 
@@ -46,7 +49,9 @@ def measure_name(measure: Measure) -> str:
     if isinstance(measure, MetricRef):
         return measure.name + _suffix(measure.where)
     if isinstance(measure, Aggregate):
-        subject = _snake(measure.column or without_layer(short_name(measure.model)))
+        subject = _snake(
+            _column_name(measure.field) if measure.field else without_layer(short_name(measure.model))
+        )
         return _aggregated(measure.function, subject) + _suffix(measure.where)
     if isinstance(measure, Calculation):
         return f"{measure_name(measure.left)}_{_OPERATORS[measure.op]}_{measure_name(measure.right)}"
@@ -57,6 +62,11 @@ def measure_name(measure: Measure) -> str:
         return f"{inner}_{'growth' if measure.relative else 'change'}"
     per = "_".join(group_names(group, ())[0] for group in measure.per)
     return f"{_aggregated(measure.function, inner)}_per_{per}"
+
+
+def _column_name(field: Field) -> str:
+    since = field.since
+    return f"{since.unit}s_from_{since.field.column}_to_{field.column}" if since else field.column
 
 
 def _aggregated(function: str, subject: str) -> str:

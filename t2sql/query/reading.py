@@ -13,6 +13,7 @@ from t2sql.query.types import (
     Change,
     Compare,
     CompareFields,
+    CompareTo,
     Condition,
     Exists,
     Field,
@@ -25,13 +26,9 @@ from t2sql.query.types import (
     Share,
     Threshold,
 )
-from t2sql.query.wording import Wording, sentence_case
+from t2sql.query.wording import Wording
 
 _HANGUL = re.compile("[가-힣]")
-
-
-def describe(query: Query, catalog: Catalog, language: str) -> str:
-    return sentence_case(Reader(catalog, language).query(query))
 
 
 class Reader(Wording):
@@ -91,7 +88,7 @@ class Reader(Wording):
         """With its model, since many models may have a column of its name."""
         column = self._column(field)
         model = re.sub(r"(?<![sui])s$", "", re.sub(r"ies$", "y", self.model(field.model)))
-        own = model.split()[-1] in column
+        own = field.since or model.split()[-1] in column
         return self._by_way_of(column if own else self.say("of", model=model, column=column), field.via)
 
     def group(self, group: Group) -> str:
@@ -120,6 +117,9 @@ class Reader(Wording):
             case CompareFields():
                 left, right = self.field(condition.left), self.field(condition.right)
                 return self.say(f"condition.{condition.op}", field=left, value=right)
+            case CompareTo():
+                field, value = self.field(condition.field), self._bound(condition.query)
+                return self.say(f"condition.{condition.op}", field=field, value=value)
             case Period(field=Field() as field):
                 return self.say("period.field", field=self.field(field), period=self._period(condition))
             case Period():
@@ -140,7 +140,11 @@ class Reader(Wording):
                 )
 
     def threshold(self, test: Threshold) -> str:
-        return self.say(f"condition.{test.op}", field=self.measure(test.measure), value=test.value)
+        value = self._bound(test.value) if isinstance(test.value, Query) else test.value
+        return self.say(f"condition.{test.op}", field=self.measure(test.measure), value=value)
+
+    def _bound(self, query: Query) -> str:
+        return self.say("query.bound" if query.where else "query.overall", query=self.query(query))
 
     def _subject(self, query: Query) -> str:
         if query.rows_of:
@@ -176,9 +180,9 @@ class Reader(Wording):
         ]
 
     def _aggregate(self, measure: Aggregate) -> str:
-        if measure.column is None:
+        if measure.field is None:
             return self.say("measure.rows", model=self.model(measure.model))
-        column = self._column(Field(measure.model, measure.column))
+        column = self._column(measure.field)
         if measure.function == "sum" and "total" in column.split():
             return column
         return self.say(f"measure.{measure.function}", column=column)
@@ -206,7 +210,12 @@ class Reader(Wording):
     def _column(self, field: Field) -> str:
         model = self._catalog.models.get(field.model)
         column = model.field(field.column) if model else None
-        return self._name(field.column, column.synonyms if column else ())
+        name = self._name(field.column, column.synonyms if column else ())
+        if not field.since:
+            return name
+        start = field.since.field
+        origin = self._column(start) if start.model == field.model and not start.via else self.field(start)
+        return self.say(f"elapsed.{field.since.unit}", start=origin, end=name)
 
     def _by_way_of(self, name: str, via: tuple[str, ...]) -> str:
         roles = [role_name(key).replace("_", " ") for key in via]

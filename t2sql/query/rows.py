@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 
 from sqlglot import exp
@@ -15,7 +16,19 @@ from t2sql.query.draft import Draft, Names
 from t2sql.query.graph import Path, Step
 from t2sql.query.periods import Offset
 from t2sql.query.reading import role_name
-from t2sql.query.types import Among, AnyOf, Compare, CompareFields, Condition, Exists, Field, Group, Not
+from t2sql.query.types import (
+    Among,
+    AnyOf,
+    Compare,
+    CompareFields,
+    CompareTo,
+    Condition,
+    Exists,
+    Field,
+    Group,
+    Not,
+    Since,
+)
 from t2sql.query.values import as_time, comparison, within
 from t2sql.query.walk import fields_of
 
@@ -90,12 +103,10 @@ class Rows:
         field = self.resolve(group.field)
         value, column = lookup(field), self.graph.column(field)
         if group.part:
-            return self.sql.part(as_time(value, column), group.part)
+            return self.sql.part(as_time(value, column, group.part), group.part)
         if not group.grain or (group.grain == "day" and column.kind == "date" and not later.get(group)):
             return value
-        if group.grain == "hour" and column.kind == "date":
-            raise Stop("refused", "unsupported", f"{field.model}.{field.column} has no time of day.")
-        value = as_time(value, column)
+        value = as_time(value, column, group.grain)
         for offset in later.get(group, ()):
             value = self.sql.moved(value, offset, 1)
         return self.sql.truncate(value, group.grain)
@@ -167,18 +178,12 @@ class Rows:
         if isinstance(condition, AnyOf):
             return _any_of([self._test(each, lookup) for each in condition.conditions])
         if isinstance(condition, CompareFields):
-            left, right = lookup(condition.left), lookup(condition.right)
-            if condition.op == "!=":
-                return exp.Paren(this=exp.NullSafeNEQ(this=left, expression=right))
-            return compare(left, condition.op, right)
+            return _compared(lookup(condition.left), condition.op, lookup(condition.right))
+        if isinstance(condition, CompareTo):
+            return _compared(lookup(condition.field), condition.op, self.draft.one_number(condition.query))
         field = self.resolve(condition.field)
         if isinstance(condition, Among):
-            select, outputs = self.draft.build(self.draft, condition.query)
-            name = self.draft.define(self.draft.reserve(f"chosen_{outputs[0].name}"), select)
-            chosen = (
-                exp.Select().select(self.sql.ref(outputs[0].name, name)).from_(self.sql.named_table(name))
-            )
-            return exp.In(this=lookup(field), query=exp.Subquery(this=chosen))
+            return exp.In(this=lookup(field), query=self.draft.first_column(condition.query))
         if isinstance(condition, Compare):
             return comparison(self.sql, lookup(field), self.graph.column(field), condition)
         return within(self.sql, lookup(field), self.graph.column(field), condition)
@@ -218,12 +223,26 @@ class Rows:
         return inner._column_at(steps[len(branch) :], field)
 
     def _column_at(self, steps: Steps, field: Field) -> Expr:
+        if field.since:
+            return self._elapsed(steps, replace(field, since=None), field.since)
         column, alias = self.graph.column(field), self._reach(steps)
         value = self.sql.column(column, alias)
         if column.expression and steps:  # A missing parent has NULL there, whatever the expression's ELSE.
             matched = exp.Not(this=is_null(self._key(alias, field.model, steps[-1].pairs[0][1])))
             return exp.Case(ifs=[exp.If(this=matched, true=value)])
         return value
+
+    def _elapsed(self, steps: Steps, end: Field, since: Since) -> Expr:
+        start = since.field
+        path = self.graph.path(end.model, start.model, start.via)
+        if not path.to_one:
+            reason = f"A row of {end.model} has many of {start.model}.{start.column} to count the time from."
+            raise Stop("refused", "unsupported", reason)
+        first, last = (
+            as_time(self._column_at(way, field), self.graph.column(field), since.unit)
+            for field, way in ((start, steps + self._explained(path)), (end, steps))
+        )
+        return self.sql.elapsed(first, last, since.unit)
 
     def _reach(self, steps: Steps, required: bool = False) -> str:
         if steps not in self._joined:
@@ -265,6 +284,13 @@ def _plain(condition: Condition) -> bool:
     if isinstance(condition, AnyOf):
         return all(map(_plain, condition.conditions))
     return not isinstance(condition, Not | Exists)
+
+
+def _compared(left: Expr, op: str, right: Expr) -> Expr:
+    """`!=` keeps the rows in which one side is NULL."""
+    if op == "!=":
+        return exp.Paren(this=exp.NullSafeNEQ(this=left, expression=right))
+    return compare(left, op, right)
 
 
 def _any_of(options: list[Expr]) -> Expr:

@@ -94,7 +94,12 @@ class Settled:
 
 
 def same_column(left: Field | None, right: Field | None) -> bool:
-    if not left or not right or (left.via and right.via and left.via != right.via):
+    if (
+        not left
+        or not right
+        or left.since != right.since
+        or (left.via and right.via and left.via != right.via)
+    ):
         return False
     return (left.model, left.column.lower()) == (right.model, right.column.lower())
 

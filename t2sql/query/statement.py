@@ -7,7 +7,7 @@ from sqlglot import exp
 from t2sql.errors import Stop
 from t2sql.query.completion import completed, empty_groups_model, groups_model
 from t2sql.query.dialect import Expr, compare
-from t2sql.query.draft import Draft, Names
+from t2sql.query.draft import Built, Draft, Names
 from t2sql.query.measures import Measures
 from t2sql.query.naming import group_names, measure_name
 from t2sql.query.rows import Rows
@@ -27,7 +27,13 @@ class _Term:
 _Terms = dict[Group | Measure, _Term]
 
 
-def measure_groups(draft: Draft, asked: Query) -> tuple[exp.Select, list[Output]]:
+@dataclass(frozen=True)
+class _Sorting:
+    ranking: list[Order]  # what the query sorts by
+    tiebreak: list[Order]  # so that every run gives the same rows in the same order
+
+
+def measure_groups(draft: Draft, asked: Query) -> Built:
     query, catalog = completed(draft, asked), draft.graph.catalog
     groups = tuple(dict.fromkeys(map(_shown, query.groups)))
     scope, measures = Scope(groups, query.where), Measures(draft, groups)
@@ -42,7 +48,8 @@ def measure_groups(draft: Draft, asked: Query) -> tuple[exp.Select, list[Output]
     inline = not query.limit_per and not (query.having and set(values) - set(query.measures))
     joined, names = measures.frames.join(inline=inline), measures.frames.names
     for test in query.having:
-        joined.keep(compare(joined.resolve(values[test.measure]), test.op, number(test.value)))
+        bound = draft.one_number(test.value) if isinstance(test.value, Query) else number(test.value)
+        joined.keep(joined.resolve(values[test.measure]), test.op, bound)
 
     terms: _Terms = {}
     for group in groups:
@@ -72,14 +79,10 @@ def measure_groups(draft: Draft, asked: Query) -> tuple[exp.Select, list[Output]
         )
         for (name, _), value in measures.metrics.dates.items()
     ]
-    ranking = [*(Order(g) for g in groups if g.grain or g.part), *(Order(m, True) for m in list(values)[:1])]
-    if query.limit is not None and values:  # "The top 3" of periods are the largest, not the first.
-        ranking = ranking[-1:]
-    ties = [Order(group) for group in sorted(groups, key=_hidden(query).__contains__)]
-    return _finish(draft, joined.select, query, terms, dates, (ranking, ties) if groups else ([], []))
+    return _finish(draft, joined.select, query, terms, dates, _group_sorting(query, groups))
 
 
-def list_rows(draft: Draft, query: Query) -> tuple[exp.Select, list[Output]]:
+def list_rows(draft: Draft, query: Query) -> Built:
     assert query.rows_of
     model = draft.graph.model(query.rows_of)
     fields = query.columns or tuple(Field(model.name, name) for name in model.columns)
@@ -99,8 +102,8 @@ def list_rows(draft: Draft, query: Query) -> tuple[exp.Select, list[Output]]:
             )
         return measure_groups(draft, replace(query, rows_of=None, groups=shown + key, columns=()))
 
-    sorting = [order.by for order in query.order if isinstance(order.by, Group)]
-    groups = tuple(dict.fromkeys(map(_shown, (*shown, *key, *sorting, *query.limit_per))))
+    sorted_by = [order.by for order in query.order if isinstance(order.by, Group)]
+    groups = tuple(dict.fromkeys(map(_shown, (*shown, *key, *sorted_by, *query.limit_per))))
     rows, names = Rows(draft, model.name, Names(field.column for field in fields)), Names()
     terms: _Terms = {}
     for group, value in zip(groups, rows.arrange(groups, query.where), strict=True):
@@ -108,9 +111,30 @@ def list_rows(draft: Draft, query: Query) -> tuple[exp.Select, list[Output]]:
         if group in shown:
             output = Output(names.take(*group_names(group, shown)), draft.reader.group(group), "detail")
         terms[group] = _Term(value, output)
-    sortable = [g for g in shown if g.field and draft.graph.column(g.field).kind != "other"]
-    ties = [Order(group) for group in (*sortable[:1], *(key if key and not draft.overlapping else sortable))]
-    return _finish(draft, rows.select, query, terms, [], ([], ties))
+    sorting = _Sorting(list(query.order), _row_tiebreak(draft, query, shown, key))
+    return _finish(draft, rows.select, query, terms, [], sorting)
+
+
+def _group_sorting(query: Query, groups: tuple[Group, ...]) -> _Sorting:
+    """By default: time, then the first measure. But "the top 3" of periods are the largest, not the first."""
+    if not groups:
+        return _Sorting(list(query.order), [])
+    times = [Order(group) for group in groups if group.grain or group.part]
+    largest = [Order(measure, descending=True) for measure in measures_of(query)[:1]]
+    default = largest if largest and query.limit is not None else times + largest
+    hidden_last = sorted(groups, key=lambda group: group in _hidden(query))
+    return _Sorting(list(query.order) or default, list(map(Order, hidden_last)))
+
+
+def _row_tiebreak(
+    draft: Draft, query: Query, shown: tuple[Group, ...], key: tuple[Group, ...]
+) -> list[Order]:
+    """The first column, then the key. Where rows may share a key, the other columns too."""
+    column = draft.graph.column
+    sortable = [group for group in shown if group.field and column(group.field).kind != "other"]
+    cuts_null_keys = query.limit and not all(group.field and column(group.field).not_null for group in key)
+    others = sortable if not key or draft.overlapping or cuts_null_keys else []
+    return list(map(Order, (*sortable[:1], *key, *others)))
 
 
 def _finish(
@@ -119,8 +143,8 @@ def _finish(
     query: Query,
     terms: _Terms,
     extras: list[_Term],
-    default: tuple[list[Order], list[Order]],  # how to sort if the query does not say, and how to break ties
-) -> tuple[exp.Select, list[Output]]:
+    sorting: _Sorting,
+) -> Built:
     sql = draft.sql
     shown = [(term.value, term.output) for term in (*terms.values(), *extras) if term.output]
     if not shown:
@@ -128,19 +152,19 @@ def _finish(
     if query.limit is not None and not 0 < query.limit < 2**31:
         raise Stop("refused", "unsupported", f"The limit must be a positive number, not {query.limit}.")
     select.set("expressions", [sql.alias(value.copy(), output.name) for value, output in shown])
-    ranking = list(query.order) or default[0]
-    if query.limit_per and query.limit is not None:
-        select = _top_of_each(draft, select, query, terms, ranking or default[1], default[1])
-    else:
-        if orders := _sorted_by(draft, ranking + default[1], terms, by_name=True):
-            select.order_by(*orders, copy=False)
-        if query.limit is not None:
-            select.limit(query.limit, copy=False)
-    return select, [output for _, output in shown]
+    outputs = [output for _, output in shown]
+    if query.limit_per and query.limit:
+        return Built(_top_of_each(draft, select, query, terms, sorting), outputs)
+    if orders := _sorted_by(draft, sorting.ranking + sorting.tiebreak, terms, by_name=True):
+        select.order_by(*orders, copy=False)
+    if not query.limit:
+        return Built(select, outputs)
+    ranked_by = [_term(terms, order.by).value for order in sorting.ranking]
+    return Built(select.limit(query.limit, copy=False), outputs, ranked_by)
 
 
 def _top_of_each(
-    draft: Draft, select: exp.Select, query: Query, terms: _Terms, ranking: list[Order], ties: list[Order]
+    draft: Draft, select: exp.Select, query: Query, terms: _Terms, sorting: _Sorting
 ) -> exp.Select:
     """Rows that tie for the last place all stay."""
     sql, shown = draft.sql, select.named_selects
@@ -149,11 +173,13 @@ def _top_of_each(
     window = exp.Window(
         this=exp.Rank(),
         partition_by=[_term(terms, group).value.copy() for group in query.limit_per],
-        order=exp.Order(expressions=_sorted_by(draft, ranking, terms, by_name=False)),
+        order=exp.Order(
+            expressions=_sorted_by(draft, sorting.ranking or sorting.tiebreak, terms, by_name=False)
+        ),
     )
     select.select(sql.alias(window, place), copy=False)
     per = [_term(terms, group).output for group in query.limit_per]
-    rest = [_term(terms, order.by).output for order in ties]
+    rest = [_term(terms, order.by).output for order in sorting.tiebreak]
     order = dict.fromkeys([*(o.name for o in per if o), place, *(o.name for o in rest if o)])
     source = draft.define(draft.reserve("ranked"), select)
     outer = exp.Select(expressions=[sql.ref(name, source) for name in shown]).from_(sql.named_table(source))

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
-from typing import Literal
+from typing import Any, Literal
 
 from t2sql.settings.section import Section
 
@@ -19,11 +21,26 @@ Value = str | bool | int | Decimal
 
 @dataclass(frozen=True)
 class Field(Section):
-    """A column. Where several join paths lead to it, `via` lists foreign keys, as `model.column`."""
+    """A column. Where several join paths lead to it, `via` lists foreign keys, as `model.column`.
+
+    With `since` it is a number: the time that passed from there to this column.
+    """
 
     model: str
     column: str
     via: tuple[str, ...] = ()
+    since: Since | None = None
+
+
+@dataclass(frozen=True)
+class Since(Section):
+    """Where an elapsed time starts: a date or time of the same row, or of a parent of it.
+
+    Days are the difference of the calendar dates. Hours and minutes have fractions.
+    """
+
+    field: Field
+    unit: Literal["day", "hour", "minute"] = "day"
 
 
 @dataclass(frozen=True)
@@ -59,6 +76,16 @@ class CompareFields(Section):
     op: Ordering
     right: Field
     kind: Literal["compare_fields"] = "compare_fields"
+
+
+@dataclass(frozen=True)
+class CompareTo(Section):
+    """Compares with the one number that `query` gives. That query has only its own conditions."""
+
+    field: Field
+    op: Ordering
+    query: Query
+    kind: Literal["compare_to"] = "compare_to"
 
 
 @dataclass(frozen=True)
@@ -104,7 +131,7 @@ class Not(Section):
     kind: Literal["not"] = "not"
 
 
-Condition = Compare | CompareFields | Period | Exists | Among | AnyOf | Not
+Condition = Compare | CompareFields | CompareTo | Period | Exists | Among | AnyOf | Not
 
 
 @dataclass(frozen=True)
@@ -124,7 +151,12 @@ class Aggregate(Section):
     model: str
     column: str | None = None
     where: tuple[Condition, ...] = ()
+    since: Since | None = None  # as in `Field`
     kind: Literal["aggregate"] = "aggregate"
+
+    @property
+    def field(self) -> Field | None:
+        return Field(self.model, self.column, since=self.since) if self.column else None
 
 
 @dataclass(frozen=True)
@@ -173,7 +205,7 @@ Measure = MetricRef | Aggregate | Calculation | Share | Change | Rollup
 class Threshold(Section):
     measure: Measure
     op: Ordering
-    value: int | Decimal
+    value: int | Decimal | Query  # a query of one number, as in `CompareTo`
 
 
 @dataclass(frozen=True)
@@ -217,7 +249,32 @@ class Output:
 
 
 @dataclass(frozen=True)
+class Lookahead:
+    """A top-N query with one row more, and with the values that it ranks by after its own columns."""
+
+    sql: str
+    limit: int  # N
+    width: int  # the number of its own columns
+
+    def ends_in_tie(self, rows: Sequence[tuple[Any, ...]]) -> bool:
+        if len(rows) <= self.limit:
+            return False
+        last, following = rows[self.limit - 1], rows[self.limit]
+        return all(map(_same_rank, last[self.width :], following[self.width :]))
+
+
+@dataclass(frozen=True)
 class Compiled:
     sql: str
+    reading: str  # the query in plain words
     outputs: tuple[Output, ...]
     notes: tuple[str, ...] = ()  # what a reader must know, such as how a cumulative metric is sampled
+    lookahead: Lookahead | None = None
+    inner_limits: tuple[Query, ...] = ()  # the top-N queries inside its conditions
+
+
+def _same_rank(left: object, right: object) -> bool:
+    """Sums of floats differ in their last digits with the order of adding."""
+    if isinstance(left, float) and isinstance(right, float):
+        return math.isclose(left, right, rel_tol=1e-12) or (math.isnan(left) and math.isnan(right))
+    return left == right

@@ -25,7 +25,10 @@ def comparison(sql: Sql, value: Expr, column: Column, condition: Compare) -> Exp
         text = value if column.kind == "text" else as_type(value, "text")
         return exp.or_(*(_text_match(text.copy(), op, str(each)) for each in values), copy=False)
     if condition.part:
-        value, column = sql.part(as_time(value, column), condition.part), Column(column.name, "integer")
+        value, column = (
+            sql.part(as_time(value, column, condition.part), condition.part),
+            Column(column.name, "integer"),
+        )
     typed = [_typed(each, column) for each in values]
     if column.kind == "timestamp" and all(type(each) is date for each in typed):
         # A date stands for its whole day.
@@ -42,7 +45,10 @@ def within(sql: Sql, value: Expr, column: Column, period: Period) -> Expr:
     return all_of([compare(value.copy(), op, _literal(sql, day, column)) for op, day in bounds if day])
 
 
-def as_time(value: Expr, column: Column) -> Expr:
+def as_time(value: Expr, column: Column, unit: str | None = None) -> Expr:
+    """Refuses a column that holds no time, or none as fine as `unit`."""
+    if column.kind == "date" and unit in ("hour", "minute"):
+        raise Stop("refused", "unsupported", f"{column.name} has no time of day.")
     if column.kind in ("number", "boolean"):
         raise Stop("refused", "unsupported", f"{column.name} is {column.data_type}, not a date or time.")
     return as_type(value, "timestamp") if column.kind == "text" else value

@@ -1,5 +1,6 @@
 """Queries over the transit project, each with the rows that its tables give by hand, in order."""
 
+from dataclasses import replace
 from functools import reduce
 
 from t2sql.query.types import (
@@ -9,6 +10,7 @@ from t2sql.query.types import (
     Change,
     Compare,
     CompareFields,
+    CompareTo,
     Exists,
     Group,
     Not,
@@ -16,6 +18,7 @@ from t2sql.query.types import (
     Query,
     Rollup,
     Share,
+    Since,
     Threshold,
 )
 from tests.query.shorthand import ask, by, count, during, each, field, has, metric, total
@@ -26,6 +29,15 @@ MARCH, MARCH_TO_AUGUST = during("2024-03-01", "2024-04-01"), during("2024-03-01"
 BUS, ZONE_A, ZONE_B = has("trips.mode", "=", "bus"), has("legs.zone", "=", "a"), has("legs.zone", "=", "b")
 RIDER = by("riders.rider_id", hidden=True), by("riders.rider_name")
 ORIGIN, DESTINATION = (by("stations.station_name", f"trips.{end}_id") for end in ("origin", "destination"))
+MINUTES = replace(field("trips.ended_at"), since=Since(field("trips.started_at"), "minute"))
+AVERAGE_DAYS = replace(total("trips.started_at", function="avg"), since=Since(field("riders.joined_on")))
+DEAR = CompareTo(field("trips.fare"), ">", ask(total("trips.fare", function="avg")))
+TRIPS_EACH = ask(Rollup("avg", TRIPS, (by("trips.rider_id"),)))
+
+
+def elapsed(function, unit):
+    return replace(total("trips.ended_at", function=function), since=Since(field("trips.started_at"), unit))
+
 
 # Each of these holds for the metric and for the plain sum alike.
 SUMS = {
@@ -71,6 +83,8 @@ SUMS = {
     ),
     "a parent's computed column": ((by("riders.side"),), [("up", 100), ("down", 58), (None, 12)]),
     "among the top": ((Among(field("trips.rider_id"), ask(by("trips.rider_id"), TRIPS, limit=1)),), [(100,)]),
+    "above the average": ((DEAR,), [(120,)]),
+    "longer than an hour": ((Compare(MINUTES, ">", (60,)),), [(30,)]),
     "no rows is no data": ((during("2020-01-01", "2021-01-01"),), [(None,)]),
 }
 
@@ -136,6 +150,42 @@ CASES = {
             having=[Threshold(metric("journeys"), "=", 0)],
         ),
         [("Oh_100%",)],
+    ),
+    "groups above their average": (
+        ask(by("trips.rider_id"), having=[Threshold(TRIPS, ">", TRIPS_EACH)]),
+        [(1,), (2,)],
+    ),
+    "below the average includes none": (
+        ask(by("riders.rider_id"), TRIPS, having=[Threshold(TRIPS, "<", TRIPS_EACH)]),
+        [(3, 1), (4, 0)],
+    ),
+    "a child above the average": (ask(count("riders"), Exists("trips", (DEAR,))), [(2,)]),
+    "days count midnights, and hours have fractions": (
+        ask(elapsed("sum", "day"), elapsed("max", "minute"), elapsed("avg", "hour"), elapsed("count", "day")),
+        [(2, 600, 2.2857, 7)],
+    ),
+    "days since a parent's date": (
+        ask(AVERAGE_DAYS, DISTRICT),
+        [("south", 240), ("north", 180.6667), (None, -1)],
+    ),
+    "the longest": (
+        Query(
+            rows_of="trips",
+            columns=(field("trips.trip_id"), MINUTES),
+            order=(Order(Group(MINUTES), True),),
+            limit=1,
+        ),
+        [(2, 600)],
+    ),
+    "each one's latest row": (
+        Query(
+            rows_of="trips",
+            columns=(field("trips.rider_id"), field("trips.fare")),
+            order=(Order(by("trips.started_at"), True),),
+            limit=1,
+            limit_per=(by("trips.rider_id"),),
+        ),
+        [(1, 60), (2, 8), (3, 20), (99, 7), (None, 5)],
     ),
     "bottom": (ask(FARES, by("trips.mode"), order=[Order(FARES)], limit=1), [(None, 5)]),
     "top periods": (ask(FARES, each("month"), limit=1), [("2025-03-01", 60)]),
@@ -322,6 +372,22 @@ STOPS = {
         ask(reduce(lambda inner, _: Change(inner, "year"), range(30), FARES)),
         "unsupported",
         "Split it",
+    ),
+    "hours since a date": (
+        ask(replace(AVERAGE_DAYS, since=Since(field("riders.joined_on"), "hour"))),
+        "unsupported",
+        "no time of day",
+    ),
+    "the hour of a date": (ask(count("riders"), Group(part="hour")), "unsupported", "no time of day"),
+    "days since a child's date": (
+        ask(replace(total("riders.joined_on"), since=Since(field("trips.started_at")))),
+        "unsupported",
+        "has many",
+    ),
+    "above many numbers": (
+        ask(TRIPS, replace(DEAR, query=ask(FARES, DISTRICT))),
+        "unsupported",
+        "one number",
     ),
     "nothing": (Query(), "unsupported", "shows nothing"),
 }

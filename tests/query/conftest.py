@@ -14,7 +14,7 @@ def transit(build_project):
     return t2sql.load(build_project(project.files(), "run"), settings={"today": TODAY})
 
 
-@pytest.fixture(scope="module", params=["duckdb", "postgres", "spark"])
+@pytest.fixture(scope="session", params=["duckdb", "postgres", "spark"])
 def on_engine(request, tmp_path_factory):
     """The transit project on each engine that can run here."""
     folder = tmp_path_factory.mktemp(request.param)

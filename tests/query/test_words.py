@@ -7,11 +7,24 @@ import pytest
 
 from t2sql.errors import Stop
 from t2sql.query.empty import explain_empty
-from t2sql.query.reading import describe
+from t2sql.query.reading import Reader
 from t2sql.query.types import Exists, Not, Order, Threshold
 from t2sql.query.wording import Wording
 from tests.conftest import ROOT, TODAY
-from tests.query.cases import BUS, CASES, DISTRICT, FARES, MARCH, ORIGIN, RIDER, TRIPS, Y2024, ZONE_A
+from tests.query.cases import (
+    AVERAGE_DAYS,
+    BUS,
+    CASES,
+    DEAR,
+    DISTRICT,
+    FARES,
+    MARCH,
+    ORIGIN,
+    RIDER,
+    TRIPS,
+    Y2024,
+    ZONE_A,
+)
 from tests.query.shorthand import ask, count, during, each, has, metric
 
 
@@ -27,17 +40,22 @@ from tests.query.shorthand import ask, count, during, each, has, metric
             "en",
             "Number of trips, with no legs (leg zone is 'a')",
         ),
+        (ask(AVERAGE_DAYS), "en", "Average days from rider joined on to started at"),
+        (ask(AVERAGE_DAYS), "ko", "Rider의 joined on부터 started at까지의 일수 평균"),
+        (ask(TRIPS, DEAR), "en", "Number of trips, where trip fare is above the overall average fare"),
+        (ask(TRIPS, DEAR), "ko", "Trips 수, 조건: trip의 fare가 전체 fare 평균 초과"),
         (ask(DISTRICT, having=[Threshold(FARES, ">", 5)]), "ko", "District 목록, 집계 조건: 운임이 5 초과"),
     ],
 )
 def test_reading(transit, query, language, reading):
-    assert describe(query, transit.current().catalog, language) == reading
+    assert transit.current().compiler.compile(query, TODAY, language).reading == reading
 
 
 @pytest.mark.parametrize("language", ["en", "ko"])
 def test_different_queries_read_differently(transit, language):
     queries = {query for query, _ in CASES.values()}
-    assert len({describe(query, transit.current().catalog, language) for query in queries}) == len(queries)
+    reader = Reader(transit.current().catalog, language)
+    assert len(set(map(reader.query, queries))) == len(queries)
 
 
 def test_both_languages_fill_in_the_same_things():

@@ -151,6 +151,12 @@ saved_queries:
       group_by: ["TimeDimension('metric_time', 'month')"]
       order_by: ["Metric('fares').descending(True)"]
       limit: 1
+  - name: best_months
+    query_params:
+      metrics: [fares]
+      group_by: ["TimeDimension('metric_time', 'month')"]
+      order_by: ["Metric('fares').descending(True)"]
+      limit: 2
   - name: ytd_report
     query_params: {metrics: [fares_ytd], group_by: ["TimeDimension('metric_time', 'year')"]}
 """

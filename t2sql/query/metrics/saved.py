@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from t2sql.errors import Stop
 from t2sql.query.dialect import day_key
-from t2sql.query.draft import Draft
+from t2sql.query.draft import Built, Draft
 from t2sql.query.metrics.definitions import definitions_of
 from t2sql.query.metrics.flow import metricflow_select
 from t2sql.query.metrics.manifest import Request
@@ -15,7 +15,7 @@ from t2sql.query.periods import DAY, GRAINS
 from t2sql.query.types import Grain, Output, Period
 
 
-def saved_query(draft: Draft, name: str) -> tuple[exp.Select, list[Output]]:
+def saved_query(draft: Draft, name: str) -> Built:
     catalog, sql = draft.graph.catalog, draft.sql
     saved = catalog.saved_queries.get(name)
     if saved is None:
@@ -28,13 +28,17 @@ def saved_query(draft: Draft, name: str) -> tuple[exp.Select, list[Output]]:
     for column, output in zip(list(select.expressions), outputs, strict=True):
         if output.grain not in (None, "hour"):
             column.replace(sql.alias(day_key(select, column.unalias()), output.name))
-    if not select.args.get("order"):
-        times = [output for output in outputs if output.role == "time"]
-        first = next(output for output in outputs if output.role == "measure")
-        for output in (*times, first, *(each for each in outputs if each.role == "group")):
+    declared = (
+        [order.this.name for order in select.args["order"].expressions] if select.args.get("order") else []
+    )
+    times = [output for output in outputs if output.role == "time"]
+    first = next(output for output in outputs if output.role == "measure")
+    for output in (*times, first, *(each for each in outputs if each.role == "group")):
+        if output.name not in declared:
             order = exp.Ordered(this=sql.ref(output.name), desc=output is first or None, nulls_first=False)
             select.order_by(order, copy=False)
-    return select, outputs
+    ranked_by = [column.unalias() for column in select.expressions if column.alias_or_name in declared]
+    return Built(select, outputs, ranked_by if saved.limit else ())
 
 
 def _output(draft: Draft, name: str, metrics: tuple[str, ...], *, whole: bool) -> Output:
