@@ -3,8 +3,8 @@
 from sqlglot import exp
 
 from t2sql.check.fixes.task import Task
-from t2sql.check.grain.culprits import tables_in
-from t2sql.check.grain.ranges import bare
+from t2sql.check.grain.functions import tables_in
+from t2sql.check.rules.conditions import conjuncts
 
 _ANY_CORRELATION = {"duckdb", "postgres"}
 
@@ -18,7 +18,7 @@ def filter_instead_of_join(task: Task) -> bool:
     items = [exp.Join(this=select.args["from_"].this.copy()), *(join.copy() for join in joins)]
     if not all(map(_is_plain, items)):
         return False
-    where = _parts(select.args["where"].this if select.args.get("where") else None)
+    where = _parts(select.args.get("where"))
     items = _without_idle(items, unwanted, read.union(*map(tables_in, where)))
     kept = [join for join in items if join.this.alias not in unwanted]
     moved = [join for join in items if join.this.alias in unwanted]
@@ -98,7 +98,4 @@ def _exists(joins: list[exp.Join], conditions: list[exp.Expr], dialect: str) -> 
 
 
 def _parts(condition: exp.Expr | None) -> list[exp.Expr]:
-    if condition is None or bare(condition) == exp.true():
-        return []
-    node = bare(condition)
-    return [*_parts(node.this), *_parts(node.expression)] if isinstance(node, exp.And) else [node]
+    return [part for part in conjuncts(condition) if part != exp.true()]

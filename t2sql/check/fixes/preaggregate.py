@@ -3,9 +3,8 @@
 from sqlglot import exp
 
 from t2sql.check.fixes.task import Task
-from t2sql.check.grain.culprits import tables_in
 from t2sql.check.grain.drafts import wrap
-from t2sql.check.grain.functions import own_nodes
+from t2sql.check.grain.functions import own_nodes, tables_in
 from t2sql.check.grain.scope import Source
 
 # These are NULL for a row that an outer join made up, so such a row adds nothing before or after.

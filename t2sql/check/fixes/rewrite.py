@@ -12,9 +12,10 @@ from t2sql.check.fixes.inline import inline_model
 from t2sql.check.fixes.preaggregate import preaggregate
 from t2sql.check.fixes.task import Task, task_for
 from t2sql.check.grain.aggregates import Case
-from t2sql.check.grain.derivation import cases_of
+from t2sql.check.grain.derivation import calls_of, cases_of
 from t2sql.check.grain.drafts import Draft
 from t2sql.check.grain.facts import TooComplex
+from t2sql.check.grain.functions import Call
 from t2sql.check.grain.models import Models
 from t2sql.check.rejection import Rejected
 from t2sql.check.statement import Statement
@@ -30,6 +31,7 @@ _MAX_STEPS = 12
 
 class Judged(NamedTuple):
     statement: Statement
+    calls: list[Call]
     cases: list[Case]
 
     def having(self, verdict: str) -> list[Case]:
@@ -58,7 +60,8 @@ def _step(query: Judged, models: Models, admit: Admit) -> Judged | None:
     for rewrite in _REWRITES:
         if rewrite(task):
             statement = admit(_text(task.draft))
-            after = Judged(statement, cases_of(statement, models))
+            calls = calls_of(statement)
+            after = Judged(statement, calls, cases_of(statement, calls, models))
             if rewrite not in _CURES:
                 return _as_probed(after, query)
             is_cured = len(after.having("unsafe")) <= len(unsafe) - len(task.owners)

@@ -11,7 +11,7 @@ from sqlglot import exp
 from t2sql.check.grain import terms
 from t2sql.check.grain.expressions import value_of
 from t2sql.check.grain.facts import Facts, Reason, all_of
-from t2sql.check.grain.functions import Call
+from t2sql.check.grain.functions import Call, tables_in
 from t2sql.check.grain.judge import Judge
 from t2sql.check.grain.predicates import when
 from t2sql.check.grain.relation import Owner, Term, Value
@@ -118,7 +118,7 @@ def finest_owner(term: Term, facts: Facts) -> list[Owner]:
 
 def _belongs_outside(call: Call, scope: Scope) -> bool:
     """In `(select sum(o.total))` the sum is over the rows of the query around it, where nothing judges it."""
-    tables = {column.table for column in call.node.find_all(exp.Column)}
+    tables = tables_in(call.node) if scope.link.reads else set()
     return bool(tables) and tables <= scope.link.reads.keys() - {""}
 
 

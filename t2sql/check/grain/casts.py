@@ -1,9 +1,10 @@
 """Which conversions keep different values apart, and so keep a key."""
 
 import re
+from functools import lru_cache
 from typing import Literal
 
-from t2sql.catalog.types import Column
+from t2sql.check.grain.relation import kind_of_type
 
 Fidelity = Literal["exact", "likely", "lossy"]
 
@@ -17,9 +18,10 @@ _SAME_TYPE = {
 }
 
 
+@lru_cache(maxsize=1024)
 def fidelity(source: str | None, target: str) -> Fidelity:
     source, target = (_SAME_TYPE.get(name.lower(), name.lower()) for name in (source or "", target))
-    kinds = (Column("", source).kind, Column("", target).kind)
+    kinds = (kind_of_type(source), kind_of_type(target))
     if source == target or target in _UNBOUNDED_TEXT or kinds[0] == "boolean":
         return "exact"
     if kinds in (("date", "date"), ("date", "timestamp")):

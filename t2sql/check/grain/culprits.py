@@ -9,9 +9,10 @@ from sqlglot import exp
 from t2sql.catalog.types import Model
 from t2sql.check.grain.aggregates import Case
 from t2sql.check.grain.facts import holds
+from t2sql.check.grain.functions import tables_in
 from t2sql.check.grain.models import Models
 from t2sql.check.grain.predicates import equality
-from t2sql.check.grain.ranges import conjuncts
+from t2sql.check.grain.ranges import simple_conditions
 from t2sql.check.grain.relation import Owner, Term
 from t2sql.check.grain.scope import Scope, Source
 
@@ -67,7 +68,7 @@ def forgotten_condition(culprit: Culprit, owner: Owner, models: Models) -> str |
     source, scope = culprit.source, culprit.scope
     if culprit.holds_owner or source.relation.reads:
         return None
-    conditions = [each for each in conditions_of(scope.node) if source.alias in tables_in(each)]
+    conditions = [each for each in _conditions_of(scope.node) if source.alias in tables_in(each)]
     if not any(len(tables_in(each)) > 1 for each in conditions):
         others = [each for each in scope.sources.values() if each is not source]
         if all(scope.facts.implies(0, each.row) or each.relation.reads for each in others):
@@ -82,14 +83,9 @@ def forgotten_condition(culprit: Culprit, owner: Owner, models: Models) -> str |
     )
 
 
-def conditions_of(select: exp.Expr) -> list[exp.Expr]:
+def _conditions_of(select: exp.Expr) -> list[exp.Expr]:
     clauses = [join.args.get("on") for join in select.find_all(exp.Join) if join.parent_select is select]
-    where = select.args.get("where")
-    return [part for clause in (*clauses, where and where.this) for part in conjuncts(clause)]
-
-
-def tables_in(node: exp.Expr) -> set[str]:
-    return {column.table for column in node.find_all(exp.Column)}
+    return [part for clause in (*clauses, select.args.get("where")) for part in simple_conditions(clause)]
 
 
 def _equated(conditions: list[exp.Expr], alias: str) -> list[tuple[str, exp.Column]]:
@@ -108,17 +104,18 @@ def _missing_version(
 ) -> str | None:
     alias, joined = culprit.source.alias, {name for name, _ in pairs}
     key = next((key for key in model.keys if key.where and key.columns <= joined), None)
-    read = {
-        column.name for column in culprit.scope.node.find_all(exp.Column) if column.table == alias
-    } - joined
-    if key is None or key.where is None or not read or not _has_versions(model):
+    if key is None or key.where is None or not _has_versions(model):
         return None
-    filtered = {
-        column.name for each in conditions for column in each.find_all(exp.Column) if column.table == alias
-    }
-    if read <= filtered and any(name in key.where.lower() for name in read):
+    read = _columns_of(alias, [culprit.scope.node]) - joined
+    if not read:
+        return None
+    if read <= _columns_of(alias, conditions) and any(name in key.where.lower() for name in read):
         return None  # It picks versions on purpose, and only as a filter.
     return f"{model.name} keeps several versions of a row. Pick one: filter on `{key.where}`, or on a date."
+
+
+def _columns_of(alias: str, nodes: list[exp.Expr]) -> set[str]:
+    return {column.name for node in nodes for column in node.find_all(exp.Column) if column.table == alias}
 
 
 def _has_versions(model: Model) -> bool:

@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from t2sql.catalog.types import Catalog, Key, Model
 from t2sql.check.grain.facts import Facts, Reason, all_of
-from t2sql.check.grain.ranges import conjuncts
+from t2sql.check.grain.ranges import simple_conditions
 from t2sql.check.grain.relation import Origin, Owner, Relation, Term, Value, Watch, unlisted
 
 _ADDING_MEASURES = {"sum", "count", "average", "median", "percentile", "sum_boolean"}
@@ -28,7 +28,7 @@ def with_keys(facts: Facts, relation: Relation, model: Model, catalog: Catalog) 
         need = all_of(
             column(n).same | (column(n).filled if key.nulls_distinct else 0) for n in sorted(key.columns)
         )
-        for condition in conjuncts(_parsed(key.where, catalog.dialect)):
+        for condition in simple_conditions(_parsed(key.where, catalog.dialect)):
             met = facts.bit()
             need |= met
             for name in {each.name for each in condition.find_all(exp.Column)}:
@@ -53,10 +53,10 @@ def with_declarations(facts: Facts, value: Value, model: Model, name: str, owner
     terms = value.terms
     if column and column.additive is False:
         terms = (Term((owner,), columns=frozenset({(model.name, name)}), rate=True),)
-    elif (column and column.additive) or name in _measured(model):
+    elif (column and column.additive) or _is_measured(model, name):
         own = owner._replace(parts=())
         terms = (Term((own,), columns=frozenset().union(*(term.columns for term in terms))),)
-    if not any(name in key.columns for key in model.keys):
+    if column and column.not_null and not any(name in key.columns for key in model.keys):
         _add_not_null(facts, value, model, name)
     origins = (*value.origins, Origin(model.name, name, owner.row))
     return value._replace(terms=terms, origins=origins, type=(column and column.data_type) or value.type)
@@ -78,14 +78,12 @@ def _referenced_keys(model: Model, catalog: Catalog) -> list[Key]:
     ]
 
 
-def _measured(model: Model) -> set[str]:
-    """The columns that the semantic layer adds up at this model's grain."""
-    return {
-        name
+def _is_measured(model: Model, name: str) -> bool:
+    """The semantic layer adds this column up at this model's grain."""
+    return any(
+        measure.agg in _ADDING_MEASURES and name in _value_columns(measure.expression)
         for measure in model.measures
-        if measure.agg in _ADDING_MEASURES
-        for name in _value_columns(measure.expression)
-    }
+    )
 
 
 @lru_cache(maxsize=4096)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from sqlglot import exp
@@ -10,6 +11,7 @@ from t2sql.catalog.types import Model
 from t2sql.check.grain import predicates, windows
 from t2sql.check.grain.aggregates import Case
 from t2sql.check.grain.facts import Facts, TooComplex
+from t2sql.check.grain.functions import Call, call_of, may_aggregate
 from t2sql.check.grain.generated import generated
 from t2sql.check.grain.pivots import pivoted
 from t2sql.check.grain.recursion import is_recursive, recursive
@@ -28,12 +30,24 @@ MAX_BITS = 30_000
 _UNMODELLED_CLAUSES = ("match", "connect", "pivots")
 
 
-def cases_of(statement: Statement, models: Models) -> list[Case]:
-    """Every aggregate that repeats could change, judged from the declarations alone."""
+def cases_of(statement: Statement, calls: list[Call], models: Models) -> list[Case]:
+    """Judges `calls_of(statement)` from the declarations alone."""
     derivation = Derivation(models)
     derivation.has_unions = exp.Union in statement.kinds
-    derivation.query(statement.tree, None)
+    derivation.wanted = calls
+    with suppress(_AllProved):
+        derivation.query(statement.tree, None)
     return derivation.cases
+
+
+def calls_of(statement: Statement) -> list[Call]:
+    """The aggregates that repeats would change."""
+    functions = statement.find(*filter(may_aggregate, statement.kinds))
+    return [call for call in map(call_of, functions) if call and call.minds_repeats]
+
+
+class _AllProved(Exception):
+    """The rest of the derivation could not change the verdict."""
 
 
 class Derivation:
@@ -53,6 +67,7 @@ class Derivation:
         self.cases: list[Case] = []
         self.ctes: dict[int, Template | exp.Expr] = {}  # a correlated one is derived wherever it is named
         self.has_unions = True  # a model may end up in one
+        self.wanted: list[Call] = []  # the aggregates to judge, if nothing else is needed
         self._queries = 0
 
     @property
@@ -78,6 +93,12 @@ class Derivation:
         if isinstance(node, exp.Pivot) and node.this and not node.this.args.get("joins"):
             pivoted(node, source_of(node.this, scope), scope)
         return unmodelled(facts, node.key.upper())._replace(reads=facts.bit() if outer else 0)
+
+    def stop_if_proved(self) -> None:
+        proved = {id(case.call.node) for case in self.cases}
+        are_all_judged = self.wanted and all(id(call.node) in proved for call in self.wanted)
+        if are_all_judged and all(case.verdict == "safe" for case in self.cases):
+            raise _AllProved
 
     def _cte(self, cte: exp.CTE) -> None:
         number, facts, judged = cte.meta["cte"], Facts(), len(self.cases)

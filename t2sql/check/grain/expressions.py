@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import reduce
+from functools import cache, reduce
 from typing import TYPE_CHECKING, Any
 
 from sqlglot import exp
@@ -12,7 +12,7 @@ from t2sql.check.grain import dates, terms
 from t2sql.check.grain.casts import fidelity, scale
 from t2sql.check.grain.conditionals import CASES, alternatives, branches
 from t2sql.check.grain.facts import Reason, all_of
-from t2sql.check.grain.functions import is_volatile, own_nodes
+from t2sql.check.grain.functions import is_volatile, own_nodes, tables_in
 from t2sql.check.grain.ranges import Range, bare, constant
 from t2sql.check.grain.relation import Owner, Term, Value, unknown_value
 from t2sql.check.grain.scope import Side
@@ -66,7 +66,7 @@ def _outside(node: exp.Expr, scope: Scope) -> Value | None:
     """In an outer join's ON, an expression over one side is that side's value: GROUP BY may name it too."""
     if not scope.is_join_condition or scope.link.outer is None or node.find(exp.Query):
         return None
-    aliases = {column.table for column in node.find_all(exp.Column)}
+    aliases = tables_in(node)
     sides = {scope.link.guards.get(alias) for alias in aliases}
     if len(sides) != 1 or "" in aliases or any(map(is_volatile, own_nodes(node))):
         return None
@@ -78,17 +78,17 @@ def _column(node: exp.Column, scope: Scope) -> Value:
     source = scope.sources.get(alias)
     if source and name in source.layers and not node.meta_get("unresolved"):
         return source.value(name)
-    is_derived = source and not source.model and node.name in source.relation.columns
-    if node.table and not node.is_star and (is_derived or not node.meta_get("unresolved")):
-        return scope.column(node.table, node.name)
+    is_derived = source and not source.model and name in source.relation.columns
+    if alias and not node.is_star and (is_derived or not node.meta_get("unresolved")):
+        return scope.column(alias, name)
     if source and node.is_star:  # count(t.*)
         units = tuple(
             reduce(lambda unit, side: side.unit(unit), source.sides, each) for each in source.relation.units
         )
         return computed(scope, [Value(scope.identity, 0)], (Term(units),))
-    value = unknown_value(scope.facts, node.name)
+    value = unknown_value(scope.facts, name)
     holders = [source for source in scope.sources.values() if source.relation.rest]
-    if node.table or not holders:
+    if alias or not holders:
         scope.link.reads[""] = scope.facts.bit()  # It may be anything in the query around this one.
         return value
     scope.facts.add(scope.identity, value.same)
@@ -119,7 +119,7 @@ def _volatile(scope: Scope) -> Value:
 
 def _cast(node: exp.Cast, scope: Scope) -> Value:
     inner = value_of(node.this, scope)
-    type_ = node.to.sql().lower()
+    type_ = _type_name(node.to)
     kept = fidelity(inner.type, type_)
     may_fail = isinstance(node, exp.TryCast) or node.args.get("format")
     if not inner.same and not may_fail:
@@ -140,6 +140,17 @@ def _cast(node: exp.Cast, scope: Scope) -> Value:
     elif kept != "lossy":
         _guess_inverse(node, value, [inner], scope)
     return value
+
+
+def _type_name(type_: exp.DataType) -> str:
+    return (
+        type_.sql().lower() if type_.expressions or type_.args.get("kind") else _plain_type_name(type_.this)
+    )
+
+
+@cache
+def _plain_type_name(type_: Any) -> str:
+    return exp.DataType(this=type_).sql().lower()
 
 
 def _negative(node: exp.Neg, scope: Scope) -> Value:
@@ -364,10 +375,8 @@ _RULES: list[tuple[Any, Rule]] = [
     ((*dates.TRUNCATIONS, exp.TimeToStr, exp.Year, exp.Extract), _date_function),
     (exp.Window, _window),
 ]
-_rule_by_type: dict[type, Rule] = {}
 
 
+@cache
 def _rule_for(kind: type) -> Rule:
-    if kind not in _rule_by_type:
-        _rule_by_type[kind] = next((rule for kinds, rule in _RULES if issubclass(kind, kinds)), _function)
-    return _rule_by_type[kind]
+    return next((rule for kinds, rule in _RULES if issubclass(kind, kinds)), _function)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-_PASSES = 5  # Plain passes over the rules are the fastest way to settle nearly any query.
+_PASSES = 7  # Plain passes over the rules are the fastest way to settle nearly any query.
 
 
 class TooComplex(Exception):
@@ -76,24 +76,26 @@ class Facts:
 
     def copy(self) -> "Facts":
         copy = Facts()
-        copy.include(self)
+        copy.size, copy.rules, copy.guesses, copy.reads = (
+            self.size,
+            self.rules[:],
+            self.guesses[:],
+            self.reads[:],
+        )
         return copy
 
     def closure(self, known: int, guesses: Sequence[Rule] = (), goal: int = -1) -> int:
         """All that follows from `known`; or enough of it, once `goal` is reached."""
-        pending = [*self.rules, *guesses]
+        rules = [*self.rules, *guesses]
         for _ in range(_PASSES):
-            before, waiting = known, []
-            for rule in pending:
-                need = rule[0]
+            before = known
+            for need, gives, _why in rules:
                 if need & known == need:
-                    known |= rule[1]
-                else:
-                    waiting.append(rule)
+                    known |= gives
             if known == before or goal & known == goal:
                 return known
-            pending = waiting[::-1]  # Turning round lets a chain run either way in one pass.
-        return _drained(pending, known)
+            rules.reverse()  # Turning round lets a chain run either way in one pass.
+        return _drained([rule for rule in rules if rule[1] & known != rule[1]], known)
 
     def implies(self, known: int, goal: int, guesses: Sequence[Rule] = ()) -> bool:
         return holds(goal, self.closure(known, guesses, goal))

@@ -8,7 +8,7 @@ from sqlglot import exp
 from t2sql.catalog.types import Key
 from t2sql.check.grain.aggregates import Case
 from t2sql.check.grain.culprits import Culprit, culprits, forgotten_condition, repeated_owner
-from t2sql.check.grain.functions import Call
+from t2sql.check.grain.functions import Call, tables_in
 from t2sql.check.grain.keys import minimal_key
 from t2sql.check.grain.models import Models
 from t2sql.check.grain.probes import guesses_for, suggested_tests
@@ -147,7 +147,7 @@ def _join_note(culprit: Culprit, statement: Statement) -> list[str]:
     joins = culprit.scope.node.args.get("joins") or ()
     alias = culprit.source.alias
     own = (join for join in joins if join.this is culprit.source.node)
-    using = (join for join in joins if any(column.table == alias for column in join.find_all(exp.Column)))
+    using = (join for join in joins if alias in tables_in(join))
     join = next(own, None) or next(using, None)
     span = statement.span(join) if join else None
     if join is None or span is None:

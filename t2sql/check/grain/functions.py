@@ -1,7 +1,7 @@
 """What kind of thing a function call is, and the parts of an aggregate call."""
 
 import re
-from collections.abc import Iterator
+from functools import cache
 from typing import Literal, NamedTuple
 
 from sqlglot import exp
@@ -32,7 +32,8 @@ RANKS = (exp.RowNumber, exp.Rank, exp.DenseRank, exp.PercentRank, exp.CumeDist, 
 NEIGHBOURS = (exp.Lag, exp.Lead, exp.FirstValue, exp.LastValue, exp.NthValue)
 WRAPPERS = (exp.Filter, exp.WithinGroup, exp.IgnoreNulls, exp.RespectNulls)
 
-_CALLS = (exp.AggFunc, exp.Anonymous)
+_LEAVES = (exp.Column, exp.Literal, exp.Identifier, exp.Query)
+_ROW_MAKERS = (exp.Unnest, exp.Explode, exp.Inline, exp.Stack, exp.ExplodingGenerateSeries)
 _NOT_AGGREGATES = (*RANKS, *NEIGHBOURS, exp.Grouping, exp.GroupingId, exp.RegrValx, exp.RegrValy)
 _KINDS: dict[type, Kind] = {
     exp.Sum: "sum",
@@ -76,6 +77,11 @@ class Call(NamedTuple):
         return self.kind in ("sum", "count", "statistic")
 
 
+@cache
+def may_aggregate(node_type: type[exp.Expr]) -> bool:
+    return issubclass(node_type, (exp.AggFunc, exp.Anonymous))
+
+
 def kind_of(node: exp.Expr) -> Kind | None:
     """None unless the node is an aggregate function."""
     if isinstance(node, exp.AggFunc):
@@ -90,7 +96,7 @@ def kind_of(node: exp.Expr) -> Kind | None:
 
 
 def call_of(function: exp.Expr) -> Call | None:
-    kind = kind_of(function) if isinstance(function, _CALLS) else None
+    kind = kind_of(function) if may_aggregate(type(function)) else None
     if kind is None:
         return None
     node, conditions = function, []
@@ -121,14 +127,19 @@ def unwrapped(node: exp.Expr) -> exp.Expr:
     return node
 
 
-def own_nodes(*roots: exp.Expr | None) -> Iterator[exp.Expr]:
+def own_nodes(*roots: exp.Expr | None) -> list[exp.Expr]:
     """The nodes of some clauses, in order, without those of their subqueries."""
-    stack = [root for root in reversed(roots) if root]
+    found, stack = [], [root for root in reversed(roots) if root]
     while stack:
         node = stack.pop()
-        yield node
-        if type(node) is not exp.Column and not isinstance(node, exp.Query):
+        found.append(node)
+        if not isinstance(node, _LEAVES):
             stack.extend(node.iter_expressions(reverse=True))
+    return found
+
+
+def tables_in(node: exp.Expr) -> set[str]:
+    return {column.table for column in node.find_all(exp.Column)}
 
 
 def output_clauses(select: exp.Expr) -> list[exp.Expr]:
@@ -147,6 +158,11 @@ def is_volatile(node: exp.Expr) -> bool:
     return isinstance(node, _VOLATILE)
 
 
+@cache
+def may_return_rows(node_type: type[exp.Expr]) -> bool:
+    return issubclass(node_type, (*_ROW_MAKERS, exp.Anonymous))
+
+
 def returns_rows(node: exp.Expr, dialect: str) -> bool:
     """In a select list, it gives several rows for each input row."""
     if isinstance(node, exp.Anonymous):
@@ -155,7 +171,7 @@ def returns_rows(node: exp.Expr, dialect: str) -> bool:
         )
     if isinstance(node, exp.Unnest):
         return not isinstance(node.parent, exp.In)
-    return isinstance(node, exp.Explode | exp.Inline | exp.Stack | exp.ExplodingGenerateSeries)
+    return isinstance(node, _ROW_MAKERS)
 
 
 def _arguments(function: exp.Expr) -> list[exp.Expr]:

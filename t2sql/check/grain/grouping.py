@@ -26,9 +26,9 @@ _PLAIN_PICKS = (exp.Min, exp.Max, exp.AnyValue, exp.First)
 _YARDSTICKS = (exp.Avg, exp.Median, exp.PercentileCont, exp.PercentileDisc, exp.Quantile, exp.Stddev)
 
 
-def group(select: exp.Select, scope: Scope) -> None:
+def group(select: exp.Select, output_nodes: list[exp.Expr], scope: Scope) -> None:
     """Turns the scope's rows into its groups, if the query has any."""
-    calls = _aggregate_calls(select)
+    calls = _aggregate_calls(output_nodes)
     if not (calls or select.args.get("group") or select.args.get("having")):
         return
     facts, sets = scope.facts, grouping_sets(select)
@@ -38,6 +38,7 @@ def group(select: exp.Select, scope: Scope) -> None:
         [judged(call, read, each, scope) for each in sets if call.minds_repeats and is_used(call, each)]
         for call, read in zip(calls, inputs, strict=True)
     ]
+    scope.derivation.stop_if_proved()
     # Without keys there is a row even if there is no input.
     members = 0 if all(sets) else scope.link.detach()
     owner = Owner(facts.bit(), _name(sets[0] if len(sets) == 1 else list(keys)), "group")
@@ -69,11 +70,10 @@ def distinct(columns: dict[str, Value], scope: Scope, rest: Value | None = None)
     return columns
 
 
-def _aggregate_calls(select: exp.Select) -> list[Call]:
+def _aggregate_calls(nodes: list[exp.Expr]) -> list[Call]:
     """Each once, however often it is written; without those under OVER."""
-    calls = filter(None, map(call_of, own_nodes(*output_clauses(select))))
     found: dict[tuple[exp.Expr, exp.Expr | None], Call] = {}
-    for call in calls:
+    for call in filter(None, map(call_of, nodes)):
         if not is_windowed(call):
             found.setdefault((call.node, guard_of(call)), call)
     return list(found.values())

@@ -5,7 +5,7 @@ from itertools import chain, combinations, islice, product
 from sqlglot import exp
 
 from t2sql.check.grain.functions import Call, call_of, own_nodes
-from t2sql.check.grain.ranges import bare, conjuncts, range_of
+from t2sql.check.grain.ranges import bare, range_of, simple_conditions
 
 Keys = list[exp.Expr]
 
@@ -66,6 +66,6 @@ def is_used(call: Call, keys: Keys) -> bool:
     """False if its guard keeps the call out of this set."""
     return all(
         int(bare(tested.expressions[0]) not in keys) in values.among
-        for tested, values in filter(None, map(range_of, conjuncts(guard_of(call))))
+        for tested, values in filter(None, map(range_of, simple_conditions(guard_of(call))))
         if isinstance(tested, exp.Grouping) and len(tested.expressions) == 1 and values.among
     )

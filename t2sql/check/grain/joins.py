@@ -7,9 +7,10 @@ from sqlglot import exp
 from t2sql.check.grain.conditionals import alternatives
 from t2sql.check.grain.expressions import value_of
 from t2sql.check.grain.facts import Reason, all_of
+from t2sql.check.grain.functions import tables_in
 from t2sql.check.grain.latest import assume_no_later_row
 from t2sql.check.grain.predicates import assume, equality, when
-from t2sql.check.grain.ranges import conjuncts
+from t2sql.check.grain.ranges import simple_conditions
 from t2sql.check.grain.relation import Owner, Value
 from t2sql.check.grain.scope import Link, Scope, Side, Source
 from t2sql.check.grain.sources import source_of
@@ -155,7 +156,7 @@ def _make_optional(joined: Joined, side: Side, scope: Scope) -> None:
         source.sides.append(side)
     scope.forget(joined.aliases)
     for key, value in scope.merged.items():
-        if any(column.table in joined.aliases for leaf in key for column in leaf.find_all(exp.Column)):
+        if any(tables_in(leaf) & joined.aliases for leaf in key):
             scope.merged[key] = side.value(value)
     joined.row |= side.same
     joined.units = tuple(map(side.unit, joined.units))
@@ -167,7 +168,7 @@ def _merged_keys(
 ) -> dict[frozenset[exp.Expr], Value]:
     """After `a full join b on a.k = b.k`, `coalesce(a.k, b.k)` is a key if both were."""
     facts, merged, whole = scope.facts, {}, 0
-    pairs = [equality(part) for part in conjuncts(on)]
+    pairs = [equality(part) for part in simple_conditions(on)]
     for one, other, null_safe in filter(None, pairs):
         in_left = [{c.table in left.aliases for c in each.find_all(exp.Column)} for each in (one, other)]
         if in_left not in ([{True}, {False}], [{False}, {True}]):
@@ -196,7 +197,7 @@ def _merged_keys(
 
 def _match_by_relationship(on: exp.Expr | None, parent: Joined, side: Side, scope: Scope) -> None:
     """A tested foreign key that is not NULL always finds its parent."""
-    parts = conjuncts(on)
+    parts = simple_conditions(on)
     pair = equality(parts[0]) if len(parts) == 1 else None
     whole = parent.sources[0].relation.whole
     if not pair or not whole or parent.row != parent.sources[0].row:

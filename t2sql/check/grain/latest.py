@@ -4,7 +4,7 @@ from sqlglot import exp
 
 from t2sql.check.grain.expressions import value_of
 from t2sql.check.grain.facts import all_of
-from t2sql.check.grain.ranges import bare, conjuncts
+from t2sql.check.grain.ranges import bare, simple_conditions
 from t2sql.check.grain.relation import Value
 from t2sql.check.grain.scope import Scope
 
@@ -25,7 +25,7 @@ def assume_no_later_row(table: exp.Expr, condition: exp.Expr | None, scope: Scop
     model, rows = table.meta_get("model"), set()
     grouping: list[Value] = []
     ordering: list[Value] = []
-    for part in conjuncts(condition):
+    for part in simple_conditions(condition):
         if not isinstance(part, exp.EQ | exp.LT | exp.GT) or table.args.get("sample"):
             return
         theirs, ours = sorted(

@@ -10,7 +10,7 @@ from t2sql.check.grain.derivation import Derivation
 from t2sql.check.grain.facts import Facts, TooComplex, all_of
 from t2sql.check.grain.judge import Judge
 from t2sql.check.grain.keys import identifying, minimal_key
-from t2sql.check.grain.ranges import conjuncts
+from t2sql.check.grain.ranges import simple_conditions
 from t2sql.check.grain.relation import (
     Flaw,
     Owner,
@@ -139,7 +139,7 @@ def _is_of_pairs(model: Model, statement: Statement, facts: Facts, relation: Rel
     if not all(
         isinstance(each, exp.EQ)
         for join in statement.tree.find_all(exp.Join)
-        for each in conjuncts(join.args.get("on")) or [join]
+        for each in simple_conditions(join.args.get("on")) or [join]
     ):
         return False
     judge = Judge(facts, relation.unkeyed, relation.row, relation.units, guesses=facts.guesses)

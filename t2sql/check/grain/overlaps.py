@@ -7,7 +7,7 @@ from sqlglot import exp
 from t2sql.check.grain.expressions import value_of
 from t2sql.check.grain.facts import Facts, all_of, holds
 from t2sql.check.grain.functions import is_volatile, own_nodes
-from t2sql.check.grain.ranges import Range, bare, conjuncts, range_of
+from t2sql.check.grain.ranges import Range, bare, range_of, simple_conditions
 from t2sql.check.grain.relation import Filter, Owner, Relation, Value
 from t2sql.check.grain.scope import Scope
 
@@ -23,7 +23,7 @@ class Branch(NamedTuple):
 def filters_of(condition: exp.Expr, scope: Scope) -> list[Filter]:
     """To be called before the condition is assumed: after that, any row would determine a pinned column."""
     found = []
-    for part in conjuncts(condition):
+    for part in simple_conditions(condition):
         is_negated = isinstance(part, exp.Not)
         truth = bare(part.this) if is_negated else part, Range(frozenset({not is_negated}))
         subject, values = range_of(part) or truth

@@ -8,9 +8,9 @@ from sqlglot import exp
 from t2sql.check.grain.declared import unqualified
 from t2sql.check.grain.expressions import COLLATED, is_scalar, value_of
 from t2sql.check.grain.facts import Reason, all_of
-from t2sql.check.grain.functions import own_nodes
+from t2sql.check.grain.functions import own_nodes, tables_in
 from t2sql.check.grain.latest import assume_latest
-from t2sql.check.grain.ranges import Range, bare, conjuncts, constant, range_of
+from t2sql.check.grain.ranges import Range, bare, constant, range_of, simple_conditions
 from t2sql.check.grain.relation import Value
 from t2sql.check.grain.scope import Scope
 
@@ -23,14 +23,14 @@ _END_OF_VALIDITY = re.compile(
 
 
 def assume(condition: exp.Expr | None, scope: Scope, given: int = 0) -> None:
-    nodes = list(own_nodes(condition))
+    nodes = own_nodes(condition)
     queries = [node for node in nodes if isinstance(node, _NESTED)]
-    for node in queries:  # `conjuncts` may copy these, and findings need the originals.
+    for node in queries:  # `simple_conditions` may copy these, and findings need the originals.
         if isinstance(node, exp.Window) or is_scalar(node):
             value_of(node, scope)
         else:
             scope.subquery(node)
-    parts = conjuncts(condition)
+    parts = simple_conditions(condition)
     for part in parts:
         _assume_one(part, scope, given)
     if any(value_of(node, scope).watches for node in nodes if type(node) is exp.Column):
@@ -74,7 +74,7 @@ def equality(condition: exp.Expr) -> tuple[exp.Expr, exp.Expr, bool] | None:
         for equal, nulls in (condition.unnest_operands(), condition.unnest_operands()[::-1]):
             if isinstance(equal, exp.EQ):
                 sides = bare(equal.this), bare(equal.expression)
-                if set(conjuncts(nulls)) == {
+                if set(simple_conditions(nulls)) == {
                     exp.Is(this=side.copy(), expression=exp.Null()) for side in sides
                 }:
                     return *sides, True
@@ -88,7 +88,7 @@ def _assume_one(node: exp.Expr, scope: Scope, given: int) -> None:
     if pair := equality(node):
         _assume_equal(pair[0], pair[1], scope, given, null_safe=pair[2])
     elif isinstance(node, exp.Or):
-        first, *others = (conjuncts(option) for option in node.flatten())
+        first, *others = (simple_conditions(option) for option in node.flatten())
         for shared in (part for part in first if all(part in option for option in others)):
             assume(shared, scope, given)
         _assume_where_matched(node, scope, given)
@@ -139,7 +139,7 @@ def _assume_defaulted(node: exp.Expr, subject: exp.Expr, values: Range, scope: S
 
 def _assume_where_matched(either: exp.Or, scope: Scope, given: int) -> None:
     """`r.n = 1 or r.id is null` is about an outer join: wherever r is there, r.n is 1."""
-    tables = {column.table for column in either.find_all(exp.Column)}
+    tables = tables_in(either)
     source = scope.sources.get(tables.pop()) if len(tables) == 1 else None
     options = [bare(option) for option in either.flatten()]
     if (
@@ -181,10 +181,11 @@ def _assume_equal(left: exp.Expr, right: exp.Expr, scope: Scope, given: int, *, 
                 one, other, scope, given, null_safe=null_safe or scope.derivation.dialect == "duckdb"
             )
         return
-    equate(value_of(left, scope), value_of(right, scope), scope, given, null_safe=null_safe)
-    if not null_safe:
-        _meet_witnesses(left, value_of(right, scope), scope, given)
-        _meet_witnesses(right, value_of(left, scope), scope, given)
+    ours, theirs = value_of(left, scope), value_of(right, scope)
+    _equate(ours, theirs, scope, given, null_safe=null_safe)
+    if not null_safe and (ours.witnesses or theirs.witnesses):
+        _meet_witnesses(left, theirs, scope, given)
+        _meet_witnesses(right, ours, scope, given)
 
 
 def _meet_witnesses(node: exp.Expr, picked: Value, scope: Scope, given: int) -> None:
@@ -200,7 +201,7 @@ def _meet_witnesses(node: exp.Expr, picked: Value, scope: Scope, given: int) -> 
                 scope.facts.add(given | ours.same, witness.same)
 
 
-def equate(left: Value, right: Value, scope: Scope, given: int, *, null_safe: bool = False) -> None:
+def _equate(left: Value, right: Value, scope: Scope, given: int, *, null_safe: bool = False) -> None:
     facts = scope.facts
     facts.equate(left.filled, right.filled, given)
     facts.add(given, 0 if null_safe else left.filled | right.filled)
@@ -225,7 +226,7 @@ def _assume_in(node: exp.In, scope: Scope, given: int) -> None:
         scope.facts.add(given, relation.present)
         tested = node.this.expressions if isinstance(node.this, exp.Tuple) else [node.this]
         for each, witness in zip(tested, relation.columns.values(), strict=False):
-            equate(value_of(each, scope), witness, scope, given, null_safe=len(tested) > 1)
+            _equate(value_of(each, scope), witness, scope, given, null_safe=len(tested) > 1)
             if len(tested) == 1:
                 _meet_witnesses(bare(each), witness, scope, given)
 
@@ -281,7 +282,7 @@ def _guess_disjoint_periods(conditions: list[exp.Expr], scope: Scope, given: int
             first, last = start.find(exp.Column), end.find(exp.Column)
             if first and last and first.table == last.table and first.name != last.name:
                 source = scope.source(first.table)
-                if source and all(column.table != first.table for column in point.find_all(exp.Column)):
+                if source and first.table not in tables_in(point):
                     ranges = f"the {first.name} to {last.name} ranges of {source.name}"
                     text = f"No test says that {ranges} never overlap."
                     scope.facts.guess(given | value_of(point, scope).same, source.row, Reason(text))

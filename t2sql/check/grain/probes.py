@@ -15,13 +15,12 @@ from sqlglot import exp
 from t2sql.catalog.types import Model
 from t2sql.check.grain.aggregates import Case, Verdict
 from t2sql.check.grain.conditionals import peeled
-from t2sql.check.grain.culprits import tables_in
 from t2sql.check.grain.declared import unqualified
 from t2sql.check.grain.drafts import Draft
 from t2sql.check.grain.facts import Rule, holds
-from t2sql.check.grain.functions import is_volatile, is_windowed
+from t2sql.check.grain.functions import is_volatile, is_windowed, tables_in
 from t2sql.check.grain.predicates import equality
-from t2sql.check.grain.ranges import Range, conjuncts, range_of
+from t2sql.check.grain.ranges import Range, range_of, simple_conditions
 from t2sql.check.grain.relation import Owner
 from t2sql.check.report import Probe
 from t2sql.check.statement import Statement
@@ -159,7 +158,7 @@ def _own_filters(table: exp.Expr | None) -> Iterator[exp.Expr]:
         return
     join, where = table.parent, select.args.get("where")
     own = join.args.get("on") if isinstance(join, exp.Join) and join.side in ("", "LEFT") else None
-    for part in (*conjuncts(own), *conjuncts(where.this if where else None)):
+    for part in (*simple_conditions(own), *simple_conditions(where)):
         if (
             tables_in(part) == {table.alias}
             and not part.find(exp.Query)
@@ -198,7 +197,7 @@ def _query_probe(case: Case, owner: Owner, statement: Statement) -> exp.Expr | N
     ]
     keys = [*case.keys, *identity]
     outer = set(scope.link.reads)
-    for part in conjuncts(select.args["where"].this if select.args.get("where") else None):
+    for part in simple_conditions(select.args.get("where")):
         sides = (equality(part) or ())[:2]
         if tables_in(part).isdisjoint(outer):
             conditions.append(part)

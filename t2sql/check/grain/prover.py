@@ -8,18 +8,15 @@ from sqlglot import exp
 
 from t2sql.catalog.types import Catalog, Key
 from t2sql.check.grain.aggregates import Case
-from t2sql.check.grain.derivation import cases_of
+from t2sql.check.grain.derivation import calls_of, cases_of
 from t2sql.check.grain.facts import TooComplex
-from t2sql.check.grain.functions import Call, call_of, returns_rows
+from t2sql.check.grain.functions import Call, is_windowed, may_return_rows, returns_rows, tables_in
 from t2sql.check.grain.models import Models
 from t2sql.check.grain.results import repeated_rows
 from t2sql.check.report import Finding, Probe, Report
 from t2sql.check.statement import Statement
 
-_RESHAPING = {
-    *(exp.Join, exp.Lateral, exp.Pivot, exp.Window, exp.MatchRecognize, exp.Connect, exp.Subquery, exp.CTE),
-    *(exp.Union, exp.Intersect, exp.Except, exp.Exists),
-}
+_RESHAPING_CLAUSES = ("joins", "laterals", "pivots", "match", "connect")
 _TOO_COMPLEX = Finding(
     "unproven",
     "error",
@@ -40,23 +37,20 @@ class GrainProver:
         admit: Callable[[str], Statement],
     ) -> Report:
         """`allowed` tells which findings an inline comment excuses. `admit` resolves a fix, or rejects it."""
-        calls = _calls(statement)
-        if not calls or self._reads_one_plain_table(statement):
+        calls = calls_of(statement)
+        if not calls or self._are_trivial(calls, statement):
             return Report("safe")
         try:
-            cases = cases_of(statement, self.models)
+            cases = cases_of(statement, calls, self.models)
         except TooComplex:
             return Report("unproven", (_TOO_COMPLEX,))
-        report, is_fixable = self._report(statement, cases, calls, probe, allowed)
+        report, is_fixable = self._report(statement, calls, cases, probe, allowed)
         if not is_fixable:
             return report
         from t2sql.check.fixes.rewrite import Judged, fix  # Most queries never need it.
 
-        fixed = fix(Judged(statement, cases), self.models, admit)
-        if (
-            fixed
-            and self._report(*fixed, _calls(fixed.statement), probe, lambda _: False)[0].verdict == "safe"
-        ):
+        fixed = fix(Judged(statement, calls, cases), self.models, admit)
+        if fixed and self._report(*fixed, probe, lambda _: False)[0].verdict == "safe":
             return replace(report, fix=fixed.statement.text)
         return report
 
@@ -71,16 +65,15 @@ class GrainProver:
     def _report(
         self,
         statement: Statement,
-        cases: list[Case],
         calls: list[Call],
+        cases: list[Case],
         probe: Probe | None,
         allowed: Callable[[Finding], bool],
     ) -> tuple[Report, bool]:
         """Also tells whether to look for a fix. One would lose the comments, and undo what they allow."""
         proof = [reason.text for case in cases for reason in case.proof]
         # Nothing is safe by default: an aggregate may stand where the derivation does not reach.
-        judged = {case.call.node for case in cases}
-        unjudged = [call for call in calls if call.node not in judged]
+        unjudged = [call for call in calls if not any(_is_same(call, case.call) for case in cases)]
         if not unjudged and all(case.verdict == "safe" for case in cases):
             return Report("safe", proof=tuple(dict.fromkeys(proof))), False
         from t2sql.check.grain.review import Review  # Nor this.
@@ -91,16 +84,27 @@ class GrainProver:
         report = Report(review.verdict, found, proof=tuple(dict.fromkeys(proof)))
         return report, review.verdict == "unsafe" and not review.excused
 
-    def _reads_one_plain_table(self, statement: Statement) -> bool:
-        if len(statement.models) != 1 or not _RESHAPING.isdisjoint(statement.kinds):
+    def _are_trivial(self, calls: list[Call], statement: Statement) -> bool:
+        """Each reads one table that repeats no value, so there is nothing to derive."""
+        if not all(self._reads_one_plain_table(call) for call in calls):
             return False
-        functions = statement.find(*(kind for kind in statement.kinds if issubclass(kind, exp.Func)))
-        if len(statement.find(exp.Select)) != 1 or any(returns_rows(f, statement.dialect) for f in functions):
+        functions = statement.find(*filter(may_return_rows, statement.kinds))
+        return not any(returns_rows(node, statement.dialect) for node in functions)
+
+    def _reads_one_plain_table(self, call: Call) -> bool:
+        select = call.node.parent_select
+        if select is None or not select.args.get("from_") or is_windowed(call) or call.node.find(exp.Query):
             return False
-        return self.models.is_plain(statement.models[0])
+        table = select.args["from_"].this
+        if any(node.args.get(clause) for node in (select, table) for clause in _RESHAPING_CLAUSES):
+            return False
+        if select.parent and not tables_in(call.node) <= {table.alias}:
+            return False
+        model = table.meta_get("model")
+        return model is not None and self.models.is_plain(model)
 
 
-def _calls(statement: Statement) -> list[Call]:
-    """The aggregates that repeats would change."""
-    kinds = [kind for kind in statement.kinds if kind is exp.Anonymous or issubclass(kind, exp.AggFunc)]
-    return [call for call in map(call_of, statement.find(*kinds)) if call and call.minds_repeats]
+def _is_same(one: Call, other: Call) -> bool:
+    """Equal calls in equal SELECTs are judged once."""
+    ours, theirs = one.node, other.node
+    return ours is theirs or (ours == theirs and ours.parent_select == theirs.parent_select)

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 from sqlglot import exp
 
+from t2sql.check.rules.conditions import conjuncts
+
 Bound = tuple[Any, bool]  # a constant, and whether it is included
 
 _WRAPPERS = (exp.Paren, exp.Alias)
@@ -64,7 +66,7 @@ class Range(NamedTuple):
 
 
 def range_of(condition: exp.Expr) -> tuple[exp.Expr, Range] | None:
-    """`x > 3` gives x and its range. The condition is one of `conjuncts`."""
+    """`x > 3` gives x and its range. The condition is one of `simple_conditions`."""
     negated = isinstance(condition, exp.Not)
     node = bare(condition.this) if negated else condition
     negated ^= bool(node.args.get("negate"))
@@ -88,11 +90,13 @@ def constant(node: exp.Expr) -> Any:
         return None
     if isinstance(node, exp.Boolean):
         return bool(node.this)
-    with suppress(ValueError, ArithmeticError):
-        if node.is_number:
-            return Decimal(str(node.to_py()))
+    try:
         if node.is_string:
             return datetime.fromisoformat(node.name) if _ISO_DATE.match(node.name) else node.name
+        if node.is_number:
+            return Decimal(str(node.to_py()))
+    except (ValueError, ArithmeticError):
+        return None
     if (
         isinstance(node, exp.Cast)
         and node.this.is_string
@@ -102,26 +106,14 @@ def constant(node: exp.Expr) -> Any:
     return None
 
 
-def conjuncts(condition: exp.Expr | None) -> list[exp.Expr]:
+def simple_conditions(condition: exp.Expr | None) -> list[exp.Expr]:
     """The parts that are all true when `condition` is, with NOT pushed inwards and BETWEEN spelled out."""
-    found: list[exp.Expr] = []
-    stack = [(condition, False)] if condition else []
-    while stack:
-        node, negated = stack.pop()
-        node = bare(node)
+    found = []
+    for node in conjuncts(condition):
         if isinstance(node, exp.Not):
-            stack.append((node.this, not negated))
-        elif isinstance(node, exp.Or if negated else exp.And):
-            stack += [(node.args["expression"], negated), (node.this, negated)]
-        elif negated and type(node) in _NEGATED:
-            found.append(_NEGATED[type(node)](this=node.this.copy(), expression=node.expression.copy()))
-        elif negated:
-            found.append(node.parent if isinstance(node.parent, exp.Not) else exp.Not(this=node.copy()))
-        elif isinstance(node, exp.Between) and node.args["low"] == node.args["high"]:
-            found.append(exp.EQ(this=node.this.copy(), expression=node.args["low"].copy()))
-        elif isinstance(node, exp.Between) and not node.args.get("symmetric"):
-            found.append(exp.GTE(this=node.this.copy(), expression=node.args["low"].copy()))
-            found.append(exp.LTE(this=node.this.copy(), expression=node.args["high"].copy()))
+            found += _negated(bare(node.this))
+        elif isinstance(node, exp.Between):
+            found += _bounds(node)
         else:
             found.append(node)
     return found
@@ -133,10 +125,32 @@ def bare(node: exp.Expr) -> exp.Expr:
     return node
 
 
+def _negated(node: exp.Expr) -> list[exp.Expr]:
+    if isinstance(node, exp.Not):
+        return simple_conditions(node.this)
+    if isinstance(node, exp.Or):
+        return [part for option in node.flatten() for part in _negated(option)]
+    if type(node) in _NEGATED:
+        return [_NEGATED[type(node)](this=node.this.copy(), expression=node.expression.copy())]
+    return [node.parent if isinstance(node.parent, exp.Not) else exp.Not(this=node.copy())]
+
+
+def _bounds(between: exp.Between) -> list[exp.Expr]:
+    tested, low, high = between.this, between.args["low"], between.args["high"]
+    if low == high:
+        return [exp.EQ(this=tested.copy(), expression=low.copy())]
+    if between.args.get("symmetric"):
+        return [between]
+    return [
+        exp.GTE(this=tested.copy(), expression=low.copy()),
+        exp.LTE(this=tested.copy(), expression=high.copy()),
+    ]
+
+
 def _compared(operator: type, left: exp.Expr, right: exp.Expr) -> tuple[exp.Expr, Range] | None:
-    if constant(right) is None:
-        operator, left, right = _FLIPPED.get(operator, operator), right, left
     value = constant(right)
+    if value is None:
+        operator, left, value = _FLIPPED.get(operator, operator), right, constant(left)
     if value is None:
         return None
     if operator in (exp.EQ, exp.Is):

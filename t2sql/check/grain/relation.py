@@ -56,8 +56,8 @@ class Owner(NamedTuple):
             self.name,
             self.trait,
             move(self.given),
-            tuple(map(move, self.absent)),
-            tuple(part.moved(move, alias) for part in self.parts),
+            self.absent and tuple(map(move, self.absent)),
+            self.parts and tuple(part.moved(move, alias) for part in self.parts),
             move(self.unless),
             self.flaw,
             (alias, *self.path) if alias else self.path,
@@ -77,7 +77,7 @@ class Term(NamedTuple):
     negated: bool = False
 
     def moved(self, move: Move, alias: str | None = None) -> "Term":
-        owners = tuple(owner.moved(move, alias) for owner in self.owners)
+        owners = tuple([owner.moved(move, alias) for owner in self.owners])
         return Term(owners, move(self.given), self.columns, self.tally, self.rate, self.zero, self.negated)
 
 
@@ -128,15 +128,16 @@ class Value(NamedTuple):
         return Value(
             move(self.same),
             move(self.filled),
-            tuple(term.moved(move, alias) for term in self.terms),
+            tuple([term.moved(move, alias) for term in self.terms]),
             self.type,
             move(self.empty),
-            tuple(Watch(w.condition, w.column, move(w.gives), move(w.given)) for w in self.watches),
-            tuple(Origin(o.model, o.column, move(o.row)) for o in self.origins),
+            self.watches
+            and tuple(Watch(w.condition, w.column, move(w.gives), move(w.given)) for w in self.watches),
+            self.origins and tuple(Origin(o.model, o.column, move(o.row)) for o in self.origins),
             self.range,
             self.monthly,
             move(self.spread),
-            tuple(each._replace(same=move(each.same)) for each in self.witnesses),
+            self.witnesses and tuple(each._replace(same=move(each.same)) for each in self.witnesses),
         )
 
     def given(self, bits: int) -> tuple[Term, ...]:
@@ -196,8 +197,8 @@ def column_of(facts: Facts, owner: Owner, table: str = "", name: str = "") -> Va
 
 def unlisted(facts: Facts, rest: Value, name: str) -> Value:
     """One of the columns that `rest` stands for."""
-    terms = tuple(t._replace(columns=frozenset((table, name) for table, _ in t.columns)) for t in rest.terms)
-    value = Value(facts.bit(), facts.bit(), terms)
+    terms = [t._replace(columns=frozenset([(table, name) for table, _ in t.columns])) for t in rest.terms]
+    value = Value(facts.bit(), facts.bit(), tuple(terms))
     facts.add(rest.same, value.same)
     facts.add(value.filled, rest.filled)
     return value

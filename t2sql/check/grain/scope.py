@@ -15,6 +15,7 @@ from sqlglot import exp
 from t2sql.catalog.types import Model
 from t2sql.check.grain.declared import with_declarations
 from t2sql.check.grain.facts import Facts, Read, all_of
+from t2sql.check.grain.functions import tables_in
 from t2sql.check.grain.relation import Filter, Owner, Relation, Value, unknown_value, unlisted
 
 if TYPE_CHECKING:
@@ -64,6 +65,7 @@ class Source:
     model: Model | None = None
     sides: list[Side] = field(default_factory=list)  # that it is on, innermost first
     layers: dict[str, list[Value]] = field(default_factory=dict)  # each column, inside and outside each side
+    _rest: Value | None = None  # `relation.rest`, once it has been moved
 
     @property
     def row(self) -> int:
@@ -73,6 +75,8 @@ class Source:
         if name not in self.layers:
             self.layers[name] = [self._column(name)]
         layers = self.layers[name]
+        if not self.sides:
+            return layers[0]
         for side in self.sides[len(layers) - 1 :]:
             layers.append(side.value(layers[-1]))
         return layers[len(self.sides)]
@@ -90,11 +94,11 @@ class Source:
 
     def _column(self, name: str) -> Value:
         """The empty name gives `rest`."""
-        listed, rest = self.relation.columns.get(name), self.relation.rest
-        if listed:
+        if listed := self.relation.columns.get(name):
             value = listed.moved(self.move, self.alias)
-        elif rest:
-            value = unlisted(self.facts, rest.moved(self.move, self.alias), name)
+        elif self.relation.rest:
+            self._rest = self._rest or self.relation.rest.moved(self.move, self.alias)
+            value = unlisted(self.facts, self._rest, name)
         else:
             value = unknown_value(self.facts, f"{self.alias}.{name}")
         if self.model and name:
@@ -213,7 +217,7 @@ class Scope:
         """These sources can now be NULL, so what was computed from them no longer stands."""
         for known in (self.values, self.conditions):
             for node in list(known):
-                if any(column.table in aliases for column in node.find_all(exp.Column)):
+                if tables_in(node) & aliases:
                     del known[node]
 
 

@@ -24,16 +24,17 @@ def select(node: exp.Select, scope: Scope) -> Relation:
     for clause in filter(None, (args.get("prewhere"), args.get("where"))):
         scope.filters += filters_of(clause.this, scope) if scope.derivation.has_unions else []
         assume(clause.this, scope)
-    expanded = _expand([args.get("group")], scope, set())
-    group(node, scope)
+    expanded = _expand(own_nodes(args.get("group")), scope, set())
+    outputs = own_nodes(*output_clauses(node))
+    group(node, outputs, scope)
     if having := args.get("having"):
         assume(having.this, scope)
-    for each in own_nodes(*output_clauses(node)):
+    for each in outputs:
         if isinstance(each, exp.Window) and each.arg_key != "windows":
             value_of(each, scope)
     if qualify := args.get("qualify"):
         assume(qualify.this, scope)
-    _expand([*node.expressions, args.get("order")], scope, expanded)
+    _expand(outputs, scope, expanded)
     columns, rest = _projected(node, scope)
     for ordered in args["order"].expressions if args.get("order") else ():
         if ordered.find(exp.Query):
@@ -105,9 +106,9 @@ def _owned(value: Value, scope: Scope) -> Value:
     )
 
 
-def _expand(clauses: list[exp.Expr | None], scope: Scope, done: set[exp.Expr]) -> set[exp.Expr]:
+def _expand(nodes: list[exp.Expr], scope: Scope, done: set[exp.Expr]) -> set[exp.Expr]:
     """`select unnest(tags)` repeats rows as a join would."""
-    for node in reversed(list(own_nodes(*clauses))):
+    for node in reversed(nodes):
         if returns_rows(node, scope.derivation.dialect) and node not in done:
             inputs = [value_of(each, scope) for each in node.iter_expressions()]
             position = scope.facts.bit()

@@ -39,6 +39,8 @@ def negated(terms: Terms) -> Terms:
 
 
 def multiplied(left: Terms, right: Terms) -> Terms:
+    if left is CONSTANT and len(right) == 1 and not (right[0].tally or right[0].rate):
+        return right
     if len(left) * len(right) > _MAX_PRODUCTS:
         return added(left, right)  # Asks more than the product does, so it is sound.
     return added(_product(one, other) for one in left for other in right)
