@@ -82,13 +82,13 @@ def converses(stem: str) -> list[str]:
 
 
 @cache
-def naming(kind: str) -> frozenset[str]:
+def _word_class(kind: str) -> frozenset[str]:
     """The words of one kind that names hold, such as `units` or `keys`, in the singular."""
     return frozenset(map(singular, vocabulary("en").phrases("naming", kind)))
 
 
 def has_word(words: Sequence[str], kind: str) -> bool:
-    return not naming(kind).isdisjoint(map(singular, words))
+    return not _word_class(kind).isdisjoint(map(singular, words))
 
 
 def has_verb(words: Sequence[str], kind: str) -> bool:

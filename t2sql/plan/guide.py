@@ -19,7 +19,7 @@ def overview(schema: Schema, words: Vocabulary) -> str:
         (m.name, key, c)
         for m in models[:MAX_NAMES]
         for key, c in m.columns.items()
-        if not key.startswith(("_", "dbt_"))
+        if not naming.is_technical(key)
     ]
     amounts = [schema.name(words, model, key) for model, key, c in columns if naming.is_quantity(c)]
     groups = [schema.name(words, model, key) for model, key, _ in columns if _is_category(schema, model, key)]

@@ -3,15 +3,15 @@
 A `doubtful` part is always asked about; a `homonym` only if the question works with its other meaning too.
 """
 
+from t2sql.plan.lattice import Lattice
 from t2sql.plan.parts import Part
 from t2sql.plan.schema import Schema
-from t2sql.plan.tagging import Lattice
 
 
 def mark_homonyms(lattice: Lattice, schema: Schema) -> None:
     for start, end, value in list(lattice.all()):
         if value.tag == "value":
-            for rival in [part for reach, part in lattice.spans[start] if reach == end]:
+            for rival in lattice.covering(start, end):
                 if rival.tag == "change":
                     _mark_change(lattice, start, end, value, rival)
                 elif (
@@ -23,7 +23,7 @@ def mark_homonyms(lattice: Lattice, schema: Schema) -> None:
 
 
 def _mark_change(lattice: Lattice, start: int, end: int, value: Part, change: Part) -> None:
-    before, after = _beside(lattice, start, end)
+    before, after = lattice.ending(start), lattice.starting(end)
     filters = any(part.tag == "not" or part.arg in ("for", "from", "only") for part in before)
     named = any(part.field == value.field for part in before + after)
     if filters or named or any(part.tag == "model" for part in after):
@@ -38,16 +38,12 @@ def _mark_change(lattice: Lattice, start: int, end: int, value: Part, change: Pa
 
 
 def _mark_role(lattice: Lattice, schema: Schema, start: int, end: int, value: Part, role: Part) -> None:
-    before, after = _beside(lattice, start, end)
+    before, after = lattice.ending(start), lattice.starting(end)
     if all(part.field != value.field for part in before + after):
         words, (holder, _, key) = lattice.words, role.via[0].rpartition(".")
         rows, column = schema.name(words, value.model), schema.name(words, value.model, value.column)
         options = (f"{rows} with {column} {value.values[0]}", schema.name(words, holder, key))
         _mark(lattice, start, end, "doubtful", options)
-
-
-def _beside(lattice: Lattice, start: int, end: int) -> tuple[list[Part], list[Part]]:
-    return [p for _, b, p in lattice.all() if b == start], [p for a, _, p in lattice.all() if a == end]
 
 
 def _mark(lattice: Lattice, start: int, end: int, trait: str, options: tuple[str, ...]) -> None:

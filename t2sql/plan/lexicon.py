@@ -9,7 +9,7 @@ from math import inf
 from typing import Literal, NamedTuple
 
 from t2sql.catalog.types import Catalog, Column, Join, Metric, Model
-from t2sql.plan import naming as named
+from t2sql.plan import naming
 from t2sql.plan.descriptions import echoes_in, events_in, name_in, verbs_in
 from t2sql.plan.forms import (
     has_word,
@@ -93,13 +93,13 @@ class _Builder:
         usable = [
             model
             for model in self.catalog.models.values()
-            if model.relation and not (model.is_time_spine or named.is_old_version(model))
+            if model.relation and not (model.is_time_spine or naming.is_old_version(model))
         ]
-        marts = {term_key(named.model_words(model)) for model in usable if not named.is_staging(model)}
+        marts = {term_key(naming.model_words(model)) for model in usable if not naming.is_staging(model)}
         for model in usable:
             self.add(name_words(model.name), Sense("model", model.name), AFTER_METRIC)
-            staging = named.is_staging(model) and bool(marts)
-            if not (staging and term_key(named.model_words(model)) in marts):
+            staging = naming.is_staging(model) and bool(marts)
+            if not (staging and term_key(naming.model_words(model)) in marts):
                 self.lexicon.models.add(model.name)
                 self.add_model(model, STAGING if staging else DERIVED * self.is_derived(model))
         for metric in self.catalog.metrics.values():
@@ -110,14 +110,14 @@ class _Builder:
     def is_derived(self, model: Model) -> bool:
         """A wide table or summary built from the project's tested models, with no tests of its own."""
         tested = any(
-            self.catalog.joins_of(parent) and not named.is_staging(self.catalog.models[parent])
+            self.catalog.joins_of(parent) and not naming.is_staging(self.catalog.models[parent])
             for parent in model.parents
             if parent in self.catalog.models
         )
         return tested and not model.keys and not self.catalog.joins_of(model.name)
 
     def add_model(self, model: Model, penalty: float) -> None:
-        sense, words = Sense("model", model.name), named.model_words(model)
+        sense, words = Sense("model", model.name), naming.model_words(model)
         self.add_names(sense, " ".join(words), *model.synonyms, cost=penalty + AFTER_METRIC)
         self.add_described(sense, model.description, penalty)
         if (name := name_in(model.description)) and is_plural(name[-1]):
@@ -135,7 +135,7 @@ class _Builder:
                 self.add_role(model, column, foreign[key], penalty)
             else:
                 self.add_column(model, key, column, penalty)
-        for first in named.name_parts(model)[:1] if len(named.label_columns(model)) == 2 else ():
+        for first in naming.name_parts(model)[:1] if len(naming.label_columns(model)) == 2 else ():
             for name in (("name",), ("full", "name")):
                 self.add(name, Sense("column", model.name, first, "whole name"), penalty + 0.05)
         for measure in model.measures:
@@ -144,7 +144,7 @@ class _Builder:
     def add_model_verbs(self, model: Model, penalty: float) -> None:
         event = Sense("verb", model.name)
         synonyms = [words for words in map(name_words, model.synonyms) if len(words) == 1]
-        for name in filter(None, (named.model_words(model), *synonyms)):
+        for name in filter(None, (naming.model_words(model), *synonyms)):
             for word in (name[-1], re.sub("(?<=....)(al|ment|ance)s?$", "ed", name[-1])):
                 self.add_stem(word, event, penalty + VERB + 0.1 * (len(name) - 1))
         for verb in events_in(model.description):
@@ -154,7 +154,7 @@ class _Builder:
         event = Sense("verb", model.name, key)
         for name in (
             name_words(column.name),
-            named.own_words(model, column),
+            naming.own_words(model, column),
             *map(name_words, column.synonyms),
         ):
             verbs = [word for word in name if not has_word([word], "times") and word not in ("year", "of")]
@@ -169,12 +169,14 @@ class _Builder:
         sense, words = Sense("column", model.name, key), name_words(column.name)
         penalty += 0.05  # a metric or model of the same name comes first
         upstream = (self.catalog.models.get(parent) for parent in model.parents)
-        copied = any(parent and key in parent.columns and not named.is_staging(parent) for parent in upstream)
-        penalty += 0.02 * (copied and not named.is_time(column))
+        copied = any(
+            parent and key in parent.columns and not naming.is_staging(parent) for parent in upstream
+        )
+        penalty += 0.02 * (copied and not naming.is_time(column))
         self.add_names(sense, " ".join(words), *column.synonyms, cost=penalty)
         self.add_described(sense, column.description, penalty)
-        own = named.own_words(model, column)
-        if named.is_identifier(column) and own == words and len(words) > 1:
+        own = naming.own_words(model, column)
+        if naming.is_identifier(column) and own == words and len(words) > 1:
             self.add(words[:-1], sense, penalty + DESCRIBED)
         self.add(own, sense, penalty)
         for short, cost in (form for name in {words, own} for form in _short_forms(name, column)):
@@ -182,22 +184,22 @@ class _Builder:
         for synonym in column.synonyms:
             if synonym.isascii() and len(parts := name_words(synonym)) > 1:
                 self.add(parts[-1:], sense, penalty + DESCRIBED)
-        if named.is_time(column) or named.is_year(column):
+        if naming.is_time(column) or naming.is_year(column):
             self.add_date_verbs(model, key, column, penalty)
-        elif not named.is_identifier(column):
+        elif not naming.is_identifier(column):
             core = _without(_without(own, "flags", 0), "units", -1)
             if len(core) == 1 or core[1:] == ("by",):
                 self.add_stem(re.sub("(?<=...)[eo]r$", "ed", core[0]), sense, penalty + PARTIAL)
-            elif named.is_quantity(column):
+            elif naming.is_quantity(column):
                 self.add_stem(core[-1], sense, penalty + DESCRIBED)
-        if named.is_flag(column) and (other := re.search(r"false for ([a-z]+)", column.description.lower())):
+        if naming.is_flag(column) and (other := re.search(r"false for ([a-z]+)", column.description.lower())):
             self.add((other[1],), Sense("false", model.name, key), penalty + DESCRIBED)
 
     def add_role(self, model: Model, column: Column, join: Join, penalty: float) -> None:
         key, words = join.child_columns[0], name_words(column.name)
         self.add(words, Sense("column", model.name, key), penalty + 0.05)
         role = _without(words, "references", -1)
-        parent = tuple(map(singular, named.model_words(self.catalog.models[join.parent])))
+        parent = tuple(map(singular, naming.model_words(self.catalog.models[join.parent])))
         sense = Sense("role", join.parent, name=f"{model.name}.{key}")
         event = Sense("verb", model.name, name=sense.name)
         self.add_names(sense, *column.synonyms, cost=penalty + 0.05)
@@ -287,10 +289,10 @@ def _without_date_word(synonym: str) -> str:
 
 
 def _short_forms(words: Words, column: Column) -> Iterator[tuple[Words, float]]:
-    if named.is_flag(column):
+    if naming.is_flag(column):
         yield _without(_without(words, "flags", 0), "flags", -1), SHORTENED
         return
-    if named.is_time(column):
+    if naming.is_time(column):
         core = _without(_without(words, "times", -1), "times", 0)
         for tail in ("date", "time"):
             yield (*core, tail), SHORTENED

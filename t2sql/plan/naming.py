@@ -4,7 +4,7 @@ import re
 
 from t2sql.catalog.types import Column, Model
 from t2sql.plan.descriptions import name_in
-from t2sql.plan.forms import has_verb, has_word, name_words, naming, singular
+from t2sql.plan.forms import has_verb, has_word, name_words, singular
 from t2sql.plan.language import vocabulary
 
 
@@ -12,9 +12,9 @@ def model_words(model: Model) -> tuple[str, ...]:
     """`stg_crm__accounts` and `dim_accounts` are both "accounts"."""
     name = model.name.split(".")[-2 if is_old_version(model) else -1]
     words = name_words(name.rpartition("__")[2] or name)
-    while len(words) > 1 and singular(words[0]) in naming("model_affixes"):
+    while len(words) > 1 and has_word(words[:1], "model_affixes"):
         words = words[1:]
-    if len(words) > 1 and singular(words[-1]) in naming("model_suffixes"):
+    if len(words) > 1 and has_word(words[-1:], "model_suffixes"):
         words = words[:-1]
     return words
 
@@ -35,6 +35,11 @@ def is_staging(model: Model) -> bool:
     return model.kind in ("seed", "source") or has_word(
         (*name_words(model.name)[:1], model.domain), "staging"
     )
+
+
+def is_technical(column: str) -> bool:
+    """It says how a row was loaded, and nothing about the thing."""
+    return column.startswith(("_", "dbt_"))
 
 
 def is_identifier(column: Column) -> bool:
@@ -95,7 +100,9 @@ def label_columns(model: Model) -> tuple[str, ...]:
         return parts
     nouns = {singular(model_words(model)[-1])} if model_words(model) else set()
     titled = [
-        n for n, words in texts.items() if len(words) == 1 and singular(words[0]) in naming("labels") | nouns
+        n
+        for n, words in texts.items()
+        if len(words) == 1 and (has_word(words, "labels") or singular(words[0]) in nouns)
     ]
     unique = {min(key.columns) for key in model.keys if len(key.columns) == 1}
     names = [name for name, words in texts.items() if words[-1].endswith(("name", "title"))]

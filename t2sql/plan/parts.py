@@ -8,22 +8,24 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from t2sql.errors import Failure
+from t2sql.plan import naming
 from t2sql.query.types import Aggregate, Condition, Field, Group, Measure, Value
 
 if TYPE_CHECKING:
+    from t2sql.catalog.types import Column
     from t2sql.plan.language import Vocabulary
     from t2sql.plan.periods import PeriodPhrase
     from t2sql.plan.probes import Probes
     from t2sql.plan.schema import Schema
 
 NONE: frozenset[str] = frozenset()
+NOUNS = ("model", "column", "measure")
 
 
 class Part(NamedTuple):
     """A stretch of the question with one meaning.
 
-    The tagger gives `model`, `column`, `measure`, `verb`, `value`, `text`, `number`, `period` and the
-    operators of the language files. Rules add `condition`, `limit`, `threshold`, `group` and `criterion`.
+    docs/planner.md defines each tag, mark and trait.
     """
 
     tag: str
@@ -33,7 +35,7 @@ class Part(NamedTuple):
     cost: float = 0.0  # how unlikely this meaning is
     model: str = ""
     column: str = ""
-    via: tuple[str, ...] = ()
+    via: tuple[str, ...] = ()  # the foreign keys that lead to it, where the question names a role
     values: tuple[Value, ...] = ()
     traits: frozenset[str] = NONE  # of the part itself: plural, named, currency
     marks: frozenset[str] = NONE  # the small words before it: of, in, and, that
@@ -64,7 +66,15 @@ class Part(NamedTuple):
         return (self.tag, self.field, self.arg) == (other.tag, other.field, other.arg)
 
     def but(self, *traits: str, **changes: Any) -> Part:
+        """A copy with more traits, and with other fields."""
         return self._replace(**{"traits": self.traits.union(traits), **changes})
+
+    def flagged(self, **traits: object) -> Part:
+        """A copy with those of the traits that are true."""
+        return self.but(*(trait for trait, holds in traits.items() if holds))
+
+    def unmarked(self) -> Part:
+        return self._replace(marks=NONE)
 
     def over(self, first: Part, last: Part) -> Part:
         """Itself, in the place of the parts from `first` to `last`."""
@@ -72,12 +82,19 @@ class Part(NamedTuple):
         return self._replace(start=start, end=end, marks=first.marks, after=last.after)
 
     def has(self, *marks: str) -> bool:
+        """One of these marks stands before it."""
         return not self.marks.isdisjoint(marks)
 
+    def touches(self, mark: str) -> bool:
+        """The mark stands before it or after it."""
+        return mark in self.marks or mark in self.after
+
     def only(self, *marks: str) -> bool:
+        """No other mark stands before it."""
         return self.marks.issubset(marks)
 
 
+# What `at` gives beyond either end of the question, so that rules need no bounds checks.
 EDGE = Part("", 0, 0, marks=frozenset({"stop"}))
 
 
@@ -128,19 +145,47 @@ class Reading:
     notes: list[str] = field(default_factory=list)
     base: str = ""  # the model whose rows are measured or listed
 
+    @property
+    def head_final(self) -> bool:
+        return self.words.head_final
+
+    def column(self, part: Part | Field) -> Column:
+        return self.schema.column(part.model, part.column)
+
+    def is_quantity(self, part: Part) -> bool:
+        return part.tag == "column" and naming.is_quantity(self.column(part))
+
+    def is_flag(self, part: Part) -> bool:
+        return part.tag == "column" and naming.is_flag(self.column(part))
+
+    def is_time(self, part: Part) -> bool:
+        return part.tag == "column" and naming.is_time(self.column(part))
+
+    def adds_up(self, part: Part) -> bool:
+        return naming.adds_up(self.column(part))
+
+    def name(self, model: str, column: str = "") -> str:
+        return self.schema.name(self.words, model, column)
+
+    def note_meaning(self, part: Part, meant: object) -> None:
+        self.notes.append(self.words.say("corrected", typed=self.said(part), meant=meant))
+
     def said(self, part: Part) -> str:
         return self.text[part.start : part.end]
 
     def replaced(self, part: Part, words: str) -> str:
+        """The question, with other words in the part's place."""
         before = self.text[: part.start]
         if words.startswith("with "):  # it brings its own preposition
             before = re.sub(r"\b(in|on|for|during|with) $", "", before)
         return f"{before}{words}{self.text[part.end :]}"
 
     def extended(self, template: str, **values: str) -> str:
+        """The question, inside one of the language file's `questions`."""
         return self.words.ask(template, question=self.text.rstrip("?.! "), **values)
 
     def unfit(self, part: Part, message: str = "unplaced", **values: str) -> Decline:
+        """The part has no place in this reading. `message` is a key of the language file's `messages`."""
         reason = self.words.say(message, words=f'"{self.said(part)}"', **values)
         failure: Failure = "not_understood" if message in ("unplaced", "no_subject") else "unsupported"
         decline = Decline(failure, reason)
@@ -148,6 +193,7 @@ class Reading:
         return decline
 
     def ambiguous(self, part: Part, options: Iterable[str] = (), questions: Iterable[str] = ()) -> Decline:
+        """The choices are the question with each of `options` in the part's place, and whole `questions`."""
         reason = self.words.say("ambiguous", words=f'"{self.said(part)}"')
         return Decline(
             "ambiguous", reason, questions=[*(self.replaced(part, o) for o in options), *questions]

@@ -6,17 +6,19 @@ from dataclasses import dataclass, replace
 from math import inf
 
 from t2sql.plan.forms import name_words
-from t2sql.plan.parts import Decline, Part, Reading
+from t2sql.plan.lattice import Lattice
+from t2sql.plan.parts import NOUNS, Decline, Part, Reading
 from t2sql.plan.probes import Probes
 from t2sql.plan.rules.compose import compose
 from t2sql.plan.schema import Schema
-from t2sql.plan.tagging import Lattice
+from t2sql.plan.tokens import words_of
 from t2sql.query.types import Query
 
 MAX_READINGS = 400
 WINDOW = 1.9  # how much less likely than the likeliest a tagging may be
 TIE = 0.004
 CLOSE = 0.25  # a column of a nearer model is a rival, if it is no less likely than this
+_NEVER_VALUES = {*NOUNS, "count", "function", "by", "unit", "period", "rank", "number", "mark", "ask"}
 
 
 @dataclass
@@ -28,6 +30,17 @@ class Outcome:
     @property
     def cost(self) -> float:
         return self.reading.cost
+
+    @property
+    def is_plain(self) -> bool:
+        """It is a query, and nothing was skipped or guessed that could have been a value."""
+        parts, text = self.parts, self.reading.text
+        sure = all(part.tag in _NEVER_VALUES and part.cost < 0.4 and not part.via for part in parts)
+        nouns = sum(part.tag == "model" for part in parts)
+        groups = sum(part.tag in ("count", "by", "rank") for part in parts)
+        between = zip([0, *(p.end for p in parts)], [*(p.start for p in parts), len(text)], strict=True)
+        skips = any(len(word) > 3 for start, end in between for word in words_of(text[start:end]))
+        return isinstance(self.result, Query) and sure and nouns <= groups and not skips
 
 
 def best_reading(lattice: Lattice, schema: Schema, probes: Probes, previous: Query | None) -> Outcome:
@@ -100,7 +113,7 @@ def _telling(failure: Outcome) -> float:
     return sum(map(_cost, failure.parts)) + 0.3 * (failure.result.failure == "not_understood")
 
 
-def cheapest(lattice: Lattice) -> list[float]:
+def _cheapest(lattice: Lattice) -> list[float]:
     """For each token, the least cost of tagging all from there on; infinite where there is no way."""
     rest = [inf] * len(lattice.tokens) + [0.0]
     for start in reversed(range(len(lattice.tokens))):
@@ -113,7 +126,7 @@ def _cost(part: Part) -> float:
 
 
 def _taggings(lattice: Lattice) -> Iterator[tuple[float, list[Part]]]:
-    rest, pushed = cheapest(lattice), 0
+    rest, pushed = _cheapest(lattice), 0
     queue: list[tuple[float, int, int, float, tuple[Part, ...]]] = [(0.0, 0, 0, 0.0, ())]
     seen: set[tuple[Part, ...]] = set()
     while queue and pushed < 100 * MAX_READINGS:

@@ -12,7 +12,8 @@ from t2sql.plan.language import Vocabulary, vocabulary
 from t2sql.plan.lexicon import lexicon_of
 from t2sql.plan.tokens import is_korean, words_of
 from t2sql.query.graph import JoinGraph, Path
-from t2sql.query.types import Aggregate, Field, Group, Measure, MetricRef
+from t2sql.query.types import Aggregate, Field, Group, Measure, MetricRef, Query
+from t2sql.query.walk import parts_of
 
 MAX_NEAR = 40
 MAX_HOPS = 4
@@ -70,7 +71,7 @@ class Schema:
     def reaches(self, source: str, target: str, via: tuple[str, ...] = ()) -> bool:
         """Each row of `source` has at most one row of `target`."""
         paths = self.graph.paths(source, target, via)
-        return bool(paths) and (paths[0].kind in ("same", "parent") or paths[0].to_one)
+        return bool(paths) and is_to_one(paths[0])
 
     def near(self, anchors: Iterable[str]) -> tuple[str, ...]:
         return self._near(tuple(sorted(set(anchors)))[:MAX_NEAR])
@@ -79,6 +80,11 @@ class Schema:
         if isinstance(measure, MetricRef):
             return self.catalog.metrics[measure.name].models
         return (measure.model,) if isinstance(measure, Aggregate) else ()
+
+    def models_of(self, query: Query) -> tuple[str, ...]:
+        """Those whose rows it measures or lists."""
+        parts = (part for measure in query.measures for part in parts_of(measure))
+        return tuple(filter(None, (*(model for part in parts for model in self.bases(part)), query.rows_of)))
 
     def metric(self, measure: Measure | None) -> Metric | None:
         return self.catalog.metrics[measure.name] if isinstance(measure, MetricRef) else None
@@ -235,3 +241,8 @@ class Schema:
 
 def _in_language(words: Vocabulary, name: str, synonyms: tuple[str, ...]) -> str:
     return next((s for s in synonyms if is_korean(s)), name) if words.language == "ko" else name
+
+
+def is_to_one(path: Path) -> bool:
+    """A foreign key is taken to lead to one row. The checker stops the query if no key proves that."""
+    return path.kind in ("same", "parent") or path.to_one

@@ -1,11 +1,17 @@
-"""Questions that no route may take: requests to change data, and requests for help."""
+"""Questions that no route may take: requests to change data, for hidden terms, and for help."""
 
 import re
+from collections.abc import Callable, Iterable
 from functools import cache
 
 from t2sql.answer import Language
+from t2sql.plan.forms import has_word, is_participle, term_key, verb_stem
 from t2sql.plan.language import vocabulary
+from t2sql.plan.lexicon import PARTIAL, Lexicon
+from t2sql.plan.parts import Part
 from t2sql.plan.tokens import words_of
+
+Terms = Callable[[], list[Part]]  # gives the visible terms in the question
 
 
 def is_help(text: str, language: Language) -> bool:
@@ -13,10 +19,47 @@ def is_help(text: str, language: Language) -> bool:
     return any(asked == words_of(phrase) for phrase in vocabulary(language).phrases("screen", "help"))
 
 
-def write_verb(text: str, language: Language) -> tuple[int, int] | None:
-    """Where a command such as "delete" stands in the text."""
+def asks_to_write(text: str, language: Language, terms: Terms) -> bool:
+    """It has a command such as "delete", and that is no part of a term such as "close rate"."""
     found = _commands(language).search(text)
-    return found.span("verb") if found else None
+    if not found:
+        return False
+    start, end = found.span("verb")
+    return not any(part.tag != "verb" and part.start <= start and part.end > end for part in terms())
+
+
+class HiddenTerms:
+    """The names that the role may not see, unless something that it may see has the same name."""
+
+    def __init__(self, terms: Iterable[str], visible: Lexicon) -> None:
+        self._names: dict[str, str] = {}  # by `term_key`
+        self._verbs: dict[str, str] = {}  # by `verb_stem`: "born" gives away a `birth_date`
+        for term in sorted(terms):
+            words = words_of(term)
+            if term_key(words) not in visible.terms:
+                self._names[term_key(words)] = term
+            if len(words) == 2 and has_word(words[1:], "times") and verb_stem(words[0]) not in visible.stems:
+                self._verbs[verb_stem(words[0])] = term
+
+    def named_in(self, text: str, terms: Terms) -> str | None:
+        """The first one in the question that is not just a piece of a visible term."""
+        if not (self._names or self._verbs):
+            return None
+
+        def visible() -> list[tuple[str, ...]]:
+            said = (words_of(text[part.start : part.end]) for part in terms() if part.cost < PARTIAL)
+            return list(filter(None, said))
+
+        words = words_of(text)
+        spans = ((start, start + length) for start in range(len(words)) for length in range(1, 9))
+        for key in sorted({term_key(words[start:end]) for start, end in spans} & self._names.keys()):
+            spellings = (form for said in visible() for form in (term_key(said), " ".join(said)))
+            if not any(f" {key} " in f" {spelling} " for spelling in spellings):
+                return self._names[key]
+        for stem in sorted(set(map(verb_stem, filter(is_participle, words))) & self._verbs.keys()):
+            if not any(verb_stem(said[0]) == stem for said in visible()):
+                return self._verbs[stem]
+        return None
 
 
 @cache

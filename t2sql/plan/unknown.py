@@ -1,9 +1,9 @@
 """Words that have no meaning in the project: typos to correct, and the rest to name."""
 
 from t2sql.plan.forms import is_word, singular, term_key
-from t2sql.plan.parts import Decline
+from t2sql.plan.lattice import SMALL_WORDS, TERMS, UNMENTIONED, Lattice
+from t2sql.plan.parts import Decline, Part
 from t2sql.plan.schema import Schema
-from t2sql.plan.tagging import SMALL_WORDS, TERMS, UNMENTIONED, Lattice
 from t2sql.plan.tokens import words_of
 from t2sql.plan.values import Values
 from t2sql.text import fold, nearest
@@ -42,7 +42,17 @@ def _whole_word(lattice: Lattice, index: int) -> Gap:
     return start, end
 
 
-def corrections(lattice: Lattice, schema: Schema, gaps: list[Gap]) -> dict[int, str]:
+def corrected(lattice: Lattice, schema: Schema, gaps: list[Gap]) -> tuple[str, tuple[str, ...]]:
+    """The question without its typos, and a note for each."""
+    text, notes = lattice.text, []
+    for index, meant in reversed(_typos(lattice, schema, gaps).items()):
+        token = lattice.tokens[index]
+        text = text[: token.start] + meant + text[token.end :]
+        notes.append(lattice.words.say("corrected", typed=token.text, meant=meant))
+    return text, tuple(reversed(notes))
+
+
+def _typos(lattice: Lattice, schema: Schema, gaps: list[Gap]) -> dict[int, str]:
     """For each token that is no English word, the one known word that a slip of the finger would give."""
     from rapidfuzz import process
     from rapidfuzz.distance import OSA
@@ -65,75 +75,68 @@ def corrections(lattice: Lattice, schema: Schema, gaps: list[Gap]) -> dict[int, 
 
 
 def declined(lattice: Lattice, schema: Schema, values: Values, gaps: list[Gap]) -> Decline:
-    words = lattice.words
-    missing = [lattice.phrase(start, end) for start, end in gaps]
-    if term_key(words_of(missing[0])) in schema.lexicon.terms:
-        return Decline("not_understood", words.say("elsewhere", words=f'"{missing[0]}"'))
-    terms = [part for _, _, part in lattice.all() if part.tag in TERMS]
-    operators = [
-        part
-        for _, _, part in lattice.all()
-        if part.tag in ("count", "function", "by", "rank", "much")
-        or (part.period and part.period.unit != "day" and len(gaps) == 1 and missing[0].count(" ") < 2)
+    """Names the unknown words. For the first, it offers the nearest terms and values."""
+    words, (start, end) = lattice.words, gaps[0]
+    missing = [lattice.phrase(*gap) for gap in gaps]
+    phrase, quoted = missing[0], ", ".join(f'"{word}"' for word in missing[:5])
+    if term_key(words_of(phrase)) in schema.lexicon.terms:
+        return Decline("not_understood", words.say("elsewhere", words=f'"{phrase}"'))
+    column = _text_column_beside(lattice, schema, gaps[0])
+    near_values = [
+        m.value.replace("\t", " ") for m in values.nearest(phrase, column.column if column else None)
     ]
-    start, end = gaps[0]
-    column = next(
-        (
-            p
-            for a, b, p in lattice.all()
-            if p.tag == "column"
-            and p.cost < 0.15 + UNMENTIONED * (p.model not in lattice.mentioned)
-            and (b == start or a == end)
-        ),
-        None,
-    )
-    if column and schema.column(column.model, column.column).kind != "text":
-        column = None
-    near = [
-        match.value.replace("\t", " ")
-        for match in values.nearest(missing[0], column.column if column else None)
-    ]
-    held = [value for value in near if set(words_of(missing[0])) < set(words_of(value))]
-    proper = not missing[0].islower() and missing[0].isascii() and start > 0
-    alike = _nearest_terms(schema, missing[0])
-    if (
-        not operators
-        and not (alike and len(missing) == 1 and len(words_of(missing[0])) < 4)
-        and not any("label" in p.traits or (p.tag != "value" and p.cost < 0.4) for p in terms)
-        and not (proper and held)
-    ):
+    near_terms = _nearest_terms(schema, phrase)
+    holders = [value for value in near_values if set(words_of(phrase)) < set(words_of(value))]
+    proper = not phrase.islower() and phrase.isascii() and start > 0
+    near_miss = (proper and holders) or (near_terms and len(gaps) == 1 and len(words_of(phrase)) < 4)
+    if not (near_miss or _is_about_data(lattice, missing)):
         return Decline("off_topic", words.say("off_topic"), missing)
-    nearest = list(dict.fromkeys([*alike, *near] if not (proper or column) else near))[:5]
+
+    shown = list(dict.fromkeys(near_values if proper or column else near_terms + near_values))[:5]
+    offered = [term for term in shown if term in near_values or len(words_of(term)) == len(words_of(phrase))]
+    if not (proper or column) and all(map(is_word, words_of(phrase))):
+        # An ordinary word is not a slip for a term, nor for a name that happens to hold it.
+        shown = [term for term in shown if term not in near_values or fold(term) == fold(phrase)]
+        offered = [term for term in offered if fold(term) == fold(phrase)]
     span = lattice.part("", start, end)
-    # An ordinary word is not a slip for a term or a name that happens to hold it.
-    ordinary = not proper and not column and all(is_word(word) for word in words_of(missing[0]))
-    nearest = [term for term in nearest if not (ordinary and term in near and fold(term) != fold(missing[0]))]
-    same_size = [term for term in nearest if term in near or len(words_of(term)) == len(words_of(missing[0]))]
-    questions = [
-        lattice.text[: span.start] + term + lattice.text[span.end :]
-        for term in same_size
-        if not ordinary or fold(term) == fold(missing[0])
-    ]
-    quoted = ", ".join(f'"{word}"' for word in missing[:5])
-    if len(gaps) == 1 and len(held) > 1 and proper:
+    questions = [lattice.text[: span.start] + term + lattice.text[span.end :] for term in offered]
+    if len(gaps) == 1 and len(holders) > 1 and proper:
         return Decline("ambiguous", words.say("ambiguous", words=quoted), missing, questions)
-    absent = (
-        column
-        and values.complete
-        and len(gaps) == 1
-        and (
-            proper or (start > 0 and not any(p.tag in SMALL_WORDS for _, p in lattice.spans[start]) and near)
-        )
-    )
-    reason = words.say("unknown", words=quoted)
-    if column and absent:
+
+    small = any(part.tag in SMALL_WORDS for part in lattice.starting(start))
+    like_a_value = proper or (start > 0 and near_values and not small)
+    advice = [words.say("nearest", terms=", ".join(shown))] if shown else []
+    if column and like_a_value and values.complete and len(gaps) == 1:
         reason = words.say(
             "unknown_value", column=schema.name(words, column.model, column.column), words=quoted
         )
-    sentences = [reason, *[words.say("unread")] * (not values.complete)]
-    sentences += [words.say("nearest", terms=", ".join(nearest))] * bool(nearest)
-    sentences += [words.say("synonyms")] * (not nearest and not proper and not absent)
-    return Decline("unknown_value" if absent else "not_understood", " ".join(sentences), missing, questions)
+        return Decline("unknown_value", " ".join([reason, *advice]), missing, questions)
+    if not (shown or proper):
+        advice.append(words.say("synonyms"))
+    if not values.complete:
+        advice.insert(0, words.say("unread"))
+    return Decline(
+        "not_understood", " ".join([words.say("unknown", words=quoted), *advice]), missing, questions
+    )
+
+
+def _text_column_beside(lattice: Lattice, schema: Schema, gap: Gap) -> Part | None:
+    """The column that the unknown words may be a value of, as in "status lost"."""
+    for part in lattice.ending(gap[0]) + lattice.starting(gap[1]):
+        if part.tag == "column" and part.cost < 0.15 + UNMENTIONED * (part.model not in lattice.mentioned):
+            return part if schema.column(part.model, part.column).kind == "text" else None
+    return None
+
+
+def _is_about_data(lattice: Lattice, missing: list[str]) -> bool:
+    """It names something in the project, or has the form of a question about numbers."""
+    nearly_known = len(missing) == 1 and missing[0].count(" ") < 2
+    return any(
+        part.tag in ("count", "function", "by", "rank", "much")
+        or (part.period and part.period.unit != "day" and nearly_known)
+        or (part.tag in TERMS and ("label" in part.traits or (part.tag != "value" and part.cost < 0.4)))
+        for _, _, part in lattice.all()
+    )
 
 
 def _nearest_terms(schema: Schema, phrase: str) -> list[str]:
@@ -142,3 +145,14 @@ def _nearest_terms(schema: Schema, phrase: str) -> list[str]:
         spelling for known, spelling in spellings.items() if len(key) > 2 and f" {key} " in f" {known} "
     ]
     return [*holders[:3], *nearest(phrase, spellings.values(), 0.72)]
+
+
+def phrases_around(lattice: Lattice, gaps: list[Gap]) -> list[str]:
+    """Each gap, and each with up to three of the words on either side of it."""
+    spans = (
+        (a, b)
+        for start, end in gaps
+        for a in range(max(start - 3, 0), start + 1)
+        for b in range(start + 1, min(end + 3, len(lattice.tokens)) + 1)
+    )
+    return list(dict.fromkeys(lattice.phrase(a, b) for a, b in spans))[:200]

@@ -2,20 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
+from dataclasses import replace
 
 from t2sql.plan import naming
-from t2sql.plan.forms import is_participle, is_plural, is_word, term_key
+from t2sql.plan.countries import countries_in
+from t2sql.plan.forms import is_participle, is_plural, is_word
 from t2sql.plan.language import vocabulary
+from t2sql.plan.lattice import SMALL_WORDS, TERMS, UNMENTIONED, Lattice
 from t2sql.plan.parts import Part
 from t2sql.plan.schema import Schema
-from t2sql.plan.tagging import SMALL_WORDS, TERMS, UNMENTIONED, Lattice
 from t2sql.plan.tokens import is_korean, words_of
 from t2sql.plan.values import FULL_NAME, Match, Values
 from t2sql.query.types import Compare, Field
 from t2sql.text import fold
-
-Spans = list[tuple[int, int, Part]]
 
 MAX_VALUE_TOKENS = 20
 MAX_NAMESAKES = 4  # a name that more rows have is a kind of row
@@ -27,18 +26,20 @@ CONTESTED = 0.25  # the words are a term too
 
 def add_values(lattice: Lattice, schema: Schema, values: Values) -> None:
     _add_yes_values(lattice, values)
-    known = list(lattice.all())
-    for start, end, matches in list(_matches(lattice, values, known)):
+    words = replace(lattice, spans=list(map(list, lattice.spans)))  # as it is before any value is added
+    for start, end, matches in _matches(words, values):
         by_column = defaultdict(list)
         for match in matches:
             by_column[match.model, match.column].append(match)
         for found in by_column.values():
-            cost = _cost(lattice, schema, known, start, end, found[0])
-            for part in _parts(lattice, schema, values, start, end, found) if cost is not None else ():
-                lattice.spans[start].append((end, part.but(cost=(cost or 0) + part.cost)))
-                if found[0].category and found[0].column not in schema.labels(found[0].model):
+            first, cost = found[0], _cost(words, schema, start, end, found[0])
+            if cost is None:
+                continue
+            for part in _parts(lattice, schema, values, start, end, found):
+                lattice.add(start, end, part.but(cost=cost + part.cost))
+                if first.category and first.column not in schema.labels(first.model):
                     _keep_from_being_skipped(lattice, start, end)
-                _keep_from_being_a_grain(lattice, start, end)
+                _keep_from_being_an_operator(lattice, start, end)
 
 
 def _add_yes_values(lattice: Lattice, values: Values) -> None:
@@ -46,27 +47,23 @@ def _add_yes_values(lattice: Lattice, values: Values) -> None:
     yes, no = (vocabulary("en").phrases("naming", kind) for kind in ("yes", "no"))
     for start, end, part in list(lattice.all()):
         held = values.held(part.model, part.column) if part.tag == "column" else []
-        if held and all(fold(value) in yes + no for value in held):
-            lattice.spans[start].remove((end, part))
-            grouped = any(
-                (b == start and p.tag == "by") or (a == end and p.tag == "by" and lattice.words.head_final)
-                for a, b, p in lattice.all()
-            )
-            valued = any(
-                match.column == part.column
-                for token in lattice.tokens[end : end + 2]
-                for match in values.find(token.text)
-            )
+        if not held or any(fold(value) not in yes + no for value in held):
+            continue
+        beside = lattice.ending(start) + (lattice.starting(end) if lattice.words.head_final else [])
+        following = (match for token in lattice.tokens[end : end + 2] for match in values.find(token.text))
+        if all(other.tag != "by" for other in beside) and all(m.column != part.column for m in following):
             truth = tuple(value for value in held if fold(value) in yes) or (yes[0],)
-            lattice.spans[start].append(
-                (end, part if grouped or valued else part.but("flag", tag="value", values=truth))
-            )
+            lattice.spans[start].remove((end, part))
+            lattice.add(start, end, part.but("flag", tag="value", values=truth))
 
 
-def _matches(lattice: Lattice, values: Values, known: Spans) -> Iterator[tuple[int, int, list[Match]]]:
+def _matches(lattice: Lattice, values: Values) -> Iterator[tuple[int, int, list[Match]]]:
     tokens = lattice.tokens
     covered = {
-        index for start, end, part in known if part.tag not in SMALL_WORDS for index in range(start, end)
+        index
+        for start, end, part in lattice.all()
+        if part.tag not in SMALL_WORDS
+        for index in range(start, end)
     }
     for start, first in enumerate(tokens):
         if first.kind == "symbol" or (first.kind == "syllable" and first.joined and start - 1 not in covered):
@@ -86,74 +83,66 @@ def _matches(lattice: Lattice, values: Values, known: Spans) -> Iterator[tuple[i
                 yield start, end, found
 
 
-def _cost(lattice: Lattice, schema: Schema, known: Spans, start: int, end: int, match: Match) -> float | None:
+def _cost(lattice: Lattice, schema: Schema, start: int, end: int, match: Match) -> float | None:
     """None if the words are far likelier to be what they usually are, as with a film called "Last Year"."""
-    phrase = lattice.phrase(start, end)
+    phrase, rivals = lattice.phrase(start, end), lattice.covering(start, end)
+    tags = {part.tag for part in rivals}
+    before = lattice.ending(start) + lattice.ending(start - 1)
+    beside = before + lattice.starting(end)
     label = match.column in (*schema.labels(match.model), FULL_NAME)
+    # Four signs that it is meant as a value.
+    introduced = any(part.column == match.column for part in before)  # "status open"
+    named = any((part.model, part.column) == (match.model, match.column) for part in beside)
+    titled = label and any(p.arg == "named" or (p.tag, p.model) == ("model", match.model) for p in beside)
+    exact = not phrase.islower() and phrase == match.value and (start > 0 or end > 1 or phrase.isupper())
     cost = UNMENTIONED * (match.model not in lattice.mentioned) + LOOSE * match.loose
     cost += FREE_TEXT * (not match.category and not label)
-    rivals = [part for a, b, part in known if (a, b) == (start, end)]
-    before = [part for _, b, part in known if b in (start, start - 1)]
-    beside = before + [part for a, _, part in known if a == end]
-    named = any(part.model == match.model and part.column == match.column for part in beside)
-    titled = label and any(
-        part.arg == "named" or (part.tag, part.model) == ("model", match.model) for part in beside
-    )
-    following = [token.key for token in lattice.tokens[end : end + 1]]
-    command = start == 0 and not set(following).isdisjoint(lattice.words.phrases("articles"))
-    if command or (
-        phrase in lattice.words.phrases("determiners") and not any(p.column == match.column for p in before)
-    ):
-        return None  # "open the list", "other stores"
-    exact = not phrase.islower() and phrase == match.value and (start > 0 or end > 1 or phrase.isupper())
-    if (
-        any(part.tag == "period" for part in rivals)
-        and label
-        and not (named or titled or _is_subject(lattice, start, end))
-    ):
+
+    if start == 0 and any(t.key in lattice.words.phrases("articles") for t in lattice.tokens[end : end + 1]):
+        return None  # a command: "open the list"
+    if phrase in lattice.words.phrases("determiners") and not introduced:
+        return None  # "other stores"
+    if "period" in tags and label and not (named or titled or _is_subject(lattice, start, end)):
         return None  # "in April" is a month, whoever is called April
-    if (
-        not exact
-        and _is_small_word(known, start, end, phrase)
-        and not any(part.column == match.column for part in before)
-    ):
-        return cost if named and not any(part.tag in ("mark", "not") for part in rivals) else None
+    if not (exact or introduced) and _is_small_word(lattice, start, end):
+        return cost if named and tags.isdisjoint(("mark", "not")) else None
     if any(part.tag == "model" and part.via for part in rivals) and not (
         named or exact or phrase.endswith("s")
     ):
         return None  # "a manager" is a relation before it is a job title
-    covered = {
-        i for a, b, part in known if start <= a and b <= end and part.tag != "quoted" for i in range(a, b)
-    }
-    ordinary = len(covered) == end - start or (end - start == 1 and phrase.islower() and not named)
     a_name = not match.category or (label and naming.is_person(schema.model(match.model)))
-    if ordinary and a_name and not exact and (len(covered) == end - start or is_word(phrase)):
+    common = end - start == 1 and phrase.islower() and not named
+    if a_name and not exact and (_has_other_reading(lattice, start, end) or (common and is_word(phrase))):
         return cost + 1 if titled else None
-    contested = (
-        any(part.tag in ("model", "measure", "column", "every", "period") for part in rivals) and not exact
-    )
-    loose = match.loose and any(part.tag in TERMS for part in rivals)
-    return cost + _against_verb(known, end, match, rivals) + CONTESTED * (contested + loose)
+    contested = not exact and not tags.isdisjoint(("model", "measure", "column", "every", "period"))
+    loose = match.loose and not tags.isdisjoint(TERMS)
+    return cost + _against_verb(lattice, start, end, match) + CONTESTED * (contested + loose)
 
 
-def _is_small_word(known: Spans, start: int, end: int, phrase: str) -> bool:
-    """ "No", "it", or the "us" of "with us"."""
-    tags = {part.tag for a, b, part in known if b == end and (a == start or (a < start and len(phrase) < 3))}
-    return not tags.isdisjoint(("mark", "not")) or (len(phrase) < 3 and "filler" in tags)
+def _has_other_reading(lattice: Lattice, start: int, end: int) -> bool:
+    inside = (range(a, b) for a, b, part in lattice.all() if start <= a and b <= end and part.tag != "quoted")
+    return len({index for span in inside for index in span}) == end - start
+
+
+def _is_small_word(lattice: Lattice, start: int, end: int) -> bool:
+    """Such as "no", "it", or the "us" of "with us"."""
+    short = len(lattice.phrase(start, end)) < 3
+    tags = {part.tag for part in (lattice.ending(end) if short else lattice.covering(start, end))}
+    return not tags.isdisjoint(("mark", "not")) or (short and "filler" in tags)
 
 
 def _is_subject(lattice: Lattice, start: int, end: int) -> bool:
     keys = [token.key for token in lattice.tokens]
-    return (start > 0 and keys[start - 1] in lattice.words.phrases("before_names")) or keys[
-        end : end + 1
-    ] == ["'s"]
+    owns = keys[end : end + 1] == ["'s"]
+    return owns or (start > 0 and keys[start - 1] in lattice.words.phrases("before_names"))
 
 
-def _against_verb(known: Spans, end: int, match: Match, rivals: list[Part]) -> float:
+def _against_verb(lattice: Lattice, start: int, end: int, match: Match) -> float:
     """ "Shipped orders" names a status, but "orders shipped in May" a date, and "orders placed" neither.
     "Shipped orders in May" may be either."""
-    adjective = any(a == end and part.tag in ("model", "measure", "column") for a, _, part in known)
-    dated = any(part.tag in ("period", "unit", "every") for _, _, part in known)
+    rivals = lattice.covering(start, end)
+    adjective = any(part.tag in ("model", "measure", "column") for part in lattice.starting(end))
+    dated = any(part.tag in ("period", "unit", "every") for _, _, part in lattice.all())
     verbs = [part for part in rivals if part.tag == "verb" and part.column and part.model == match.model]
     if dated and verbs and "whole" not in verbs[0].traits and "participle" in verbs[0].traits and adjective:
         return verbs[0].cost
@@ -189,8 +178,8 @@ def _parts(
         first = matches[0]
         part = lattice.part("value", start, end).but(model=first.model, column=first.column)
         part = part.but(values=tuple(match.value for match in matches))
-        traits = {"plural": is_plural(last.key), "participle": is_participle(last.key), "loose": first.loose}
-        yield _identified(lattice, schema, values, part.but(*(t for t in traits if traits[t])), first)
+        part = part.flagged(plural=is_plural(last.key), participle=is_participle(last.key), loose=first.loose)
+        yield _identified(lattice, schema, values, part, first)
 
 
 def _by_part_of_name(lattice: Lattice, start: int, end: int, found: list[Match]) -> Iterator[Part]:
@@ -201,9 +190,8 @@ def _by_part_of_name(lattice: Lattice, start: int, end: int, found: list[Match])
             "label", "partial", model=first.model, column=first.column
         )
         note = lattice.words.say("corrected", typed=phrase, meant=names[0])
-        yield part.but(
-            values=names, options=names * (len(names) > 1 or first.rows > 1), note=note, cost=-LOOSE
-        )
+        several = len(names) > 1 or first.rows > 1
+        yield part.but(values=names, options=names if several else (), note=note, cost=-LOOSE)
 
 
 def _identified(lattice: Lattice, schema: Schema, values: Values, part: Part, match: Match) -> Part:
@@ -224,56 +212,20 @@ def _identified(lattice: Lattice, schema: Schema, values: Values, part: Part, ma
 
 
 def _keep_from_being_skipped(lattice: Lattice, start: int, end: int) -> None:
-    for spans in lattice.spans[max(start - 3, 0) : start + 1]:
-        spans[:] = [(reach, part) for reach, part in spans if part.tag != "filler" or reach < end]
+    for earlier in range(max(start - 3, 0), start + 1):
+        lattice.drop(earlier, lambda reach, part: part.tag == "filler" and reach >= end)
 
 
-def _keep_from_being_a_grain(lattice: Lattice, start: int, end: int) -> None:
+def _keep_from_being_an_operator(lattice: Lattice, start: int, end: int) -> None:
     """Where "annual" is a value, "only annual" and "annual members" mean that. Nor is a value an echo."""
-    filters = any(
-        b == start and p.tag == "mark" and p.arg in ("only", "for", "from", "with", "be")
-        for _, b, p in lattice.all()
-    )
-    following = [part for spans in lattice.spans[end : end + 1] for _, part in spans]
+    prepositions = ("only", "for", "from", "with", "be")
+    filters = any(part.tag == "mark" and part.arg in prepositions for part in lattice.ending(start))
+    following = lattice.starting(end)
     measured = any(part.tag in ("measure", "column", "function", "count") for part in following)
-    named = any(
-        part.tag == "model" and part.model == value.model
-        for part in following
-        for _, value in lattice.spans[start]
-        if value.tag == "value"
-    )
-    rivals = ["echo", *["every"] * bool((filters and not measured) or named)]
-    rivals += ["change", "link", "trend", "breakdown", "spend"] * lattice.phrase(start, end).istitle()
-    lattice.spans[start] = [
-        (b, part) for b, part in lattice.spans[start] if b != end or part.tag not in rivals
-    ]
-
-
-def _fits_country(match: Match, name: str) -> bool:
-    """A two-letter code is a country only in a column that says so: CA is a state too."""
-    return not match.loose and (len(name) > 2 or name in ("US", "UK") or "country" in match.column)
-
-
-def countries_in(phrase: str, values: Values) -> list[Match]:
-    """The values that are another name of the country that the phrase names."""
-    names = _countries(is_korean(phrase)).get(term_key(words_of(phrase)), [])
-    return [match for name in names for match in values.find(name) if _fits_country(match, name)]
-
-
-@cache
-def _countries(korean: bool) -> dict[str, list[str]]:
-    """Every English name of the country that a key names, with its code."""
-    english = {code: [*names, code] for code, names in vocabulary("en").table("countries").items()}
-    if not korean:
-        return {term_key(words_of(name)): names for names in english.values() for name in names[:-1]}
-    from babel import Locale
-
-    official = Locale("en").territories
-    names = {code: [name] for code, name in Locale("ko").territories.items()}
-    for code, others in vocabulary("ko").table("countries").items():
-        names[code] += others
-    return {
-        term_key(words_of(name)): [official.get(code, code), *english.get(code, [code])]
-        for code, spellings in names.items()
-        for name in spellings
-    }
+    owners = {part.model for part in lattice.starting(start) if part.tag == "value"}
+    rivals = ["echo"]
+    if (filters and not measured) or any(part.tag == "model" and part.model in owners for part in following):
+        rivals.append("every")
+    if lattice.phrase(start, end).istitle():
+        rivals += ["change", "link", "trend", "breakdown", "spend"]
+    lattice.drop(start, lambda reach, part: reach == end and part.tag in rivals)

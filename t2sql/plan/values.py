@@ -65,15 +65,24 @@ class ValueIndex:
         self._declared: dict[str, _Table] = {}
         self._lock = threading.Lock()
 
-    def among(self, models: Iterable[str], *, read: bool = True, fresh: bool = False) -> Values:
-        """The values of these models. Without `read`, only the declared ones. `fresh` rereads any that may
-        be stale."""
+    def among(self, models: Iterable[str], *, fresh: bool = False) -> Values:
+        """`fresh` rereads any values that may be stale."""
+        if self.warehouse is None:
+            return self.declared(models)
+        with self._lock, self.warehouse.session():
+            version, age = self._version(), RECHECK_SECONDS if fresh else MAX_AGE_SECONDS
+            return Values(self, {name: self._current(name, version, age) for name in models})
+
+    def declared(self, models: Iterable[str]) -> Values:
+        """Only the `accepted_values`, so the warehouse is not read."""
         with self._lock:
-            if not read or self.warehouse is None:
-                return Values(self, {name: self._accepted(name) for name in models})
-            with self.warehouse.session():
-                version, age = self._version(), RECHECK_SECONDS if fresh else MAX_AGE_SECONDS
-                return Values(self, {name: self._current(name, version, age) for name in models})
+            return Values(self, {name: self._accepted(name) for name in models})
+
+    def searched(self, models: Iterable[str], phrases: list[str]) -> Values:
+        """The values as they are now, with any of `phrases` that a column too large to list holds."""
+        values = self.among(models, fresh=True)
+        values.search(phrases)
+        return values
 
     def column(self, model: str, column: str) -> list[str] | None:
         """All of a column's values, commonest first. None if there are too many, or they are unread."""
@@ -154,7 +163,7 @@ class ValueIndex:
         return [
             name
             for name, column in (model.columns | model.computed).items()
-            if (column.kind == "text" or _is_computed_text(column)) and not name.startswith(("_", "dbt_"))
+            if (column.kind == "text" or _is_computed_text(column)) and not naming.is_technical(name)
             if model.relation and not (name in foreign and naming.is_identifier(column))
         ]
 

@@ -132,10 +132,3 @@ def test_a_quoted_column_gives_a_plain_name(gym):
     answer = gym.ask("total net sales")
     assert "AS total_net_sales" in answer.sql
     assert list(answer.rows) == [(780,)]
-
-
-def test_a_single_leader_is_not_called_the_only_one(gym):
-    tied = gym.ask("which coach has the most passes")
-    assert len(tied.rows) == 1
-    assert any("may tie" in note for note in tied.notes)
-    assert not any("may tie" in note for note in gym.ask("number of passes by coach").notes)

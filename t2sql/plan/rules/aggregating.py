@@ -63,7 +63,7 @@ def aggregated(reading: Reading, frame: Frame) -> Query:
             by_part[part][0] for part in splits.heads if part.tag in ("model", "column") and by_part[part]
         ]
         query = replace(query, where=query.where + present(reading, reading.base, tuple(named[:1])))
-    fewest = frame.ranked and not frame.order[0][1] and len(bound) == 1 and reading.schema.counts(key)
+    fewest = frame.ranked and not frame.order[0].descending and len(bound) == 1 and reading.schema.counts(key)
     if fewest and frame.head and by_part[frame.head[0]]:
         check_none_is_empty(reading, frame, bound[0], frame.head[0], by_part[frame.head[0]][0])
     falling = bool(comparison and comparison.falling and frame.ranked)
@@ -74,7 +74,7 @@ def _take_currency(reading: Reading, frame: Frame) -> None:
     """ "In dollars" is accepted only where the project says that this is the unit."""
     for part in frame.take("currency"):
         measure = frame.find("measure")[0]
-        column = reading.schema.column(measure.model, measure.column) if measure.column else None
+        column = reading.column(measure) if measure.column else None
         described = reading.schema.metric(measure.measure) or column
         text = f"{described.name} {described.description}".lower() if described else ""
         if "cents" in text or not any(name in text for name in part.arg.split()):

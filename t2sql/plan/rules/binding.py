@@ -39,7 +39,7 @@ def bind_measures(reading: Reading, frame: Frame, groups: list[Part], timed: Par
 
 def _check_is_asked_for(reading: Reading, frame: Frame, part: Part) -> None:
     """ "Customers with refunds" are some of the customers; "with their refunds" are all of them."""
-    earlier = frame.parts[: frame.parts.index(part)]
+    earlier = frame.earlier(part)
     if "every" in part.traits:
         raise reading.unfit(part)
     if "criterion" in part.traits or part.has("their"):
@@ -73,9 +73,7 @@ def _bind(reading: Reading, frame: Frame, part: Part, groups: list[Part], timed:
         p for own in _own_parts(reading, frame, part) for p in ([measure, *noun] if own is part else [own])
     ]
     if noun:  # "who visited" is now the measured visit itself
-        parts = [
-            p._replace(marks=p.marks - {"that", "with"}) if p.model == measure.model else p for p in parts
-        ]
+        parts = [p.but(marks=p.marks - {"that", "with"}) if p.model == measure.model else p for p in parts]
     restriction = restrict(reading, measure, parts, timed)
     bound = Bound(measure, cast(Simple, measure.measure), restriction.conditions, restriction.time)
     _check_groups(reading, bound, targets)

@@ -195,7 +195,7 @@ def _side_by_side(reading: Reading, frame: Frame, versus: Part) -> None:
             via=first.via,
         )
         frame.parts = [part for part in frame.parts if part not in found or part.field != first.field]
-        frame.parts += [merged._replace(traits=merged.traits - {"modifier"}), group.but("grouped")]
+        frame.parts += [merged.but(traits=merged.traits - {"modifier"}), group.but("grouped")]
         return
     if not frame.groups or versus.arg != "compare":
         raise reading.unfit(versus)

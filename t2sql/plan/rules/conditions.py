@@ -6,7 +6,7 @@ from typing import cast
 
 from t2sql.plan import naming
 from t2sql.plan.forms import has_word, name_words
-from t2sql.plan.parts import Decline, Part, Reading, Rewrite, at
+from t2sql.plan.parts import NONE, Decline, Part, Reading, Rewrite, at
 from t2sql.query.types import AnyOf, Compare, CompareFields, Condition, Field, Not, Ordering, Period, Value
 
 _COPULA = ("be", "topic", "of", "named", "via", "comma", "that")
@@ -24,14 +24,14 @@ def value_list(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     """ "A, B or C" of one column. Periods are listed in the same way."""
     first, second, length = parts[index], at(parts, index + 1), 2
     if second.tag == "nor":
-        second, length = at(parts, index + 2)._replace(marks=frozenset({"or"})), 3
-    second = second._replace(marks=frozenset({"and"})) if second.marks == {"also"} else second
+        second, length = at(parts, index + 2).but(marks=frozenset({"or"})), 3
+    second = second.but(marks=frozenset({"and"})) if second.marks == {"also"} else second
     listed = second.has("and", "or", "comma") and second.only(
         "and", "or", "comma", "in", "from", "for", "a", "to"
     )
     if not listed or first.tag != second.tag or first.tag not in ("value", "period"):
         return None
-    check_same_direction(reading, first, second)
+    _check_same_direction(reading, first, second)
     if first.field != second.field:
         reading.cost += 0.5
         return None
@@ -51,7 +51,7 @@ def value_list(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     return [merged.over(first, at(parts, index + length - 1))], length
 
 
-def check_same_direction(reading: Reading, first: Part, second: Part) -> None:
+def _check_same_direction(reading: Reading, first: Part, second: Part) -> None:
     """ "From A or to B" speaks of two roles, so it is no list."""
     if first.tag != "period" and any(first.has(a) and second.has(b) for a, b in permutations(("from", "to"))):
         raise reading.unfit(second)
@@ -68,9 +68,9 @@ def named_value(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     ):
         value = at(parts, index + 2)
         if value.tag == "value" and _names(first, value) and second.only(*_COPULA):
-            return [second.but(tag="not").over(first, first), _named(first, value).but(marks=frozenset())], 3
+            return [second.but(tag="not").over(first, first), _named(first, value).unmarked()], 3
     if second.tag == "value" and _names(first, second) and second.only(*_COPULA, "in", "both"):
-        if second.has("of") and not first.has("a", "with", "have") and not reading.words.head_final:
+        if second.has("of") and not first.has("a", "with", "have") and not reading.head_final:
             return None  # "the manager of Ann" is not a manager called Ann
         if first.tag == "column" and at(parts, index - 1).tag == "by" and second.has("in", "comma"):
             return None
@@ -90,7 +90,7 @@ def named_value(reading: Reading, parts: list[Part], index: int) -> Rewrite:
         and second.only(*_COPULA)
         and _is_text(reading, first)
     ):
-        column = reading.schema.name(reading.words, first.model, first.column)
+        column = reading.name(first.model, first.column)
         reason = reading.words.say("unknown_value", column=column, words=reading.said(second))
         raise Decline("unknown_value", reason, [str(second.values[0])])
     return None
@@ -107,7 +107,7 @@ def _names(noun: Part, value: Part) -> bool:
 
 def _named(noun: Part, value: Part) -> Part:
     exact = noun.tag == "column" or value.has("named") or noun.has("named")
-    return value.but("named", *["exact"] * exact, via=noun.via or value.via)
+    return value.but("named", via=noun.via or value.via).flagged(exact=exact)
 
 
 def value_condition(reading: Reading, parts: list[Part], index: int) -> Rewrite:
@@ -122,7 +122,7 @@ def value_condition(reading: Reading, parts: list[Part], index: int) -> Rewrite:
         for member in part.inner or [part]
     )
     if any(member.conditions for member in part.inner):
-        conditions: tuple[Condition, ...] = (AnyOf(tuple(Not((Not(m.conditions),)) for m in members)),)
+        conditions: tuple[Condition, ...] = (AnyOf(tuple(_all_of(m.conditions) for m in members)),)
     else:
         values = tuple(dict.fromkeys(value for member in members for value in member.values))
         conditions = part.conditions or (equals(Field(part.model, part.column), values),)
@@ -137,7 +137,7 @@ def text_match(reading: Reading, parts: list[Part], index: int) -> Rewrite:
         return [_compared(second, "contains", first.values).over(first, second)], 2
     if first.tag not in ("column", "model"):
         return None
-    if second.tag == "quoted" and third.tag == "text" and reading.words.head_final:
+    if second.tag == "quoted" and third.tag == "text" and reading.head_final:
         second, third = third, second
     if second.tag == "text" and (second.values or third.tag == "quoted"):
         op, values, length = second.arg, second.values or third.values, 2 if second.values else 3
@@ -164,9 +164,7 @@ def null_test(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     first, second = parts[index], at(parts, index + 1)
     if first.tag == "null" and second.tag == "model" and second.only("a", "their"):
         return [first.but(tag="not", arg="not")], 1
-    absent = first.tag == "null" or (
-        first.tag == "not" and first.arg == "not" and not reading.words.head_final
-    )
+    absent = first.tag == "null" or (first.tag == "not" and first.arg == "not" and not reading.head_final)
     denies = first.tag == "not" and (
         first.has("be") or (reading.said(first) == "not" and not second.has("have", "with"))
     )
@@ -175,18 +173,18 @@ def null_test(reading: Reading, parts: list[Part], index: int) -> Rewrite:
         return [_presence(reading, second, False, first.tag == "null").over(first, second)], 2
     if not _is_optional(reading, first):
         return None
-    if second.tag == "null" or (second.tag == "not" and second.arg == "not" and reading.words.head_final):
+    if second.tag == "null" or (second.tag == "not" and second.arg == "not" and reading.head_final):
         return [_presence(reading, first, False, second.tag == "null").over(first, second)], 2
     if second.tag == "not" and at(parts, index + 2).tag == "null":
         return [_presence(reading, first, True, True).over(first, parts[index + 2])], 3
     had = first.has("a") and first.has("with", "have") and not _is_compared(second)
-    if had or (reading.words.head_final and "with" in first.after and "in" not in first.after):
+    if had or (reading.head_final and "with" in first.after and "in" not in first.after):
         return [_presence(reading, first, True, False)], 1
     return None
 
 
 def _is_optional(reading: Reading, part: Part) -> bool:
-    return part.tag == "column" and not naming.is_flag(reading.schema.column(part.model, part.column))
+    return part.tag == "column" and not naming.is_flag(reading.column(part))
 
 
 def _is_compared(part: Part) -> bool:
@@ -199,15 +197,12 @@ def _presence(reading: Reading, part: Part, present: bool, strict: bool) -> Part
     """An amount of zero is as good as none, unless the question says "null" or "missing"."""
     field = Field(part.model, part.column)
     tests: tuple[Condition, ...] = (Compare(field, "not_null"),)
-    if not strict and naming.is_quantity(reading.schema.column(part.model, part.column)):
+    if not strict and naming.is_quantity(reading.column(part)):
         if has_word(name_words(part.column), "time_units"):
             raise reading.unfit(part)  # "no delay" may be none recorded, zero, or less
         tests += (Compare(field, "!=", (0,)),)
-    return part.but(
-        *["absent"] * (not present and not strict),
-        tag="condition",
-        conditions=tests if present else negated(tests),
-    )
+    conditions = tests if present else negated(tests)
+    return part.but(tag="condition", conditions=conditions).flagged(absent=not (present or strict))
 
 
 def dated(reading: Reading, parts: list[Part], index: int) -> Rewrite:
@@ -215,7 +210,7 @@ def dated(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     first, second, third = parts[index], at(parts, index + 1), at(parts, index + 2)
     if first.tag not in ("column", "verb") or not first.column:
         return None
-    column = reading.schema.column(first.model, first.column)
+    column = reading.column(first)
     grouped = at(parts, index - 1).tag in ("by", "sort", "function", "scale")
     if (
         first.tag == "column"
@@ -225,9 +220,9 @@ def dated(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     ):
         return [second.but(model=first.model, column=first.column, via=first.via).over(first, second)], 2
     if first.tag == "column" and second.tag == "truth" and naming.is_flag(column):
-        return [first.but(*["false"] * (second.arg == "false")).over(first, second)], 2
+        return [first.flagged(false=second.arg == "false").over(first, second)], 2
     if second.tag in ("order", "compare") and third.tag == "column" and not grouped:
-        other = reading.schema.column(third.model, third.column)
+        other = reading.column(third)
         timed = naming.is_time(column) and other.kind == column.kind
         if timed if second.tag == "order" else naming.is_quantity(column) and naming.is_quantity(other):
             reading.cost += 0.2 * (third.model != first.model)
@@ -238,7 +233,7 @@ def dated(reading: Reading, parts: list[Part], index: int) -> Rewrite:
 
 
 def flag_condition(reading: Reading, part: Part) -> Part:
-    if part.tag != "column" or not naming.is_flag(column := reading.schema.column(part.model, part.column)):
+    if part.tag != "column" or not naming.is_flag(column := reading.column(part)):
         return part
     truth = "false" not in part.traits
     value: Value = int(truth) if column.kind == "number" else truth
@@ -271,22 +266,39 @@ def _compared(part: Part, op: str, values: tuple[Value, ...]) -> Part:
 
 
 def _is_text(reading: Reading, part: Part) -> bool:
-    return reading.schema.column(part.model, part.column).kind == "text"
+    return reading.column(part).kind == "text"
 
 
 def clash(one: Condition, other: Condition) -> bool:
     """No row meets both, or one is idle, so the question cannot have meant them together."""
     if one.kind == "period" and other.kind == "period" and one.field == other.field:
-        return bool(
-            one.start
-            and one.end
-            and other.start
-            and other.end
-            and (one.end <= other.start or other.end <= one.start)
-        )
+        if not (one.start and one.end and other.start and other.end):
+            return False
+        return one.end <= other.start or other.end <= one.start
     if one.kind == "compare" and other.kind == "compare" and one.field == other.field:
-        listed = {one.op, other.op} <= {"=", "in", "!=", "not_in"} and not {one.op, other.op}.isdisjoint(
-            ("=", "in")
-        )
-        return one != other and listed
+        ops = {one.op, other.op}
+        return one != other and ops <= {"=", "in", "!=", "not_in"} and not ops.isdisjoint(("=", "in"))
     return False
+
+
+def alternatives(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """Joins "A or B" on different columns."""
+    pair = first, second = [flag_condition(reading, at(parts, index + step)) for step in (0, 1)]
+    if not second.has("or") or any(part.tag != "condition" or part.via for part in pair):
+        return None
+    if (
+        first.has("and")
+        or at(parts, index + 2).has("and")
+        or at(parts, index - 1).tag in ("not", "condition")
+    ):
+        raise reading.unfit(second)  # it is unclear how far the "or" reaches
+    _check_same_direction(reading, first, second)
+    finer = next((a for a, b in permutations(pair) if reading.schema.reaches(a.model, b.model)), None)
+    if finer is None:
+        raise reading.unfit(second)
+    either = AnyOf(tuple(p.conditions[0] if len(p.conditions) == 1 else _all_of(p.conditions) for p in pair))
+    return [finer.but(conditions=(either,), inner=(), traits=NONE).over(first, second)], 2
+
+
+def _all_of(conditions: tuple[Condition, ...]) -> Condition:
+    return Not((Not(conditions),))

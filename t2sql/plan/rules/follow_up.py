@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from t2sql.plan.forms import has_word
 from t2sql.plan.parts import EDGE, Part, Reading
-from t2sql.plan.rules.frame import Frame, is_flag
+from t2sql.plan.rules.frame import Frame
 from t2sql.plan.rules.groups import groups_of, present
 from t2sql.plan.rules.guards import many_side
 from t2sql.plan.rules.measures import implied
@@ -28,9 +28,9 @@ from t2sql.query.walk import fields_of, parts_of
 
 def is_fragment(reading: Reading, frame: Frame) -> bool:
     """It names nothing to measure or list, or says that it goes on from before."""
-    subjects = frame.find("measure") + [part for part in frame.nouns if not is_flag(reading, part)]
+    subjects = frame.find("measure") + [part for part in frame.nouns if not reading.is_flag(part)]
     first = min(frame.parts, key=lambda part: part.start, default=EDGE)
-    opening = (first.after if reading.words.head_final else first.marks) & {"instead", "and", "only", "also"}
+    opening = (first.after if reading.head_final else first.marks) & {"instead", "and", "only", "also"}
     return not subjects or (
         bool(opening or "instead" in frame.marks) and len(subjects) == 1 and not frame.ask
     )
@@ -72,7 +72,7 @@ def followed_up(reading: Reading, frame: Frame, previous: Query) -> Query:
 def _with_measure(reading: Reading, frame: Frame, query: Query) -> Query:
     if query.rows_of and frame.take("count"):
         return Query((Aggregate("count", query.rows_of),), where=query.where)
-    nouns = [part for part in frame.nouns if not is_flag(reading, part)]
+    nouns = [part for part in frame.nouns if not reading.is_flag(part)]
     for part in frame.find("measure") + nouns:
         if part.inner and "only" in frame.marks:
             return query
@@ -95,18 +95,17 @@ def _with_measure(reading: Reading, frame: Frame, query: Query) -> Query:
 
 
 def _heads(reading: Reading, query: Query) -> list[Part]:
-    simple = [
-        m for measure in query.measures for m in parts_of(measure) if isinstance(m, MetricRef | Aggregate)
-    ]
+    """A part for each thing that the previous question measures, or for the rows that it lists."""
     heads = [
-        Part("measure", 0, 0, model=base, column=getattr(measure, "column", None) or "", measure=measure).but(
-            *["counted"] * (getattr(measure, "function", "") == "count")
-        )
-        for measure in simple
-        for base in reading.schema.bases(measure)[:1]
+        Part("measure", 0, 0, model=base, column=getattr(simple, "column", None) or "", measure=simple)
+        for measure in query.measures
+        for simple in parts_of(measure)
+        for base in reading.schema.bases(simple)[:1]
     ]
     model = query.rows_of or next((group.field.model for group in query.groups if group.field), "")
-    return heads or [Part("model", 0, 0, model=model)]
+    return [head.flagged(counted=head.function == "count") for head in heads] or [
+        Part("model", 0, 0, model=model)
+    ]
 
 
 def _with_rank(reading: Reading, frame: Frame, query: Query) -> Query:

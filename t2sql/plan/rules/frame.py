@@ -1,11 +1,17 @@
 """Sorts the parts into the head, the groups, the measures, the order and the restrictions."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from t2sql.plan import naming
 from t2sql.plan.parts import EDGE, Part, Reading, Rewrite, at
 
 _GROUPS = ("model", "column", "unit", "cycle")
+
+
+class Sorting(NamedTuple):
+    by: Part  # with no tag, if the question gives only a direction
+    descending: bool
 
 
 @dataclass
@@ -14,12 +20,12 @@ class Frame:
 
     parts: list[Part]
     marks: frozenset[str]  # of the whole question
-    ask: str = ""
+    ask: str = ""  # which, what, who or when
     listed: bool = False
     distinct: bool = False
     head: list[Part] = field(default_factory=list)  # what each row of the answer is
-    shown: list[Part] = field(default_factory=list)
-    order: list[tuple[Part, bool]] = field(default_factory=list)  # by what, and whether descending
+    shown: list[Part] = field(default_factory=list)  # the columns that it asks to see
+    order: list[Sorting] = field(default_factory=list)
     limit: int | None = None
     ranked: bool = False
 
@@ -31,9 +37,22 @@ class Frame:
     def find(self, *tags: str) -> list[Part]:
         return [part for part in self.parts if part.tag in tags]
 
+    def before(self, part: Part) -> Part:
+        return at(self.parts, self.parts.index(part) - 1)
+
+    def following(self, part: Part) -> Part:
+        return at(self.parts, self.parts.index(part) + 1)
+
+    def earlier(self, part: Part) -> list[Part]:
+        return self.parts[: self.parts.index(part)]
+
     def swap(self, old: Part, *new: Part) -> None:
         index = self.parts.index(old)
         self.parts[index : index + 1] = new
+
+    def swap_everywhere(self, old: Part, new: Part) -> None:
+        self.swap(old, new)
+        self.order = [Sorting(new if by == old else by, descending) for by, descending in self.order]
 
     @property
     def groups(self) -> list[Part]:
@@ -51,7 +70,7 @@ def idle_by(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     if by.tag != "by":
         return None
     if first.tag in ("distinct", "by"):
-        return [by if first.tag == "distinct" else first._replace(marks=by.marks)], 2
+        return [by if first.tag == "distinct" else first.but(marks=by.marks)], 2
     if not first.tag and by.arg == "each" and any(part.tag in _GROUPS for part in parts[:index]):
         return [], 1  # "list the cities and the number of stores in each"
     if by.arg not in ("by", "across"):
@@ -64,7 +83,7 @@ def idle_by(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     )
     if passive or first.tag == "condition" or _is_agent(parts, index):
         reading.cost += 0.2 * (first.tag == "condition")
-        return [first._replace(marks=first.marks | by.marks | {"by"})], 2
+        return [first.but(marks=first.marks | by.marks | {"by"})], 2
     if by.arg == "across" and first.tag == "period":
         return [first.but("combined")], 2
     if (
@@ -97,18 +116,18 @@ def grouping(reading: Reading, parts: list[Part], index: int) -> Rewrite:
         )  # "each nurse"
     if kind == "by" and is_criterion(reading, parts, index):
         return [first.but("criterion", marks=frozenset())], 2
-    if first.tag not in _GROUPS or (kind == "per" and is_quantity(reading, first)) or "only" in first.marks:
+    if first.tag not in _GROUPS or (kind == "per" and reading.is_quantity(first)) or "only" in first.marks:
         return None
     if (
         first.tag == "column"
         and at(parts, index - 1).column
         and "participle" in at(parts, index - 1).traits
-        and naming.is_time(reading.schema.column(first.model, first.column))
+        and naming.is_time(reading.column(first))
     ):
         return None  # "paid by the due date"
-    members = [first._replace(marks=by.marks & {"from", "to"})]
+    members = [first.but(marks=by.marks & {"from", "to"})]
     while _continues(reading, at(parts, index + 1 + len(members)), index == 0):
-        members.append(parts[index + 1 + len(members)]._replace(marks=frozenset()))
+        members.append(parts[index + 1 + len(members)].unmarked())
     return [member.but("grouped", kind) for member in members], len(members) + 1
 
 
@@ -151,11 +170,9 @@ def is_criterion(reading: Reading, parts: list[Part], index: int) -> bool:
     measured = any(part.tag == "measure" for part in parts[:index])
     if target.tag == "measure":
         return True
-    headed = any(part.tag in _GROUPS and not is_quantity(reading, part) for part in parts[:index])
-    if is_quantity(reading, target):
-        return not measured and (
-            bool(ranks) or (headed and naming.adds_up(reading.schema.column(target.model, target.column)))
-        )
+    headed = any(part.tag in _GROUPS and not reading.is_quantity(part) for part in parts[:index])
+    if reading.is_quantity(target):
+        return not measured and (bool(ranks) or (headed and reading.adds_up(target)))
     open_rank = any(
         parts[at].arg in ("top", "bottom", "best", "worst") or parts[at].tag == "sort" for at in ranks
     )
@@ -170,17 +187,9 @@ def _continues(reading: Reading, part: Part, leading: bool) -> bool:
         or "only" in part.after
     ):
         return False
-    if is_flag(reading, part) and not part.has("and") and "and" not in part.after:
+    if reading.is_flag(part) and not part.has("and") and "and" not in part.after:
         raise reading.unfit(part)  # "by city, active" may be a group or a filter
-    return not is_quantity(reading, part) and not (part.tag == "model" and "plural" in part.traits)
-
-
-def is_quantity(reading: Reading, part: Part) -> bool:
-    return part.tag == "column" and naming.is_quantity(reading.schema.column(part.model, part.column))
-
-
-def is_flag(reading: Reading, part: Part) -> bool:
-    return part.tag == "column" and naming.is_flag(reading.schema.column(part.model, part.column))
+    return not reading.is_quantity(part) and not (part.tag == "model" and "plural" in part.traits)
 
 
 def framed(reading: Reading, parts: list[Part]) -> Frame:
@@ -210,7 +219,7 @@ def framed(reading: Reading, parts: list[Part]) -> Frame:
             frame.parts.remove(ask)
     frame.listed = bool(frame.take("list"))
     for distinct in frame.find("distinct"):
-        earlier = frame.parts[: frame.parts.index(distinct)]
+        earlier = frame.earlier(distinct)
         if (
             any(part.tag in (*_GROUPS, "measure", "function") for part in earlier)
             and earlier[-1].tag != "rank"

@@ -4,11 +4,10 @@ from typing import cast
 
 from t2sql.plan import naming
 from t2sql.plan.parts import Part, Reading
-from t2sql.plan.rules.routes import is_to_one, may_be_missing, old_versions, route, via_of
+from t2sql.plan.rules.routes import JOINED, MANY_SIDE, may_be_missing, route, via_of
+from t2sql.plan.rules.row_kinds import old_versions
+from t2sql.plan.schema import is_to_one
 from t2sql.query.types import Compare, Condition, DatePart, Field, Grain, Group
-
-JOINED = 0.1
-MANY_SIDE = 0.4
 
 
 def groups_of(reading: Reading, base: str, part: Part, time: Field | None = None) -> tuple[Group, ...]:
@@ -31,9 +30,7 @@ def groups_of(reading: Reading, base: str, part: Part, time: Field | None = None
     if part.tag == "model" or (labelled and apart and schema.key(part.model)):
         return schema.identity(part.model, via) or _no_key(reading, part)
     by_day = (
-        schema.column(part.model, part.column).kind == "timestamp"
-        and "grouped" in part.traits
-        and "measured" in part.traits
+        reading.column(part).kind == "timestamp" and "grouped" in part.traits and "measured" in part.traits
     )
     return (Group(field, "day" if by_day else None),)
 
@@ -45,7 +42,7 @@ def _no_key(reading: Reading, part: Part) -> tuple[Group, ...]:
 
 
 def _by_time(reading: Reading, part: Part, field: Field | None) -> Group:
-    column = field and reading.schema.column(field.model, field.column)
+    column = field and reading.column(field)
     if column and naming.is_year(column):
         if part.arg != "year":
             raise reading.unfit(part)

@@ -5,11 +5,8 @@ from t2sql.plan.forms import has_verb, has_word, name_words
 from t2sql.plan.parts import Decline, Part, Reading
 from t2sql.plan.rules.measures import names_rows
 from t2sql.plan.rules.rebasing import count_or_units
-from t2sql.plan.rules.routes import old_versions
 from t2sql.plan.rules.scopes import Scope, Tree
 from t2sql.plan.tokens import words_of
-from t2sql.query.types import Compare, Field, MetricRef, Period
-from t2sql.query.walk import fields_of
 
 BARE = 0.6  # a noun that restricts nothing
 GENERIC_VERB = 0.6
@@ -21,34 +18,35 @@ def check_quantifier(tree: Tree, part: Part) -> None:
     far = bool(part.model) and not tree.schema.reaches(tree.root.model, part.model)
     inside = far or (tree.current.many and part.tag != "measure")
     tested = tree.previous.tag in ("verb", "link") or part.has("that", "with", "have") or tree.current.many
-    exclusive = "only" in part.marks | part.after and part.tag != "threshold"
+    exclusive = part.touches("only") and part.tag != "threshold"
     universal = part.has("all") and ((tested and far) or bool(tree.negation))
     if universal or (exclusive and (inside or part.tag in ("link", "verb", "not"))):
         raise tree.reading.unfit(part)
 
 
 def check_conjunction(tree: Tree, part: Part) -> None:
-    """An unused "or"; "no A and B"; "all but A"; and "opened and closed", which may be two counts."""
-    listed = part.tag == "model" and part.has("and") and part.only("and", "a")
-    excepted = (
-        part.has("but")
-        and part.tag in ("condition", "period", "model")
-        and not (tree.negation or part.has("only", "have", "be", "with"))
-    )
-    twofold = (
-        {part.tag, tree.previous.tag} <= {"verb", "link"}
-        and part.has("and")
-        and tree.previous.model in ("", part.model or tree.previous.model)
-    )
-    twofold |= (
-        tree.previous.tag in ("verb", "link")
-        and part.tag == "condition"
-        and "participle" in part.traits
-        and part.has("and")
-    )
-    twofold |= part.tag == "model" and part.marks >= {"and", "their"} and "grouped" not in part.traits
-    twofold |= part.tag == "not" and part.marks >= {"with", "and"} and tree.previous.tag == "measure"
-    if part.has("or") or (listed and tree.current.negated) or excepted or twofold:
+    """A conjunction that no rule has used, where reading it as a plain "and" would be a guess."""
+    previous, joined = tree.previous, part.has("and")
+    after_verb = joined and previous.tag in ("verb", "link")
+    contrast = tree.negation or part.has("only", "have", "be", "with")
+    if (
+        part.has("or")
+        # "with no A and B"
+        or (part.tag == "model" and joined and part.only("and", "a") and tree.current.negated)
+        # "all but A"
+        or (part.has("but") and part.tag in ("condition", "period", "model") and not contrast)
+        # "opened and closed" may ask for two counts
+        or (
+            after_verb
+            and part.tag in ("verb", "link")
+            and previous.model in ("", part.model or previous.model)
+        )
+        or (after_verb and part.tag == "condition" and "participle" in part.traits)
+        # "and their orders" asks to see them
+        or (part.tag == "model" and joined and part.has("their") and "grouped" not in part.traits)
+        # "revenue with and without A"
+        or (part.tag == "not" and joined and part.has("with") and previous.tag == "measure")
+    ):
         raise tree.reading.unfit(part)
 
 
@@ -67,21 +65,16 @@ def check_verb_form(tree: Tree, verb: Part) -> None:
 
 
 def check_verb_subject(tree: Tree, verb: Part) -> None:
-    """ "Tickets created in May" is not about when their account was, nor the other way round."""
+    """The verb in "tickets created in May" is not about when their account was, nor the other way round."""
+    schema, subject = tree.schema, tree.current.model
     if any(part.model == verb.model and part.tag != "verb" for part in tree.all_parts()):
         return
-    if tree.schema.reaches(tree.current.model, verb.model) and tree.schema.is_entity(verb.model):
+    inherited, modifier = schema.reaches(subject, verb.model), "modifier" in verb.traits
+    if inherited and schema.is_entity(verb.model):
         raise tree.reading.unfit(verb)
-    schema, subject = tree.schema, tree.current.model
-    acted = any(
-        link.name == verb.arg and link.parent == subject for link in schema.graph.links.to_parents(verb.model)
-    )
-    main = [time.column for time in schema.times(verb.model)] == [
-        verb.column
-    ] and "modifier" not in verb.traits
-    foreign = schema.is_entity(subject) or (
-        "modifier" in verb.traits and not schema.reaches(subject, verb.model)
-    )
+    acted = bool(tree.roles(verb, subject))
+    main = [time.column for time in schema.times(verb.model)] == [verb.column] and not modifier
+    foreign = schema.is_entity(subject) or (modifier and not inherited)
     if foreign and not ("whole" in verb.traits or acted or main):
         raise tree.reading.unfit(verb)
     tree.reading.cost += GENERIC_VERB * ("generic" in verb.traits and "whole" not in verb.traits)
@@ -271,41 +264,6 @@ def check_event(tree: Tree) -> None:
         raise tree.reading.unfit(owning[0])  # to take part in a thing is not to manage it
 
 
-def check_history(tree: Tree, scope: Scope) -> None:
-    """A model with a row for each version of a thing says nothing of today unless a version is picked."""
-    versions = naming.version_columns(tree.schema.model(scope.model))
-    picked = any(field and field.column in versions for c in scope.conditions for field in fields_of(c))
-    meant = (scope.many and scope.opener.tag == "model" and scope.opener.cost < 0.1) or isinstance(
-        tree.head.measure, MetricRef
-    )
-    if versions and (scope is tree.root or scope.many) and not (picked or meant):
-        raise old_versions(tree.reading, scope.opener, scope.model)
-
-
-def check_snapshot(tree: Tree, scope: Scope) -> None:
-    """ "Accounts with a balance over 100" are not those that had one on any day."""
-    dated = any(isinstance(condition, Period) for condition in scope.conditions)
-    if (
-        scope.many
-        and scope.opener.tag != "threshold"
-        and not dated
-        and naming.is_snapshot(tree.schema.model(scope.model))
-    ):
-        raise tree.reading.unfit(scope.opener, "level")
-
-
-def leave_out_deleted(tree: Tree, scope: Scope) -> None:
-    """Rows that are marked as deleted count only if the question speaks of that mark."""
-    model = tree.schema.model(scope.model)
-    name = naming.deletion_column(model)
-    if not name or not (scope.many or (scope is tree.root and not isinstance(tree.head.measure, MetricRef))):
-        return
-    if not any((part.model, part.column) == (model.name, name) for part in tree.reading.tagged):
-        field, kind = Field(model.name, name), model.columns[name].kind
-        gone = Compare(field, "!=", (1 if kind == "number" else True,))
-        scope.conditions.append(Compare(field, "is_null") if naming.is_time(model.columns[name]) else gone)
-
-
 def is_exception(tree: Tree, negation: Part, noun: Part) -> bool:
     """ "Excluding the top store" and "by city, not store" do not ask for the rows that have no store."""
     lacks = (
@@ -323,5 +281,5 @@ def check_bare(tree: Tree, scope: Scope) -> None:
         raise tree.reading.unfit(noun)
     if "bare" in noun.traits and not (scope.conditions or scope.children):
         tree.reading.cost += BARE
-        if noun.only("and", "comma") and "modifier" not in noun.traits and not tree.reading.words.head_final:
+        if noun.only("and", "comma") and "modifier" not in noun.traits and not tree.reading.head_final:
             raise tree.reading.unfit(noun)

@@ -3,9 +3,9 @@
 from t2sql.plan import naming
 from t2sql.plan.forms import name_words
 from t2sql.plan.parts import EDGE, Part, Reading, at
-from t2sql.plan.rules.frame import Frame, is_flag, is_quantity
+from t2sql.plan.rules.frame import Frame
 from t2sql.plan.rules.measures import as_rows, counted, implied, names_rows, summed
-from t2sql.plan.rules.money import is_money_model
+from t2sql.plan.rules.money import is_money_noun
 from t2sql.plan.rules.routes import default_time
 from t2sql.query.types import Aggregate
 
@@ -27,7 +27,7 @@ def take_head(reading: Reading, frame: Frame) -> None:
     if head:
         frame.swap(head, head := head.but("grouped", "head"))
         frame.head = [head]
-    frame.shown = [part for part in frame.nouns if part.tag != "model" and not is_flag(reading, part)]
+    frame.shown = [part for part in frame.nouns if part.tag != "model" and not reading.is_flag(part)]
     for part in frame.shown:
         _check_place(reading, frame, part)
     for part in frame.shown:
@@ -52,7 +52,7 @@ def _check_place(reading: Reading, frame: Frame, column: Part) -> None:
         "grouped" in before.traits and not column.marks and "head" not in before.traits
     )
     ranked = frame.ranked and "criterion" in before.traits and column.only("be")
-    placed = first or joined or ranked or "asked" in column.traits or reading.words.head_final
+    placed = first or joined or ranked or "asked" in column.traits or reading.head_final
     qualifies = (
         following.tag in ("column", "condition", "number", "quoted")
         and following.only("be", "named")
@@ -61,7 +61,7 @@ def _check_place(reading: Reading, frame: Frame, column: Part) -> None:
     )
     if (
         not placed
-        or (qualifies and not first and not reading.words.head_final)
+        or (qualifies and not first and not reading.head_final)
         or (qualifies and following.tag == "column" and not following.marks)
     ):
         raise reading.unfit(column)
@@ -70,8 +70,8 @@ def _check_place(reading: Reading, frame: Frame, column: Part) -> None:
 def value_as_noun(reading: Reading, frame: Frame) -> None:
     """ "List the nurses", "signups by month", "cancellation rate"."""
     if rates := frame.find("rate"):
-        what = at(frame.parts, frame.parts.index(rates[0]) + (1 if reading.words.head_final else -1))
-        if not ("value" in what.traits or is_flag(reading, what)) or frame.find("measure"):
+        what = at(frame.parts, frame.parts.index(rates[0]) + (1 if reading.head_final else -1))
+        if not ("value" in what.traits or reading.is_flag(what)) or frame.find("measure"):
             raise reading.unfit(rates[0])
         frame.swap(what, counted(as_rows(what)))
         frame.swap(rates[0], rates[0].but(tag="share"))
@@ -84,7 +84,7 @@ def value_as_noun(reading: Reading, frame: Frame) -> None:
 def _opens_clause(reading: Reading, frame: Frame) -> bool:
     """ "Nurses with no visits" are nurses, although only the visits are a model."""
     first, second = at(frame.parts, 0), at(frame.parts, 1)
-    return first.tag == "condition" and second.has("with", "that", "have") and not reading.words.head_final
+    return first.tag == "condition" and second.has("with", "that", "have") and not reading.head_final
 
 
 def _take_who_and_when(reading: Reading, frame: Frame) -> None:
@@ -101,11 +101,11 @@ def _take_who_and_when(reading: Reading, frame: Frame) -> None:
             (
                 part
                 for part in frame.nouns
-                if not is_quantity(reading, part) and not part.has("in", "for", "from", "with", "of", "a")
+                if not reading.is_quantity(part) and not part.has("in", "for", "from", "with", "of", "a")
             ),
             None,
         )
-        if asked and reading.words.head_final:
+        if asked and reading.head_final:
             frame.parts.remove(ask)
             continue
         source = next(iter(frame.find("measure", "threshold", "verb")), others[0]).model
@@ -123,7 +123,7 @@ def _person(reading: Reading, ask: Part, source: str) -> str:
     nearest = [m for m in things if not any(other != m and schema.reaches(other, m) for other in things)]
     people = [model for model in nearest if naming.may_be_person(schema.model(model))]
     if len(people) != 1 or not naming.is_person(schema.model(people[0])):
-        names = [schema.name(reading.words, m) for m in things if naming.may_be_person(schema.model(m))]
+        names = [reading.name(m) for m in things if naming.may_be_person(schema.model(m))]
         raise reading.ambiguous(ask, [reading.words.ask("which", term=name) for name in names])
     return people[0]
 
@@ -133,10 +133,7 @@ def _take_breakdown(reading: Reading, frame: Frame) -> None:
     if not frame.take("breakdown") or frame.groups:
         return
     for column in frame.nouns:
-        if column.tag == "column" and not (
-            is_quantity(reading, column)
-            and naming.adds_up(reading.schema.column(column.model, column.column))
-        ):
+        if column.tag == "column" and not (reading.is_quantity(column) and reading.adds_up(column)):
             rows = (
                 []
                 if len(frame.nouns) > 1 or frame.find("measure")
@@ -154,7 +151,7 @@ def _count_coordinated(reading: Reading, frame: Frame) -> None:
         before, following = at(frame.parts, index - 1), at(frame.parts, index + 1)
         if (
             noun.tag != "model"
-            or not ("plural" in noun.traits or reading.words.head_final)
+            or not ("plural" in noun.traits or reading.head_final)
             or "asked" in noun.traits
         ):
             continue
@@ -162,10 +159,10 @@ def _count_coordinated(reading: Reading, frame: Frame) -> None:
             frame.swap(noun, implied(reading, noun))
             continue
         after_measure = (
-            before.tag == "measure" or (is_quantity(reading, before) and frame.groups)
+            before.tag == "measure" or (reading.is_quantity(before) and frame.groups)
         ) and _is_joined(noun)
         measured = following.tag == "measure" or (
-            frame.groups and (following.tag == "model" or is_quantity(reading, following))
+            frame.groups and (following.tag == "model" or reading.is_quantity(following))
         )
         leads = (
             measured
@@ -181,7 +178,7 @@ def _is_joined(part: Part) -> bool:
 
 
 def _head_model(reading: Reading, frame: Frame) -> Part | None:
-    nouns = [part for part in frame.nouns if not is_flag(reading, part)]
+    nouns = [part for part in frame.nouns if not reading.is_flag(part)]
     models = [part for part in nouns if part.tag == "model"]
     named = next((part for part in models if part.traits & {"asked", "ranked"}), None)
     ranked = next((part for part in models if "ranked" in part.traits), None)
@@ -208,16 +205,14 @@ def _head_model(reading: Reading, frame: Frame) -> Part | None:
 def _is_counted(reading: Reading, frame: Frame, head: Part) -> bool:
     """Whether a bare noun asks how many there are."""
     others = [
-        part
-        for part in frame.nouns
-        if part is not head and part.tag != "model" and not is_flag(reading, part)
+        part for part in frame.nouns if part is not head and part.tag != "model" and not reading.is_flag(part)
     ]
     if frame.find("share", "change", "offset", "trend", "versus") and not frame.find("measure"):
-        return not any(is_quantity(reading, part) for part in others) and "asked" not in head.traits
+        return not any(reading.is_quantity(part) for part in others) and "asked" not in head.traits
     if frame.find("measure") or frame.listed or frame.order or others or "asked" in head.traits:
         return False
     if frame.groups:
-        if not ("plural" in head.traits or reading.words.head_final or reading.schema.is_entity(head.model)):
+        if not ("plural" in head.traits or reading.head_final or reading.schema.is_entity(head.model)):
             raise reading.unfit(head)
         return True
     plain = not (frame.marks & {"show", "all", "that", "with"} or frame.find("threshold", "not"))
@@ -226,8 +221,8 @@ def _is_counted(reading: Reading, frame: Frame, head: Part) -> bool:
         and not reading.schema.is_entity(head.model)
         and not any("label" in p.traits for p in frame.parts)
     ):
-        forms = ("total", "count", "list") if is_money_model(reading, head) else ("count", "list")
-        if not frame.ask or is_money_model(reading, head):
+        forms = ("total", "count", "list") if is_money_noun(reading, head) else ("count", "list")
+        if not frame.ask or is_money_noun(reading, head):
             raise reading.ambiguous(
                 head, [reading.words.ask(form, term=reading.said(head)) for form in forms]
             )
@@ -236,11 +231,11 @@ def _is_counted(reading: Reading, frame: Frame, head: Part) -> bool:
 
 def _is_measured(reading: Reading, frame: Frame, column: Part, head: Part | None) -> bool:
     """Whether a bare number is to be added up, rather than shown or sorted by for each row."""
-    if not is_quantity(reading, column) or (frame.find("function") and not frame.find("measure")):
+    if not reading.is_quantity(column) or (frame.find("function") and not frame.find("measure")):
         return False
     schema = reading.schema
     others = [
-        p for p in frame.nouns if p.tag != "model" and not is_quantity(reading, p) and not is_flag(reading, p)
+        p for p in frame.nouns if p.tag != "model" and not reading.is_quantity(p) and not reading.is_flag(p)
     ]
     rows = [head] if head else [g for g in frame.groups if g.tag == "model"]
     rows = rows or [
@@ -259,7 +254,7 @@ def _is_measured(reading: Reading, frame: Frame, column: Part, head: Part | None
             or ("plural" in column.traits and head.has("of"))
         ):
             return False
-        adds = naming.adds_up(schema.column(column.model, column.column))
+        adds = reading.adds_up(column)
         if adds and schema.is_entity(head.model) and "plural" in head.traits and not frame.groups:
             # "The budget of projects in Peru" may be one number, or one for each.
             total = reading.words.ask("total", term=reading.said(column))
@@ -278,15 +273,13 @@ def _promote(reading: Reading, frame: Frame, column: Part) -> None:
     own_name = set(name_words(reading.said(column))) <= set(name_words(column.column))
     if "participle" in column.traits and not (own_name or frame.ranked) and frame.find("model", "measure"):
         raise reading.unfit(column)  # "were delayed" is a state, not the delay
-    measure = implied(reading, column).but("implied")
-    frame.swap(column, measure)
-    frame.order = [(measure if part == column else part, way) for part, way in frame.order]
+    frame.swap_everywhere(column, implied(reading, column).but("implied"))
 
 
 def _average_afterwards(reading: Reading, frame: Frame) -> None:
     """ "How many visits per day, on average", "how long is a call on average"."""
     for function in frame.find("function"):
-        targets = frame.find("measure") or [part for part in frame.nouns if is_quantity(reading, part)]
+        targets = frame.find("measure") or [part for part in frame.nouns if reading.is_quantity(part)]
         if len(targets) != 1 or function.arg not in ("avg", "sum") or function.has("in"):
             raise reading.unfit(function)
         target = targets[0]
@@ -296,14 +289,13 @@ def _average_afterwards(reading: Reading, frame: Frame) -> None:
             new = target.but(tag="measure", measure=Aggregate("avg", target.model, target.column))
         else:
             new = target.but("rollup", arg="avg")
-        frame.swap(target, new)
-        frame.order = [(new if part == target else part, way) for part, way in frame.order]
+        frame.swap_everywhere(target, new)
         frame.parts.remove(function)
 
 
 def _heads_measures(frame: Frame, head: Part) -> bool:
     """ "Customers and their revenue" has a row for each; "the cost of calls" has not."""
-    earlier = frame.parts[: frame.parts.index(head)]
+    earlier = frame.earlier(head)
     measured = any(part.tag == "measure" and "criterion" not in part.traits for part in earlier)
     return "asked" in head.traits or not (
         measured or (head.has("among", "for", "in", "from") and not frame.ranked and head is frame.parts[0])

@@ -6,7 +6,7 @@ from typing import cast
 from t2sql.plan import naming
 from t2sql.plan.forms import has_word, name_words, singular
 from t2sql.plan.language import vocabulary
-from t2sql.plan.parts import EDGE, NONE, Part, Reading, Rewrite, at
+from t2sql.plan.parts import EDGE, Part, Reading, Rewrite, at
 from t2sql.plan.rules.conditions import equals
 from t2sql.plan.rules.measures import count_of_model, counted, summed
 from t2sql.plan.rules.money import money_measure
@@ -35,9 +35,9 @@ def unit_first(reading: Reading, parts: list[Part], index: int) -> Rewrite:
         and number.only("of")
     ):
         return [
-            column._replace(marks=compare.marks),
-            compare._replace(marks=NONE),
-            number._replace(marks=NONE),
+            column.but(marks=compare.marks),
+            compare.unmarked(),
+            number.unmarked(),
         ], 3
     return None
 
@@ -46,7 +46,7 @@ def limit(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     """A number with its comparison, in written order. `values` holds two numbers for a range."""
     first, second, third = parts[index], at(parts, index + 1), at(parts, index + 2)
     if second.tag == "number" and second.only("a"):
-        if first.tag == "compare" and not reading.words.head_final:
+        if first.tag == "compare" and not reading.head_final:
             return [second.but(tag="limit", arg=first.arg).over(first, second)], 2
         if first.tag == "scale" and first.arg.endswith((" more", " less")):
             scale, side = first.arg.split()
@@ -63,11 +63,11 @@ def limit(reading: Reading, parts: list[Part], index: int) -> Rewrite:
         return [_range(reading, first, second).over(first, third)], 3
     if second.tag == "number" and second.marks == {"to"}:
         return [_range(reading, first, second).over(first, second)], 2
-    closing = "compare" if reading.words.head_final else "bound"
+    closing = "compare" if reading.head_final else "bound"
     if second.tag == closing:
         return [first.but(tag="limit", arg=second.arg).over(first, second)], 2
     if third.tag == closing and second.tag in ("column", "model", "times", "scale") and not second.marks:
-        return [first.but(tag="limit", arg=third.arg), second._replace(after=third.after)], 3
+        return [first.but(tag="limit", arg=third.arg), second.but(after=third.after)], 3
     return None
 
 
@@ -90,7 +90,7 @@ def identifier(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     if (
         at(parts, index - 1).tag in ("function", "count")
         or "counted" in number.traits
-        or (reading.words.head_final and at(parts, index + 2).tag == "rank")
+        or (reading.head_final and at(parts, index + 2).tag == "rank")
     ):
         return None
     if noun.tag == "model":
@@ -98,7 +98,7 @@ def identifier(reading: Reading, parts: list[Part], index: int) -> Rewrite:
         if number.marks or len(key) != 1 or {"plural", "currency", "percent"} & (noun.traits | number.traits):
             return None
         noun = noun.but("label", "named", column=key[0])
-    column = reading.schema.column(noun.model, noun.column)
+    column = reading.column(noun)
     if naming.is_quantity(column):
         return [noun, number.but(tag="limit", arg="=")], 2
     coded = (
@@ -177,20 +177,20 @@ def _has_noun(following: Part) -> bool:
 
 
 def _is_amount(reading: Reading, part: Part, bound: Part) -> bool:
-    if reading.words.head_final and bound.has("that", "with") and part.tag != "spend":
+    if reading.head_final and bound.has("that", "with") and part.tag != "spend":
         return False
     return part.tag in ("measure", "spend", "money") or _is_number(reading, part)
 
 
 def _is_number(reading: Reading, part: Part) -> bool:
-    return part.tag == "column" and reading.schema.column(part.model, part.column).kind == "number"
+    return part.tag == "column" and reading.column(part).kind == "number"
 
 
 def _unit(reading: Reading, parts: list[Part], here: int, before: Part) -> tuple[Part, int]:
     """What follows the number and belongs to it, and how many parts that takes."""
     bound, skip = parts[here], at(parts, here + 1).tag == "distinct"
     after = at(parts, here + 1 + skip)
-    touching = not after.marks or (reading.words.head_final and after.only(*_PARTICLES))
+    touching = not after.marks or (reading.head_final and after.only(*_PARTICLES))
     money = after.only("in", "of") and (after.tag == "measure" or _is_number(reading, after))
     if (after.tag == "scale" and after.arg.endswith(" tail")) or after.tag == "times":
         return after, 1
@@ -232,7 +232,7 @@ def _implied_column(reading: Reading, subject: Part, bound: Part, after: Part) -
     if len(columns) > 1:
         raise reading.ambiguous(
             bound,
-            [f"with {schema.name(reading.words, subject.model, c)} {reading.said(bound)}" for c in columns],
+            [f"with {reading.name(subject.model, c)} {reading.said(bound)}" for c in columns],
         )
     if subject.tag == "measure" and "counted" not in subject.traits:
         return EDGE
@@ -250,7 +250,7 @@ def _limited(reading: Reading, target: Part, bound: Part, subject: Part, grouped
     elif target.tag == "column" and not _is_number(reading, target):
         target = target.but(tag="measure", measure=Aggregate("count_distinct", target.model, target.column))
     elif target.tag == "column":
-        column = schema.column(target.model, target.column)
+        column = reading.column(target)
         many = (
             not schema.reaches(subject.model, target.model)
             if subject.tag in ("model", "measure")
@@ -269,7 +269,7 @@ def _limited(reading: Reading, target: Part, bound: Part, subject: Part, grouped
             and not target.has("a")
             and (subject.tag == "model" or "counted" in subject.traits or _is_category(reading, subject))
         ):
-            name = schema.name(reading.words, target.model, target.column)
+            name = reading.name(target.model, target.column)
             options = [
                 f"with {reading.words.ask(form, term=name)} {reading.said(bound)}"
                 for form in ("total", "average")
@@ -289,14 +289,10 @@ def _limited(reading: Reading, target: Part, bound: Part, subject: Part, grouped
         raise reading.unfit(bound)  # "older than 10 years" is not about a column `year_built`
     if target.tag == "measure":
         return bound.but(tag="threshold", model=target.model, inner=(target,))
-    if (
-        subject.tag == "model"
-        and not schema.is_entity(subject.model)
-        and "combined" in bound.marks | bound.after
-    ):
+    if subject.tag == "model" and not schema.is_entity(subject.model) and bound.touches("combined"):
         raise reading.unfit(bound)  # "with bills over 100 in total" is not about any one bill
     field = Field(target.model, target.column)
-    tests = tuple(Compare(field, op, (value,)) for op, value in _comparisons(bound, False))
+    tests = tuple(Compare(field, op, (value,)) for op, value in comparisons(bound))
     return target.but(tag="condition", conditions=tests)
 
 
@@ -315,7 +311,7 @@ def _check_units(reading: Reading, target: Part, bound: Part) -> None:
     fraction = bool(metric and metric.type in ("ratio", "conversion"))
     if "percent" in bound.traits and not (fraction or "percent" in words):
         raise reading.unfit(bound)
-    described = metric or (reading.schema.column(target.model, target.column) if target.column else None)
+    described = metric or (reading.column(target) if target.column else None)
     text = set(words_of(f"{described.name} {described.description}")) if described else set()
     stated = [
         names for names in reading.words.currencies if not set(map(singular, text)).isdisjoint(names.split())
@@ -333,10 +329,10 @@ def _check_units(reading: Reading, target: Part, bound: Part) -> None:
 def thresholds(reading: Reading, bound: Part, measure: Measure) -> tuple[Threshold, ...]:
     metric = reading.schema.metric(measure)
     fraction = "percent" in bound.traits and not (metric and "percent" in name_words(metric.name))
-    return tuple(Threshold(measure, op, value) for op, value in _comparisons(bound, fraction))
+    return tuple(Threshold(measure, op, value) for op, value in comparisons(bound, fraction))
 
 
-def _comparisons(bound: Part, fraction: bool) -> list[tuple[Ordering, int | Decimal]]:
+def comparisons(bound: Part, fraction: bool = False) -> list[tuple[Ordering, int | Decimal]]:
     ops = (">=", "<=") if bound.arg == "between" else (bound.arg,)
     numbers = [Decimal(value) / 100 if fraction else value for value in cast(tuple[int, ...], bound.values)]
     return [(cast(Ordering, op), number) for op, number in zip(ops, numbers, strict=True)]

@@ -1,9 +1,11 @@
 """Questions whose answer is a list: of rows, or of a column's different values."""
 
+from dataclasses import replace
+
 from t2sql.plan import naming
-from t2sql.plan.parts import EDGE, Part, Reading
+from t2sql.plan.parts import EDGE, NONE, Part, Reading, at
 from t2sql.plan.rules.aggregating import aggregated
-from t2sql.plan.rules.frame import Frame, is_quantity
+from t2sql.plan.rules.frame import Frame
 from t2sql.plan.rules.groups import groups_of, present
 from t2sql.plan.rules.restrictions import restrict
 from t2sql.plan.rules.scopes import holds_for_zero
@@ -15,89 +17,74 @@ MAX_COLUMNS = 12
 def listed(reading: Reading, frame: Frame) -> Query:
     if _threshold_as_measure(reading, frame):
         return aggregated(reading, frame)
-    _check_is_a_list(reading, frame)
-    beside = [
-        p
-        for p in frame.find("model")
-        if "head" not in p.traits
-        and (
-            p.traits & {"grouped", "beside"}
-            or p.has("their")
-            or (p.has("and") and p.only("and", "comma", "all"))
-        )
-    ]
-    for part in frame.find("model"):
-        if (
-            part.marks
-            and part.only("and", "comma")
-            and not reading.schema.is_entity(part.model)
-            and "head" not in part.traits
-        ):
-            raise reading.unfit(part)
+    beside = [part for part in frame.find("model") if _is_shown_beside(part)]
+    # The columns to sort by, or to rank within.
     extra = [part for part in frame.parts if part.tag != "model" and part.traits & {"grouped", "criterion"}]
+    _check_is_a_list(reading, frame, beside, extra)
     for part in extra:
         frame.swap(part, *part.inner)
-    columns = frame.shown + extra
-    if not (frame.head or beside or columns) or any(part.tag != "column" for part in columns):
-        raise reading.unfit(
-            next((p for p in columns if p.tag != "column"), frame.parts[0] if frame.parts else EDGE),
-            "unplaced" if columns else "no_subject",
-        )
-    things = frame.head + beside + columns
-    if not (frame.head or frame.shown) and any(part.traits & {"by", "per"} for part in things):
-        raise reading.unfit(things[0], "no_subject")
-    _check_is_no_ratio(reading, frame, beside)
-    base = _base(reading, things)
     for part in beside:
-        frame.swap(part, part.but("grouped", marks=frozenset()))
-    reading.base = base
-    if frame.ranked and base not in [part.model for part in frame.head or frame.shown + extra]:
-        raise reading.unfit(frame.order[0][0])
+        frame.swap(part, part.but("grouped", marks=NONE))
+    columns = frame.shown + extra
+    things = frame.head + beside + columns
+    reading.base = base = _base(reading, things)
+    if frame.ranked and base not in [part.model for part in frame.head or columns]:
+        raise reading.unfit(frame.order[0].by)
     if _wants_values(reading, frame, beside, columns):
         return _different_values(reading, frame, base, frame.shown or frame.head, extra)
     if role := next((part for part in frame.head if part.loops), None):
         raise reading.unfit(role)  # the rows listed would be those that have it
-    head = Part("model", things[0].start, things[0].end, model=base).but(*["shown"] * bool(columns))
+    head = Part("model", things[0].start, things[0].end, model=base).flagged(shown=columns)
     where = restrict(reading, head, frame.parts).conditions
-    fields = [group.field for part in things for group in groups_of(reading, base, part)]
-    fields += [
-        group.field
-        for part in frame.find("model")
-        if part.has("with") and part.model != base and reading.schema.reaches(base, part.model)
-        for group in groups_of(reading, base, part)
-    ]
-    if not frame.shown or not frame.head:
-        fields = [
-            *(group.field for group in reading.schema.identity(base)),
-            *fields,
-            *(_details(reading, base) if not frame.shown else ()),
-        ]
-    order = tuple(
-        Order(group, way) for part, way in frame.order for group in _sort_groups(reading, base, part, things)
-    )
-    per = tuple(
-        group
-        for part in beside + extra
-        if frame.ranked and "grouped" in part.traits
-        for group in groups_of(reading, base, part)
-    )
-    where += (
-        present(reading, base, tuple(o.by for o in order if isinstance(o.by, Group))) if frame.ranked else ()
-    )
-    shown = tuple(dict.fromkeys(filter(None, fields)))
-    return Query(rows_of=base, columns=shown, where=where, order=order, limit=frame.limit, limit_per=per)
+    query = Query(rows_of=base, columns=_columns(reading, frame, things), where=where)
+    query = replace(query, order=_order(reading, frame, things))
+    if not frame.ranked:
+        return query
+    within = [part for part in beside + extra if "grouped" in part.traits]
+    per = tuple(group for part in within for group in groups_of(reading, base, part))
+    where += present(reading, base, tuple(order.by for order in query.order if isinstance(order.by, Group)))
+    return replace(query, where=where, limit=frame.limit, limit_per=per)
 
 
-def _check_is_a_list(reading: Reading, frame: Frame) -> None:
+def _is_shown_beside(model: Part) -> bool:
+    """As the stores are in "staff and their stores"."""
+    joined = model.has("their") or (model.has("and") and model.only("and", "comma", "all"))
+    return "head" not in model.traits and (joined or bool(model.traits & {"grouped", "beside"}))
+
+
+def _check_is_a_list(reading: Reading, frame: Frame, beside: list[Part], extra: list[Part]) -> None:
     if "combined" in frame.marks and not frame.find("threshold") and not frame.ranked:
-        raise reading.unfit(next(iter(frame.shown or frame.head), EDGE))  # it asks for one number
-
-
-def _check_is_no_ratio(reading: Reading, frame: Frame, beside: list[Part]) -> None:
-    """ "Budget per member" is a ratio, and so is every Korean "per"."""
-    for column in frame.shown:
-        if any("per" in p.traits and (p.model != column.model or reading.words.head_final) for p in beside):
+        raise reading.unfit(at(frame.shown or frame.head, 0))  # it asks for one number
+    for part in frame.find("model"):
+        listed_too = part.marks and part.only("and", "comma") and "head" not in part.traits
+        if listed_too and not reading.schema.is_entity(part.model):
+            raise reading.unfit(part)  # "stores and visits" may ask how many visits
+    for part in frame.shown + extra:
+        if part.tag != "column":
+            raise reading.unfit(part)
+    others = beside + extra
+    if not (frame.head or frame.shown) and (
+        not others or any(part.traits & {"by", "per"} for part in others)
+    ):
+        raise reading.unfit(EDGE, "no_subject")
+    for column in frame.shown:  # "budget per member" is a ratio, and so is every Korean "per"
+        if any("per" in p.traits and (p.model != column.model or reading.head_final) for p in beside):
             raise reading.unfit(column)
+
+
+def _columns(reading: Reading, frame: Frame, things: list[Part]) -> tuple[Field, ...]:
+    schema, base = reading.schema, reading.base
+    had = [
+        p for p in frame.find("model") if p.has("with") and p.model != base and schema.reaches(base, p.model)
+    ]
+    groups = [group for part in things + had for group in groups_of(reading, base, part)]
+    if not (frame.shown and frame.head):
+        groups = [*schema.identity(base), *groups]
+    fields = [group.field for group in groups if group.field]
+    if not frame.shown:
+        names = [name for name in schema.model(base).columns if not naming.is_technical(name)]
+        fields += [Field(base, name) for name in names[:MAX_COLUMNS]]
+    return tuple(dict.fromkeys(fields))
 
 
 def _threshold_as_measure(reading: Reading, frame: Frame) -> bool:
@@ -105,7 +92,7 @@ def _threshold_as_measure(reading: Reading, frame: Frame) -> bool:
     found = frame.find("threshold")
     if len(found) != 1 or frame.order or len(frame.head or frame.shown) != 1:
         return False
-    before = frame.parts[: frame.parts.index(found[0])]
+    before = frame.earlier(found[0])
     if frame.head and (holds_for_zero(reading, found[0]) or frame.groups != frame.head):
         return False
     if any(part.tag == "not" or (part.tag == "model" and "head" not in part.traits) for part in before):
@@ -116,7 +103,7 @@ def _threshold_as_measure(reading: Reading, frame: Frame) -> bool:
         return False
     for verb in before[-1:]:
         if verb.tag in ("verb", "link"):
-            frame.swap(verb, verb._replace(marks=frozenset()))
+            frame.swap(verb, verb.unmarked())
     frame.swap(
         found[0], found[0].inner[0].but("criterion", marks=frozenset()), found[0].but(tag="limit", inner=())
     )
@@ -141,20 +128,17 @@ def _base(reading: Reading, things: list[Part]) -> str:
 
 
 def _wants_values(reading: Reading, frame: Frame, beside: list[Part], columns: list[Part]) -> bool:
+    """Whether it asks for the different values of its columns, rather than a line for each row."""
     if frame.head:
-        return bool(frame.head[0].via) and not frame.shown and not beside and not columns
-    named = (
-        any("label" in part.traits and part.model == columns[0].model for part in frame.parts)
-        if columns
-        else False
+        return bool(frame.head[0].via) and not (beside or columns)
+    if not frame.shown or beside or frame.ranked:
+        return False
+    named = any("label" in part.traits and part.model == columns[0].model for part in frame.parts)
+    own = (
+        p.column in reading.schema.key(p.model) or reading.is_quantity(p) or reading.is_time(p)
+        for p in columns
     )
-    keyed = any(
-        part.column in reading.schema.key(part.model)
-        or is_quantity(reading, part)
-        or naming.is_time(reading.schema.column(part.model, part.column))
-        for part in columns
-    )
-    return bool(frame.shown) and not beside and not frame.ranked and (frame.distinct or not (named or keyed))
+    return frame.distinct or not (named or any(own))
 
 
 def _different_values(
@@ -163,21 +147,16 @@ def _different_values(
     groups = tuple(dict.fromkeys(group for part in shown + extra for group in groups_of(reading, base, part)))
     head = shown[0].but("attribute", "shown", tag="column", model=base, groups=groups)
     if len(groups) > 1 or shown[0].model != base:
-        head = head._replace(column="", traits=frozenset({"shown"}))
+        head = head.but(column="", traits=frozenset({"shown"}))
     where = restrict(reading, head, frame.parts).conditions + present(reading, base, groups[:1])
-    order = tuple(
-        Order(group, way) for part, way in frame.order for group in _sort_groups(reading, base, part, shown)
-    )
-    return Query(groups=groups, where=where, order=order)
+    return Query(groups=groups, where=where, order=_order(reading, frame, shown))
 
 
-def _sort_groups(reading: Reading, base: str, part: Part, things: list[Part]) -> tuple[Group, ...]:
-    if part.tag:
-        return groups_of(reading, base, part)[-1:]
-    quantities = [thing for thing in things if is_quantity(reading, thing)] if part.arg != "alphabet" else []
-    return groups_of(reading, base, (quantities or things)[0])[-1:]
-
-
-def _details(reading: Reading, base: str) -> list[Field]:
-    columns = reading.schema.model(base).columns
-    return [Field(base, name) for name in columns if not name.startswith(("_", "dbt_"))][:MAX_COLUMNS]
+def _order(reading: Reading, frame: Frame, things: list[Part]) -> tuple[Order, ...]:
+    """With only a direction, it is by the first number that is shown, or else by the first thing."""
+    orders = []
+    for by, descending in frame.order:
+        quantities = [] if by.arg == "alphabet" else list(filter(reading.is_quantity, things))
+        groups = groups_of(reading, reading.base, by if by.tag else (quantities or things)[0])
+        orders += [Order(group, descending) for group in groups[-1:]]
+    return tuple(orders)

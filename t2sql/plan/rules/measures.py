@@ -5,8 +5,7 @@ from typing import cast
 from t2sql.plan import naming
 from t2sql.plan.forms import has_word, name_words
 from t2sql.plan.parts import EDGE, Part, Reading, Rewrite, at
-from t2sql.plan.rules.frame import is_quantity
-from t2sql.plan.rules.money import is_money_model, money_measure
+from t2sql.plan.rules.money import is_money_noun, money_measure
 from t2sql.query.types import Aggregate, Function
 
 _OPERANDS = ("model", "column", "measure", "verb", "condition", "money", "spend")
@@ -16,7 +15,7 @@ def head_first(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     """Korean puts "average", "total" and "how many" on either side of their noun."""
     noun, operator = parts[index], at(parts, index + 1)
     prefix = operator.tag in ("function", "distinct", "each", "count") and operator.only("of")
-    if not reading.words.head_final or noun.tag not in _OPERANDS or not prefix:
+    if not reading.head_final or noun.tag not in _OPERANDS or not prefix:
         return None
     if operator.tag == "count" and at(parts, index + 2).tag in ("model", "function") and not operator.marks:
         return None
@@ -25,13 +24,13 @@ def head_first(reading: Reading, parts: list[Part], index: int) -> Rewrite:
             [] if at(parts, index - 1).tag == "by" else [operator.but(tag="by", arg="each", marks=noun.marks)]
         )
         return [*lead, noun], 2
-    return [operator._replace(marks=noun.marks), noun._replace(marks=frozenset())], 2
+    return [operator.but(marks=noun.marks), noun.unmarked()], 2
 
 
 def periodic_average(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     """Korean says "month average" for "average per month"."""
     unit, function = parts[index], at(parts, index + 1)
-    if reading.words.head_final and unit.tag == "unit" and function.arg == "avg" and not function.marks:
+    if reading.head_final and unit.tag == "unit" and function.arg == "avg" and not function.marks:
         return [unit, function.but(tag="by", arg="per"), function], 2
     return None
 
@@ -59,11 +58,11 @@ def count(reading: Reading, parts: list[Part], index: int) -> Rewrite:
         noun.tag == "column"
         and following.tag in ("model", "measure")
         and not following.marks
-        and not reading.words.head_final
+        and not reading.head_final
     ):
         raise reading.unfit(noun)  # it describes the noun after it
     measure = _count_of(reading, noun, distinct)
-    return [measure.but(*["distinct"] * distinct).over(first, noun)], end - index + 1
+    return [measure.flagged(distinct=distinct).over(first, noun)], end - index + 1
 
 
 def late_count(reading: Reading, parts: list[Part], index: int) -> Rewrite:
@@ -91,7 +90,7 @@ def _count_of(reading: Reading, noun: Part, distinct: bool) -> Part:
             raise reading.unfit(noun)
         return noun
     if noun.tag == "column" and "participle" not in noun.traits:
-        column = schema.column(noun.model, noun.column)
+        column = reading.column(noun)
         if naming.is_flag(column):
             return counted(as_rows(noun))
         if not naming.is_quantity(column):
@@ -104,9 +103,7 @@ def _count_of(reading: Reading, noun: Part, distinct: bool) -> Part:
     elif noun.tag in ("verb", "condition") and names_rows(reading, noun):
         return counted(as_rows(noun))  # "how many signups", "how many nurses"
     elif (
-        noun.tag == "column"
-        and naming.is_quantity(schema.column(noun.model, noun.column))
-        and len(name_words(noun.column)) > 1
+        noun.tag == "column" and naming.is_quantity(reading.column(noun)) and len(name_words(noun.column)) > 1
     ):
         return _count_of(reading, noun.but(traits=noun.traits - {"participle"}), distinct)
     raise reading.unfit(noun)
@@ -122,8 +119,8 @@ def count_of_model(reading: Reading, noun: Part) -> Part:
     units = schema.quantities(noun.model)
     if units and has_word([reading.said(noun).lower()], "goods"):  # a row may hold several items
         names = [
-            schema.name(reading.words, noun.model),
-            *(schema.name(reading.words, noun.model, c) for c in units),
+            reading.name(noun.model),
+            *(reading.name(noun.model, c) for c in units),
         ]
         raise reading.ambiguous(noun, names)
     return counted(noun)
@@ -159,16 +156,12 @@ def as_rows(part: Part) -> Part:
 def implicit_sum(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     """ "The combined budget" and "how much budget" ask for a total."""
     part, before = parts[index], at(parts, index - 1)
-    asked = ("combined" in part.marks | part.after or "much" in part.traits) and before.tag not in (
+    asked = (part.touches("combined") or "much" in part.traits) and before.tag not in (
         "function",
         "limit",
         "count",
     )
-    if (
-        asked
-        and is_quantity(reading, part)
-        and naming.adds_up(reading.schema.column(part.model, part.column))
-    ):
+    if asked and reading.is_quantity(part) and reading.adds_up(part):
         return [summed(part).but("total")], 1
     return None
 
@@ -195,22 +188,22 @@ def function(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     end += bool(every)
     total = at(parts, end).tag == "function" and parts[end].arg == "sum"  # "average total price"
     end += total
-    noun = at(parts, end).but(*["totalled"] * total)
+    noun = at(parts, end).flagged(totalled=total)
     if noun.tag not in _OPERANDS or not noun.only("of", "all", "their", "topic", "object", "be", "combined"):
         return None
     nouns = [noun]
     while _shares_function(reading, at(parts, end + len(nouns))):
         nouns.append(parts[end + len(nouns)])
     if every and all(part.arg == "sum" for part in functions):
-        return [every._replace(marks=parts[index].marks), *functions, *nouns], end - index + len(nouns)
+        return [every.but(marks=parts[index].marks), *functions, *nouns], end - index + len(nouns)
     found = [_applied(reading, parts, part, operand, every) for operand in nouns for part in functions]
-    found = [part._replace(marks=frozenset({"and"})) for part in found]
+    found = [part.but(marks=frozenset({"and"})) for part in found]
     found[0] = found[0].over(parts[index], noun)
     return found, end - index + len(nouns)
 
 
 def _shares_function(reading: Reading, part: Part) -> bool:
-    return part.has("and", "comma") and part.only("and", "comma") and is_quantity(reading, part)
+    return part.has("and", "comma") and part.only("and", "comma") and reading.is_quantity(part)
 
 
 def _applied(reading: Reading, parts: list[Part], operator: Part, noun: Part, every: Part | None) -> Part:
@@ -232,9 +225,9 @@ def _applied(reading: Reading, parts: list[Part], operator: Part, noun: Part, ev
     elif noun.tag == "column" and summed_first and "totalled" in noun.traits:
         noun = summed(noun)
     elif noun.tag == "column" and summed_first and not schema.is_entity(unit.model):
-        noun = summed(noun) if naming.adds_up(schema.column(noun.model, noun.column)) else noun
+        noun = summed(noun) if reading.adds_up(noun) else noun
     if noun.tag == "column":
-        column = schema.column(noun.model, noun.column)
+        column = reading.column(noun)
         if not (
             naming.is_quantity(column)
             or (name in ("min", "max") and column.kind != "text" and not naming.is_flag(column))
@@ -258,8 +251,8 @@ def _applied(reading: Reading, parts: list[Part], operator: Part, noun: Part, ev
 
 def _measure_of_model(reading: Reading, noun: Part, name: str) -> Part:
     """ "Total visits" counts them, but "total payments" and "the average order" are about money."""
-    if name == "sum" and not is_money_model(reading, noun):
-        if not ("plural" in noun.traits or reading.words.head_final or reading.schema.is_entity(noun.model)):
+    if name == "sum" and not is_money_noun(reading, noun):
+        if not ("plural" in noun.traits or reading.head_final or reading.schema.is_entity(noun.model)):
             raise reading.unfit(noun)
         return _count_of(reading, noun, False)
     columns = reading.schema.money_columns(noun.model)
@@ -302,11 +295,9 @@ def implied(reading: Reading, part: Part) -> Part:
     if part.tag == "measure":
         return part
     term = reading.said(part)
-    if part.tag == "model" and is_money_model(reading, part):
+    if part.tag == "model" and is_money_noun(reading, part):
         raise reading.ambiguous(part, [reading.words.ask(form, term=term) for form in ("count", "total")])
-    if part.tag != "column" or not naming.is_quantity(
-        column := reading.schema.column(part.model, part.column)
-    ):
+    if part.tag != "column" or not naming.is_quantity(column := reading.column(part)):
         return _count_of(reading, part, False) if part is not EDGE else part
     declared = {
         m.agg for m in reading.schema.model(part.model).measures if m.expression.lower() == part.column

@@ -3,7 +3,6 @@
 from t2sql.plan import naming
 from t2sql.plan.forms import has_word, name_words
 from t2sql.plan.parts import Part, Reading, Rewrite, at
-from t2sql.plan.rules.frame import is_quantity
 from t2sql.query.types import Aggregate, MetricRef
 
 
@@ -16,8 +15,7 @@ def how_much(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     if part.tag != "much":
         return None
     named = any(
-        p.tag in ("measure", "money", "spend", "change") or is_quantity(reading, p)
-        for p in parts[index + 1 :]
+        p.tag in ("measure", "money", "spend", "change") or reading.is_quantity(p) for p in parts[index + 1 :]
     )
     return ([noun.but("much", marks=part.marks)], 2) if named else ([part.but(tag="money")], 1)
 
@@ -28,7 +26,7 @@ def money_alone(reading: Reading, parts: list[Part], index: int) -> Rewrite:
         return None
     measured = any(
         (p.tag == "measure" and "counted" not in p.traits)
-        or (p.tag == "column" and naming.is_money(reading.schema.column(p.model, p.column)))
+        or (p.tag == "column" and naming.is_money(reading.column(p)))
         for p in parts
     )
     if part.tag == "spend" and (measured or any(other.tag == "money" for other in parts)):
@@ -40,7 +38,7 @@ def money_measure(reading: Reading, parts: list[Part], part: Part) -> Part:
     """The one amount of money that the rest of the question fits. Several are an ambiguity."""
     schema = reading.schema
     others = [other.model for p in parts for other in (p, *p.inner) if other.model]
-    events = [p.model for p in parts if p.tag == "verb" or (p.tag == "model" and is_money_model(reading, p))]
+    events = [p.model for p in parts if p.tag == "verb" or (p.tag == "model" and is_money_noun(reading, p))]
     if part.arg == "of" and not events:
         raise reading.unfit(part)
     if any(p.tag == "spend" for p in parts) and not others and not any(p.arg == "who" for p in parts):
@@ -74,11 +72,12 @@ def money_measure(reading: Reading, parts: list[Part], part: Part) -> Part:
         raise reading.unfit(part)
     if len(found) > 1:
         raise reading.ambiguous(part, [measure.note for measure in found])
-    reading.notes.append(reading.words.say("corrected", typed=reading.said(part), meant=found[0].note))
+    reading.note_meaning(part, found[0].note)
     return found[0]
 
 
-def is_money_model(reading: Reading, noun: Part) -> bool:
+def is_money_noun(reading: Reading, noun: Part) -> bool:
+    """The word for its rows is a word for their amount too, as "payments" is."""
     return has_word(name_words(reading.said(noun))[-1:], "money_models") and bool(
         reading.schema.money_columns(noun.model)
     )

@@ -2,9 +2,7 @@
 
 from t2sql.plan import naming
 from t2sql.plan.forms import has_word, name_words
-from t2sql.plan.parts import NONE, Part, Reading, Rewrite, at
-
-NOUNS = ("model", "column", "measure")
+from t2sql.plan.parts import NONE, NOUNS, Part, Reading, Rewrite, at
 
 
 def compound(reading: Reading, parts: list[Part], index: int) -> Rewrite:
@@ -20,7 +18,7 @@ def compound(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     ):
         merged = _of_model(reading, first, second)
     elif first.tag in ("verb", "column") and second.tag == "unit" and first.column:
-        timed = naming.is_time(reading.schema.column(first.model, first.column))
+        timed = naming.is_time(reading.column(first))
         if timed and (first.tag == "column" or "participle" not in first.traits or second.arg == "day"):
             merged = _time_unit(second, first.model, first.column, first.via)
     return ([merged.over(first, second)], 2) if merged else None
@@ -28,7 +26,7 @@ def compound(reading: Reading, parts: list[Part], index: int) -> Rewrite:
 
 def _is_one_term(reading: Reading, parts: list[Part], index: int) -> bool:
     """In "by customer's city" the possessive only says which city; in "each customer's city" it is a noun."""
-    if reading.words.head_final:
+    if reading.head_final:
         return at(parts, index + 1).only("of") and at(parts, index + 2).tag in ("by", "function", "value")
     before = at(parts, index - 1)
     return at(parts, index + 1).only("own") and (
@@ -42,16 +40,14 @@ def ownership(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     if owner.tag != "model":
         return None
     owned = []
-    if owner.has("of", "for") and not reading.words.head_final:
+    if owner.has("of", "for") and not reading.head_final:
         owned += _column_run(parts, index - 1 - (at(parts, index - 1).tag == "condition"), -1)
-    if at(parts, index + 1).has("own", "their") or (
-        reading.words.head_final and at(parts, index + 1).has("of")
-    ):
+    if at(parts, index + 1).has("own", "their") or (reading.head_final and at(parts, index + 1).has("of")):
         owned += _column_run(parts, index + 1, 1)
     for column in owned:
         if column.model != owner.model and "owned" not in column.traits:
             reached = reading.schema.reaches(owner.model, column.model)
-            amount = naming.is_quantity(reading.schema.column(column.model, column.column))
+            amount = naming.is_quantity(reading.column(column))
             counted = at(parts, parts.index(column) - 1).tag in ("count", "function", "scale", "rank")
             if not reached and not amount and not counted:
                 raise reading.unfit(column)
@@ -76,13 +72,11 @@ def _column_run(parts: list[Part], start: int, step: int) -> list[Part]:
 
 def _of_model(reading: Reading, owner: Part, second: Part) -> Part | None:
     schema = reading.schema
-    if second.tag == "column" and not naming.is_flag(schema.column(second.model, second.column)):
+    if second.tag == "column" and not naming.is_flag(reading.column(second)):
         if second.model == owner.model:
             reading.cost += 0.3 * ("plural" in owner.traits and not second.marks)
             return second.but("owned", via=owner.via)
-        if schema.reaches(owner.model, second.model) and not naming.is_quantity(
-            schema.column(second.model, second.column)
-        ):
+        if schema.reaches(owner.model, second.model) and not naming.is_quantity(reading.column(second)):
             reading.cost += 0.4
             return second.but("owned", via=(*owner.via, *_route(reading, owner, second)))
         reading.cost += 0.6
@@ -117,7 +111,7 @@ def _time_unit(unit: Part, model: str, column: str, via: tuple[str, ...]) -> Par
 def noun_modifier(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     """ "Subscription revenue" is the revenue of rows that have a subscription, not that of each."""
     first, noun, before = parts[index], at(parts, index + 1), at(parts, index - 1)
-    amount = noun.tag == "column" and naming.is_quantity(reading.schema.column(noun.model, noun.column))
+    amount = reading.is_quantity(noun)
     if (
         first.tag != "model"
         or ("plural" in first.traits and (noun.tag != "measure" or any(p.tag == "rank" for p in parts)))
@@ -128,10 +122,10 @@ def noun_modifier(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     if (
         "participle" in noun.traits
         or before.tag in ("ask", "by", "each")
-        or (reading.words.head_final and any(p.tag == "rank" for p in parts))
+        or (reading.head_final and any(p.tag == "rank" for p in parts))
     ):
         return None
-    if reading.words.head_final and (first.has("with", "that") or before.tag in ("verb", "not", "link")):
+    if reading.head_final and (first.has("with", "that") or before.tag in ("verb", "not", "link")):
         return None  # it heads a clause of its own
     return [noun.but(inner=(first.but("modifier", marks=NONE), *noun.inner)).over(first, noun)], 2
 
@@ -144,7 +138,7 @@ def adjective(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     ):
         end += 1
     noun = at(parts, end)
-    possessive = ("own", "of") if reading.words.head_final else ("own",)
+    possessive = ("own", "of") if reading.head_final else ("own",)
     if end == index or noun.tag not in NOUNS or not noun.only(*possessive):
         return None
     if noun.via and noun.marks:
@@ -157,20 +151,20 @@ def adjective(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     ):
         return None  # "users opened cases"
     modifiers = tuple(_modifier(reading, part, noun) for part in parts[index:end])
-    if noun.tag == "column" and naming.is_flag(reading.schema.column(noun.model, noun.column)):
+    if reading.is_flag(noun):
         return None
     return [noun.but(inner=(*modifiers, *noun.inner)).over(parts[index], noun)], end - index + 1
 
 
 def _may_modify(reading: Reading, part: Part, following: Part) -> bool:
     if part.tag == "column":
-        return naming.is_flag(reading.schema.column(part.model, part.column))
+        return naming.is_flag(reading.column(part))
     if part.tag == "not":
         return reading.said(part).lower() == "non"
     if part.tag == "verb":
-        return "participle" in part.traits and not reading.words.head_final
+        return "participle" in part.traits and not reading.head_final
     if part.tag == "period":
-        return not part.has("in", "for", "from") and not reading.words.head_final
+        return not part.has("in", "for", "from") and not reading.head_final
     return part.tag == "new" or (part.tag == "condition" and "adjective" in part.traits)
 
 
@@ -197,14 +191,22 @@ def stray_modifier(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     if (
         part.tag == "link"
         and part.has("of", "from", "for", "a", "in", "with", "their", "to")
-        and not reading.words.head_final
+        and not reading.head_final
     ):
         raise reading.unfit(part)  # a noun: "revenue from leads"
-    prenominal = noun.tag in NOUNS and not noun.marks and not reading.words.head_final
+    prenominal = noun.tag in NOUNS and not noun.marks and not reading.head_final
     if prenominal and part.tag in ("link", "verb", "now"):
         subject = before.tag in (*NOUNS, "condition", "not", "ask") or part.has("do", "have", "that")
         if part.tag != "now" and (not subject or part.has("of", "from", "for", "with", "a", "in")):
             raise reading.unfit(part)
     if prenominal and part.tag == "every" and noun.tag == "model" and before.tag in ("count", "list", "ask"):
         reading.cost += 0.6  # "how many monthly plans"
+    return None
+
+
+def shadowed_column(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """The word "employees" may be short for `employee_count`, but not where a model has that name."""
+    part = parts[index]
+    if "shadowed" in part.traits and part.tag == "column" and at(parts, index - 1).tag != "limit":
+        raise reading.ambiguous(part, [reading.name(part.model, part.column)])
     return None

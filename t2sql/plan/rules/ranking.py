@@ -1,11 +1,11 @@
-"""Top and bottom N, superlatives and sorting."""
+"""Top and bottom N, and superlatives."""
 
 from t2sql.plan import naming
 from t2sql.plan.forms import has_word, name_words
-from t2sql.plan.parts import EDGE, Part, Reading, at
-from t2sql.plan.rules.frame import Frame, is_flag, is_quantity
+from t2sql.plan.parts import EDGE, NONE, Part, Reading, at
+from t2sql.plan.rules.frame import Frame, Sorting
 from t2sql.plan.rules.measures import counted, implied
-from t2sql.plan.rules.money import is_money_model, money_measure
+from t2sql.plan.rules.money import is_money_noun, money_measure
 from t2sql.plan.rules.routes import default_time
 from t2sql.plan.tokens import words_of
 from t2sql.query.types import Aggregate
@@ -15,11 +15,10 @@ MAX_LIMIT = 10**6
 _DESCENDING = ("top", "most", "best", "common", "popular")
 
 
-def take_order(reading: Reading, frame: Frame) -> None:
+def take_ranking(reading: Reading, frame: Frame) -> None:
     _take_questions(reading, frame)
     if ranks := frame.find("rank", "scale"):
         _take_rank(reading, frame, ranks)
-    _take_sort(reading, frame)
 
 
 def _take_questions(reading: Reading, frame: Frame) -> None:
@@ -32,61 +31,59 @@ def _take_questions(reading: Reading, frame: Frame) -> None:
 
 
 def _take_rank(reading: Reading, frame: Frame, ranks: list[Part]) -> None:
-    rank = ranks[-1] if ranks[0].arg in ("top", "bottom") or reading.words.head_final is False else ranks[0]
+    rank = ranks[0] if reading.head_final and ranks[0].arg not in ("top", "bottom") else ranks[-1]
     if len(ranks) > 2 or (len(ranks) == 2 and not any(other.arg == "top" for other in ranks)):
         raise reading.unfit(rank)
     _check_subject(reading, frame, rank)
     frame.limit = _take_count(reading, frame, ranks)
     frame.parts = [part for part in frame.parts if part is rank or part not in ranks]
-    index = frame.parts.index(rank)
-    descending = rank.arg in _DESCENDING or rank.arg.endswith(" most")
-    target, flipped = _target(reading, frame, rank, index)
-    before = at(frame.parts, frame.parts.index(rank) - 1)
-    if before.tag in ("verb", "link"):
-        frame.swap(before, before._replace(marks=frozenset()))
-    summed_up = "total" in target.traits or target.function == "sum" or frame.find("share") or frame.groups
-    if (
-        frame.limit
-        and summed_up
-        and rank.arg in ("top", "bottom")
-        and target in frame.parts[:index]
-        and "criterion" not in target.traits
-    ):
-        raise reading.unfit(rank)  # "the total of the top 5" and "the top 5's revenue by year" rank first
-    frame.parts.remove(rank)
-    marked = target.but("criterion", marks=frozenset())
-    if target in frame.parts:
-        frame.swap(target, marked)
-    else:
-        frame.parts.insert(index, marked)
-    frame.order, frame.ranked = [(marked, descending != flipped)], True
-    heads = [p for p in frame.nouns if not is_flag(reading, p)] + frame.find("ask")
-    plural = any(_is_plural(reading, p) for p in ([p for p in heads if p.tag == "model"] or heads)[:1])
-    if (
-        frame.limit is None
-        and not plural
-        and not (reading.words.head_final and rank.arg in ("top", "bottom"))
-    ):
-        frame.limit = 1
-    if (
-        frame.limit is None
-        and rank.arg not in ("top", "bottom", "best", "worst")
-        and not frame.find("sort", "direction")
-    ):
-        noun = next(part for part in heads if "plural" in part.traits)
-        raise reading.ambiguous(noun, [f"{count} {reading.said(noun)}" for count in (1, 5, 10)])
+    target = _take_criterion(reading, frame, rank)
+    heads = [part for part in frame.nouns if not reading.is_flag(part)] + frame.find("ask")
+    if frame.limit is None:
+        frame.limit = _unstated_limit(reading, frame, rank, heads)
     if rank.arg in ("best", "worst") and not _more_is_better(reading, target):
         raise reading.ambiguous(rank, [reading.words.operator(f"rank:{end}") for end in ("most", "least")])
     if not heads:
-        _without_head(reading, frame, rank, marked)
+        _without_head(reading, frame, rank, target)
+
+
+def _take_criterion(reading: Reading, frame: Frame, rank: Part) -> Part:
+    """Replaces the rank word with what is ranked by, and sets the order."""
+    index = frame.parts.index(rank)
+    target, flipped = _target(reading, frame, rank, index)
+    if (before := frame.before(rank)).tag in ("verb", "link"):
+        frame.swap(before, before.unmarked())
+    summed_up = "total" in target.traits or target.function == "sum" or frame.find("share") or frame.groups
+    asked_first = target in frame.parts[:index] and "criterion" not in target.traits
+    if frame.limit and rank.arg in ("top", "bottom") and summed_up and asked_first:
+        raise reading.unfit(rank)  # "the total of the top 5" and "the top 5's revenue by year" rank first
+    frame.parts.remove(rank)
+    criterion = target.but("criterion", marks=NONE)
+    if target in frame.parts:
+        frame.swap(target, criterion)
+    else:
+        frame.parts.insert(index, criterion)
+    descending = rank.arg in _DESCENDING or rank.arg.endswith(" most")
+    frame.order, frame.ranked = [Sorting(criterion, descending != flipped)], True
+    return criterion
+
+
+def _unstated_limit(reading: Reading, frame: Frame, rank: Part, heads: list[Part]) -> int | None:
+    """One for "the top store", all for "the top stores", and a question for "the largest stores"."""
+    head = at([part for part in heads if part.tag == "model"] or heads, 0)
+    if not (_is_plural(reading, head) or (reading.head_final and rank.arg in ("top", "bottom"))):
+        return 1
+    if rank.arg in ("top", "bottom", "best", "worst") or frame.find("sort", "direction"):
+        return None
+    raise reading.ambiguous(head, [f"{count} {reading.said(head)}" for count in (1, 5, 10)])
 
 
 def _check_subject(reading: Reading, frame: Frame, rank: Part) -> None:
     """ "The staff of the store with the most sales" ranks stores, and then asks something else."""
-    earlier = frame.parts[: frame.parts.index(rank)]
+    earlier = frame.earlier(rank)
     models = [part for part in earlier if part.tag == "model" and "grouped" not in part.traits]
     relative = any(part.has("with", "that") for part in (rank, *earlier[-1:]))
-    if relative and len(models) > 1 and "plural" not in models[-1].traits and not reading.words.head_final:
+    if relative and len(models) > 1 and "plural" not in models[-1].traits and not reading.head_final:
         raise reading.unfit(rank)
     if rank.arg.startswith(("time", "age")) and any("criterion" in part.traits for part in frame.parts):
         raise reading.unfit(rank)  # "the first 5 by revenue" may be the highest or the lowest
@@ -127,7 +124,7 @@ def _target(reading: Reading, frame: Frame, rank: Part, index: int) -> tuple[Par
     following, before = at(frame.parts, index + 1), at(frame.parts, index - 1)
     criterion = next((part for part in frame.parts if "criterion" in part.traits), None)
     if rank.tag == "scale" and not criterion:
-        if is_quantity(reading, following) or (
+        if reading.is_quantity(following) or (
             following.tag == "measure" and rank.arg.startswith(("size", "length"))
         ):
             if rank.arg.startswith(("time", "age")):
@@ -137,10 +134,8 @@ def _target(reading: Reading, frame: Frame, rank: Part, index: int) -> tuple[Par
     if rank.arg in ("common", "rare", "popular", "unpopular") and not criterion:
         return _frequency(reading, frame, rank, following), False
     if rank.arg in ("most", "least") or not criterion:
-        for beside in (following, before) if reading.words.head_final else (following,):
-            beside = (
-                at(frame.parts, index + 2) if beside.tag == "link" and reading.words.head_final else beside
-            )
+        for beside in (following, before) if reading.head_final else (following,):
+            beside = at(frame.parts, index + 2) if beside.tag == "link" and reading.head_final else beside
             if found := _beside(reading, frame, rank, beside):
                 return found, False
     if criterion:
@@ -150,14 +145,14 @@ def _target(reading: Reading, frame: Frame, rank: Part, index: int) -> tuple[Par
 
 def _beside(reading: Reading, frame: Frame, rank: Part, part: Part) -> Part | None:
     if part.tag == "share" or ("grouped" in part.traits and part.tag == "unit"):
-        part = at(frame.parts, frame.parts.index(part) + 1)
-    if part.tag == "measure" or is_quantity(reading, part):
+        part = frame.following(part)
+    if part.tag == "measure" or reading.is_quantity(part):
         return part
     participle = part.tag == "model" and [inner.tag for inner in part.inner] == ["verb"]
     if participle and rank.arg in ("most", "least") and part is frame.nouns[0]:  # "the most visited store"
         if has_word(words_of(reading.said(part.inner[0])), "money"):
             raise reading.unfit(part)  # the "highest paid" earn it; they need not be what was paid for
-        frame.swap(part, part.but(inner=()), part.inner[0]._replace(traits=frozenset({"participle"})))
+        frame.swap(part, part.but(inner=()), part.inner[0].but(traits=frozenset({"participle"})))
         return None
     others = [noun for noun in (*frame.nouns, *frame.find("ask")) if noun is not part]
     if rank.arg not in ("most", "least") or not others or part.has("in", "for", "from") or part.tag == "unit":
@@ -165,14 +160,12 @@ def _beside(reading: Reading, frame: Frame, rank: Part, part: Part) -> Part | No
     countable = part.tag in ("model", "column") or (
         "plural" in part.traits and part.tag in ("verb", "condition")
     )
-    if not countable or (
-        "plural" not in part.traits and not reading.words.head_final and part.tag == "column"
-    ):
+    if not countable or ("plural" not in part.traits and not reading.head_final and part.tag == "column"):
         return None
-    if part.tag == "model" and is_money_model(reading, part) and frame.find("link"):
+    if part.tag == "model" and is_money_noun(reading, part) and frame.find("link"):
         measure = counted(part)
     else:
-        measure = implied(reading, part).but(*["distinct"] * frame.distinct)
+        measure = implied(reading, part).flagged(distinct=frame.distinct)
     frame.swap(part, measure)
     return measure
 
@@ -181,7 +174,7 @@ def _unstated(reading: Reading, frame: Frame, rank: Part, before: Part) -> Part:
     """ "Who visited the most" counts visits. "Top customers" needs a measure."""
     schema = reading.schema
     measures = frame.find("measure", "change")
-    quantities = [part for part in frame.nouns if is_quantity(reading, part)]
+    quantities = [part for part in frame.nouns if reading.is_quantity(part)]
     if len(candidates := [p for p in measures if p.tag == "measure"] or quantities) == 1:
         return candidates[0]
     verb = next(iter(frame.find("verb")), None)
@@ -201,7 +194,7 @@ def _unstated(reading: Reading, frame: Frame, rank: Part, before: Part) -> Part:
     metrics = [metric for model in near for metric in schema.metrics_of(model)]
     names = [schema.metric_name(reading.words, metric) for metric in metrics]
     names += [
-        reading.words.ask("count", term=schema.name(reading.words, c))
+        reading.words.ask("count", term=reading.name(c))
         for c in (schema.children(head.model) if head.model else ())
     ]
     raise reading.ambiguous(
@@ -230,25 +223,17 @@ def _frequency(reading: Reading, frame: Frame, rank: Part, following: Part) -> P
         )
     if len(models) != 1 or (schema.quantities(models[0]) and rank.arg.endswith("popular")):
         return _unstated(reading, frame, rank, following)
-    reading.notes.append(
-        reading.words.say(
-            "corrected",
-            typed=reading.said(rank),
-            meant=reading.words.ask("count", term=schema.name(reading.words, models[0])),
-        )
-    )
+    reading.note_meaning(rank, reading.words.ask("count", term=reading.name(models[0])))
     return counted(Part("model", rank.start, rank.end, model=models[0]))
 
 
 def _scaled(reading: Reading, frame: Frame, rank: Part, following: Part) -> tuple[Part, bool]:
-    date = following.tag == "column" and naming.is_time(
-        reading.schema.column(following.model, following.column)
-    )
+    date = reading.is_time(following)
     if date and rank.arg.startswith(("time", "age")):
         return following, rank.arg.startswith("age")
     if following.tag == "verb" and following.column and rank.arg.startswith("time"):
         return rank.but(tag="column", model=following.model, column=following.column), False
-    before = at(frame.parts, frame.parts.index(rank) - 1)
+    before = frame.before(rank)
     if before.tag == "verb" and before.column and rank.arg.startswith("time"):
         return rank.but(tag="column", model=before.model, column=before.column), False
     owner = (
@@ -266,7 +251,7 @@ def _scale_column(reading: Reading, rank: Part, owner: Part) -> tuple[Part, bool
         raise reading.unfit(rank)
     columns = schema.scale_columns(owner.model, scale)
     if len(columns) > 1:
-        names = [schema.name(reading.words, owner.model, column) for column in columns]
+        names = [reading.name(owner.model, column) for column in columns]
         raise reading.ambiguous(
             rank, questions=[reading.extended("ranked_by", measure=name) for name in names]
         )
@@ -286,57 +271,10 @@ def _without_head(reading: Reading, frame: Frame, rank: Part, target: Part) -> N
     """ "The highest price" is a maximum; "the highest monthly revenue" is of one month."""
     groups = frame.groups
     if target.tag == "column" and frame.limit == 1 and not any(group.tag == "unit" for group in groups):
-        function = "max" if frame.order[0][1] else "min"
-        measure = Aggregate("max" if function == "max" else "min", target.model, target.column)
+        measure = Aggregate("max" if frame.order[0].descending else "min", target.model, target.column)
         frame.swap(target, target.but(tag="measure", measure=measure, traits=frozenset()))
         frame.order, frame.limit, frame.ranked = [], None, False
     elif len(groups) == 1 and (groups[0].traits.isdisjoint(("by", "each", "per")) or frame.limit != 1):
-        frame.swap(groups[0], groups[0]._replace(traits=frozenset({"asked"})))
+        frame.swap(groups[0], groups[0].but(traits=frozenset({"asked"})))
     elif target.tag != "column" or groups:
         raise reading.unfit(rank)
-
-
-def _take_sort(reading: Reading, frame: Frame) -> None:
-    operators = frame.find("sort", "direction")
-    criteria = [
-        part
-        for part in frame.parts
-        if "criterion" in part.traits and not any(part is p for p, _ in frame.order)
-    ]
-    directions = {part.arg for part in operators if part.tag == "direction"}
-    if len(directions) > 1 or len(criteria) > 1 or (frame.ranked and criteria):
-        raise reading.unfit((operators + criteria)[-1])
-    if frame.ranked and operators:
-        if directions - {"desc" if frame.order[0][1] else "asc"} or any(
-            _sorted_by(frame, o) for o in operators
-        ):
-            raise reading.unfit(operators[0])
-    elif operators or criteria:
-        target = next(iter(criteria), None) or next(
-            filter(None, (_sorted_by(frame, o) for o in reversed(operators))), None
-        )
-        ranking = any("rank" in reading.said(part).lower() for part in operators) or not operators
-        if target and target.tag == "model" and "grouped" not in target.traits:
-            frame.swap(target, target := implied(reading, target))
-        if target and "grouped" not in target.traits:
-            frame.swap(target, target := target.but("criterion", marks=frozenset()))
-        default = ranking or (target.tag == "measure" if target else "alphabet" not in directions)
-        frame.order = [
-            (
-                target or EDGE.but(arg="".join(directions)),
-                "desc" in directions or (not directions and default),
-            )
-        ]
-    frame.take("sort", "direction")
-
-
-def _sorted_by(frame: Frame, operator: Part) -> Part | None:
-    """The term after "sorted by". In "rank A by B" and "sort A", that is not A."""
-    index = frame.parts.index(operator)
-    target = at(frame.parts, index + 1)
-    if target.tag not in ("measure", "column", "model", "unit") or target.has("comma", "stop"):
-        return None
-    leads = not any(part.tag in ("measure", "column", "model") for part in frame.parts[:index])
-    if leads and not frame.parts[index].end >= target.end:
-        return next(iter(frame.groups), None)
-    return target

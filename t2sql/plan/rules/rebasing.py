@@ -2,10 +2,11 @@
 
 from t2sql.plan import naming
 from t2sql.plan.parts import Decline, Part, Reading
-from t2sql.plan.rules.routes import is_to_one, route
+from t2sql.plan.rules.routes import route
+from t2sql.plan.schema import is_to_one
 from t2sql.query.types import Aggregate
 
-MANY_SIDE = 0.45
+REBASED = 0.45
 
 
 def rebased(
@@ -25,7 +26,7 @@ def rebased(
     goods = schema.is_entity(measure.model) and not naming.is_person(schema.model(measure.model))
     if goods and schema.quantities(link.child) and "distinct" not in measure.traits:
         raise count_or_units(reading, measure)
-    reading.cost += MANY_SIDE
+    reading.cost += REBASED
     count = Aggregate("count_distinct", link.child, link.child_columns[0])
     noun = measure.but("grouped", tag="model", measure=None, marks=frozenset())
     return measure.but("rebased", model=link.child, measure=count, inner=()), [noun]
@@ -43,7 +44,7 @@ def count_or_units(reading: Reading, measure: Part) -> Decline:
         for noun in nouns
         for child in schema.children(measure.model)
         for column in schema.quantities(child)
-        for name in [schema.name(words, child, column)]
+        for name in [reading.name(child, column)]
     ]
     return reading.ambiguous(measure, questions=[kinds, *units])
 

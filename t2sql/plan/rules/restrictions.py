@@ -4,17 +4,16 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from t2sql.plan.parts import EDGE, NONE, Part, Reading
-from t2sql.plan.rules import guards, timing
+from t2sql.plan.rules import guards, row_kinds, timing
 from t2sql.plan.rules.conditions import clash, flag_condition, negated, routed
 from t2sql.plan.rules.rebasing import rebased
-from t2sql.plan.rules.routes import is_to_one, route, via_of, wrong_direction
+from t2sql.plan.rules.routes import JOINED, MANY_SIDE, route, via_of, wrong_direction
 from t2sql.plan.rules.scopes import Conditions, Scope, Tree, conditions_of
 from t2sql.plan.rules.totals import check_total
+from t2sql.plan.schema import is_to_one
 from t2sql.query.types import Compare, Field
 
-MANY_SIDE = 0.4
 ELSEWHERE = 0.3  # a condition that follows a noun, and is not about it
-JOINED = 0.1
 STEP = 0.01  # only to choose between a verb's senses
 
 
@@ -48,13 +47,11 @@ class _Binder(Tree):
         guards.check_conjunction(self, part)
         guards.check_quantifier(self, part)
         guards.check_metric(self, part)
-        main_verb = (
-            part.has("be", "do", "have") and not part.has("that") and not self.reading.words.head_final
-        )
+        main_verb = part.has("be", "do", "have") and not part.has("that") and not self.reading.head_final
         if main_verb and self.previous.tag not in ("not", "link", "verb"):
             guards.check_role_predicate(self, part)
             self.current = self.root
-        part, self.carried = part._replace(marks=part.marks | self.carried), NONE
+        part, self.carried = part.but(marks=part.marks | self.carried), NONE
         handlers = dict.fromkeys(("not", "both", "link", "new"), self.operator)
         handlers |= {"model": self.mention, "measure": self.measure, "verb": self.verb, "period": self.period}
         handlers |= {"weekdays": self.period, "condition": self.condition, "threshold": self.threshold}
@@ -84,10 +81,10 @@ class _Binder(Tree):
         timing.check_own_period(self, self.timed)
         for scope in self.root.tree():
             timing.close_verb(self, scope)
-            guards.check_history(self, scope)
-            guards.check_snapshot(self, scope)
+            row_kinds.check_history(self, scope)
+            row_kinds.check_snapshot(self, scope)
             guards.check_bare(self, scope)
-            guards.leave_out_deleted(self, scope)
+            row_kinds.leave_out_deleted(self, scope)
             if scope.opener.tag == "threshold":
                 check_total(self.reading, scope.opener.inner[0], tuple(scope.conditions))
             if scope.dated == "begin" and scope not in self.timed:
@@ -131,7 +128,7 @@ class _Binder(Tree):
             scope = self.attribute_scope(part)
         elif not scope or (relative and scope is not self.current):
             excepts = self.negation and guards.is_exception(self, self.negation, part)
-            scope, part = self.enter(part, relative), part.but(*["excepted"] * bool(excepts))
+            scope, part = self.enter(part, relative), part.flagged(excepted=excepts)
             linked = relative or grouped or part.inner or self.previous.tag in ("verb", "link")
             scope.opener = part if linked else part.but("bare")
         elif self.negation and [inner.tag for inner in part.inner] not in (["condition"], ["column"]):
@@ -152,14 +149,10 @@ class _Binder(Tree):
         self.negation = verb if "false" in verb.traits else self.negation
         return part.but(via=(verb.arg,))
 
-    def roles(self, verb: Part, parent: str) -> tuple[str, ...]:
-        links = self.schema.graph.links.to_parents(verb.model)
-        return tuple(link.name for link in links if link.name == verb.arg and link.parent == parent)
-
     def verb(self, part: Part) -> None:
         guards.check_verb_form(self, part)
         # "Revenue from orders paid by card" has a clause on the orders, as if it said "that were".
-        reduced = self.reading.words.head_final or (
+        reduced = self.reading.head_final or (
             self.previous.has("of", "from", "for")
             and not part.marks
             and not (
@@ -167,7 +160,7 @@ class _Binder(Tree):
             )
         )
         part = (
-            part._replace(marks=part.marks | {"that"})
+            part.but(marks=part.marks | {"that"})
             if reduced and self.previous.tag == "model" and "grouped" not in self.previous.traits
             else part
         )
@@ -260,12 +253,7 @@ class _Binder(Tree):
     def extend_negation(self, part: Part) -> None:
         """ "Excluding A and B" leaves out both. What else follows may or may not be left out with them."""
         negation, self.last_negation = self.last_negation, self.negation
-        if (
-            not negation
-            or self.negation
-            or "only" in part.marks | part.after
-            or part.has("be", "have", "but", "that")
-        ):
+        if not negation or self.negation or part.touches("only") or part.has("be", "have", "but", "that"):
             return
         if negation.arg == "except" and part.has("and") and part.only("and", "comma"):
             self.negation = self.last_negation = negation
@@ -344,7 +332,7 @@ class _Binder(Tree):
         if not is_to_one(path) or "rollup" in measure.traits or not (path.steps or part.groups):
             raise self.reading.unfit(part)
         scope = self.attach(Scope(measure.model, part.but(inner=(measure,)), subject, path))
-        verbs = [verb._replace(marks=NONE)] if verb else []
+        verbs = [verb.unmarked()] if verb else []
         self.modify(measure.but(inner=(*measure.inner, *noun, *verbs)), scope)
 
     def period(self, part: Part) -> None:

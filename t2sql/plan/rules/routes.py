@@ -4,11 +4,13 @@ from datetime import date
 
 from t2sql.plan import naming
 from t2sql.plan.forms import has_word, name_words
-from t2sql.plan.parts import Decline, Part, Reading
+from t2sql.plan.parts import Part, Reading
 from t2sql.plan.periods import written
 from t2sql.query.graph import Path
 from t2sql.query.types import AnyOf, Compare, Condition, Field, Period
 
+JOINED = 0.1  # the cost of a reading that needs a join
+MANY_SIDE = 0.4  # and of one that joins to many rows
 _DIRECTIONS = {"from": "origins", "to": "destinations"}
 
 
@@ -21,7 +23,7 @@ def route(reading: Reading, source: str, part: Part) -> Path:
         top = next(step.source for step in paths[0].steps if not step.up)
         paths = [] if schema.is_entity(top) else paths
     if not paths:
-        names = [schema.name(reading.words, model) for model in (source, part.model)]
+        names = [reading.name(model) for model in (source, part.model)]
         raise reading.unfit(part, "no_route", source=names[0], target=names[1])
     paths = [path for path in paths if not any(step.link.inferred for step in path.steps)] or paths
     for mark, kind in _DIRECTIONS.items():
@@ -47,10 +49,6 @@ def via_of(reading: Reading, source: str, path: Path) -> tuple[str, ...]:
     """Empty where the path is the one that would be taken anyway."""
     target = path.steps[-1].target if path.steps else source
     return () if reading.schema.graph.paths(source, target) == (path,) else path.via
-
-
-def is_to_one(path: Path) -> bool:
-    return path.kind in ("same", "parent") or path.to_one
 
 
 def may_be_missing(reading: Reading, path: Path) -> bool:
@@ -93,10 +91,10 @@ def _spoken(reading: Reading, part: Part, path: Path, paths: list[Path]) -> str:
     model, _, column = _role(path, paths).rpartition(".")
     if not model:
         return reading.said(part)
-    words = reading.schema.name(reading.words, model, column).split()
+    words = reading.name(model, column).split()
     role = " ".join(words[:-1] if len(words) > 1 and has_word(words[-1:], "references") else words)
     if sum(_role(other, paths).startswith(f"{model}.") for other in paths) < 2:
-        return f"{reading.schema.name(reading.words, model)} {reading.said(part)}"
+        return f"{reading.name(model)} {reading.said(part)}"
     return role if part.tag == "model" else f"{role} {reading.said(part)}"
 
 
@@ -104,7 +102,7 @@ def default_time(reading: Reading, model: str, part: Part) -> Field:
     schema = reading.schema
     times = schema.times(model)
     if not times:
-        raise reading.unfit(part, "no_time", model=schema.name(reading.words, model))
+        raise reading.unfit(part, "no_time", model=reading.name(model))
     if len(times) > 1:
         raise reading.ambiguous(part, time_options(reading, model, part))
     return Field(times[0].model, times[0].column)
@@ -112,29 +110,13 @@ def default_time(reading: Reading, model: str, part: Part) -> Field:
 
 def time_options(reading: Reading, model: str, part: Part) -> list[str]:
     schema = reading.schema
-    return [
-        dated_as(reading, schema.name(reading.words, t.model, t.column), part) for t in schema.times(model)
-    ]
+    return [dated_as(reading, reading.name(t.model, t.column), part) for t in schema.times(model)]
 
 
 def dated_as(reading: Reading, column: str, part: Part) -> str:
     if part.tag != "period":
         return f"{column} {reading.said(part)}"
     return reading.words.ask("dated", column=column, period=reading.said(part))
-
-
-def old_versions(reading: Reading, part: Part, model: str) -> Decline:
-    schema = reading.schema
-    flags = [
-        name
-        for name in naming.version_columns(schema.model(model))
-        if naming.is_flag(schema.column(model, name))
-    ]
-    decline = reading.unfit(part, "history", model=schema.name(reading.words, model))
-    decline.questions = tuple(
-        f"{reading.text.rstrip('?. ')}, {schema.name(reading.words, model, flag)}" for flag in flags
-    )
-    return decline
 
 
 def period_conditions(reading: Reading, part: Part, field: Field | None) -> tuple[Condition, ...]:
@@ -149,7 +131,7 @@ def period_conditions(reading: Reading, part: Part, field: Field | None) -> tupl
         if spans and spans[-1].end == period.start:
             period = Period(spans.pop().start, period.end)
         spans.append(period)
-    if field and naming.is_year(reading.schema.column(field.model, field.column)):
+    if field and naming.is_year(reading.column(field)):
         return _years(reading, part, spans, field)
     periods = tuple(Period(span.start, span.end, field) for span in spans)
     return periods if len(periods) == 1 else (AnyOf(periods),)

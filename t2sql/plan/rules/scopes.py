@@ -5,21 +5,26 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import product
+from operator import eq, ge, gt, le, lt, ne
 
 from t2sql.plan.parts import EDGE, Part, Reading
 from t2sql.plan.rules.conditions import routed
-from t2sql.plan.rules.limits import thresholds
-from t2sql.plan.rules.routes import is_to_one, may_be_missing, via_of
+from t2sql.plan.rules.limits import comparisons, thresholds
+from t2sql.plan.rules.routes import may_be_missing, via_of
+from t2sql.plan.schema import is_to_one
 from t2sql.query.graph import Path
 from t2sql.query.types import Among, Compare, Condition, Exists, Field, Group, Not, Period, Query
 
 Conditions = tuple[Condition, ...]
+_TESTS = {"<": lt, "<=": le, "=": eq, "!=": ne, ">": gt, ">=": ge}
 
 
 @dataclass(eq=False)
 class Scope:
+    """Rows of one model that the question speaks of: those measured or listed, or related ones."""
+
     model: str
-    opener: Part
+    opener: Part  # the noun, verb or threshold that brought it up
     parent: Scope | None = None
     path: Path | None = None  # from the parent; for a threshold, to it
     negated: bool = False
@@ -32,6 +37,7 @@ class Scope:
 
     @property
     def many(self) -> bool:
+        """A row of the parent may have several of its rows, so it becomes an existence test."""
         return bool(
             self.attribute or self.opener.tag == "threshold" or (self.path and not is_to_one(self.path))
         )
@@ -72,6 +78,11 @@ class Tree:
         """The nearest scope that is not inside an existence test."""
         tests = [scope for scope in self.current.chain() if scope.many or scope.negated]
         return (tests[-1].parent or self.root) if tests else self.current
+
+    def roles(self, verb: Part, parent: str) -> tuple[str, ...]:
+        """The foreign key by which the verb leads to `parent`, if it names one."""
+        links = self.schema.graph.links.to_parents(verb.model)
+        return tuple(link.name for link in links if link.name == verb.arg and link.parent == parent)
 
     def attach(self, scope: Scope) -> Scope:
         assert scope.parent
@@ -166,13 +177,7 @@ def _threshold(reading: Reading, scope: Scope, where: Conditions) -> Conditions:
 
 
 def holds_for_zero(reading: Reading, bound: Part) -> bool:
-    """ "Fewer than 3" is true of those that have none, and they are in no group."""
-    measure = bound.inner[0].measure
-    metric = reading.schema.metric(measure)
-    adds = (
-        metric.additive if metric else getattr(measure, "function", "") in ("count", "count_distinct", "sum")
-    )
-    tests = {"<": lambda v: v > 0, "<=": lambda v: v >= 0, "=": lambda v: v == 0, "!=": lambda v: v != 0}
-    tests |= {">": lambda v: v < 0, ">=": lambda v: v <= 0}
-    assert measure
-    return adds and all(tests[limit.op](limit.value) for limit in thresholds(reading, bound, measure))
+    """A threshold such as "fewer than 3" is true of those that have none, and they are in no group."""
+    metric = reading.schema.metric(bound.inner[0].measure)
+    adds = metric.additive if metric else bound.inner[0].function in ("count", "count_distinct", "sum")
+    return adds and all(_TESTS[op](0, value) for op, value in comparisons(bound))

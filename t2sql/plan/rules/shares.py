@@ -52,13 +52,13 @@ def _merge_repeated(reading: Reading, frame: Frame) -> None:
             and "grouped" not in other.traits
             and (other.tag == "measure" or other.has("among", "of", "in", "all"))
         ):
-            frame.swap(other, *(inner._replace(marks=frozenset({"among"})) for inner in other.inner))
+            frame.swap(other, *(inner.but(marks=frozenset({"among"})) for inner in other.inner))
 
 
 def _predicate(reading: Reading, frame: Frame, measure: Part) -> list[Part]:
     """What follows the main verb: "what share of orders in May | were returned"."""
     index = frame.parts.index(measure)
-    if reading.words.head_final:
+    if reading.head_final:
         part = [p for p in frame.parts[:index] if "grouped" not in p.traits]
         part = part if any(p.tag != "link" for p in part) else []
     else:

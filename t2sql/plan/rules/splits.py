@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 
-from t2sql.plan import naming
 from t2sql.plan.forms import name_words
 from t2sql.plan.parts import Part, Reading
-from t2sql.plan.rules.frame import Frame, is_quantity
+from t2sql.plan.rules.frame import Frame
 from t2sql.query.types import MetricRef
 
 
@@ -70,8 +69,8 @@ def _check_shown(reading: Reading, frame: Frame, part: Part, entities: list[Part
     elif entities and part.model:
         fits = any(reading.schema.reaches(entity.model, part.model) for entity in entities)
     else:
-        first = reading.words.head_final or all(part.start < measure.start for measure in measures)
-        fits = frame.ranked or (first and not is_quantity(reading, part))
+        first = reading.head_final or all(part.start < measure.start for measure in measures)
+        fits = frame.ranked or (first and not reading.is_quantity(part))
     if not fits:
         raise reading.unfit(part)
 
@@ -120,9 +119,7 @@ def _per(reading: Reading, measures: list[Part], groups: list[Part]) -> Part | N
         return per[0]
     schema = reading.schema
     sums = any(
-        m.function == "avg" and ("plural" in m.traits or naming.adds_up(schema.column(m.model, m.column)))
-        for m in measures
-        if m.column
+        m.function == "avg" and ("plural" in m.traits or reading.adds_up(m)) for m in measures if m.column
     )
     sums |= any(
         m.type == "ratio" and "average" in name_words(m.name)
@@ -134,9 +131,7 @@ def _per(reading: Reading, measures: list[Part], groups: list[Part]) -> Part | N
             group.tag == "model" and not schema.is_entity(group.model) and not _is_own_row(group, measures)
         )
         several = group.tag == "unit" or (group.tag == "model" and not _is_own_row(group, measures))
-        korean = reading.words.head_final and not _is_own_row(
-            group, measures
-        )  # its "per" is never a grouping
+        korean = reading.head_final and not _is_own_row(group, measures)  # its "per" is never a grouping
         if korean or (event and not all("counted" in m.traits for m in measures)) or (sums and several):
             word = next((part for part in reading.tagged if (part.tag, part.arg) == ("by", "per")), group)
             # A row for each, or one average.

@@ -33,11 +33,11 @@ def check_place(tree: Tree, period: Part) -> None:
         and early
         and not stated
         and [verbs[0].column] != times
-        and not tree.reading.words.head_final
+        and not tree.reading.head_final
         and not tree.root.verb
     ):
         names = [
-            tree.schema.name(tree.reading.words, tree.root.model, c)
+            tree.reading.name(tree.root.model, c)
             for c in (*times, verbs[0].column)
             if c in tree.schema.model(tree.root.model).columns
         ]
@@ -89,7 +89,7 @@ def final_owner(tree: Tree, part: Part) -> Scope:
         if scope.verb and scope.verb.column and "used" not in scope.verb.traits
         if not timed or scope is root or not (scope.verb.has("that") or "modifier" in scope.verb.traits)
     ]
-    if timed and part.tag == "period" and not tree.reading.words.head_final:
+    if timed and part.tag == "period" and not tree.reading.head_final:
         verbs = [s for s in verbs if s is root or (s.verb and s.verb.start < part.start)]
     events = [s for s in root.tree() if s.many and schema.times(s.model) and not schema.is_entity(s.model)]
     nested = len({scope.parent for scope in events}) == len(events)
@@ -97,7 +97,7 @@ def final_owner(tree: Tree, part: Part) -> Scope:
     if len(found) == 1:
         return found[0]
     if not found and not schema.times(root.model):
-        raise tree.reading.unfit(part, "no_time", model=schema.name(tree.reading.words, root.model))
+        raise tree.reading.unfit(part, "no_time", model=tree.reading.name(root.model))
     raise tree.reading.ambiguous(part, time_options(tree.reading, root.model, part))
 
 
@@ -127,14 +127,11 @@ def time_of(tree: Tree, scope: Scope, part: Part) -> Field | None:
         own = own[:1] if metric else own
         time = own[0] if metric and own else default_time(tree.reading, scope.model, part)
         if others := _creations(tree, scope, time) or _endings(tree, scope, time):
-            names = [
-                tree.schema.name(tree.reading.words, f.model, f.column)
-                for f in dict.fromkeys([*others, time])
-            ]
+            names = [tree.reading.name(f.model, f.column) for f in dict.fromkeys([*others, time])]
             raise tree.reading.ambiguous(part, [dated_as(tree.reading, name, part) for name in names])
         stated = any(p.tag == "condition" and "participle" in p.traits for p in tree.parts)
         if stated or (metric and metric.filtered and _dates(tree, scope, "finishing")):
-            column = tree.schema.name(tree.reading.words, time.model, time.column)
+            column = tree.reading.name(time.model, time.column)
             tree.reading.notes.append(
                 tree.reading.words.say("dated_by", period=tree.reading.said(part), column=column)
             )
@@ -213,7 +210,7 @@ def as_condition(reading: Reading, period: Part, on: Field | None) -> Part:
     conditions = period_conditions(reading, period, on)
     if period.period and period.period.yearless and isinstance(first := conditions[0], Period):
         meant = written(first) or first.start or first.end
-        reading.notes.append(reading.words.say("corrected", typed=reading.said(period), meant=meant))
+        reading.note_meaning(period, meant)
     members = tuple(member.but(conditions=period_conditions(reading, member, on)) for member in period.inner)
     return period.but(tag="condition", conditions=conditions, inner=members)
 

@@ -20,7 +20,7 @@ def check_total(reading: Reading, measure: Part, where: Conditions, groups: tupl
         _check_one_date(reading, measure, where, groups)
     if not measure.column or measure.function.startswith("count"):
         return
-    column = reading.schema.column(measure.model, measure.column)
+    column = reading.column(measure)
     words = name_words(column.name)
     if column.non_additive_over:
         _check_one_date(reading, measure, where, groups)
@@ -81,7 +81,7 @@ def _check_one_currency(
             by = reading.words.ask(
                 "by",
                 measure=reading.text.rstrip("?. "),
-                group=reading.schema.name(reading.words, measure.model, name),
+                group=reading.name(measure.model, name),
             )
             decline.questions = (by,)
             raise decline

@@ -1,0 +1,88 @@
+"""Words that add no condition of their own. Each is dropped only once the question accounts for it."""
+
+from itertools import pairwise
+
+from t2sql.plan.forms import has_word, name_words
+from t2sql.plan.parts import EDGE, NONE, NOUNS, Part, Reading, at
+
+
+def without_echoes(reading: Reading, tagged: list[Part]) -> list[Part]:
+    """A word from a description is accounted for by the thing that it describes, and "records" by a model."""
+    for index, part in enumerate(tagged):
+        before = at(tagged, index - 1)
+        if part.tag == "rows" and "model" not in (before.tag, at(tagged, index + 2).tag):
+            raise reading.unfit(part)
+        if part.tag == "echo":
+            restricts = before.tag in ("not", "by") or before.arg in ("with", "a", "from", "only")
+            if restricts or not any(_describes(part, other) for other in tagged):
+                raise reading.unfit(part)
+    return [part for part in tagged if part.tag not in ("echo", "rows")]
+
+
+def _describes(echo: Part, noun: Part) -> bool:
+    metric = getattr(noun.measure, "name", "")
+    return noun.tag in NOUNS and (noun.model, noun.column, metric) == (echo.model, echo.column, echo.arg)
+
+
+def with_marks(reading: Reading, tagged: list[Part]) -> list[Part]:
+    """Small words become marks on the parts beside them."""
+    parts: list[Part] = []
+    marks = NONE
+    for part in tagged:
+        if part.tag == "mark" or _is_relative(reading, parts, marks, part):
+            if part.arg == "include" and (marks & {"comma", "stop"} or not parts):
+                raise reading.unfit(part)  # "revenue, include refunds" widens; it does not narrow
+            marks |= {"that" if part.tag == "ask" else "with" if part.arg == "include" else part.arg}
+        elif part.tag not in ("filler", "ending"):
+            if parts:
+                parts[-1] = parts[-1].but(after=marks)
+            parts.append(part.but(marks=marks))
+            marks = NONE
+    if not parts:
+        raise reading.unfit(EDGE, "no_subject")
+    return [*parts[:-1], parts[-1].but(after=marks)]
+
+
+def _is_relative(reading: Reading, parts: list[Part], marks: frozenset[str], part: Part) -> bool:
+    """ "Customers who ...", but not "for each year, who ..."."""
+    if part.tag != "ask" or part.arg == "what" or reading.head_final or marks & {"stop", "show"}:
+        return False
+    leading = bool(parts) and parts[0].tag == "by" and len(parts) < 4
+    return not leading and any(other.tag in ("model", "column", "measure") for other in parts)
+
+
+def check_links(reading: Reading, parts: list[Part]) -> None:
+    """A verb such as "handled" must have two things to relate, or it may be a filter."""
+    terms = [p for part in parts for p in (part, *part.inner) if p.model]
+    things = {(p.model, p.column if p.tag in ("column", "condition") else "", p.via) for p in terms}
+    if any(part.arg == "who" for part in parts):
+        for link, following in pairwise(parts) if len(things) == 1 else ():
+            if link.arg == "relate" and following.tag == "condition" and not following.marks:
+                raise reading.unfit(link)  # "who manages Ann" does not ask whose manager is Ann
+        return
+    if len(things) > 1 or any(part.tag == "share" for part in parts):
+        return
+    columns = (name for term in terms for name in reading.schema.model(term.model).columns)
+    has_states = any(has_word(name_words(name), "states") for name in columns)
+    for link in (part for part in parts if part.tag == "link"):
+        ours = link.has("do") and link is parts[-1]  # "how many do we run"
+        if (link.arg == "event" and has_states) or (link.arg in ("relate", "place") and not ours):
+            raise reading.unfit(link)
+
+
+def check_pronouns(reading: Reading, parts: list[Part]) -> None:
+    """Each of "those", "that", "their" and "they" must stand for something in this question."""
+    nouns = [part for part in parts if part.tag in NOUNS]
+    for noun in nouns:
+        before = noun.after if reading.head_final else noun.marks
+        that = noun.tag == "model" and any(before == {"that", mark} for mark in ("for", "in", "of", "from"))
+        points_back = "those" in before or (that and not reading.head_final)
+        again = any(other is not noun and other.model == noun.model for other in nouns)
+        first = all(other.start >= noun.start for other in nouns)
+        if (points_back and not again) or ("their" in before and first):
+            raise reading.unfit(noun)
+    for part in parts[1:]:
+        if part.has("instead"):  # in the middle of a question, it takes back what stands before it
+            raise reading.unfit(part)
+    if len(nouns) == 1 and any(part.touches("they") for part in parts):
+        raise reading.unfit(nouns[0])
