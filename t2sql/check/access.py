@@ -16,6 +16,7 @@ class Access:
         self._rules = settings.access
         self._role, self._role_name = settings.active_role, settings.role
         self._granted = frozenset(label.lower() for label in self._role.sensitivity)
+        self._permitted: set[str] = set()
 
     @cached_property
     def visible(self) -> Catalog:
@@ -48,6 +49,8 @@ class Access:
 
     def refusal(self, model: Model) -> tuple[str, str] | None:
         """Why the model may not be queried, and what would allow it."""
+        if model.name in self._permitted:
+            return None
         allowed_kind = {"seed": self._rules.seeds, "source": self._rules.sources}.get(model.kind, True)
         if not allowed_kind:
             advice = f"Query a model built on it, or set `access.{model.kind}s: true` in t2sql.yml."
@@ -57,6 +60,7 @@ class Access:
             return f"The role {self._role_name} may not query {model.name}.", advice
         if labels := self.withheld(model.sensitivity):
             return f"{model.name} is hidden as {listed(labels)}.", how_to_see(labels)
+        self._permitted.add(model.name)
         return None
 
 

@@ -24,6 +24,7 @@ class Allowances:
     """A comment covers the line that it ends, or else the next line of SQL."""
 
     def __init__(self, statement: Statement, enabled: bool) -> None:
+        self._enabled = enabled
         text = statement.text
         gaps = statement.script.comments() if enabled and "t2sql:" in text.lower() else ()
         self._all = [
@@ -42,7 +43,14 @@ class Allowances:
                     return True
         return False
 
-    def findings(self) -> list[Finding]:
+    def applied_to(self, findings: list[Finding]) -> tuple[Finding, ...]:
+        """Errors first, with what the comments add."""
+        if not findings and not self._all:
+            return ()
+        ordered = sorted([*findings, *self._own_findings()], key=lambda finding: finding.severity)
+        return tuple(ordered if self._enabled else map(_without_offer, ordered))
+
+    def _own_findings(self) -> list[Finding]:
         """An allowed error stays in sight as a warning, and so does a comment that allows nothing."""
         findings = []
         for each in self._all:
@@ -60,7 +68,7 @@ class Allowances:
         return findings
 
 
-def without_offer(finding: Finding) -> Finding:
+def _without_offer(finding: Finding) -> Finding:
     """Where comments have no effect, the help must not suggest one."""
     return replace(finding, help=finding.help and _OFFER.sub("", finding.help))
 

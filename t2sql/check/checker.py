@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
@@ -11,8 +10,7 @@ from sqlglot import exp
 
 from t2sql.catalog.types import Key, Model
 from t2sql.check.access import Access
-from t2sql.check.allow import Allowances, without_offer
-from t2sql.check.bind.scope import OUTSIDE, UNLISTED
+from t2sql.check.allow import Allowances
 from t2sql.check.hidden import refuse_hidden_columns, without_hidden_names
 from t2sql.check.parse import too_deep
 from t2sql.check.rejection import Rejected
@@ -27,6 +25,8 @@ from t2sql.errors import SetupError, Stop
 if TYPE_CHECKING:
     from t2sql.check.grain import GrainProver
 
+_NOTHING_PROVED = Report("safe")
+
 
 class Checker:
     def __init__(self, access: Access) -> None:
@@ -35,8 +35,13 @@ class Checker:
     def check(
         self, sql: str, *, probe: Probe | None = None, allow_comments: bool = True, grain: bool = True
     ) -> Report:
-        """Never raises on bad SQL."""
-        return self._checked(sql, None, probe, allow_comments, grain)
+        """Never raises on bad SQL. `grain=False` leaves out the proof, and keeps all other steps."""
+        try:
+            statement = self._admit(sql)
+            judgement = self._judge(statement, Allowances(statement, allow_comments), probe, grain)
+            return without_hidden_names(judgement, statement, self.access)
+        except Exception as error:
+            return _report_on(error)
 
     def check_model(self, model: Model, *, probe: Probe | None = None) -> Report:
         """A model's own SQL. dbt runs it, not we, so the access rules do not apply."""
@@ -45,7 +50,11 @@ class Checker:
                 f"The SQL of {model.name} is not known: it is Python, or needs the warehouse to compile."
             )
             return Report("unproven", (Finding("not-compiled", "error", message, help="Run `dbt compile`."),))
-        return self._checked(model.sql, model, probe)
+        try:
+            statement = self._admit(model.sql, model)
+            return self._judge(statement, Allowances(statement, enabled=True), probe)
+        except Exception as error:
+            return _report_on(error)
 
     def check_result(self, sql: str, rows: Sequence[Sequence[Any]]) -> Finding | None:
         """For SQL that has passed: a finding if the tests promise its result a key, and `rows` repeat it."""
@@ -61,32 +70,8 @@ class Checker:
 
         return GrainProver(self.access.catalog)
 
-    def _checked(
-        self,
-        sql: str,
-        owner: Model | None,
-        probe: Probe | None,
-        allow_comments: bool = True,
-        grain: bool = True,
-    ) -> Report:
-        try:
-            statement = self._admit(sql, owner)
-            report = self._judge(statement, owner, probe, allow_comments, grain)
-            if not owner:
-                runnable = None if report.verdict == "invalid" else statement.sql
-                report = without_hidden_names(replace(report, sql=runnable), statement, self.access)
-        except Rejected as rejected:
-            return rejected.report
-        except (SetupError, Stop):
-            raise
-        except Exception as error:  # sqlglot builds all sorts of trees from SQL that no engine would take.
-            message = f"t2sql can't follow this SQL ({type(error).__name__}), so it is not proved."
-            return Report(
-                "unproven", (Finding("not-understood", "error", message, help="Write it more plainly."),)
-            )
-        return report
-
-    def _admit(self, sql: str, owner: Model | None) -> Statement:
+    def _admit(self, sql: str, owner: Model | None = None) -> Statement:
+        """Raises Rejected unless it is one read-only query over what the role may see."""
         if owner:
             return resolve(sql, self.access.catalog, owner=owner)
         statement = resolve(sql, self.access.catalog, self.access)
@@ -95,47 +80,32 @@ class Checker:
         return statement
 
     def _judge(
-        self,
-        statement: Statement,
-        owner: Model | None,
-        probe: Probe | None,
-        allow_comments: bool,
-        grain: bool,
+        self, statement: Statement, allowances: Allowances, probe: Probe | None, grain: bool = True
     ) -> Report:
-        allowances = Allowances(statement, allow_comments)
-        try:
-            found = [each for each in apply_rules(statement) if not allowances.allows(each)]
-            admit = partial(self._admit_fix, owner=owner)
-            report = (
-                self.prover.prove(statement, probe, allowances.allows, admit) if grain else Report("safe")
-            )
-        except RecursionError:
-            raise too_deep() from None
-        verdict = report.verdict
+        found = [each for each in apply_rules(statement) if not allowances.allows(each)]
+        admit = partial(self._admit_fix, owner=statement.owner)
+        proved = self.prover.prove(statement, probe, allowances.allows, admit) if grain else _NOTHING_PROVED
+        verdict = proved.verdict
         if errors := [finding for finding in found if finding.severity == "error"]:
             verdict = verdict if verdict == "unsafe" else verdict_for(errors)
-        elif (
-            grain
-            and verdict == "safe"
-            and (doubt := self._unexpanded(statement))
-            and not allowances.allows(doubt)
-        ):
-            verdict, found = "unproven", [doubt, *found]
-        findings = sorted((*report.findings, *found, *allowances.findings()), key=lambda f: f.severity)
-        read = {origin for each in statement.reads if each.way != "maybe" for origin in each.origins}
+        elif grain and verdict == "safe":
+            doubt = self._unexpanded(statement)
+            if doubt and not allowances.allows(doubt):
+                verdict, found = "unproven", [doubt, *found]
         return Report(
             verdict,
-            tuple(findings if allow_comments else map(without_offer, findings)),
-            report.fix,
-            report.proof if verdict == "safe" else (),
-            models=statement.models,
-            columns=tuple(sorted(each for each in read if each[0] != OUTSIDE and each[1] != UNLISTED)),
+            allowances.applied_to([*proved.findings, *found]),
+            proved.fix,
+            proved.proof if verdict == "safe" else (),
+            None if verdict == "invalid" or statement.owner else statement.sql,
+            statement.models,
+            statement.columns_read(),
         )
 
     def _admit_fix(self, sql: str, owner: Model | None) -> Statement:
         statement = self._admit(sql, owner)
-        for finding in filter(None, (*apply_rules(statement), self._unexpanded(statement))):
-            if finding.severity == "error":
+        for finding in (*apply_rules(statement), self._unexpanded(statement)):
+            if finding and finding.severity == "error":
                 raise Rejected("invalid", finding)
         return statement
 
@@ -149,3 +119,15 @@ class Checker:
         message = "There is no telling which columns this stands for, so the aggregates can't be proved."
         span = statement.span(statement.unexpanded[0])
         return Finding("unexpanded", "error", message, span, help="Name the columns.")
+
+
+def _report_on(error: Exception) -> Report:
+    """sqlglot builds all sorts of trees from SQL that no engine would take, so any error may come of one."""
+    if isinstance(error, SetupError | Stop):
+        raise error
+    if isinstance(error, RecursionError):
+        error = too_deep()
+    if isinstance(error, Rejected):
+        return error.report
+    message = f"t2sql can't follow this SQL ({type(error).__name__}), so it is not proved."
+    return Report("unproven", (Finding("not-understood", "error", message, help="Write it more plainly."),))

@@ -6,7 +6,6 @@ Calls are found among the tokens, since the parser renames some functions and dr
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -29,13 +28,13 @@ _WORD = re.compile(r"[^\W\d][\w$]*")
 
 
 def refuse_unlisted_functions(script: Script, parsed: Parsed) -> None:
-    tokens, added = script.tokens, script.team_functions
-    for index in (paren - 1 for paren in script.parens if paren):
-        if tokens[index].text.lower() not in BUILT_IN or script.type_at(index - 1) is TokenType.DOT:
-            _refuse_call(script, index, parsed, added)
+    for paren in script.parens:
+        is_built_in_call = script.tokens[paren - 1].text.lower() in BUILT_IN
+        if paren and (not is_built_in_call or script.type_at(paren - 2) is TokenType.DOT):
+            _refuse_call(script, paren - 1, parsed)
     for table in parsed.find(exp.Table, exp.Lateral, exp.TableFromRows):
         if not isinstance(table, exp.Table) or not isinstance(table.this, exp.Identifier):
-            _refuse_table_function(script, table, added)
+            _refuse_table_function(script, table)
     for node in parsed.find(exp.ObjectIdentifier):
         raise _not_allowed(f"The type {node.name.lower()} reads the system catalog.", script.span(node))
     if script.dialect in ("spark", "databricks", "hive") and (at := script.text.find("${")) >= 0:
@@ -44,7 +43,7 @@ def refuse_unlisted_functions(script: Script, parsed: Parsed) -> None:
         )
 
 
-def _refuse_call(script: Script, last: int, parsed: Parsed, added: Collection[str]) -> None:
+def _refuse_call(script: Script, last: int, parsed: Parsed) -> None:
     tokens, token = script.tokens, script.tokens[last]
     quoted = token.token_type in (TokenType.IDENTIFIER, TokenType.VAR)
     if not quoted and (script.text[token.end] in "'\"" or not _WORD.fullmatch(token.text)):
@@ -55,14 +54,14 @@ def _refuse_call(script: Script, last: int, parsed: Parsed, added: Collection[st
     name = "".join(each.text for each in tokens[first : last + 1]).lower()
     # DuckDB reads `name.upper()` as `upper(name)`. The binder insists that `name` is a column.
     own = token.text.lower() if script.dialect == "duckdb" else name
-    if name in added or own in added or is_built_in(own, script.dialect):
+    if {name, own} & script.team_functions or is_built_in(own, script.dialect):
         return
     aliases = (node.this for node in parsed.find(exp.TableAlias) if node.this)
     if not any(alias.meta_get("start") == token.start for alias in aliases):  # as in `t(a, b)`
         raise unlisted_function(name, Span(tokens[first].start, token.end + 1))
 
 
-def _refuse_table_function(script: Script, table: exp.Expr, added: Collection[str]) -> None:
+def _refuse_table_function(script: Script, table: exp.Expr) -> None:
     """Some harmless functions have a namesake that reads a table, such as DuckDB's `histogram`."""
     for call in (table.this, *(each.this for each in table.args.get("rows_from") or ())):
         call = call.expression if isinstance(call, exp.Dot) else call
@@ -70,14 +69,12 @@ def _refuse_table_function(script: Script, table: exp.Expr, added: Collection[st
             continue
         if isinstance(call, exp.Identifier) and isinstance(table, exp.Table):
             continue
-        start = call.meta_get("start")
-        name = script.text[start : call.meta["end"] + 1].lower() if start is not None else call.key
-        qualified = (
-            isinstance(table, exp.Table) and ".".join([*(p.name for p in table.parts[:-1]), name]).lower()
-        )
         if not isinstance(call, exp.Func):
             raise forbidden("not-a-model", "A table must be named outright.", script.span(table))
-        if (qualified or name) not in ROW_GENERATORS and (qualified or name) not in added:
+        name = script.function_name(call) or call.key
+        schema = [part.name.lower() for part in table.parts[:-1]] if isinstance(table, exp.Table) else []
+        qualified = ".".join([*schema, name])
+        if qualified not in ROW_GENERATORS and qualified not in script.team_functions:
             raise _not_allowed(
                 f"{name}() may not stand in a FROM clause: only models may be read.", script.span(call)
             )

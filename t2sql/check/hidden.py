@@ -25,8 +25,8 @@ _AFTER_NO_COLUMN = (TokenType.L_PAREN, TokenType.STRING, TokenType.FARROW)
 def refuse_hidden_columns(statement: Statement, access: Access) -> None:
     guarded = {
         model: labels
-        for model in statement.models
-        if (labels := access.withheld(NO_LABELS.union(*access.sensitivity.get(model, {}).values())))
+        for model in access.sensitivity.keys() & statement.models
+        if (labels := access.withheld(NO_LABELS.union(*access.sensitivity[model].values())))
     }
     if not guarded:
         return
@@ -35,7 +35,7 @@ def refuse_hidden_columns(statement: Statement, access: Access) -> None:
         for model, column in sorted(origin for origin in read.origins if origin[0] in guarded):
             labels = access.labels_hiding(model, column)
             if not labels and may_stand_for_the_row(statement, model, column):
-                labels, read = guarded[model], read._replace(way="whole")
+                labels, read = guarded[model], replace(read, way="whole")
             # A star's hidden columns are reported as one, and not named.
             key = (model, UNLISTED if read.way == "whole" else column)
             if labels and key not in findings:
@@ -46,8 +46,7 @@ def refuse_hidden_columns(statement: Statement, access: Access) -> None:
 
 def without_hidden_names(report: Report, statement: Statement, access: Access) -> Report:
     """A proof or a note may rest on a key that is hidden, or on a test that is named after one."""
-    guarded = [model for model in statement.models if model in access.sensitivity]
-    if not guarded or not (report.proof or report.findings):
+    if access.sensitivity.keys().isdisjoint(statement.models) or not (report.proof or report.findings):
         return report
     columns = {
         (name, bool(access.labels_hiding(model, name)))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from t2sql.catalog.types import Catalog, Model
-from t2sql.check.bind.scope import NO_ORIGINS, UNPLACED, Name, Origins
+from t2sql.check.bind.scope import NO_ORIGINS, UNPLACED, Origins, spelled
 from t2sql.check.bind.tables import EPHEMERAL_PREFIX
 from t2sql.check.rejection import Rejected
 from t2sql.check.resolve import relation_of, resolve
@@ -38,7 +38,7 @@ def column_lineage(model: Model, catalog: Catalog, also: Iterable[str] = ()) -> 
         field = outputs.fields.get(name)
         origins = NO_ORIGINS if field else NO_ORIGINS.union(*unnamed)
         if field is None and outputs.unlisted:
-            field = outputs.unlisted(Name(name), True)
+            field = outputs.unlisted(spelled(name), True)
         if field:
             origins |= field.origins
         if model.kind == "snapshot" and name in model.columns and name not in outputs.fields:
@@ -75,7 +75,7 @@ def _of_snapshot_column(model: Model, name: str, statement: Statement) -> Origin
     if name != "dbt_scd_id" and "dbt_scd_id" in model.columns:
         return NO_ORIGINS if outputs.unlisted else UNPLACED
     fields = [
-        outputs.fields.get(each) or (outputs.unlisted and outputs.unlisted(Name(each), False))
+        outputs.fields.get(each) or (outputs.unlisted and outputs.unlisted(spelled(each), False))
         for each in key or ()
     ]
     return NO_ORIGINS.union(*(each.origins if each else UNPLACED for each in fields)) if key else UNPLACED

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections import defaultdict
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -31,7 +32,6 @@ _NOT_READ_ONLY = (
     *(exp.DML, exp.DDL, exp.Drop, exp.Alter, exp.Command, exp.Describe, exp.Summarize, exp.Show, exp.Set),
     *(exp.Into, exp.Lock, exp.NextValueFor, exp.QueryTransform, exp.TruncateTable, exp.Pragma),
 )
-_COMMON = {exp.Select, exp.From, exp.Table, exp.TableAlias, exp.Column, exp.Identifier, exp.Literal, exp.EQ}
 _QUERIES = (exp.Select, exp.SetOperation, exp.Subquery, exp.Values, exp.Pivot)
 _PLAIN_WORD = re.compile(r"[\w$]+")
 
@@ -53,7 +53,7 @@ def parse(script: Script) -> Parsed:
     tokens = _one_statement(script)
     dot_calls = [paren for paren in script.parens if script.type_at(paren - 2) is TokenType.DOT]
     # The parser goes over the whole chain again at each link of `a.f().g()`.
-    if sum(script.type_at(paren - 3) is TokenType.R_PAREN for paren in dot_calls) > MAX_DEPTH:
+    if dot_calls and sum(script.type_at(paren - 3) is TokenType.R_PAREN for paren in dot_calls) > MAX_DEPTH:
         raise too_deep()
     try:
         tree = _tree(script, tokens)
@@ -69,10 +69,10 @@ def parse(script: Script) -> Parsed:
     if tree and script.dialect == "duckdb" and dot_calls:
         rewrite_dot_calls(tree, script)
         nodes = list(tree.bfs())
-    by_type = defaultdict(list)
+    by_type: dict[type, list[exp.Expr]] = defaultdict(list)
     for node in nodes:
         by_type[type(node)].append(node)
-    if any(issubclass(kind, _NOT_READ_ONLY) for kind in by_type.keys() - _COMMON):
+    if not all(map(_is_read_only, by_type)):
         culprit = next(node for node in nodes if isinstance(node, _NOT_READ_ONLY))
         raise _not_a_select(culprit.key.upper(), script.span(culprit))
     if not isinstance(tree, _QUERIES):
@@ -93,6 +93,11 @@ def _tree(script: Script, tokens: list[Token]) -> exp.Expr | None:
         if len(mended := bracketed(script, tokens)) == len(tokens):
             raise
         return parser.parse(mended, script.text)[0]
+
+
+@cache
+def _is_read_only(kind: type) -> bool:
+    return not issubclass(kind, _NOT_READ_ONLY)
 
 
 def _one_statement(script: Script) -> list[Token]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from t2sql.catalog.types import Catalog, Model
 from t2sql.check.bind.queries import Binder
-from t2sql.check.bind.scope import UNLISTED, Field, Name, Relation, Scope
+from t2sql.check.bind.scope import UNLISTED, Field, Name, Relation, spelled
 from t2sql.check.bind.tables import Tables
 from t2sql.check.functions import refuse_unlisted_functions
 from t2sql.check.parse import parse, too_deep
@@ -43,7 +43,7 @@ def resolve(
     tables = Tables(script, catalog, lambda model: relation_of(model, catalog), access, owner)
     binder = Binder(script, tables)
     try:
-        outputs = binder.bind_query(parsed.nodes[0], Scope(None, {}))
+        outputs = binder.bind_query(parsed.nodes[0], None)
     except RecursionError:
         raise too_deep() from None
     binder.read_whole(outputs, parsed.nodes[0])
@@ -58,6 +58,7 @@ def resolve(
         binder.unexpanded,
         tables.used,
         lambda model: relation_sql(model, catalog),
+        owner,
     )
 
 
@@ -98,14 +99,14 @@ def relation_sql(model: Model, catalog: Catalog) -> str:
 
 def _relation(model: Model, statement: Statement | None) -> Relation:
     def own(name: Name, _sure: bool = True) -> Field:
-        return Field(name, frozenset({(model.name, name.text.lower())}), copied=True)
+        return Field(name, frozenset({(model.name, name.lower)}), copied=True)
 
     selected = statement.outputs.fields if statement else {}
     names = {key: each.name for key, each in selected.items() if not key.startswith("_col_")}
     complete = model.columns_complete or bool(
         statement and model.kind == "model" and not statement.outputs.unlisted and len(names) == len(selected)
     )
-    declared = {key: Name(each.name, each.quoted) for key, each in model.columns.items()}
+    declared = {key: spelled(each.name, each.quoted) for key, each in model.columns.items()}
     fields = {key: own(name) for key, name in (names | declared | names).items()}
     if complete:
         return Relation(fields, ordered=False)

@@ -4,9 +4,10 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
+from threading import get_ident
 
-from sqlglot import Dialect, exp
+from sqlglot import Dialect, Tokenizer, exp
 from sqlglot.errors import TokenError
 from sqlglot.tokenizer_core import Token, TokenType
 
@@ -26,7 +27,7 @@ _JINJA_CALL = re.compile(
     re.VERBOSE,
 )
 _JINJA_START = re.compile(r"\{[{%#]")
-_MAY_HOLD_COMMENT = re.compile(r"--|/[*/]|[^\t\n -\"$-~]")
+_UNUSUAL_CHARACTER = re.compile(r"[^\t\n -\"$-~]")  # `#`, control characters, and all beyond ASCII
 _OPENERS = {TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE}
 _CLOSERS = {TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.R_BRACE}
 _JOIN_WORDS = {"join", "inner", "outer", "left", "right", "full", "cross", "natural", "semi", "anti", "asof"}
@@ -48,15 +49,17 @@ class Script:
         self.dialect = dialect
         self.team_functions = team_functions  # `access.functions`, in lower case
         self.calls: dict[int, Call] = {}  # by offset
+        without_bom = " " + text[1:] if text.startswith("\ufeff") else text
         try:
-            self.tokens = get_dialect(dialect).tokenize(text.replace("\ufeff", " ", text[:1] == "\ufeff"))
+            self.tokens = _tokenizer(dialect, get_ident()).tokenize(without_bom)
         except TokenError:
             raise invalid("syntax", "The SQL has a quote or a comment that is never closed.") from None
         if len(self.tokens) > MAX_TOKENS:
             raise too_large(f"has more than {MAX_TOKENS:,} tokens")
-        if _MAY_HOLD_COMMENT.search(text):
+        self._may_hold_comment = _may_hold_comment(text)
+        if self._may_hold_comment:
             self._drop_comments()
-        if _JINJA_START.search(text):
+        if "{" in text:
             self.tokens = list(self._with_calls_joined())
         if text.count("(") + text.count("[") + text.count("{") > MAX_NESTING:
             self._refuse_deep_nesting()
@@ -70,9 +73,10 @@ class Script:
     @property
     def end(self) -> int:
         """Of the query, before any semicolon."""
-        return next(
-            each.end + 1 for each in reversed(self.tokens) if each.token_type is not TokenType.SEMICOLON
-        )
+        last = len(self.tokens) - 1
+        while self.tokens[last].token_type is TokenType.SEMICOLON:
+            last -= 1
+        return self.tokens[last].end + 1
 
     def span(self, node: exp.Expr) -> Span | None:
         """The text of a node. Only names and literals know their place, so this grows from them."""
@@ -88,6 +92,11 @@ class Script:
             first -= 1
         return Span(self.tokens[first].start, self.tokens[last].end + 1)
 
+    def function_name(self, call: exp.Expr | None) -> str | None:
+        """As it is written, in lower case. The parser gives some functions another name."""
+        start = call.meta_get("start") if isinstance(call, exp.Func) else None
+        return self.text[start : call.meta["end"] + 1].lower() if call and start is not None else None
+
     def comments(self) -> Iterator[Span]:
         """The stretches between tokens that hold more than white space."""
         ends = [0, *(token.end + 1 for token in self.tokens)]
@@ -102,7 +111,7 @@ class Script:
         """
         pieces: list[str] = []
         done, end = self.tokens[0].start, self.end
-        if _MAY_HOLD_COMMENT.search(self.text):
+        if self._may_hold_comment:
             edits = {**self._comment_edits(), **edits}
         for start, (stop, new) in sorted(edits.items()):
             if done <= start < end:
@@ -183,6 +192,16 @@ class Script:
 @cache
 def get_dialect(name: str) -> Dialect:
     return Dialect.get_or_raise(name)
+
+
+@lru_cache(maxsize=64)
+def _tokenizer(dialect: str, _thread: int) -> Tokenizer:
+    """Making one takes as long as using it. It keeps state while it works, so threads can't share it."""
+    return get_dialect(dialect).tokenizer()
+
+
+def _may_hold_comment(text: str) -> bool:
+    return "--" in text or "/*" in text or "//" in text or bool(_UNUSUAL_CHARACTER.search(text))
 
 
 def has_other_jinja(text: str) -> bool:

@@ -1,14 +1,15 @@
 """A query with its names resolved."""
 
 from collections.abc import Callable, KeysView
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from sqlglot import exp
 
 from t2sql.catalog.types import Catalog, Column, Model
 from t2sql.check.bind.context import Read
-from t2sql.check.bind.scope import NO_ORIGINS, Field, Origin, Origins, Relation, Source
+from t2sql.check.bind.scope import NO_ORIGINS, OUTSIDE, UNLISTED, Field, Origin, Origins, Relation, Source
+from t2sql.check.bind.tables import TableUse
 from t2sql.check.parse import Parsed, parse
 from t2sql.check.report import Span
 from t2sql.check.script import Script
@@ -34,8 +35,18 @@ class Statement:
     sources: list[Source]
     bound: dict[int, tuple[exp.Column, Field]]  # by the id of the node
     unexpanded: list[exp.Expr]  # column patterns and the like, whose columns `tree` does not show
-    tables: list[tuple[Span, Model, str | None]]  # each model named, with the alias that it must be given
+    tables: list[TableUse]
     relation_sql: Callable[[Model], str]
+    owner: Model | None  # the model whose own SQL this is
+    models: tuple[str, ...] = field(init=False)
+    # For each Column that is a model's column, or a plain copy of one. By the id of the node.
+    _copies: dict[int, Origin] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.models = tuple({use.model.name: None for use in self.tables})
+        self._copies = {
+            key: origin for key, (_, each) in self.bound.items() if each.copied for origin in each.origins
+        }
 
     @property
     def tree(self) -> exp.Expr:
@@ -58,17 +69,13 @@ class Statement:
     def dialect(self) -> str:
         return self.script.dialect
 
-    @property
-    def models(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(model.name for _, model, _ in self.tables))
-
     @cached_property
     def sql(self) -> str:
         """What to send: the tokens that were checked, with each model named in full."""
-        edits = {
-            span.start: (span.end, self.relation_sql(model) + (f" as {alias}" if alias else ""))
-            for span, model, alias in self.tables
-        }
+        edits = {}
+        for use in self.tables:
+            relation = self.relation_sql(use.model)
+            edits[use.span.start] = (use.span.end, f"{relation} as {use.alias}" if use.alias else relation)
         for start, call in self.script.calls.items():  # {{ ref('orders') }}.id
             end = self.script.tokens[self.script.index_at(start)].end + 1
             edits.setdefault(start, (end, exp.to_identifier(call.name).sql(self.dialect)))
@@ -89,14 +96,18 @@ class Statement:
     def columns(self) -> list[exp.Column]:
         return [column for column, _ in self.bound.values()]
 
+    def columns_read(self) -> tuple[Origin, ...]:
+        """The models' columns that any clause reads."""
+        read = NO_ORIGINS.union(*[each.origins for each in self.reads if each.way != "maybe"])
+        return tuple(sorted([each for each in read if each[0] != OUTSIDE and each[1] != UNLISTED]))
+
     def origins(self, column: exp.Expr | None) -> Origins:
         """The model columns that a Column's values are made from."""
         return found[1].origins if (found := self.bound.get(id(column))) else NO_ORIGINS
 
     def origin(self, column: exp.Expr | None) -> Origin | None:
         """The model column that a Column is, or is a plain copy of."""
-        found = self.bound.get(id(column))
-        return next(iter(found[1].origins)) if found and found[1].copied else None
+        return self._copies.get(id(column))
 
     def made_by(self, column: exp.Expr) -> exp.Expr | None:
         """The select item behind a Column of a subquery or a CTE. Of a union, its first branch's."""
@@ -104,7 +115,7 @@ class Statement:
         return found[1].made_by if found else None
 
     def declared(self, column: exp.Expr | None) -> Column | None:
-        origin = self.origin(column)
+        origin = self._copies.get(id(column))
         return self.catalog.models[origin[0]].columns.get(origin[1]) if origin else None
 
     def span(self, node: exp.Expr) -> Span | None:

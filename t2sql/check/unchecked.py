@@ -29,9 +29,9 @@ def refuse_unchecked_parts(statement: Statement) -> None:
             raise Rejected("forbidden", skipped(statement.span(node)))
     # The parser drops surplus arguments of some functions. The engine might run a query among them.
     script, tokens = statement.script, statement.script.tokens
-    for index in (paren for paren in script.parens if paren + 1 < len(tokens)):
+    for index in script.parens:
         is_pattern = index > 0 and tokens[index - 1].text.lower() == "columns"
-        if is_pattern or tokens[index + 1].text.lower() in _QUERY_WORDS:
+        if index + 1 < len(tokens) and (is_pattern or tokens[index + 1].text.lower() in _QUERY_WORDS):
             inside = tokens[index + 1 : script.closer_of(index)]
             is_query = len(inside) > 1 and any(
                 each.text.lower() in _QUERY_WORDS - {"select"} for each in inside

@@ -1,15 +1,17 @@
 """Binds a column reference."""
 
+from collections.abc import Sequence
+
 from sqlglot import exp
 
 from t2sql.check.bind.context import Context
 from t2sql.check.bind.scope import (
-    NO_ORIGINS,
     Binding,
     Field,
     Name,
     Scope,
     Source,
+    origins_of,
     possible_origins,
     respell,
 )
@@ -42,16 +44,16 @@ class ColumnBinder(Context):
         """Qualifies or replaces the node. Gives its field, if it is just that."""
         args = column.args
         for part in args.values():
-            if isinstance(part, exp.Expr) and not isinstance(part, exp.Identifier):
+            if part and type(part) is not exp.Identifier and isinstance(part, exp.Expr):
                 self.bind_whole_row(column, scope.sources)  # Snowflake's t.$1
                 return None
         name = Name.of(args["this"])
         if table := args.get("table"):
-            source = None if args.get("db") else self.find_source([Name.of(table)], scope)
-            if not source or name.text.lower() not in source.fields:
+            source = None if args.get("db") else self.find_source(Name.of(table), scope)
+            if not source or name.lower not in source.fields:
                 return self._bind_dotted(column, scope)
             self._read_outer_namesakes(source, name, column, scope)
-            return self._bind(column, ((source, self.field_in(source, name, column)),))
+            return self._bind(column, source, self.field_in(source, name, column))
         if scope.variables and self.fold(name) in scope.variables:
             self.read_namesakes(name, column, scope)
             column.replace(column.this)
@@ -65,27 +67,27 @@ class ColumnBinder(Context):
 
     def read_namesakes(self, name: Name, node: exp.Expr, scope: Scope | None) -> None:
         """Engines differ on what hides what, so every other thing of this name counts as read too."""
-        lower = name.text.lower()
         for level in scope.chain() if scope else ():
             for source in level.sources:
-                if each := source.fields.get(lower):
+                if each := source.fields.get(name.lower):
                     self.read(each.origins, node, "maybe")
-                if source.key.lower() == lower:
+                if source.key.lower() == name.lower:
                     self.read(source.relation.origins(), node, "maybe")
 
-    def find_source(self, names: list[Name], scope: Scope) -> Source | None:
-        """`names` is `alias`, `schema.table` or `database.schema.table`."""
-        *path, name = names
+    def find_source(self, name: Name, scope: Scope, path: Sequence[Name] = ()) -> Source | None:
+        """`path` is what stands before the name: `schema`, or `database.schema`."""
         key = self.fold(self.tables.name_at(name) if self.script.calls else name)
-        for level in scope.chain():
+        level: Scope | None = scope
+        while level:
             for source in level.sources:
-                if source.key == key and (not path or all(part.text.lower() in source.path for part in path)):
+                if source.key == key and (not path or {part.lower for part in path} <= set(source.path)):
                     return source
+            level = level.outer
         return None
 
     def field_in(self, source: Source, name: Name, node: exp.Expr) -> Field:
-        found = source.fields.get(name.text.lower())
-        if found and self._spelled_alike(name, found, source):
+        found = source.fields.get(name.lower)
+        if found and (found.name == name or self._spelled_alike(name, source, found)):
             return found
         if found or not (source.relation.unlisted or self._is_pseudocolumn(name)):
             raise self.unknown_column(name, node, [source])
@@ -94,29 +96,31 @@ class ColumnBinder(Context):
         )
 
     def _bind_bare(self, column: exp.Column, name: Name, scope: Scope) -> Field | None:
-        lower = name.text.lower()
         passed: list[Source] = []  # which may have a column of this name, for all we know
         for level in scope.chain():
-            found = level.columns_named(lower)
-            alias = level.aliases.get(lower) if level.aliases else None
+            found = level.columns_named(name.lower)
+            alias = level.aliases.get(name.lower)
             if alias and self._means_alias(column, name, alias, level, bool(found)):
                 return self._bind_alias(column, name, alias, level, passed)
             if found:
                 self.read_namesakes(name, column, level if self.dialect == "bigquery" else level.outer)
                 binding = self._only(found, name, column)
-                return (
-                    self._leave_unresolved(column, passed, binding) if passed else self._bind(column, binding)
-                )
+                if passed:
+                    return self._leave_unresolved(column, passed, binding)
+                if len(binding) > 1:
+                    self._bind_merged(column, binding)
+                    return None
+                return self._bind(column, *binding[0])
             passed += level.open_sources()
         return self._bind_unlisted(column, name, scope, passed)
 
     def _bind_unlisted(
         self, column: exp.Column, name: Name, scope: Scope, open_: list[Source]
     ) -> Field | None:
-        lower = name.text.lower()
+        lower = name.lower
         if self.tables.access and (function := column.this.meta_get("or_schema_of")):
             raise unlisted_function(function, self.script.span(column))
-        if row := self.find_source([name], scope):
+        if row := self.find_source(name, scope):
             self.read_namesakes(name, column, scope)
             self.bind_whole_row(column, [row])
             return None
@@ -125,7 +129,7 @@ class ColumnBinder(Context):
             return None
         self.read_namesakes(name, column, scope)
         if len(open_) == 1:
-            return self._bind(column, ((open_[0], self.field_in(open_[0], name, column)),))
+            return self._bind(column, open_[0], self.field_in(open_[0], name, column))
         if open_ or self._is_pseudocolumn(name):
             return self._leave_unresolved(column, open_, ())
         raise self.unknown_column(name, column, (each for level in scope.chain() for each in level.sources))
@@ -134,17 +138,17 @@ class ColumnBinder(Context):
         parts = column.parts
         names = [Name.of(part) for part in parts]
         for length in range(len(names) - 1, 0, -1):
-            if source := self.find_source(names[:length], scope):
+            if source := self.find_source(names[length - 1], scope, names[: length - 1]):
                 name = names[length]
-                if name.text.lower() not in source.fields and scope.columns_named(names[0].text.lower()):
+                if name.lower not in source.fields and scope.columns_named(names[0].lower):
                     break
                 field = self.field_in(source, name, column)
                 self._read_outer_namesakes(source, name, column, scope)
                 if length == len(names) - 1:
-                    return self._bind(column, ((source, field),))
-                self._bind(_split_off_fields(column, length + 1), ((source, field),))
+                    return self._bind(column, source, field)
+                self._bind(_split_off_fields(column, length + 1), source, field)
                 return None
-        first = names[0].text.lower()
+        first = names[0].lower
         if not any(_may_have_struct(level, first) for level in scope.chain()):
             known = [source.alias.text for level in scope.chain() for source in level.sources]
             message = f"Nothing in this FROM clause is named {'.'.join(n.text for n in names[:-1])}."
@@ -155,9 +159,9 @@ class ColumnBinder(Context):
 
     def _read_outer_namesakes(self, source: Source, name: Name, column: exp.Column, scope: Scope) -> None:
         """`a.b` may also be a column of an outer `a`, or a field of a struct column `a`."""
-        if scope.outer and scope.outer.outer:
+        if scope.outer:
             for other in (each for level in scope.chain() for each in level.sources if each is not source):
-                same = other.key == source.key and other.fields.get(name.text.lower())
+                same = other.key == source.key and other.fields.get(name.lower)
                 if namesake := same or other.fields.get(source.key.lower()):
                     self.read(namesake.origins, column, "maybe")
 
@@ -187,7 +191,7 @@ class ColumnBinder(Context):
         grouped = (
             level.clause in _AFTER_GROUPING and _has_aggregate(expression) and not _is_aggregated(column)
         )
-        is_column = level.columns_named(name.text.lower())
+        is_column = level.columns_named(name.lower)
         self.read_namesakes(name, column, level.outer if grouped and not is_column else level)
         self.read(field.origins, column)
         if level.clause in ("select", "where"):
@@ -200,13 +204,13 @@ class ColumnBinder(Context):
         column.replace(exp.Paren(this=copy) if loose and inside else copy)
         return field
 
-    def _bind(self, column: exp.Column, binding: Binding) -> Field | None:
+    def _bind_merged(self, column: exp.Column, binding: Binding) -> None:
         for _, field in binding:
             self.read(field.origins, column)
-        if len(binding) > 1:
-            column.replace(self.expression_of(binding))
-            return None
-        source, field = binding[0]
+        column.replace(self.expression_of(binding))
+
+    def _bind(self, column: exp.Column, source: Source, field: Field) -> Field:
+        self.read(field.origins, column)
         respell(column.this, field.name)
         if (table := column.args.get("table")) is None:
             column.set("table", source.alias.identifier())
@@ -222,26 +226,24 @@ class ColumnBinder(Context):
 
     def _leave_unresolved(self, column: exp.Column, open_: list[Source], binding: Binding) -> Field:
         name = Name.of(column.this)
-        fields = [field for _, field in binding]
-        origins = NO_ORIGINS.union(*(each.origins for each in fields))
-        origins |= possible_origins(name, open_)
+        origins = origins_of(binding) | possible_origins(name, open_)
         self.read(origins, column)
         respell(column.this, name)
         column.meta["unresolved"] = True
         return Field(name, origins)
 
     def _only(self, found: list[Binding], name: Name, column: exp.Column) -> Binding:
-        fitting = [each for each in found if self._spelled_alike(name, each[0][1], each[0][0])]
+        fitting = [binding for binding in found if self._spelled_alike(name, *binding[0])]
         if not fitting:
-            raise self.unknown_column(name, column, [each[0][0] for each in found])
+            raise self.unknown_column(name, column, [source for (source, _), *_ in found])
         if len(fitting) > 1:
-            choices = " or ".join(f"{each[0][0].alias.text}.{name.text}" for each in fitting[:5])
+            choices = " or ".join(f"{source.alias.text}.{name.text}" for (source, _), *_ in fitting[:5])
             message = f"More than one table here has a column {name.text}."
             raise invalid("ambiguous-column", message, self.script.span(column), f"Write {choices}.")
         return fitting[0]
 
-    def _spelled_alike(self, name: Name, field: Field, source: Source) -> bool:
-        if name == field.name or source.renamed or self.fold(name) == self.fold(field.name):
+    def _spelled_alike(self, name: Name, source: Source, field: Field) -> bool:
+        if self.fold(name) == self.fold(field.name) or source.fields is not source.relation.fields:
             return True
         # YAML often lists a column such as "NetSales" without saying that it is quoted.
         return (

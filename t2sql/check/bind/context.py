@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from dataclasses import dataclass
+from typing import Literal
 
 from sqlglot import exp
 
@@ -17,7 +18,8 @@ MAX_ADDED_NODES = 40_000
 Way = Literal["name", "whole", "maybe"]
 
 
-class Read(NamedTuple):
+@dataclass(slots=True)
+class Read:
     origins: Origins
     node: exp.Expr
     way: Way
@@ -37,7 +39,7 @@ class Context(ABC):
         self._added_nodes = 0
 
     @abstractmethod
-    def bind_query(self, query: exp.Expr, outer: Scope) -> Relation: ...
+    def bind_query(self, query: exp.Expr, outer: Scope | None) -> Relation: ...
 
     def read(self, origins: Origins, node: exp.Expr, way: Way = "name") -> None:
         if origins:

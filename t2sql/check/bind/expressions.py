@@ -1,6 +1,9 @@
 """Walks an expression and binds the names in it."""
 
 import re
+from collections.abc import Container
+from functools import cache
+from typing import Literal
 
 from sqlglot import exp
 
@@ -35,24 +38,24 @@ _PLAIN_LIKE = re.compile(r"[\w ]*(%[\w ]*){0,3}", re.ASCII)
 class ExpressionBinder(ColumnBinder):
     def bind(self, node: exp.Expr, scope: Scope) -> None:
         if isinstance(node, exp.Column):
-            if isinstance(node.this, exp.Star):
+            if type(node.this) is exp.Star:
                 self._bind_pattern(node, scope)
             else:
                 self.bind_column(node, scope)
-        elif isinstance(node, _LEAVES):
-            pass
-        elif isinstance(node, _SUBQUERIES):
-            self._bind_subquery(node, scope)
-        elif isinstance(node, _SPECIAL):
-            self._bind_special(node, scope)
-        else:
-            for child in list(node.iter_expressions()):
-                self.bind(child, scope)
+            return
+        kind: type = type(node)
+        match _category(kind):
+            case "operator":
+                for child in children(node):
+                    self.bind(child, scope)
+            case "subquery":
+                self._bind_subquery(node, scope)
+            case "special":
+                self._bind_special(node, scope)
 
     def bind_children(self, node: exp.Expr, scope: Scope, *skipped: str) -> None:
-        for child in list(node.iter_expressions()):
-            if child.arg_key not in skipped:
-                self.bind(child, scope)
+        for child in children(node, skipped):
+            self.bind(child, scope)
 
     def origins_since(self, mark: int) -> Origins:
         """What flowed into the expressions bound since `mark = len(self.flow)`."""
@@ -64,7 +67,8 @@ class ExpressionBinder(ColumnBinder):
         """Those that `*` or `t.*` covers. None if `t` is no table, and so has to be a struct."""
         if not isinstance(star, exp.Column):
             return scope.sources
-        source = self.find_source([Name.of(part) for part in star.parts[:-1]], scope)
+        *path, name = map(Name.of, star.parts[:-1])
+        source = self.find_source(name, scope, path)
         return [source] if source else None
 
     def is_excluded(self, star: exp.Expr, source: Source, field: Field) -> bool:
@@ -103,7 +107,7 @@ class ExpressionBinder(ColumnBinder):
             self.bind(node.this, scope)
         elif isinstance(node, exp.PropertyEQ):
             is_label = isinstance(node.this, exp.Identifier) and not node.find_ancestor(exp.ToMap)
-            self.bind_children(node, scope, "this" if is_label else "")
+            self.bind_children(node, scope, *(["this"] if is_label else []))
         elif isinstance(node, exp.Comprehension):
             self._bind_comprehension(node, scope)
         elif isinstance(node, exp.Table | exp.Placeholder) or _is_parameter(node):
@@ -118,7 +122,8 @@ class ExpressionBinder(ColumnBinder):
         if isinstance(node, exp.Window):
             self.bind_children(node, scope, "this", "alias", "order", "spec")
             del self.flow[mark:]
-            self.bind_children(node, scope, "partition_by", "alias", "this" * (node.arg_key == "windows"))
+            own_name = ["this"] if node.arg_key == "windows" else []  # in `WINDOW w AS (...)`
+            self.bind_children(node, scope, "partition_by", "alias", *own_name)
         elif type(node.this) is not exp.Star or any(node.this.args.values()):
             self.bind_children(node, scope)
             del self.flow[mark:]
@@ -156,9 +161,9 @@ class ExpressionBinder(ColumnBinder):
 
     def _starts_a_column(self, words: list[exp.Expr], scope: Scope) -> bool:
         name = Name.of(words[0])
-        key = name.text.lower()
+        key = name.lower
         is_column = any(level.columns_named(key) or key in level.aliases for level in scope.chain())
-        return is_column or bool(self.find_source([name], scope))
+        return is_column or bool(self.find_source(name, scope))
 
     def _bind_unknown_call(self, call: exp.Expr, name: str, scope: Scope) -> None:
         """A model may call a macro or a UDF, whose body may read any table."""
@@ -191,13 +196,34 @@ class ExpressionBinder(ColumnBinder):
             return
         star = node.this if isinstance(node, exp.Column) else node
         self.unexpanded.append(node)
-        self.bind_children(star, scope, "except_", "this" * isinstance(star.this, exp.Lambda))
+        self.bind_children(star, scope, "except_", *(["this"] if isinstance(star.this, exp.Lambda) else []))
         matches = _name_pattern(node, star)
         for source in sources:
             for name, field in source.fields.items():
                 if matches.search(name) and not self.is_excluded(star, source, field):
                     self.read(field.origins, node, "whole")
             self.read(source.relation.unlisted_origins, node, "whole")
+
+
+def children(node: exp.Expr, skipped: Container[str] = ()) -> list[exp.Expr]:
+    """A list, since binding may replace them. `skipped` are keys of the node's arguments."""
+    found: list[exp.Expr] = []
+    for key, value in node.args.items():
+        if value and key not in skipped:
+            if isinstance(value, exp.Expr):
+                found.append(value)
+            elif isinstance(value, list):
+                found += [each for each in value if isinstance(each, exp.Expr)]
+    return found
+
+
+@cache
+def _category(kind: type) -> Literal["leaf", "subquery", "special", "operator"]:
+    if issubclass(kind, _LEAVES):
+        return "leaf"
+    if issubclass(kind, _SUBQUERIES):
+        return "subquery"
+    return "special" if issubclass(kind, _SPECIAL) else "operator"
 
 
 def _is_parameter(node: exp.Expr) -> bool:

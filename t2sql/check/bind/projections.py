@@ -14,7 +14,10 @@ from t2sql.check.bind.scope import (
     Relation,
     Scope,
     Source,
+    origins_of,
     possible_origins,
+    respell,
+    spelled,
 )
 from t2sql.check.bind.sources import SourceBinder
 from t2sql.check.script import get_dialect
@@ -32,17 +35,18 @@ class SelectList:
     def add(self, item: exp.Alias, field: Field) -> Field:
         """A repeated name gets a number, as in DuckDB."""
         given = field.name
-        while field.name.text.lower() in self.relation.fields:
+        while field.name.lower in self.relation.fields:
             self._numbers[given.text] = number = self._numbers.get(given.text, 0) + 1
-            field = field._replace(name=Name(f"{given.text}_{number}", given.quoted))
+            field = field._replace(name=spelled(f"{given.text}_{number}", given.quoted))
         if field.name != given:
             item.meta["given"] = given
             self.repeated.append(field)
-        field = field._replace(made_by=item.this)
-        old = item.args.get("alias")
-        item.set("alias", field.name.identifier().update_positions(old) if old else field.name.identifier())
+        if isinstance(written := item.args.get("alias"), exp.Identifier):
+            respell(written, field.name)
+        else:
+            item.set("alias", field.name.identifier())
         self.items.append(item)
-        self.relation.fields[field.name.text.lower()] = field
+        self.relation.fields[field.name.lower] = field
         return field
 
     def add_opaque(self, item: exp.Expr, origins: Origins) -> None:
@@ -56,9 +60,7 @@ class ProjectionBinder(SourceBinder):
         scope.clause = "select"
         built = SelectList()
         for item in list(select.expressions):
-            plain_star = (
-                isinstance(item, exp.Star | exp.Column) and item.is_star and not item.args.get("ilike")
-            )
+            plain_star = item.is_star and type(item) in (exp.Star, exp.Column) and not item.args.get("ilike")
             sources = self.star_sources(item, scope) if plain_star else None
             if sources is not None:
                 self._expand_star(item, sources, scope, built)
@@ -84,34 +86,28 @@ class ProjectionBinder(SourceBinder):
             same = None
             self.bind(inner.this if isinstance(inner, exp.Aliases) else inner, scope)
         origins = self.origins_since(mark)
-        several = any(map(_spreads, self.unexpanded[patterns:]))
+        several = len(self.unexpanded) > patterns and any(map(_spreads, self.unexpanded[patterns:]))
         if several or isinstance(inner, exp.Aliases) or (not aliased and isinstance(inner, exp.Explode)):
             built.add_opaque(holder if aliased else holder.this, origins)
             return
-        if (
-            same
-            and not aliased
-            and not same.unresolved
-            and name
-            and name.text.lower() == same.name.text.lower()
-        ):
-            name = same.name
-        field = Field(name or Name(f"_col_{len(built.items)}"), origins, bool(same and same.copied))
+        if same and name and not aliased and not same.unresolved and name.lower == same.name.lower:
+            name = same.name  # The result spells a bare column as its table does.
+        copied = bool(same and same.copied)
+        field = Field(name or spelled(f"_col_{len(built.items)}"), origins, copied, made_by=holder.this)
         if not name:
             holder.meta["unnamed"] = True
         built.add(holder, field)
         if name:
-            scope.aliases.setdefault(name.text.lower(), (holder.this, field))
+            scope.aliases.setdefault(name.lower, (holder.this, field))
 
     def _default_name(self, item: exp.Expr) -> Name | None:
         while isinstance(item, exp.Paren) or (isinstance(item, exp.Cast) and self.dialect == "postgres"):
             item = item.this
         last = item.expression if isinstance(item, exp.Dot) else item.this
-        if isinstance(item, exp.Column | exp.Dot) and isinstance(last, exp.Identifier):
+        if isinstance(last, exp.Identifier) and type(item) in (exp.Column, exp.Dot):
             return Name.of(last)
-        start = item.meta_get("start")
-        if isinstance(item, exp.Func) and self.dialect in ("postgres", "redshift") and start is not None:
-            return Name(self.script.text[start : item.meta["end"] + 1].lower())
+        if self.dialect in ("postgres", "redshift") and (function := self.script.function_name(item)):
+            return spelled(function)
         return None
 
     def _expand_star(self, item: exp.Expr, sources: list[Source], scope: Scope, built: SelectList) -> None:
@@ -127,20 +123,17 @@ class ProjectionBinder(SourceBinder):
             source, field = binding[0]
             if self.is_excluded(star, source, field._replace(name=name)):
                 continue
-            if replacement := replaced.pop(name.text.lower(), None):
+            if replacement := replaced.pop(name.lower, None):
                 self._bind_item(replacement.copy() if open_ else replacement, scope, built)
                 continue
             self.grow(2)
-            origins = (
-                field.origins if len(binding) == 1 else NO_ORIGINS.union(*(f.origins for _, f in binding))
-            )
-            output = Field(
-                renamed.get(name.text.lower(), name), origins, field.copied and len(binding) == 1, star=item
-            )
             expression = self.expression_of(binding).update_positions(star)
+            copied = field.copied and len(binding) == 1
+            shown = renamed.get(name.lower, name)
+            output = Field(shown, origins_of(binding), copied, star=item, made_by=expression)
             output = built.add(exp.Alias(this=expression), output)
-            if name.text.lower() in renamed:
-                scope.aliases.setdefault(output.name.text.lower(), (expression, output))
+            if name.lower in renamed:
+                scope.aliases.setdefault(output.name.lower, (expression, output))
         for replacement in replaced.values():
             self._bind_item(replacement.copy(), scope, built)
         built.relation.ordered = False
@@ -166,10 +159,8 @@ class ProjectionBinder(SourceBinder):
             ),
         ]
         for node in named:
-            name = Name.of(node) if isinstance(node, exp.Identifier) else Name("")
-            if not name.text or not any(
-                s.relation.unlisted or name.text.lower() in s.fields for s in sources
-            ):
+            name = Name.of(node) if isinstance(node, exp.Identifier) else spelled("")
+            if not name.text or not any(s.relation.unlisted or name.lower in s.fields for s in sources):
                 raise self.unknown_column(name, star, sources)
 
     def _star_columns(
@@ -182,7 +173,7 @@ class ProjectionBinder(SourceBinder):
             waiting = {}
         for source in sources:
             for key, field in source.fields.items():
-                name = field.name if key == field.name.text.lower() else Name(key, True)
+                name = field.name if key == field.name.lower else spelled(key, True)
                 if not merges or (source, key) not in scope.merged_away:
                     yield name, ((source, field),)
                 elif key in waiting:
@@ -200,8 +191,8 @@ class ProjectionBinder(SourceBinder):
             item = exp.Alias(this=self.column(stars[0], field), alias=name.identifier())
             item.meta["starred"] = True
             select.append("expressions", item)
-            relation.fields[name.text.lower()] = Field(name, field.origins, field.copied)
-            return relation.fields[name.text.lower()]
+            relation.fields[name.lower] = Field(name, field.origins, field.copied)
+            return relation.fields[name.lower]
 
         relation.unlisted = unlisted
 

@@ -4,21 +4,23 @@ from itertools import count
 
 from sqlglot import exp
 
+from t2sql.check.bind.expressions import children
 from t2sql.check.bind.projections import ProjectionBinder
-from t2sql.check.bind.scope import Field, Name, Origins, Relation, Scope, Source, opaque_relation
+from t2sql.check.bind.scope import Field, Name, Origins, Relation, Scope, Source, opaque_relation, spelled
 from t2sql.check.rejection import invalid
+from t2sql.check.script import words
 
-_BEFORE_SELECT_LIST = ("with_", "from_", "joins", "laterals", "pivots")
-_OWN_RULES = ("expressions", "group", "order", "distinct", *_BEFORE_SELECT_LIST)
+# The parts of a SELECT that are not bound as plain expressions.
+_OWN_RULES = words("with_ from_ joins laterals pivots expressions group order distinct")
 _GROUPINGS = (exp.Rollup, exp.Cube, exp.GroupingSets, exp.Tuple, exp.Paren)
 _ALWAYS_RECURSIVE = {"snowflake", "tsql", "fabric", "oracle", "sqlite"}
 _cte_numbers = count(1)
 
 
 class Binder(ProjectionBinder):
-    def bind_query(self, query: exp.Expr, outer: Scope) -> Relation:
+    def bind_query(self, query: exp.Expr, outer: Scope | None) -> Relation:
         mark = len(self.flow)
-        scope = Scope(outer, outer.ctes, variables=outer.variables)
+        scope = Scope(outer, outer.ctes, variables=outer.variables) if outer else Scope(None, {})
         if ctes := query.args.get("with_"):
             self._bind_ctes(ctes, scope)
         if isinstance(query, exp.Select):
@@ -63,7 +65,8 @@ class Binder(ProjectionBinder):
         if ctes := union.args.get("with_"):
             self._bind_ctes(ctes, scope)
         anchor = self.push_down_names(cte, self.bind_query(union.this, scope))
-        if not any(self.fold(Name(each.alias, True)) == key for each in (ctes.expressions if ctes else ())):
+        inner_names = [spelled(each.alias, True) for each in (ctes.expressions if ctes else ())]
+        if key not in map(self.fold, inner_names):
             scope.ctes[key] = (cte.meta["cte"], anchor)
         relation = self._bind_set_operation(union, anchor, scope)
         # Each round may move a value to another column.
@@ -91,7 +94,7 @@ class Binder(ProjectionBinder):
             self.pivot_all(pivot, scope)
         relation = self.bind_select_list(select, scope)
         mark = len(self.flow)
-        for clause in [child for child in select.iter_expressions() if child.arg_key not in _OWN_RULES]:
+        for clause in children(select, _OWN_RULES):
             if clause.arg_key != "windows":
                 del self.flow[mark:]
             scope.clause = clause.arg_key or ""
@@ -107,7 +110,7 @@ class Binder(ProjectionBinder):
             scope.clause = "group"
             if group.args.get("all"):
                 self.read_whole(relation, select)
-            for key in list(group.iter_expressions()):
+            for key in children(group):
                 self._bind_key(key, select, relation, scope)
         if order := select.args.get("order"):
             scope.clause = "order"
@@ -124,7 +127,7 @@ class Binder(ProjectionBinder):
 
     def _bind_key(self, key: exp.Expr, select: exp.Select, relation: Relation, scope: Scope) -> None:
         if isinstance(key, exp.Paren) or (scope.clause == "group" and isinstance(key, _GROUPINGS)):
-            for part in list(key.iter_expressions()):
+            for part in children(key):
                 self._bind_key(part, select, relation, scope)
         elif (position := _position(key)) is not None:
             self._bind_position(key, position, select, relation)
@@ -143,10 +146,10 @@ class Binder(ProjectionBinder):
         if not isinstance(key, exp.Column) or key.table or not isinstance(key.this, exp.Identifier):
             return None
         name = Name.of(key.this)
-        field = relation.fields.get(name.text.lower())
+        field = relation.fields.get(name.lower)
         if not field or self.fold(field.name) != self.fold(name):
             return None
-        item = next((each for each in select.expressions if each.alias == name.text.lower()), None)
+        item = next((each for each in select.expressions if each.alias == name.lower), None)
         # A name that we made up means nothing to the engine.
         return None if not item or item.meta_get("unnamed") or item.meta_get("given") else item
 
@@ -192,11 +195,9 @@ class Binder(ProjectionBinder):
 
     def _bind_modifiers(self, query: exp.Expr, relation: Relation, scope: Scope) -> None:
         """ORDER BY and LIMIT after a set operation or brackets, which see the result's columns."""
-        result = Source("", Name(""), relation)
+        result = Source("", spelled(""), relation)
         scope.sources, scope.clause = [result], "order"
-        for clause in list(query.iter_expressions()):
-            if clause.arg_key in ("this", "expression", "with_", "alias", "on"):
-                continue
+        for clause in children(query, ("this", "expression", "with_", "alias", "on")):
             if clause.arg_key == "order":
                 self.read_whole(relation, clause)
                 for ordered in clause.expressions:
@@ -222,9 +223,7 @@ def _is_all(key: exp.Expr) -> bool:
 
 
 def _mentions(query: exp.Expr, name: Name) -> bool:
-    return any(
-        not table.db and table.name.lower() == name.text.lower() for table in query.find_all(exp.Table)
-    )
+    return any(not table.db and table.name.lower() == name.lower for table in query.find_all(exp.Table))
 
 
 def _merged(ours: Field, theirs: Field) -> Field:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import string
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -22,24 +22,27 @@ UNPLACED: Origins = frozenset({(OUTSIDE, UNLISTED)})
 
 
 class Name(NamedTuple):
-    """An identifier as it is spelled."""
+    """An identifier as it is written. `spelled` makes one."""
 
     text: str
-    quoted: bool = False
+    quoted: bool
+    lower: str
 
     @staticmethod
     def of(identifier: exp.Expr) -> Name:
-        return _name(identifier.name, bool(identifier.args.get("quoted")))
+        return spelled(identifier.name, identifier.args.get("quoted") or False)
 
     def identifier(self) -> exp.Identifier:
         """In lower case, with the spelling kept for `Statement.to_sql`."""
-        identifier = exp.Identifier(this=self.text.lower(), quoted=self.quoted)
-        if self.text != self.text.lower():
+        identifier = exp.Identifier(this=self.lower, quoted=self.quoted)
+        if self.text != self.lower:
             identifier.meta["spelling"] = self.text
         return identifier
 
 
-_name = lru_cache(4096)(Name)  # A look-up is quicker than making one.
+@lru_cache(maxsize=4096)
+def spelled(text: str, quoted: bool = False) -> Name:
+    return Name(text, quoted, text.lower())
 
 
 class Field(NamedTuple):
@@ -68,33 +71,32 @@ class Relation:
 
 def respell(identifier: exp.Expr, name: Name) -> None:
     """In place, so that it keeps its position in the text."""
-    lower = name.text.lower()
-    if identifier.args["this"] != lower or identifier.args.get("quoted") != name.quoted:
-        identifier.set("this", lower)
+    args = identifier.args
+    if args["this"] != name.lower:
+        identifier.set("this", name.lower)
+    if args.get("quoted") != name.quoted:
         identifier.set("quoted", name.quoted)
-    if lower != name.text:
+    if name.lower != name.text:
         identifier.meta["spelling"] = name.text
 
 
 def opaque_relation(origins: Origins, fields: Iterable[Field] = (), unresolved: bool = True) -> Relation:
     """One that has a column of any name, made from `origins`."""
-    listed = {each.name.text.lower(): each for each in fields}
+    listed = {each.name.lower: each for each in fields}
     return Relation(listed, lambda name, _: Field(name, origins, unresolved=unresolved), origins)
 
 
-@dataclass(slots=True, eq=False)
 class Source:
     """A relation in a FROM clause."""
 
-    key: str  # the name that the query knows it by, folded
-    alias: Name  # its name in the qualified tree
-    relation: Relation
-    path: tuple[str, ...] = ()  # what may come before that name: its database and schema
-    renamed: dict[str, Field] | None = None  # by the names of `model as m(a, b)`
+    __slots__ = ("alias", "fields", "key", "path", "relation")
 
-    @property
-    def fields(self) -> dict[str, Field]:
-        return self.renamed or self.relation.fields
+    def __init__(self, key: str, alias: Name, relation: Relation) -> None:
+        self.key = key  # the name that the query knows it by, folded
+        self.alias = alias  # its name in the qualified tree
+        self.relation = relation
+        self.fields = relation.fields  # unless `model as m(a, b)` renames them
+        self.path: tuple[str, ...] = ()  # what may come before its name: its database and schema
 
 
 # One column, or those that USING merged under a FULL JOIN.
@@ -113,11 +115,15 @@ class Scope:
     clause: str = "from"  # the one being bound
     variables: frozenset[str] = frozenset()  # of list comprehensions
 
-    def chain(self) -> Iterator[Scope]:
-        scope: Scope | None = self
-        while scope:
-            yield scope
-            scope = scope.outer
+    def chain(self) -> list[Scope]:
+        """This one, then those around it."""
+        chain = [scope := self]
+        while scope.outer:
+            chain.append(scope := scope.outer)
+        return chain
+
+    def aliases_in_reach(self) -> set[str]:
+        return self.taken | self.outer.aliases_in_reach() if self.outer else self.taken
 
     def columns_named(self, name: str) -> list[Binding]:
         found: list[Binding] = [self.merged[name]] if name in self.merged else []
@@ -128,6 +134,10 @@ class Scope:
 
     def open_sources(self) -> list[Source]:
         return [source for source in self.sources if source.relation.unlisted]
+
+
+def origins_of(binding: Binding) -> Origins:
+    return NO_ORIGINS.union(*(each.origins for _, each in binding))
 
 
 def possible_origins(name: Name, sources: Iterable[Source]) -> Origins:
@@ -141,14 +151,13 @@ def folder(dialect: str) -> Callable[[Name], str]:
     """Gives equal keys to the names that the engine takes for the same."""
     strategy = get_dialect(dialect).normalization_strategy
     # Engines fold ASCII letters only, where `str.lower` would also turn the kelvin sign into a k.
-    lower = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
-    upper = str.maketrans(string.ascii_lowercase, string.ascii_uppercase)
-    table = upper if strategy is NormalizationStrategy.UPPERCASE else lower
-    exact = strategy in (NormalizationStrategy.UPPERCASE, NormalizationStrategy.LOWERCASE)
-    quick = str.upper if table is upper else str.lower
+    table = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
+    if to_upper := strategy is NormalizationStrategy.UPPERCASE:
+        table = str.maketrans(string.ascii_lowercase, string.ascii_uppercase)
+    quotes_keep_case = to_upper or strategy is NormalizationStrategy.LOWERCASE
 
+    @lru_cache(maxsize=4096)
     def fold(name: Name) -> str:
-        text, quoted = name
-        return text if exact and quoted else quick(text) if text.isascii() else text.translate(table)
+        return name.text if quotes_keep_case and name.quoted else name.text.translate(table)
 
     return fold

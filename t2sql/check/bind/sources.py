@@ -7,7 +7,6 @@ from sqlglot import exp
 from t2sql.catalog.types import Model, relation_parts
 from t2sql.check.bind.expressions import ExpressionBinder
 from t2sql.check.bind.scope import (
-    NO_ORIGINS,
     UNPLACED,
     Binding,
     Field,
@@ -17,12 +16,16 @@ from t2sql.check.bind.scope import (
     Scope,
     Source,
     opaque_relation,
+    origins_of,
     respell,
+    spelled,
 )
+from t2sql.check.bind.tables import TableUse
 from t2sql.check.functions import ROW_GENERATORS
 from t2sql.check.rejection import forbidden, invalid
 from t2sql.check.report import Span
 
+_ARRAY_PATHS = ("bigquery", "redshift")
 _STRUCTURE = ("this", "db", "catalog", "alias", "joins", "pivots")
 
 
@@ -36,11 +39,11 @@ class SourceBinder(ExpressionBinder):
                     self.bind_join(join, scope)
                 return
             node.set("this", exp.Select(expressions=[exp.Star()], from_=exp.From(this=node.this)))
-        if isinstance(node, exp.Table) and self._is_array_path(node, scope):
+        if self.dialect in _ARRAY_PATHS and self._is_array_path(node, scope):
             array = exp.Column(this=node.this, table=node.args["db"])
             alias = exp.TableAlias(columns=[node.args["alias"].this if node.alias else node.this.copy()])
             node = node.replace(exp.Unnest(expressions=[array], alias=alias, joins=node.args.get("joins")))
-        if isinstance(node, exp.Table) and isinstance(node.this, exp.Identifier | exp.Dot):
+        if isinstance(node, exp.Table) and type(node.this) in (exp.Identifier, exp.Dot):
             source = self._table(node, scope)
         else:
             source = self._derived(node, scope)
@@ -81,7 +84,7 @@ class SourceBinder(ExpressionBinder):
             each
             for source in scope.sources
             for name, each in source.relation.fields.items()
-            if ((source.alias.text.lower(), name) in named) == bool(group)
+            if ((source.alias.lower, name) in named) == bool(group)
         ]
         if not group:
             used = used.union(*(source.relation.unlisted_origins for source in scope.sources))
@@ -107,7 +110,7 @@ class SourceBinder(ExpressionBinder):
             message = f"{alias.name} is given {len(names)} column names, but it has {len(fields)} columns."
             raise invalid("unknown-column", message, self.script.span(alias))
         fields[: len(names)] = [each._replace(name=name) for each, name in zip(fields, names, strict=False)]
-        listed = {each.name.text.lower(): each for each in fields}
+        listed = {each.name.lower: each for each in fields}
         if len(listed) < len(fields):
             raise invalid(
                 "ambiguous-column", f"{alias.name} has two columns of one name.", self.script.span(alias)
@@ -133,7 +136,7 @@ class SourceBinder(ExpressionBinder):
 
     def _table(self, table: exp.Table, scope: Scope) -> Source:
         parts = table.parts
-        if not all(isinstance(part, exp.Identifier) for part in parts):
+        if set(map(type, parts)) != {exp.Identifier}:
             message = "A table must be named outright, as a model of this project."
             raise forbidden("not-a-model", message, self.script.span(table))
         self.bind_children(table, scope, *_STRUCTURE)
@@ -157,12 +160,14 @@ class SourceBinder(ExpressionBinder):
         path, own = _place_of(model.relation or "")
         alias = None
         if not table.alias:
-            name = Name.of(spelled := exp.to_identifier(name.text, name.quoted or None))
-            alias = None if self.fold(own) == self.fold(name) else spelled.sql(self.dialect)
-        self.tables.used.append((span, model, alias))
-        table.meta.update(model=model.name, text=self.script.text[span.start : span.end])
-        table.set("this", table.parts[-1])
-        respell(table.this, Name(model.name.lower()))
+            name = Name.of(identifier := exp.to_identifier(name.text, name.quoted or None))
+            alias = None if self.fold(own) == self.fold(name) else identifier.sql(self.dialect)
+        self.tables.used.append(TableUse(span, model, alias))
+        table.meta["model"] = model.name
+        table.meta["text"] = self.script.text[span.start : span.end]
+        if type(table.this) is exp.Dot:
+            table.set("this", table.parts[-1])
+        respell(table.this, spelled(model.name.lower()))
         if table.args.get("db"):
             table.meta["start"] = span.start
             table.set("db", None)
@@ -171,12 +176,12 @@ class SourceBinder(ExpressionBinder):
         source.path = path
         return source
 
-    def _is_array_path(self, table: exp.Table, scope: Scope) -> bool:
+    def _is_array_path(self, table: exp.Expr, scope: Scope) -> bool:
         """In BigQuery, `from o.items` unnests a column of an outer `o`."""
-        if self.dialect not in ("bigquery", "redshift") or not table.db or table.args.get("catalog"):
+        if not isinstance(table, exp.Table) or not table.db or table.args.get("catalog"):
             return False
         return isinstance(table.this, exp.Identifier) and bool(
-            self.find_source([Name.of(table.args["db"])], scope)
+            self.find_source(Name.of(table.args["db"]), scope)
         )
 
     def _derived(self, node: exp.Expr, scope: Scope) -> Source:
@@ -206,8 +211,7 @@ class SourceBinder(ExpressionBinder):
         call = node.this if isinstance(node, exp.Lateral | exp.Table | exp.TableFromRows) else node
         if isinstance(call, exp.Values | exp.Unnest | exp.Explode):
             return True
-        start = call.meta_get("start") if isinstance(call, exp.Func) and not node.args.get("db") else None
-        return start is not None and self.script.text[start : call.meta["end"] + 1].lower() in ROW_GENERATORS
+        return not node.args.get("db") and self.script.function_name(call) in ROW_GENERATORS
 
     def _generated(self, node: exp.Expr, origins: Origins) -> Relation:
         """The rows of VALUES, UNNEST or a table function."""
@@ -244,12 +248,12 @@ class SourceBinder(ExpressionBinder):
         if alias is None:
             node.set("alias", alias := exp.TableAlias())
         given = Name.of(alias.this) if alias.this else default
-        name = base = given or Name("_q")
-        number = 1
-        while any(name.text.lower() in level.taken for level in scope.chain()):
+        name = base = given or spelled("_q")
+        taken, number = scope.aliases_in_reach(), 1
+        while name.lower in taken:
             number += 1
-            name = Name(f"{base.text}_{number}", base.quoted)
-        scope.taken.add(name.text.lower())
+            name = spelled(f"{base.text}_{number}", base.quoted)
+        scope.taken.add(name.lower)
         if isinstance(alias.this, exp.Identifier):
             respell(alias.this, name)
         else:
@@ -258,16 +262,17 @@ class SourceBinder(ExpressionBinder):
         if renames and alias.args.get("columns"):
             renamed = self.renamed(relation, alias)
             if relation.unlisted:
-                source.relation = renamed
+                source.relation, source.fields = renamed, renamed.fields
             else:
-                source.renamed = dict(zip(renamed.fields, relation.fields.values(), strict=True))
+                source.fields = dict(zip(renamed.fields, relation.fields.values(), strict=True))
                 alias.set("columns", None)
         return source
 
     def _add(self, source: Source, node: exp.Expr, scope: Scope) -> None:
-        if source.key and any(other.key == source.key for other in scope.sources):
-            message = f"Two tables in this FROM clause go by the name {source.key}."
-            raise invalid("ambiguous-alias", message, self.script.span(node), "Give each its own alias.")
+        for other in scope.sources:
+            if source.key and other.key == source.key:
+                message = f"Two tables in this FROM clause go by the name {source.key}."
+                raise invalid("ambiguous-alias", message, self.script.span(node), "Give each its own alias.")
         scope.sources.append(source)
         self.sources.append(source)
 
@@ -292,8 +297,8 @@ class SourceBinder(ExpressionBinder):
             kind = exp.GTE if join.args.get("method") == "ASOF" and position == len(pairs) else exp.EQ
             conditions.append(kind(this=self.expression_of(ours), expression=self.expression_of(theirs)))
             conditions[-1].update_positions(node)
-            scope.merged_away.update((source, name.text.lower()) for source, _ in ours + theirs)
-            scope.merged[name.text.lower()] = {"RIGHT": theirs, "FULL": ours + theirs}.get(
+            scope.merged_away.update((source, name.lower) for source, _ in ours + theirs)
+            scope.merged[name.lower] = {"RIGHT": theirs, "FULL": ours + theirs}.get(
                 join.text("side").upper(), ours
             )
         join.set("using", None)
@@ -302,19 +307,16 @@ class SourceBinder(ExpressionBinder):
         join.set("on", exp.and_(*conditions, copy=False) if conditions else exp.true())
 
     def _side(self, side: Scope, name: Name, node: exp.Expr) -> Binding:
-        found, open_ = side.columns_named(name.text.lower()), side.open_sources()
+        found, open_ = side.columns_named(name.lower), side.open_sources()
         if not found and not open_:
             raise self.unknown_column(name, node, side.sources)
         if found:
-            binding = (
-                found[0]
-                if len(found) == 1
-                else ((found[-1][0][0], found[-1][0][1]._replace(unresolved=True)),)
-            )
+            source, field = found[-1][0]
+            binding = found[0] if len(found) == 1 else ((source, field._replace(unresolved=True)),)
         else:
             field = self.field_in(open_[-1], name, node)
             binding = ((open_[-1], field._replace(unresolved=field.unresolved or len(open_) > 1)),)
-        self.read(NO_ORIGINS.union(*(each.origins for one in (*found, binding) for _, each in one)), node)
+        self.read(origins_of(binding).union(*map(origins_of, found)), node)
         return binding
 
 
@@ -322,7 +324,7 @@ class SourceBinder(ExpressionBinder):
 def _place_of(relation: str) -> tuple[tuple[str, ...], Name]:
     """A relation's `Source.path`, and its own name."""
     *path, own = relation_parts(relation) or ("",)
-    return ("", *(part.lower() for part in path)), Name(own, relation.endswith(('"', "`")))
+    return ("", *(part.lower() for part in path)), spelled(own, relation.endswith(('"', "`")))
 
 
 def _is_join_group(node: exp.Subquery) -> bool:

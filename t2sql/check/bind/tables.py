@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
 from t2sql.catalog.calls import resolve_call
 from t2sql.catalog.types import Catalog, Model, relation_parts
-from t2sql.check.bind.scope import Name, Origins, Relation
+from t2sql.check.bind.scope import Name, Origins, Relation, spelled
 from t2sql.check.rejection import Rejected, did_you_mean, forbidden, invalid
 from t2sql.check.report import Span
 from t2sql.check.script import Script
@@ -23,6 +24,13 @@ _SYSTEM_OR_FILE = re.compile(
     r"(^|\.)(information_schema|pg_|duckdb_|sqlite_|pragma_|st[lv]_|sv[lv]_|sys_|sys\.|system\.|snowflake\.)"
     r"|__tables|[/\\*@:]|\.(csv|tsv|json|jsonl|ndjson|parquet|txt|xlsx|gz|db|duckdb)$"
 )
+
+
+@dataclass(slots=True)
+class TableUse:
+    span: Span  # of the model's name in the text
+    model: Model
+    alias: str | None  # to add, where the relation has another name than the query uses
 
 
 class Tables:
@@ -41,10 +49,11 @@ class Tables:
         self.relation_of = relation_of
         self.access = access
         self.owner = owner
-        self.used: list[tuple[Span, Model, str | None]] = []  # with the alias that it must be given
+        self.used: list[TableUse] = []
 
     def find(self, parts: list[exp.Expr]) -> tuple[Model, Span] | None:
-        names, span = [part.name for part in parts], self._span(parts)
+        names = [part.name for part in parts]
+        span = self._span(parts, ".".join(names))
         call = self.script.calls.get(parts[0].meta_get("start")) if len(parts) == 1 else None
         model = resolve_call(call.text, self.catalog) if call else self._named(names)
         if model is None:
@@ -71,19 +80,19 @@ class Tables:
         if self.script.calls and name.text.startswith("{{") and not name.quoted:
             start = next((at for at in self.script.calls if self.script.text.startswith(name.text, at)), None)
             if start is not None:
-                return Name(self.script.calls[start].name)
+                return spelled(self.script.calls[start].name)
         return name
 
     def may_name(self, origins: Origins) -> bool:
         return not self.access or not any(self.access.labels_hiding(*origin) for origin in origins)
 
-    def _span(self, parts: list[exp.Expr]) -> Span | None:
+    def _span(self, parts: list[exp.Expr], name: str) -> Span | None:
         """Of its name. None if the parser has split or joined tokens so that we can't be sure."""
         start, end = parts[0].meta_get("start"), parts[-1].meta_get("end")
         if start is None or end is None:
             return None
         tokens = self.script.tokens[self.script.index_at(start) : self.script.index_at(end + 1)]
-        if "".join(token.text for token in tokens) != ".".join(part.name for part in parts):
+        if "".join([token.text for token in tokens]) != name:
             return None
         return Span(tokens[0].start, tokens[-1].end + 1)
 

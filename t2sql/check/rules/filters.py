@@ -46,17 +46,15 @@ def unknown_values(statement: Statement) -> Iterator[Finding]:
 def inclusive_date_bounds(statement: Statement) -> Iterator[Finding]:
     """A date stands for its midnight, so an upper bound leaves out the rest of that day."""
     for test in statement.find(exp.LTE, exp.GTE, exp.Between, exp.EQ):
-        sides = (test.this, test.args.get("high") or test.expression)
-        orders = [sides] * (not isinstance(test, exp.GTE)) + [sides[::-1]] * isinstance(
-            test, exp.GTE | exp.EQ
-        )
-        for subject, bound in orders:
-            column = statement.declared(subject)
-            if column and column.kind == "timestamp" and (day := date_of(bound)) and day < date.max:
-                start = f"{column.name} >= '{day}' and " if isinstance(test, exp.EQ) else ""
-                message = f"{column.name} is a timestamp, so this leaves out {day} after 00:00."
-                advice = f"Write {start}{column.name} < '{day + timedelta(days=1)}'."
-                yield Finding("inclusive-date-bound", "warning", message, statement.span(test), help=advice)
+        subject, bound = test.this, test.args.get("high") or test.expression
+        if type(test) is exp.GTE or (type(test) is exp.EQ and not statement.origin(subject)):
+            subject, bound = bound, subject
+        column = statement.declared(subject)
+        if column and column.kind == "timestamp" and (day := date_of(bound)) and day < date.max:
+            start = f"{column.name} >= '{day}' and " if isinstance(test, exp.EQ) else ""
+            message = f"{column.name} is a timestamp, so this leaves out {day} after 00:00."
+            advice = f"Write {start}{column.name} < '{day + timedelta(days=1)}'."
+            yield Finding("inclusive-date-bound", "warning", message, statement.span(test), help=advice)
 
 
 def not_in_over_nulls(statement: Statement) -> Iterator[Finding]:
