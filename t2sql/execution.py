@@ -147,7 +147,7 @@ class Execution:
         from t2sql.present.summary import summarize
 
         with self.stage("summary"):
-            if _holds_nothing(answer.rows):
+            if _holds_nothing(answer):
                 answer.status = "empty"
             answer.summary = self._why_empty(answer) or summarize(answer)
 
@@ -182,6 +182,8 @@ def _stop_for(report: Report) -> Stop:
     return Stop(status, failure, errors[0].message if errors else f"The query is {report.verdict}.")
 
 
-def _holds_nothing(rows: list[tuple[Any, ...]]) -> bool:
-    """A sum over no rows comes back as one row of NULL."""
-    return not rows or (len(rows) == 1 and all(cell is None for cell in rows[0]))
+def _holds_nothing(answer: Answer) -> bool:
+    """A sum over no rows comes back as one row of NULL. A listed row or a group is there, NULL or not."""
+    if len(answer.rows) != 1 or any(output.role in ("detail", "group") for output in answer.outputs):
+        return not answer.rows
+    return all(cell is None for cell in answer.rows[0])

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from t2sql.answer import Answer, Language, Plan, Route
@@ -43,25 +44,9 @@ class Pipeline:
         on_stage: Progress = lambda _: None,
     ) -> Answer:
         """`previous` is the answer that a follow-up edits. `without_verified` hides entries by id."""
-        from t2sql.llm import HOW_TO_ADD
         from t2sql.plan.language import detect_language
 
-        def steps(work: Execution) -> Answer:
-            parts = work.workspace
-            if overview := _screen(work):
-                return overview
-            if not self.llm_only:
-                answer = _without_llm(work, previous, without_verified)
-                if answer.failure not in _FOR_LLM:
-                    return answer
-                if not parts.settings.model:
-                    answer.choices += tuple(
-                        parts.verified.suggestions(question, work.today, without_verified)
-                    )
-                    answer.notes += (HOW_TO_ADD,) * (answer.failure != "off_topic")
-                    return answer
-            return parts.llm.answer(question, work.today, work.attempt, previous, on_stage, without_verified)
-
+        steps = partial(self._route, previous=previous, without_verified=without_verified)
         return self._answer(question, detect_language(question), steps, today, dry_run, on_stage)
 
     def run(
@@ -69,13 +54,14 @@ class Pipeline:
     ) -> Answer:
         """SQL, or a structured query, that someone else wrote. An LLM's is not `trusted`."""
         route: Route | None = None if trusted else "llm"
-        plan = Plan(route, None, query, None) if isinstance(query, str) else Plan(route, query, None, None)
+        plan = Plan(route, sql=query) if isinstance(query, str) else Plan(route, query)
+        plan = replace(plan, confidence=None)
         return self._answer(plan.sql or "", "en", lambda work: work.attempt(plan), today, dry_run)
 
     def check(self, sql: str, *, probe: bool = False, trusted: bool = True) -> Report:
         """Without `probe` it never touches the warehouse."""
-        parts = self.current() if probe else self._refreshed()
-        return parts.checker.check(sql, probe=parts.probe if probe else None, allow_comments=trusted)
+        workspace = self.current() if probe else self._refreshed()
+        return workspace.checker.check(sql, probe=workspace.probe if probe else None, allow_comments=trusted)
 
     def each(self, work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         """A batch, in order: on one connection, or in threads when it may have to wait for an LLM."""
@@ -85,9 +71,9 @@ class Pipeline:
             return
         from concurrent.futures import ThreadPoolExecutor
 
-        parts = self.current()
-        parts.llm.start_batch()
-        threads = ThreadPoolExecutor(parts.settings.llm.concurrency)
+        workspace = self.current()
+        workspace.llm.start_batch()
+        threads = ThreadPoolExecutor(workspace.settings.llm.concurrency)
         try:
             yield from threads.map(work, items)
         except KeyboardInterrupt:
@@ -102,9 +88,22 @@ class Pipeline:
             self.workspace = self._refreshed().with_warehouse_columns()
         return self._refreshed()
 
+    def _route(self, work: Execution, previous: Answer | None, without_verified: Collection[str]) -> Answer:
+        """A verified question, else the built-in planner, else the LLM if there is one."""
+        if overview := _screen(work):
+            return overview
+        if not self.llm_only:
+            answer = _without_llm(work, previous, without_verified)
+            if answer.failure not in _FOR_LLM:
+                return answer
+            if not work.workspace.settings.model:
+                return _with_next_steps(answer, work, without_verified)
+        llm = work.workspace.llm
+        return llm.answer(work.question, work.today, work.attempt, previous, work.on_stage, without_verified)
+
     def _refreshed(self) -> Workspace:
-        self.workspace = parts = self.workspace.refreshed()
-        return parts
+        self.workspace = workspace = self.workspace.refreshed()
+        return workspace
 
     def _answer(
         self,
@@ -115,12 +114,12 @@ class Pipeline:
         dry_run: bool,
         on_stage: Progress = lambda _: None,
     ) -> Answer:
-        parts = self._refreshed()
-        today = today or parts.settings.current_date()
-        work = Execution(parts, question, language, today, dry_run, self.prove_grain, on_stage)
+        workspace = self._refreshed()
+        today = today or workspace.settings.current_date()
+        work = Execution(workspace, question, language, today, dry_run, self.prove_grain, on_stage)
         try:
             with work.stage("catalog"):
-                self.workspace = work.workspace = parts.with_warehouse_columns()
+                self.workspace = work.workspace = workspace.with_warehouse_columns()
             answer = steps(work)
         except Stop as stop:
             answer = work.stopped(stop)
@@ -132,7 +131,7 @@ class Pipeline:
             answer.notes = tuple(dict.fromkeys((*work.workspace.build_notes, *answer.notes)))
         answer.question, answer.language, answer.today = question or answer.reading, language, today
         answer.usage.seconds |= work.seconds
-        answer.id = parts.history.record(answer, interface=self.interface, role=parts.settings.role)
+        answer.id = workspace.history.record(answer, interface=self.interface, role=workspace.settings.role)
         return answer
 
 
@@ -149,12 +148,23 @@ def _screen(work: Execution) -> Answer | None:
 
 
 def _without_llm(work: Execution, previous: Answer | None, without_verified: Collection[str]) -> Answer:
-    parts, earlier = work.workspace, previous.query if previous else None
-    with parts.warehouse.session():
+    workspace, earlier = work.workspace, previous.query if previous else None
+    with workspace.warehouse.session():
         try:
             with work.stage("plan"):
-                plan = parts.verified.match(work.question, work.today, without_verified)
-                plan = plan or parts.planner.plan(work.question, work.today, earlier)
+                plan = workspace.verified.match(work.question, work.today, without_verified)
+                plan = plan or workspace.planner.plan(work.question, work.today, earlier)
         except Stop as stop:
             return work.stopped(stop)
         return work.attempt(plan)
+
+
+def _with_next_steps(declined: Answer, work: Execution, without_verified: Collection[str]) -> Answer:
+    from t2sql.llm import HOW_TO_ADD
+
+    declined.choices += tuple(
+        work.workspace.verified.suggestions(work.question, work.today, without_verified)
+    )
+    if declined.failure != "off_topic":
+        declined.notes += (HOW_TO_ADD,)
+    return declined

@@ -51,7 +51,12 @@ def answer_markdown(answer: Answer, *, show_sql: bool = False) -> str:
 
 
 def truncation_notice(answer: Answer) -> str:
-    return f"Truncated: these are only the first {len(answer.rows):,} rows. Narrow it, or raise --max-rows."
+    kept = (
+        "this is only the first row"
+        if len(answer.rows) == 1
+        else f"these are only the first {len(answer.rows):,} rows"
+    )
+    return f"Truncated: {kept}. Narrow it, or raise --max-rows."
 
 
 def proof_line(answer: Answer) -> str:

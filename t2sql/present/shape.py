@@ -4,7 +4,7 @@ import math
 import re
 from dataclasses import dataclass
 from datetime import date, datetime, time
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Decimal, localcontext
 from typing import Any
 
 from t2sql.answer import Answer
@@ -64,8 +64,8 @@ def value_text(value: Any, output: Output) -> str:
 
 
 def percent(fraction: float | Decimal) -> str:
-    points = float(fraction) * 100
-    return f"{points:,.1f}%" if abs(points) >= 1 else f"{_figure(points, digits=2)}%"
+    points = Decimal(str(fraction)) * 100
+    return f"{_rounded(points, ',.1f')}%" if abs(points) >= 1 else f"{_figure(points, digits=2)}%"
 
 
 def is_figure(value: Any) -> bool:
@@ -80,14 +80,21 @@ def _figure(value: float | Decimal, digits: int = 4) -> str:
     if value == int(value):
         return f"{int(value):,}"
     if not -1 < value < 1:
-        return f"{value:,.2f}"
-    return format(Decimal(f"{value:.{digits}g}").normalize(), "f")
+        return _rounded(value, ",.2f")
+    return format(Decimal(_rounded(value, f".{digits}g")).normalize(), "f")
+
+
+def _rounded(value: float | Decimal, spec: str) -> str:
+    """Halves round up, as in SQL and spreadsheets. Python's own round to the even digit."""
+    with localcontext(rounding=ROUND_HALF_UP):
+        return format(Decimal(str(value)), spec)
 
 
 def _guess(name: str, cells: list[Any]) -> Output:
     """Nothing is known of free SQL's measures, so none is taken to add up or to be a fraction."""
     values = [cell for cell in cells if cell is not None]
-    label = name.replace("_", " ")
+    # DuckDB names a bare expression after its text, with `count_star()` for `count(*)`.
+    label = name.replace("count_star()", "count") if "(" in name else name.replace("_", " ")
     if len(cells) > 1 and values and all(isinstance(value, date) for value in values):
         return Output(name, label, "time")
     measured = all(map(is_number, values)) and not _LABEL_NAME.fullmatch(name.lower().replace(" ", "_"))

@@ -67,7 +67,8 @@ def _main_measure(answer: Answer, measures: list[int]) -> int | None:
 
 
 def _total(shape: Shape, rows: list[Row], measure: int) -> Decimal | None:
-    values = [row[measure] for row in rows if row[measure] is not None]
+    """None if a row has no figure: the null of `a - b` may hide an `a` that the true total includes."""
+    values = [row[measure] for row in rows]
     if not shape.outputs[measure].additive or not all(map(is_figure, values)):
         return None
     with localcontext(prec=100):
@@ -114,7 +115,7 @@ def _is_future(start: object, today: date | None) -> bool:
 
 def _cut_periods(answer: Answer, grain: str | None) -> set[date]:
     """The first days of the periods that today, or an end of the range asked, falls inside."""
-    if not grain or grain in ("hour", "day"):
+    if not grain or grain == "hour":
         return set()
     periods = [each for each in answer.query.where if isinstance(each, Period)] if answer.query else []
     ends = [day for period in periods for day in (period.start, period.end) if day]

@@ -111,8 +111,19 @@ class Measures:
             return _with_zeros([(sign, self.value(term, scope)) for sign, term in _terms(measure, "+")])
         left, right = self.value(measure.left, scope), self.value(measure.right, scope)
         if measure.op == "/":
-            return divide(left, right)
+            return divide(or_else(left, 0) if self._may_lack_rows(measure) else left, right)
         return _ARITHMETIC[measure.op](this=grouped(left), expression=grouped(right))
+
+    def _may_lack_rows(self, ratio: Calculation) -> bool:
+        """Its numerator is a sum over other rows than its denominator's. With none, the ratio is 0."""
+        left, right = ratio.left, ratio.right
+        if (
+            isinstance(left, Aggregate)
+            and isinstance(right, Aggregate)
+            and (left.model, left.where) == (right.model, right.where)
+        ):
+            return False
+        return is_additive(left, self.catalog)
 
     def _share(self, measure: Share, scope: Scope) -> Expr:
         within = [replace(group, hidden=False) for group in measure.within]

@@ -12,7 +12,7 @@ from t2sql.query.measures import Measures
 from t2sql.query.naming import group_names, measure_name
 from t2sql.query.rows import Rows
 from t2sql.query.scope import Scope
-from t2sql.query.traits import is_additive, is_count, is_fraction, names_a_unit, reads_snapshots
+from t2sql.query.traits import has_total, is_fraction
 from t2sql.query.types import Field, Group, Measure, Order, Output, Query
 from t2sql.query.values import number
 from t2sql.query.walk import measures_of
@@ -61,14 +61,12 @@ def measure_groups(draft: Draft, asked: Query) -> Built:
         )
         terms[group] = _Term(joined.keys[group], None if group in _hidden(query) else output)
     whole = not (draft.overlapping or query.having or query.limit is not None)
-    one_unit = not any(group.field and names_a_unit(group.field.column) for group in query.groups)
     for measure, value in values.items():
-        adds = is_additive(measure, catalog) and not reads_snapshots(measure, catalog)
         output = Output(
             names.take(measure_name(measure)),
             draft.reader.measure(measure),
             "measure",
-            additive=whole and adds and (one_unit or is_count(measure, catalog)),
+            additive=whole and has_total(measure, groups, catalog),
             fraction=is_fraction(measure, catalog),
         )
         terms[measure] = _Term(joined.resolve(value), output if measure in query.measures else None)

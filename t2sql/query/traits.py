@@ -3,7 +3,8 @@
 from t2sql.catalog.types import Catalog, Metric, Model
 from t2sql.errors import Stop
 from t2sql.query.metrics.definitions import definitions_of
-from t2sql.query.types import Aggregate, Calculation, Change, Measure, MetricRef, Rollup, Share
+from t2sql.query.types import Aggregate, Calculation, Change, Group, Measure, MetricRef, Rollup, Share
+from t2sql.query.walk import parts_of
 
 
 def is_count(measure: Measure, catalog: Catalog) -> bool:
@@ -38,18 +39,34 @@ def is_fraction(measure: Measure, catalog: Catalog) -> bool:
     return isinstance(measure, Share)
 
 
-def names_a_unit(column: str) -> bool:
-    """Amounts in different currencies or units of measure have no total."""
-    return not {"currency", "ccy", "uom"}.isdisjoint(column.lower().split("_"))
-
-
-def reads_snapshots(measure: Measure, catalog: Catalog) -> bool:
-    """Its rows repeat each thing on each date, so dates have no total."""
-    model = catalog.models.get(measure.model) if isinstance(measure, Aggregate) else None
-    return model is not None and any("snapshot" in name.lower() for name in (model.name, *model.columns))
+def has_total(measure: Measure, groups: tuple[Group, ...], catalog: Catalog) -> bool:
+    """Its values for these groups add up to a figure that means something, and miss no row."""
+    if not is_additive(measure, catalog) or _reads_snapshots(measure, catalog):
+        return False
+    if any(group.grain for group in groups) and _follows_time_spine(measure, catalog):
+        return False
+    units = any(group.field and _names_a_unit(group.field.column) for group in groups)
+    return not units or is_count(measure, catalog)
 
 
 def metric_named(name: str, catalog: Catalog) -> Metric:
     if name not in catalog.metrics:
         raise Stop("refused", "unknown_name", f"There is no metric named {name}.", missing=[name])
     return catalog.metrics[name]
+
+
+def _follows_time_spine(measure: Measure, catalog: Catalog) -> bool:
+    """By time, it leaves out the rows that have no date, or one outside the spine."""
+    metrics = [definitions_of(catalog)[p.name] for p in parts_of(measure) if isinstance(p, MetricRef)]
+    return any(each.setting("join_to_timespine") for metric in metrics for each in metric.tree)
+
+
+def _names_a_unit(column: str) -> bool:
+    """Amounts in different currencies or units of measure have no total."""
+    return not {"currency", "ccy", "uom"}.isdisjoint(column.lower().split("_"))
+
+
+def _reads_snapshots(measure: Measure, catalog: Catalog) -> bool:
+    """Its rows repeat each thing on each date, so dates have no total."""
+    model = catalog.models.get(measure.model) if isinstance(measure, Aggregate) else None
+    return model is not None and any("snapshot" in name.lower() for name in (model.name, *model.columns))

@@ -12,7 +12,7 @@ KIND, MONTH = Output("kind", "kind", "group"), Output("month", "month", "time", 
 SUM, RATE = Output("m", "weight", "measure", additive=True), Output("m", "yield", "measure", fraction=True)
 PART = replace(SUM, additive=False)
 WEIGHT = MetricRef("weight")
-KINDS = [("oak", Decimal("1500.5")), ("ash", Decimal("499.5")), (None, None)]
+KINDS = [("oak", Decimal("1500.5")), ("ash", Decimal("499.5")), (None, 0)]
 MONTHS = [(date(2024, 1, 1), 10), (date(2024, 2, 1), 40), (date(2024, 3, 1), 15)]
 
 
@@ -43,6 +43,14 @@ def free(columns, rows):
             "Overall, weight is 2,000. oak has the highest weight, 1,500.50 (75.0% of the total).",
         ),
         (answer([KIND, PART], KINDS), "oak has the highest weight, 1,500.50."),
+        (answer([KIND, SUM], [("a", 5), ("b", None)]), "a has the highest weight, 5."),
+        (answer([SUM, RATE], [(Decimal("15.125"), 0.1225)]), "Weight is 15.13 and yield is 12.3%."),
+        (
+            answer([replace(MONTH, grain="day"), PART], MONTHS, today=date(2024, 3, 1)),
+            "Weight went from 10 in 2024-01-01 to 40 in 2024-02-01 (+300.0%). "
+            "2024-03-01 is incomplete, at 15.",
+        ),
+        (free("count_star()", [(3,)]), "Count is 3."),
         (answer([KIND, SUM], [("a", 5), ("b", -4)]), "Overall, weight is 1. a has the highest weight, 5."),
         (
             answer([KIND, RATE], [("a", 0.5), ("b", 0.5), ("c", float("nan"))]),
@@ -54,7 +62,7 @@ def free(columns, rows):
         ),
         (
             answer([KIND, SUM], KINDS, truncated=True),
-            "Only the first 3 rows were fetched, so nothing is totalled or ranked.",
+            "The result was cut after row 3, so nothing is totalled or ranked.",
         ),
         (
             answer([MONTH, SUM], MONTHS),

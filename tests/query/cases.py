@@ -107,6 +107,10 @@ CASES = {
     ),
     "the parent's time": (ask(total("legs.km"), each("year")), [("2024-01-01", 10), ("2025-01-01", 5)]),
     "true division": (ask(Calculation(total("legs.km"), "/", count("trips"))), [(1.875,)]),
+    "a ratio with no rows above the line": (
+        ask(Calculation(total("legs.km"), "/", TRIPS), DISTRICT),
+        [("north", 5), ("south", 0), (None, 0)],
+    ),
     "division by zero": (ask(Calculation(TRIPS, "/", count("trips", has("trips.fare", "<", 0)))), [(None,)]),
     "functions": (
         ask(*(total("trips.fare", function=f) for f in ("avg", "median", "min", "max", "count_distinct"))),
@@ -318,7 +322,7 @@ CASES = {
     ),
     "conversions by an undeclared column": (
         ask(metric("first_trip_rate"), by("riders.is_member")),
-        [(False, 1), (True, 0.5), (None, None)],
+        [(False, 1), (True, 0.5), (None, 0)],
     ),
     "a saved query": (Query(saved_query="bus_report"), [("south", 38, 2), ("north", 10, 1), (None, 7, 1)]),
     "a saved query's order": (Query(saved_query="best_month"), [("2025-03-01", 60)]),

@@ -52,7 +52,9 @@ def assert_agree(pipeline, query, **request):
     assert (answer.status, answer.verdict) == ("answered", "safe"), answer.summary
     ours = [row[: len(theirs[0])] for row in plain(answer.rows)]
     # mf also lists periods in which the metric has no value at all.
-    assert {row for row in ours if row[-1] is not None} == {row for row in theirs if row[-1] is not None}
+    # Where it has no rate for want of a numerator, t2sql has 0.
+    valued = {row for row in theirs if row[-1] is not None}
+    assert {row for row in ours if row[-1] is not None and (row[-1] or row in valued)} == valued
     assert any(row[-1] for row in ours)
 
 

@@ -25,7 +25,7 @@ from tests.query.cases import (
     Y2024,
     ZONE_A,
 )
-from tests.query.shorthand import ask, count, during, each, has, metric
+from tests.query.shorthand import ask, count, during, each, field, has, metric
 
 
 @pytest.mark.parametrize(
@@ -102,6 +102,11 @@ def test_an_empty_result_says_why(transit, query, words):
     answer = transit.run(query)
     assert answer.status == "empty"
     assert [each for each in words if each not in answer.summary] == [], answer.summary
+
+
+def test_a_listed_null_is_not_an_empty_result(transit):
+    answer = transit.run(ask(has("trips.trip_id", "=", 4), rows_of="trips", columns=[field("trips.mode")]))
+    assert (answer.status, answer.rows) == ("answered", [(None,)])
 
 
 def test_a_refused_look_costs_only_the_explanation(transit):

@@ -54,6 +54,11 @@ with digits as ({% for n in range(10) %}select {{ n }} as n {{ 'union all ' if n
 select cast('2024-01-01' as date) + (a.n + 10 * b.n + 100 * c.n) as date_day
 from digits as a cross join digits as b cross join digits as c
 """
+SPINE = {
+    "name": "days",
+    "time_spine": {"standard_granularity_column": "date_day"},
+    "columns": [{"name": "date_day", "granularity": "day"}],
+}
 SEMANTICS = """
 semantic_models:
   - name: trips
@@ -166,14 +171,12 @@ def files():
     semantics = yaml.safe_load(SEMANTICS)
     for metric in semantics["metrics"]:
         metric["label"] = metric["name"].replace("_", " ").capitalize()
-    spine = {"name": "days", "time_spine": {"standard_granularity_column": "date_day"}}
-    spine["columns"] = [{"name": "date_day", "granularity": "day"}]
-    properties = {"models": [*map(_properties, TABLES), spine], **semantics}
-    models = {f"models/{name}.sql": _select(*table) for name, table in TABLES.items()}
+    properties = {"models": [*map(_properties, TABLES), SPINE], **semantics}
+    models = {f"models/{name}.sql": select_of(*table) for name, table in TABLES.items()}
     return models | {"models/days.sql": DAYS, "models/schema.yml": yaml.safe_dump(properties)}
 
 
-def _select(header, rows):
+def select_of(header, rows):
     columns = [column.split() for column in header.split(", ")]
     types = {"text": "{{ dbt.type_string() }}"}
 

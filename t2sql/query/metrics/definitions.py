@@ -156,7 +156,23 @@ class Definition:
 
     @property
     def counts(self) -> bool:
-        if self.type != "simple" or not self.aggregations:
+        """It is a number of rows or things, so 0 where there are none."""
+        if self.type == "conversion":
+            return not self.fraction
+        return self.type == "simple" and self._aggregates_a_count
+
+    @property
+    def is_running_count(self) -> bool:
+        return self.type == "cumulative" and any(each._aggregates_a_count for each in self.tree)
+
+    @property
+    def sums_or_counts(self) -> bool:
+        simple = self.type == "simple" and not self.balance
+        return simple and (self.counts or any(each["agg"] == "sum" for each in self.aggregations))
+
+    @property
+    def _aggregates_a_count(self) -> bool:
+        if not self.aggregations:
             return False
         aggregation = self.aggregations[0]
         ones = aggregation["agg"] == "sum" and str(aggregation.get("expr")) == "1"

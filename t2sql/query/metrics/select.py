@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from t2sql.catalog.types import Model
 from t2sql.errors import Stop
-from t2sql.query.dialect import as_type, day_key
+from t2sql.query.dialect import as_type, day_key, or_else
 from t2sql.query.draft import Draft, Names
 from t2sql.query.frames import Frame
 from t2sql.query.metrics.definitions import Definition, definitions_of, window_of
@@ -149,6 +149,8 @@ class MetricSelect:
         if at_one_day:  # One row for each group, and one even if there are no groups and no rows.
             values = {name: exp.Max(this=value) for name, value in values.items()}
             select.group_by(*(key.copy() for key in keys), copy=False)
+        if self.metric.conversion and (rate := values[self.metric.name].find(exp.Div)):
+            rate.set("this", or_else(rate.this, 0))  # MetricFlow gives no rate where nobody converted.
         if AS_OF in values:
             values[AS_OF] = as_type(values[AS_OF], "date")
         for at, group in enumerate(self.settled.groups):

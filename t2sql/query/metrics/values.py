@@ -7,13 +7,25 @@ from sqlglot import exp
 from t2sql.query.dialect import Expr, as_type, divide, grouped, or_else
 from t2sql.query.draft import Draft
 from t2sql.query.frames import Frames
-from t2sql.query.metrics.definitions import Definition, definitions_of
+from t2sql.query.metrics.definitions import Definition, Input, definitions_of
 from t2sql.query.metrics.manifest import AS_OF
 from t2sql.query.metrics.select import MetricSelect
 from t2sql.query.scope import Scope
 from t2sql.query.traits import metric_named
 from t2sql.query.types import Condition, Exists
 from t2sql.query.walk import leaves
+
+# What a numerator such as `100.0 * cast(a as double)` is made of.
+_SCALING = (
+    exp.Column,
+    exp.Identifier,
+    exp.Literal,
+    exp.Mul,
+    exp.Paren,
+    exp.Cast,
+    exp.DataType,
+    exp.DataTypeParam,
+)
 
 
 class MetricValues:
@@ -42,7 +54,9 @@ class MetricValues:
         return condition
 
     def _value(self, metric: Definition, scope: Scope, filters: tuple[str, ...]) -> Expr:
-        if metric.is_formula and not metric.is_plain:
+        if metric.is_formula and (
+            not metric.is_plain or _missing_numerator(metric, self._expression(metric))
+        ):
             return self._formula(metric, scope, filters + metric.filters)
         source = (metric.sources[0] if metric.is_plain else metric.name, filters)
         frame = self.frames.frame(
@@ -54,22 +68,43 @@ class MetricValues:
         value = self.frames.column(frame, metric.name, metric.name)
         if metric.balance and not scope.offsets and scope.groups == self.frames.groups:
             self.dates[metric.name, scope] = self.frames.column(frame, AS_OF, AS_OF)
-        fill = metric.setting("fill_nulls_with")
+        fill = 0 if metric.is_running_count and not scope.time_group else metric.setting("fill_nulls_with")
         return value if fill is None else or_else(value, fill)
 
     def _formula(self, metric: Definition, scope: Scope, filters: tuple[str, ...]) -> Expr:
         """Inputs that need different rows or days are compiled one by one. MetricFlow would give them all
         the same period, and could not move it for an offset."""
-        inputs = []
-        for use in metric.inputs:
+        values = {}
+        for name, use in _named_inputs(metric).items():
             moved = scope.earlier(use.offset) if use.offset else scope
-            inputs.append(self._value(use.metric, moved, filters + use.filters))
+            values[name] = self._value(use.metric, moved, filters + use.filters)
+        formula = self._expression(metric)
+        zeroed = _missing_numerator(metric, formula)
+        for column in list(formula.find_all(exp.Column)):
+            if column.name.lower() in values:
+                value = values[column.name.lower()].copy()
+                column.replace(or_else(value, 0) if column is zeroed else grouped(value))
+        return formula.unnest()
+
+    def _expression(self, metric: Definition) -> Expr:
         if metric.type == "ratio":
-            return divide(inputs[0], as_type(inputs[1], "double"))
-        values = {use.alias.lower(): value for use, value in zip(metric.inputs, inputs, strict=True)}
+            return divide(exp.column("numerator"), as_type(exp.column("denominator"), "double"))
+        return exp.paren(self.draft.sql.parse(str(metric.params["expr"])), copy=False)
 
-        def fill(node: Expr) -> Expr:
-            named = isinstance(node, exp.Column) and node.name.lower() in values
-            return grouped(values[node.name.lower()].copy()) if named else node
 
-        return self.draft.sql.parse(str(metric.params["expr"])).transform(fill)
+def _named_inputs(metric: Definition) -> dict[str, Input]:
+    """By their names in the metric's expression."""
+    if metric.type == "ratio":
+        return dict(zip(("numerator", "denominator"), metric.inputs, strict=True))
+    return {use.alias.lower(): use for use in metric.inputs}
+
+
+def _missing_numerator(metric: Definition, formula: Expr) -> exp.Column | None:
+    """A sum or count that is divided by other rows. Where it has no rows the rate is 0, not unknown."""
+    division, inputs = formula.find(exp.Div), _named_inputs(metric)
+    if not division or metric.offsets or not all(isinstance(n, _SCALING) for n in division.this.walk()):
+        return None
+    rows = {(*use.metric.sources, use.filters, use.metric.filters) for use in inputs.values()}
+    columns: list[exp.Column] = list(division.this.find_all(exp.Column))
+    use = inputs.get(columns[0].name.lower()) if len(columns) == 1 else None
+    return columns[0] if use and use.metric.sums_or_counts and len(rows) > 1 else None
