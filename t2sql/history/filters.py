@@ -28,18 +28,20 @@ class Filter:
     interface: str | None = None
     search: str | None = None  # part of the question
 
-    def as_sql(self) -> tuple[str, list[object]]:
-        """A condition on `entries`, with its parameters. Raises SetupError for a bad value."""
+    def as_sql(self, *, with_verify: bool) -> tuple[str, list[object]]:
+        """A condition on `entries`, with its parameters. Raises SetupError for a bad value.
+
+        `t2sql verify` asks many questions that nobody had. Without `with_verify`, they match only
+        where `interface` names them.
+        """
         given = {name: storable(text.strip()) for name, text in vars(self).items() if text and text.strip()}
-        conditions = {name: _condition(name, text) for name, text in given.items()}
-        if {"since", "until"} <= given.keys() and _moment(given["since"]) >= _moment(
-            given["until"], end=True
-        ):
-            raise SetupError(
-                f"The period from {self.since} to {self.until} is empty. Put the earlier one first."
-            )
-        clause = " and ".join(sql for sql, _ in conditions.values())
-        return clause or "true", [value for _, value in conditions.values()]
+        conditions = [_condition(name, text) for name, text in given.items()]
+        if not with_verify and "interface" not in given:
+            conditions.append(("interface != ?", "verify"))
+        since, until = given.get("since"), given.get("until")
+        if since and until and _moment(since) >= _moment(until, end=True):
+            raise SetupError(f"The period from {since} to {until} is empty. Put the earlier one first.")
+        return " and ".join(sql for sql, _ in conditions) or "true", [value for _, value in conditions]
 
 
 def _condition(name: str, text: str) -> tuple[str, object]:

@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from weakref import finalize
 
 from t2sql.answer import Answer
@@ -61,13 +62,15 @@ class History:
         return next(self._select("id = ?", [entry_id], 1), None) if 0 < entry_id <= _MAX_ID else None
 
     def last(self, matching: Filter = _EVERYTHING) -> Entry | None:
-        return next(self.entries(matching, limit=1), None)
+        """This user's own last question, unless `matching` names another user or `verify`."""
+        own = replace(matching, user=matching.user or current_user())
+        return next(self._select(*own.as_sql(with_verify=False), limit=1), None)
 
     def entries(
         self, matching: Filter = _EVERYTHING, limit: int | None = None, before: int | None = None
     ) -> Iterator[Entry]:
         """Newest first, read as they are used. `before` is the last id of the page before."""
-        condition, parameters = matching.as_sql()
+        condition, parameters = matching.as_sql(with_verify=True)
         return self._select(f"id < ? and {condition}", [min(before or _MAX_ID, _MAX_ID), *parameters], limit)
 
     def statistics(self, matching: Filter = _EVERYTHING, max_gaps: int = 20) -> Statistics:

@@ -57,9 +57,7 @@ class _Sums(NamedTuple):
 
 
 def gather(log: sqlite3.Connection, matching: Filter, max_gaps: int) -> Statistics:
-    condition, parameters = matching.as_sql()
-    if not matching.interface:  # A CI run asks many questions that nobody had, and expects some to stop.
-        condition += " and interface != 'verify'"
+    condition, parameters = matching.as_sql(with_verify=False)
     query = f"""
         select domains, count(*), count(*) - count(failure), total(confidence), count(confidence),
             total(seconds), total(tokens), total(cost_usd), count(cost_usd)

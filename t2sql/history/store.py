@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from t2sql.errors import SetupError
+from t2sql.settings.section import refuse_newer
 
 _BUSY_SECONDS = 30
 _ELSEWHERE = "Set T2SQL_STATE_DIR to a folder that you can write to"
@@ -51,7 +52,7 @@ def connect(path: Path) -> sqlite3.Connection:
         _create(path)
     connection = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
     try:
-        if _version(connection) != len(MIGRATIONS):
+        if _version(connection, path) < len(MIGRATIONS):
             _migrate(connection, path)
         # In WAL mode a commit outlives a killed process with no wait for the disk.
         connection.execute("pragma synchronous = normal")
@@ -98,16 +99,18 @@ def _create(path: Path) -> None:
         path.touch(mode=0o600, exist_ok=False)
 
 
-def _version(connection: sqlite3.Connection) -> int:
-    return int(connection.execute("pragma user_version").fetchone()[0])
+def _version(connection: sqlite3.Connection, path: Path) -> int:
+    """Refuses a newer log before anything is written to it."""
+    [version] = connection.execute("pragma user_version").fetchone()
+    if version:
+        refuse_newer(path, version, len(MIGRATIONS))
+    return int(version)
 
 
 def _migrate(connection: sqlite3.Connection, path: Path) -> None:
     _switch_to_wal(connection)
     with transaction(connection):
-        applied = _version(connection)  # Another process may have got here first.
-        if applied > len(MIGRATIONS):
-            raise SetupError(f"The audit log {path} was written by a newer t2sql. Upgrade t2sql.")
+        applied = _version(connection, path)  # Another process may have got here first.
         for migration in MIGRATIONS[applied:]:
             for statement in migration:
                 connection.execute(statement)

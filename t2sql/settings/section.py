@@ -1,7 +1,10 @@
 """The base of data that users write."""
 
 from functools import cache
+from pathlib import Path
 from typing import Any, ClassVar, TypeVar, cast
+
+from t2sql.errors import SetupError
 
 T = TypeVar("T")
 
@@ -25,6 +28,15 @@ def validated(kind: type[T], data: object) -> T:
             for fault in error.errors()[:5]
         ]
         raise ValueError("; ".join(faults)) from None
+
+
+def refuse_newer(path: Path, version: object, known: int) -> None:
+    """Call it before reading anything else: a newer format may give the same keys another meaning."""
+    if type(version) is not int or version < 1:
+        raise SetupError(f"The format version in {path} should be a whole number, such as {known}.")
+    if version > known:
+        formats = f"it has format {version}, and this one reads {known}"
+        raise SetupError(f"{path} is for a newer t2sql: {formats}. Upgrade t2sql.")
 
 
 @cache

@@ -9,7 +9,7 @@ from typing import Literal
 
 from t2sql.errors import SetupError
 from t2sql.files import read_text, write_atomically
-from t2sql.settings.section import validated
+from t2sql.settings.section import refuse_newer, validated
 from t2sql.verify.compare import Grade
 from t2sql.verify.result import Result
 
@@ -68,11 +68,9 @@ def read_baseline(path: Path) -> Baseline:
     advice = "Restore it, or delete it and run `t2sql verify --update-baseline`."
     try:
         data = json.loads(read_text(path))
-        version = data.get("version") if isinstance(data, dict) else None
-        if not isinstance(version, int):
+        if not isinstance(data, dict) or "version" not in data:
             raise ValueError("it has no `version`")
-        if version != VERSION:
-            raise SetupError(f"{path} has format {version}, and this t2sql reads {VERSION}. Upgrade t2sql.")
+        refuse_newer(path, data["version"], VERSION)
         return validated(Baseline, data)
     except (ValueError, RecursionError) as error:
         raise SetupError(f"{path} is not a baseline: {error}. {advice}") from error

@@ -78,3 +78,14 @@ def test_stats_in_each_format(run):
     assert all(part in run("stats").out for part in ("4.0%", "sales", "price is unknown", "(cost)"))
     assert run("stats", "--format", "csv").out.splitlines()[1].startswith("(all),25,1,0.04")
     assert "No questions" in run("stats", "--user", "nobody at all").out
+
+
+def test_last_is_my_own_last_question(run, log, monkeypatch):
+    mine = log.record(Answer("mine"), interface="prompt", role=None)
+    of_verify = log.record(Answer("canned"), interface="verify", role=None)
+    with monkeypatch.context() as patch:
+        patch.setenv("LOGNAME", "colleague")
+        theirs = log.record(Answer("theirs"), interface="cli", role=None)
+    filters = (), ("--interface", "verify"), ("--user", "colleague")
+    found = [run("history", "last", "--format", "json", *each).json[0]["id"] for each in filters]
+    assert found == [mine, of_verify, theirs]

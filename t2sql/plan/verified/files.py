@@ -10,20 +10,17 @@ from t2sql.files import Cache, digest, read_yaml
 from t2sql.plan.verified.entry import BadEntry, Entry
 from t2sql.project import Project, file_stamp
 from t2sql.settings import FILE_NAME, Settings
-from t2sql.settings.section import validated
+from t2sql.settings.section import refuse_newer, validated
 
 Kind = Literal["questions", "verified"]
 
+FORMAT_VERSION = 1
+
 _FOR_EVERY_ENTRY = ("today", "min_confidence", "ordered", "tolerance")
+_TOP_LEVEL = ("questions", "format_version", *_FOR_EVERY_ENTRY)
 _DBT_KEYS = {
-    "models",
-    "sources",
-    "seeds",
-    "snapshots",
-    "semantic_models",
-    "metrics",
-    "saved_queries",
-    "exposures",
+    *("models", "sources", "seeds", "snapshots"),
+    *("semantic_models", "metrics", "saved_queries", "exposures"),
 }
 
 
@@ -53,10 +50,13 @@ def parse_entries(data: Any, path: Path) -> tuple[Entry | BadEntry, ...]:
     """A faulty entry does not hide the others. A file of dbt's own that has such a name gives none."""
     if data is None or (isinstance(data, dict) and "questions" not in data and data.keys() & _DBT_KEYS):
         return ()
-    if not isinstance(data, dict) or not isinstance(data.get("questions", 1) or [], list):
+    if isinstance(data, dict):
+        refuse_newer(path, data.get("format_version", 1), FORMAT_VERSION)
+    if not isinstance(data, dict) or "questions" not in data or not isinstance(data["questions"] or [], list):
         raise SetupError(f"{path} should have the key `questions:`, with a list of questions under it.")
-    if unknown := [key for key in data if key not in ("questions", "version", *_FOR_EVERY_ENTRY)]:
-        allowed = ", ".join(("questions", *_FOR_EVERY_ENTRY))
+    # `version: 2` is what dbt's users start any YAML file with.
+    if unknown := [key for key in data if key not in (*_TOP_LEVEL, "version")]:
+        allowed = ", ".join(_TOP_LEVEL)
         raise SetupError(f"{path} has the unknown key {unknown[0]!r}. The top level takes: {allowed}.")
     shared = {key: data[key] for key in _FOR_EVERY_ENTRY if data.get(key) is not None}
     return tuple(
