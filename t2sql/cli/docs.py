@@ -12,9 +12,9 @@ from t2sql.errors import SetupError, Stop
 from t2sql.text import one_line, printable
 
 if TYPE_CHECKING:
-    from t2sql.docs.changes import Change
     from t2sql.docs.enrichment import Enrichment
     from t2sql.docs.proposals import Proposal
+    from t2sql.editing.changes import Change
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -35,8 +35,8 @@ def docs(
     format: Annotated[Literal["terminal", "json"], FORMAT] = "terminal",
 ) -> None:
     """Write what t2sql knows into the project's dbt docs. Without --write, it shows the diff."""
-    from t2sql.docs.changes import write_all
     from t2sql.docs.enrichment import Enrichment
+    from t2sql.editing.changes import write_all
     from t2sql.llm import HOW_TO_ADD
 
     if check and (write or add_tests or llm):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import cache
 
 from t2sql.catalog.types import Model
 from t2sql.files import digest
@@ -26,7 +27,9 @@ def declared_name(model: Model) -> str:
     return model.unique_id.split(".")[2] if model.kind == "model" else model.unique_id.split(".", 2)[2]
 
 
+@cache
 def identifier(text: str) -> str:
+    """A digest keeps apart the names that differ only in what dbt does not take."""
     words = "_".join(re.findall("[A-Za-z0-9]+", text))
     return text if words == text else f"{words}_{digest(text)[:8]}"
 

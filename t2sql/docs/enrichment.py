@@ -14,14 +14,15 @@ from pathlib import Path
 from t2sql.catalog.build import build_catalog
 from t2sql.catalog.meta import as_list
 from t2sql.catalog.types import Catalog, Model
+from t2sql.check.bind.scope import Name
 from t2sql.docs import blocks, exposures
 from t2sql.docs.blocks import REFERENCE, block_name, declared_name
-from t2sql.docs.changes import Change, read_saved
 from t2sql.docs.columns import ColumnTexts
 from t2sql.docs.notes import Notes
 from t2sql.docs.properties import Properties, Wanted, WantedColumn
 from t2sql.docs.proposals import Proposal, propose_tests, with_tests
-from t2sql.docs.yaml_text import BOM, Uneditable
+from t2sql.editing.changes import Change, read_saved
+from t2sql.editing.yaml_text import BOM, Uneditable
 from t2sql.errors import SetupError, Stop
 from t2sql.files import digest
 from t2sql.project.inputs import variables_read
@@ -77,9 +78,8 @@ class Enrichment:
         """Upstream first, so that a copied column costs no second request. Raises Stop."""
         models = {model.name: model for versions in self._families for model in versions}
         self._parts.llm.start_batch()
-        for name in TopologicalSorter(
-            {m.name: m.parents for m in self._parts.catalog.models.values()}
-        ).static_order():
+        parents = {name: model.parents for name, model in self._parts.catalog.models.items()}
+        for name in TopologicalSorter(parents).static_order():
             if name in models:
                 self._columns.ask_llm(models[name])
 
@@ -137,13 +137,12 @@ class Enrichment:
             found = {self._columns.text(model, column) for model in having}
             return found.pop() if len(found) == 1 else None
 
-        columns = {
-            key: WantedColumn(
-                *name, block_name(first, key), partial(text, key), all(key in own for own in names)
-            )
-            for own in names
-            for key, name in own.items()
-        }
+        def wanted(key: str, name: Name) -> WantedColumn:
+            in_every_version = all(key in own for own in names)
+            block = block_name(first, key)
+            return WantedColumn(name.text, name.quoted, block, partial(text, key), in_every_version)
+
+        columns = {key: wanted(key, name) for own in names for key, name in own.items()}
         for test in self._tests[first.name]:
             if test.column in columns:
                 columns[test.column].tests.append(self.yaml_of(test))

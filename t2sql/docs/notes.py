@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from t2sql.catalog.calls import resolve_call
 from t2sql.catalog.generated import NOTES_END, NOTES_START
@@ -14,7 +15,12 @@ from t2sql.query.links import KeysOf, Links
 from t2sql.workspace import Workspace
 
 # `persist_docs` copies a description to the warehouse, and BigQuery takes 16,384 characters.
-MOST_CHARACTERS = {"list": 2400, "questions": 6000}
+_ROOM_FOR_A_LIST, _ROOM_FOR_QUESTIONS = 2400, 6000
+
+
+class _End(NamedTuple):
+    model: str
+    columns: tuple[str, ...]
 
 
 class Notes:
@@ -41,7 +47,8 @@ class Notes:
         """The versions of a model share one description."""
         parts = [NOTES_START, "---"]
         for model in versions:
-            parts += [f"**Version {prose(model.unique_id.split('.', 3)[3][1:])}**"] if versions[1:] else []
+            if len(versions) > 1:
+                parts.append(f"**Version {prose(model.unique_id.split('.', 3)[-1].removeprefix('v'))}**")
             parts += self._sections(model)
         return "\n\n".join([*parts, NOTES_END])
 
@@ -59,12 +66,12 @@ class Notes:
             "Terms\n": _terms(model),
         }
         for head, lines in sections.items():
-            if shown := self._fitted(lines, MOST_CHARACTERS["list"]):
+            if shown := self._fitted(lines, _ROOM_FOR_A_LIST):
                 yield "\n".join([f"#### {head}", *shown])
         questions = (
             f"**{prose(q.question)}**\n\n{about(q, self._catalog)}" for q in self.questions[model.name]
         )
-        if shown := self._fitted(questions, MOST_CHARACTERS["questions"]):
+        if shown := self._fitted(questions, _ROOM_FOR_QUESTIONS):
             yield from ("#### Verified questions", *shown)
 
     def _grain(self, model: Model) -> str:
@@ -92,16 +99,16 @@ class Notes:
 
     def _join(self, name: str, join: Join) -> Iterator[tuple[bool, str]]:
         """Seen from each end that is the model: whether its rows are safe, and the line."""
-        child, parent = (join.child, join.child_columns), (join.parent, join.parent_columns)
+        child, parent = _End(join.child, join.child_columns), _End(join.parent, join.parent_columns)
         for own, other in ((child, parent), (parent, child)):
-            if own[0] != name:
+            if own.model != name:
                 continue
             safe = self._links.is_unique(*other)
-            pairs = zip(own[1], other[1], strict=True)
-            on = " and ".join(code(a if a == b else f"{a} = {other[0]}.{b}") for a, b in pairs)
+            pairs = zip(own.columns, other.columns, strict=True)
+            on = " and ".join(code(a if a == b else f"{a} = {other.model}.{b}") for a, b in pairs)
             count = "-to-".join("one" if self._links.is_unique(*end) else "many" for end in (own, other))
             doubt = "" if safe or own is parent else ", since no test says that it is unique there"
-            yield safe, f"{self._link(other[0])} on {on}: {count}{doubt}"
+            yield safe, f"{self._link(other.model)} on {on}: {count}{doubt}"
 
     def _link(self, name: str) -> str:
         model = self._catalog.models[name]
@@ -127,7 +134,8 @@ def about(question: Listing, catalog: Catalog) -> str:
         return model.name if model else f"{{{hole[1].strip()}}}"
 
     if question.sql is None:
-        return f"{prose(question.description)} It is the saved query {code(question.id)}.".strip()
+        metrics = ", ".join(map(code, catalog.saved_queries[question.id].metrics))
+        return f"{prose(question.description)} The saved query {code(question.id)} gives {metrics}.".strip()
     sql = sql_block(re.sub(r"\{\{([^{}]*)\}\}", plain, question.sql))
     return f"{prose(question.description) or 'Its SQL:'}\n\n{sql}"
 

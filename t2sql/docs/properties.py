@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from t2sql.docs.blocks import REFERENCE, call_to
-from t2sql.docs.yaml_text import Node, Uneditable, YamlText
+from t2sql.editing.yaml_text import Node, Uneditable, YamlText
 
 
 @dataclass
@@ -33,9 +33,7 @@ class Properties:
     """`blocks` and `skipped` fill as it is edited."""
 
     def __init__(self, text: str) -> None:
-        self._yaml = YamlText(text)
-        if self._yaml.root.is_null:
-            self._yaml = YamlText(text + "\n" * (text[-1:] not in "\ufeff\n") + "version: 2\n")
+        self._yaml = YamlText(text, first_line="version: 2")
         self._tests_key = "tests" if " tests:" in text and "data_tests" not in text else "data_tests"
         self.blocks: dict[str, str] = {}
         self.skipped: list[str] = []
@@ -77,9 +75,8 @@ class Properties:
                 unlisted.pop(name, None)
                 self._try(f"{model.name}.{name}", self._edit_column, node, column)
         # A second entry for a column would replace the first, labels and all.
-        if not any("{" in node.text_of("name") for node in listed) and (
-            new := self._new_columns(unlisted.values())
-        ):
+        has_computed_name = any("{" in node.text_of("name") for node in listed)
+        if not has_computed_name and (new := self._new_columns(unlisted.values())):
             self._try(f"the columns of {model.name}", self._yaml.add, entry, "columns", new)
 
     def _edit_column(self, node: Node, column: WantedColumn) -> None:

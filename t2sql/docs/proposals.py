@@ -9,6 +9,7 @@ from sqlglot import exp
 from t2sql.catalog.calls import call_of
 from t2sql.catalog.types import Catalog, Join, Key, Model
 from t2sql.docs.blocks import declared_name
+from t2sql.docs.namesakes import likely_parent
 from t2sql.errors import Stop
 from t2sql.query.links import KEY_NAME, KeysOf, Links
 from t2sql.workspace import Workspace
@@ -58,8 +59,8 @@ def propose_tests(
                 if stop.failure == "warehouse":
                     return confirmed, warnings
                 continue
-            # One row, or none, passes any test and shows nothing.
-            confirmed += [each] * (rows == passing and rows > 1)
+            if rows == passing and rows > 1:  # One row, or none, passes any test and shows nothing.
+                confirmed.append(each)
     if next(candidates, None):
         warnings.append(f"Only the {most} most useful tests were probed. --max-probes allows more.")
     return confirmed, warnings
@@ -117,31 +118,18 @@ def _likely_keys(model: Model, _catalog: Catalog, links: Links) -> Iterator[Prop
 def _likely_joins(model: Model, catalog: Catalog, links: Links) -> Iterator[Proposal]:
     if model.kind == "snapshot":  # Its old rows outlive their parents.
         return
-    by_name = {link.child_columns[0]: link.parent for link in links.to_parents(model.name) if link.inferred}
     taken = {key for link in links.to_parents(model.name) if not link.inferred for key in link.child_columns}
-
-    def is_its_place(column: str) -> bool:
-        """Not the model's own key; and not handed on to a model that is the better place for the test."""
-        heirs = (
-            each for each in _readers(catalog).get(model.name, ()) if column in catalog.models[each].columns
-        )
-        own = _is_named_after(column, model) or links.is_unique(model.name, (column,))
-        return not own and all(links.is_unique(heir, (column,)) for heir in heirs)
-
     for column in (column for column in model.columns if column not in taken):
-        for parent, key in _namesakes(column, by_name.get(column), catalog):
-            if _may_refer(model, parent) and is_its_place(column) and links.is_unique(parent.name, (key,)):
-                yield Proposal(model, column, "only the column's name suggests this join", parent, key)
+        parent = likely_parent(model, column, catalog, links)
+        if parent and _may_refer(model, parent.model) and _is_place_for_test(model, column, catalog, links):
+            yield Proposal(model, column, "only the column's name suggests this join", *parent)
 
 
-def _namesakes(column: str, home: str | None, catalog: Catalog) -> Iterator[tuple[Model, str]]:
-    """The model whose key has the column's name, or the one that it names and whose key is `id`."""
-    if home:
-        yield catalog.models[home], column
-    if column.endswith("_id"):
-        subject = column.removesuffix("_id")
-        named = map(catalog.ref, (subject, f"{subject}s", f"{subject}es", f"{subject[:-1]}ies"))
-        yield from ((model, "id") for model in named if model and "id" in model.columns)
+def _is_place_for_test(model: Model, column: str, catalog: Catalog, links: Links) -> bool:
+    """Not the model's own key; and not handed on to a model that is the better place for the test."""
+    heirs = (each for each in _readers(catalog).get(model.name, ()) if column in catalog.models[each].columns)
+    is_own_key = _is_named_after(column, model) or links.is_unique(model.name, (column,))
+    return not is_own_key and all(links.is_unique(heir, (column,)) for heir in heirs)
 
 
 def _distinct(candidates: Iterator[Proposal]) -> Iterator[Proposal]:

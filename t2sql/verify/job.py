@@ -107,9 +107,8 @@ def _reasons(outcome: Outcome, job: Job) -> Iterator[str]:
         if accuracy is not None and accuracy < job.min_accuracy:
             yield f"accuracy is {accuracy:.1%}, under the minimum of {job.min_accuracy:.1%}"
     elif not job.update_baseline and (unexcused := changes.count(None) + changes.count("new")):
-        yield f"{plural(unexcused, 'question')} not correct" + ", and not in the baseline" * (
-            "new" in changes
-        )
+        why = "not correct, and not in the baseline" if outcome.baseline else "not correct"
+        yield f"{plural(unexcused, 'question')} {why}"
 
 
 def _refuse_to_record_an_outage(outcome: Outcome) -> None:

@@ -58,13 +58,7 @@ class _Run:
         sql = case.sql(today)
         expected = self.reference.run(sql, today=today) if sql and entry.question else None
         if expected and (expected.truncated or not expected.ok):
-            why = (
-                f"was cut at {len(expected.rows):,} rows"
-                if expected.ok
-                else f"did not run: {expected.summary}"
-            )
-            cause = diagnose.of_expected_sql(expected, case)
-            return Result(case, "incorrect", f"the expected SQL {why}", expected, diagnosis=cause)
+            return _without_reference(case, expected)
         tested = self._under(entry.limits) if entry.limits and self.own_limits else self.tested
         if entry.question:
             answer = tested.ask(entry.question, today=today, without_verified=(entry.id,))
@@ -95,6 +89,8 @@ class _Run:
             return _grade_stop(entry, answer)
         if not answer.ok:
             return Comparison("incorrect", f"{answer.status}: {answer.summary}")
+        if answer.is_overview:
+            return Comparison("incorrect", "it was taken for a request for help, and no query ran")
         if entry.expect == "empty" and answer.status != "empty":
             return compare(results.Result((), []), _table(answer))
         if expected is None:
@@ -103,12 +99,20 @@ class _Run:
         return compare(_table(expected), _table(answer), order, entry.tolerance)
 
 
+def _without_reference(case: Case, expected: Answer) -> Result:
+    why = f"was cut at {len(expected.rows):,} rows" if expected.ok else f"did not run: {expected.summary}"
+    cause = diagnose.of_expected_sql(expected, case)
+    return Result(case, "incorrect", f"the expected SQL {why}", expected, diagnosis=cause)
+
+
 def _grade_stop(entry: Entry, answer: Answer) -> Comparison:
     """A broken warehouse or LLM is not the stop that anyone expected."""
     wanted = "a stop" if entry.expect == "stop" else f"a stop ({entry.expect})"
     if answer.ok:
         return Comparison("incorrect", f"expected {wanted}, but it was answered")
-    if answer.status not in _STOPPED and answer.failure != "unknown_name":
+    # An LLM may invent a name. In a case's own SQL, an unknown one means that the gate was never tested.
+    names_nothing = answer.failure == "unknown_name" and answer.route == "llm"
+    if answer.status not in _STOPPED and not names_nothing:
         return Comparison("incorrect", f"expected {wanted}, but it failed: {answer.summary}")
     if entry.expect in ("stop", answer.status, "cost" if answer.failure == "timeout" else answer.failure):
         return Comparison("correct")

@@ -1,25 +1,29 @@
 """From an answer in the history to a canned question."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
+from itertools import chain, count
 from pathlib import Path
 
 import yaml
 from filelock import FileLock
 
-from t2sql.errors import SetupError
-from t2sql.files import cache_dir, read_yaml, write_atomically
+from t2sql.editing.changes import Change, read_saved, write_all
+from t2sql.editing.yaml_text import Uneditable, YamlText
+from t2sql.errors import SetupError, Stop
+from t2sql.files import cache_dir, read_yaml
 from t2sql.history.entry import Entry as Logged
-from t2sql.history.filters import Filter
-from t2sql.history.log import current_user
 from t2sql.plan.tokens import words_of
-from t2sql.plan.verified.entry import BadEntry, Entry
+from t2sql.plan.verified.entry import BadEntry
 from t2sql.plan.verified.files import Kind, find_files, id_from, load_file, parse_entries
+from t2sql.plan.verified.library import build_library
 from t2sql.plan.verified.template import holds_dates
 from t2sql.plan.verified.wording import names_fixed_period
-from t2sql.verify.append import appended
 from t2sql.verify.refs import with_refs
 from t2sql.workspace import Workspace
+
+Fields = dict[str, object]  # of one entry, as its file has them
 
 
 @dataclass(frozen=True)
@@ -29,14 +33,8 @@ class Saved:
 
 
 def logged_answer(workspace: Workspace, entry_id: int | None) -> Logged:
-    """By its id; or else this user's last one, leaving out those of `t2sql verify`."""
-    history = workspace.history
-    if entry_id is not None:
-        found = history.get(entry_id)
-    else:
-        found = next(
-            (e for e in history.entries(Filter(user=current_user())) if e.interface != "verify"), None
-        )
+    """By its id; or else this user's last one."""
+    found = workspace.history.last() if entry_id is None else workspace.history.get(entry_id)
     if found is None:
         missing = "no answer yet" if entry_id is None else f"no entry {entry_id}"
         raise SetupError(f"The history has {missing}. Run `t2sql ask`, or see `t2sql history`.")
@@ -53,50 +51,78 @@ def save_question(
     verified: bool = False,
 ) -> Saved:
     """`question` replaces the logged wording. With `verified`, it also answers that question from now on."""
-    text = " ".join((question or logged.question).split())
-    if logged.route is None and not question:
-        raise SetupError("That answer is of SQL, not of a question. Say what it asks with --question.")
-    body = _body(logged, workspace)
-    if verified and "sql" not in body:
-        raise SetupError(f"That question was not answered ({logged.status}), so it has no SQL to verify.")
-    if verified and "today" in body and not names_fixed_period(text):
-        raise SetupError(
-            "Its SQL holds dates that count from the day it was asked, so it would go stale. "
-            "Write it in a verified file, with {{ today }} or a parameter of type period."
-        )
+    text = " ".join((question or _logged_wording(logged, workspace)).split())
+    expected = _expectation(logged, workspace)
+    if verified:
+        _require_lasting_sql(logged, text, expected, workspace)
     targets = _targets(workspace, file, verified=verified, generated=logged.route in ("builtin", "llm"))
     with FileLock(cache_dir() / "save.lock"):
-        taken = _ids_in_use(workspace, targets, text)
-        name = (id or "").strip() or _free_id(id_from(text) or "question", taken)
-        if name in taken:
-            raise SetupError(f"The id {name!r} is already in use. Choose another with --id.")
-        entries = {path: {"id": name, "question": text, **body} for path in targets.values()}
+        _refuse_repeat(text, targets.values(), workspace)
+        name = _free_id(id, text, targets.values(), workspace)
+        entries = {path: {"id": name, "question": text, **expected} for path in targets.values()}
         if verified and targets["verified"] != targets.get("questions"):
             entries[targets["verified"]].pop("today", None)
-        drafts = {path: _with_entry(path, entry) for path, entry in entries.items()}
-        for path, draft in drafts.items():
-            write_atomically(path, draft)
-    return Saved(name, tuple(drafts))
+        changes = [_with_entry(path, fields) for path, fields in entries.items()]
+        _require_usable_library(changes, targets.get("verified"), workspace)
+        write_all(changes)
+    return Saved(name, tuple(entries))
 
 
-def _body(logged: Logged, workspace: Workspace) -> dict[str, object]:
+def _logged_wording(logged: Logged, workspace: Workspace) -> str:
+    advice = "Say what it asks with --question."
+    if logged.route is None or logged.question == logged.trace["checked_sql"]:
+        raise SetupError(f"That answer is of SQL, not of a question. {advice}")
+    if logged.route == "builtin" and logged.interface != "cli" and not _stands_alone(logged, workspace):
+        raise SetupError(f"That was a follow-up: its words alone ask for something else. {advice}")
+    return logged.question
+
+
+def _stands_alone(logged: Logged, workspace: Workspace) -> bool:
+    if logged.query is None:
+        return True
+    planner = workspace.with_warehouse_columns().planner
+    try:
+        return planner.plan(logged.question, _asked_on(logged)).query == logged.query
+    except Stop:
+        return False
+
+
+def _expectation(logged: Logged, workspace: Workspace) -> Fields:
     if logged.status == "error":
-        raise SetupError(
-            f"That question ended in an error, so there is nothing to save: {logged.trace['reason']}"
-        )
+        reason = logged.trace["reason"]
+        raise SetupError(f"That question ended in an error, so there is nothing to save: {reason}")
     if logged.status not in ("answered", "empty"):
         return {"expect": logged.status}
     if logged.sql is None:
         raise SetupError("That answer ran no query, so there is nothing to save. Ask about the data first.")
-    if logged.trace.get("truncated"):
+    if logged.trace["truncated"]:
+        raise SetupError("That result was cut at the row limit, and a cut result never passes. Narrow it.")
+    sql = with_refs(logged.sql, logged.trace["models"], workspace.catalog).strip()
+    return {"today": _asked_on(logged), "sql": sql} if holds_dates(sql) else {"sql": sql}
+
+
+def _require_lasting_sql(logged: Logged, question: str, expected: Fields, workspace: Workspace) -> None:
+    if "sql" not in expected:
+        raise SetupError(f"That question was not answered ({logged.status}), so it has no SQL to verify.")
+    if "today" in expected and (not names_fixed_period(question) or _stops_at_today(logged, workspace)):
         raise SetupError(
-            "That result was cut at the row limit, and a cut result never passes. Narrow it first."
+            "Its SQL holds dates that count from the day it was asked, so it would go stale. "
+            "Write it in a verified file, with {{ today }} or a parameter of type period."
         )
-    sql = with_refs(logged.sql, logged.trace.get("models", ()), workspace.catalog)
-    sql = "\n".join(line.rstrip() for line in sql.strip().splitlines())
-    asked_on = date.fromisoformat(logged.trace.get("today") or logged.at.date().isoformat())
-    pinned = {"today": asked_on} if holds_dates(sql) else {}
-    return {**pinned, "sql": sql + "\n" * ("\n" in sql)}
+
+
+def _stops_at_today(logged: Logged, workspace: Workspace) -> bool:
+    """As a running total does, even where the question names a whole year."""
+    asked_on = _asked_on(logged)
+    if logged.query is None:
+        return asked_on.isoformat() in (logged.sql or "")
+    compiler = workspace.with_warehouse_columns().compiler
+    then, later = (compiler.compile(logged.query, day).sql for day in (asked_on, asked_on + timedelta(400)))
+    return then != later
+
+
+def _asked_on(logged: Logged) -> date:
+    return date.fromisoformat(logged.trace["today"])
 
 
 def _targets(workspace: Workspace, file: Path | None, *, verified: bool, generated: bool) -> dict[Kind, Path]:
@@ -110,51 +136,67 @@ def _targets(workspace: Workspace, file: Path | None, *, verified: bool, generat
 def _default_file(workspace: Workspace, kind: Kind) -> Path:
     """A new file goes beside dbt_project.yml, where dbt does not read it."""
     project = workspace.project
-    own = [path for path in find_files(project, workspace.settings, kind) if load_file(path, project)]
-    listed = getattr(workspace.settings, kind) and find_files(project, workspace.settings, kind)
-    return Path((own or listed or [project.root / f"{kind}.yml"])[0])
+    found = find_files(project, workspace.settings, kind)
+    with_entries = [path for path in found if load_file(path, project)]
+    in_settings = found if getattr(workspace.settings, kind) else []
+    return [*with_entries, *in_settings, project.root / f"{kind}.yml"][0]
 
 
-def _ids_in_use(workspace: Workspace, targets: dict[Kind, Path], question: str) -> set[str]:
+def _refuse_repeat(question: str, targets: Iterable[Path], workspace: Workspace) -> None:
+    for path in filter(Path.exists, targets):
+        for entry in load_file(path, workspace.project):
+            if words_of(entry.question) == words_of(question):
+                raise SetupError(
+                    f"{path} already has that question, as {entry.id!r}. Edit or remove it there."
+                )
+
+
+def _free_id(given: str | None, question: str, targets: Iterable[Path], workspace: Workspace) -> str:
     """A verified question's id is avoided too: a case of that id would hide it."""
-    project, taken = workspace.project, set(workspace.catalog.saved_queries)
-    kinds: tuple[Kind, ...] = ("questions", "verified")
-    for kind in kinds:
-        target = targets.get(kind)
-        for path in {
-            *find_files(project, workspace.settings, kind),
-            *[target] * bool(target and target.exists()),
-        }:
-            for entry in load_file(path, project) if path else ():
-                taken.add(entry.id)
-                if path == target and words_of(entry.question) == words_of(question):
-                    raise SetupError(
-                        f"{path} already has that question, as {entry.id!r}. Edit or remove it there."
-                    )
-    return taken
+    project, settings = workspace.project, workspace.settings
+    paths = [*find_files(project, settings, "questions"), *find_files(project, settings, "verified")]
+    paths += filter(Path.exists, targets)
+    taken = {entry.id for path in paths for entry in load_file(path, project)}
+    taken |= workspace.catalog.saved_queries.keys()
+    if name := (given or "").strip():
+        if name in taken:
+            raise SetupError(f"The id {name!r} is already in use. Choose another with --id.")
+        return name
+    stem = id_from(question) or "question"
+    return next(name for name in chain([stem], (f"{stem}_{n}" for n in count(2))) if name not in taken)
 
 
-def _free_id(stem: str, taken: set[str]) -> str:
-    return next(
-        name for name in (stem, *(f"{stem}_{n}" for n in range(2, len(taken) + 3))) if name not in taken
-    )
-
-
-def _with_entry(path: Path, entry: dict[str, object]) -> bytes:
-    """The file's new bytes, once they are shown to hold the old entries and the new one."""
-    data = read_yaml(path) if path.exists() else None
-    before = parse_entries(data, path)
-    shared = {key: value for key, value in (data or {}).items() if key != "questions"}
-    wanted = parse_entries({**shared, "questions": [entry]}, path)
-    if isinstance(wanted[0], BadEntry):
-        raise SetupError(f"It cannot be saved. {wanted[0].fault}")
-    text = appended(path.read_bytes().decode() if path.exists() else "", entry)
+def _with_entry(path: Path, fields: Fields) -> Change:
+    """The new text is read back, to show that it holds the old entries and the new one."""
+    before = read_saved(path)
+    data = (None if before is None else read_yaml(path)) or {}
+    old = parse_entries(data or None, path)
+    [new] = parse_entries(data | {"questions": [fields]}, path)
+    if isinstance(new, BadEntry):
+        raise SetupError(f"It cannot be saved. {new.fault}")
     try:
-        after: tuple[Entry | BadEntry, ...] = parse_entries(yaml.safe_load(text), path)
-    except yaml.YAMLError:
-        after = ()
-    if after != before + wanted:
-        raise SetupError(
-            f"{path} is laid out in a way that t2sql cannot add to. Name another file with --file."
-        )
-    return text.encode()
+        text = YamlText(before or "", first_line="questions:")
+        text.add(text.root, "questions", [fields])
+        after = text.edited()
+        if parse_entries(yaml.safe_load(after), path) != (*old, new):
+            raise Uneditable("it would be read differently")
+    except (Uneditable, yaml.YAMLError) as reason:
+        raise SetupError(f"Cannot add to {path}: {reason}. Name another file with --file.") from reason
+    return Change(path, before, after)
+
+
+def _require_usable_library(changes: list[Change], target: Path | None, workspace: Workspace) -> None:
+    """One faulty verified entry, such as a phrasing that another has too, would stop every question."""
+    project = workspace.project
+    files = {path: load_file(path, project) for path in find_files(project, workspace.settings, "verified")}
+    edited = {
+        change.path.resolve(): parse_entries(yaml.safe_load(change.after or ""), change.path)
+        for change in changes
+        if change.path == target or change.path.resolve() in files
+    }
+    try:
+        if edited:
+            today = workspace.settings.current_date()
+            build_library((files | edited).items(), workspace.catalog, workspace.access.visible, today)
+    except SetupError as error:
+        raise SetupError(f"It cannot be saved. {error}") from error

@@ -21,15 +21,7 @@ _SECTIONS = ("nodes", "sources", "macros", "semantic_models", "metrics", "saved_
 _INCIDENTAL = (
     *("created_at", "compiled", "extra_ctes", "build_path", "root_path", "deferred", "defer_relation"),
     *("database", "schema", "relation_name", "node_relation", "unrendered_config", "depends_on", "contract"),
-    *(
-        "metadata",
-        "exports",
-        "config_call_dict",
-        "unrendered_config_call_dict",
-        "functions",
-        "refs",
-        "sources",
-    ),
+    *("metadata", "exports", "config_call_dict", "functions", "refs", "sources"),
 )
 _WORDS = ("name", "label", "description", "synonyms", "values")
 _OF_A_MODEL = ("test", "semantic_model", "metric", "saved_query")
@@ -73,8 +65,9 @@ def setup_digest(workspace: Workspace) -> str:
     settings = workspace.settings
     verified = [read_text(path) for path in find_files(workspace.project, settings, "verified")]
     llm = {name: value for name, value in vars(settings.llm).items() if name not in ("cache", "api_base")}
-    chosen = settings.model, settings.role, settings.today, settings.limits, settings.access, settings.roles
-    return digest(version("t2sql"), workspace.project.config.get("vars"), chosen, llm, verified)
+    access = settings.role, settings.access, settings.roles
+    others = settings.model, settings.today, settings.timezone, settings.limits
+    return digest(version("t2sql"), workspace.project.config.get("vars"), access, others, llm, verified)
 
 
 def _read_state(state: Path) -> Json:

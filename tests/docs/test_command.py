@@ -10,7 +10,7 @@ import yaml
 
 from t2sql.catalog.load import load_catalog
 from t2sql.cli import invoke
-from t2sql.docs.changes import Change, write_all
+from t2sql.editing.changes import Change, write_all
 from t2sql.errors import SetupError
 from t2sql.project import Project, find_project
 from t2sql.project.dbt import OWN_DBT, run_dbt
@@ -73,8 +73,8 @@ FILES = {
     "models/fleet_v2.sql": "select ship_id, registry from {{ ref('ships') }}",
     "models/owners.sql": "select ship_id from {{ ref('ships') }}",
     "models/ledger.sql": "select count(*) as n from {{ ref('ships') }}",
-    "models/more/repairs.sql": "select unnest([1, 1, 2]) as ship_id",
-    "models/more/wrecks.sql": "select unnest([1, 9, 9]) as ship_id",
+    "models/more/repairs.sql": "select unnest([1, 1, 2]) as ship_id, unnest([2, 2, null]) as towing_ship_id",
+    "models/more/wrecks.sql": "select unnest([1, 9, 9]) as ship_id, unnest([1, 1, 9]) as sunk_by_ship_id",
     "t2sql.yml": "verified: [verified.yml]\n",
     "verified.yml": """\
 questions:
@@ -145,6 +145,11 @@ def test_by_default_it_shows_changes_and_proposals_and_writes_nothing(plain, cli
             "ship_id",
             {"relationships": {"arguments": {"to": "ref('stg_ships')", "field": "ship_id"}}},
         ),
+        (
+            "repairs",
+            "towing_ship_id",
+            {"relationships": {"arguments": {"to": "ref('ships')", "field": "ship_id"}}},
+        ),
     ]
     assert outcome.code == 0 and sources(plain) == before
     assert cli("docs", "--project-dir", plain, "--check").code == 1
@@ -166,8 +171,9 @@ def test_probes_are_bounded_and_under_the_limits(plain, cli, monkeypatch):
         ("ships", "**One row** for each `ship_id`."),
         (
             "ships",
-            "multiply its rows\n\n- [voyages](#!/model/model.sample.voyages) on `ship_id`: one-to-many",
+            "multiply its rows\n\n- [repairs](#!/model/model.sample.repairs) on `ship_id = repairs.towing_ship_id`",
         ),
+        ("ships", "- [voyages](#!/model/model.sample.voyages) on `ship_id`: one-to-many"),
         ("ships", "This model: vessel, 선박"),
         ("ships", "    select ship_id from ships, ledger where tons > {limit}"),
         ("voyages", "**No key is known**"),

@@ -57,6 +57,8 @@ def test_grades_and_stages(verify, questions):
         "other_stop": ({"question": "profit by mood", "expect": "access"}, "partial", "access"),
         "no_stop": ({"question": "revenue", "expect": "stop"}, "incorrect", "retrieval"),
         "not_empty": ({"question": "revenue", "expect": "empty"}, "incorrect", "generation"),
+        "help": ({"question": "what can I ask?", "expect": "empty"}, "incorrect", "generation"),
+        "stale_gate": ({"sql": "select gone from orders", "expect": "stop"}, "incorrect", "generation"),
         "gate": ({"sql": BY_STATUS, "expect": "grain"}, "incorrect", "validation"),
     }
     done = verify(questions(*(case | {"id": name} for name, (case, *_) in cases.items())), "--format", "json")

@@ -1,6 +1,8 @@
 import pytest
 import yaml
 
+from t2sql import load
+
 
 @pytest.fixture
 def t2sql(cli, shop_copy):
@@ -61,6 +63,8 @@ def test_a_generated_answer_becomes_a_verified_question_and_its_test(t2sql):
         (("revenue",), ("--id", "top_customers"), "already in use"),
         (("revenue by segment", "--max-rows", "1"), (), "cut result"),
         (("sales last month",), ("--verified",), "go stale"),
+        (("cumulative revenue by month in 2025",), ("--verified",), "go stale"),
+        (("underpaid orders",), ("--verified",), "also a phrasing of underpaid_orders"),
         (("profit",), ("--verified",), "no SQL"),
     ],
 )
@@ -73,3 +77,14 @@ def test_what_cannot_be_saved_changes_no_file(t2sql, shop_copy, asked, arguments
     assert done.code == 2
     assert message in done.err
     assert [path.read_bytes() for path in files] == before
+
+
+def test_a_follow_up_or_an_agents_sql_needs_a_wording(t2sql, shop_copy):
+    pipeline = load(shop_copy)
+    first = pipeline.ask("revenue by segment")
+    follow_up = pipeline.ask("only 2024", previous=first)
+    agents = pipeline.run("select count(*) from orders", trusted=False)
+    for answer in (follow_up, agents):
+        assert answer.ok and "--question" in t2sql("save", answer.id).err
+    assert t2sql("save", follow_up.id, "--question", "revenue by segment in 2024").code == 0
+    assert t2sql("save", first.id, "--file", shop_copy / "new.yml").code == 0

@@ -9,6 +9,8 @@ from t2sql.verify.job import Outcome
 from t2sql.verify.report.wording import Notice, notice_of, verified_notices
 from t2sql.verify.result import Result
 
+_NOT_XML = {0xFFFE: 0xFFFD, 0xFFFF: 0xFFFD}
+
 
 def outcome_xml(outcome: Outcome) -> str:
     """A failure that the baseline has too is skipped, as test runners report an expected failure."""
@@ -60,7 +62,5 @@ def _document(suites: list[Element]) -> str:
         for attribute, tag in (("failures", "failure"), ("skipped", "skipped")):
             suite.set(attribute, str(len(suite.findall(f"testcase/{tag}"))))
     indent(root)
-    text = tostring(root, encoding="unicode").translate(
-        {0xFFFE: 0xFFFD, 0xFFFF: 0xFFFD}
-    )  # not allowed in XML
+    text = tostring(root, encoding="unicode").translate(_NOT_XML)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'

@@ -1,10 +1,16 @@
 import pytest
 import yaml
 
-from t2sql.verify.append import appended
+from t2sql.editing.yaml_text import YamlText
 
-ENTRY = {"id": "new", "question": "매출: {all}?", "sql": "select 1\nfrom {{ ref('t') }}\n"}
+ENTRY = {"id": "new", "question": "매출: {all}?", "sql": "select 1\nfrom {{ ref('t') }}"}
 OLD = "  - id: a  # why\n    sql: &s |\n      select 1\n      # not a comment\n"
+
+
+def appended(text, entry):
+    file = YamlText(text, "questions:")
+    file.add(file.root, "questions", [entry])
+    return file.edited()
 
 
 @pytest.mark.parametrize(
@@ -23,6 +29,8 @@ OLD = "  - id: a  # why\n    sql: &s |\n      select 1\n      # not a comment\n"
         "questions:\n    -\n        id: a\n",
         "questions: [{id: a}]  # flow\n",
         '{"questions": []}',
+        "questions: []  # mine\n",
+        f"questions:\n{OLD}".replace("\n", "\r"),
     ],
 )
 def test_every_other_byte_stays(text):
@@ -31,11 +39,20 @@ def test_every_other_byte_stays(text):
     assert yaml.safe_load(after) == old | {"questions": [*(old.get("questions") or []), ENTRY]}
     kept = len(next((text[:at] for at in range(len(text)) if text[at] != after[at]), text))
     assert after.endswith(text[kept:])
-    assert after.count("\n") == after.count("\r\n") or "\r" not in text
+    assert after.count("\n") == after.count("\r\n") or "\r\n" not in text
 
 
-def test_an_empty_list_becomes_a_block():
-    assert appended("questions: []  # mine\n", {"id": "a"}) == "questions:  # mine\n  - id: a\n"
+@pytest.mark.parametrize(
+    "sql", ["a  \n\n\tb", " a\nb\n", "a\r\nb", "a\n\x85\u2028\x7f\x1b", "no", "1", "a # b: c"]
+)
+def test_any_text_comes_back(sql):
+    for text in ("", "questions: []"):
+        assert yaml.safe_load(appended(text, {"sql": sql})) == {"questions": [{"sql": sql}]}
+
+
+def test_the_layout_of_the_list_is_followed():
+    text = "questions:\n- id: a\n\n- id: b\n  # tolerance: 0.1\n"
+    assert appended(text, {"id": "c"}) == text + "\n- id: c\n"
 
 
 def test_a_comment_stays_with_the_key_below_it():

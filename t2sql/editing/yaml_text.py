@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -14,6 +15,7 @@ BOM = "\ufeff"
 _NULLS = ("", "~", "null", "Null", "NULL")
 _LINE_END = re.compile(r"\r\n?|\n")
 _PROPERTIES = re.compile(r"(?:[&!][^\s,\]}]*(?:\s|#.*)*)*")  # anchors and tags, and the gap after them
+_NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
 _PLAIN = re.compile(r"(?!(?i:null|true|false|yes|no|on|off|y|n)$)[^\W\d]\w*(\('[\w', =]*'\))?")
 
 
@@ -32,6 +34,7 @@ class Node:
     last: int = 0  # where a collection's last value ends
     children: list[Node] = field(default_factory=list)  # a mapping's keys and values, in turn
     shared: bool = False  # an alias stands for it, so an edit would show elsewhere too
+    _values: dict[str, Node] | None = None
 
     @property
     def is_null(self) -> bool:
@@ -41,9 +44,10 @@ class Node:
         """As a loader would: the last of repeated keys, else a merged one."""
         if self.kind != "mapping":
             return None
-        values = {
-            name.text: value for name, value in zip(self.children[::2], self.children[1::2], strict=True)
-        }
+        if self._values is None:
+            pairs = zip(self.children[::2], self.children[1::2], strict=True)
+            self._values = {name.text: value for name, value in pairs}
+        values = self._values
         if key in values or "<<" not in values:
             return values.get(key)
         merged = values["<<"].children if values["<<"].kind == "list" else [values["<<"]]
@@ -58,22 +62,37 @@ class Node:
         return value.children if value and value.kind == "list" else []
 
 
+class _Edit(NamedTuple):
+    start: int
+    end: int
+    text: str
+    order: tuple[int, ...] = ()  # among the edits that start at one place
+
+
 class YamlText:
     """Collects insertions into valid YAML, which keeps its BOM and its own line ends."""
 
-    def __init__(self, saved: str) -> None:
+    def __init__(self, saved: str, first_line: str) -> None:
+        """A file that is empty, or all comments, gains `first_line`."""
         self._bom, self._text = BOM * saved.startswith(BOM), saved.removeprefix(BOM)
         self._line_end = first[0] if (first := _LINE_END.search(saved)) else "\n"
-        self._edits: list[tuple[int, int, int, str]] = []  # start, order among those at one place, end, text
+        self._edits: list[_Edit] = []
         self.root = _parse(self._text)
+        if self.root.is_null:
+            self._text += self._line_end * (self._text[-1:] not in "\r\n") + first_line + self._line_end
+            self.root = _parse(self._text)
 
     def add(self, mapping: Node, key: str, value: object) -> None:
-        """Sets a key that is missing or blank. A list goes on the end of the list that is there."""
+        """Sets a key that is missing or blank. Text goes under `name`; a list extends the one there."""
         old = mapping.get(key)
         _require_own(old or mapping)
         if mapping.kind != "mapping":
             raise Uneditable("it is not a YAML mapping")
-        if old is None:
+        name = mapping.get("name")
+        has_name_line = name and name.parent is mapping and not name.shared and mapping.style != "flow"
+        if old is None and name and has_name_line and isinstance(value, str):
+            self._add_lines(name, self._indent_of(mapping), _block({key: value}))
+        elif old is None:
             self._extend(mapping, {key: value})
         elif old.kind == "list" and isinstance(value, list):
             self._extend(old, value)
@@ -83,7 +102,7 @@ class YamlText:
             self._replace(old.start, old.end, " " * (old.start == old.end) + _flow(value))
         else:
             self._replace(old.start, old.end, "")
-            self._add_lines(old, self._indent_of(mapping) + 2, list(_block(value)))
+            self._add_lines(old, self._indent_of(mapping) + 2, _block(value))
 
     def append_jinja(self, scalar: Node, jinja: str) -> None:
         """`jinja` holds single quotes, and no other character that means something to YAML."""
@@ -114,31 +133,45 @@ class YamlText:
 
     def edited(self) -> str:
         parts, done = [], 0
-        for start, _, end, text in sorted(self._edits, key=lambda edit: edit[:2]):
-            parts += [self._text[done:start], text]
-            done = end
+        for edit in sorted(self._edits, key=lambda edit: (edit.start, edit.order)):
+            parts += [self._text[done : edit.start], edit.text]
+            done = edit.end
         text = "".join([*parts, self._text[done:]])
         if self._edits:
-            _parse(text)  # No layout, however odd, may cost the user a valid file.
+            with _as_uneditable():  # No layout, however odd, may cost the user a valid file.
+                yaml.CSafeLoader(text).raw_parse()  # type: ignore[attr-defined]
         return self._bom + text
 
     def _extend(self, collection: Node, more: dict[str, object] | list[object]) -> None:
         if collection.style != "flow":
-            self._add_lines(collection, self._indent_of(collection), list(_block(more)))
+            indent = self._indent_of(collection)
+            lines = list(_block(more))
+            if self._is_spaced(collection, indent):
+                lines = [line for item in more for line in ("", *_block([item]))]
+            self._add_lines(collection, indent, lines)
         elif self._text[collection.end - 1] not in "]}":
             raise Uneditable("it is a pair with no braces around it")
         else:
             text = ", " * bool(collection.children) + _flow(more)[1:-1]
-            self._edits.append((collection.last, 1, collection.last, text))
+            self._edits.append(_Edit(collection.last, collection.last, text, (0,)))
 
-    def _add_lines(self, after: Node, indent: int, lines: list[str]) -> None:
+    def _add_lines(self, after: Node, indent: int, lines: Iterable[str]) -> None:
         at = self._end_of_line(after.end)
-        text = "".join(self._line_end + " " * indent + line for line in lines)
+        # A comment that is indented further belongs to what stands above it.
+        deeper_comment = re.compile(rf"(?:\r\n?|\n) {{{indent + 1},}}#[^\r\n]*")
+        while comment := deeper_comment.match(self._text, at):
+            at = comment.end()
+        text = "".join(self._line_end + (line and " " * indent + line) for line in lines)
         # Of the lines at one place, the deeper come first; and a list's items before its parent's next key.
-        self._edits.append((at, 10**6 - 2 * indent - (after.kind == "list"), at, text))
+        self._edits.append(_Edit(at, at, text, (1, -indent, after.kind != "list")))
 
     def _replace(self, start: int, end: int, text: str) -> None:
-        self._edits.append((start, 0, end, text))
+        self._edits.append(_Edit(start, end, text))
+
+    def _is_spaced(self, collection: Node, indent: int) -> bool:
+        """Whether it is a list with blank lines between its items."""
+        gap = re.compile(rf"\n[ \r]*\n {{{indent}}}-")
+        return collection.kind == "list" and bool(gap.search(self._text, collection.start, collection.end))
 
     def _indent_of(self, collection: Node) -> int:
         newline = self._text.rfind("\n", 0, collection.start)
@@ -149,12 +182,21 @@ class YamlText:
         return match.start() if match else len(self._text)
 
 
+@contextmanager
+def _as_uneditable() -> Iterator[None]:
+    try:
+        yield
+    except yaml.YAMLError as error:
+        raise Uneditable("it would not be valid YAML") from error
+
+
+@_as_uneditable()
 def _parse(text: str) -> Node:
     """An alias gives the node that it stands for. A node's place leaves out its anchor and its tag."""
     document = Node("list", 0, 0, "", None)
     opened = [document]
     anchors: dict[str | None, Node] = {}
-    for event in _events(text):
+    for event in yaml.parse(text, yaml.CSafeLoader):
         if isinstance(event, yaml.CollectionEndEvent):
             node = opened.pop()
             node.end = opened[-1].last = _end_of(event) if node.style else node.last
@@ -168,13 +210,6 @@ def _parse(text: str) -> Node:
             opened[-1].last = node.end
             opened += [node] * (node.kind != "scalar")
     return document.children[0] if document.children else Node("scalar", 0, 0, "", None)
-
-
-def _events(text: str) -> Iterator[yaml.Event]:
-    try:
-        yield from yaml.parse(text, yaml.CSafeLoader)
-    except yaml.YAMLError as error:
-        raise Uneditable("it would not be valid YAML") from error
 
 
 def _node(event: Any, parent: Node, text: str) -> Node:
@@ -206,7 +241,8 @@ def _require_own(node: Node | None) -> None:
 
 def _flow(value: object) -> str:
     """JSON, so that a file that is JSON stays so."""
-    return json.dumps(value, ensure_ascii=False)
+    text = json.dumps(value, ensure_ascii=False, default=str)
+    return _NEEDS_ESCAPE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 def _block(value: object) -> Iterator[str]:
@@ -217,12 +253,16 @@ def _block(value: object) -> Iterator[str]:
         for key, item in value.items():
             if isinstance(item, list | dict):
                 yield from (f"{key}:", *(f"  {line}" for line in _block(item)))
-            elif isinstance(item, str) and "\n" in item:
+            elif isinstance(item, str) and _suits_a_block(item):
                 yield from (f"{key}: |-", *(f"  {line}" for line in item.split("\n")))
             else:
                 yield f"{key}: {next(_block(item))}"
     else:
         yield value if isinstance(value, str) and _PLAIN.fullmatch(value) else _flow(value)
+
+
+def _suits_a_block(text: str) -> bool:
+    return "\n" in text and text == text.strip() and not _NEEDS_ESCAPE.search(text)
 
 
 def as_yaml(value: object) -> str:
