@@ -10,6 +10,7 @@ from t2sql.check.grain.drafts import Draft
 from t2sql.check.grain.facts import holds
 from t2sql.check.grain.functions import WRAPPERS, call_of, own_nodes
 from t2sql.check.grain.models import Models
+from t2sql.check.grain.rates import may_be_a_rate
 from t2sql.check.grain.relation import Owner, Term
 from t2sql.check.grain.scope import Scope
 
@@ -87,7 +88,10 @@ def task_for(cases: list[Case], draft: Draft, models: Models) -> Task | None:
         for term, owner in zip(case.repeated, repeated, strict=True):
             if not _is_curable(case, term, owner):
                 return None
-            if any(forgotten_condition(culprit, owner, models) for culprit in culprits(case, owner)):
+            repeating = culprits(case, owner)
+            if may_be_a_rate(case, term, repeating) or any(
+                forgotten_condition(each, models) for each in repeating
+            ):
                 return None
     return Task(draft, cases, owners)
 

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from sqlglot import exp
 
+from t2sql.check.allow import Allowances
 from t2sql.check.grain import terms
 from t2sql.check.grain.expressions import value_of
 from t2sql.check.grain.facts import Facts, Reason, all_of
@@ -16,8 +17,19 @@ from t2sql.check.grain.judge import Judge
 from t2sql.check.grain.predicates import when
 from t2sql.check.grain.relation import Owner, Term, Value
 from t2sql.check.grain.scope import Scope
+from t2sql.check.report import Finding
+from t2sql.check.resolve import resolve_model
 
 Verdict = Literal["safe", "unproven", "unsafe"]
+_CODES = (
+    "fan-out",
+    "carried-value",
+    "chasm",
+    "merged-amounts",
+    "overlapping-union",
+    "resummed-total",
+    "unproven",
+)
 
 
 class Input(NamedTuple):
@@ -95,10 +107,14 @@ def judged(call: Call, read: Input, keys: list[exp.Expr], scope: Scope) -> Case:
     return case
 
 
-def is_excused(scope: Scope) -> bool:
-    """In a model with an allow comment, its author has vouched for its aggregates."""
+def is_excused(call: Call, scope: Scope) -> bool:
+    """In a model, an allow comment on an aggregate means that its author has vouched for it."""
     model = scope.derivation.model
-    return model is not None and "t2sql: allow" in (model.sql or "")
+    statement = resolve_model(model, scope.derivation.catalog) if model else None
+    if statement is None:
+        return False
+    allowances, span = Allowances(statement, enabled=True), statement.span(call.node)
+    return any(allowances.allows(Finding(code, "error", "", span)) for code in _CODES)
 
 
 def is_fixed(term: Term, group: int, facts: Facts) -> bool:
@@ -147,7 +163,8 @@ def _classify(case: Case, scope: Scope) -> None:
     case.verdict = "unsafe" if hopes[case.repeated[0]] is None else "unproven"
     hoped = [owner for owners in hopes.values() for owner in owners or ()]
     case.entering += hoped
-    if not scope.derivation.is_statement and not is_excused(scope):  # Whoever adds it up inherits the doubt.
+    if not scope.derivation.is_statement and not is_excused(case.call, scope):
+        # Whoever adds it up inherits the doubt.
         case.entering += [
             Owner(
                 owner.row | case.judge.group,

@@ -63,7 +63,7 @@ def _open_sources(scope: Scope, path: tuple[str, ...], known: int) -> Iterator[C
             yield Culprit(source, scope, holds_owner, loose)
 
 
-def forgotten_condition(culprit: Culprit, owner: Owner, models: Models) -> str | None:
+def forgotten_condition(culprit: Culprit, models: Models) -> str | None:
     """Advice, if the join looks like a slip. Removing the repeats would then only hide a wrong number."""
     source, scope = culprit.source, culprit.scope
     if culprit.holds_owner or source.relation.reads:
@@ -89,7 +89,7 @@ def _conditions_of(select: exp.Expr) -> list[exp.Expr]:
 
 
 def _equated(conditions: list[exp.Expr], alias: str) -> list[tuple[str, exp.Column]]:
-    pairs = [pair[:2] for pair in map(equality, conditions) if pair]
+    pairs = [equal.sides for equal in map(equality, conditions) if equal]
     return [
         (ours.name, theirs)
         for ours, theirs in (*pairs, *(pair[::-1] for pair in pairs))

@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from t2sql.catalog.types import Catalog, Key, Model
 from t2sql.check.grain.facts import Facts, Reason, all_of
-from t2sql.check.grain.ranges import simple_conditions
+from t2sql.check.grain.ranges import Range, range_of, simple_conditions
 from t2sql.check.grain.relation import Origin, Owner, Relation, Term, Value, Watch, unlisted
 
 _ADDING_MEASURES = {"sum", "count", "average", "median", "percentile", "sum_boolean"}
@@ -115,7 +115,5 @@ def unqualified(condition: exp.Expr, names: dict[exp.Expr, str] | None = None) -
 
 
 def _is_not_null(condition: exp.Expr) -> bool:
-    negated = isinstance(condition, exp.Not)
-    test = condition.this if negated else condition
-    is_null_test = isinstance(test, exp.Is) and isinstance(test.expression, exp.Null)
-    return is_null_test and isinstance(test.this, exp.Column) and negated != bool(test.args.get("negate"))
+    tested = range_of(condition)
+    return tested is not None and isinstance(tested.subject, exp.Column) and tested.values == Range()

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from sqlglot import exp
 
@@ -12,12 +13,18 @@ from t2sql.check.grain.functions import Call, tables_in
 from t2sql.check.grain.keys import minimal_key
 from t2sql.check.grain.models import Models
 from t2sql.check.grain.probes import guesses_for, suggested_tests
+from t2sql.check.grain.rates import may_be_a_rate
 from t2sql.check.grain.relation import Owner, Term
 from t2sql.check.grain.scope import Source
 from t2sql.check.report import Finding
 from t2sql.check.statement import Statement
 
 _MAX_QUOTE = 80
+_DECLARE_RATE = (
+    "If the column is a price or a rate, meant once for each joined row, declare "
+    "`t2sql: {additive: false}` in its meta, or add the comment `-- t2sql: allow CODE: why` "
+    "with this finding's code."
+)
 _FLAW_HELP = {
     "merged-amounts": "Keep the owner's key among the DISTINCT or GROUP BY columns.",
     "chasm": "If such a pair is what a row of that model means, give it a uniqueness test or `t2sql.grain`.",
@@ -25,19 +32,27 @@ _FLAW_HELP = {
 }
 
 
+class Words(NamedTuple):
+    code: str
+    message: str
+    notes: list[str]
+    help: str
+
+
 def explain(case: Case, statement: Statement, models: Models, probed: Sequence[str] = ()) -> Finding:
+    """`probed` is what a probe found."""
     term = case.repeated[0]
     owner, call = repeated_owner(case, term), _quoted(case.call.node, statement)
     if case.verdict == "unproven":
-        code, message, notes, advice = _unproven(case, owner, call)
-    elif owner.flaw and case.judge.minds(owner):
-        code, message = owner.flaw.code, f"{call} can't be trusted: {owner.flaw.text}."
-        notes, advice = [], _FLAW_HELP[code]
-    elif inner := _repeated_inside(case, term, owner):
-        code, message, notes, advice = _inside(inner, call)
+        words = _unproven(case, owner, call)
+    elif (flaw := owner.flaw) and case.judge.minds(owner):
+        words = Words(flaw.code, f"{call} can't be trusted: {flaw.text}.", [], _FLAW_HELP[flaw.code])
+    elif inner := _repeated_inside(case, owner):
+        words = _inside(inner, call)
     else:
-        code, message, notes, advice = _fan_out(case, term, owner, call, statement, models)
-    return Finding(code, "error", message, statement.span(case.call.node), (*notes, *probed), advice)
+        words = _fan_out(case, term, owner, call, statement, models)
+    span = statement.span(case.call.node)
+    return Finding(words.code, "error", words.message, span, (*words.notes, *probed), words.help)
 
 
 def untested(tests: Sequence[str], settled: Finding) -> list[Finding]:
@@ -53,28 +68,23 @@ def unmodelled(call: Call, statement: Statement) -> Finding:
     return Finding("unproven", "error", message, statement.span(call.node), help=advice)
 
 
-Words = tuple[str, str, list[str], str]  # code, message, notes, help
-
-
 def _unproven(case: Case, owner: Owner, call: str) -> Words:
     entering = [each for each in case.hopeful().owners(case.repeated[0]) or () if not case.judge.proves(each)]
     guesses = [rule for each in entering for rule in guesses_for(case, each)]
     notes = list(dict.fromkeys(reason.text for _, _, reasons in guesses for reason in reasons))
     if not guesses:
         message = f"It can't be told which rows own the value in {call}."
-        return "unproven", message, [], "Name the table of each column, and aggregate in a plain SELECT."
+        return Words(
+            "unproven", message, [], "Name the table of each column, and aggregate in a plain SELECT."
+        )
     advice = "Run with --probe to settle it from the data."
     if tests := [test for each in entering for test in suggested_tests(case, each)]:
         advice += " If this test passes, it is a proof:\n" + "\n".join(dict.fromkeys(tests))
-    return (
-        "unproven",
-        f"{call} may take {_one(owner)} more than once: the declared keys can't tell.",
-        notes,
-        advice,
-    )
+    message = f"{call} may take {_one(owner)} more than once: the declared keys can't tell."
+    return Words("unproven", message, notes, advice)
 
 
-def _repeated_inside(case: Case, term: Term, owner: Owner) -> Owner | None:
+def _repeated_inside(case: Case, owner: Owner) -> Owner | None:
     """What is repeated, if that is not the value itself but something that went into it."""
     hopeful = case.hopeful()
     if owner.trait in ("overlap", "running"):
@@ -85,7 +95,7 @@ def _repeated_inside(case: Case, term: Term, owner: Owner) -> Owner | None:
 
 def _inside(inner: Owner, call: str) -> Words:
     if inner.trait == "overlap":
-        return (
+        return Words(
             "overlapping-union",
             f"{call} can take a row of {inner.name} twice: it may be in two branches of the UNION ALL.",
             ["Example: a row of 100 that meets the filters of both branches gives 200."],
@@ -94,7 +104,7 @@ def _inside(inner: Owner, call: str) -> Words:
     example = "Example: a row of 100 that belongs to two groups is in both totals, so together they give 200."
     if inner.trait == "distinct":
         example = "Example: a value that occurs in two groups is 1 in each, so together they give 2."
-    return (
+    return Words(
         "resummed-total",
         f"{call} adds up totals that can share {_one(inner)}.",
         [example],
@@ -104,41 +114,31 @@ def _inside(inner: Owner, call: str) -> Words:
 
 def _fan_out(case: Case, term: Term, owner: Owner, call: str, statement: Statement, models: Models) -> Words:
     found = culprits(case, owner)
+    repeats = f"{call} can take {_one(owner)} more than once"
     if not found:
-        return (
-            "fan-out",
-            f"{call} can take {_one(owner)} more than once.",
-            [],
-            "Aggregate before the rows are repeated.",
-        )
+        return Words("fan-out", f"{repeats}.", [], "Aggregate before the rows are repeated.")
     culprit, name = found[0], found[0].source.name
     notes = [*_join_note(culprit, statement), *_key_note(culprit, models)]
-    slip = next(filter(None, (forgotten_condition(each, owner, models) for each in found[:3])), None)
+    slip = next(filter(None, (forgotten_condition(each, models) for each in found[:3])), None)
     if not term.owners or (term.tally and len(term.owners) > 1):
         message = f"{call} counts pairs of {owner.name} and {name}, which is the count of neither."
         notes.append(f"Example: 2 rows of {owner.name} beside 3 rows of {name} count as 6.")
-        return "chasm", message, notes, slip or "Count each before joining, or use count(distinct <key>)."
-    advice = slip or _advice(case, term, owner, models)
+        return Words(
+            "chasm", message, notes, slip or "Count each before joining, or use count(distinct <key>)."
+        )
+    advice = slip or (
+        _DECLARE_RATE if may_be_a_rate(case, term, found) else _advice(case, term, owner, models)
+    )
     if case.call.distinct:
         message = (
             f"{call} hides the repeats of {owner.name}, but it also merges different rows with equal values."
         )
-        return (
-            "merged-amounts",
-            message,
-            [*notes, f"Example: two rows of {owner.name} of 100 each give 100, not 200."],
-            advice,
-        )
+        notes.append(f"Example: {_two(owner)} of 100 each give 100, not 200.")
+        return Words("merged-amounts", message, notes, advice)
     notes.append(_example(case, owner, name))
     if culprit.holds_owner:
-        message = f"{call} can take {_one(owner)} more than once: {name} carries its value on several rows."
-        return "carried-value", message, notes, advice
-    return (
-        "fan-out",
-        f"{call} can take {_one(owner)} more than once: the join to {name} repeats it.",
-        notes,
-        advice,
-    )
+        return Words("carried-value", f"{repeats}: {name} carries its value on several rows.", notes, advice)
+    return Words("fan-out", f"{repeats}: the join to {name} repeats it.", notes, advice)
 
 
 def _join_note(culprit: Culprit, statement: Statement) -> list[str]:
@@ -169,7 +169,7 @@ def _key_note(culprit: Culprit, models: Models) -> list[str]:
     where = f" where {key.where}" if key.where else ""
     stated = f"{source.name} has one row for each ({', '.join(sorted(key.columns))}){where}, by {key.source}"
     if missing := sorted(key.columns - fixed):
-        return [f"{stated}. Nothing here fixes {', '.join(missing)}."]
+        return [f"{stated}. The query leaves {', '.join(missing)} open."]
     return [f"{stated}. The query lacks that filter." if where else f"{stated}, but NULLs may repeat."]
 
 
@@ -180,7 +180,7 @@ def _derived_keys(source: Source) -> tuple[Key, ...]:
 
 
 def _example(case: Case, owner: Owner, name: str) -> str:
-    rows = f"Example: two rows of {owner.name}"
+    rows = f"Example: {_two(owner)}"
     repeated = f"If the first goes with two rows of {name}"
     if case.call.kind == "count":
         return f"{rows}. {repeated}, the count is 3, not 2."
@@ -196,19 +196,22 @@ def _advice(case: Case, term: Term, owner: Owner, models: Models) -> str:
         keys = models.keys(owner.name) if owner.name in models.catalog.models else ()
         key = next((min(each.columns) for each in keys if len(each.columns) == 1 and not each.where), "<key>")
         return f"Write count(distinct {key}) to count {owner.name}, or count(*) to count the joined rows."
-    advice = f"Take each row of {owner.name} once: aggregate before joining, or filter with EXISTS."
-    if term.rate or owner.trait != "row":
-        return advice
-    return (
-        f"{advice} If the column is a price or a rate, meant once for each joined row, declare "
-        "`t2sql: {additive: false}` in its meta, or add the comment `-- t2sql: allow CODE: why` "
-        "with this finding's code."
-    )
+    each = f"each of {owner.name}" if _is_plural(owner) else f"each row of {owner.name}"
+    once = f"Take {each} once: aggregate before joining, or filter with EXISTS."
+    return f"{once} {_DECLARE_RATE}" if owner.trait == "row" and not term.rate else once
 
 
 def _one(owner: Owner) -> str:
+    return f"one of {owner.name}" if _is_plural(owner) else f"a row of {owner.name}"
+
+
+def _two(owner: Owner) -> str:
+    return f"two of {owner.name}" if _is_plural(owner) else f"two rows of {owner.name}"
+
+
+def _is_plural(owner: Owner) -> bool:
     """A name that is not a table's is a plural with its article."""
-    return f"one of {owner.name}" if owner.name.startswith("the ") else f"a row of {owner.name}"
+    return owner.name.startswith("the ")
 
 
 def _quoted(node: exp.Expr, statement: Statement) -> str:

@@ -43,8 +43,9 @@ def group(select: exp.Select, output_nodes: list[exp.Expr], scope: Scope) -> Non
     members = 0 if all(sets) else scope.link.detach()
     owner = Owner(facts.bit(), _name(sets[0] if len(sets) == 1 else list(keys)), "group")
     shared = all_of(value.same for key, value in keys.items() if all(key in each for each in sets))
+    holder = owner._replace(row=owner.row | _compared_rows(select, scope))
     results = {
-        call.node: _result(call, read, each, owner, shared, members, scope)
+        call.node: _result(call, read, each, holder, shared, members, scope)
         for call, read, each in zip(calls, inputs, cases, strict=True)
     }
     identity = shared | scope.link.fixed
@@ -53,6 +54,7 @@ def group(select: exp.Select, output_nodes: list[exp.Expr], scope: Scope) -> Non
     if select.args.get("group") and select.args["group"].args.get("all") and select.is_star:
         identity |= scope.row  # It groups by columns that are not known.
     facts.equate(owner.row, identity)
+    facts.add(owner.row, all_of(value.same for value in results.values()))
     if len(sets) == 1:
         scope.values.update({key: _merging(value, identity, scope) for key, value in keys.items()})
     scope.values.update(results)
@@ -77,6 +79,25 @@ def _aggregate_calls(nodes: list[exp.Expr]) -> list[Call]:
         if not is_windowed(call):
             found.setdefault((call.node, guard_of(call)), call)
     return list(found.values())
+
+
+def _compared_rows(select: exp.Select, scope: Scope) -> int:
+    """The rows outside that own a correlated total, if it has a condition such as `p.day < o.day`.
+
+    Under equalities alone it is a total of one key's rows, and that key owns it.
+    """
+    if not scope.link.reads:
+        return 0
+    outside = [
+        node
+        for node in own_nodes(select.args.get("where"))
+        if isinstance(node, exp.Column) and node.table in scope.link.reads
+    ]
+    if all(isinstance(node.find_ancestor(exp.Predicate), exp.EQ | exp.NullSafeEQ) for node in outside):
+        return 0
+    return all_of(
+        owner.row for node in outside for term in value_of(node, scope).terms for owner in term.owners
+    )
 
 
 def _subtotals(keys: dict[exp.Expr, Value], sets: list[Keys], scope: Scope) -> int:
@@ -113,7 +134,6 @@ def _result(
     """`keys` are those that every set has, and `members` holds where the group has any."""
     facts, keys = scope.facts, keys | scope.link.fixed
     value = result_of(call, read, facts)
-    facts.add(owner.row, value.same)
     if call.kind == "pick" and read.values:
         picked, is_plain = read.values[0], isinstance(call.function, _PLAIN_PICKS) and not call.conditions
         if is_plain and keys != scope.link.fixed and facts.implies(keys, picked.same):

@@ -169,7 +169,7 @@ def _merged_keys(
     """After `a full join b on a.k = b.k`, `coalesce(a.k, b.k)` is a key if both were."""
     facts, merged, whole = scope.facts, {}, 0
     pairs = [equality(part) for part in simple_conditions(on)]
-    for one, other, null_safe in filter(None, pairs):
+    for (one, other), null_safe in filter(None, pairs):
         in_left = [{c.table in left.aliases for c in each.find_all(exp.Column)} for each in (one, other)]
         if in_left not in ([{True}, {False}], [{False}, {True}]):
             return {}
@@ -202,7 +202,7 @@ def _match_by_relationship(on: exp.Expr | None, parent: Joined, side: Side, scop
     whole = parent.sources[0].relation.whole
     if not pair or not whole or parent.row != parent.sources[0].row:
         return
-    ours, theirs = sorted(pair[:2], key=lambda each: each.text("table") in parent.aliases)
+    ours, theirs = sorted(pair.sides, key=lambda each: each.text("table") in parent.aliases)
     if ours.text("table") in parent.aliases or not all(
         isinstance(each, exp.Column) for each in (ours, theirs)
     ):

@@ -98,7 +98,7 @@ class Models:
         if template is None:  # Its SQL may well carry values down, and there is no telling which.
             facts = Facts()
             return self._declared(model, facts, unmodelled(facts, model.name))
-        if model.materialized == "incremental" or model.outdated or model.changed_by_hook:
+        if not model.sql_gives_all_rows:
             facts = Facts()
             return self._declared(model, facts, owners_only(template.relation, facts, model.name))
         return summarised(*template) if len(template.facts.rules) > MAX_RULES else template

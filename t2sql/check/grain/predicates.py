@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from typing import NamedTuple
 
 from sqlglot import exp
 
@@ -15,11 +16,17 @@ from t2sql.check.grain.relation import Value
 from t2sql.check.grain.scope import Scope
 
 _NESTED = (exp.Window, exp.Query)
+_LISTS = (exp.Query, exp.Values, exp.Array, exp.Unnest, exp.Explode)  # `x in (values (1), (2))`
 _ORDERINGS = (exp.LT, exp.LTE, exp.GT, exp.GTE)
 _CURRENT_FLAG = re.compile(r"(^|_)(current|latest|newest|primary|default|most_recent)(_|$)")
 _END_OF_VALIDITY = re.compile(
     r"(^|_)(to|until|thru|through|end|ended|expiry|expires|expired|expiration)(_|$)"
 )
+
+
+class Equality(NamedTuple):
+    sides: tuple[exp.Expr, exp.Expr]
+    null_safe: bool  # NULL equals NULL
 
 
 def assume(condition: exp.Expr | None, scope: Scope, given: int = 0) -> None:
@@ -64,29 +71,35 @@ def unless(condition: exp.Expr, scope: Scope) -> int:
     return failed
 
 
-def equality(condition: exp.Expr) -> tuple[exp.Expr, exp.Expr, bool] | None:
-    """The two sides, and whether NULL equals NULL, as in `a = b or (a is null and b is null)`."""
+def equality(condition: exp.Expr) -> Equality | None:
+    """Also reads `a = b or (a is null and b is null)`."""
     if isinstance(condition, exp.EQ | exp.NullSafeEQ):
         sides = bare(condition.this), bare(condition.expression)
-        if not any(isinstance(side, exp.SubqueryPredicate) for side in sides):
-            return *sides, isinstance(condition, exp.NullSafeEQ)
+        if not any(map(_is_quantifier, sides)):
+            return Equality(sides, null_safe=isinstance(condition, exp.NullSafeEQ))
     if isinstance(condition, exp.Or):
         for equal, nulls in (condition.unnest_operands(), condition.unnest_operands()[::-1]):
             if isinstance(equal, exp.EQ):
                 sides = bare(equal.this), bare(equal.expression)
-                if set(simple_conditions(nulls)) == {
-                    exp.Is(this=side.copy(), expression=exp.Null()) for side in sides
-                }:
-                    return *sides, True
+                both_null = {exp.Is(this=side.copy(), expression=exp.Null()) for side in sides}
+                if set(simple_conditions(nulls)) == both_null:
+                    return Equality(sides, null_safe=True)
     return None
+
+
+def _is_quantifier(node: exp.Expr) -> bool:
+    """ANY, SOME or ALL. Before an array, sqlglot reads the last two as functions."""
+    if isinstance(node, exp.Anonymous):
+        return node.name.lower() in ("any", "some", "all")
+    return isinstance(node, exp.SubqueryPredicate)
 
 
 def _assume_one(node: exp.Expr, scope: Scope, given: int) -> None:
     if found := range_of(node):
-        _assume_range(value_of(found[0], scope), found[1], scope, given)
-        _assume_defaulted(node, *found, scope, given)
-    if pair := equality(node):
-        _assume_equal(pair[0], pair[1], scope, given, null_safe=pair[2])
+        _assume_range(value_of(found.subject, scope), found.values, scope, given)
+        _assume_defaulted(node, found.subject, found.values, scope, given)
+    if equal := equality(node):
+        _assume_equal(*equal.sides, scope, given, null_safe=equal.null_safe)
     elif isinstance(node, exp.Or):
         first, *others = (simple_conditions(option) for option in node.flatten())
         for shared in (part for part in first if all(part in option for option in others)):
@@ -109,9 +122,9 @@ def _assume_range(value: Value, values: Range, scope: Scope, given: int) -> None
         facts.add(given, value.same | value.empty)
     else:
         facts.add(given, value.filled)
-    is_rank = value.range is not None and value.range.low is not None
     if _is_truth(values) and value.kind != "number":
         facts.add(given, value.same)
+    is_rank = value.range is not None and value.range.low is not None
     if is_rank and values.within(Range(high=(2, False))):
         facts.add(given, value.same)
     if value.origins and _picks_current_row(value, values, scope):
@@ -126,11 +139,9 @@ def _is_truth(values: Range) -> bool:
 
 def _assume_defaulted(node: exp.Expr, subject: exp.Expr, values: Range, scope: Scope, given: int) -> None:
     """`coalesce(x, 0) = 1` is `x = 1`, and `coalesce(x, 1) = 1` is `x = 1 or x is null`."""
-    default = (
-        constant(subject.expressions[0])
-        if isinstance(subject, exp.Coalesce) and len(subject.expressions) == 1
-        else None
-    )
+    if not isinstance(subject, exp.Coalesce) or len(subject.expressions) != 1:
+        return
+    default = constant(subject.expressions[0])
     if default is not None and not values.is_null:
         plain = node.transform(lambda each: subject.this.copy() if each == subject else each)
         is_rejected = Range(frozenset({default})).excludes(values)
@@ -152,8 +163,8 @@ def _assume_where_matched(either: exp.Or, scope: Scope, given: int) -> None:
     inside = Scope(scope.derivation, scope.link, scope.node, {source.alias: replace(source, sides=[])})
     for condition, missing in (options, options[::-1]):
         found = range_of(missing)
-        if found and found[1].is_null:
-            assume(condition, inside, given | value_of(found[0], inside).filled)
+        if found and found.values.is_null:
+            assume(condition, inside, given | value_of(found.subject, inside).filled)
 
 
 def _picks_current_row(value: Value, values: Range, scope: Scope) -> bool:
@@ -190,14 +201,14 @@ def _assume_equal(left: exp.Expr, right: exp.Expr, scope: Scope, given: int, *, 
 
 def _meet_witnesses(node: exp.Expr, picked: Value, scope: Scope, given: int) -> None:
     """In `id in (select max(id) from t group by k)`, our row's k is its group's k."""
-    source = scope.source(node.table) if isinstance(node, exp.Column) and picked.witnesses else None
-    for witness in picked.witnesses if source else ():
-        rows = {o.row for o in value_of(node, scope).origins if (o.model, o.column) == witness[:2]}
-        for name in source.names() if source and rows else ():
-            ours = scope.column(node.text("table"), name)
-            if any(
-                (o.model, o.column) == (witness.model, witness.column) and o.row in rows for o in ours.origins
-            ):
+    source = scope.source(node.table) if isinstance(node, exp.Column) else None
+    if source is None:
+        return
+    for witness in picked.witnesses:
+        rows = value_of(node, scope).rows_of(witness.model, witness.key)
+        for name in source.names() if rows else ():
+            ours = scope.column(source.alias, name)
+            if rows & ours.rows_of(witness.model, witness.column):
                 scope.facts.add(given | ours.same, witness.same)
 
 
@@ -218,7 +229,7 @@ def _equate(left: Value, right: Value, scope: Scope, given: int, *, null_safe: b
 
 
 def _assume_in(node: exp.In, scope: Scope, given: int) -> None:
-    if len(node.expressions) == 1 and not isinstance(node.expressions[0], exp.Query):
+    if len(node.expressions) == 1 and not isinstance(bare(node.expressions[0]), _LISTS):
         _assume_equal(bare(node.this), bare(node.expressions[0]), scope, given, null_safe=False)
     elif query := node.args.get("query"):
         # Each row has a witness in the subquery, and its facts hold between the two witnesses.
@@ -236,7 +247,7 @@ def _filled_by(conditions: list[exp.Expr], scope: Scope) -> set[int]:
     tested: list[exp.Expr] = []
     for node in conditions:
         if isinstance(node, (exp.EQ, exp.NEQ, exp.Like, exp.ILike, *_ORDERINGS)):
-            if not isinstance(node.expression, exp.SubqueryPredicate):
+            if not _is_quantifier(node.expression):
                 tested += [node.this, node.expression]
         elif isinstance(node, exp.In) and not node.args.get("negate"):
             tested.append(node.this)
@@ -266,7 +277,7 @@ def _implies(stated: exp.Expr, wanted: exp.Expr) -> bool:
         cases = [bare(case) for case in stated.flatten()] if isinstance(stated, exp.Or) else [stated]
         return all(any(_implies(case, option) for option in options) for case in cases)
     ours, theirs = range_of(stated), range_of(wanted)
-    return bool(ours and theirs and ours[0] == theirs[0] and ours[1].within(theirs[1]))
+    return bool(ours and theirs and ours.subject == theirs.subject and ours.values.within(theirs.values))
 
 
 def _guess_disjoint_periods(conditions: list[exp.Expr], scope: Scope, given: int) -> None:

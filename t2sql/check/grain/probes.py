@@ -198,7 +198,7 @@ def _query_probe(case: Case, owner: Owner, statement: Statement) -> exp.Expr | N
     keys = [*case.keys, *identity]
     outer = set(scope.link.reads)
     for part in simple_conditions(select.args.get("where")):
-        sides = (equality(part) or ())[:2]
+        sides = equal.sides if (equal := equality(part)) else ()
         if tables_in(part).isdisjoint(outer):
             conditions.append(part)
         elif any(tables_in(side) <= outer for side in sides):  # A correlation fixes its inner side.

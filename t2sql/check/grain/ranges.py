@@ -65,19 +65,24 @@ class Range(NamedTuple):
         return value not in self.outside and not _apart(point, self.low) and not _apart(self.high, point)
 
 
-def range_of(condition: exp.Expr) -> tuple[exp.Expr, Range] | None:
+class Tested(NamedTuple):
+    subject: exp.Expr
+    values: Range
+
+
+def range_of(condition: exp.Expr) -> Tested | None:
     """`x > 3` gives x and its range. The condition is one of `simple_conditions`."""
     negated = isinstance(condition, exp.Not)
     node = bare(condition.this) if negated else condition
     negated ^= bool(node.args.get("negate"))
     if isinstance(node, exp.Column | exp.Coalesce):
-        return node, Range(frozenset({not negated}))
+        return Tested(node, Range(frozenset({not negated})))
     if isinstance(node, exp.Is) and isinstance(node.expression, exp.Null):
-        return bare(node.this), Range() if negated else Range(frozenset({None}))
+        return Tested(bare(node.this), Range() if negated else Range(frozenset({None})))
     if isinstance(node, exp.In):
         values = frozenset(map(constant, node.expressions))
         if values and None not in values:
-            return bare(node.this), Range(outside=values) if negated else Range(values)
+            return Tested(bare(node.this), Range(outside=values) if negated else Range(values))
     if not negated and isinstance(node, exp.EQ | exp.NEQ | exp.Is | exp.LT | exp.LTE | exp.GT | exp.GTE):
         return _compared(type(node), bare(node.this), bare(node.expression))
     return None
@@ -147,22 +152,21 @@ def _bounds(between: exp.Between) -> list[exp.Expr]:
     ]
 
 
-def _compared(operator: type, left: exp.Expr, right: exp.Expr) -> tuple[exp.Expr, Range] | None:
+def _compared(operator: type, left: exp.Expr, right: exp.Expr) -> Tested | None:
     value = constant(right)
     if value is None:
         operator, left, value = _FLIPPED.get(operator, operator), right, constant(left)
     if value is None:
         return None
     if operator in (exp.EQ, exp.Is):
-        return left, Range(frozenset({value}))
+        return Tested(left, Range(frozenset({value})))
     if operator is exp.NEQ:
-        return left, Range(frozenset({not value})) if isinstance(value, bool) else Range(
-            None, frozenset({value})
-        )
+        is_truth = isinstance(value, bool)
+        return Tested(left, Range(frozenset({not value})) if is_truth else Range(outside=frozenset({value})))
     if isinstance(value, str):
         return None  # Its order depends on the collation, or on the number that it converts to.
     bound = (value, operator in (exp.LTE, exp.GTE))
-    return left, Range(high=bound) if operator in (exp.LT, exp.LTE) else Range(low=bound)
+    return Tested(left, Range(high=bound) if operator in (exp.LT, exp.LTE) else Range(low=bound))
 
 
 def _apart(high: Bound | None, low: Bound | None) -> bool:

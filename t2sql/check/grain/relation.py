@@ -140,6 +140,10 @@ class Value(NamedTuple):
             self.witnesses and tuple(each._replace(same=move(each.same)) for each in self.witnesses),
         )
 
+    def rows_of(self, model: str, column: str) -> set[int]:
+        """The rows of the model in which this value is that column."""
+        return {each.row for each in self.origins if (each.model, each.column) == (model, column)}
+
     def given(self, bits: int) -> tuple[Term, ...]:
         """Its terms, for use where `bits` hold."""
         return tuple(term._replace(given=term.given | bits) for term in self.terms) if bits else self.terms

@@ -45,7 +45,12 @@ def _flaw(call: Call, read: Input, cases: list[Case], scope: Scope) -> Flaw | No
     flaws = (owner.flaw for term in read.terms for owner in term.owners if owner.flaw)
     inherited = next((flaw for flaw in flaws if flaw.code == "inflated-column"), None)
     model = scope.derivation.model
-    if inherited or model is None or is_excused(scope) or all(case.verdict != "unsafe" for case in cases):
+    if (
+        inherited
+        or model is None
+        or all(case.verdict != "unsafe" for case in cases)
+        or is_excused(call, scope)
+    ):
         return inherited
     written = call.node.sql(scope.derivation.dialect)
     return Flaw(

@@ -62,7 +62,7 @@ def _union_all(relations: list[Relation], scope: Scope, *, by_name: bool = False
         for column, value in zip(columns, branch.values, strict=False):
             facts.add(branch.chosen | value.same, column.same)
             facts.add(branch.chosen | value.filled, column.filled)
-    union = _Union(facts, branches, columns, same_branch)
+    union = _Union(facts, branches, columns, same_branch, row)
     result = {name: union.finished(at) for at, name in enumerate(names[: len(columns)])}
     unit = Owner(row, "the rows of the UNION ALL")
     rest = unmodelled(facts, "a UNION").rest if any(each.rest for each in relations) else None
@@ -75,6 +75,7 @@ class _Union(NamedTuple):
     branches: list[Branch]
     columns: list[Value]
     same_branch: int
+    row: int
 
     def finished(self, at: int) -> Value:
         column = self.columns[at]
@@ -115,8 +116,7 @@ class _Union(NamedTuple):
 
     def _selected_alike(self, counted: list[list[Owner]]) -> Iterator[Owner]:
         for (one, ours), (other, theirs) in combinations(zip(self.branches, counted, strict=True), 2):
-            pairs = [(a, b) for a, b in zip(one.values, other.values, strict=False) if a.same or b.same]
-            if all(_sources(a) == _sources(b) for a, b in pairs):
+            if _select_alike(one, other):
                 alike = [(a, b) for a, b in product(ours, theirs) if a.name == b.name and a.trait == "row"]
                 yield from filter(None, (self._overlap(one, a, other, b) for a, b in alike))
 
@@ -148,8 +148,18 @@ class _Union(NamedTuple):
     def _overlaps(self, at: int) -> Iterator[Owner]:
         for one, other in combinations(self.branches, 2):
             for ours, theirs in product(one.values[at].terms, other.values[at].terms):
-                if _is_one_amount(ours, theirs):
-                    yield from filter(None, [self._overlap(one, _inside(ours), other, _inside(theirs))])
+                are_counts = _is_one_count(ours, theirs) and _select_alike(one, other)
+                if not (are_counts or _is_one_amount(ours, theirs)):
+                    continue
+                shared = self._overlap(one, _inside(ours), other, _inside(theirs))
+                if shared and (are_counts or all(map(self._is_grand_total, (ours, theirs)))):
+                    # These are two figures, so an average may take both. Only a sum opens them.
+                    yield Owner(self.row, "the totals", "group", parts=(shared,))
+                elif shared:
+                    yield shared
+
+    def _is_grand_total(self, term: Term) -> bool:
+        return all(owner.parts and self.facts.implies(0, owner.row) for owner in term.owners)
 
     def _overlap(self, one: Branch, ours: Owner, other: Branch, theirs: Owner) -> Owner | None:
         return overlap(self.facts, (one, ours), (other, theirs), self.columns, self.same_branch)
@@ -226,6 +236,20 @@ def _is_one_amount(ours: Term, theirs: Term) -> bool:
         term.owners and term.columns and not (term.rate or term.zero) for term in (ours, theirs)
     )
     return are_amounts and (ours.columns, ours.negated) == (theirs.columns, theirs.negated)
+
+
+def _is_one_count(ours: Term, theirs: Term) -> bool:
+    """Both are a `count(*)` of the same table's rows."""
+    if not all(term.owners and term.owners[0].parts and not term.columns for term in (ours, theirs)):
+        return False
+    one, other = _inside(ours), _inside(theirs)
+    return one.trait == other.trait == "row" and one.name == other.name and ours.negated == theirs.negated
+
+
+def _select_alike(one: Branch, other: Branch) -> bool:
+    """Otherwise a row may stand for two events, such as its start in one branch and its end in the other."""
+    pairs = [(a, b) for a, b in zip(one.values, other.values, strict=False) if a.same or b.same]
+    return all(_sources(a) == _sources(b) for a, b in pairs)
 
 
 def _inside(term: Term) -> Owner:

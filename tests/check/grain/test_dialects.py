@@ -24,6 +24,12 @@ CASES = [
         "select sum(total) from orders o asof join days d match_condition (o.day >= d.day)",
     ),
     ("snowflake", "unproven", "select sum(l.qty) from orders o, lines l where o.order_id(+) = l.order_id"),
+    (
+        "snowflake",
+        "unproven",
+        "select count(*) from lines l, receipts r where l.order_id(+) = r.order_id "
+        "union all select count(*) from clients",
+    ),
     ("spark", "unsafe", "select sum(stock) from parts lateral view explode(tags) t as tag"),
     ("spark", "safe", "select sum(total) from orders o left semi join lines l on l.order_id = o.order_id"),
     ("spark", "unsafe", "select line_no, sum(total) from wide_lines group by line_no with rollup"),
@@ -32,6 +38,7 @@ CASES = [
     ("trino", "unsafe", f"select approx_percentile(o.total, 0.5) {JOINED}"),
     ("postgres", "unsafe", "select sum(stock) from (select stock, generate_series(1, 3) as n from parts) t"),
     ("postgres", "unsafe", f"select count(o.*) {JOINED}"),
+    ("postgres", "unsafe", f"select sum(o.total) {JOINED} where l.line_no = some (array[1, 2])"),
     ("postgres", "safe", f"select count(l.*) {JOINED}"),
     ("redshift", "unsafe", "select sum(p.stock) from parts p, p.tags t"),
     ("redshift", "safe", "select sum(o.total) from orders o, (select top 1 * from lines) l"),

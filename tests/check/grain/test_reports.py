@@ -25,7 +25,7 @@ def test_a_finding_shows_the_place_the_join_the_key_and_an_example():
     assert finding.notes == (
         "Line 4 repeats the rows: join lines l on l.order_id = o.order_id",
         "lines has one row for each (line_no, order_id), by the test on order_id line_no. "
-        "Nothing here fixes line_no.",
+        "The query leaves line_no open.",
         "Example: two rows of orders hold 100 and 50. "
         "If the first goes with two rows of lines, the sum is 250, not 150.",
     )
@@ -202,3 +202,60 @@ def test_a_model_with_unknown_sql_may_carry_its_parents_values():
 def test_a_query_that_picks_rows_at_random_is_not_settled_by_one_run():
     sql = "select sum(total) from orders join clients c on lower(c.code) = orders.code and random() < 0.5"
     assert depot.checker().check(sql, probe=lambda _: []).verdict == "unproven"
+
+
+def checker_with(*models):
+    return depot.checker_of(depot.catalog_of([*depot.checker().access.catalog.models.values(), *models]))
+
+
+@pytest.mark.parametrize(
+    ("comment", "verdict"),
+    [
+        ("sum(total) as x, -- t2sql: allow fan-out: weighted by lines\n max(day) as y", "safe"),
+        ("sum(total) as x, -- t2sql: allow unknown-value: another finding\n max(day) as y", "unsafe"),
+        ("sum(total) as x,\n sum(credit) as y -- t2sql: allow fan-out: another aggregate\n", "unsafe"),
+    ],
+)
+def test_a_comment_in_a_model_vouches_only_for_its_own_aggregate(comment, verdict):
+    sql = f"select status, {comment} from orders join lines using (order_id) join clients using (client_id) "
+    checker = checker_with(Model("weighted", relation="weighted", sql=sql + "group by 1"))
+    assert checker.check("select sum(x) from weighted").verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("change", "is_inlined"), [({}, True), ({"outdated": True}, False), ({"changed_by_hook": True}, False)]
+)
+def test_a_fix_inlines_a_model_only_if_its_sql_gives_its_rows(change, is_inlined):
+    model = Model(
+        "carrier",
+        relation="carrier",
+        sql=depot.VIEWS["wider_lines"],
+        keys=(depot.key("id line_no"),),
+        **change,
+    )
+    report = checker_with(model).check("select sum(credit) from carrier")
+    assert (report.verdict, bool(report.fix)) == ("unsafe", is_inlined)
+
+
+@pytest.mark.parametrize(
+    ("sql", "has_fix"),
+    [
+        ("select sum(list_price) from goods join lines using (part_id)", False),
+        ("select sum(cost) from costed_lines", False),
+        ("select sum(cost) from goods join receipts on receipts.order_id = goods.part_id", False),
+        ("select sum(cost) from goods join part_makers using (part_id)", True),
+        ("select sum(total_price) from goods join lines using (part_id)", True),
+        (
+            "select sum(qty * list_price) from goods join lines using (part_id) join receipts using (order_id)",
+            True,
+        ),
+    ],
+)
+def test_what_may_be_the_price_of_one_unit_gets_advice_and_no_fix(sql, has_fix):
+    goods = depot.table(
+        "goods", "part_id int!, list_price int, cost int, total_price int", [depot.key("part_id")]
+    )
+    costed = Model("costed_lines", relation="costed_lines", sql="from lines join goods using (part_id)")
+    report = checker_with(goods, costed).check(sql)
+    assert (report.verdict, bool(report.fix)) == ("unsafe", has_fix)
+    assert "additive: false" in errors(report)[0].help

@@ -17,6 +17,7 @@ from tests.check.grain.worlds import DIGIT, worlds
 
 EXAMPLES = int(os.environ.get("T2SQL_TEST_EXAMPLES", "250"))
 SEED = int(os.environ.get("T2SQL_TEST_SEED", "1"))
+ONCE_EACH = {"sum": sum, "count": len, "avg": lambda values: sum(values) / max(len(values), 1)}
 
 
 def experiment(examples, tally, *, thorough=True):
@@ -41,7 +42,7 @@ def experiment(examples, tally, *, thorough=True):
 def check_world(world, connection, tally, thorough):
     checker = depot.checker_of(depot.catalog_of(world.models, world.joins))
     declared = checker.check(world.query)
-    tally[declared.verdict] += 1
+    tally.update([declared.verdict, f"{declared.verdict} {world.function}"])
     assert "not-understood" not in [finding.code for finding in declared.findings], world.query
     assert declared.verdict in ("safe", "unsafe", "unproven"), (declared.findings, world.query)
 
@@ -61,9 +62,16 @@ def check_world(world, connection, tally, thorough):
         assert not (report.verdict == "safe" and repeats), f"A row is repeated:\n{describe(world, data)}"
         if report.fix and not is_reshaped(world):
             tally["fixed"] += 1
-            right = Counter((*group[:-1], sum(group[-1])) for group in groups)
-            fixed = Counter((*row[:-1], row[-1] or 0) for row in rows(checker.check(report.fix).sql))
+            tally[f"fixed {world.function}"] += 1
+            right = ordered((*group[:-1], ONCE_EACH[world.function](group[-1])) for group in groups)
+            fixed = ordered((*row[:-1], row[-1] or 0) for row in rows(checker.check(report.fix).sql))
+            if world.function == "avg":
+                right = [(*row[:-1], pytest.approx(float(row[-1]), rel=1e-12)) for row in right]
             assert fixed == right, f"The fix is wrong:\n{describe(world, data)}\n{report.fix}"
+
+
+def ordered(rows):
+    return sorted(rows, key=lambda row: (repr(row[:-1]), row[-1]))
 
 
 def is_reshaped(world):
@@ -112,6 +120,7 @@ def test_safe_never_meets_a_repeated_row_and_fixes_are_right():
     experiment(EXAMPLES, tally)
     print(dict(tally))
     assert min(tally["safe"], tally["fixed"], tally["with a repeated row"]) > EXAMPLES / 50
+    assert all(tally[f"{outcome} {function}"] for outcome in ("safe", "fixed") for function in ONCE_EACH)
 
 
 def half_a_key_is_a_key(monkeypatch):

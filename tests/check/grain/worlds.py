@@ -4,6 +4,7 @@ Every table has the columns a, b, c and v. Each row's v is its identity: a power
 So the digits of any sum of v tell how often each row went into it.
 """
 
+import re
 from dataclasses import dataclass, field
 from random import Random
 
@@ -14,6 +15,7 @@ from t2sql.catalog.types import Column, Join, Key, Model
 DIGIT = 10
 TABLES, MAX_ROWS, DATA_SETS = 3, 4, 3
 NAMES = "abc"
+NO_IDENTITY = re.compile(r"(sum|max|coalesce)\(\w+\.v\b|else 0")
 KEYS = [["a"], ["a"], ["ab"], ["ab"], ["a", "b"], ["a", "bc"], ["ab", "a where c = 1"], ["abc"], []]
 JOINS = ["join"] * 6 + ["left join"] * 6 + ["right join", "full join"] * 2 + ["semi join", "anti join"]
 
@@ -26,6 +28,7 @@ class World:
     data: list = field(default_factory=list)  # several sets of rows, by table
     ctes: list = field(default_factory=list)
     aliases: int = 0
+    function: str = "sum"
     query: str = ""
     oracle: str = ""  # the same groups, with a list of the values that each one adds up
 
@@ -61,9 +64,13 @@ def worlds(draw):
         group = f" group by {'rollup ' * world.chance(8)}({', '.join(keys)})".replace("by (", "by ", 1)
         group = group if "rollup" in group else group[:-1]
     ctes = f"with {', '.join(world.ctes)} " if world.ctes else ""
+    # COUNT and AVG take a total or a zero as one value, which the digits can't show.
+    texts = (ctes, source, value, *(model.sql or "" for model in world.models))
+    if not any(NO_IDENTITY.search(text) for text in texts):
+        world.function = world.pick(["sum", "count", "avg"])
     world.query, world.oracle = (
         f"{ctes}select {shown}{function}({value}){only} as result {source}{group}"
-        for function in ("sum", "list")
+        for function in (world.function, "list")
     )
     return world
 
