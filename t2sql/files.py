@@ -88,13 +88,16 @@ def _refuse_oversized_yaml(text: str, path: Path) -> None:
 def write_atomically(path: Path, data: bytes) -> None:
     """Readers see the old file or the new one. An existing file keeps its mode, a link its target."""
     path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".t2sql-") as folder:
-        draft = Path(folder, path.name)
-        draft.write_bytes(data)
-        if path.exists():
-            draft.chmod(path.stat().st_mode)
-        draft.replace(path)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".t2sql-") as folder:
+            draft = Path(folder, path.name)
+            draft.write_bytes(data)
+            if path.exists():
+                draft.chmod(path.stat().st_mode)
+            draft.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error  # It named the draft.
 
 
 def digest(*parts: object) -> str:

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from t2sql.catalog.builds import absent_note, lag_notes
+from t2sql.catalog.builds import gap_notes, lag_notes
 from t2sql.catalog.load import State, load_catalog, project_state, with_warehouse_columns
 from t2sql.files import Cache
 from t2sql.project import Project, file_stamp, find_project
@@ -112,7 +112,7 @@ class Workspace:
         visible = self.access.visible.models
         built = [model for model in visible.values() if model.relation and model.kind == "model"]
         absent = [it.name for it in built if self.observed is not None and it.name not in self.observed]
-        return absent_note(absent) + lag_notes(self.catalog, visible)
+        return gap_notes(self.catalog, absent) + lag_notes(self.catalog, visible)
 
     def _queryable_models(self) -> list[Model]:
         readable = self.settings.access

@@ -4,7 +4,7 @@ import stat
 import pytest
 
 from t2sql.errors import SetupError
-from t2sql.files import Cache, cache_dir
+from t2sql.files import Cache, cache_dir, write_atomically
 
 
 @pytest.fixture
@@ -40,3 +40,10 @@ def test_a_damaged_file_is_built_again(tmp_path, old, new):
     Cache(tmp_path).save("slot", None, [os.stat_result, "text"])
     (tmp_path / "slot").write_bytes((tmp_path / "slot").read_bytes().replace(old, new))
     assert Cache(tmp_path).get("slot", None, lambda: "new") == "new"
+
+
+def test_a_failed_write_names_the_file(tmp_path):
+    (tmp_path / "notes").mkdir()
+    with pytest.raises(OSError, match="notes") as raised:
+        write_atomically(tmp_path / "notes", b"")
+    assert ".t2sql-" not in str(raised.value)

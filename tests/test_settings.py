@@ -36,6 +36,7 @@ def test_a_file_as_people_save_it(tmp_path):
         ("limits: {max_rows: many}", "limits.max_rows"),
         ("role: cfo", "'cfo' is not under `roles`"),
         ("timezone: Mars/Base", "unknown time zone"),
+        ("format_version: 2\nnovel: 1", "newer t2sql"),
         ("- a list", "should be a mapping"),
         ("model: a\nmodel: b", "'model' is repeated on line 2"),
         ("model: [", "not valid YAML"),

@@ -1,5 +1,6 @@
 """What the user's dbt left in `target/run` and `target/compiled`, set against the files as they are now."""
 
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
@@ -7,22 +8,27 @@ from pathlib import Path
 
 from t2sql.catalog.meta import Json
 from t2sql.catalog.types import Catalog, Key, Model
-from t2sql.project import Project, file_stamp
-from t2sql.project.locate import PROJECT_FILE
+from t2sql.project import Project
+from t2sql.project.locate import PROJECT_FILE, modified
 
 _UNTESTED = "it is newer than the last `dbt build`"
+_FAILURES = ("fail", "warn", "error")
+_TIME_OR_ID = re.compile(r"'[\da-f][\da-f:.+T-]*'")  # what `run_started_at` and `invocation_id` leave
 
 
-def find_outdated(catalog: Catalog, manifest: Json, run_results: Json, project: Project) -> frozenset[str]:
+def find_outdated(
+    catalog: Catalog, manifest: Json, statuses: dict[str, str], project: Project
+) -> frozenset[str]:
     """The models whose relation came from other SQL than today's."""
-    failed = {each["unique_id"] for each in run_results.get("results") or [] if each["status"] == "error"}
     outdated: set[str] = set()
     changed: dict[str, int] = {}  # the last real change to it or to an ancestor
     for name, edited in _edit_times(catalog, manifest, project).items():
         model = catalog.models[name]
-        statement = _statement(model, project)
-        built = _modified(statement)
-        differs = model.unique_id in failed or (0 < built < edited and _differs(model, statement))
+        statement = _statement(manifest["nodes"][model.unique_id], project)
+        built = modified(statement)
+        differs = statuses.get(model.unique_id) == "error" or (
+            built > 0 and _differs(model, catalog, statement, edited_since=built < edited)
+        )
         upstream = max((changed.get(parent, 0) for parent in model.parents), default=0)
         changed[name] = max(upstream, edited if differs or edited <= built else 0)
         holds_old_rows = model.materialized != "view" and 0 < built < upstream
@@ -35,35 +41,40 @@ def find_untested(
     catalog: Catalog, manifest: Json, project: Project, outdated: frozenset[str]
 ) -> frozenset[tuple[str, str]]:
     """The (model, `Key.source`) of keys that were declared after the model's build, and never tested."""
-    tests = {f"test {it['name']}": it for it in manifest["nodes"].values() if it["resource_type"] == "test"}
+    nodes = manifest["nodes"]
+    tests = {f"test {node['name']}": node for node in nodes.values() if node["resource_type"] == "test"}
 
     def is_untested(model: Model, key: Key) -> bool:
         test = tests.get(key.source)
         path = test["original_file_path"] if test else model.properties_path
-        if not path or not 0 < _modified(_statement(model, project)) < _modified(project.root / path):
+        built = modified(_statement(nodes[model.unique_id], project)) if model.unique_id in nodes else 0
+        if not path or not 0 < built < modified(project.root / path):
             return False
-        if test is None:
-            return model.name in outdated
-        return not _test_statement(test, project).exists()
+        return not _statement(test, project).exists() if test else model.name in outdated
 
     models = catalog.models.values()
     return frozenset((it.name, key.source) for it in models for key in it.keys if is_untested(it, key))
 
 
-def with_earlier_failures(run_results: Json, manifest: Json, project: Project) -> Json:
-    """Any dbt command replaces run_results.json. A failure that was seen stands until its test runs again."""
+def last_statuses(run_results: Json, manifest: Json, project: Project) -> dict[str, str]:
+    """By unique_id. Any dbt command replaces run_results.json, so a failure is kept until its node reruns."""
 
-    def last_run(result: Json) -> int:
-        test = manifest["nodes"].get(result["unique_id"])
-        return _modified(_test_statement(test, project)) if test and "test_metadata" in test else 0
+    def last_run(unique_id: str) -> int:
+        node = manifest["nodes"].get(unique_id)
+        return modified(_statement(node, project)) if node else 0
 
-    earlier = [it for it, ran in project.cache.load("failed_tests", None) or [] if ran == last_run(it)]
-    latest = run_results.get("results") or []
-    verdicts = [it for it in latest if it["status"] in ("pass", "fail", "warn")]
-    results = {it["unique_id"]: it for it in (*latest, *earlier, *verdicts)}.values()
-    failed = [(it, ran) for it in results if it["status"] in ("fail", "warn") and (ran := last_run(it))]
-    project.cache.save("failed_tests", None, failed)
-    return {"results": list(results)}
+    statuses = {result["unique_id"]: result["status"] for result in run_results.get("results") or []}
+    for unique_id, status, ran in project.cache.load("failures", None) or []:
+        # `dbt compile` reports "success" for what it has not run.
+        if ran == last_run(unique_id) and statuses.get(unique_id) not in ("pass", *_FAILURES):
+            statuses[unique_id] = status
+    failures = [
+        (key, status, ran)
+        for key, status in statuses.items()
+        if status in _FAILURES and (ran := last_run(key))
+    ]
+    project.cache.save("failures", None, failures)
+    return statuses
 
 
 def as_built(catalog: Catalog) -> dict[str, Model]:
@@ -90,8 +101,12 @@ def lag_notes(catalog: Catalog, names: Collection[str]) -> tuple[str, ...]:
     )
 
 
-def absent_note(names: list[str]) -> tuple[str, ...]:
-    return _note("The warehouse lacks {}, so some of the project's columns are unknown.", names)
+def gap_notes(catalog: Catalog, unbuilt: list[str]) -> tuple[str, ...]:
+    """What the files declare and the catalog lacks."""
+    notes = _note("The warehouse lacks {}, so some of the project's columns are unknown.", unbuilt)
+    if catalog.skipped_metrics:
+        notes += ("dbt skipped the metrics under `semantic_model:`. That form needs dbt 1.12 or later.",)
+    return notes
 
 
 def compiled_earlier(catalog: Catalog, manifest: Json, project: Project) -> Iterator[tuple[str, str]]:
@@ -99,9 +114,9 @@ def compiled_earlier(catalog: Catalog, manifest: Json, project: Project) -> Iter
     for name, edited in _edit_times(catalog, manifest, project).items():
         model = catalog.models[name]
         path = project.target_path / "compiled" / model.package / model.path
-        if model.sql is None and path.suffix == ".sql" and _modified(path) >= edited:
+        if model.sql is None and path.suffix == ".sql" and modified(path) >= max(edited, 1):
             sql = path.read_text("utf-8", "replace")
-            if all((catalog.models[parent].relation or "") in sql for parent in model.parents):
+            if _reads_its_parents(sql, model, catalog):
                 yield name, sql
 
 
@@ -109,8 +124,8 @@ def _edit_times(catalog: Catalog, manifest: Json, project: Project) -> dict[str,
     """When the files that make each model's SQL were last written. Parents come first."""
     models = catalog.models
     macros = [it for it in (manifest.get("macros") or {}).values() if it["package_name"] == catalog.project]
-    shared_files = {PROJECT_FILE, *(macro["original_file_path"] for macro in macros)}
-    shared = max(_modified(project.root / name) for name in shared_files)
+    shared_files = {PROJECT_FILE, "vars.yml", *(macro["original_file_path"] for macro in macros)}
+    shared = max(modified(project.root / name) for name in shared_files)
     times: dict[str, int] = {}
     for name in _parents_first(catalog):
         model = models[name]
@@ -118,7 +133,8 @@ def _edit_times(catalog: Catalog, manifest: Json, project: Project) -> dict[str,
             node = manifest["nodes"][model.unique_id]
             is_templated = node["depends_on"].get("macros") or "var(" in node["raw_code"]
             inlined = [times[each] for each in model.parents if models[each].materialized == "ephemeral"]
-            times[name] = max(_modified(project.root / model.path), shared if is_templated else 0, *inlined)
+            root = project.packages_path / model.package if model.installed else project.root
+            times[name] = max(modified(root / model.path), shared if is_templated else 0, *inlined)
     return times
 
 
@@ -129,26 +145,40 @@ def _parents_first(catalog: Catalog) -> list[str]:
         return []
 
 
-def _statement(model: Model, project: Project) -> Path:
-    """dbt writes it each time that it builds the model."""
-    return project.target_path / "run" / model.package / model.path
+def _statement(node: Json, project: Project) -> Path:
+    """dbt writes it each time that it runs the model or the test."""
+    path = project.target_path.joinpath("run", node["package_name"], node["original_file_path"])
+    return path / node["path"] if "test_metadata" in node else path
 
 
-def _test_statement(test: Json, project: Project) -> Path:
-    return Path(project.target_path, "run", test["package_name"], test["original_file_path"], test["path"])
-
-
-def _differs(model: Model, statement: Path) -> bool:
-    """A checkout touches files that it leaves the same. An incremental model's statement lacks its SQL."""
-    if model.sql is None or model.materialized == "incremental":
+def _differs(model: Model, catalog: Catalog, statement: Path, *, edited_since: bool) -> bool:
+    """File times cannot tell: a checkout leaves files the same, and a variable changes SQL with no edit."""
+    if model.sql is None or model.materialized == "incremental":  # Its statement lacks its SQL.
         return False
-    return "".join(model.sql.split()) not in "".join(statement.read_text("utf-8", "replace").split())
+    text = statement.read_text("utf-8", "replace")
+    sql, built = "".join(model.sql.split()), "".join(text.split())
+    if edited_since:
+        return not _is_whole_body(sql, built)
+    schema = (model.relation or "").rpartition(".")[0]
+    is_this_target = schema in text and _reads_its_parents(text, model, catalog)
+    if not is_this_target or model.materialized not in ("table", "view"):
+        return False
+    return _TIME_OR_ID.sub("", sql) not in _TIME_OR_ID.sub("", built)
+
+
+def _is_whole_body(sql: str, statement: str) -> bool:
+    """An edit may leave a part of the old SQL: `group by a, b` holds `group by a`. Both lack white space."""
+    before, found, after = statement.partition(sql) if sql else ("", "", "")
+    if before.endswith("from("):
+        return after.startswith(")asmodel_subq")  # dbt's wrapper for a contract
+    return bool(found) and before.rstrip("(").lower().endswith("as") and after.lstrip(")")[:1] in ("", ";")
+
+
+def _reads_its_parents(sql: str, model: Model, catalog: Catalog) -> bool:
+    """SQL that was compiled for another target names other relations."""
+    return all((catalog.models[parent].relation or "") in sql for parent in model.parents)
 
 
 def _note(text: str, names: list[str]) -> tuple[str, ...]:
     more = f" and {len(names) - 3} more" if len(names) > 3 else ""
     return (f"{text.format(', '.join(names[:3]) + more)} Run `dbt build`.",) if names else ()
-
-
-def _modified(path: Path) -> int:
-    return (file_stamp(path) or (0, 0))[0]

@@ -31,8 +31,7 @@ class _Test:
     weakness: str | None
 
 
-def read_declarations(draft: Draft, manifest: Json, run_results: Json) -> None:
-    statuses = {result["unique_id"]: result["status"] for result in run_results.get("results") or []}
+def read_declarations(draft: Draft, manifest: Json, statuses: dict[str, str]) -> None:
     disabled = [node for nodes in (manifest.get("disabled") or {}).values() for node in nodes]
     for node in (*manifest["nodes"].values(), *disabled):
         read = _READERS.get((node.get("test_metadata") or {}).get("name", ""))
@@ -144,10 +143,17 @@ def _read_constraints(node: Json, model: str, draft: Draft) -> None:
         if kind in ("primary_key", "not_null") and enforced:
             for name in columns:
                 draft.update_column(model, name, not_null=True)
-        if kind == "foreign_key" and (
-            to := _referenced(str(constraint.get("to")), node["package_name"], draft)
-        ):
-            _add_join(draft, model, to, (names, constraint.get("to_columns") or []), source, enforced)
+        if kind == "foreign_key":
+            to, to_columns = _foreign_end(constraint)
+            if parent := _referenced(to, node["package_name"], draft):
+                _add_join(draft, model, parent, (names, to_columns), source, enforced)
+
+
+def _foreign_end(constraint: Json) -> tuple[str, list[object]]:
+    """Before dbt 1.9 there was only `expression: schema.table (column)`."""
+    if older := re.fullmatch(r"(.+?)\s*\(([^()]+)\)\s*", constraint.get("expression") or ""):
+        return older[1], [name.strip() for name in older[2].split(",")]
+    return str(constraint.get("to")), constraint.get("to_columns") or []
 
 
 def _read_configured_keys(node: Json, model: str, draft: Draft) -> None:

@@ -7,7 +7,9 @@ from typing import Any
 import sqlglot
 from sqlglot import exp
 
-from t2sql.catalog.types import Catalog, Column, Join, Key, relation_parts
+from t2sql.catalog.types import Catalog, Column, Join, Key, needs_quotes, relation_parts
+
+_QUOTED = re.compile(r'"[^"]+"|`[^`]+`|\[[^\]]+\]')
 
 
 @dataclass
@@ -57,11 +59,10 @@ class Draft:
         return [column.name.lower() for column in tree.find_all(exp.Column)] if tree else []
 
 
-def new_column(name: str, **details: Any) -> Column:
-    plain = re.fullmatch(r"[^\W\d][\w$]*", name) is not None
-    return Column(name, **{**details, "quoted": bool(details.get("quoted")) or not plain})
+def new_column(name: str, data_type: str | None = None) -> Column:
+    return Column(name, data_type, needs_quotes(name))
 
 
 def unquoted(name: str) -> str:
     name = name.strip()
-    return relation_parts(name)[0] if re.fullmatch(r'"[^"]+"|`[^`]+`|\[[^\]]+\]', name) else name
+    return relation_parts(name)[0] if _QUOTED.fullmatch(name) else name

@@ -34,10 +34,10 @@ def load_catalog(
     now = state or project_state(project)
 
     def build() -> Catalog:
-        from t2sql.catalog.build import build_catalog
+        from t2sql.catalog.build import build_catalog, fingerprint_of
 
         catalog = build_catalog(project, now.inputs, progress)
-        return replace(catalog, fingerprint=now.key, cache=project.cache.within("declared"))
+        return replace(catalog, fingerprint=fingerprint_of(catalog), cache=project.cache.within("declared"))
 
     return project.cache.get("catalog", now.key, build)
 

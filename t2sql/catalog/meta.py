@@ -9,6 +9,12 @@ Json = dict[str, Any]
 _KEYS = ("synonyms", "sensitivity", "additive", "grain")
 
 
+def has_any(item: Json) -> bool:
+    """Whether it has meta or tags at all."""
+    config = item.get("config") or {}
+    return bool(item.get("meta") or item.get("tags") or config.get("meta") or config.get("tags"))
+
+
 def synonyms(item: Json) -> tuple[str, ...]:
     return words(item, "synonyms")
 

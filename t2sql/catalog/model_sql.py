@@ -40,7 +40,7 @@ def read_model_sql(draft: Draft, manifest: Json, project: Project, context: str,
         draft.update(name, sql=sql)
     for key, node in manifest["nodes"].items():
         if key in draft.names and draft.catalog.models[draft.names[key]].sql is None:
-            macros = _macros_called(node, manifest.get("macros") or {})
+            macros = macros_called(node, manifest.get("macros") or {})
             own = (each["macro_sql"] for each in macros if each["package_name"] == node["package_name"])
             draft.update(draft.names[key], code="\n".join((node.get("raw_code") or "", *own)))
 
@@ -82,20 +82,21 @@ def _compiled_by_dbt(
 
 
 def _code(model: Model, draft: Draft, manifest: Json) -> list[object]:
-    """Its own code, and what each reference becomes: a relation, or an ephemeral model's code."""
+    """What its Jinja can read, and what each reference becomes: a relation, or an ephemeral model's code."""
     parents = [draft.catalog.models[name] for name in model.parents]
-    own = manifest["nodes"].get(model.unique_id, {}).get("raw_code")
+    node = manifest["nodes"].get(model.unique_id, {})
+    own = node.get("raw_code"), node.get("config"), node.get("meta"), list(node.get("columns") or ())
     return [model.relation, own, *(parent.relation or _code(parent, draft, manifest) for parent in parents)]
 
 
 def _asks_warehouse(node: Json, macros: Json) -> bool:
     """One such model would fail the whole compile, which runs with no connection."""
     incremental = node["config"].get("materialized") == "incremental"
-    texts = (node["raw_code"], *(macro["macro_sql"] for macro in _macros_called(node, macros)))
+    texts = (node["raw_code"], *(macro["macro_sql"] for macro in macros_called(node, macros)))
     return incremental or any(map(_ASKS_WAREHOUSE.search, texts))
 
 
-def _macros_called(node: Json, macros: Json) -> list[Json]:
+def macros_called(node: Json, macros: Json) -> list[Json]:
     called, waiting = {}, list((node.get("depends_on") or {}).get("macros") or [])
     while waiting:
         if (name := waiting.pop()) not in called and name in macros:

@@ -1,7 +1,6 @@
 """Models, snapshots, seeds and sources, with their names and columns."""
 
 import csv
-import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +8,7 @@ from t2sql.catalog import meta
 from t2sql.catalog.draft import Draft, new_column, unquoted
 from t2sql.catalog.generated import own_words
 from t2sql.catalog.meta import Json
-from t2sql.catalog.types import Catalog, Column, Model
+from t2sql.catalog.types import Catalog, Column, Model, needs_quotes
 from t2sql.errors import SetupError
 
 _KINDS = ("model", "snapshot", "seed")
@@ -46,10 +45,11 @@ def snapshot_column(node: Json, usual_name: str) -> str:
 
 
 def _refuse_misspelt_meta(node: Json) -> None:
-    for item in (node, *(node.get("columns") or {}).values()):
+    for item in (node, *filter(meta.has_any, (node.get("columns") or {}).values())):
         if slip := meta.misspelt_key(item):
+            written, meant = slip
             owner = node["name"] if item is node else f"{node['name']}.{item['name']}"
-            raise SetupError(f"{owner} has the unknown meta key t2sql.{slip[0]}. Write t2sql.{slip[1]}.")
+            raise SetupError(f"{owner} has the unknown meta key t2sql.{written}. Write t2sql.{meant}.")
 
 
 def _register(node: Json, catalog: Catalog) -> str:
@@ -103,23 +103,17 @@ def _model(node: Json, draft: Draft, root: Path) -> Model:
         path=node.get("original_file_path") or "",
         properties_path=(node.get("patch_path") or "").partition("://")[2] or None,
         installed=installed,
-        changed_by_hook=any(_may_change_rows(hook.get("sql", "")) for hook in config.get("post-hook") or []),
     )
-
-
-def _may_change_rows(hook: str) -> bool:
-    """A macro's body is not read, so any hook but the usual upkeep may."""
-    upkeep = r"\s*(grant|revoke|analyze|vacuum|optimize|comment|create\s+(unique\s+)?index)\b[^;]*;?\s*"
-    return re.fullmatch(upkeep, hook, re.IGNORECASE) is None
 
 
 def _column(column: Json) -> Column:
     name = unquoted(column["name"])
-    return new_column(
-        name,
-        data_type=column.get("data_type"),
-        quoted=column.get("quote") or name != column["name"],
-        description=own_words(column.get("description")),
+    is_quoted = bool(column.get("quote")) or name != column["name"] or needs_quotes(name)
+    plain = Column(name, column.get("data_type"), is_quoted, own_words(column.get("description")))
+    if not meta.has_any(column):  # True of most, and there may be 40,000.
+        return plain
+    return replace(
+        plain,
         synonyms=meta.synonyms(column),
         sensitivity=meta.sensitivity(column),
         additive=meta.additive(column),

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from t2sql.catalog.types import Column, Model
+from t2sql.catalog.types import Column, Model, needs_quotes
 
 ObservedColumns = Sequence[tuple[str, str]]  # name, type
 
@@ -18,7 +18,7 @@ def with_columns(model: Model, observed: ObservedColumns, dialect: str, *, curre
     for name, data_type in observed:
         known = model.columns.get(name.lower())
         if known is not None or current:
-            quoted = not name.replace("$", "_").isidentifier() or fold(name) != name
+            quoted = needs_quotes(name) or fold(name) != name
             column = known or Column(name)
             kept = column.quoted and column.name == name
             columns[name.lower()] = replace(column, name=name, data_type=data_type, quoted=quoted or kept)

@@ -111,6 +111,11 @@ class Model:
     outdated: bool = False  # its relation was built from other SQL, so `sql` proves nothing of its rows
 
     @property
+    def sql_gives_all_rows(self) -> bool:
+        """An incremental model's SQL describes only one batch."""
+        return not (self.materialized == "incremental" or self.outdated or self.changed_by_hook)
+
+    @property
     def domain(self) -> str:
         folders = self.path.replace("\\", "/").split("/")[1:-1]
         return self.group or (folders[-1] if folders else self.package)
@@ -167,9 +172,11 @@ class Catalog:
     semantic_models: dict[str, str] = field(default_factory=dict)  # semantic model -> model
     refs: dict[tuple[str | None, str, str | None], str] = field(default_factory=dict)
     disabled: frozenset[str] = frozenset()  # names of disabled models
+    dbt_version: tuple[int, ...] = ()  # of the project's own dbt, such as (1, 8, 10)
+    skipped_metrics: bool = False  # the YAML has semantic models in a form too new for that dbt
     # These two bear only on queries that run: see `builds.as_built`.
-    outdated: frozenset[str] = frozenset()
-    untested: frozenset[tuple[str, str]] = frozenset()
+    outdated: frozenset[str] = frozenset()  # models that were built from other SQL than today's
+    untested: frozenset[tuple[str, str]] = frozenset()  # (model, `Key.source`) of keys that are new since
     fingerprint: str = ""  # changes whenever the contents do; give a filtered copy its own
     cache: Cache = field(default_factory=Cache)
 
@@ -226,6 +233,10 @@ class Catalog:
 def relation_parts(relation: str) -> tuple[str, ...]:
     """`"db"."main".orders` gives `("db", "main", "orders")`."""
     return tuple("".join(groups) for groups in _RELATION_PART.findall(relation))
+
+
+def needs_quotes(name: str) -> bool:
+    return not name.replace("$", "_").isidentifier() or name.startswith("$")
 
 
 def dialect_of(adapter: str) -> str:

@@ -9,8 +9,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from t2sql.errors import SetupError
+from t2sql.files import without_yaml_tags
 from t2sql.project.inputs import unset_credentials
-from t2sql.project.locate import Project
+from t2sql.project.locate import Project, file_stamp
 
 OWN_DBT = (sys.executable, "-c", "from dbt.cli.main import cli; cli(prog_name='dbt')")
 _QUIET = {"DO_NOT_TRACK": "1", "DBT_SEND_ANONYMOUS_USAGE_STATS": "false", "PYTHONUTF8": "1"}
@@ -24,9 +25,8 @@ def run_dbt(
     program: Sequence[str] | None = None,
 ) -> None:
     """Writes artifacts to `output` and nothing into the project."""
-    on_path = shutil.which("dbt")
     command = [
-        *(program or ([on_path] if on_path else OWN_DBT)),
+        *(program or _program()),
         *arguments,
         *("--project-dir", str(project.root), "--profiles-dir", str(project.profiles_dir)),
         *(("--target", project.target) if project.target else ()),
@@ -48,8 +48,19 @@ def run_dbt(
         raise SetupError(_failure(arguments[0], done.stdout + done.stderr))
 
 
+def dbt_stamp() -> object:
+    """Changes when another dbt would run."""
+    executable = Path(_program()[0])
+    return executable, file_stamp(executable)
+
+
+def _program() -> Sequence[str]:
+    on_path = shutil.which("dbt")
+    return [on_path] if on_path else OWN_DBT
+
+
 def _failure(verb: str, output: str) -> str:
-    output = output.partition("Traceback (most recent call last)")[0]
+    output = without_yaml_tags(output.partition("Traceback (most recent call last)")[0])
     if adapter := re.search(r"Could not find adapter type (\w+)", output):
         return (
             f"dbt has no {adapter[1]} adapter. Install it with `pip install dbt-{adapter[1]}`, "

@@ -16,8 +16,9 @@ _FOLDERS = {
     "snapshot-paths": "snapshots",
     "macro-paths": "macros",
     "test-paths": "tests",
-    "docs-paths": "docs/dbt",
-    "packages-install-path": "dbt_packages",
+    "analysis-paths": "analyses",
+    "function-paths": "functions",
+    "docs-paths": "models",  # By default, docs blocks are in the folders above.
 }
 _TOP_FILES = (PROJECT_FILE, "packages.yml", "dependencies.yml", "vars.yml", ".dbtignore")
 _SUFFIXES = (".sql", ".yml", ".yaml", ".md", ".py", ".csv", ".jinja", ".j2")
@@ -60,7 +61,14 @@ def variables_read(project: Project, inputs: Inputs) -> dict[str, str | None]:
         return sorted({name.decode() for text in texts for name in _ENV_VAR.findall(text)})
 
     found = project.cache.get("variables", inputs.stamp, names)
+    found = [*found, *(name for name in ("DBT_PROFILE", "DBT_ENGINE_PROFILE") if name in os.environ)]
     return {name: os.environ.get(name) for name in found if not name.startswith("DBT_ENV_SECRET")}
+
+
+def uses_newer_semantic_spec(inputs: Inputs) -> bool:
+    """From dbt 1.12, a semantic model can be declared on its model."""
+    texts = (Path(file).read_bytes() for file in inputs.files if file.endswith((".yml", ".yaml")))
+    return any(b"semantic_model:" in text and re.search(rb"(?m)^ +semantic_model:", text) for text in texts)
 
 
 def unset_credentials(project: Project) -> list[str]:
@@ -84,30 +92,30 @@ def _ignored_names(project: Project) -> list[str]:
 
 
 def _folders(project: Project) -> list[Path]:
-    folders = []
+    folders = [project.packages_path]
     for key, default in _FOLDERS.items():
         given = project.config.get(key) or default
         folders += [project.root / str(name) for name in (given if isinstance(given, list) else [given])]
-    return [folder for folder in folders if folder.is_dir()]
+    return [folder for folder in dict.fromkeys(folders) if folder.is_dir()]
 
 
 def _walk(folder: str, linked: set[str]) -> Iterator[os.DirEntry[str]]:
     with os.scandir(folder) as entries:
         for entry in entries:
-            if entry.name.startswith(".") or entry.name in ("__pycache__", "integration_tests"):
+            if entry.name.startswith(".") or entry.name == "__pycache__":
                 continue
             if not entry.is_dir():
                 if entry.name.lower().endswith(_SUFFIXES) and entry.is_file():
                     yield entry
-            elif not _is_output(entry) and not _seen_before(entry, linked):
+            elif not _is_beside_the_code(entry) and not _seen_before(entry, linked):
                 yield entry
                 yield from _walk(entry.path, linked)
 
 
-def _is_output(folder: os.DirEntry[str]) -> bool:
-    """A local package has its own `target`, and may link to its own packages."""
-    beside_project = Path(folder.path).with_name(PROJECT_FILE)
-    return folder.name in ("target", "logs", "dbt_packages") and beside_project.exists()
+def _is_beside_the_code(folder: os.DirEntry[str]) -> bool:
+    """A package has its own `target` and test project, and may link to its own packages."""
+    unread = folder.name in ("target", "logs", "dbt_packages", "integration_tests")
+    return unread and Path(folder.path).with_name(PROJECT_FILE).exists()
 
 
 def _seen_before(folder: os.DirEntry[str], linked: set[str]) -> bool:

@@ -20,10 +20,14 @@ class Project:
     given_target_path: str | None = None
 
     @cached_property
-    def cache(self) -> Cache:
+    def cache_folder(self) -> Path:
         """Our own folder for this project and target."""
         name = digest(self.root, self.profiles_dir, self.target, self.given_target_path)
-        return Cache(cache_dir() / "projects" / name)
+        return cache_dir() / "projects" / name
+
+    @cached_property
+    def cache(self) -> Cache:
+        return Cache(self.cache_folder)
 
     @cached_property
     def config(self) -> dict[str, Any]:
@@ -40,6 +44,15 @@ class Project:
     def target_path(self) -> Path:
         """Where the user's own dbt runs leave their artifacts."""
         return self.root / (self.given_target_path or self.config.get("target-path") or "target")
+
+    @property
+    def last_run(self) -> int:
+        """When dbt last ran from this folder, and so may have changed the data."""
+        return modified(self.target_path / "run_results.json")
+
+    @property
+    def packages_path(self) -> Path:
+        return self.root / (self.config.get("packages-install-path") or "dbt_packages")
 
     @property
     def profiles_file(self) -> Path:
@@ -76,6 +89,12 @@ def file_stamp(path: Path) -> tuple[int, int] | None:
     except OSError:
         return None
     return status.st_mtime_ns, status.st_size
+
+
+def modified(path: Path) -> int:
+    """In ns, or 0 if there is no file."""
+    stamp = file_stamp(path)
+    return stamp[0] if stamp else 0
 
 
 def _find_root(given: Path | str | None) -> Path:

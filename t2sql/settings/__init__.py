@@ -13,7 +13,7 @@ from t2sql.files import read_yaml
 from t2sql.settings.access import AccessRules, Role
 from t2sql.settings.limits import Limits
 from t2sql.settings.llm import LlmSettings
-from t2sql.settings.section import Section, validated
+from t2sql.settings.section import Section, refuse_newer, validated
 
 __all__ = ["AccessRules", "Limits", "LlmSettings", "Role", "Settings", "load_settings"]
 
@@ -59,6 +59,7 @@ def load_settings(project_root: Path, flags: Mapping[str, object]) -> Settings:
     if not isinstance(data, dict):
         raise SetupError(f"{path} should be a mapping of settings, such as `model: NAME`.")
     data = {key: value for key, value in data.items() if value is not None}
+    refuse_newer(path, data.pop("format_version", 1), 1)
     given = _from_environment() | {key: value for key, value in flags.items() if value is not None}
     if not data and not given:
         return Settings()

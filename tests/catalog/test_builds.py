@@ -86,3 +86,44 @@ def test_an_incremental_model_keeps_its_compiled_sql_until_it_is_edited(build_pr
     assert load_catalog(find_project(root)).models["log"].sql.strip() == "select 7 as n"
     write_files(root, {"models/log.sql": code + ", 2 as m"})
     assert load_catalog(find_project(root)).models["log"].sql is None
+
+
+def rewrite_statement(root, model, old, new, age):
+    """As if the last build had run other SQL, `age` seconds before the model's file was written."""
+    path = root / f"target/run/sample/models/{model}.sql"
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+    os.utime(path, (0, (root / f"models/{model}.sql").stat().st_mtime - age))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "age", "outdated"),
+    [
+        ("select", "select", 60, False),
+        ('"raw_fees"', '"raw_fees" cross join range(2)', 60, True),  # Today's SQL is a part of the old.
+        ("select", "select 1, 1 union all select", 60, True),
+        ("loan_id, fee", "loan_id, fee * 2 as fee", -60, True),  # edited during the run, or run with --vars
+        ('"main"', '"prod"', -60, False),
+    ],
+)
+def test_the_statement_that_ran_is_compared_with_todays_sql(root, old, new, age, outdated):
+    rewrite_statement(root, "fees", old, new, age)
+    assert ("fees" in load_catalog(find_project(root)).outdated) == outdated
+
+
+def test_a_failed_build_outlasts_other_dbt_commands(root):
+    path = root / "target/run_results.json"
+    results = path.read_text()
+    path.write_text(results.replace('"status": "success"', '"status": "error"'))
+    assert "fees" in load_catalog(find_project(root)).outdated
+    path.write_text(results)
+    assert "fees" in load_catalog(find_project(root)).outdated
+
+
+def test_the_fingerprint_follows_the_contents_and_not_the_run(root):
+    path = root / "target/manifest.json"
+    before = load_catalog(find_project(root)).fingerprint
+    path.touch()
+    assert load_catalog(find_project(root)).fingerprint == before
+    path.write_text(path.read_text().replace('"severity": "ERROR"', '"severity": "WARN"'))
+    assert load_catalog(find_project(root)).fingerprint != before

@@ -13,7 +13,7 @@ ONE_ROW = "select 1 as id, 1 as a, 1 as b, 'x' as kind"
 DISTINCT = "select distinct id from {{ ref('twin') }}"
 FILES = {
     "packages.yml": "packages: [{local: vendor/extras}]",
-    "dbt_packages/extras/dbt_project.yml": "name: extras",
+    "dbt_packages/extras/dbt_project.yml": """name: extras\non-run-end: ["{{ extras.top_up('main.topped_up') }}"]""",
     "dbt_packages/extras/models/twin.sql": "{{ config(alias='their_twin') }} select 2 as id",
     "dbt_packages/extras/models/uses_twin.sql": "select * from {{ ref('extras', 'twin') }}",
     "models/twin.sql": ONE_ROW,
@@ -28,6 +28,12 @@ FILES = {
     **{f"models/{name}.sql": ONE_ROW for name in ("tested", "doubtful", "plans_v1", "plans_v2", "signed")},
     "models/hooked.sql": "{{ config(post_hook='insert into {{ this }} values (1)') }}" + DISTINCT,
     "models/granted.sql": "{{ config(post_hook='grant select on {{ this }} to bi') }}" + DISTINCT,
+    **{f"models/{name}.sql": DISTINCT for name in ("appended", "audited", "topped_up")},
+    "models/appender.sql": """{{ config(
+        pre_hook="insert into audit.log select count(*) from main.audited",
+        post_hook="INSERT INTO {{ ref('appended') }} values (1)") }} select 1 as id""",
+    "dbt_packages/extras/macros/top_up.sql": """
+        {% macro top_up(table) %} insert into {{ table }} values (1) {% endmacro %}""",
     "macros/tests.sql": """
         {% test unique_combination_of_columns(model, combination_of_columns) %}
         select 1 where false{% endtest %}
@@ -125,8 +131,8 @@ def test_keys(catalog, model, keys):
 
 def test_a_hook_that_writes_rows_voids_the_key_that_the_sql_gives(root):
     checker = t2sql.load(root).workspace.checker
-    assert checker.keys("granted")
-    assert not checker.keys("hooked")
+    names = ("hooked", "granted", "appended", "audited", "topped_up")
+    assert [name for name in names if checker.keys(name)] == ["granted", "audited"]
 
 
 def test_a_filtered_not_null_test_proves_nothing(catalog):
@@ -178,6 +184,14 @@ def test_a_constraint_is_read_before_and_after_a_build(root, catalog, tmp_path):
     for each in (catalog, edited(root, tmp_path, "manifest.json", as_built)):
         joins = {(join.child, *join.child_columns, join.parent, *join.parent_columns) for join in each.joins}
         assert joins == {("signed", "a", "moved", "id"), ("tested", "b", "plans.v1", "id")}
+
+
+def test_a_constraint_is_read_in_the_form_of_dbt_1_8(root, catalog, tmp_path):
+    def as_expression(manifest):
+        column = manifest["nodes"]["model.sample.signed"]["columns"]["a"]
+        column["constraints"] = [{"type": "foreign_key", "expression": "main_other.elsewhere (id)"}]
+
+    assert edited(root, tmp_path, "manifest.json", as_expression).joins == catalog.joins
 
 
 def test_new_manifest_fields_are_ignored(root, catalog, tmp_path):

@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 
@@ -68,6 +69,77 @@ def test_artifacts_of_another_target_are_not_used(build_project):
         dev: {type: duckdb, path: sample.duckdb, schema: dev}, prod: {type: duckdb, path: sample.duckdb, schema: prod}}}"""  # noqa: E501
     root = build_project(FILES | {"profiles.yml": profile}, "parse --target prod")
     assert load_catalog(find_project(root)).models["things"].relation == '"sample"."dev"."things"'
+
+
+def change_artifact(root, name, part, **values):
+    path = root / "target" / name
+    data = json.loads(path.read_text("utf-8"))
+    data[part] |= values
+    path.write_text(json.dumps(data), "utf-8")
+
+
+def replace_with_an_older_file(root, _):
+    write_files(root, {"models/things.sql": "select 3 as id"})
+    os.utime(root / "models/things.sql", (0, 0))
+
+
+CHANGES = {
+    "an older file": replace_with_an_older_file,
+    "an edit during the run": lambda root, _: change_artifact(
+        root, "manifest.json", "metadata", generated_at="2020-01-01T00:00:00Z"
+    ),
+    "a run on another target": lambda root, _: change_artifact(root, "run_results.json", "args", target="ci"),
+    "a run on another profile": lambda root, _: change_artifact(
+        root, "run_results.json", "args", profile="ci"
+    ),
+    "a run with other profiles": lambda root, _: change_artifact(
+        root, "run_results.json", "args", profiles_dir="/elsewhere"
+    ),
+    "DBT_PROFILE": lambda _, monkeypatch: monkeypatch.setenv("DBT_PROFILE", "ci"),
+    "an analysis": lambda root, _: write_files(root, {"analyses/sources.yml": "sources: []"}),
+    "a folder named as in a package": lambda root, _: write_files(
+        root, {"tests/integration_tests/a.sql": ""}
+    ),
+}
+
+
+def needs_a_parse(project):
+    def progress(stage):
+        raise InterruptedError(stage)
+
+    try:
+        load_catalog(project, progress=progress)
+    except InterruptedError:
+        return True
+    return False
+
+
+@pytest.mark.parametrize("change", CHANGES)
+@pytest.mark.parametrize("target_path", [None, "target"])
+def test_a_manifest_that_may_be_stale_is_not_used(root, monkeypatch, change, target_path):
+    assert not needs_a_parse(find_project(root, target_path=target_path))
+    CHANGES[change](root, monkeypatch)
+    assert needs_a_parse(find_project(root, target_path=target_path))
+
+
+def test_another_targets_manifest_is_no_fallback_for_a_failed_parse(root, tmp_path, monkeypatch):
+    write_files(tmp_path, {"dbt": "#!/bin/sh\nexit 2"})
+    (tmp_path / "dbt").chmod(0o700)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    CHANGES["an edit during the run"](root, monkeypatch)
+    assert "things" in load_catalog(find_project(root)).models
+    CHANGES["a run on another target"](root, monkeypatch)
+    with pytest.raises(SetupError, match="`dbt parse` failed"):
+        load_catalog(find_project(root))
+
+
+def test_metrics_that_dbt_skipped_are_not_passed_over(root):
+    write_files(root, {"models/things.yml": "models:\n  - name: things\n    semantic_model: true\n"})
+    assert "needs dbt 1.12" in t2sql.load(root).workspace.build_notes[0]
+    change_artifact(root, "manifest.json", "metadata", dbt_version="1.12.0")
+    os.utime(root / "target/manifest.json", (0, 0))
+    with pytest.raises(SetupError, match="put that dbt on your PATH"):
+        load_catalog(find_project(root))
 
 
 def test_a_broken_profile_is_reported_without_its_lines(root):
