@@ -2,6 +2,8 @@
 
 import time
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from t2sql.answer import Usage
@@ -38,7 +40,9 @@ class Client:
         return text
 
     def _cache_path(self, messages: Messages, json: bool) -> Path:
-        return cache_dir() / "replies" / digest(self.model, self._settings.temperature, json, messages)
+        # A local server answers with whatever model it has loaded, under any name.
+        key = digest(self.model, self._settings.api_base, self._settings.temperature, json, messages)
+        return cache_dir() / "replies" / key
 
     def _from_model(self, messages: Messages, usage: Usage, json: bool) -> str:
         from t2sql.llm.provider import ProviderError
@@ -52,7 +56,7 @@ class Client:
                 if json_mode and error.rejected:
                     self._json_mode_works = False
                     continue
-                if not error.passing or retries == self._settings.retries:
+                if not error.transient or retries == self._settings.retries:
                     raise Stop("error", "llm", str(error)) from None
                 time.sleep(error.wait or FIRST_WAIT_SECONDS * 2**retries)
                 retries += 1
@@ -61,17 +65,18 @@ class Client:
         from t2sql.llm import provider
 
         settings = self._settings
-        most = sum(estimate_tokens(message["content"]) for message in messages), settings.max_output_tokens
-        with self.budget.call(Spend(sum(most), provider.price(self.model, settings, *most) or 0), usage):
+        price = partial(provider.price, self.model, settings)
+        sent = sum(estimate_tokens(message["content"]) for message in messages)
+        worst = Spend(sent + settings.max_output_tokens, price(sent, settings.max_output_tokens) or 0)
+        with self.budget.call(worst, usage):
             usage.llm_calls += 1
             done = provider.request(self.model, messages, settings, json_mode)
-            tokens, cost = (done.input_tokens, done.output_tokens), done.cost_usd
             if not done.input_tokens:  # A server that reports no usage must not escape the budgets.
-                tokens = most[0], estimate_tokens(done.text)
-                cost = provider.price(self.model, settings, *tokens)
-            usage.input_tokens += tokens[0]
-            usage.output_tokens += tokens[1]
-            usage.cost_usd = None if cost is None else (usage.cost_usd or 0) + cost
+                written = estimate_tokens(done.text)
+                done = replace(done, input_tokens=sent, output_tokens=written, cost_usd=price(sent, written))
+            usage.input_tokens += done.input_tokens
+            usage.output_tokens += done.output_tokens
+            usage.cost_usd = None if done.cost_usd is None else (usage.cost_usd or 0) + done.cost_usd
         if done.finish_reason == "length":
             # Half a query may still parse, without its filter.
             limit = f"{settings.max_output_tokens:,} tokens"
@@ -81,5 +86,5 @@ class Client:
                 "The provider's content filter stopped the reply. Reword the question."
             )
         if not done.text.strip():
-            raise provider.ProviderError(f"{self.model} sent an empty reply. Try again.", passing=True)
+            raise provider.ProviderError(f"{self.model} sent an empty reply. Try again.", transient=True)
         return done.text

@@ -43,10 +43,10 @@ class ProviderError(Exception):
     """Its message is fit to show: it holds no key."""
 
     def __init__(
-        self, message: str, *, passing: bool = False, rejected: bool = False, wait: float = 0
+        self, message: str, *, transient: bool = False, rejected: bool = False, wait: float = 0
     ) -> None:
         super().__init__(message)
-        self.passing = passing  # the same request may work a moment later
+        self.transient = transient  # the same request may work a moment later
         self.rejected = rejected  # the provider found fault with the request
         self.wait = wait  # the seconds that it asked us to wait
 
@@ -114,10 +114,10 @@ def _explained(error: Exception, model: str, settings: LlmSettings) -> ProviderE
         case openai.RateLimitError():
             advice = "Try again later, or lower llm.concurrency or llm.requests_per_minute."
             message = f"The provider's rate limit or quota for {model} was reached ({detail}). {advice}"
-            return ProviderError(message, passing=True, wait=_asked_wait(error))
+            return ProviderError(message, transient=True, wait=_asked_wait(error))
         case openai.APITimeoutError():
             limit = f"{settings.timeout_seconds:g} s (llm.timeout_seconds)"
-            return ProviderError(f"{model} timed out: no reply within {limit}.", passing=True)
+            return ProviderError(f"{model} timed out: no reply within {limit}.", transient=True)
         case openai.NotFoundError():
             return ProviderError(
                 f"The provider has no model {model} ({detail}). Check --model and llm.api_base."
@@ -127,7 +127,7 @@ def _explained(error: Exception, model: str, settings: LlmSettings) -> ProviderE
             return ProviderError(f"The request to {model} was rejected ({detail}). {advice}", rejected=True)
     # A refused connection arrives as an internal server error, so the two cannot be told apart.
     advice = "Check that its server is up, and llm.api_base if you set it."
-    return ProviderError(f"{model} could not be reached, or failed ({detail}). {advice}", passing=True)
+    return ProviderError(f"{model} could not be reached, or failed ({detail}). {advice}", transient=True)
 
 
 def _asked_wait(error: Exception) -> float:

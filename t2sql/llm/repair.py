@@ -32,9 +32,12 @@ class Repairs:
     def objection(self, new: Shape) -> str | None:
         """Why a repair must not run. A query that fails is better than one for another question."""
         tried = [(fault, shape) for fault, shape in self._failed if shape]
+        if not tried:
+            return None
         if any(shape.text == new.text for _, shape in tried):
             return "The model sent the same query again."
-        if tried and tried[-1][0].values and not _only_respells(*tried[-1], new):
+        last_fault, last_shape = tried[-1]
+        if last_fault.values and not _only_respells(last_fault, last_shape, new):
             return "The model's repair changed more than the filter's value, so it was not run."
         for fault, old in tried:
             if fault.kind == "cost" and _lowers_limit(old, new):

@@ -20,7 +20,7 @@ _FORM_KEY = re.compile(rf'"(?:{"|".join(FORMS)})"\s*:')
 _OTHER_LANGUAGES = ("text", "txt", "plaintext", "csv", "markdown", "md", "python", "bash", "sh", "yaml")
 _CLAUSE = re.compile(r"(where|having|and|or|on|limit|(group|order)\s+by|(\w+\s+){0,2}join)\b", re.IGNORECASE)
 _QUERY_AFTER_PROSE = re.compile(
-    r"^(?![ \t]*--).*[:.]\s*\n(?=\s*(?:select|with)\b)", re.IGNORECASE | re.MULTILINE
+    r"^(?![ \t]*--).*[:.][ \t]*\n(?=\s*(?:select|with)\b)", re.IGNORECASE | re.MULTILINE
 )
 _EXPRESSION = re.compile(
     r"(case\b|[\w.]+\s*([(=<>!*/+-]|\Z))(?!.*\b(from|select)\b)", re.IGNORECASE | re.DOTALL

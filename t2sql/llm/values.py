@@ -1,8 +1,9 @@
 """Values from permitted columns: those that a prompt may show, and the check of a query's filters."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlglot import exp
 from sqlglot.optimizer.scope import Scope, traverse_scope
@@ -24,7 +25,15 @@ MOST_CATEGORIES = 20
 ROWS_PER_CATEGORY = 3
 
 _CATEGORY_WORDS = frozenset({"category", "code", "flag", "kind", "status", "type"})
-_Filter = tuple[str, str, str]  # model, column, value
+_CASES: dict[type[exp.Expr], Callable[[str], str]] = {exp.Lower: str.lower, exp.Upper: str.upper}
+
+
+@dataclass(frozen=True)
+class _Filter:
+    model: str
+    column: str
+    value: str
+    case: Callable[[str], str] = str  # what the query does to the column before it compares
 
 
 @dataclass(frozen=True)
@@ -33,10 +42,16 @@ class UnknownValue:
     value: str
     nearest: tuple[str, ...]
     offered: tuple[str, ...]  # what the model may be told that the column holds
+    may_be_meant: bool  # it is declared, or the model is offered every value that it could mean instead
 
     @property
     def is_misspelt(self) -> bool:
         return bool(nearest(self.value, self.nearest, 0.85))
+
+    @property
+    def spoils_result(self) -> bool:
+        """A count of 'USA' is 0 where the data says 'United States'."""
+        return self.is_misspelt or not self.may_be_meant
 
     @property
     def message(self) -> str:
@@ -70,8 +85,10 @@ class Values:
 
     def categories(self, model: str) -> Iterator[tuple[str, list[str]]]:
         """Undeclared values of the columns that sort rows into a few kinds."""
+        if not self._may_send:
+            return
         is_lookup = model in self.lookups_of(model)
-        for column, counts in self._counts(model).items() if self._may_send else ():
+        for column, counts in self._index.among([model]).tables[model].columns.items():
             declared = self._catalog.models[model].field(column)
             is_label = is_lookup and 0 < len(counts) <= MOST_CATEGORIES
             if declared and not declared.accepted_values and (is_label or _is_category(column, counts)):
@@ -85,34 +102,41 @@ class Values:
     def unknown_in(self, answer: Answer) -> tuple[UnknownValue, ...]:
         """The texts that the answer's query tests for, and that no row holds."""
         filters = _filters_of_query(answer.query) if answer.query else self._filters_of_sql(answer)
-        asked = dict.fromkeys(each for each in filters if 0 < len(each[2]) <= MAX_LENGTH)
+        asked = dict.fromkeys(each for each in filters if 0 < len(each.value) <= MAX_LENGTH)
         unknown = []
-        for model, column, value in asked:
-            found = self._unknown(model, column, value)
+        for each in asked:
+            found = self._unknown(each)
             # `in ('Open', 'open')` has it both ways.
-            if found and not (found.is_misspelt and (model, column, found.nearest[0]) in asked):
+            if found and not (found.is_misspelt and replace(each, value=found.nearest[0]) in asked):
                 unknown.append(found)
         return tuple(unknown)
 
-    def _unknown(self, model: str, column: str, value: str) -> UnknownValue | None:
-        if model not in self._catalog.models:
+    def _unknown(self, test: _Filter) -> UnknownValue | None:
+        model = self._catalog.models.get(test.model)
+        column = model.field(test.column) if model else None
+        held = self._held(test) if column else None
+        if column is None or held is None:
             return None
-        table = self._index.among([model], fresh=True).tables[model]
-        counts = table.columns.get(column)
-        if counts is not None and column in table.unlisted:
-            counts = None
-            with suppress(Stop):
-                counts = (
-                    None if table.failed else self._index.search(self._catalog.models[model], column, [value])
-                )
-        if counts is None or value in counts:
+        counts: Counter[str] = Counter()
+        for value, rows in held.items():
+            counts[test.case(value)] += rows
+        if test.value in counts:
             return None
-        alike = tuple(nearest(value, sorted(counts), 0.7, limit=5, in_part=True))
-        offered = dict.fromkeys([*alike, *(sorted(counts) if _is_category(column, counts) else ())])
-        return UnknownValue(f"{model}.{column}", value, alike, tuple(offered) if self._may_send else ())
+        alike = tuple(nearest(test.value, sorted(counts), 0.7, limit=5, in_part=True))
+        is_listed = bool(self._index.column(test.model, test.column)) and _is_category(test.column, counts)
+        offered = dict.fromkeys([*alike, *(sorted(counts) if is_listed else ())]) if self._may_send else {}
+        may_be_meant = test.value in map(test.case, column.accepted_values) or (is_listed and self._may_send)
+        return UnknownValue(f"{test.model}.{test.column}", test.value, alike, tuple(offered), may_be_meant)
 
-    def _counts(self, model: str) -> dict[str, dict[str, int]]:
-        return self._index.among([model]).tables[model].columns
+    def _held(self, test: _Filter) -> dict[str, int] | None:
+        """The column's values with their row counts, or those like the filter's. None if they are unknown."""
+        table = self._index.among([test.model], fresh=True).tables[test.model]
+        if test.column not in table.unlisted or test.column not in table.columns:
+            return table.columns.get(test.column)
+        if not table.failed:
+            with suppress(Stop):
+                return self._index.search(self._catalog.models[test.model], test.column, [test.value])
+        return None
 
     def _filters_of_sql(self, answer: Answer) -> Iterator[_Filter]:
         with suppress(Rejected):
@@ -135,13 +159,14 @@ def _filters_of_query(query: Query) -> Iterator[_Filter]:
     for node in nodes_of(query):
         if isinstance(node, Compare) and node.op in ("=", "!=", "in", "not_in"):
             texts = (value for value in node.values if isinstance(value, str))
-            yield from ((node.field.model, node.field.column.lower(), text) for text in texts)
+            yield from (_Filter(node.field.model, node.field.column.lower(), text) for text in texts)
 
 
 def _filters_of_test(sides: Sequence[exp.Expr], scope: Scope) -> Iterator[_Filter]:
     for side in sides:
-        if origin := _origin(side, scope):
-            yield from ((*origin, other.name) for other in sides if other.is_string)
+        case = _CASES.get(type(side))
+        if origin := _origin(side.this if case else side, scope):
+            yield from (_Filter(*origin, other.name, case or str) for other in sides if other.is_string)
 
 
 def _origin(node: exp.Expr, scope: Scope | None) -> tuple[str, str] | None:

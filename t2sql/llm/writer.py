@@ -1,4 +1,4 @@
-"""The LLM route's front door."""
+"""The entry point of the LLM route: it builds the parts, and starts an exchange for each question."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from t2sql.answer import Answer, Plan, Usage
 from t2sql.errors import SetupError
 from t2sql.llm import HOW_TO_ADD
 from t2sql.llm.client import Client, Messages
-from t2sql.llm.conversation import Conversation
+from t2sql.llm.exchange import Exchange
 from t2sql.llm.faults import Faults
 from t2sql.llm.privacy import HiddenNames
 from t2sql.llm.prompt import Examples, Prompts
@@ -66,15 +66,15 @@ class Writer:
         repairs = Repairs(
             f"{previous.question} {question}" if previous else question, today, self._settings.max_repairs
         )
-        answer = Conversation(
+        answer = Exchange(
             question, self._dialect, client, self._prompts, self._faults, repairs, attempt, on_stage
         ).answer(prompt)
         answer.usage.seconds["search"] = searched
         return answer
 
-    def prompt(self, question: str, today: date, previous: Answer | None = None) -> Messages:
+    def prompt(self, question: str, today: date) -> Messages:
         """Exactly the first request for the question. It needs no model."""
-        return self._prompts.first(question, today, previous, self._examples(question, ())).messages
+        return self._prompts.first(question, today, None, self._examples(question, ())).messages
 
     def complete(self, system: str, user: str) -> str:
         """Free text, with the same cache, budgets and hidden names. Raises Stop."""

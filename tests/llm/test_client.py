@@ -138,6 +138,8 @@ def test_replies_are_cached_by_model_and_prompt_and_hold_no_key(tmp_path):
         assert say(client_for(endpoint), "another prompt") == "second"
         assert say(client_for(endpoint, "openai/another")) == "third"
         assert say(client_for(endpoint, cache=False)) == say(client_for(endpoint)) == "fourth"
+        with Endpoint("elsewhere") as other:
+            assert say(client_for(other)) == "elsewhere"
     assert (len(endpoint.requests), usage) == (4, Usage())
 
 

@@ -174,6 +174,35 @@ def test_a_count_on_a_misspelt_value_is_refused_and_not_zero(scripted):
     assert "'Canada'" in answer.summary
 
 
+@pytest.mark.parametrize(
+    ("condition", "settings", "status"),
+    [
+        ("customer_name = 'Zqx Ltd'", {}, "refused"),
+        ("country = 'USA'", {"llm__send_values": False}, "refused"),
+        ("lower(COUNTRY) = 'Canada'", {}, "refused"),
+        ("lower(country) = 'canada'", {}, "answered"),
+        ("country = 'Atlantis'", {}, "answered"),  # The model saw every country, and kept it.
+    ],
+)
+def test_a_count_stands_only_if_its_value_can_be_meant(scripted, condition, settings, status):
+    pipeline, _ = scripted(f"select count(*) from customers where {condition}", **settings)
+    assert pipeline.ask("how many there").status == status
+
+
+def test_elapsed_time_and_a_comparison_with_a_query_can_be_written(scripted, shop_pipeline):
+    since = {"field": {"model": "customers", "column": "signed_up_at"}}
+    wait = {"kind": "aggregate", "function": "max", "model": "orders", "column": "ordered_at", "since": since}
+    mean = {"kind": "aggregate", "function": "avg", "model": "orders", "column": "order_total"}
+    total = {"model": "orders", "column": "order_total"}
+    above = {"kind": "compare_to", "field": total, "op": ">", "query": {"measures": [mean]}}
+    pipeline, _ = scripted({"query": {"measures": [wait], "where": [above]}})
+    expected = shop_pipeline.run(
+        "select max(ordered_at::date - signed_up_at::date) from orders join customers using (customer_id) "
+        "where order_total > (select avg(order_total) from orders)"
+    )
+    assert pipeline.ask("the longest wait for a big one").rows == expected.rows != []
+
+
 def test_a_result_that_is_truly_empty_is_not_repaired(scripted):
     pipeline, _ = scripted(IN_COUNTRY("customer_name", "Canada") + " and signed_up_at < '1990-01-01'", ORDERS)
     answer = pipeline.ask("the oldest in Canada")
@@ -241,6 +270,14 @@ def test_access_and_writes_are_blocked_with_no_retry(scripted, reply, failure):
     answer = pipeline.ask("go ahead")
     assert (answer.status, answer.rows, failures(answer)) == ("blocked", [], [failure])
     assert len(endpoint.requests) == 1
+
+
+def test_a_provider_without_json_mode_may_reply_with_drafts_and_fenced_sql(scripted, shop_pipeline):
+    final = f"with a as ({ORDERS}), b as (select n from a) select n from b"
+    reply = f"<think>select 1</think>A draft:\n```sql\nselect 2\n```\nBetter:\n```sql\n{final}\n```"
+    pipeline, _ = scripted(Failure(400), reply, llm__json_mode=True)
+    answer = pipeline.ask("count them")
+    assert (answer.rows, answer.usage.llm_calls) == (shop_pipeline.run(ORDERS).rows, 2)
 
 
 def test_a_cell_that_says_error_is_a_result(scripted):

@@ -67,6 +67,7 @@ def test_bare_sql_is_taken_whole(sql):
         ("I am not sure what you mean", "neither SQL nor"),
         (f"<think>```sql\n{DRAFT}\n```", "neither SQL nor"),
         (f'```sql\n{DRAFT}\n```\n{{"sql": "select 1', "JSON is not valid"),
+        ("Let me see." + "\n" * 150_000 + "No", "neither SQL nor"),
         ('{"sql": ""}', "empty"),
         ('{"query": {"measurs": []}}', "measurs: unknown key"),
         ('{"query": {"measures": [{"kind": "metric"}]}}', "in a metric under measures, name"),

@@ -24,7 +24,7 @@ class _Outcome:
 
 
 @dataclass
-class Conversation:
+class Exchange:
     question: str
     dialect: str
     client: Client
@@ -94,12 +94,14 @@ class Conversation:
         if answer.ok and outcome.shape and not outcome.objection:
             answer.notes += tuple(self.repairs.notes(outcome.shape))
         if fault and fault.values:
-            if answer.failure or (answer.status == "answered" and any(v.is_misspelt for v in fault.values)):
+            spoilt = answer.status == "answered" and any(value.spoils_result for value in fault.values)
+            if answer.failure or spoilt:
                 missing = [value.value for value in fault.values]
                 answer.stop(Stop("refused", "unknown_value", fault.message, missing=missing))
             else:
                 answer.notes += (fault.message,)
-        answer.notes += (outcome.objection,) if outcome.objection else ()
+        if outcome.objection:
+            answer.notes += (outcome.objection,)
         # A model gives no confidence worth showing.
         return replace(
             answer, route="llm", confidence=None, attempts=tuple(self._attempts), usage=self._usage
