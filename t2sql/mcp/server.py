@@ -14,7 +14,7 @@ from mcp.types import CallToolResult, ToolAnnotations
 from pydantic import Field
 
 from t2sql import conversation
-from t2sql.errors import SetupError, Stop
+from t2sql.errors import SetupError, Stop, internal_error
 from t2sql.llm.query_json import query_from_json
 from t2sql.mcp.results import answer_result, report_text
 from t2sql.mcp.schema import described, found_for, overview
@@ -53,6 +53,8 @@ def build_server(pipeline: Pipeline) -> MCPServer:
                 return tool(**arguments)
             except (SetupError, Stop) as error:
                 raise ToolError(str(error)) from error
+            except Exception as error:
+                raise ToolError(internal_error(error).reason) from None
 
         return call
 
@@ -91,8 +93,8 @@ class Tools:
     def describe(self, names: Annotated[list[str], Field(max_length=30)] = []) -> str:  # noqa: B006
         """Describe models (what one row is, joins, columns), metrics and saved queries by name.
         With no names, list what the project has."""
-        parts = self._pipeline.current()
-        return described(parts, names) if names else overview(parts)
+        workspace = self._pipeline.current()
+        return described(workspace, names) if names else overview(workspace)
 
     def check(
         self,
@@ -122,7 +124,7 @@ class Tools:
         try:
             parsed = query_from_json(query)
         except ValueError as error:
-            raise ToolError(f"That is not a valid query: {error}.") from error
+            raise SetupError(f"That is not a valid query: {error}.") from error
         return answer_result(self._pipeline.run(parsed, trusted=False), max_rows)
 
 

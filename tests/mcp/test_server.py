@@ -117,6 +117,7 @@ def test_search_and_describe_show_only_what_the_role_may_see(agent):
     found = agent.text("search", question="revenue by customer email")
     assert "metric revenue =" in found
     assert "model customers" in found
+    assert 'customers.country holds ["Canada"]' in agent.text("search", question="buyers in Canada")
     described = agent.text("describe", names=["customers", "revenue", "ordrs"])
     assert "one row per customer_id" in described
     assert "joined from: orders" in described
