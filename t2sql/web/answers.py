@@ -15,10 +15,8 @@ def answer_view(answer: Answer) -> dict[str, Any]:
     """It holds its CSV, so that a download is of the rows that were shown and runs nothing again."""
     data = answer_data(answer)
     del data["rows"], data["query"]
-    cut = f"Truncated: these are only the first {len(answer.rows):,} rows. Narrow the question."
     return data | {
         "table": _table(answer),
-        "truncation": cut if answer.truncated else None,
         "chart": chart_of(answer) if answer.rows else None,
         "csv": answer_csv(answer, bom=True),
     }

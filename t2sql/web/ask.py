@@ -47,16 +47,20 @@ async def ask(pipeline: ThePipeline, asked: Question) -> Response:
 
 
 @router.get("/project")
-def project(parts: Current) -> Json:
+def project(workspace: Current) -> Json:
     return Json(
-        {"name": parts.catalog.project, "adapter": parts.catalog.adapter, "role": parts.settings.role}
+        {
+            "name": workspace.catalog.project,
+            "adapter": workspace.catalog.adapter,
+            "role": workspace.settings.role,
+        }
     )
 
 
 @router.get("/samples")
-def samples(parts: Current, language: Language = "en") -> Json:
-    with parts.warehouse.session():
-        return Json(list(parts.planner.samples(SAMPLES, language)))
+def samples(workspace: Current, language: Language = "en") -> Json:
+    with workspace.warehouse.session():
+        return Json(list(workspace.planner.samples(SAMPLES, language)))
 
 
 @router.get("/completions")
@@ -66,27 +70,29 @@ def completions(pipeline: ThePipeline, text: Annotated[str, StringConstraints(ma
 
 
 @router.get("/history/{entry_id}/follow-ups")
-def follow_ups(parts: Current, entry_id: int) -> Json:
-    with parts.warehouse.session():
-        return Json(list(_follow_ups(parts, conversation.own_entry(parts, entry_id))))
+def follow_ups(workspace: Current, entry_id: int) -> Json:
+    with workspace.warehouse.session():
+        return Json(list(_follow_ups(workspace, conversation.own_entry(workspace, entry_id))))
 
 
 @router.post("/history/{entry_id}/save")
-def save(parts: Current, entry_id: int, wording: Wording) -> Json:
-    saved = save_question(parts, conversation.own_entry(parts, entry_id), question=storable(wording.question))
+def save(workspace: Current, entry_id: int, wording: Wording) -> Json:
+    saved = save_question(
+        workspace, conversation.own_entry(workspace, entry_id), question=storable(wording.question)
+    )
     return Json({"id": saved.id, "paths": [path.name for path in saved.paths]})
 
 
-def _follow_ups(parts: Workspace, entry: Entry) -> Iterator[str]:
+def _follow_ups(workspace: Workspace, entry: Entry) -> Iterator[str]:
     """Only those that the planner can read, and that would show something new."""
-    previous, today = entry.query, parts.settings.current_date()
+    previous, today = entry.query, workspace.settings.current_date()
     if previous is None:
         return
     for text in FOLLOW_UPS[entry.trace["language"]]:
         with suppress(Stop):
-            query = parts.planner.plan(text, today, previous).query
+            query = workspace.planner.plan(text, today, previous).query
             if query and _adds_to(query, previous):
-                parts.compiler.compile(query, today)
+                workspace.compiler.compile(query, today)
                 yield text
 
 

@@ -26,18 +26,18 @@ class Preview(Section):
 
 
 @router.get("/models")
-def models(parts: Current) -> Json:
+def models(workspace: Current) -> Json:
     """Tables come before views, which are mostly staging."""
-    visible = parts.access.visible
+    visible = workspace.access.visible
     ordered = sorted(visible.models.values(), key=lambda it: (it.materialized == "view", it.domain, it.name))
     return Json([{"name": it.name, "domain": it.domain, "synonyms": it.synonyms} for it in ordered])
 
 
 @router.get("/model")
-def model(parts: Current, name: str) -> Json:
-    graph, scrub = parts.compiler.graph, _scrubber(parts)
+def model(workspace: Current, name: str) -> Json:
+    graph, scrub = workspace.compiler.graph, _scrubber(workspace)
     found = graph.model(name)
-    keys = {(key.columns, key.where): key for key in reversed(parts.checker.keys(name)) if key.proves}
+    keys = {(key.columns, key.where): key for key in reversed(workspace.checker.keys(name)) if key.proves}
     columns = [
         {
             "name": column.name,
@@ -67,38 +67,38 @@ def model(parts: Current, name: str) -> Json:
 
 
 @router.post("/preview")
-def preview(pipeline: ThePipeline, parts: Current, wanted: Preview) -> Json:
-    found = parts.compiler.graph.model(wanted.name)
+def preview(pipeline: ThePipeline, workspace: Current, wanted: Preview) -> Json:
+    found = workspace.compiler.graph.model(wanted.name)
     columns = tuple(Field(found.name, column) for column in found.columns)
     return Json(answer_view(pipeline.run(Query(rows_of=found.name, columns=columns, limit=PREVIEW_ROWS))))
 
 
 @router.get("/metrics")
-def metrics(parts: Current) -> Json:
-    scrub = _scrubber(parts)
+def metrics(workspace: Current) -> Json:
+    scrub = _scrubber(workspace)
     return Json(
         [
             {name: getattr(metric, name) for name in ("name", "label", "type", "synonyms", "models")}
             | {"description": scrub(metric.description), "definition": scrub(metric.definition)}
-            for _, metric in sorted(parts.access.visible.metrics.items())
+            for _, metric in sorted(workspace.access.visible.metrics.items())
         ]
     )
 
 
 @router.get("/terms")
-def terms(parts: Current) -> Json:
-    return Json([term for term in _terms(parts.access.visible) if term["synonyms"]])
+def terms(workspace: Current) -> Json:
+    return Json([term for term in _terms(workspace.access.visible) if term["synonyms"]])
 
 
 @router.get("/verified")
-def verified(parts: Current) -> Json:
+def verified(workspace: Current) -> Json:
     shown = ("id", "question", "phrasings", "description", "sql", "models")
-    return Json([{name: getattr(entry, name) for name in shown} for entry in parts.verified.entries])
+    return Json([{name: getattr(entry, name) for name in shown} for entry in workspace.verified.entries])
 
 
-def _scrubber(parts: Workspace) -> Callable[[str], str]:
+def _scrubber(workspace: Workspace) -> Callable[[str], str]:
     """A visible thing's description may name a hidden one."""
-    return HiddenNames(parts.catalog, parts.access.visible).scrub
+    return HiddenNames(workspace.catalog, workspace.access.visible).scrub
 
 
 def _joins(graph: JoinGraph, name: str) -> Iterator[dict[str, Any]]:

@@ -23,16 +23,16 @@ class Chosen(Section):
 
 
 @router.get("")
-def cases(parts: Current) -> Json:
-    found = load_cases(parts)
-    listed = [{"id": case.id, "question": case.question} for case in found if _permitted(case, parts)]
+def cases(workspace: Current) -> Json:
+    found = load_cases(workspace)
+    listed = [{"id": case.id, "question": case.question} for case in found if _permitted(case, workspace)]
     return Json({"cases": listed, "withheld": len(found) - len(listed)})
 
 
 @router.post("")
-def run(pipeline: ThePipeline, parts: Current, chosen: Chosen) -> Response:
-    wanted = [case for case in load_cases(parts) if not chosen.ids or case.id in chosen.ids]
-    permitted = [case for case in wanted if _permitted(case, parts)]
+def run(pipeline: ThePipeline, workspace: Current, chosen: Chosen) -> Response:
+    wanted = [case for case in load_cases(workspace) if not chosen.ids or case.id in chosen.ids]
+    permitted = [case for case in wanted if _permitted(case, workspace)]
 
     def work(emit: Emit) -> None:
         for result in run_cases(replace(pipeline, interface="verify"), permitted):
@@ -41,11 +41,11 @@ def run(pipeline: ThePipeline, parts: Current, chosen: Chosen) -> Response:
     return streamed(work, stop_if_left=True)
 
 
-def _permitted(case: Case, parts: Workspace) -> bool:
+def _permitted(case: Case, workspace: Workspace) -> bool:
     """Expected SQL that the role may not run is not for it to read, either."""
-    if not case.question or not (sql := case.sql(parts.settings.current_date())):
+    if not case.question or not (sql := case.sql(workspace.settings.current_date())):
         return True
-    return parts.checker.check(sql, grain=False).verdict != "forbidden"
+    return workspace.checker.check(sql, grain=False).verdict != "forbidden"
 
 
 def _result_view(result: Result) -> dict[str, object]:

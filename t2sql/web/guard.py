@@ -51,6 +51,9 @@ class Guard:
         # The static files are the same for everyone, and hold nothing of the project.
         given = headers.get("authorization", "").encode()
         if path.startswith("/api") and not secrets.compare_digest(given, self._authorization):
-            advice = "Open the link that `t2sql serve` printed: each start has a token of its own."
-            return Json({"detail": advice}, 401, {"WWW-Authenticate": "Bearer"})
+            return Json(
+                {"detail": "It needs the token that `t2sql serve` printed."},
+                401,
+                {"WWW-Authenticate": "Bearer"},
+            )
         return None

@@ -17,40 +17,42 @@ INTERFACES = ("web", "cli", "prompt", "mcp", "api", "verify")
 router = APIRouter()
 
 
-def _filter(given: Annotated[Filter, Depends()], parts: Current) -> Filter:
-    return own_entries(parts, given)
+def _filter(given: Annotated[Filter, Depends()], workspace: Current) -> Filter:
+    return own_entries(workspace, given)
 
 
 Matching = Annotated[Filter, Depends(_filter)]
 
 
 @router.get("/history")
-def entries(parts: Current, matching: Matching, before: Annotated[int | None, Query(ge=1)] = None) -> Json:
-    found = [entry.as_dict() for entry in parts.history.entries(matching, PAGE_SIZE + 1, before)]
+def entries(
+    workspace: Current, matching: Matching, before: Annotated[int | None, Query(ge=1)] = None
+) -> Json:
+    found = [entry.as_dict() for entry in workspace.history.entries(matching, PAGE_SIZE + 1, before)]
     return Json({"entries": found[:PAGE_SIZE], "more": len(found) > PAGE_SIZE})
 
 
 @router.get("/history.csv")
-def export(parts: Current, matching: Matching) -> Response:
-    return Response(entries_csv(parts.history.entries(matching), bom=True), media_type="text/csv")
+def export(workspace: Current, matching: Matching) -> Response:
+    return Response(entries_csv(workspace.history.entries(matching), bom=True), media_type="text/csv")
 
 
 @router.get("/history/choices")
-def filter_choices(parts: Current) -> Json:
-    domains = {model.domain for model in parts.access.visible.models.values()}
+def filter_choices(workspace: Current) -> Json:
+    domains = {model.domain for model in workspace.access.visible.models.values()}
     return Json(
         {"domain": sorted(domains), "outcome": list(dict.fromkeys(OUTCOMES)), "interface": INTERFACES}
     )
 
 
 @router.get("/history/{entry_id}")
-def trace(parts: Current, entry_id: int) -> Json:
-    entry = own_entry(parts, entry_id)
+def trace(workspace: Current, entry_id: int) -> Json:
+    entry = own_entry(workspace, entry_id)
     return Json(entry.as_dict() | {"trace": describe_trace(entry)})
 
 
 @router.get("/statistics")
-def statistics(parts: Current, matching: Matching) -> Json:
-    found = parts.history.statistics(matching)
-    gaps = [vars(gap) | {"mend": suggest_mend(gap, parts.access.visible)} for gap in found.gaps]
+def statistics(workspace: Current, matching: Matching) -> Json:
+    found = workspace.history.statistics(matching)
+    gaps = [vars(gap) | {"mend": suggest_mend(gap, workspace.access.visible)} for gap in found.gaps]
     return Json({"total": found.total, "domains": list(found.domains.items()), "gaps": gaps})

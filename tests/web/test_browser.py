@@ -1,9 +1,11 @@
 import csv
+import re
 import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from t2sql.files import read_yaml
 from tests.web.conftest import DIGITS, MARKUP
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
@@ -18,9 +20,9 @@ def browser():
 
 
 @pytest.fixture
-def page(browser, console):
+def page(browser, console, request):
     """Fails on a script error, a breach of the content policy, or a request to anywhere else."""
-    with browser.new_page() as page:
+    with browser.new_page(**getattr(request, "param", {})) as page:
         faults = []
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
@@ -68,7 +70,7 @@ def test_ask_follow_up_download_save_and_read_the_history(page, console):
     first.get_by_role("button", name="Save as a canned question").click()
     page.keyboard.press("Enter")
     expect(first).to_contain_text("Saved as revenue_by_segment_in_2024")
-    assert "question: revenue by segment in 2024" in (console.root / "canned.yml").read_text("utf-8")
+    assert read_yaml(console.root / "canned.yml")["questions"][-1]["question"] == "revenue by segment in 2024"
 
     page.get_by_role("link", name="History").click()
     expect(page.locator("tbody a").first).to_have_text("only wholesale")
@@ -135,7 +137,10 @@ def test_catalog_preview_and_theme(page):
     page.get_by_role("link", name="Catalog").click()
     page.get_by_role("navigation", name="Models").get_by_role("link", name="customers", exact=True).click()
     expect(page.locator("article")).to_contain_text("One row for each customer_id")
-    page.get_by_role("button", name="Preview rows").click()
+    for key in ("ArrowDown", "ArrowUp", "Tab"):
+        page.keyboard.press(key)
+    expect(page.get_by_role("button", name="Preview rows")).to_be_focused()
+    page.keyboard.press("Enter")
     expect(page.locator(".result tbody tr")).to_have_count(20)
     page.get_by_role("link", name="Metrics").click()
     expect(page.get_by_role("link", name="Net revenue")).to_be_visible()
@@ -145,6 +150,28 @@ def test_catalog_preview_and_theme(page):
     page.get_by_role("button", name="light and dark").click()
     page.reload()
     expect(page.locator("html")).to_have_css("color-scheme", "dark")
+
+
+@pytest.mark.parametrize(
+    "page", [{"locale": "ko-KR", "viewport": {"width": 375, "height": 740}}], indirect=True
+)
+def test_a_korean_phone_gets_korean_labels_that_fit(page):
+    ask(page, "채널별 매출").locator("summary").click()
+    assert page.get_by_role("combobox").bounding_box()["width"] > 220
+    labels = "h1, dt, label, nav.tabs a, .bar nav a, th, button:not(.chip), .fold summary, .part h3"
+    headings = {
+        "ask": "무엇이",
+        "catalog": "카탈로그",
+        "history": "기록",
+        "statistics": "통계",
+        "checks": "검증",
+    }
+    for place, heading in headings.items():
+        page.evaluate("place => location.hash = place", place)
+        expect(page.locator("main h1")).to_contain_text(heading)
+        texts = page.locator(labels).all_text_contents()
+        assert {text for text in texts if not re.search("[가-힣]", text)} <= {"◐", "English"}
+        assert page.evaluate("document.documentElement.scrollWidth") <= 375
 
 
 def test_without_the_token_the_page_says_what_to_do(browser, console):

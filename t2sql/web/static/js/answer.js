@@ -3,6 +3,7 @@
 import { post } from "./api.js";
 import { badge, facts, fill, h, list, problem, prose, section } from "./dom.js";
 import { count, dollars, duration, percent } from "./format.js";
+import { t } from "./labels.js";
 import { sqlBlock } from "./sql.js";
 
 const ROUTES = { verified: "Verified question", builtin: "Built-in planner", llm: "LLM" };
@@ -13,8 +14,10 @@ export const succeeded = ({ status, sql }) => ["answered", "empty"].includes(sta
 /** How the question was read: by which route, how surely, and with which parameters. */
 export function readingBadges(answer) {
   return [
-    answer.sql && badge([ROUTES[answer.route], answer.source].filter(Boolean).join(": "), "accent"),
-    answer.sql && answer.confidence != null && badge(`Confidence ${percent(answer.confidence)}`, "plain"),
+    answer.sql && badge([t(ROUTES[answer.route]), answer.source].filter(Boolean).join(": "), "accent"),
+    answer.sql &&
+      answer.confidence != null &&
+      badge(t("Confidence {0}", percent(answer.confidence)), "plain"),
     Object.entries(answer.parameters).map(([name, value]) => badge(`${name}: ${value}`, "plain")),
   ];
 }
@@ -40,15 +43,15 @@ export function workings(answer) {
     answer.verdict === "safe" &&
       section(
         "Proof that no row is counted twice",
-        list(answer.proof) || h("p", "It needs no declared key."),
+        list(answer.proof) || h("p", t("It needs no declared key.")),
       ),
     section("This rewrite counts each row once", answer.fix && sqlBlock(answer.fix)),
     facts({
       Models: answer.models.join(", "),
-      "Rows to scan": estimate?.scan_rows != null && `about ${count(estimate.scan_rows)}`,
-      "Bytes to scan": estimate?.scan_bytes != null && `about ${count(estimate.scan_bytes)}`,
+      "Rows to scan": estimate?.scan_rows != null && t("about {0}", count(estimate.scan_rows)),
+      "Bytes to scan": estimate?.scan_bytes != null && t("about {0}", count(estimate.scan_bytes)),
       "Warehouse price": estimate?.price_usd != null && dollars(estimate.price_usd),
-      LLM: usage.llm_calls > 0 && `${tokens} tokens, ${dollars(usage.cost_usd)}`,
+      LLM: usage.llm_calls > 0 && t("{0} tokens, {1}", tokens, dollars(usage.cost_usd)),
       Time: steps.join(" · "),
     }),
   ];
@@ -60,15 +63,16 @@ export function saveButton(answer, place) {
   const outcome = h("div");
   const form = h(
     "form.stack.save",
-    { onsubmit: save },
+    { onsubmit: save, onkeydown: (event) => event.key === "Escape" && close() },
     h(
       "div.row",
-      h("label", "The whole question, as someone would ask it afresh", wording),
-      h("button.primary", "Save"),
+      h("label", t("The whole question, as someone would ask it afresh"), wording),
+      h("button.primary", t("Save")),
+      h("button.quiet", { type: "button", onclick: close }, t("Cancel")),
     ),
     outcome,
   );
-  const button = h("button", { type: "button", onclick: open }, "Save as a canned question");
+  const button = h("button", { type: "button", onclick: open }, t("Save as a canned question"));
 
   function open() {
     fill(place, form);
@@ -76,12 +80,17 @@ export function saveButton(answer, place) {
     form.scrollIntoView({ block: "nearest" });
   }
 
+  function close() {
+    fill(place);
+    button.focus();
+  }
+
   async function save(event) {
     event.preventDefault();
     try {
       const { id, paths } = await post(`history/${answer.id}/save`, { question: wording.value });
-      const checks = h("a", { href: "#checks" }, "See the checks");
-      const where = ["Saved as ", h("code", id), " in ", h("code", paths.join(", ")), ". "];
+      const checks = h("a", { href: "#checks" }, t("See the checks"));
+      const where = [prose(t("Saved as `{0}` in `{1}`.", id, paths.join(", "))), " "];
       fill(place, h("p.notice", { role: "status", "data-tone": "answered" }, where, checks));
       button.disabled = true;
       checks.focus();

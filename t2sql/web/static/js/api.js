@@ -1,5 +1,7 @@
 // The token lives in this origin's storage. A cookie would also be sent to every other local port.
 
+import { t } from "./labels.js";
+
 /** Moves the token out of the start-up link, so that it does not stay in the address bar. */
 export function takeToken() {
   const token = new URLSearchParams(location.hash.slice(1)).get("token");
@@ -12,9 +14,11 @@ export async function request(path, body) {
   const headers = { Authorization: `Bearer ${localStorage.token}`, "Content-Type": "application/json" };
   const options = body ? { headers, method: "POST", body: JSON.stringify(body) } : { headers };
   const response = await fetch(`api/${path}`, options).catch(() => {
-    throw new Error("The console is not running. Start `t2sql serve` again, and open its new link.");
+    throw new Error(t("The console is not running. Start `t2sql serve` again, and open its new link."));
   });
   if (response.ok) return response;
+  if (response.status === 401)
+    throw new Error(t("Open the link that `t2sql serve` printed: each start has a token of its own."));
   const reply = await response.json().catch(() => ({}));
   throw new Error(reply.detail ?? `${response.status} ${response.statusText}`);
 }

@@ -1,6 +1,7 @@
 import { get, takeToken } from "./api.js";
 import { restyleCharts } from "./chart.js";
 import { badge, fill, h, latestInto } from "./dom.js";
+import { language, t } from "./labels.js";
 import { askPage } from "./pages/ask.js";
 import { catalogPage } from "./pages/catalog.js";
 import { checksPage } from "./pages/checks.js";
@@ -16,6 +17,7 @@ const PAGES = {
 };
 
 const main = document.getElementById("page");
+const theme = document.getElementById("theme");
 const show = latestInto(main);
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 
@@ -33,7 +35,7 @@ async function route() {
       document.getElementById("project"),
       h("strong", project.name),
       badge(project.adapter, "plain"),
-      project.role && badge(`role: ${project.role}`, "accent"),
+      project.role && badge(t("role: {0}", project.role), "accent"),
     );
     return PAGES[name](Object.fromEntries(new URLSearchParams(query)));
   });
@@ -43,12 +45,20 @@ async function route() {
   (first ?? main).focus({ preventScroll: !first });
 }
 
+function translateFrame() {
+  document.documentElement.lang = language;
+  for (const element of document.querySelectorAll("#skip, .bar nav a")) fill(element, t(element.textContent));
+  for (const element of document.querySelectorAll(".bar [aria-label]"))
+    element.ariaLabel = t(element.ariaLabel);
+  theme.title = theme.ariaLabel;
+}
+
 function applyTheme() {
   document.documentElement.dataset.theme = localStorage.theme ?? (prefersDark.matches ? "dark" : "light");
   restyleCharts();
 }
 
-document.getElementById("theme").addEventListener("click", () => {
+theme.addEventListener("click", () => {
   localStorage.theme = document.documentElement.dataset.theme === "dark" ? "light" : "dark";
   applyTheme();
 });
@@ -61,5 +71,6 @@ addEventListener("keydown", (event) => {
 });
 prefersDark.addEventListener("change", applyTheme);
 addEventListener("hashchange", route);
+translateFrame();
 applyTheme();
 route();

@@ -1,4 +1,5 @@
 import { h } from "./dom.js";
+import { t } from "./labels.js";
 
 // Distinct to colour-blind eyes, and visible on both themes.
 const COLOURS = ["#6470e8", "#e69f00", "#16a886", "#d55e00", "#56b4e9", "#cc79a7", "#8f98a8", "#a3a32b"];
@@ -17,7 +18,7 @@ export function dropCharts(element) {
 export function chartOf({ kind, title, labels, series, fraction }) {
   const canvas = h("canvas", {
     role: "img",
-    "aria-label": `A ${kind} chart of ${title}. The table has its values.`,
+    "aria-label": t("A chart of {0}. The table has its values.", title),
   });
   const frame = h("div.chart", canvas);
   const color = () => getComputedStyle(document.documentElement).color;

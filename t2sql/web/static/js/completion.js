@@ -2,12 +2,13 @@
 
 import { get } from "./api.js";
 import { fill, h } from "./dom.js";
+import { t } from "./labels.js";
 
 export function completionFor(input) {
   const box = h("ul.completions", {
     id: "completions",
     role: "listbox",
-    "aria-label": "Terms",
+    "aria-label": t("Terms"),
     hidden: true,
   });
   let offer = { typed: 0, terms: [] };

@@ -1,4 +1,7 @@
 // Elements are built from nodes and text, never from markup, so users' text stays text.
+// The titles and names given to the parts below are English labels, which they translate.
+
+import { t } from "./labels.js";
 
 /** `h("a.chip", {href, onclick}, ...children)`. The attributes may be left out; empty children are skipped. */
 export function h(selector, ...children) {
@@ -23,7 +26,10 @@ export function fill(element, ...children) {
 
 export const link = (page, parameters) => `#${page}?${new URLSearchParams(parameters)}`;
 
-export const badge = (text, tone = text) => h("span.badge", { "data-tone": tone }, text);
+export const badge = (text, tone) => h("span.badge", { "data-tone": tone }, text);
+
+/** A status or a grade, in its own colour. */
+export const outcomeBadge = (outcome) => badge(t(outcome), outcome);
 
 /** One of our own messages, with its `commands` set as code. */
 export const prose = (text) => text.split(/`([^`\n]+)`/).map((part, at) => (at % 2 ? h("code", part) : part));
@@ -31,7 +37,7 @@ export const prose = (text) => text.split(/`([^`\n]+)`/).map((part, at) => (at %
 export const problem = (error) =>
   h("p.notice", { role: "alert", "data-tone": "error" }, prose(error.message));
 
-export const nothing = (text) => h("p.nothing", text);
+export const nothing = (text) => h("p.nothing", t(text));
 
 export const list = (items) =>
   items.length > 0 &&
@@ -40,9 +46,10 @@ export const list = (items) =>
     items.map((item) => h("li", item)),
   );
 
-export const section = (title, body) => body && h("section.part", h("h3", title), body);
+export const section = (title, body, ...values) =>
+  body && h("section.part", h("h3", t(title, ...values)), body);
 
-export const fold = (title, ...body) => h("details.fold", h("summary", title), h("div", body));
+export const fold = (title, ...body) => h("details.fold", h("summary", t(title)), h("div", body));
 
 /** A description list of the pairs that have a value. */
 export function facts(pairs) {
@@ -51,7 +58,7 @@ export function facts(pairs) {
     given.length > 0 &&
     h(
       "dl.facts",
-      given.map(([name, value]) => [h("dt", name), h("dd", value)]),
+      given.map(([name, value]) => [h("dt", t(name)), h("dd", value)]),
     )
   );
 }
@@ -59,12 +66,12 @@ export function facts(pairs) {
 export const tiles = (pairs) =>
   h(
     "dl.tiles",
-    Object.entries(pairs).map(([name, value]) => h("div.card", h("dt", name), h("dd", value))),
+    Object.entries(pairs).map(([name, value]) => h("div.card", h("dt", t(name)), h("dd", value))),
   );
 
 /** A button that ignores presses while `work` runs, and shows its outcome or its error in `place`. */
 export function action(selector, label, place, work) {
-  const button = h(selector, { type: "button" }, label);
+  const button = h(selector, { type: "button" }, t(label));
   button.addEventListener("click", async () => {
     if (button.ariaBusy) return;
     button.ariaBusy = "true";

@@ -2,6 +2,7 @@
 
 import { get } from "./api.js";
 import { h } from "./dom.js";
+import { t } from "./labels.js";
 
 export const filters = { search: "", user: "", domain: "", outcome: "", interface: "", since: "", until: "" };
 
@@ -16,23 +17,23 @@ export async function filterBar(onChange) {
       clearTimeout(timer);
       timer = setTimeout(onChange, 150);
     });
-    return h("label", label, control);
+    return h("label", t(label), control);
   }
 
   const select = (name) =>
     h(
       "select",
-      h("option", { value: "" }, "All"),
-      choices[name].map((choice) => h("option", choice)),
+      h("option", { value: "" }, t("All")),
+      choices[name].map((choice) => h("option", { value: choice }, name === "outcome" ? t(choice) : choice)),
     );
   return h(
     "search.filters",
     field(
       "Question",
       "search",
-      h("input", { type: "search", placeholder: "Contains…", "data-search": true }),
+      h("input", { type: "search", placeholder: t("Contains…"), "data-search": true }),
     ),
-    field("User", "user", h("input", { placeholder: "Anyone" })),
+    field("User", "user", h("input", { placeholder: t("Anyone") })),
     field("Domain", "domain", select("domain")),
     field("Outcome", "outcome", select("outcome")),
     field("Interface", "interface", select("interface")),

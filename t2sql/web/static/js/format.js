@@ -1,15 +1,15 @@
 // For figures about questions. Result cells arrive as text, and never pass through a JavaScript number.
 
+import { t } from "./labels.js";
+
 const NONE = "–";
 
 export const count = (value) => value?.toLocaleString("en") ?? NONE;
 
-export const counted = (value, noun) => `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
-
 export const percent = (value) => (value == null ? NONE : `${Math.round(value * 100)}%`);
 
 export const dollars = (value) =>
-  value == null ? "price unknown" : `$${value.toFixed(value && value < 1 ? 4 : 2)}`;
+  value == null ? t("price unknown") : `$${value.toFixed(value && value < 1 ? 4 : 2)}`;
 
 export function duration(seconds) {
   if (seconds == null) return NONE;

@@ -1,4 +1,5 @@
 import { h } from "./dom.js";
+import { t } from "./labels.js";
 
 const KEYWORDS =
   "all and as asc between by case cast cross desc distinct else end exists false filter from full group having " +
@@ -15,11 +16,11 @@ export function sqlBlock(sql) {
     const kind = Object.keys(token.groups).find((name) => token.groups[name]);
     return kind ? h(`span.${kind}`, token[0]) : token[0];
   });
-  const copy = h("button.copy", { type: "button", "aria-live": "polite" }, "Copy");
+  const copy = h("button.copy", { type: "button", "aria-live": "polite" }, t("Copy"));
   copy.addEventListener("click", async () => {
     await navigator.clipboard.writeText(sql);
-    copy.textContent = "Copied";
-    setTimeout(() => (copy.textContent = "Copy"), 1500);
+    copy.textContent = t("Copied");
+    setTimeout(() => (copy.textContent = t("Copy")), 1500);
   });
   return h("div.sql", h("pre", h("code", parts)), copy);
 }

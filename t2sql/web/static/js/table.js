@@ -1,11 +1,12 @@
 import { h } from "./dom.js";
 import { count } from "./format.js";
+import { t } from "./labels.js";
 
 const PAGE = 200;
 
-/** `columns` are names or `{name, numeric}`. A cell is text, nodes, or a ready `td`. */
+/** `columns` are English labels or `{name, numeric}`. A cell is text, nodes, or a ready `td`. */
 export function table(columns, rows) {
-  const heads = columns.map((column) => (typeof column === "string" ? { name: column } : column));
+  const heads = columns.map((column) => (typeof column === "string" ? { name: t(column) } : column));
   const body = h("tbody");
   const more = h("button.more", { type: "button", onclick: addPage });
 
@@ -18,7 +19,7 @@ export function table(columns, rows) {
   function addPage() {
     const shown = body.rows.length;
     body.append(...rows.slice(shown, shown + PAGE).map((row) => h("tr", row.map(cell))));
-    more.textContent = `Show more (${count(rows.length - body.rows.length)} left)`;
+    more.textContent = t("Show more ({0} left)", count(rows.length - body.rows.length));
     more.hidden = body.rows.length === rows.length;
   }
 
@@ -31,13 +32,14 @@ export function table(columns, rows) {
 }
 
 /** An answer's rows. Where a cell is shown shorter than it is, its tooltip has every digit. */
-export function resultTable({ table: { columns, rows }, truncation }) {
+export function resultTable({ table: { columns, rows }, truncated }) {
   const cell = (value) => {
     if (value === null) return h("td.null", "NULL");
     return Array.isArray(value) ? h("td", { title: value[1] }, value[0]) : h("td", value);
   };
+  const cut = t("Truncated: these are only the first {0} rows. Narrow the question.", count(rows.length));
   return [
-    truncation && h("p.notice", { "data-tone": "warning" }, truncation),
+    truncated && h("p.notice", { "data-tone": "warning" }, cut),
     h(
       "div.result",
       table(

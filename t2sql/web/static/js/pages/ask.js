@@ -3,7 +3,8 @@ import { get, stream } from "../api.js";
 import { chartOf, dropCharts } from "../chart.js";
 import { completionFor } from "../completion.js";
 import { badge, download, fill, fold, h, latestInto, link, list, problem, prose } from "../dom.js";
-import { counted } from "../format.js";
+import { count } from "../format.js";
+import { language, t } from "../labels.js";
 import { resultTable } from "../table.js";
 
 const STAGES = {
@@ -22,39 +23,39 @@ const LANGUAGES = { en: "English", ko: "한국어" };
 const thread = h("div.stack.thread");
 const welcome = h(
   "div.stack.welcome",
-  h("h1", "What would you like to know?"),
-  h("p.muted", "Ask in English or Korean. Every query is proved free of double counting before it runs."),
+  h("h1", t("What would you like to know?")),
+  h("p.muted", t("Ask in English or Korean. Every query is proved free of double counting before it runs.")),
 );
 const samples = h("div.stack.samples");
 const showSamples = latestInto(samples);
 const announcer = h("p.spoken", { role: "status" });
 const input = h("input", {
-  "aria-label": "Question",
+  "aria-label": t("Question"),
   autocomplete: "off",
   maxlength: 2000,
   "data-focus": true,
   "data-search": true,
 });
 const completion = completionFor(input);
-const restart = h("button.quiet", { type: "button", onclick: startOver }, "New conversation");
+const restart = h("button.quiet", { type: "button", onclick: startOver }, t("New conversation"));
 const composer = h(
   "form.composer",
   { onsubmit: submit },
   input,
   restart,
-  h("button.primary", "Ask"),
+  h("button.primary", t("Ask")),
   completion.box,
 );
 const page = h("div.stack.ask", welcome, thread, h("div.dock", composer), samples, announcer);
 
-let language = navigator.language.startsWith("ko") ? "ko" : "en";
+let samplesLanguage = language;
 let conversation = { follows: null, done: Promise.resolve() };
 
 /** A link may fill in a question, but only a person sends it. */
 export function askPage({ question }) {
   if (question) input.value = question;
   arrange();
-  loadSamples(language);
+  loadSamples(samplesLanguage);
   return page;
 }
 
@@ -62,11 +63,11 @@ function arrange() {
   const begun = thread.childElementCount > 0;
   welcome.hidden = samples.hidden = begun;
   restart.hidden = !begun;
-  input.placeholder = begun ? "Follow up, or ask something else" : "Type a question";
+  input.placeholder = begun ? t("Follow up, or ask something else") : t("Type a question");
 }
 
 function loadSamples(wanted) {
-  language = wanted;
+  samplesLanguage = wanted;
   const choose = (code) =>
     loadSamples(code).then(() => samples.querySelector("[aria-pressed=true]")?.focus());
   const toggle = ([code, name]) =>
@@ -108,7 +109,7 @@ function ask(question) {
   current.done = current.done.then(async () => {
     try {
       for await (const { stage, answer } of stream("ask", { question, follows: current.follows })) {
-        if (stage) stages.append(h("li", STAGES[stage] ?? stage[0].toUpperCase() + stage.slice(1)));
+        if (stage) stages.append(h("li", stageName(stage)));
         else showAnswer(turn, answer, current);
       }
     } catch (error) {
@@ -120,6 +121,10 @@ function ask(question) {
   });
 }
 
+function stageName(stage) {
+  return stage in STAGES ? t(STAGES[stage]) : stage[0].toUpperCase() + stage.slice(1);
+}
+
 function showAnswer(turn, answer, current) {
   if (!turn.parentNode) return;
   for (const earlier of thread.querySelectorAll(".follow-ups")) earlier.hidden ||= succeeded(answer);
@@ -128,8 +133,8 @@ function showAnswer(turn, answer, current) {
   fill(
     turn,
     h("h2", answer.question),
-    answer.reading && h("p.reading", `Read as: ${answer.reading}`),
-    h("div.row", readingBadges(answer), answer.verdict === "safe" && badge("✓ Proved", "answered")),
+    answer.reading && h("p.reading", `${t("Read as")}: ${answer.reading}`),
+    h("div.row", readingBadges(answer), answer.verdict === "safe" && badge(t("✓ Proved"), "answered")),
     succeeded(answer) ? result(answer) : stopped(answer),
     findings(answer),
     answer.choices.length > 0 && h("div.row.choices", answer.choices.map(chip)),
@@ -148,12 +153,12 @@ function result(answer) {
 
 function stopped({ status, summary, findings: found }) {
   const toldBelow = found.some((finding) => finding.message === summary);
-  const title = status in STOPS && h("strong", STOPS[status], "\n");
+  const title = status in STOPS && h("strong", t(STOPS[status]), "\n");
   return h(
     "p.notice",
     { "data-tone": title ? status : "accent" },
     title,
-    toldBelow ? "The query was not run." : prose(summary),
+    toldBelow ? t("The query was not run.") : prose(summary),
   );
 }
 
@@ -162,11 +167,16 @@ function actions(answer) {
   const followUps = h("div.row.follow-ups");
   latestInto(followUps)(async () => {
     const found = await get(`history/${answer.id}/follow-ups`);
-    return found.length > 0 && [h("span.muted.small", "Follow up"), found.map(chip)];
+    return found.length > 0 && [h("span.muted.small", t("Follow up")), found.map(chip)];
   });
-  const csv = h("button", { onclick: () => download(`t2sql-${answer.id}.csv`, answer.csv) }, "CSV for Excel");
-  const trace = h("a", { href: link("history", { id: answer.id }) }, "Trace");
-  const size = h("span.muted.small.end", counted(answer.table.rows.length, "row"), " · ", trace);
+  const csv = h(
+    "button",
+    { onclick: () => download(`t2sql-${answer.id}.csv`, answer.csv) },
+    t("CSV for Excel"),
+  );
+  const trace = h("a", { href: link("history", { id: answer.id }) }, t("Trace"));
+  const rows = answer.table.rows.length;
+  const size = h("span.muted.small.end", rows === 1 ? t("1 row") : t("{0} rows", count(rows)), " · ", trace);
   // Follow-ups arrive later, so they go last, where they move nothing.
   return [h("div.row.actions", csv, saveButton(answer, outcome), size), outcome, followUps];
 }

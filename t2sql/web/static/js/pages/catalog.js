@@ -1,6 +1,7 @@
 import { get, post } from "../api.js";
-import { action, badge, facts, fill, h, latestInto, link, list, nothing, section } from "../dom.js";
+import { action, badge, facts, fill, h, latestInto, link, list, nothing, prose, section } from "../dom.js";
 import { count } from "../format.js";
+import { t } from "../labels.js";
 import { sqlBlock } from "../sql.js";
 import { resultTable, table } from "../table.js";
 
@@ -13,8 +14,8 @@ const TABS = {
 
 const search = h("input.end", {
   type: "search",
-  "aria-label": "Filter",
-  placeholder: "Filter…",
+  "aria-label": t("Filter"),
+  placeholder: t("Filter…"),
   "data-search": true,
 });
 
@@ -45,23 +46,26 @@ export async function catalogPage({ tab, model }) {
   };
   search.oninput();
   const tabs = Object.entries(TABS).map(([name, { title }]) =>
-    h("a", { href: link("catalog", { tab: name }), "aria-current": name === current && "page" }, title),
+    h("a", { href: link("catalog", { tab: name }), "aria-current": name === current && "page" }, t(title)),
   );
   return h(
     "div.stack.page",
-    h("h1", "Catalog"),
-    h("div.row", h("nav.tabs", { "aria-label": "Catalog" }, tabs), search),
+    h("h1", t("Catalog")),
+    h("div.row", h("nav.tabs", { "aria-label": t("Catalog") }, tabs), search),
     body,
   );
 }
 
+/** The list is one stop for Tab, or the model's card would come after thousands of links. */
 function models(found, chosen, detail) {
+  const stop = found.some(({ name }) => name === chosen) ? chosen : found[0].name;
   const entry = ({ name }) =>
     h(
       "a",
       {
         href: link("catalog", { model: name }),
         title: name,
+        tabindex: name === stop ? 0 : -1,
         "aria-current": name === chosen && "true",
         "data-focus": name === chosen,
       },
@@ -69,7 +73,21 @@ function models(found, chosen, detail) {
     );
   const domains = [...Map.groupBy(found, (model) => model.domain)];
   const index = domains.map(([domain, members]) => [h("h3", domain), members.map(entry)]);
-  return h("div.browser", h("nav.index", { "aria-label": "Models" }, index), detail);
+  return h(
+    "div.browser",
+    h("nav.index", { "aria-label": t("Models"), onkeydown: moveByArrow }, index),
+    detail,
+  );
+}
+
+function moveByArrow(event) {
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  const links = [...event.currentTarget.querySelectorAll("a")];
+  const next = links[links.indexOf(event.target) + step];
+  if (!next) return;
+  event.preventDefault();
+  [event.target.tabIndex, next.tabIndex] = [-1, 0];
+  next.focus();
 }
 
 function modelCard(model) {
@@ -80,9 +98,9 @@ function modelCard(model) {
     return h("p.notice", { "data-tone": answer.status }, answer.summary);
   });
   const key = ({ columns, where, source }) => [
-    "One row for each ",
-    h("code", columns.join(", ")),
-    where && [" where ", h("code", where)],
+    prose(
+      t(where ? "One row for each `{0}` where `{1}`" : "One row for each `{0}`", columns.join(", "), where),
+    ),
     h("span.muted", ` (${source})`),
   ];
   return h(
@@ -94,14 +112,15 @@ function modelCard(model) {
       Grain: model.keys.map((each) => h("div", key(each))),
       "No grain":
         model.keys.length === 0 &&
-        "Nothing says what one row is. Add a unique test, so that joins to it can be proved.",
+        t("Nothing says what one row is. Add a unique test, so that joins to it can be proved."),
       "Also called": words(model.synonyms),
       Metrics: commas(model.metrics.map((name) => askLink(name))),
     }),
-    section("Joins", model.joins.length > 0 && table(["To", "On", "Rows"], model.joins.map(joinRow))),
+    section("Joins", model.joins.length > 0 && table(["Model", "On", "Matches"], model.joins.map(joinRow))),
     section(
-      `Columns (${count(model.columns.length)})`,
+      "Columns ({0})",
       table(["Name", "Type", "Description"], model.columns.map(columnRow)),
+      count(model.columns.length),
     ),
   );
 }
@@ -109,13 +128,13 @@ function modelCard(model) {
 function joinRow(join) {
   return [
     modelLink(join.model),
-    [h("code", join.on), join.inferred && h("span.muted", " (by name)")],
-    join.to_one ? badge("at most one: safe", "answered") : badge("many: repeats rows", "warning"),
+    [h("code", join.on), join.inferred && h("span.muted", " ", t("(by name)"))],
+    join.to_one ? badge(t("at most one: safe"), "answered") : badge(t("many: repeats rows"), "warning"),
   ];
 }
 
 function columnRow(column) {
-  const values = column.values.length > 0 && h("div.muted.small", `Values: ${column.values.join(", ")}`);
+  const values = column.values.length > 0 && h("div.muted.small", t("Values: {0}", column.values.join(", ")));
   return [
     h("td.nowrap", h("code", column.name)),
     h("code.muted", column.type),
@@ -136,7 +155,7 @@ function metrics(found) {
 function terms(found) {
   const row = ({ synonyms, kind, name, model }) => [
     model ? h("a", { href: link("catalog", { model }) }, name) : askLink(name),
-    h("span.muted", kind),
+    h("span.muted", t(kind)),
     words(synonyms),
   ];
   return table(["Name", "Kind", "Terms"], found.map(row));

@@ -1,7 +1,8 @@
 import { succeeded } from "../answer.js";
 import { get, stream } from "../api.js";
-import { action, badge, facts, fill, h, nothing, prose, tiles } from "../dom.js";
-import { count, counted } from "../format.js";
+import { action, facts, fill, h, nothing, outcomeBadge, prose, tiles } from "../dom.js";
+import { count } from "../format.js";
+import { t } from "../labels.js";
 import { sqlBlock } from "../sql.js";
 import { resultTable } from "../table.js";
 
@@ -21,12 +22,13 @@ export async function checksPage() {
   runAll.hidden = cases.length === 0;
   return h(
     "div.stack.page",
-    h("div.row", h("h1", "Checks"), runAll),
+    h("div.row", h("h1", t("Checks")), runAll),
     h(
       "p.muted",
-      `${counted(cases.length, "canned question")}. Each is asked afresh, and its rows are compared with those of its expected SQL.`,
+      t("Each canned question is asked afresh, and its rows are compared with its expected SQL's."),
     ),
-    withheld > 0 && h("p.muted", `Left out, as their SQL reads what this role may not: ${count(withheld)}.`),
+    withheld > 0 &&
+      h("p.muted", t("Left out, as their SQL reads what this role may not: {0}.", count(withheld))),
     outcome,
     totals,
     cases.length > 0
@@ -74,8 +76,8 @@ function draw(id) {
     element,
     h(
       "summary",
-      badge(result?.grade ?? "not run"),
-      h("span", question || "SQL that the gate must stop"),
+      outcomeBadge(result?.grade ?? "not run"),
+      h("span", question || t("SQL that the gate must stop")),
       h("code.muted", id),
     ),
     h("div.stack", result && comparison(result), h("div.row", runOne)),
@@ -87,8 +89,8 @@ function comparison(result) {
     facts({ Difference: result.difference, Stage: result.stage, Mend: result.mend && prose(result.mend) }),
     h(
       "div.sides",
-      side("Expected", result.expected, `Outcome: ${result.expect ?? "unknown"}`),
-      side("Generated", result.answer, "It was not asked."),
+      side(t("Expected"), result.expected, t("Outcome: {0}", t(result.expect ?? "unknown"))),
+      side(t("Generated"), result.answer, t("It was not asked.")),
     ),
   ];
 }

@@ -1,8 +1,9 @@
 import { saveButton } from "../answer.js";
 import { get, request } from "../api.js";
-import { action, badge, download, facts, h, latestInto, link, nothing } from "../dom.js";
+import { action, badge, download, facts, h, latestInto, link, nothing, outcomeBadge } from "../dom.js";
 import { filterBar, filters } from "../filters.js";
 import { count, duration, moment } from "../format.js";
+import { t } from "../labels.js";
 import { sqlBlock } from "../sql.js";
 import { table } from "../table.js";
 
@@ -13,7 +14,7 @@ const COLUMNS = [
   "Domain",
   "User",
   "Interface",
-  ...["Rows", "Time"].map((name) => ({ name, numeric: true })),
+  ...["Rows", "Time"].map((name) => ({ name: t(name), numeric: true })),
 ];
 
 export async function historyPage({ id }) {
@@ -30,7 +31,7 @@ export async function historyPage({ id }) {
       });
       if (entries.length === 0) return nothing("No questions to show.");
       const turn = (label, to) =>
-        h("button", { onclick: () => load(to).then(() => results.querySelector("a")?.focus()) }, label);
+        h("button", { onclick: () => load(to).then(() => results.querySelector("a")?.focus()) }, t(label));
       const pages = [
         starts.length > 0 && turn("Newer", starts.slice(0, -1)),
         more && turn("Older", [...starts, entries.at(-1).id]),
@@ -44,14 +45,17 @@ export async function historyPage({ id }) {
     download("t2sql-history.csv", await response.blob());
   });
   const [bar] = await Promise.all([filterBar(load), load()]);
-  return h("div.stack.page", h("div.row", h("h1", "History"), exporter), outcome, bar, results);
+  return h("div.stack.page", h("div.row", h("h1", t("History")), exporter), outcome, bar, results);
 }
+
+export const traceLink = (id, question) =>
+  h("a.question", { href: link("history", { id }) }, question.trim().slice(0, 300) || t("(no text)"));
 
 function row(entry) {
   return [
     h("td.muted.nowrap", moment(entry.at)),
-    h("a.question", { href: link("history", { id: entry.id }) }, entry.question.slice(0, 300) || "(no text)"),
-    badge(entry.status),
+    traceLink(entry.id, entry.question),
+    outcomeBadge(entry.status),
     entry.domains.join(", "),
     entry.user,
     entry.interface,
@@ -64,15 +68,15 @@ function tracePage(entry) {
   const outcome = h("div");
   const { Question: question, ...steps } = Object.fromEntries(entry.trace);
   for (const label of ["SQL", "Fix"]) steps[label] &&= sqlBlock(steps[label]);
-  steps.Outcome = badge(steps.Outcome, entry.status);
+  steps.Outcome = badge(t(steps.Outcome), entry.status);
   const actions = [
     entry.status !== "error" && saveButton(entry, outcome),
-    h("a.end", { href: link("ask", { question }) }, "Ask it again"),
+    h("a.end", { href: link("ask", { question }) }, t("Ask it again")),
   ];
   const asked = entry.route && question !== entry.checked_sql;
   return h(
     "div.stack.page",
-    h("a", { href: "#history" }, "← History"),
+    h("a", { href: "#history" }, "← ", t("History")),
     h(
       "article.card.stack.trace",
       h("h2", question),

@@ -1,8 +1,10 @@
 import { get } from "../api.js";
-import { badge, h, latestInto, link, nothing, prose, tiles } from "../dom.js";
+import { badge, h, latestInto, nothing, prose, tiles } from "../dom.js";
 import { filterBar, filters } from "../filters.js";
 import { count, dollars, duration, percent } from "../format.js";
+import { t } from "../labels.js";
 import { table } from "../table.js";
+import { traceLink } from "./history.js";
 
 const FIGURES = {
   Questions: (figures) => count(figures.questions),
@@ -12,7 +14,7 @@ const FIGURES = {
   "P95 time": (figures) => duration(figures.p95_seconds),
   Tokens: (figures) => count(figures.tokens),
   Cost: (figures) =>
-    dollars(figures.cost_usd) + (figures.unpriced ? ` + ${count(figures.unpriced)} unpriced` : ""),
+    dollars(figures.cost_usd) + (figures.unpriced ? ` + ${t("{0} unpriced", count(figures.unpriced))}` : ""),
 };
 
 export async function statisticsPage() {
@@ -20,7 +22,7 @@ export async function statisticsPage() {
   const show = latestInto(results);
   const load = () => show(async () => report(await get("statistics", filters)));
   const [bar] = await Promise.all([filterBar(load), load()]);
-  return h("div.stack.page", h("h1", "Statistics"), bar, results);
+  return h("div.stack.page", h("h1", t("Statistics")), bar, results);
 }
 
 function report({ total, domains, gaps }) {
@@ -28,23 +30,23 @@ function report({ total, domains, gaps }) {
   const figures = Object.entries(FIGURES);
   return [
     tiles(Object.fromEntries(figures.map(([name, text]) => [name, text(total)]))),
-    h("h2", "By domain"),
+    h("h2", t("By domain")),
     table(
-      ["Domain", ...figures.map(([name]) => ({ name, numeric: true }))],
+      ["Domain", ...figures.map(([name]) => ({ name: t(name), numeric: true }))],
       domains.map(([domain, own]) => [domain, ...figures.map(([, text]) => text(own))]),
     ),
     gaps.length > 0 && [
-      h("h2", "Unanswered, and what would mend it"),
-      table(["Missing term", { name: "Questions", numeric: true }, "Latest", "Mend"], gaps.map(gapRow)),
+      h("h2", t("Unanswered, and what would mend it")),
+      table(["Missing term", { name: t("Questions"), numeric: true }, "Latest", "Mend"], gaps.map(gapRow)),
     ],
   ];
 }
 
 function gapRow(gap) {
   return [
-    gap.term ? h("strong", gap.term) : badge(gap.failure, "plain"),
+    gap.term ? h("strong", gap.term) : badge(t(gap.failure), "plain"),
     count(gap.questions),
-    h("a.question", { href: link("history", { id: gap.example_id }) }, gap.example.slice(0, 300)),
+    traceLink(gap.example_id, gap.example),
     prose(gap.mend.advice),
   ];
 }
