@@ -22,10 +22,10 @@ def ask(
     dry_run: bool = False,
 ) -> Answer:
     """`follows` is an earlier answer, or its id in the log: a server keeps nothing for a client."""
-    parts = pipeline.workspace
-    previous = _answer_of(own_entry(parts, follows)) if isinstance(follows, int) else follows
-    if parts.settings.model:
-        parts.llm.start_batch()  # or a long session would use up the budget of one batch
+    workspace = pipeline.workspace
+    previous = _answer_of(own_entry(workspace, follows)) if isinstance(follows, int) else follows
+    if workspace.settings.model:
+        workspace.llm.start_batch()  # or a long session would use up the budget of one batch
     return pipeline.ask(question, previous=previous, dry_run=dry_run, on_stage=on_stage)
 
 
@@ -35,16 +35,16 @@ def can_be_followed(answer: Answer) -> bool:
     return asked_back or (answer.ok and not answer.is_overview)
 
 
-def own_entry(parts: Workspace, entry_id: int) -> Entry:
+def own_entry(workspace: Workspace, entry_id: int) -> Entry:
     """Another role's entry may name what this one must not see, so it is as if it did not exist."""
-    entry = parts.history.get(entry_id)
-    if entry is None or entry.role != parts.settings.role:
+    entry = workspace.history.get(entry_id)
+    if entry is None or entry.role != workspace.settings.role:
         raise SetupError(f"The history has no entry {entry_id} for this role.")
     return entry
 
 
-def own_entries(parts: Workspace, matching: Filter) -> Filter:
-    return replace(matching, role=parts.settings.role or NO_ROLE)
+def own_entries(workspace: Workspace, matching: Filter) -> Filter:
+    return replace(matching, role=workspace.settings.role or NO_ROLE)
 
 
 def complete(text: str, terms: Collection[str]) -> tuple[int, list[str]]:
@@ -60,15 +60,15 @@ def complete(text: str, terms: Collection[str]) -> tuple[int, list[str]]:
 
 def warm_up(pipeline: Pipeline) -> None:
     """Loads what a first question would, before threads race to import it. Nothing is run or logged."""
-    parts = pipeline.current()
-    today = parts.settings.current_date()
-    for question in parts.planner.samples(3, "en"):
-        with suppress(Stop, SetupError), parts.warehouse.session():
-            parts.verified.match(question, today, ())
-            if query := parts.planner.plan(question, today).query:
-                parts.checker.check(parts.compiler.compile(query, today).sql)
+    workspace = pipeline.current()
+    today = workspace.settings.current_date()
+    for question in workspace.planner.samples(3, "en"):
+        with suppress(Stop, SetupError), workspace.warehouse.session():
+            workspace.verified.match(question, today, ())
+            if query := workspace.planner.plan(question, today).query:
+                workspace.checker.check(workspace.compiler.compile(query, today).sql)
     with suppress(Stop, SetupError):
-        parts.warehouse.estimate("select 1")
+        workspace.warehouse.estimate("select 1")
 
 
 def _answer_of(entry: Entry) -> Answer:

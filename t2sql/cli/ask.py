@@ -49,9 +49,9 @@ def ask(
 
 
 def _show_prompts(pipeline: Pipeline, questions: list[str], *, as_json: bool) -> None:
-    parts = pipeline.current()
+    workspace = pipeline.current()
     for question in questions:
-        messages = parts.llm.prompt(question, parts.settings.current_date())
+        messages = workspace.llm.prompt(question, workspace.settings.current_date())
         if as_json:
             print_json({"question": question, "messages": messages})
         else:

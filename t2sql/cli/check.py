@@ -53,8 +53,8 @@ def check(
     with declared.warehouse.session() if probe else nullcontext():
         # A model is checked before it is built, so the warehouse's columns may be out of date for it.
         models, queries = (
-            FileChecker(parts.checker, parts.project.root, parts.probe if probe else None)
-            for parts in (declared, pipeline.current() if probe else declared)
+            FileChecker(workspace.checker, workspace.project.root, workspace.probe if probe else None)
+            for workspace in (declared, pipeline.current() if probe else declared)
         )
         for path, model in inputs:
             try:

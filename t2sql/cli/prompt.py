@@ -25,9 +25,9 @@ _HINT = 'Follow up with "by ..." or "only ...". Tab completes, /sql shows the la
 
 def converse(pipeline: Pipeline, output: AnswerOptions) -> int:
     """Gives the exit code. Only questions that were piped in can make it 1."""
-    parts = pipeline.current()
-    choices = tuple(parts.planner.samples(5, "en"))
-    lines = [f"Ask about {parts.catalog.project}. Type a question, or the number of one of these:"]
+    workspace = pipeline.current()
+    choices = tuple(workspace.planner.samples(5, "en"))
+    lines = [f"Ask about {workspace.catalog.project}. Type a question, or the number of one of these:"]
     lines += [f"  {number}. {one_line(sample)}" for number, sample in enumerate(choices, 1)]
     if sys.stdin.isatty():
         typer.echo("\n".join([*lines, _HINT]), err=True)
@@ -64,8 +64,8 @@ def _lines(pipeline: Pipeline) -> Iterator[str]:
 
 
 def _typed_lines(pipeline: Pipeline) -> Iterator[str]:
-    parts = pipeline.workspace
-    earlier = parts.history.entries(own_entries(parts, Filter(interface="prompt")), limit=500)
+    workspace = pipeline.workspace
+    earlier = workspace.history.entries(own_entries(workspace, Filter(interface="prompt")), limit=500)
     session: PromptSession[str] = PromptSession(
         "\nt2sql> ",
         history=InMemoryHistory([entry.question for entry in earlier][::-1]),

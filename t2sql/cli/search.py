@@ -28,20 +28,20 @@ def search(
     from t2sql.llm.values import search_with_values
 
     questions = questions_from(question, batch)
-    parts = options.pipeline().current()
-    if parts.observed is None:
+    workspace = options.pipeline().current()
+    if workspace.observed is None:
         warn("The warehouse could not be read, so only declared columns are searched.")
-    elif parts.build_notes:
-        warn("\n".join(parts.build_notes))
-    with parts.warehouse.session():
+    elif workspace.build_notes:
+        warn("\n".join(workspace.build_notes))
+    with workspace.warehouse.session():
         for position, text in enumerate(questions):
-            found = search_with_values(parts.search, parts.values, text, limit)
+            found = search_with_values(workspace.search, workspace.values, text, limit)
             if format == "json":
                 print_json(_data(text, found))
                 continue
             if batch:
                 typer.secho(("\n" if position else "") + one_line(text), bold=True)
-            typer.echo("\n".join(_lines(found, parts.access.visible)))
+            typer.echo("\n".join(_lines(found, workspace.access.visible)))
 
 
 def _data(question: str, found: Found) -> dict[str, Any]:

@@ -14,6 +14,14 @@ from t2sql.text import one_line, printable
 
 SHOWN_ROWS = 100
 _COLOURS = {"clarify": "yellow", "refused": "yellow", "blocked": "red", "error": "red"}
+_KOREAN = {
+    "Read as": "해석",
+    "For example": "예시",
+    "Clarify": "확인 필요",
+    "Refused": "답변 불가",
+    "Blocked": "차단됨",
+    "Error": "오류",
+}
 
 
 def answer_text(answer: Answer, *, show_sql: bool, titled: bool) -> str:
@@ -32,7 +40,7 @@ def answer_text(answer: Answer, *, show_sql: bool, titled: bool) -> str:
 
 
 def _reading(answer: Answer) -> list[str]:
-    lines = [f"Read as: {answer.reading}"] if answer.reading else []
+    lines = [f"{_label('Read as', answer)}: {answer.reading}"] if answer.reading else []
     if answer.source:
         values = "".join(f", {name} = {value}" for name, value in answer.parameters.items())
         lines.append(f"Verified question: {answer.source} (confidence {answer.confidence:.0%}){values}")
@@ -42,13 +50,18 @@ def _reading(answer: Answer) -> list[str]:
 def _headline(answer: Answer) -> list[str]:
     choices = [f"  {number}. {one_line(choice)}" for number, choice in enumerate(answer.choices, 1)]
     if answer.is_overview:
-        return [printable(answer.summary), *["\nFor example:"] * bool(choices), *choices]
+        examples = ["", f"{_label('For example', answer)}:", *choices] if choices else []
+        return [printable(answer.summary), *examples]
     if answer.ok:
         return [style(printable(answer.summary), bold=True)] if answer.summary else []
-    label = style(answer.status.capitalize(), fg=_COLOURS[answer.status], bold=True)
+    label = style(_label(answer.status.capitalize(), answer), fg=_COLOURS[answer.status], bold=True)
     told_below = any(finding.message == answer.summary for finding in answer.findings)
     lead = f"{label}: " + ("the query was not run." if told_below else printable(answer.summary))
     return [lead, *choices]
+
+
+def _label(english: str, answer: Answer) -> str:
+    return _KOREAN[english] if answer.language == "ko" else english
 
 
 def _table(answer: Answer) -> list[str]:

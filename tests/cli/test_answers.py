@@ -74,6 +74,14 @@ def test_cells_stay_text(run):
 
 
 @pytest.mark.parametrize("form", ["terminal", "csv", "markdown", "json"])
+def test_a_cell_stays_text_in_the_summary_the_chart_and_the_sql(run, form):
+    sql = "select '<script>\x1b[2J' || channel as label, sum(order_total) as total from orders group by 1"
+    outcome = run(sql, "--sql", "--format", form)
+    assert (outcome.code, "\x1b" in outcome.out + outcome.err) == (0, False)
+    assert form != "markdown" or "<script>" not in outcome.out.partition("```sql")[0]
+
+
+@pytest.mark.parametrize("form", ["terminal", "csv", "markdown", "json"])
 def test_a_cut_result_is_marked_in_every_format(run, form):
     out = run("select order_id, order_total from orders", "--max-rows", "200", "--format", form).out
     assert '"truncated":true' in out if form == "json" else "only the first 200 rows" in out
@@ -98,6 +106,10 @@ def test_the_terminal_shows_the_reading_the_table_and_the_proof(ask):
     assert outcome.code == 0
     for part in ("Read as:", "2024-01-01", "NULL", "SELECT", "unique_customers_customer_id"):
         assert part in outcome.out
+
+
+def test_a_korean_question_gets_korean_labels(ask):
+    assert ask("채널별 매출").out.startswith("해석: ")
 
 
 def test_a_batch_answers_in_order(ask, tmp_path):
