@@ -111,13 +111,14 @@ def gap_notes(catalog: Catalog, unbuilt: list[str]) -> tuple[str, ...]:
 
 def compiled_earlier(catalog: Catalog, manifest: Json, project: Project) -> Iterator[tuple[str, str]]:
     """SQL that only the user's own dbt could compile, if it is still current and is for this target."""
-    for name, edited in _edit_times(catalog, manifest, project).items():
-        model = catalog.models[name]
+    unknown = [model for model in catalog.models.values() if model.kind == "model" and model.sql is None]
+    edited = _edit_times(catalog, manifest, project) if unknown else {}
+    for model in (model for model in unknown if model.name in edited):
         path = project.target_path / "compiled" / model.package / model.path
-        if model.sql is None and path.suffix == ".sql" and modified(path) >= max(edited, 1):
+        if path.suffix == ".sql" and path.is_file() and modified(path) >= edited[model.name]:
             sql = path.read_text("utf-8", "replace")
             if _reads_its_parents(sql, model, catalog):
-                yield name, sql
+                yield model.name, sql
 
 
 def _edit_times(catalog: Catalog, manifest: Json, project: Project) -> dict[str, int]:

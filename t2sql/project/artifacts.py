@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ Progress = Callable[[str], None]
 
 OLDEST_MANIFEST = 12  # dbt 1.8
 NEWER_SPEC = (1, 12)  # An older dbt skips semantic models in this form, with no error.
+_PARTIAL_PARSE = "partial_parse.msgpack"
 
 
 @dataclass(frozen=True)
@@ -112,6 +114,9 @@ def _parse(project: Project, inputs: Inputs, progress: Progress) -> _Parsed:
         if not marker.exists() or marker.read_text("ascii") != state:
             progress("Reading the project with dbt parse")
             marker.unlink(missing_ok=True)
+            if not (folder / _PARTIAL_PARSE).exists():
+                with suppress(OSError):  # With the user's, dbt reads again only the files that changed.
+                    shutil.copyfile(project.target_path / _PARTIAL_PARSE, folder / _PARTIAL_PARSE)
             run_dbt(project, ["parse"], folder)
             marker.write_text(state, "ascii")
         parsed = _read_parsed(folder)
