@@ -1,5 +1,8 @@
 import json
+import os
 import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -8,6 +11,7 @@ from t2sql.catalog.load import load_catalog
 from t2sql.catalog.observed import with_columns
 from t2sql.catalog.types import Column, Model
 from t2sql.project import find_project
+from tests.locales import ASCII
 
 ONE_ROW = "select 1 as id, 1 as a, 1 as b, 'x' as kind"
 DISTINCT = "select distinct id from {{ ref('twin') }}"
@@ -235,3 +239,9 @@ def test_the_semantic_layer(shop_catalog):
     assert metrics["return_rate"].reads == {("orders", "order_id"), ("orders", "status")}
     assert metrics["returned_revenue"].definition == "sum(order_total) of orders where status = 'returned'"
     assert sum(join.parent == "warehouses" for join in shop_catalog.joins_of("transfers")) == 2
+
+
+def test_the_project_is_read_as_utf8_under_an_ascii_locale(shop, tmp_path):
+    program = f"import t2sql; print(ascii(t2sql.load({str(shop)!r}).workspace.catalog.metrics['revenue']))"
+    variables = os.environ | ASCII | {"T2SQL_CACHE_DIR": str(tmp_path)}
+    assert ascii("매출") in subprocess.check_output([sys.executable, "-c", program], env=variables, text=True)
