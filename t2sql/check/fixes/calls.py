@@ -3,7 +3,7 @@
 from sqlglot import exp
 
 from t2sql.check.fixes.task import Task
-from t2sql.check.grain.conditionals import peeled
+from t2sql.check.grain.conditionals import is_not_null, peeled
 from t2sql.check.grain.functions import is_windowed, unwrapped
 from t2sql.check.grain.ranges import bare
 
@@ -54,6 +54,5 @@ def count_distinct(task: Task) -> bool:
 
 def _summing(part: exp.Expr, whole: exp.Expr, call: exp.Expr) -> exp.Expr:
     result = call.copy()
-    is_filled = exp.paren(whole).is_(exp.null()).not_()
-    unwrapped(result).set("this", exp.case().when(is_filled, part.copy()))
+    unwrapped(result).set("this", exp.case().when(is_not_null(exp.paren(whole)), part.copy()))
     return result

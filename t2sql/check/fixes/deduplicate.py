@@ -112,18 +112,7 @@ def _push_down(task: Task, rows: str, numbers: list[exp.Expr]) -> None:
         if node not in keys and not (isinstance(node, exp.Column) and node.table in sources):
             return node
         if node not in passed:
-            taken = {each.name for each in passed.values()}
-            plain = isinstance(node, exp.Column) and node.name not in taken
-            name = (
-                node.this.copy()
-                if plain
-                else exp.to_identifier(
-                    task.draft.name(
-                        f"{node.table}_{node.name}" if isinstance(node, exp.Column) else "group_key"
-                    )
-                )
-            )
-            passed[node.copy()] = name
+            passed[node.copy()] = _name_for(node, {each.name for each in passed.values()}, task)
         return exp.Column(this=passed[node].copy(), table=exp.to_identifier(rows))
 
     for clause in task.outputs:
@@ -135,3 +124,12 @@ def _push_down(task: Task, rows: str, numbers: list[exp.Expr]) -> None:
         inner.set(part, select.args.get(part))
         select.set(part, None)
     select.set("from_", exp.From(this=inner.subquery(rows, copy=False)))
+
+
+def _name_for(node: exp.Expr, taken: set[str], task: Task) -> exp.Identifier:
+    if not isinstance(node, exp.Column):
+        return exp.to_identifier(task.draft.name("group_key"))
+    if node.name in taken:
+        return exp.to_identifier(task.draft.name(f"{node.table}_{node.name}"))
+    own: exp.Identifier = node.this.copy()
+    return own

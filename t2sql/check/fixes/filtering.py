@@ -33,15 +33,14 @@ def filter_instead_of_join(task: Task) -> bool:
         if parts and not staying and join is not kept[0]:
             return False  # It would be left with a cross join.
         conditions += [part for part in parts if part not in staying]
-        join.set("on", exp.and_(*staying) if staying else None)
+        if staying:  # An `on true` stays as it is: without it, a LEFT JOIN would print as a comma.
+            join.set("on", exp.and_(*staying))
     tests = [
         _exists(group, conditions, task.draft.statement.dialect) for group in _connected(moved, conditions)
     ]
     if None in tests:
         return False
-    staying = [part for part in conditions if tables_in(part).isdisjoint(unwanted)] + list(
-        filter(None, tests)
-    )
+    staying = [*(part for part in conditions if tables_in(part).isdisjoint(unwanted)), *filter(None, tests)]
     select.set("from_", exp.From(this=kept[0].this))
     select.set("joins", kept[1:] or None)
     select.set("where", exp.Where(this=exp.and_(*staying)) if staying else None)
@@ -72,9 +71,8 @@ def _connected(joins: list[exp.Join], conditions: list[exp.Expr]) -> list[list[e
     groups = [{join.this.alias} for join in joins]
     for tables in [*map(tables_in, conditions), *(tables_in(j.this) | {j.this.alias} for j in joins)]:
         linked = [group for group in groups if group & tables]
-        groups = [group for group in groups if not group & tables] + (
-            [set().union(*linked)] if linked else []
-        )
+        if linked:
+            groups = [*(group for group in groups if not group & tables), set().union(*linked)]
     return [[join for join in joins if join.this.alias in group] for group in groups]
 
 

@@ -4,22 +4,13 @@ from sqlglot import exp
 
 from t2sql.check.fixes.task import Task
 from t2sql.check.grain.drafts import wrap
-from t2sql.check.grain.functions import own_nodes, tables_in
+from t2sql.check.grain.functions import is_inside, own_nodes, tables_in
 from t2sql.check.grain.scope import Source
 
 # These are NULL for a row that an outer join made up, so such a row adds nothing before or after.
 _STRICT = (
-    exp.Column,
-    exp.Identifier,
-    exp.Literal,
-    exp.Paren,
-    exp.Neg,
-    exp.Add,
-    exp.Sub,
-    exp.Mul,
-    exp.Cast,
-    exp.DataType,
-    exp.DataTypeParam,
+    *(exp.Column, exp.Identifier, exp.Literal, exp.Paren, exp.Neg, exp.Add, exp.Sub, exp.Mul),
+    *(exp.Cast, exp.DataType, exp.DataTypeParam),
 )
 
 
@@ -32,14 +23,7 @@ def preaggregate(task: Task) -> bool:
     if not task.scope.is_grouped or counts_rows or not sources:
         return False
     plans = [(source, _own_calls(task, source)) for source in sources]
-    if any(
-        source.relation.reads or not isinstance(source.node, exp.Table | exp.Subquery) for source in sources
-    ):
-        return False
-    if not all(
-        _keys(task, source, calls) and not _is_summed_elsewhere(task, source, calls)
-        for source, calls in plans
-    ):
+    if not all(_can_group(task, source, calls) for source, calls in plans):
         return False
     for source, calls in plans:
         _group(task, source, calls)
@@ -51,10 +35,16 @@ def _own_calls(task: Task, source: Source) -> list[exp.Expr]:
         node
         for node in own_nodes(*task.outputs)
         if isinstance(node, exp.Sum | exp.Count | exp.Min | exp.Max)
-        and not (isinstance(node.parent, exp.Filter | exp.Window) and node.arg_key == "this")
+        and not is_inside(node, (exp.Filter, exp.Window))
         and tables_in(node) == {source.alias}
         and all(isinstance(each, _STRICT) for argument in node.iter_expressions() for each in argument.walk())
     ]
+
+
+def _can_group(task: Task, source: Source, calls: list[exp.Expr]) -> bool:
+    if source.relation.reads or not isinstance(source.node, exp.Table | exp.Subquery):
+        return False
+    return bool(_keys(task, source, calls)) and not _is_summed_elsewhere(task, source, calls)
 
 
 def _keys(task: Task, source: Source, calls: list[exp.Expr]) -> list[exp.Expr]:
@@ -84,13 +74,10 @@ def _group(task: Task, source: Source, calls: list[exp.Expr]) -> None:
         names[call] = task.draft.name(f"{call.key}_{next(call.find_all(exp.Column)).name}".replace(" ", "_"))
     for call in calls:
         partial = task.draft.column(source.alias, names[call], source)
-        total = exp.Sum(this=partial)
-        is_count = isinstance(call, exp.Count)
-        call.replace(
-            exp.cast(exp.func("coalesce", total, exp.Literal.number(0)), "bigint")
-            if is_count
-            else type(call)(this=partial)
-        )
+        if isinstance(call, exp.Count):
+            call.replace(exp.cast(exp.func("coalesce", exp.Sum(this=partial), "0"), "bigint"))
+        else:
+            call.replace(type(call)(this=partial))
     node = task.draft.copy_of(source.node)
     assert node is not None
     totals = [exp.alias_(call, name) for call, name in names.items()]

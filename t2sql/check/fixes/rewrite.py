@@ -83,14 +83,22 @@ def _text(draft: Draft) -> str:
     statement = draft.statement
     if statement.dialect == "duckdb" and isinstance(statement.tree, exp.Select):
         for old, new in zip(statement.tree.expressions, list(draft.tree.expressions), strict=False):
-            is_unnamed = old.meta_get("unnamed") and old.alias.startswith("_col_") and old.find(exp.Column)
-            if is_unnamed and (span := statement.span(old.this)):  # DuckDB names it after its text.
-                name = exp.to_identifier(statement.text[span.start : span.end], quoted=True)
+            if old.meta_get("unnamed") and old.alias.startswith("_col_") and old.find(exp.Column):
+                name = exp.to_identifier(_duckdb_name(old.this, statement), quoted=True)
                 new.replace(exp.Alias(this=new.this, alias=name))
     for item in list(draft.tree.find_all(exp.Alias)):
         if _says_nothing(item):
             item.replace(item.this)
     return statement.to_sql(draft.tree, as_written=True, pretty=True)
+
+
+def _duckdb_name(item: exp.Expr, statement: Statement) -> str:
+    """DuckDB names a select item after its text. Only a named call's span is sure to be all of it."""
+    span = statement.span(item)
+    if span and isinstance(item, exp.Func) and span.start == item.meta_get("start"):
+        return statement.text[span.start : span.end]
+    _, written = statement.written()
+    return written.get(id(item), item).sql("duckdb", normalize_functions="lower")
 
 
 def _says_nothing(item: exp.Alias) -> bool:

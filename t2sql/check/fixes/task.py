@@ -6,9 +6,9 @@ from sqlglot import exp
 
 from t2sql.check.grain.aggregates import Case
 from t2sql.check.grain.culprits import culprits, forgotten_condition, repeated_owner
-from t2sql.check.grain.drafts import Draft
+from t2sql.check.grain.drafts import Draft, has_star
 from t2sql.check.grain.facts import holds
-from t2sql.check.grain.functions import WRAPPERS, call_of, own_nodes
+from t2sql.check.grain.functions import WRAPPERS, call_of, is_inside, own_nodes
 from t2sql.check.grain.models import Models
 from t2sql.check.grain.rates import may_be_a_rate
 from t2sql.check.grain.relation import Owner, Term
@@ -43,14 +43,10 @@ class Task(NamedTuple):
     def places(self, case: Case) -> list[exp.Expr]:
         """Wherever the draft has this aggregate: it may be in ORDER BY and HAVING too."""
         node = case.call.node
-        window = node.parent if isinstance(node.parent, exp.Window) and node.arg_key == "this" else None
         return [
             each
             for each in own_nodes(*self.outputs)
-            if each == node
-            and not (isinstance(each.parent, WRAPPERS) and each.arg_key == "this")
-            and (each.parent if isinstance(each.parent, exp.Window) and each.arg_key == "this" else None)
-            == window
+            if each == node and not is_inside(each, WRAPPERS) and _window_of(each) == _window_of(node)
         ]
 
     def repeaters(self) -> set[str]:
@@ -73,9 +69,9 @@ class Task(NamedTuple):
 def task_for(cases: list[Case], draft: Draft, models: Models) -> Task | None:
     """None if it is unclear what the query means, so that any rewrite would be a guess."""
     select = draft.copy_of(cases[0].scope.node)
-    if not isinstance(select, exp.Select) or any(item.is_star for item in select.expressions):
+    if not isinstance(select, exp.Select) or has_star(select):
         return None
-    if len(cases[0].scope.sources) > _MAX_SOURCES:
+    if len(cases[0].scope.sources) > _MAX_SOURCES or select.args.get("sample") or select.args.get("prewhere"):
         return None
     owners = {
         case: [repeated_owner(case, term) for term in case.repeated]
@@ -94,6 +90,10 @@ def task_for(cases: list[Case], draft: Draft, models: Models) -> Task | None:
             ):
                 return None
     return Task(draft, cases, owners)
+
+
+def _window_of(aggregate: exp.Expr) -> exp.Expr | None:
+    return aggregate.parent if is_inside(aggregate, (exp.Window,)) else None
 
 
 def _is_a_row_count(case: Case, owner: Owner) -> bool:

@@ -21,7 +21,7 @@ def branches(node: exp.Expr) -> list[tuple[exp.Expr | None, exp.Expr]]:
         return [(node.this, node.args["true"]), (None, node.args.get("false") or exp.Null())]
     if isinstance(node, exp.Nvl2):
         return [
-            (node.this.is_(exp.null()).not_(), node.args["true"]),
+            (is_not_null(node.this), node.args["true"]),
             (None, node.args.get("false") or exp.Null()),
         ]
     if isinstance(node, exp.DecodeCase):
@@ -57,6 +57,10 @@ def peeled(argument: exp.Expr) -> tuple[exp.Expr, list[exp.Expr]]:
             if conditions and flag.is_number:
                 return core, conditions + more
     return node, []
+
+
+def is_not_null(node: exp.Expr) -> exp.Expr:
+    return node.is_(exp.null()).not_()
 
 
 def _one_result(options: list[tuple[exp.Expr | None, exp.Expr]]) -> tuple[exp.Expr, exp.Expr] | None:

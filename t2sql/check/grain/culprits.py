@@ -130,9 +130,8 @@ def _missing_column(
     alias, joined = culprit.source.alias, {name for name, _ in pairs}
     if any(key.columns <= joined for key in models.keys(model.name)):
         return None
-    for partner in filter(
-        None, map(culprit.scope.sources.get, dict.fromkeys(column.table for _, column in pairs))
-    ):
+    partners = dict.fromkeys(column.table for _, column in pairs)
+    for partner in filter(None, map(culprit.scope.sources.get, partners)):
         other = partner.relation.whole
         theirs = {column.name for _, column in pairs if column.table == partner.alias}
         if other is None or any(key.columns <= theirs for key in models.keys(other)):
@@ -144,14 +143,8 @@ def _missing_column(
                 return f"The join covers part of a key. Add `{added}`."
         for join in models.catalog.joins_of(model.name):
             ours = join.child_columns if join.child == model.name else join.parent_columns
-            if (
-                {join.child, join.parent} == {model.name, other}
-                and model.name != other
-                and not {*ours} <= joined
-            ):
-                sides = (
-                    f"{join.child}.{', '.join(join.child_columns)}",
-                    f"{join.parent}.{', '.join(join.parent_columns)}",
-                )
-                return f"The project relates these models by {sides[0]} = {sides[1]}. Join on that."
+            if {join.child, join.parent} == {model.name, other} and model.name != other and {*ours} - joined:
+                child = f"{join.child}.{', '.join(join.child_columns)}"
+                parent = f"{join.parent}.{', '.join(join.parent_columns)}"
+                return f"The project relates these models by {child} = {parent}. Join on that."
     return None

@@ -35,7 +35,7 @@ def with_keys(facts: Facts, relation: Relation, model: Model, catalog: Catalog) 
                 columns[name] = column(name)._replace(
                     watches=(*column(name).watches, Watch(condition, name, met))
                 )
-                if _is_not_null(condition):
+                if _rejects_only_null(condition):
                     facts.add(column(name).filled, met)
         if key.proves:
             facts.add(need, relation.row, Reason(key.source))
@@ -114,6 +114,6 @@ def unqualified(condition: exp.Expr, names: dict[exp.Expr, str] | None = None) -
     return condition.transform(rename)
 
 
-def _is_not_null(condition: exp.Expr) -> bool:
+def _rejects_only_null(condition: exp.Expr) -> bool:
     tested = range_of(condition)
     return tested is not None and isinstance(tested.subject, exp.Column) and tested.values == Range()

@@ -11,7 +11,7 @@ from t2sql.catalog.types import Model
 from t2sql.check.grain import predicates, windows
 from t2sql.check.grain.aggregates import Case
 from t2sql.check.grain.facts import Facts, TooComplex
-from t2sql.check.grain.functions import Call, call_of, may_aggregate
+from t2sql.check.grain.functions import MAY_AGGREGATE, Call, call_of
 from t2sql.check.grain.generated import generated
 from t2sql.check.grain.pivots import pivoted
 from t2sql.check.grain.recursion import is_recursive, recursive
@@ -42,7 +42,7 @@ def cases_of(statement: Statement, calls: list[Call], models: Models) -> list[Ca
 
 def calls_of(statement: Statement) -> list[Call]:
     """The aggregates that repeats would change."""
-    functions = statement.find(*filter(may_aggregate, statement.kinds))
+    functions = statement.find(*[kind for kind in statement.kinds if issubclass(kind, MAY_AGGREGATE)])
     return [call for call in map(call_of, functions) if call and call.minds_repeats]
 
 

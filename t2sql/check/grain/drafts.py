@@ -2,6 +2,7 @@
 
 from sqlglot import exp
 
+from t2sql.catalog.types import Model
 from t2sql.check.grain.aggregates import Case
 from t2sql.check.grain.grouping_sets import grouping_sets
 from t2sql.check.grain.keys import identifying
@@ -9,6 +10,7 @@ from t2sql.check.grain.relation import Owner
 from t2sql.check.grain.scope import Scope, Source
 from t2sql.check.statement import Statement
 
+ROW_NUMBER = "source_row"
 _NEEDS_ORDER = {"snowflake", "spark", "databricks", "hive", "oracle"}
 
 
@@ -74,17 +76,12 @@ class Draft:
         is_one_row = case.facts.implies(owner.row | owner.given, source.row << offset)
         key = owner.key if len(path) == 1 else None
         if key is None and is_one_row and source.model:
-            key = _strict_key(source)
+            key = _strict_key(source.model)
         if key is not None:
             return [self.column(source.alias, name, source) for name in key]
         inner = source.relation.scope
         select = self.copy_of(inner.node) if inner else None
-        if (
-            inner
-            and select
-            and not select.args.get("distinct")
-            and not any(i.is_star for i in select.expressions)
-        ):
+        if inner and select and not select.args.get("distinct") and not has_star(select):
             columns = self._among_read(case, owner, inner, offset + source.offset)
             if columns is None and not inner.is_grouped:
                 columns = self._threaded(case, owner, inner, path[1:], offset + source.offset)
@@ -110,31 +107,17 @@ class Draft:
         """For a table with no key that is never NULL."""
         if source not in self._numbered:
             node, select = self.copy_of(source.node), self.copy_of(scope.node)
-            if (
-                node is None
-                or select is None
-                or source.relation.reads
-                or any(map(node.args.get, ("joins", "pivots")))
-            ):
+            if node is None or select is None or source.relation.reads or has_star(select):
                 return None
-            if any(item.is_star for item in select.expressions):
+            if node.args.get("joins") or node.args.get("pivots"):
                 return None
-            self._numbered[source] = self.name("source_row")
-            order = (
-                exp.Order(expressions=[exp.Literal.number(1)])
-                if self.statement.dialect in _NEEDS_ORDER
-                else None
-            )
-            number = exp.alias_(exp.Window(this=exp.RowNumber(), order=order), self._numbered[source])
-            used = [self.column(source.alias, name, source) for name in self.used(source, select)]
-            wrap(node, [*used, number])
+            window = exp.Window(this=exp.RowNumber())
+            if self.statement.dialect in _NEEDS_ORDER:
+                window.set("order", exp.Order(expressions=[exp.Literal.number(1)]))
+            self._numbered[source] = self.name(ROW_NUMBER)
+            used = [self.column(source.alias, name, source) for name in _used(source, select)]
+            wrap(node, [*used, exp.alias_(window, self._numbered[source])])
         return [self.column(source.alias, self._numbered[source], source)]
-
-    def used(self, source: Source, select: exp.Expr) -> list[str]:
-        """The columns that the select reads from it, and its keys, which a rewrite may yet read."""
-        names = [column.name for column in select.find_all(exp.Column) if column.table == source.alias]
-        keys = [name for key in source.model.keys for name in sorted(key.columns)] if source.model else []
-        return list(dict.fromkeys(names + keys))
 
 
 def wrap(source: exp.Expr, items: list[exp.Expr]) -> exp.Select:
@@ -145,10 +128,21 @@ def wrap(source: exp.Expr, items: list[exp.Expr]) -> exp.Select:
     return select
 
 
-def _strict_key(source: Source) -> tuple[str, ...] | None:
-    model = source.model
-    for key in model.keys if model else ():
-        filled = model and all(name in model.columns and model.columns[name].not_null for name in key.columns)
+def has_star(select: exp.Expr) -> bool:
+    return any(item.is_star for item in select.expressions)
+
+
+def _used(source: Source, select: exp.Expr) -> list[str]:
+    """The columns that the select reads from the source, and its keys, which a rewrite may yet read."""
+    names = [column.name for column in select.find_all(exp.Column) if column.table == source.alias]
+    keys = [name for key in source.model.keys for name in sorted(key.columns)] if source.model else []
+    return list(dict.fromkeys(names + keys))
+
+
+def _strict_key(model: Model) -> tuple[str, ...] | None:
+    """One that no two rows share, not even through NULLs."""
+    for key in model.keys:
+        filled = all(name in model.columns and model.columns[name].not_null for name in key.columns)
         if key.proves and not key.where and (filled or not key.nulls_distinct):
             return tuple(sorted(key.columns))
     return None

@@ -23,12 +23,8 @@ if TYPE_CHECKING:
 COLLATED = "text collate"
 
 _DATE_SHIFTS = (
-    exp.DateAdd,
-    exp.DateSub,
-    exp.TimestampAdd,
-    exp.TimestampSub,
-    exp.DatetimeAdd,
-    exp.DatetimeSub,
+    *(exp.DateAdd, exp.TimestampAdd, exp.DatetimeAdd),
+    *(exp.DateSub, exp.TimestampSub, exp.DatetimeSub),
 )
 _ROUNDINGS = (exp.Round, exp.Floor, exp.Ceil, exp.Abs)
 # Functions that merge values by design. Of any other, only the data can tell.
@@ -48,7 +44,8 @@ def value_of(node: exp.Expr, scope: Scope) -> Value:
     if found is None:
         if is_volatile(node):
             return _volatile(scope)
-        found = _outside(node, scope) or _rule_for(type(node))(node, scope)
+        kind: type = type(node)
+        found = _outside(node, scope) or _rule_for(kind)(node, scope)
         if not isinstance(node, exp.Column):
             scope.values[node] = found
     return found
@@ -92,9 +89,7 @@ def _column(node: exp.Column, scope: Scope) -> Value:
         scope.link.reads[""] = scope.facts.bit()  # It may be anything in the query around this one.
         return value
     scope.facts.add(scope.identity, value.same)
-    candidates = [term for source in holders for term in source.value("").terms]
-    unsure = [Term(tuple(owner._replace(trait="unknown") for owner in term.owners)) for term in candidates]
-    return value._replace(terms=tuple(unsure))
+    return value._replace(terms=terms.unsure(term for each in holders for term in each.value("").terms))
 
 
 def _literal(node: exp.Expr, scope: Scope) -> Value:
@@ -119,7 +114,7 @@ def _volatile(scope: Scope) -> Value:
 
 def _cast(node: exp.Cast, scope: Scope) -> Value:
     inner = value_of(node.this, scope)
-    type_ = _type_name(node.to)
+    type_ = node.to.sql().lower()
     kept = fidelity(inner.type, type_)
     may_fail = isinstance(node, exp.TryCast) or node.args.get("format")
     if not inner.same and not may_fail:
@@ -142,17 +137,6 @@ def _cast(node: exp.Cast, scope: Scope) -> Value:
     return value
 
 
-def _type_name(type_: exp.DataType) -> str:
-    return (
-        type_.sql().lower() if type_.expressions or type_.args.get("kind") else _plain_type_name(type_.this)
-    )
-
-
-@cache
-def _plain_type_name(type_: Any) -> str:
-    return exp.DataType(this=type_).sql().lower()
-
-
 def _negative(node: exp.Neg, scope: Scope) -> Value:
     inner = value_of(node.this, scope)
     return Value(inner.same, inner.filled, terms.negated(inner.terms), inner.type)
@@ -173,9 +157,7 @@ def _sum(node: exp.Expr, scope: Scope) -> Value:
     exact = scale(left.type) is not None and scale(right.type) is not None
     type_ = moments[0].type if len(moments) == 1 else left.type if exact and left.type == right.type else None
     value = computed(scope, [left, right], owned, type_)._replace(filled=left.filled | right.filled)
-    by_months = dates.unit_of(node).startswith(dates.MONTHS) or dates.unit_of(
-        bare(node.expression)
-    ).startswith(dates.MONTHS)
+    by_months = any(dates.unit_of(each).startswith(dates.MONTHS) for each in (node, bare(node.expression)))
     # Adding a month takes both 30 and 31 January to the end of February.
     if exact or (is_shift and (left.monthly or not (by_months or right.kind == "other"))):
         scope.facts.add(value.same | right.same | right.filled, left.same)

@@ -95,28 +95,31 @@ class Facts:
             if known == before or goal & known == goal:
                 return known
             rules.reverse()  # Turning round lets a chain run either way in one pass.
-        return _drained([rule for rule in rules if rule[1] & known != rule[1]], known)
+        return _drained(rules, known)
 
     def implies(self, known: int, goal: int, guesses: Sequence[Rule] = ()) -> bool:
         return holds(goal, self.closure(known, guesses, goal))
 
     def reasons(self, known: int, goal: int) -> list[Reason]:
         """The declarations that a derivation of `goal` uses."""
-        return list(dict.fromkeys(reason for rule in self.derivation(known, goal) for reason in rule[2]))
+        return list(dict.fromkeys(reason for _, _, why in self.derivation(known, goal) for reason in why))
 
     def derivation(self, known: int, goal: int, guesses: Sequence[Rule] = ()) -> list[Rule]:
         """The rules that lead to `goal`, in order. The SQL is preferred to a test, and a test to a guess."""
         tiers: list[list[Rule]] = [[], [], [], list(guesses)]
+        from_sql, from_keys, from_not_null, _ = tiers
         for rule in self.rules:
-            tiers[0 if not rule[2] else 1 if rule[0] else 2].append(rule)
+            need, _gives, why = rule
+            (from_sql if not why else from_keys if need else from_not_null).append(rule)
         fired: list[tuple[Rule, int]] = []
         tier = 0
         while tier < len(tiers) and not holds(goal, known):
             before, waiting = known, []
             for rule in tiers[tier]:
-                if rule[0] & known != rule[0]:
+                need, gives, _why = rule
+                if need & known != need:
                     waiting.append(rule)
-                elif news := rule[1] & ~known:
+                elif news := gives & ~known:
                     fired.append((rule, news))
                     known |= news
             tiers[tier] = waiting[::-1]
@@ -124,7 +127,8 @@ class Facts:
         used = []
         for rule, news in reversed(fired):
             if news & goal:
-                goal |= rule[0]
+                need, _gives, _why = rule
+                goal |= need
                 used.append(rule)
         return used[::-1]
 
@@ -133,11 +137,11 @@ def _drained(pending: list[Rule], known: int) -> int:
     """Linear however long the chains are: each rule sleeps until a bit that it lacks arrives."""
     sleeping: dict[int, list[Rule]] = {}
     while pending:
-        rule = pending.pop()
-        if missing := rule[0] ^ (rule[0] & known):
+        need, gives, _why = rule = pending.pop()
+        if missing := need ^ (need & known):
             sleeping.setdefault(missing.bit_length(), []).append(rule)
             continue
-        news = rule[1] ^ (rule[1] & known)
+        news = gives ^ (gives & known)
         known |= news
         while news:
             at = news.bit_length()

@@ -1,7 +1,6 @@
 """What kind of thing a function call is, and the parts of an aggregate call."""
 
 import re
-from functools import cache
 from typing import Literal, NamedTuple
 
 from sqlglot import exp
@@ -18,15 +17,8 @@ Kind = Literal[
 ]
 
 _VOLATILE = (
-    exp.Rand,
-    exp.Randn,
-    exp.Randstr,
-    exp.Uuid,
-    exp.NextValueFor,
-    exp.Seq1,
-    exp.Seq2,
-    exp.Seq4,
-    exp.Seq8,
+    *(exp.Rand, exp.Randn, exp.Randstr, exp.Uuid),
+    *(exp.NextValueFor, exp.Seq1, exp.Seq2, exp.Seq4, exp.Seq8),
 )
 RANKS = (exp.RowNumber, exp.Rank, exp.DenseRank, exp.PercentRank, exp.CumeDist, exp.Ntile)
 NEIGHBOURS = (exp.Lag, exp.Lead, exp.FirstValue, exp.LastValue, exp.NthValue)
@@ -34,6 +26,8 @@ WRAPPERS = (exp.Filter, exp.WithinGroup, exp.IgnoreNulls, exp.RespectNulls)
 
 _LEAVES = (exp.Column, exp.Literal, exp.Identifier, exp.Query)
 _ROW_MAKERS = (exp.Unnest, exp.Explode, exp.Inline, exp.Stack, exp.ExplodingGenerateSeries)
+MAY_AGGREGATE = (exp.AggFunc, exp.Anonymous)
+MAY_RETURN_ROWS = (*_ROW_MAKERS, exp.Anonymous)
 _NOT_AGGREGATES = (*RANKS, *NEIGHBOURS, exp.Grouping, exp.GroupingId, exp.RegrValx, exp.RegrValy)
 _KINDS: dict[type, Kind] = {
     exp.Sum: "sum",
@@ -77,11 +71,6 @@ class Call(NamedTuple):
         return self.kind in ("sum", "count", "statistic")
 
 
-@cache
-def may_aggregate(node_type: type[exp.Expr]) -> bool:
-    return issubclass(node_type, (exp.AggFunc, exp.Anonymous))
-
-
 def kind_of(node: exp.Expr) -> Kind | None:
     """None unless the node is an aggregate function."""
     if isinstance(node, exp.AggFunc):
@@ -96,12 +85,12 @@ def kind_of(node: exp.Expr) -> Kind | None:
 
 
 def call_of(function: exp.Expr) -> Call | None:
-    kind = kind_of(function) if may_aggregate(type(function)) else None
+    kind = kind_of(function) if isinstance(function, MAY_AGGREGATE) else None
     if kind is None:
         return None
     node, conditions = function, []
     arguments = _arguments(function)
-    while isinstance(node.parent, WRAPPERS) and node.arg_key == "this":
+    while node.parent and is_inside(node, WRAPPERS):
         node = node.parent
         if isinstance(node, exp.Filter):
             conditions.append(node.expression.this)
@@ -148,19 +137,19 @@ def output_clauses(select: exp.Expr) -> list[exp.Expr]:
     return [*select.expressions, *filter(None, clauses), *(select.args.get("windows") or ())]
 
 
+def is_inside(function: exp.Expr, wrappers: tuple[type[exp.Expr], ...]) -> bool:
+    """It is the call that an OVER, a FILTER or the like applies to."""
+    return function.arg_key == "this" and isinstance(function.parent, wrappers)
+
+
 def is_windowed(call: Call) -> bool:
-    return isinstance(call.node.parent, exp.Window) and call.node.arg_key == "this"
+    return is_inside(call.node, (exp.Window,))
 
 
 def is_volatile(node: exp.Expr) -> bool:
     if isinstance(node, exp.Anonymous):
         return any(word in node.name.lower() for word in ("uuid", "rand", "nextval", "monotonically"))
     return isinstance(node, _VOLATILE)
-
-
-@cache
-def may_return_rows(node_type: type[exp.Expr]) -> bool:
-    return issubclass(node_type, (*_ROW_MAKERS, exp.Anonymous))
 
 
 def returns_rows(node: exp.Expr, dialect: str) -> bool:
@@ -190,7 +179,7 @@ def _without_modifiers(argument: exp.Expr) -> exp.Expr:
 
 def _acts_as_aggregate(node: exp.Anonymous) -> bool:
     """An unknown function is an aggregate if it is written like one, or if it reads ungrouped columns."""
-    if isinstance(node.parent, (exp.Window, *WRAPPERS)) and node.arg_key == "this":
+    if is_inside(node, (exp.Window, *WRAPPERS)):
         return True
     if any(isinstance(argument, exp.Distinct | exp.Order) for argument in node.expressions):
         return True

@@ -34,21 +34,7 @@ def generated(node: exp.Expr, function: exp.Expr, outer: Scope) -> Relation:
         _note_keys(function, columns, position, scope)
         rest = None
     else:
-        is_numbered = isinstance(function.args.get("offset"), exp.Identifier) or node.args.get("ordinality")
-        counters = {"index", *(names[-1:] if is_numbered and len(names) > 1 else ())}
-        counters |= set(names[:1] if isinstance(function, exp.Posexplode) else ())
-        for each in counters & columns.keys():
-            facts.add(columns[each].same | scope.link.fixed, position)
-        elements = [each for each in names if each not in counters]
-        for each in (
-            *(elements[:1] if node.alias_column_names else elements),
-            "value",
-        ):  # FLATTEN's is value.
-            if each in columns:
-                columns[each] = columns[each]._replace(type=element_type(function))
-                note_element_key(function, columns[each], position, scope)
-        if not scope.link.reads and not isinstance(_elements(function), (*_SERIES, exp.Array)):
-            facts.guess(0, position, Reason(f"No key of {name} is known."))
+        _note_positions(function, names, columns, position, scope)
     return Relation(columns, row, (owner,), rest, present=scope.link.present, reads=scope.link.close())
 
 
@@ -106,6 +92,26 @@ def _column_names(node: exp.Expr, function: exp.Expr) -> list[str]:
         names = [node.alias, *(["generate_series", "range"] if isinstance(function, _SERIES) else ["unnest"])]
     offset = function.args.get("offset")
     return [*names, offset.name.lower()] if isinstance(offset, exp.Identifier) else names
+
+
+def _note_positions(
+    function: exp.Expr, names: list[str], columns: dict[str, Value], position: int, scope: Scope
+) -> None:
+    """Which columns of a table function tell its rows apart: a counter, or else the element."""
+    facts, node = scope.facts, scope.node
+    is_numbered = isinstance(function.args.get("offset"), exp.Identifier) or node.args.get("ordinality")
+    counters = {"index", *(names[-1:] if is_numbered and len(names) > 1 else ())}
+    counters |= set(names[:1] if isinstance(function, exp.Posexplode) else ())
+    for each in counters & columns.keys():
+        facts.add(columns[each].same | scope.link.fixed, position)
+    elements = [each for each in names if each not in counters]
+    elements = elements[:1] if node.alias_column_names else elements
+    for each in (*elements, "value"):  # FLATTEN calls its element `value`.
+        if each in columns:
+            columns[each] = columns[each]._replace(type=element_type(function))
+            note_element_key(function, columns[each], position, scope)
+    if not scope.link.reads and not isinstance(_elements(function), (*_SERIES, exp.Array)):
+        facts.guess(0, position, Reason(f"No key of {node.alias or function.key} is known."))
 
 
 def _note_keys(values: exp.Values, columns: dict[str, Value], position: int, scope: Scope) -> None:

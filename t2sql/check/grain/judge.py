@@ -61,9 +61,8 @@ class Judge:
 
     def _finest(self, units: Sequence[Owner], given: int) -> list[Owner] | None:
         """Rows can be counted if one table determines the rest, and another where that one is missing."""
-        optional = [
-            unit for unit in reversed(units) if unit.absent
-        ]  # A chain of children ends in its finest.
+        # A chain of optional children ends in its finest, so the last is tried first.
+        optional = [unit for unit in reversed(units) if unit.absent]
         for unit in (*(each for each in units if not each.absent), *optional):
             self._work += len(self.facts.rules) * (1 + len(unit.absent)) if unit.absent else 0
             if self._work > _MAX_WORK:

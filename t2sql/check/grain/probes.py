@@ -14,9 +14,9 @@ from sqlglot import exp
 
 from t2sql.catalog.types import Model
 from t2sql.check.grain.aggregates import Case, Verdict
-from t2sql.check.grain.conditionals import peeled
+from t2sql.check.grain.conditionals import is_not_null, peeled
 from t2sql.check.grain.declared import unqualified
-from t2sql.check.grain.drafts import Draft
+from t2sql.check.grain.drafts import ROW_NUMBER, Draft
 from t2sql.check.grain.facts import Rule, holds
 from t2sql.check.grain.functions import is_volatile, is_windowed, tables_in
 from t2sql.check.grain.predicates import equality
@@ -58,10 +58,11 @@ class Prober:
             is_safe = all(judge.owners(term) is not None for term in case.repeated)
         except Stop as stop:
             return Outcome(notes=[f"The probe could not run: {stop.reason}"])
-        outcome.verdict = (
-            "safe" if is_safe else "unsafe" if outcome.notes and not outcome.undecided else "unproven"
-        )
-        if outcome.verdict == "unproven":
+        if is_safe:
+            outcome.verdict = "safe"
+        elif outcome.notes and not outcome.undecided:
+            outcome.verdict = "unsafe"
+        else:
             outcome.notes.append("No probe can settle this form of query.")
         return outcome
 
@@ -99,7 +100,7 @@ class Prober:
     def _table_probe(self, claim: Uniqueness) -> exp.Select:
         table = exp.table_("model", alias="probed")
         table.meta["model"] = claim.model.name
-        filled = [_spelled(claim.model, name).is_(exp.null()).not_() for name in claim.filled]
+        filled = [is_not_null(_spelled(claim.model, name)) for name in claim.filled]
         filters = [each.transform(_without_table) for each in claim.filters]
         keys: list[exp.Expr] = [_spelled(claim.model, name) for name in claim.columns]
         return _repeats(exp.Select(from_=exp.From(this=table)), keys, [*filters, *filled])
@@ -130,8 +131,8 @@ def _claims(case: Case, owner: Owner) -> list[Uniqueness]:
     while waiting:
         known = facts.closure(known)
         fixed = [
-            [read for read in facts.reads if read.row == rule[1] and holds(read.same, known)]
-            for rule in waiting
+            [read for read in facts.reads if read.row == row and holds(read.same, known)]
+            for _, row, _ in waiting
         ]
         at = max(range(len(waiting)), key=lambda each: len(fixed[each]))
         _, row, (reason,) = waiting.pop(at)
@@ -179,22 +180,7 @@ def _query_probe(case: Case, owner: Owner, statement: Statement) -> exp.Expr | N
     if identity is None:
         inner = _inside_total(case, owner)
         return _query_probe(*inner, statement) if inner else None
-    known = case.facts.closure(owner.given)
-    conditions = list(case.call.conditions)
-    for argument in case.call.arguments:
-        core, chosen = peeled(argument) if case.call.kind == "sum" else (argument, [])
-        conditions += chosen + (
-            [] if isinstance(case.call.function, exp.ArrayAgg) else [core.is_(exp.null()).not_()]
-        )
-    visible = [
-        (column, case.values.get(exp.column(column.name.lower(), column.table.lower())))
-        for column in identity
-    ]
-    conditions += [
-        c.is_(exp.null()).not_()
-        for c, value in visible
-        if (holds(value.filled, known) if value else c.name.startswith("source_row"))
-    ]
+    conditions = _taken_if(case, owner, identity)
     keys = [*case.keys, *identity]
     outer = set(scope.link.reads)
     for part in simple_conditions(select.args.get("where")):
@@ -206,6 +192,23 @@ def _query_probe(case: Case, owner: Owner, statement: Statement) -> exp.Expr | N
     rows = exp.Select(**{name: select.args.get(name) for name in ("from_", "joins", "laterals")}).copy()
     query = _repeats(rows, [key for key in keys if key.find(exp.Column)], conditions)
     return _with_ctes(query, select) if tables_in(query).isdisjoint(outer) else None
+
+
+def _taken_if(case: Case, owner: Owner, identity: list[exp.Column]) -> list[exp.Expr]:
+    """The conditions under which the aggregate takes a row, and that row has the owner."""
+    call = case.call
+    conditions = list(call.conditions)
+    for argument in call.arguments:
+        core, chosen = peeled(argument) if call.kind == "sum" else (argument, [])
+        conditions += chosen
+        if not isinstance(call.function, exp.ArrayAgg):  # It keeps NULLs.
+            conditions.append(is_not_null(core))
+    known = case.facts.closure(owner.given)
+    for column in identity:
+        value = case.values.get(exp.column(column.name.lower(), column.table.lower()))
+        if holds(value.filled, known) if value else column.name.startswith(ROW_NUMBER):
+            conditions.append(is_not_null(column))
+    return conditions
 
 
 def _inside_total(case: Case, owner: Owner) -> tuple[Case, Owner] | None:
@@ -255,11 +258,9 @@ def _as_test(claim: Uniqueness, dialect: str) -> str:
     columns = claim.columns or list(
         dict.fromkeys(c.name for each in claim.filters for c in each.find_all(exp.Column))
     )
-    config = (
-        f"config: {{where: {json.dumps(_condition(claim, dialect), ensure_ascii=False)}}}"
-        if claim.filters
-        else ""
-    )
+    config = ""
+    if claim.filters:
+        config = f"config: {{where: {json.dumps(_condition(claim, dialect), ensure_ascii=False)}}}"
     if len(columns) == 1 and claim.filled == claim.columns:
         test = f"[{{unique: {{{config}}}}}]" if config else "[unique]"
         lines = ["  columns:", f"    - name: {columns[0]}", f"      data_tests: {test}"]

@@ -10,7 +10,7 @@ from t2sql.catalog.types import Catalog, Key
 from t2sql.check.grain.aggregates import Case
 from t2sql.check.grain.derivation import calls_of, cases_of
 from t2sql.check.grain.facts import TooComplex
-from t2sql.check.grain.functions import Call, is_windowed, may_return_rows, returns_rows, tables_in
+from t2sql.check.grain.functions import MAY_RETURN_ROWS, Call, is_windowed, returns_rows, tables_in
 from t2sql.check.grain.models import Models
 from t2sql.check.grain.results import repeated_rows
 from t2sql.check.report import Finding, Probe, Report
@@ -50,9 +50,10 @@ class GrainProver:
         from t2sql.check.fixes.rewrite import Judged, fix  # Most queries never need it.
 
         fixed = fix(Judged(statement, calls, cases), self.models, admit)
-        if fixed and self._report(*fixed, probe, lambda _: False)[0].verdict == "safe":
-            return replace(report, fix=fixed.statement.text)
-        return report
+        if fixed is None:
+            return report
+        after, _ = self._report(fixed.statement, fixed.calls, fixed.cases, probe, allowed=lambda _: False)
+        return replace(report, fix=fixed.statement.text) if after.verdict == "safe" else report
 
     def check_result(self, statement: Statement, rows: Sequence[Sequence[Any]]) -> Finding | None:
         """A finding if the tests say that the result has a key, and these rows of it repeat that key."""
@@ -88,7 +89,7 @@ class GrainProver:
         """Each reads one table that repeats no value, so there is nothing to derive."""
         if not all(self._reads_one_plain_table(call) for call in calls):
             return False
-        functions = statement.find(*filter(may_return_rows, statement.kinds))
+        functions = statement.find(*[kind for kind in statement.kinds if issubclass(kind, MAY_RETURN_ROWS)])
         return not any(returns_rows(node, statement.dialect) for node in functions)
 
     def _reads_one_plain_table(self, call: Call) -> bool:

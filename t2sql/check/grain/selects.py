@@ -89,10 +89,8 @@ def _projected(node: exp.Select, scope: Scope) -> tuple[dict[str, Value], Value 
     if not rests:
         return columns, None
     owned = tuple(term for rest in rests for term in rest.terms)
-    if len(rests) > 1 or any(
-        each.find(exp.Alias) for each in stars
-    ):  # No telling whose an unlisted column is.
-        owned = tuple(Term(tuple(o._replace(trait="unknown") for o in term.owners)) for term in owned)
+    if len(rests) > 1 or any(each.find(exp.Alias) for each in stars):
+        owned = terms.unsure(owned)
     return columns, computed(scope, rests, owned)
 
 

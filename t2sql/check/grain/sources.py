@@ -43,12 +43,9 @@ def _plain(node: exp.Expr, scope: Scope) -> Source:
     inner = node.this if isinstance(node, exp.Lateral | exp.Table) else node
     if isinstance(inner, exp.Subquery):
         return _with_names(_local(derivation.query(inner.this, scope), node, alias, facts))
-    if isinstance(node, exp.Table) and isinstance(
-        inner, exp.Identifier | exp.Dot
-    ):  # It is outside the project.
-        relation = with_guessed_key(
-            facts, table(facts, node.name), Reason(f"No key of {node.name} is known.")
-        )
+    if isinstance(node, exp.Table) and isinstance(inner, exp.Identifier | exp.Dot):  # outside the project
+        reason = Reason(f"No key of {node.name} is known.")
+        relation = with_guessed_key(facts, table(facts, node.name), reason)
         return _local(relation, node, node.name, facts)
     return _local(generated(node, inner or node, scope), node, alias, facts)
 

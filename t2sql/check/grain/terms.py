@@ -51,6 +51,11 @@ def nonzero(terms: Terms) -> Terms:
     return tuple(term._replace(zero=False) for term in terms) or CONSTANT
 
 
+def unsure(terms: Iterable[Term]) -> Terms:
+    """For a column that may be any one of these."""
+    return tuple(Term(tuple(owner._replace(trait="unknown") for owner in term.owners)) for term in terms)
+
+
 def bound(terms: Terms, units: tuple[Owner, ...]) -> Terms:
     """Once it is a column, a constant belongs to the rows of the query that selected it."""
     if not units or all(term.owners or term.zero for term in terms):

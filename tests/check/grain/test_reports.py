@@ -246,7 +246,7 @@ def test_a_fix_inlines_a_model_only_if_its_sql_gives_its_rows(change, is_inlined
         ("select sum(cost) from goods join part_makers using (part_id)", True),
         ("select sum(total_price) from goods join lines using (part_id)", True),
         (
-            "select sum(qty * list_price) from goods join lines using (part_id) join receipts using (order_id)",
+            "select sum(qty * list_price) from goods natural join lines join receipts using (order_id)",
             True,
         ),
     ],
