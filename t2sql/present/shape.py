@@ -77,6 +77,8 @@ def are_distinct(rows: list[Row], columns: list[int]) -> bool:
 
 
 def _figure(value: float | Decimal, digits: int = 4) -> str:
+    if isinstance(value, float) and value and not 1e-9 < abs(value) < 1e16:
+        return f"{value:.{digits}g}"  # Written out, most of its digits would be noise.
     if value == int(value):
         return f"{int(value):,}"
     if not -1 < value < 1:

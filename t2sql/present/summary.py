@@ -22,7 +22,8 @@ def summarize(answer: Answer) -> str:
         return say("summary.nothing")
     measures, names = shape.columns("measure"), shape.naming(rows)
     if len(rows) == 1 and (measures or len(shape.outputs) == 1):
-        return _one_row(shape, rows[0], measures or [0], names if measures else [])
+        sentence = _one_row(shape, rows[0], measures or [0], names if measures else [])
+        return sentence + _incomplete(answer, shape, rows[0]) + _as_of(shape, rows)
     measure = _main_measure(answer, measures)
     valued = [row for row in rows if measure is not None and is_figure(row[measure])]
     if measure is None or not valued or not names or not (answer.outputs or are_distinct(rows, names)):
@@ -36,7 +37,7 @@ def summarize(answer: Answer) -> str:
         sentences += _trend(answer, shape, valued, names[0], measure)
     else:
         sentences.append(_leader(answer, shape, valued, names, measure, total))
-    return " ".join(sentences) + _as_of(shape, rows)
+    return (" ".join(sentences) or say("summary.rows", count=f"{len(rows):,}")) + _as_of(shape, rows)
 
 
 def _one_row(shape: Shape, row: Row, measures: list[int], names: list[int]) -> str:
@@ -52,9 +53,7 @@ def _one_row(shape: Shape, row: Row, measures: list[int], names: list[int]) -> s
         for at in measures
     )
     key = "summary.figure_for" if names else "summary.figures"
-    return sentence_case(say(key, figures=figures, group=_short(shape.name(row, names)))) + _as_of(
-        shape, [row]
-    )
+    return sentence_case(say(key, figures=figures, group=_short(shape.name(row, names))))
 
 
 def _main_measure(answer: Answer, measures: list[int]) -> int | None:
@@ -95,11 +94,16 @@ def _trend(answer: Answer, shape: Shape, rows: list[Row], time: int, measure: in
         if first[measure] > 0 and not output.fraction:
             ratio = float(last[measure]) / float(first[measure]) - 1
             change = say("summary.change", change="+" * (ratio > 0) + percent(ratio))
-        ends = {"first": first[measure], "last": last[measure]}
-        figures = {name: shape.text(value, measure) for name, value in ends.items()}
-        start, end = shape.text(first[time], time), shape.text(last[time], time)
         sentences.append(
-            say("summary.trend", label=output.label, start=start, end=end, change=change, **figures)
+            say(
+                "summary.trend",
+                label=output.label,
+                first=shape.text(first[measure], measure),
+                start=shape.text(first[time], time),
+                last=shape.text(last[measure], measure),
+                end=shape.text(last[time], time),
+                change=change,
+            )
         )
     sentences += [
         say("summary.partial", period=shape.text(row[time], time), value=shape.text(row[measure], measure))
@@ -134,18 +138,29 @@ def _leader(
         lowest = values == sorted(values) and values[0] < values[-1]
     best = min(values) if lowest else max(values)
     leaders = [row for row in rows if row[measure] == best]
+    key = "summary.lowest" if lowest else "summary.highest"
     leader = say(
-        f"summary.{'lowest' if lowest else 'highest'}{'_tie' * (len(leaders) > 1)}",
+        f"{key}_tie" if len(leaders) > 1 else key,
         group=_short(shape.name(leaders[0], names)),
         count=f"{len(leaders):,}",
         label=shape.outputs[measure].label,
         value=shape.text(best, measure),
     )
     if total and len(leaders) == 1 and min(values) >= 0:
-        return say("summary.leader_share", leader=leader, share=percent(Decimal(str(best)) / total))
-    if not query or query.limit or query.having or query.saved_query:  # Other rows may have been left out.
-        return say("summary.leader_shown", leader=leader, count=f"{len(answer.rows):,}")
-    return say("summary.leader", leader=leader)
+        sentence = say("summary.leader_share", leader=leader, share=percent(Decimal(str(best)) / total))
+    elif not query or query.limit or query.having or query.saved_query:  # Other rows may have been left out.
+        sentence = say("summary.leader_shown", leader=leader, count=f"{len(answer.rows):,}")
+    else:
+        sentence = say("summary.leader", leader=leader)
+    return sentence + (_incomplete(answer, shape, leaders[0]) if len(leaders) == 1 else "")
+
+
+def _incomplete(answer: Answer, shape: Shape, row: Row) -> str:
+    """March to August, by year, must not pass for the whole year."""
+    for at in shape.columns("time"):
+        if row[at] in _cut_periods(answer, shape.outputs[at].grain):
+            return shape.words.say("summary.part_of", period=shape.text(row[at], at))
+    return ""
 
 
 def _as_of(shape: Shape, rows: list[Row]) -> str:

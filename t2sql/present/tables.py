@@ -12,7 +12,7 @@ from t2sql.text import one_line, printable
 Rows = Sequence[Sequence[Any]]
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
-_MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<!\w)_|_(?!\w)")
+_MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<!\w)_|_(?!\w)|^#|^[-+](?= )")
 
 
 def terminal_table(columns: Sequence[str], rows: Rows, numeric: Sequence[bool] | None = None) -> str:

@@ -2,7 +2,7 @@
 
 import operator
 from dataclasses import replace
-from typing import cast
+from typing import NamedTuple, cast
 
 from t2sql.errors import Stop
 from t2sql.query.draft import Draft
@@ -81,11 +81,16 @@ def groups_model(draft: Draft, groups: tuple[Group, ...]) -> str:
     )
 
 
-def empty_groups_model(
-    draft: Draft, query: Query
-) -> tuple[str, tuple[Group, ...], tuple[Condition, ...]] | None:
-    """ "Fewer than 3" is true of groups with no rows too. Gives the model that has them all, with the
-    groups and the conditions as seen from there."""
+class GroupSource(NamedTuple):
+    """A model that has every group, with the groups and the conditions as seen from there."""
+
+    model: str
+    groups: tuple[Group, ...]
+    where: tuple[Condition, ...]
+
+
+def source_of_empty_groups(draft: Draft, query: Query) -> GroupSource | None:
+    """A count "below 3" is true of groups with no rows too. None: the thresholds leave those out."""
     catalog = draft.graph.catalog
     if not query.having or not all(is_count(t.measure, catalog) and _zero_may_meet(t) for t in query.having):
         return None
@@ -118,7 +123,7 @@ def empty_groups_model(
         if selects_groups(each)
     )
     groups = tuple(dict.fromkeys(Group(replace(field, via=())) for field in fields))
-    return models[0], groups, where
+    return GroupSource(models[0], groups, where)
 
 
 def _zero_may_meet(test: Threshold) -> bool:

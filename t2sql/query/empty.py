@@ -57,6 +57,7 @@ class _Inquiry:
         # The period goes last, so that the dates named are those that the other conditions leave.
         asked = sorted((*self.query.where, *own), key=lambda each: isinstance(each, Period))
         where = [replace(c, field=time) if isinstance(c, Period) and not c.field else c for c in asked]
+        # Drop conditions from the end until some rows are left. The last one dropped emptied the result.
         for kept in range(len(where), -1, -1)[:MAX_TRIES]:
             if not self._rows(Query((Aggregate("count", model),), where=tuple(where[:kept])))[0][0]:
                 continue

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from t2sql.catalog.types import Catalog, Column, Model
 from t2sql.errors import Stop
@@ -12,10 +12,21 @@ from t2sql.query.links import KeysOf, Link, Links
 from t2sql.query.types import Field
 
 MAX_STEPS = 5
+_MAX_WAYS = 6  # to one ancestor
 # same: no join. parent: only up foreign keys. child: only down them. bridge: down, then up.
 # shared: up to a common parent, then down, and perhaps up again. The earlier kind is the likelier one.
 PathKind = Literal["same", "parent", "child", "bridge", "shared"]
 _Chain = tuple[Link, ...]  # from child to parent
+
+
+class _Move(NamedTuple):
+    """A step whose keys are not looked up yet, since that may mean parsing a model's SQL."""
+
+    link: Link
+    up: bool
+
+
+_Route = list[_Move]
 
 
 @dataclass(frozen=True)
@@ -149,42 +160,41 @@ class JoinGraph:
                 return tuple(Path(steps, "bridge" if self._is_bridged(steps) else kind) for steps in found)
         return ()
 
-    def _routes(self, source: str, target: str, kind: PathKind) -> Iterator[list[tuple[Link, bool]]]:
+    def _routes(self, source: str, target: str, kind: PathKind) -> Iterator[_Route]:
         for up, down, onward in self._legs(source, target, kind):
-            route = [(link, True) for link in up] + [(link, False) for link in reversed(down)]
-            route += [(link, True) for link in onward]
+            route = [_Move(link, True) for link in up] + [_Move(link, False) for link in reversed(down)]
+            route += [_Move(link, True) for link in onward]
             visited = [link.parent if rising else link.child for link, rising in route]
             simple = len(set(visited)) == len(visited) and source not in visited[:-1]
             if simple and len(route) <= MAX_STEPS and len({link for link, _ in route}) == len(route):
                 yield route
 
     def _legs(self, source: str, target: str, kind: PathKind) -> Iterator[tuple[_Chain, _Chain, _Chain]]:
+        """Each route as a chain to climb, one to descend, and one to climb again."""
         if kind == "parent":
             yield from ((chain, (), ()) for chain in self._chains(source, target))
         elif kind == "child":
             yield from (((), chain, ()) for chain in self._chains(target, source))
         else:
-            tops = [chain for chain in self._climbs(source) if bool(chain) == (kind == "shared")]
-            onwards: list[tuple[_Chain, str]] = [
-                ((link,), child)
-                for child in self.links.children(target)
-                for link in self.links.between(child, target)
-            ]
-            onwards += (
-                [
-                    ((link, *chain), child)
-                    for chain, middle in list(onwards)
-                    for child in self.links.children(middle)
-                    for link in self.links.to_parents(child)
-                    if link.parent == middle
-                ]
-                if kind == "bridge"
-                else []
-            )
-            for onward, bottom in [((), target), *onwards]:
-                for up in tops:
+            ups = [chain for chain in self._climbs(source) if chain] if kind == "shared" else [()]
+            for onward in self._approaches(target, two_steps=kind == "bridge"):
+                bottom = onward[0].child if onward else target
+                for up in ups:
                     top = up[-1].parent if up else source
                     yield from ((up, down, onward) for down in self._chains(bottom, top))
+
+    def _approaches(self, target: str, *, two_steps: bool) -> list[_Chain]:
+        """The short chains that climb to the target, with the empty one."""
+        links = self.links
+        last = [link for child in links.children(target) for link in links.between(child, target)]
+        longer = [
+            (first, link)
+            for link in (last if two_steps else ())
+            for child in links.children(link.child)
+            for first in links.to_parents(child)
+            if first.parent == link.child
+        ]
+        return [(), *((link,) for link in last), *longer]
 
     def _chains(self, child: str, parent: str) -> list[_Chain]:
         return [
@@ -202,7 +212,7 @@ class JoinGraph:
         for chain in climbs:
             for longer in self._extend(model, chain) if len(chain) < MAX_STEPS - 1 else ():
                 ways[longer[-1].parent] = ways.get(longer[-1].parent, 0) + 1
-                if ways[longer[-1].parent] <= 6:
+                if ways[longer[-1].parent] <= _MAX_WAYS:
                     climbs.append(longer)
         return climbs
 
@@ -226,14 +236,14 @@ class JoinGraph:
         return Step(link, up, self.links.is_unique(*end))
 
 
-def _shortest(routes: list[list[tuple[Link, bool]]]) -> list[list[tuple[Link, bool]]]:
+def _shortest(routes: list[_Route]) -> list[_Route]:
     """Declared joins come before inferred ones, then fewer steps before more."""
 
-    def cost(route: list[tuple[Link, bool]]) -> tuple[bool, int, int]:
+    def cost(route: _Route) -> tuple[bool, int, int]:
         inferred = sum(link.inferred for link, _ in route)
         return bool(inferred) and len(route) > 1, len(route), inferred
 
-    def passes(route: list[tuple[Link, bool]]) -> set[str]:
+    def passes(route: _Route) -> set[str]:
         return {link.child for link, _ in route}
 
     least = min(map(cost, routes))

@@ -21,6 +21,7 @@ from t2sql.query.types import (
     Measure,
     MetricRef,
     Not,
+    Order,
     Period,
     Query,
     Share,
@@ -158,26 +159,20 @@ class Reader(Wording):
         return self.say("query.by", measures=measures, groups=groups) if groups else measures
 
     def _order(self, query: Query) -> list[str]:
-        orders = [
-            (
-                self.group(order.by) if isinstance(order.by, Group) else self.measure(order.by),
-                order.descending,
-            )
-            for order in query.order
-        ]
         if query.limit is None:
-            return [self.say("query.descending" if down else "query.ascending", by=by) for by, down in orders]
-        orders += [(self.measure(measure), True) for measure in query.measures]
-        text = self.say("query.first", limit=query.limit)
+            return [self._sorted(order, "query.descending", "query.ascending") for order in query.order]
+        orders = [*query.order, *(Order(measure, descending=True) for measure in query.measures)]
         if orders:
-            text = self.say(
-                "query.top" if orders[0][1] else "query.bottom", limit=query.limit, by=orders[0][0]
-            )
-        return [
-            self.say("query.per", limit=text, groups=self.groups(query.limit_per))
-            if query.limit_per
-            else text
-        ]
+            text = self._sorted(orders[0], "query.top", "query.bottom", limit=query.limit)
+        else:
+            text = self.say("query.first", limit=query.limit)
+        if query.limit_per:
+            text = self.say("query.per", limit=text, groups=self.groups(query.limit_per))
+        return [text]
+
+    def _sorted(self, order: Order, descending: str, ascending: str, **parts: object) -> str:
+        by = self.group(order.by) if isinstance(order.by, Group) else self.measure(order.by)
+        return self.say(descending if order.descending else ascending, by=by, **parts)
 
     def _aggregate(self, measure: Aggregate) -> str:
         if measure.field is None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from sqlglot import exp
 
 from t2sql.errors import Stop
-from t2sql.query.completion import completed, empty_groups_model, groups_model
+from t2sql.query.completion import completed, groups_model, source_of_empty_groups
 from t2sql.query.dialect import Expr, compare
 from t2sql.query.draft import Built, Draft, Names
 from t2sql.query.measures import Measures
@@ -40,9 +40,8 @@ def measure_groups(draft: Draft, asked: Query) -> Built:
     values = {measure: measures.value(measure, scope) for measure in measures_of(query)}
     if not values:
         measures.list_groups(groups_model(draft, groups), scope)
-    elif everything := empty_groups_model(draft, query):
-        model, own_groups, where = everything
-        measures.list_groups(model, Scope(groups, where), own_groups)
+    elif source := source_of_empty_groups(draft, query):
+        measures.list_groups(source.model, Scope(groups, source.where), source.groups)
     # BigQuery allows no window over a GROUP BY expression, and Spark can't sort by an unselected aggregate
     # after HAVING.
     inline = not query.limit_per and not (query.having and set(values) - set(query.measures))
@@ -93,11 +92,8 @@ def list_rows(draft: Draft, query: Query) -> Built:
     )
     if measures_of(query):
         if not key:
-            raise Stop(
-                "refused",
-                "unsupported",
-                f"{model.name} has no key, so its rows can't be measured one by one.",
-            )
+            reason = f"{model.name} has no key, so its rows can't be measured one by one."
+            raise Stop("refused", "unsupported", reason)
         return measure_groups(draft, replace(query, rows_of=None, groups=shown + key, columns=()))
 
     sorted_by = [order.by for order in query.order if isinstance(order.by, Group)]

@@ -152,6 +152,7 @@ class Aggregate(Section):
     column: str | None = None
     where: tuple[Condition, ...] = ()
     since: Since | None = None  # as in `Field`
+    level: bool = False  # a stock or a balance, so its dates have no total
     kind: Literal["aggregate"] = "aggregate"
 
     @property

@@ -5,6 +5,7 @@ from decimal import Decimal
 import pytest
 
 from t2sql.answer import Answer
+from t2sql.present.formats import answer_markdown
 from t2sql.present.summary import summarize
 from t2sql.query.types import MetricRef, Order, Output, Period, Query
 
@@ -50,6 +51,16 @@ def free(columns, rows):
             "Weight went from 10 in 2024-01-01 to 40 in 2024-02-01 (+300.0%). "
             "2024-03-01 is incomplete, at 15.",
         ),
+        (
+            answer([MONTH, SUM], MONTHS[:1], Query((WEIGHT,), where=(Period(date(2024, 1, 20)),))),
+            "For 2024-01, weight is 10. That covers only part of 2024-01.",
+        ),
+        (
+            answer([MONTH, PART], MONTHS, Query((WEIGHT,), limit=3), today=date(2024, 2, 9)),
+            "Of the 3 rows shown: 2024-02 has the highest weight, 40. That covers only part of 2024-02.",
+        ),
+        (answer([MONTH, PART], MONTHS, today=date(2023, 1, 1)), "3 rows."),
+        (free("mass", [(1.5e300,)]), "Mass is 1.5e+300."),
         (free("count_star()", [(3,)]), "Count is 3."),
         (answer([KIND, SUM], [("a", 5), ("b", -4)]), "Overall, weight is 1. a has the highest weight, 5."),
         (
@@ -107,3 +118,8 @@ def free(columns, rows):
 )
 def test_summary(given, summary):
     assert summarize(given) == summary
+
+
+def test_a_value_that_opens_the_summary_is_no_markdown_heading():
+    given = answer([KIND, PART], [("# oak", 2), ("ash", 1)])
+    assert answer_markdown(replace(given, summary=summarize(given))).startswith(r"\# oak has the highest")

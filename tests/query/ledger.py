@@ -39,6 +39,7 @@ TABLES = {
             (15, 2, None, 900.00, "shop"),
         ],
     ),
+    "goals": ("month_on date, goal int", [("2024-01-01", 10), ("2024-02-01", 20)]),
     "wallets": (
         "wallet_id int, buyer_id int, counted_on date, credit int",
         [
@@ -66,7 +67,6 @@ semantic_models:
       - {name: takings, agg: sum, expr: amount}
       - {name: deals, agg: count, expr: sale_id}
       - {name: payers, agg: count_distinct, expr: buyer_id}
-      - {name: mean_deal, agg: average, expr: amount}
       - {name: middle_deal, agg: median, expr: amount}
       - {name: high_deal, agg: percentile, expr: amount, agg_params: {percentile: 0.9}}
       - name: real_high_deal
@@ -81,6 +81,12 @@ semantic_models:
       - {name: joined_at, type: time, type_params: {time_granularity: day}}
       - {name: region, type: categorical}
     measures: [{name: joiners, agg: count, expr: buyer_id}]
+  - name: goals
+    model: ref('goals')
+    primary_entity: goal_row
+    defaults: {agg_time_dimension: month_on}
+    dimensions: [{name: month_on, type: time, type_params: {time_granularity: month}}]
+    measures: [{name: goal, agg: sum}]
   - name: wallets
     model: ref('wallets')
     defaults: {agg_time_dimension: counted_on}
@@ -108,6 +114,7 @@ metrics:
   - name: web_percent
     type: derived
     type_params: {expr: "100.0 * web_takings / nullif(takings, 0)", metrics: [web_takings, takings]}
+  - {name: shop_share, type: derived, type_params: {expr: 1 - web_share, metrics: [web_share]}}
   - {name: deals_per_joiner, type: ratio, type_params: {numerator: deals, denominator: joiners}}
   - name: other_takings
     type: derived
@@ -150,7 +157,6 @@ BY_HAND = {
     "web_takings": _WEB,
     "deals": f"select count(*) {_SOLD}",
     "payers": f"select count(distinct buyer_id) {_SOLD}",
-    "mean_deal": f"select avg(amount) {_SOLD}",
     "middle_deal": f"select median(amount) {_SOLD}",
     "high_deal": f"select quantile_cont(amount, 0.9) {_SOLD}",
     "real_high_deal": f"select quantile_disc(amount, 0.9) {_SOLD}",
@@ -158,6 +164,7 @@ BY_HAND = {
     "filled_takings": f"coalesce({_TAKINGS}, 0)",
     "web_share": f"coalesce({_WEB}, 0) / {_TAKINGS}",
     "web_percent": f"100 * coalesce({_WEB}, 0) / {_TAKINGS}",
+    "shop_share": f"1 - coalesce({_WEB}, 0) / {_TAKINGS}",
     "deals_per_joiner": f"(select count(*) {_SOLD}) / nullif({_JOINERS}, 0)",
     "other_takings": f"coalesce({_TAKINGS}, 0) - {_WEB}",
     "yearly_rise": f"{_TAKINGS} - {_EARLIER}",

@@ -83,6 +83,11 @@ def test_the_lowest_rate_may_be_zero(ledger):
     assert plain(answer.rows) == [("2024-06-01", 0)]
 
 
+def test_a_monthly_metric_has_no_half_months(ledger):
+    assert ledger.run(ask(metric("goal"), during("2024-01-01", "2024-02-15"))).rows == [(30,)]
+    assert ledger.run(ask(metric("goal"), during("2024-01-15", "2024-02-15"))).status == "refused"
+
+
 def test_a_running_count_of_nothing_is_zero(ledger):
     query = ask(metric("recent_payers"), has("buyers.region", "=", "west"), during(None, "2024-06-01"))
     assert ledger.run(query).rows == [(0,)]

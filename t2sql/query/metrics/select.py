@@ -42,6 +42,7 @@ class MetricSelect:
         settled, metric = self.settled, self.metric
         if (self.frame.scope.offsets or self.cumulative) and any("metric_time" in f for f in self.filters):
             raise self._refusal("looks back in time, and a metric built on it filters on metric_time")
+        self._refuse_part_of_a_record()
         timed = self._time_groups()
         others = [group for group in settled.groups if group not in timed]
         at_one_day = self.cumulative and not timed
@@ -74,6 +75,16 @@ class MetricSelect:
         columns |= {group: f"metric_time__{group.grain}" for group in timed}
         return self._projected(select, columns, timed, at_one_day)
 
+    def _refuse_part_of_a_record(self) -> None:
+        """A month's row is dated on one day. From the 15th, it would be in or out whole."""
+        if self.finest in ("day", "week") or self.cumulative or self.metric.balance:
+            return
+        if any(each.start and each.start != start_of(each.start, self.finest) for each in self._periods()):
+            raise self._refusal(f"is recorded by {self.finest}, so a period must start with a {self.finest}")
+
+    def _periods(self) -> list[Period]:
+        return [c for c in self.settled.where if isinstance(c, Period) and same_column(c.field, self.time)]
+
     def _time_groups(self) -> list[Group]:
         """Those that MetricFlow must know to be time. To a plain metric they are columns like any other."""
         own = [group for group in self.settled.groups if same_column(group.field, self.time)]
@@ -93,8 +104,7 @@ class MetricSelect:
 
     def _days(self, at_one_day: bool) -> Period:
         """The period asked for, up to today."""
-        periods = [c for c in self.settled.where if isinstance(c, Period) and same_column(c.field, self.time)]
-        days = overlap([*periods, Period(end=self.frame.scope.back(self.draft.today) + DAY)])
+        days = overlap([*self._periods(), Period(end=self.frame.scope.back(self.draft.today) + DAY)])
         assert days.end
         if at_one_day and days.start and days.start >= days.end:
             raise self._refusal("has no value for a period that has not begun")

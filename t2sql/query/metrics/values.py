@@ -54,9 +54,7 @@ class MetricValues:
         return condition
 
     def _value(self, metric: Definition, scope: Scope, filters: tuple[str, ...]) -> Expr:
-        if metric.is_formula and (
-            not metric.is_plain or _missing_numerator(metric, self._expression(metric))
-        ):
+        if metric.is_formula and not self._compiles_whole(metric):
             return self._formula(metric, scope, filters + metric.filters)
         source = (metric.sources[0] if metric.is_plain else metric.name, filters)
         frame = self.frames.frame(
@@ -70,6 +68,10 @@ class MetricValues:
             self.dates[metric.name, scope] = self.frames.column(frame, AS_OF, AS_OF)
         fill = 0 if metric.is_running_count and not scope.time_group else metric.setting("fill_nulls_with")
         return value if fill is None else or_else(value, fill)
+
+    def _compiles_whole(self, metric: Definition) -> bool:
+        formulas = (each for each in metric.tree if each.is_formula)
+        return metric.is_plain and not any(_missing_numerator(f, self._expression(f)) for f in formulas)
 
     def _formula(self, metric: Definition, scope: Scope, filters: tuple[str, ...]) -> Expr:
         """Inputs that need different rows or days are compiled one by one. MetricFlow would give them all
