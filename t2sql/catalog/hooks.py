@@ -51,7 +51,7 @@ def _with_macros(sql: str, called: tuple[str, ...], macros: Json) -> str:
 def _written_names(code: str) -> Iterator[str]:
     """The words of each target. Where a variable holds one, any name that the code quotes may be it."""
     targets = _TARGET.findall(code)
-    if any("{{" in target and not _NAMED_BY_JINJA.search(target) for target in targets):
+    if any(target.endswith("}}") and not _NAMED_BY_JINJA.search(target) for target in targets):
         targets += _QUOTED_NAME.findall(code)
     for target in targets:
         yield from _WORD.findall(target)
