@@ -96,7 +96,7 @@ class Warehouse:
     @cached_property
     def identity(self) -> str:
         """Tells servers and logins apart, which a variable can swap under one target's name."""
-        return digest(self._target.scrub(self._target.options))
+        return digest(self._target.without_secrets())
 
     @cached_property
     def _target(self) -> Target:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,7 +11,9 @@ from t2sql.files import read_yaml
 from t2sql.project import Project, dbt_variable
 from t2sql.warehouse.failures import message_of
 
-_SECRET_KEY = re.compile(r"pass|pwd|secret|token|private_key|api_?key|key_id|connection_string", re.I)
+_SECRET_KEY = re.compile(
+    r"pass|pwd|secret|token|(private|api|access|account)_?key|key_id|connection_string", re.I
+)
 _SECRET_IN_TEXT = re.compile(
     r"(?i)((?:password|pwd|token|secret|signature|sig)=|://[^/:@\s]+:(?=\S+@))[^\s&@'\"]+"
 )
@@ -33,6 +35,10 @@ class Target:
 
     def scrub(self, message: object) -> str:
         return _scrub(str(message), self.options)
+
+    def without_secrets(self) -> dict[str, str]:
+        """Each option is scrubbed on its own, because a password may equal the user's name."""
+        return {key: _mask(str(value), _secrets_in({key: value})) for key, value in self.options.items()}
 
 
 def load_target(project: Project) -> Target:
@@ -118,7 +124,10 @@ def _render_with_dbt(project: Project, data: dict[str, Any]) -> dict[str, Any]:
 
 def _scrub(message: str, options: dict[str, Any]) -> str:
     marked = (value for name, value in os.environ.items() if name.startswith("DBT_ENV_SECRET"))
-    secrets = {*marked, *_secrets_in(options)}
+    return _mask(message, (*marked, *_secrets_in(options)))
+
+
+def _mask(message: str, secrets: Iterable[str]) -> str:
     spellings = {text for secret in secrets if secret.strip() for text in (secret, repr(secret)[1:-1])}
     for secret in sorted(spellings, key=len, reverse=True):
         pattern = re.escape(secret)

@@ -127,3 +127,10 @@ def test_no_secret_reaches_a_message_or_the_cache(tmp_path, monkeypatch):
 )
 def test_secrets_inside_addresses_are_hidden(project, text):
     assert load_target(project).scrub(text) == text.replace("abc123", "*****")
+
+
+def test_the_identity_follows_the_login_and_not_its_password(tmp_path):
+    def identity(user, password):
+        return warehouse_for(tmp_path, {"type": "postgres", "user": user, "password": password}).identity
+
+    assert identity("anna", "anna") == identity("anna", SECRET) != identity("bert", "bert")
