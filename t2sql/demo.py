@@ -33,6 +33,7 @@ def demo_project(progress: Callable[[str], None]) -> Project:
             if built() != state:
                 progress("Building the example shop with dbt, once a day (about 10 s)")
                 if not built().startswith(version):
+                    _remove_older_example(folder)
                     copy_example(folder)
                 run_dbt(project, ["build"], project.target_path, program=OWN_DBT)
                 marker.write_text(state, "ascii")
@@ -45,11 +46,23 @@ def copy_example(destination: Path) -> Path:
     return destination / "dbt_project"
 
 
+def _remove_older_example(folder: Path) -> None:
+    """Copying over it would leave models that the new one has dropped or moved. Its audit log stays."""
+    for subfolder in (folder / "metrics", *folder.glob("dbt_project/[!.]*/")):
+        shutil.rmtree(subfolder, ignore_errors=True)
+
+
 def _source() -> Path:
     in_wheel = Path(__file__).with_name("example")
     return in_wheel if in_wheel.is_dir() else Path(__file__).parent.parent
 
 
 def _version() -> str:
-    patterns = ("dbt_project/models/**/*.*", "dbt_project/seeds/*", "dbt_project/macros/*", "metrics/*")
+    patterns = (
+        "dbt_project/dbt_project.yml",
+        "dbt_project/models/**/*.*",
+        "dbt_project/seeds/*",
+        "dbt_project/macros/*",
+        "metrics/*",
+    )
     return digest(sorted(path.stat().st_mtime_ns for glob in patterns for path in _source().glob(glob)))

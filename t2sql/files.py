@@ -116,7 +116,7 @@ def cache_dir() -> Path:
             folder /= f"user-{os.getuid()}"
             folder.mkdir(mode=0o700, exist_ok=True)
             if not _is_private(folder.lstat()):
-                raise SetupError(f"Other users can reach the cache in {folder}. {advice}")
+                raise SetupError(f"Other users can reach the cache in {folder}, so it is not used. {advice}")
     except OSError as error:
         raise SetupError(f"Cannot create {folder}: {error.strerror}. {advice}") from error
     return folder

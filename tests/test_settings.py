@@ -37,6 +37,8 @@ def test_a_file_as_people_save_it(tmp_path):
         ("role: cfo", "'cfo' is not under `roles`"),
         ("timezone: Mars/Base", "unknown time zone"),
         ("format_version: 2\nnovel: 1", "newer t2sql"),
+        ("today: 15/03/2025", "today: should be a date such as"),
+        ("today: 20250315", "today: should be a date such as"),
         ("- a list", "should be a mapping"),
         ("model: a\nmodel: b", "'model' is repeated on line 2"),
         ("model: [", "not valid YAML"),

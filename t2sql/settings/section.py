@@ -50,4 +50,8 @@ _WORDING = {
     "unexpected_keyword_argument": "unknown key",
     "dataclass_type": "should be a mapping of keys to values",
     "tuple_type": "should be a list",
+    **dict.fromkeys(
+        ("date_type", "date_from_datetime_parsing", "date_from_datetime_inexact"),
+        "should be a date such as 2025-03-15",
+    ),
 }

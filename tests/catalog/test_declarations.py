@@ -17,7 +17,8 @@ ONE_ROW = "select 1 as id, 1 as a, 1 as b, 'x' as kind"
 DISTINCT = "select distinct id from {{ ref('twin') }}"
 FILES = {
     "packages.yml": "packages: [{local: vendor/extras}]",
-    "dbt_packages/extras/dbt_project.yml": """name: extras\non-run-end: ["{{ extras.top_up('main.topped_up') }}"]""",
+    "dbt_packages/extras/dbt_project.yml": """name: extras
+on-run-end: ["{{ extras.top_up('main.topped_up') }}"]""",
     "dbt_packages/extras/models/twin.sql": "{{ config(alias='their_twin') }} select 2 as id",
     "dbt_packages/extras/models/uses_twin.sql": "select * from {{ ref('extras', 'twin') }}",
     "models/twin.sql": ONE_ROW,
