@@ -126,7 +126,7 @@ def _show(checked: Checked, format: Format) -> None:
 
 def _show_proof_and_fix(checked: Checked) -> None:
     for fact in checked.report.proof:
-        typer.secho(f"  {one_line(fact)}", dim=True)
+        typer.secho(f"  rests on: {one_line(fact)}", dim=True)
     if checked.report.fix and not checked.fixed:
         reason = checked.not_fixed_because
         typer.secho(

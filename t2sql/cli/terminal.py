@@ -67,13 +67,18 @@ def _label(english: str, answer: Answer) -> str:
 def _table(answer: Answer) -> list[str]:
     if answer.status != "answered" or not answer.columns:
         return []
-    rows = answer.rows[:SHOWN_ROWS]
+    rows = [tuple(map(_without_noise, row)) for row in answer.rows[:SHOWN_ROWS]]
     lines = [terminal_table(answer.columns, rows, numeric_columns(answer.columns, rows))]
     if len(answer.rows) > len(rows):
         lines.append(f"... and {len(answer.rows) - len(rows):,} more rows. --format csv gives them all.")
     if answer.truncated:
         lines.append(style(truncation_notice(answer), fg="yellow", bold=True))
     return lines
+
+
+def _without_noise(cell: object) -> object:
+    """A sum of floats ends in digits that mean nothing, as 0.30000000000000004 does."""
+    return float(f"{cell:.15g}") if isinstance(cell, float) and not cell.is_integer() else cell
 
 
 def _footnotes(answer: Answer) -> list[str]:

@@ -67,6 +67,12 @@ def test_values_keep_their_digits_and_types(run):
     ]
 
 
+def test_only_the_terminal_drops_a_floats_noise(run):
+    sql = "select 0.1::double + 0.2::double as x"
+    assert "\n0.3\n" in run(sql).out
+    assert "0.30000000000000004" in run(sql, "--format", "csv").out
+
+
 def test_cells_stay_text(run):
     assert run(HOSTILE, "--format", "csv").out == "a,b,'@c\r\n'=1+1,<script>|[bold],\\x1b[2J\r\n"
     assert r"| =1+1 | &lt;script&gt;\|\[bold\] | \\x1b\[2J |" in run(HOSTILE, "--format", "markdown").out
