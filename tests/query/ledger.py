@@ -138,6 +138,9 @@ metrics:
   - name: recent_payers
     type: cumulative
     type_params: {measure: payers, cumulative_type_params: {window: 30 days, period_agg: last}}
+  - name: repeat_rate
+    type: conversion
+    type_params: {conversion_type_params: {entity: buyer, base_measure: deals, conversion_measure: deals}}
   - name: prompt_rate
     type: conversion
     type_params:

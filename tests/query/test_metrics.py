@@ -88,6 +88,11 @@ def test_a_monthly_metric_has_no_half_months(ledger):
     assert ledger.run(ask(metric("goal"), during("2024-01-15", "2024-02-15"))).status == "refused"
 
 
+def test_a_conversion_to_the_same_measure_is_refused(ledger):
+    """MetricFlow's SQL divides one column by itself."""
+    assert "a measure of its own" in ledger.run(ask(metric("repeat_rate"))).summary
+
+
 def test_a_running_count_of_nothing_is_zero(ledger):
     query = ask(metric("recent_payers"), has("buyers.region", "=", "west"), during(None, "2024-06-01"))
     assert ledger.run(query).rows == [(0,)]

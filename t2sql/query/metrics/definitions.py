@@ -162,6 +162,11 @@ class Definition:
         return self.type == "simple" and self._aggregates_a_count
 
     @property
+    def converts_to_itself(self) -> bool:
+        uses = [use["name"] for use in self.measure_uses] or [use.metric.name for use in self.inputs]
+        return self.type == "conversion" and len(set(uses)) == 1
+
+    @property
     def is_running_count(self) -> bool:
         return self.type == "cumulative" and any(each._aggregates_a_count for each in self.tree)
 

@@ -42,6 +42,11 @@ class MetricSelect:
         settled, metric = self.settled, self.metric
         if (self.frame.scope.offsets or self.cumulative) and any("metric_time" in f for f in self.filters):
             raise self._refusal("looks back in time, and a metric built on it filters on metric_time")
+        if metric.converts_to_itself:
+            raise self._refusal(
+                "has one measure for both of its events, which MetricFlow can't tell apart. "
+                "Give the conversion event a measure of its own"
+            )
         self._refuse_part_of_a_record()
         timed = self._time_groups()
         others = [group for group in settled.groups if group not in timed]
