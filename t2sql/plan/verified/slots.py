@@ -9,7 +9,7 @@ from decimal import Decimal
 from typing import TYPE_CHECKING
 
 from t2sql.answer import Language
-from t2sql.plan.countries import countries_in
+from t2sql.plan.aliases import countries_in
 from t2sql.plan.language import detect_language, vocabulary
 from t2sql.plan.numbers import number_at
 from t2sql.plan.periods import YEARS, written

@@ -28,6 +28,8 @@ _SAME_KEY = {
     "rank:top": ("rank:best", "rank:most"),
     "rank:bottom": ("rank:worst", "rank:least"),
     "by:each": ("by:by",),
+    "by:basis": ("by:by",),
+    "count:rows": ("count:",),
     "bound:>=": ("compare:>=",),
     "bound:<=": ("compare:<=",),
 }
