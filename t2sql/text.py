@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 # Control characters can move a terminal's cursor, and direction marks can reorder what it shows.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -15,6 +15,11 @@ def printable(text: str) -> str:
 
 def one_line(text: str) -> str:
     return re.sub("[\t\n]", _escaped, printable(text))
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
 
 
 def fold(text: str) -> str:

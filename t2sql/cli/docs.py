@@ -103,8 +103,7 @@ def _print_text(
         how = "" if with_tests else " --write --add-tests adds them."
         typer.secho(f"\nMissing tests that the data passes today, most useful first.{how}", bold=True)
     for number, test in enumerate(proposals, 1):
-        to = f" to {test.parent.name}.{test.parent_column}" if test.parent else ""
-        typer.echo(one_line(f"{number:3}. {test.test} on {test.model.name}.{test.column}{to}: {test.reason}"))
+        typer.echo(one_line(f"{number:3}. {test.label}: {test.reason}"))
 
 
 def _outcome(files: int, written: bool) -> str:

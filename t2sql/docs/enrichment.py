@@ -26,6 +26,7 @@ from t2sql.editing.yaml_text import BOM, Uneditable
 from t2sql.errors import SetupError, Stop
 from t2sql.files import digest
 from t2sql.project.inputs import variables_read
+from t2sql.text import first_few
 from t2sql.workspace import Workspace
 
 BLOCKS_FILE, EXPOSURES_FILE, NEW_PROPERTIES_FILE = "_t2sql_docs.md", "_t2sql_exposures.yml", "_schema.yml"
@@ -46,7 +47,7 @@ class Enrichment:
         self.warnings: list[str] = []
         own = (self._parts.catalog.models[model.name] for versions in self._families for model in versions)
         if unread := [model.name for model in own if model.kind == "model" and model.sql is None]:
-            names = ", ".join(unread[:5]) + f" and {len(unread) - 5} more" * (len(unread) > 5)
+            names = first_few(unread, 5)
             self.warnings.append(f"Only the YAML is used for {names}: dbt gave no SQL without a warehouse.")
 
     def propose_tests(self, most: int) -> list[Proposal]:
@@ -199,10 +200,13 @@ class Enrichment:
 
     @cached_property
     def _nests_arguments(self) -> bool:
-        """dbt 1.10.5 moved a test's arguments under `arguments`. The project shows which form it takes."""
+        """dbt 1.10.5 takes a test's arguments under `arguments` if a flag says so, and 1.10.8 by default."""
+        version = self._live.catalog.dbt_version or (1, 10, 8)
         flag = (self._project.config.get("flags") or {}).get("require_generic_test_arguments_property")
+        if flag is not None:
+            return bool(flag) and version >= (1, 10, 5)
         flat = re.compile(r"""(relationships|accepted_values)\W+(to|field|values)\b""")
-        return bool(flag) if flag is not None else not any(map(flat.search, self._yaml_texts({})))
+        return version >= (1, 10, 8) and not any(map(flat.search, self._yaml_texts({})))
 
 
 def _catalog_of_files(workspace: Workspace) -> Catalog:

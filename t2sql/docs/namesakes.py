@@ -27,24 +27,25 @@ class Parent(NamedTuple):
 def likely_parent(model: Model, column: str, catalog: Catalog, links: Links) -> Parent | None:
     """Small numbers are found in any key, so the data cannot choose between parents. The name must."""
     for parent in _candidates(model, column, catalog, links):
-        if parent.key in parent.model.columns and (parent.model.name, parent.key) != (model.name, column):
-            kinds = {model.columns[column].kind, parent.model.columns[parent.key].kind} - {"unknown"}
-            if len(kinds) < 2 and links.is_unique(parent.model.name, (parent.key,)):
-                return parent
+        kinds = {model.columns[column].kind, parent.model.columns[parent.key].kind} - {"unknown"}
+        if len(kinds) < 2 and (parent.model.name, parent.key) != (model.name, column):
+            return parent
     return None
 
 
 def _candidates(model: Model, column: str, catalog: Catalog, links: Links) -> Iterator[Parent]:
     for link in links.to_parents(model.name):
-        if link.child_columns == (column,):
+        if link.inferred and link.child_columns == (column,):
             yield Parent(catalog.models[link.parent], link.parent_columns[0])
     by_subject = catalog.derived("models-by-subject", lambda: _by_subject(catalog))
     if KEY_NAME.fullmatch(column):
         # `home_port_id` is tried as a key of "home ports", then of "ports".
-        words = column.split("_")
+        words = name_words(model.columns[column].name)
         for start in range(len(words) - 1):
-            for named in by_subject.get(term_key(name_words(" ".join(words[start:-1]))), ()):
-                yield from (Parent(named, key) for key in ("_".join(words[start:]), words[-1]))
+            for named in by_subject.get(term_key(words[start:-1]), ()):
+                for parent in _own_keys(named, links):
+                    if name_words(named.columns[parent.key].name) in (words[start:], words[-1:]):
+                        yield parent
     if _PARENT.fullmatch(column):
         yield from _own_keys(model, links)
     elif _STAFF_ROLE.fullmatch(column):
@@ -56,8 +57,8 @@ def _candidates(model: Model, column: str, catalog: Catalog, links: Links) -> It
 
 
 def _own_keys(model: Model, links: Links) -> Iterator[Parent]:
-    names = (min(key) for key in links.keys(model.name) if len(key) == 1)
-    return (Parent(model, name) for name in names if name == "id" or KEY_NAME.fullmatch(name))
+    names = (min(key) for key in links.keys(model.name) if len(key) == 1 and key <= model.columns.keys())
+    return (Parent(model, name) for name in names if name in ("id", "code") or KEY_NAME.fullmatch(name))
 
 
 def _by_subject(catalog: Catalog) -> dict[str, list[Model]]:

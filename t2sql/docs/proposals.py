@@ -29,6 +29,11 @@ class Proposal:
     def test(self) -> str:
         return "relationships" if self.parent else "unique"
 
+    @property
+    def label(self) -> str:
+        to = f" to {self.parent.name}.{self.parent_column}" if self.parent else ""
+        return f"{self.test} on {self.model.name}.{self.column}{to}"
+
     def arguments(self, dialect: str) -> dict[str, str]:
         if not self.parent:
             return {}
@@ -55,11 +60,14 @@ def propose_tests(
             try:
                 ((rows, passing),) = workspace.probe(_probe(each, catalog.dialect))
             except Stop as stop:
-                warnings.append(f"{each.test} on {each.model.name}.{each.column} was not probed: {stop}")
+                warnings.append(f"{each.label} was not probed: {stop}")
                 if stop.failure == "warehouse":
                     return confirmed, warnings
                 continue
-            if rows == passing and rows > 1:  # One row, or none, passes any test and shows nothing.
+            if passing < rows:
+                failing = f"{rows - passing:,} of {rows:,} values fail it"
+                warnings.append(f"{each.label} is not proposed: {failing}.")
+            elif rows > 1:  # One row, or none, passes any test and shows nothing.
                 confirmed.append(each)
     if next(candidates, None):
         warnings.append(f"Only the {most} most useful tests were probed. --max-probes allows more.")

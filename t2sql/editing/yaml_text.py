@@ -13,6 +13,7 @@ import yaml
 
 BOM = "\ufeff"
 _NULLS = ("", "~", "null", "Null", "NULL")
+_BLANK = " \r\n"  # Other white space is text to YAML.
 _LINE_END = re.compile(r"\r\n?|\n")
 _PROPERTIES = re.compile(r"(?:[&!][^\s,\]}]*(?:\s|#.*)*)*")  # anchors and tags, and the gap after them
 _NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
@@ -111,7 +112,7 @@ class YamlText:
         if scalar.style in ("|", ">"):
             body = _LINE_END.split(self._text[scalar.start : scalar.end])[1:]
             indent = min(len(line) - len(line.lstrip(" ")) for line in body if line.strip())
-            at = self._end_of_line(scalar.start + len(self._text[scalar.start : scalar.end].rstrip()))
+            at = self._end_of_line(scalar.start + len(self._text[scalar.start : scalar.end].rstrip(_BLANK)))
             self._replace(at, at, 2 * self._line_end + " " * indent + jinja)
             return
         # What comes before may end in a table or a fence, which anything more on its line would break.
@@ -139,7 +140,7 @@ class YamlText:
         text = "".join([*parts, self._text[done:]])
         if self._edits:
             with _as_uneditable():  # No layout, however odd, may cost the user a valid file.
-                yaml.CSafeLoader(text).raw_parse()  # type: ignore[attr-defined]
+                yaml.CSafeLoader(text).raw_parse()
         return self._bom + text
 
     def _extend(self, collection: Node, more: dict[str, object] | list[object]) -> None:
@@ -222,9 +223,10 @@ def _node(event: Any, parent: Node, text: str) -> Node:
         kind = "list" if isinstance(event, yaml.SequenceStartEvent) else "mapping"
         return Node(kind, start, end, "flow" * bool(event.flow_style), parent, last=end)
     if event.style in ("|", ">"):
-        # The blank lines after it are part of it only under `+`.
+        # The blank lines after it are part of it under `+`, and where they hold more than the indentation.
         source = text[start:end]
-        end = start + len(source.removesuffix("\n").rstrip("\r") if "+" in source[1:3] else source.rstrip())
+        keeps_blanks = "+" in source[1:3] or event.value.rstrip("\n").endswith((" ", "\t"))
+        end = start + len(source.removesuffix("\n").rstrip("\r") if keeps_blanks else source.rstrip(_BLANK))
     return Node("scalar", start, end, event.style or "", parent, event.value)
 
 

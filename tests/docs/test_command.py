@@ -2,19 +2,23 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import duckdb
 import pytest
 import yaml
 
+import t2sql
 from t2sql.catalog.load import load_catalog
-from t2sql.cli import invoke
+from t2sql.docs.enrichment import Enrichment
+from t2sql.docs.proposals import Proposal
 from t2sql.editing.changes import Change, write_all
 from t2sql.errors import SetupError
 from t2sql.project import Project, find_project
 from t2sql.project.dbt import OWN_DBT, run_dbt
 from tests.llm.endpoint import Endpoint
+from tests.locales import in_ascii_locale
 
 SCHEMA = """\
 models:
@@ -30,7 +34,7 @@ models:
         description: How to reach the captain.
         config: {tags: [pii]}
   - name: ships
-    description: Ships in service.
+    description: Ships in service.  # 운항 중, café
     config: {meta: {t2sql.synonyms: [vessel, 선박]}}
     columns:
       - name: tons
@@ -104,13 +108,12 @@ def plain(build_project):
 def enriched(plain, tmp_path_factory):
     root = shutil.copytree(plain, tmp_path_factory.mktemp("docs") / "project")
     script = ['Sure: {"draught": "Depth, {{ 1 / 0 }} [see](http://a.b).", "tons": "No.", "n": 3}']
-    with Endpoint(*script) as endpoint, pytest.MonkeyPatch.context() as patch:
-        for name, value in endpoint.environment.items():
-            patch.setenv(name, value)
-        assert invoke(["docs", "--project-dir", str(root), "--write", "--add-tests", "--llm"]) == 0
-    assert (
-        "draught" in endpoint.sent and "captain_phone" not in endpoint.sent and "Tuvalu" not in endpoint.sent
-    )
+    with Endpoint(*script) as endpoint:
+        in_ascii_locale(
+            "docs", "--project-dir", root, "--write", "--add-tests", "--llm", **endpoint.environment
+        )
+    assert "draught" in endpoint.sent
+    assert "captain_phone" not in endpoint.sent and "Tuvalu" not in endpoint.sent
     run_dbt(Project(root, root), ["build"], root / "target", program=OWN_DBT)
     return root
 
@@ -151,8 +154,19 @@ def test_by_default_it_shows_changes_and_proposals_and_writes_nothing(plain, cli
             {"relationships": {"arguments": {"to": "ref('ships')", "field": "ship_id"}}},
         ),
     ]
+    assert "wrecks.ship_id to stg_ships.ship_id is not proposed: 2 of 3 values fail it" in outcome.err
     assert outcome.code == 0 and sources(plain) == before
     assert cli("docs", "--project-dir", plain, "--check").code == 1
+
+
+@pytest.mark.parametrize(
+    ("version", "nested"), [((1, 8, 10), False), ((1, 10, 7), False), ((1, 10, 8), True)]
+)
+def test_a_test_takes_the_form_that_the_projects_dbt_reads(plain, version, nested):
+    workspace = t2sql.load(plain).current()
+    workspace.catalog = catalog = replace(workspace.catalog, dbt_version=version)
+    test = Proposal(catalog.models["repairs"], "ship_id", "", catalog.models["ships"], "ship_id")
+    assert ("arguments" in Enrichment(workspace).yaml_of(test)["relationships"]) == nested
 
 
 def test_probes_are_bounded_and_under_the_limits(plain, cli, monkeypatch):
@@ -171,7 +185,7 @@ def test_probes_are_bounded_and_under_the_limits(plain, cli, monkeypatch):
         ("ships", "**One row** for each `ship_id`."),
         (
             "ships",
-            "multiply its rows\n\n- [repairs](#!/model/model.sample.repairs) on `ship_id = repairs.towing_ship_id`",
+            "multiply its rows\n\n- [repairs](#!/model/model.sample.repairs) on `ship_id = repairs.tow",
         ),
         ("ships", "- [voyages](#!/model/model.sample.voyages) on `ship_id`: one-to-many"),
         ("ships", "This model: vessel, 선박"),
@@ -261,3 +275,12 @@ def test_a_failed_write_changes_no_file(tmp_path):
     with pytest.raises(SetupError, match="changed while"):
         write_all([Change(old, "earlier", "after")])
     assert old.read_text("utf-8") == "before" and not new.exists()
+
+
+def test_a_write_keeps_a_link_and_the_mode(tmp_path):
+    real, link = tmp_path / "real", tmp_path / "link"
+    real.write_text("before", "utf-8")
+    real.chmod(0o640)
+    link.symlink_to(real)
+    write_all([Change(link, "before", "after")])
+    assert link.is_symlink() and (real.read_text("utf-8"), real.stat().st_mode & 0o777) == ("after", 0o640)

@@ -11,18 +11,20 @@ TABLES = {
     "currencies": "code",
     "employees": "employee_id manager_id",
     "categories": "category_id parent_id parent_category_id",
+    "DimDate": "DateKey",
     "items": "item_id",
     "line_items": "line_item_id",
     "trips": "trip_id origin_airport_id billing_address_id fare_currency_code approved_by old_line_item_id "
-    "batch_id airport_count outside_airport_id",
+    "DueDateKey batch_id airport_count outside_airport_id",
 }
 
 
 def catalog_of(tables):
     models = {}
     for name, text in tables.items():
-        columns = {it: Column(it, "text" if it.startswith("outside") else "integer") for it in text.split()}
-        keys = (Key(frozenset(text.split()[:1]), "test"),)
+        types = {it: "text" if it.startswith("outside") else "integer" for it in text.split()}
+        columns = {it.lower(): Column(it, data_type) for it, data_type in types.items()}
+        keys = (Key(frozenset(text.lower().split()[:1]), "test"),)
         models[name] = Model(name, unique_id=f"model.p.{name}", relation=name, columns=columns, keys=keys)
     return Catalog(models=models)
 
@@ -41,6 +43,7 @@ def parent_of(column, tables):
         ("trips.billing_address_id", "addresses.id"),
         ("trips.fare_currency_code", "currencies.code"),
         ("trips.old_line_item_id", "line_items.line_item_id"),
+        ("trips.duedatekey", "DimDate.datekey"),
         ("trips.approved_by", "employees.employee_id"),
         ("employees.manager_id", "employees.employee_id"),
         ("categories.parent_id", "categories.category_id"),

@@ -56,6 +56,7 @@ def spellings(text):
         ("- name: m\n  description: >-\n      one\n      two\n  columns:\n  - name: A\n", "one two"),
         ("- name: m\n  description: |+\n    one\n\n\n", "one"),
         (f"- name: m\n  description: {'long ' * 200}line\n", f"{'long ' * 200}line"),
+        ("- name: m\n  description: |\n    one\n    \u3000\n", "one"),
         ("- &entry\n  name: m\n  description: &words !!str one\n", "one"),
         ("- {name: m, description: it's, columns: [{name: a}, ]}\n", "it's"),
         ("- {name: m, description: , columns: }\n", ""),
@@ -99,6 +100,15 @@ def test_a_model_with_no_entry_gets_one(before):
 def test_what_is_shared_or_computed_is_left_and_reported(before):
     after, skipped = enriched(before)
     assert after == before and skipped
+
+
+@pytest.mark.parametrize("place", ["meta: {k: v}", "config: {meta: {k: v}}", "x: |\n      one\n          "])
+def test_what_a_column_has_stays_where_it_is(place):
+    before = f"models:\n- name: m\n  columns:\n  - name: a\n    {place}\n"
+    after, _ = enriched(before, wanted(tests=["unique"]))
+    old, new = (yaml.safe_load(text)["models"][0]["columns"][0] for text in (before, after))
+    assert new == old | {"description": "{{ doc('t2sql__m__a') }}", "data_tests": ["unique"]}
+    assert list(new)[:2] == ["name", "description"]
 
 
 def test_a_column_with_a_computed_name_gets_no_second_entry():
