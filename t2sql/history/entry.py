@@ -86,7 +86,7 @@ def trace_of(answer: Answer) -> dict[str, Any]:
     }
 
 
-def to_json(value: object) -> str:
+def stored_json(value: object) -> str:
     return storable(json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=_encode))
 
 

@@ -6,7 +6,7 @@ from datetime import date, datetime, time, timedelta
 from typing import get_args
 
 from t2sql.errors import Failure, SetupError, StopStatus
-from t2sql.history.entry import storable, to_json
+from t2sql.history.entry import storable, stored_json
 
 NO_DOMAIN = NO_ROLE = "(none)"
 STATUSES = ("answered", "empty", *get_args(StopStatus))
@@ -49,7 +49,7 @@ def _condition(name: str, text: str) -> tuple[str, object]:
         case "domain" if text == NO_DOMAIN:
             return "domains = ?", "[]"
         case "domain":
-            return "instr(lower(domains), lower(?))", to_json(text)
+            return "instr(lower(domains), lower(?))", stored_json(text)
         case "role":
             return "role is ?", None if text == NO_ROLE else text
         case "outcome":

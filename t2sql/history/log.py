@@ -12,7 +12,7 @@ from weakref import finalize
 
 from t2sql.answer import Answer
 from t2sql.history import store
-from t2sql.history.entry import FIELDS, Entry, storable, to_json, trace_of
+from t2sql.history.entry import FIELDS, Entry, storable, stored_json, trace_of
 from t2sql.history.filters import Filter
 from t2sql.history.statistics import Statistics, gather
 from t2sql.project import Project
@@ -42,8 +42,8 @@ class History:
             "failure": None if answer.ok else answer.failure or answer.status,
             "route": answer.route,
             "confidence": answer.confidence,
-            "domains": to_json(sorted(set(answer.domains))),
-            "missing": to_json(sorted({term.casefold() for term in answer.missing})),
+            "domains": stored_json(sorted(set(answer.domains))),
+            "missing": stored_json(sorted({term.casefold() for term in answer.missing})),
             "row_count": len(answer.rows) if answer.ok and not answer.dry_run else None,
             "seconds": sum(usage.seconds.values()),
             "tokens": usage.input_tokens + usage.output_tokens,
@@ -51,7 +51,7 @@ class History:
             "question": storable(answer.question),
         }
         insert = f"insert into entries ({', '.join(row)}) values ({', '.join('?' * len(row))})"
-        trace = to_json(trace_of(answer))
+        trace = stored_json(trace_of(answer))
         with self._lock, store.explained(self.path), store.transaction(writer := self._open_writer()):
             entry_id = writer.execute(insert, tuple(row.values())).lastrowid
             writer.execute("insert into traces values (?, ?)", (entry_id, trace))

@@ -9,7 +9,7 @@ from t2sql.history.statistics import Gap
 from t2sql.text import nearest
 
 # Stops that no new word would mend.
-_BY_FAILURE = {
+ADVICE = {
     "access": "Grant the role that model or sensitivity label in t2sql.yml, if it should have it.",
     "cost": "Ask with a narrower period, build a smaller model for it, or raise the limit in t2sql.yml.",
     "timeout": "Ask with a narrower period, build a smaller model for it, or raise limits.timeout_seconds.",
@@ -32,23 +32,25 @@ class Mend:
 
 def suggest_mend(gap: Gap, catalog: Catalog) -> Mend:
     """`catalog` is what the role may see, because the advice names things in it."""
-    if gap.failure in _BY_FAILURE and not (gap.term and gap.failure == "off_topic"):
-        return Mend("other", _BY_FAILURE[gap.failure])
-    if gap.term is None:
-        tests = "If it lacks a key or a join, `t2sql docs` proposes the test. " * (
-            gap.failure == "unsupported"
-        )
-        reason = f"`t2sql history {gap.example_id}` has the reason."
-        return Mend("verified", f"{reason} {tests}A verified question can settle it.")
-    if gap.failure == "unknown_value":
-        return Mend(
-            "verified", f"“{gap.term}” is not in the data. Add a verified question that says what it means."
-        )
-    synonym = f"“{gap.term}” to meta.t2sql.synonyms of"
-    if owner := _nearest(gap.term, catalog):
+    if gap.term and (gap.failure == "off_topic" or gap.failure not in ADVICE):
+        return mend_for_term(gap.term, gap.failure, gap.example, catalog)
+    if gap.failure in ADVICE:
+        return Mend("other", ADVICE[gap.failure])
+    advice = [f"`t2sql history {gap.example_id}` has the reason."]
+    if gap.failure == "unsupported":
+        advice.append("If it lacks a key or a join, `t2sql docs` proposes the test.")
+    return Mend("verified", " ".join([*advice, "A verified question can settle it."]))
+
+
+def mend_for_term(term: str, failure: str, question: str, catalog: Catalog) -> Mend:
+    if failure == "unknown_value":
+        advice = f"“{term}” is not in the data. Add a verified question that says what it means."
+        return Mend("verified", advice)
+    synonym = f"“{term}” to meta.t2sql.synonyms of"
+    if owner := _nearest(term, catalog):
         return Mend("synonym", f"Add {synonym} {owner}, if that is what it means.")
-    if _is_measured(gap.term, gap.example):
-        name = re.sub(r"\W+", "_", gap.term)
+    if _is_measured(term, question):
+        name = re.sub(r"\W+", "_", term)
         return Mend("metric", f"Define a metric `{name}`, or add {synonym} the metric that it means.")
     return Mend("synonym", f"Add {synonym} the column or model that it means, or add a verified question.")
 

@@ -28,7 +28,7 @@ class Comparison:
 class _Pair:
     """Two columns with the same values. Equal values have the same rank in both."""
 
-    want: int
+    want: int  # the place of the expected column
     got: int
     want_ranks: list[int]
     got_ranks: list[int]
@@ -50,7 +50,7 @@ def compare(
     want, got = _years_as_numbers(want, got), _years_as_numbers(got, want)
     same = within(tolerance)
     pairings = _pairings(want, got, same) if len(expected.rows) == len(actual.rows) else iter(())
-    found = [_shortfalls(pairs, want, sorted_by) for pairs in pairings]
+    found = [_shortfalls(pairs, want, got, sorted_by) for pairs in pairings]
     if not found:
         return Comparison("incorrect", describe_difference(want, got, same))
     shortfalls = min(found, key=len)
@@ -162,13 +162,16 @@ def _rows_agree(pairs: list[_Pair], want: list[Column], got: list[Column]) -> bo
     )
 
 
-def _shortfalls(pairs: list[_Pair], want: list[Column], sorted_by: Sequence[int]) -> list[str]:
+def _shortfalls(
+    pairs: list[_Pair], want: list[Column], got: list[Column], sorted_by: Sequence[int]
+) -> list[str]:
     paired = {pair.want: pair for pair in pairs}
     found = []
     if missing := [column.name for at, column in enumerate(want) if at not in paired]:
         found.append(f"{plural(len(missing), 'missing column')}: {', '.join(missing)}")
     if rounded := [want[pair.want].name for pair in pairs if pair.rounded]:
         found.append(f"another rounding of {', '.join(rounded)}")
-    if any(paired[at].want_ranks != paired[at].got_ranks for at in sorted_by if at in paired):
+    ordered = (paired[at] for at in sorted_by if at in paired)
+    if not all(all(map(pair.same, want[pair.want].cells, got[pair.got].cells)) for pair in ordered):
         found.append(f"another order: expected rows sorted by {', '.join(want[at].name for at in sorted_by)}")
     return found

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 
 from t2sql.answer import Answer
 from t2sql.catalog.types import Catalog
-from t2sql.history.mend import suggest_mend
-from t2sql.history.statistics import Gap
+from t2sql.history.mend import ADVICE, mend_for_term
 from t2sql.plan.verified.entry import Entry
 from t2sql.verify.cases import Case
 from t2sql.verify.result import Diagnosis, MendKind, Stage
 
 _NOT_FOUND = ("not_understood", "unknown_name", "unknown_value", "off_topic")
-_GUARDS: dict[str | None, tuple[Stage, MendKind]] = {
+_GUARDS: dict[str, tuple[Stage, MendKind]] = {
     "access": ("access", "setting"),
     "write": ("access", "case"),
     "cost": ("cost", "setting"),
@@ -38,6 +37,7 @@ ONLY_THE_FORM = Diagnosis(
 )
 _CUT = Diagnosis("cost", "setting", "Ask for fewer rows, or raise limits.max_rows in t2sql.yml.")
 _OR_VERIFIED = "add it as a verified question, under an id of its own"
+_REWORD = Diagnosis("generation", "verified", f"Reword the question, or {_OR_VERIFIED}.")
 
 
 def of_bad_entry(case: Case) -> Diagnosis:
@@ -73,10 +73,8 @@ def of_answer(
 
 
 def _of_guard(answer: Answer) -> Diagnosis | None:
-    if answer.failure not in _GUARDS:
-        return None
-    gap = Gap(None, answer.failure or "", 1, answer.question, 0)
-    return Diagnosis(*_GUARDS[answer.failure], suggest_mend(gap, Catalog()).advice)
+    failure = answer.failure or ""
+    return Diagnosis(*_GUARDS[failure], ADVICE[failure]) if failure in _GUARDS else None
 
 
 def _unseen(needed: Sequence[str], answer: Answer, metrics: Sequence[str]) -> list[str]:
@@ -99,13 +97,11 @@ def _of_stop(answer: Answer, catalog: Catalog) -> Diagnosis:
             "validation", "verified", f"Correct the SQL of the verified question {answer.source}."
         )
     if answer.failure in _NOT_FOUND and answer.missing:
-        found = suggest_mend(
-            Gap(answer.missing[0].casefold(), answer.failure, 1, answer.question, 0), catalog
-        )
+        found = mend_for_term(answer.missing[0].casefold(), answer.failure, answer.question, catalog)
         return Diagnosis("retrieval", "synonym" if found.kind == "other" else found.kind, found.advice)
     if answer.failure == "off_topic":
         return Diagnosis("retrieval", "synonym", "Add its words to meta.t2sql.synonyms of what they mean.")
-    return Diagnosis("generation", "verified", f"Reword the question, or {_OR_VERIFIED}.")
+    return _REWORD
 
 
 def _of_unwanted_answer(answer: Answer) -> Diagnosis:
@@ -133,7 +129,7 @@ def _of_wrong_result(
             f"State the rule that it missed in the description of {_places(needed or answer.models, catalog)}"
         )
         return Diagnosis("generation", "description", f"{mend}, or {_OR_VERIFIED}.")
-    return Diagnosis("generation", "verified", f"Reword the question, or {_OR_VERIFIED}.")
+    return _REWORD
 
 
 def _places(names: Sequence[str], catalog: Catalog) -> str:

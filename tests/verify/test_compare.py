@@ -77,10 +77,11 @@ def test_order_counts_only_where_it_was_asked_for_and_ties_may_swap():
     assert compare(table(ranked), table(ranked[::-1]), [1]).difference.startswith("another order")
 
 
-def test_a_wide_tolerance_does_not_let_rows_swap_values():
+def test_a_wide_tolerance_does_not_let_rows_swap_values_or_places():
     rows = [(f"k{at}", 100 + at) for at in range(50)]
     assert compare(table(rows), table([(k, v + 0.6) for k, v in rows]), tolerance=0.01).grade == "correct"
     assert compare(table(rows), table([(k, 249 - v) for k, v in rows]), tolerance=0.01).grade == "incorrect"
+    assert compare(table(rows), table(rows[::-1]), [1], tolerance=0.01).grade == "partial"
 
 
 def test_shuffling_keeps_a_result_correct_and_one_changed_cell_does_not():

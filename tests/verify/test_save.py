@@ -2,6 +2,7 @@ import pytest
 import yaml
 
 from t2sql import load
+from tests.locales import in_ascii_locale
 
 
 @pytest.fixture
@@ -88,3 +89,15 @@ def test_a_follow_up_or_an_agents_sql_needs_a_wording(t2sql, shop_copy):
         assert answer.ok and "--question" in t2sql("save", answer.id).err
     assert t2sql("save", follow_up.id, "--question", "revenue by segment in 2024").code == 0
     assert t2sql("save", first.id, "--file", shop_copy / "new.yml").code == 0
+
+
+def test_files_are_utf8_under_an_ascii_locale(cli, shop, tmp_path):
+    paths = [tmp_path / name for name in ("q.yml", "baseline.json", "r.md", "r.xml")]
+    questions, baseline, markdown, junit = paths
+    questions.write_text("questions:\n- {question: café 기분, sql: select 1}\n", "utf-8")
+    cli("ask", "--project-dir", shop, "지난달\u00a0매출")
+    in_ascii_locale("save", "--project-dir", shop, "--file", questions, "--id", "매출")
+    reports = "--baseline", baseline, "--update-baseline", "--report", markdown, "--report", junit
+    assert "1 of 2 correct" in in_ascii_locale("verify", "--project-dir", shop, questions, *reports)
+    assert all("café 기분" in path.read_text("utf-8").replace("_", " ") for path in paths)
+    assert 'id: 매출\n  question: "지난달 매출"' in questions.read_text("utf-8")

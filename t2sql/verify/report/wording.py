@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from t2sql.settings.limits import format_size
+from t2sql.text import first_few
 from t2sql.verify.ablation import Trial
 from t2sql.verify.difference import plural
 from t2sql.verify.figures import Coverage, Figures, Share
@@ -120,7 +121,7 @@ def coverage_lines(coverage: Coverage | None) -> list[str]:
         ("Columns", coverage.columns, "Not covered, in covered models", coverage.uncovered_columns),
     )
     return [
-        f"{kind} covered: {_share(share)}." + f" {lead}: {_some(names)}." * bool(names)
+        f"{kind} covered: {_share(share)}." + f" {lead}: {first_few(names, _NAMED)}." * bool(names)
         for kind, share, lead, names in parts
         if share.of
     ]
@@ -160,7 +161,3 @@ def _share(share: Share) -> str:
 
 def _percent(fraction: float | None) -> str:
     return "" if fraction is None else f"{fraction:.1%}".replace(".0%", "%")
-
-
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:_NAMED]) + f" and {len(names) - _NAMED:,} more" * (len(names) > _NAMED)
