@@ -5,6 +5,7 @@ from typing import Any
 from t2sql.answer import Answer
 from t2sql.present.cells import json_value
 from t2sql.present.tables import csv_text, markdown_code, markdown_table, markdown_text
+from t2sql.query.wording import Wording
 
 _AS_THEY_ARE = (
     *("question", "status", "route", "summary", "reading", "sql", "columns", "truncated", "notes", "failure"),
@@ -51,14 +52,10 @@ def answer_markdown(answer: Answer, *, show_sql: bool = False) -> str:
 
 
 def truncation_notice(answer: Answer) -> str:
-    kept = (
-        "this is only the first row"
-        if len(answer.rows) == 1
-        else f"these are only the first {len(answer.rows):,} rows"
-    )
-    return f"Truncated: {kept}. Narrow it, or raise --max-rows."
+    key = "footer.truncated_one" if len(answer.rows) == 1 else "footer.truncated"
+    return Wording(answer.language).say(key, count=f"{len(answer.rows):,}")
 
 
 def proof_line(answer: Answer) -> str:
-    basis = f"It rests on: {'; '.join(answer.proof)}." if answer.proof else "It needs no declared key."
-    return f"Proved: no row is counted twice. {basis}"
+    key = "footer.proved" if answer.proof else "footer.proved_without_key"
+    return Wording(answer.language).say(key, basis="; ".join(answer.proof))
