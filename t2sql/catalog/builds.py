@@ -14,6 +14,12 @@ from t2sql.project.locate import PROJECT_FILE, modified
 _UNTESTED = "it is newer than the last `dbt build`"
 _FAILURES = ("fail", "warn", "error")
 _TIME_OR_ID = re.compile(r"'[\da-f][\da-f:.+T-]*'")  # what `run_started_at` and `invocation_id` leave
+# What stands before and after a model's SQL in dbt's statement, white space and brackets aside.
+_WRAPPERS = (
+    ("as", ";|$|withnoschemabinding"),
+    ("from", "asmodel_subq"),  # a contract
+    ("select*from", "orderby"),  # Snowflake's `cluster_by`
+)
 
 
 def find_outdated(
@@ -154,7 +160,9 @@ def _statement(node: Json, project: Project) -> Path:
 
 def _differs(model: Model, catalog: Catalog, statement: Path, *, edited_since: bool) -> bool:
     """File times cannot tell: a checkout leaves files the same, and a variable changes SQL with no edit."""
-    if model.sql is None or model.materialized == "incremental":  # Its statement lacks its SQL.
+    if (
+        not (model.sql and model.sql.strip()) or model.materialized == "incremental"
+    ):  # Its statement lacks its SQL.
         return False
     text = statement.read_text("utf-8", "replace")
     sql, built = "".join(model.sql.split()), "".join(text.split())
@@ -169,10 +177,10 @@ def _differs(model: Model, catalog: Catalog, statement: Path, *, edited_since: b
 
 def _is_whole_body(sql: str, statement: str) -> bool:
     """An edit may leave a part of the old SQL: `group by a, b` holds `group by a`. Both lack white space."""
-    before, found, after = statement.partition(sql) if sql else ("", "", "")
-    if before.endswith("from("):
-        return after.startswith(")asmodel_subq")  # dbt's wrapper for a contract
-    return bool(found) and before.rstrip("(").lower().endswith("as") and after.lstrip(")")[:1] in ("", ";")
+    before, found, after = statement.lower().partition(sql.lower())
+    return bool(found) and any(
+        before.rstrip("(").endswith(start) and re.match(end, after.lstrip(")")) for start, end in _WRAPPERS
+    )
 
 
 def _reads_its_parents(sql: str, model: Model, catalog: Catalog) -> bool:

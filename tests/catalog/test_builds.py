@@ -100,6 +100,7 @@ def rewrite_statement(root, model, old, new, age):
     ("old", "new", "age", "outdated"),
     [
         ("select", "select", 60, False),
+        (");", ") with no schema binding;", 60, False),
         ('"raw_fees"', '"raw_fees" cross join range(2)', 60, True),  # Today's SQL is a part of the old.
         ("select", "select 1, 1 union all select", 60, True),
         ("loan_id, fee", "loan_id, fee * 2 as fee", -60, True),  # edited during the run, or run with --vars
