@@ -74,7 +74,7 @@ class GrainProver:
         """Also tells whether to look for a fix. One would lose the comments, and undo what they allow."""
         proof = [reason.text for case in cases for reason in case.proof]
         # Nothing is safe by default: an aggregate may stand where the derivation does not reach.
-        unjudged = [call for call in calls if not any(_is_same(call, case.call) for case in cases)]
+        unjudged = _unjudged(calls, cases)
         if not unjudged and all(case.verdict == "safe" for case in cases):
             return Report("safe", proof=tuple(dict.fromkeys(proof))), False
         from t2sql.check.grain.review import Review  # Nor this.
@@ -105,7 +105,9 @@ class GrainProver:
         return model is not None and self.models.is_plain(model)
 
 
-def _is_same(one: Call, other: Call) -> bool:
-    """Equal calls in equal SELECTs are judged once."""
-    ours, theirs = one.node, other.node
-    return ours is theirs or (ours == theirs and ours.parent_select == theirs.parent_select)
+def _unjudged(calls: list[Call], cases: list[Case]) -> list[Call]:
+    """Equal calls in equal SELECTs are judged once. Comparing trees is slow, so identity comes first."""
+    seen = {id(case.call.node) for case in cases}
+    others = [call for call in calls if id(call.node) not in seen]
+    judged = {(case.call.node.parent_select, case.call.node) for case in cases} if others else ()
+    return [call for call in others if (call.node.parent_select, call.node) not in judged]
