@@ -24,6 +24,7 @@ def events_in(description: str) -> list[str]:
     return [word for word in verbs_in(description) if is_participle(word) or word in _opening(description)[0]]
 
 
+@lru_cache(maxsize=2**14)
 def name_in(description: str) -> tuple[str, ...]:
     """Another name for the thing: "waiting time" in "The waiting time of the call, in minutes"."""
     name, rest = _opening(description)
@@ -31,15 +32,16 @@ def name_in(description: str) -> tuple[str, ...]:
     return name if whole and len(name) <= MAX_NAME_WORDS and "and" not in name else ()
 
 
-def echoes_in(description: str) -> set[str]:
+@lru_cache(maxsize=2**14)
+def echoes_in(description: str) -> frozenset[str]:
     """Words that add nothing when they are said of the thing: "support" in "Support tickets, one a row"."""
     name, rest = _opening(description)
     units = rest[rest.index("in") + 1 :] if "in" in rest else ()
     words = (*name, *events_in(description), *(word for word in units if has_word([word], "units")))
-    return set() if "and" in name else {word for word in words if len(word) > 2}
+    return frozenset(word for word in words if len(word) > 2 and "and" not in name)
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=2**14)
 def _opening(description: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The first noun phrase, and what follows it."""
     plain = re.sub(
@@ -50,7 +52,7 @@ def _opening(description: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
     return words[:end], words[end:]
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=2**14)
 def _first_clause(description: str) -> tuple[str, ...]:
-    words = words_of(re.split(r"[.,;:(]", description, maxsplit=1)[0])
+    words = words_of(re.split(r"[.,;:(]", re.sub(r" \(\w+\)(?= )", "", description), maxsplit=1)[0])
     return () if len(words) > MAX_CLAUSE_WORDS or has_word(words, "hedges") else words

@@ -21,8 +21,23 @@ def term_key(words: Sequence[str]) -> str:
 
 @lru_cache(maxsize=2**16)
 def name_words(name: str) -> tuple[str, ...]:
-    words = tuple(map(spelled_out, words_of(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))))
+    words = words_of(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).replace("%", " percent "))
+    words = tuple(map(spelled_out, _run_together(words[0]) if len(words) == 1 else words))
     return (*words[:-1], "number") if len(words) > 1 and words[-1] == "no" else words
+
+
+def _run_together(word: str) -> tuple[str, ...]:
+    """`productid` is two words, and `prepaid` is one."""
+    if not word.endswith(_phrases("whole_words")):
+        for tail in filter(word.endswith, _phrases("last_words")):
+            if len(word) > len(tail) + 2:
+                return word.removesuffix(tail), tail
+    return (word,)
+
+
+@cache
+def _phrases(kind: str) -> tuple[str, ...]:
+    return tuple(vocabulary("en").phrases("forms", kind))
 
 
 def spelled_out(word: str) -> str:

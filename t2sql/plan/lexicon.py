@@ -31,6 +31,9 @@ DESCRIBED = 0.7
 STAGING = 0.8
 ECHO = 0.85
 DERIVED = 0.4
+TALLY = 1.2
+
+OF_VALUE = "value"  # the name of an echo that goes with its column's values: "paid" with a `payment_method`
 
 Words = tuple[str, ...]
 
@@ -38,9 +41,10 @@ Words = tuple[str, ...]
 class Sense(NamedTuple):
     """A `role` is a foreign key, read as its parent. A `verb` holds for the rows of `model`; its `column`
     says when, and its `name` is the foreign key that says who. A `false` is a flag's opposite. An `echo`
-    is a word from the description of a model, column or metric."""
+    is a word from the description of a model, column or metric. A `narrower` is a metric, said without
+    the word that narrows it: "revenue" for `shipping_revenue`."""
 
-    kind: Literal["model", "column", "metric", "measure", "role", "verb", "false", "echo"]
+    kind: Literal["model", "column", "metric", "measure", "role", "verb", "false", "echo", "narrower"]
     model: str
     column: str = ""
     name: str = ""
@@ -123,12 +127,15 @@ class _Builder:
         if (name := name_in(model.description)) and is_plural(name[-1]):
             self.add(name[-1:], sense, penalty + DESCRIBED)
         for start in range(1, len(words) - has_word(words[-1:], "vague")):
-            self.add(words[start:], sense, penalty + PARTIAL)
+            if not (has_word(words[:start], "portions") or is_participle(words[0])):
+                self.add(words[start:], sense, penalty + PARTIAL)
         if row := re.search(
             r"\b(?:one|a) (?:row|record) (?:per|for each) ([a-z ]+?)[.,;(]", model.description.lower()
         ):
             self.add(name_words(row[1]), sense, penalty + PARTIAL)
         self.add_model_verbs(model, penalty)
+        if has_word(words[-1:], "records") and len(words) == 2:
+            self.add_stem(words[0], sense._replace(kind="echo"), penalty + ECHO)
         foreign = {j.child_columns[0]: j for j in self.catalog.joins_of(model.name) if j.child == model.name}
         for key, column in (model.columns | model.computed).items():
             if key in foreign:
@@ -173,27 +180,44 @@ class _Builder:
             parent and key in parent.columns and not naming.is_staging(parent) for parent in upstream
         )
         penalty += 0.02 * (copied and not naming.is_time(column))
-        self.add_names(sense, " ".join(words), *column.synonyms, cost=penalty)
+        penalty += TALLY * self.is_tally(model, column)
+        events = {_without_date_word(synonym) for synonym in column.synonyms}  # these are verbs
+        self.add_names(sense, " ".join(words), *(s for s in column.synonyms if s not in events), cost=penalty)
         self.add_described(sense, column.description, penalty)
         own = naming.own_words(model, column)
         if naming.is_identifier(column) and own == words and len(words) > 1:
             self.add(words[:-1], sense, penalty + DESCRIBED)
         self.add(own, sense, penalty)
-        for short, cost in (form for name in {words, own} for form in _short_forms(name, column)):
+        for short, cost in _shortened(model, column):
             self.add(short, sense, penalty + cost)
+        if column.kind == "text" and len(own) > 1 and has_word(own[-1:], "manners"):
+            self.add_stem(own[0], Sense("echo", model.name, key, OF_VALUE), penalty + ECHO)
         for synonym in column.synonyms:
             if synonym.isascii() and len(parts := name_words(synonym)) > 1:
                 self.add(parts[-1:], sense, penalty + DESCRIBED)
         if naming.is_time(column) or naming.is_year(column):
             self.add_date_verbs(model, key, column, penalty)
         elif not naming.is_identifier(column):
-            core = _without(_without(own, "flags", 0), "units", -1)
-            if len(core) == 1 or core[1:] == ("by",):
-                self.add_stem(re.sub("(?<=...)[eo]r$", "ed", core[0]), sense, penalty + PARTIAL)
-            elif naming.is_quantity(column):
-                self.add_stem(core[-1], sense, penalty + DESCRIBED)
+            self.add_column_verb(sense, own, column, penalty)
         if naming.is_flag(column) and (other := re.search(r"false for ([a-z]+)", column.description.lower())):
             self.add((other[1],), Sense("false", model.name, key), penalty + DESCRIBED)
+
+    def add_column_verb(self, sense: Sense, own: Words, column: Column, penalty: float) -> None:
+        core = _without(_without(own, "flags", 0), "units", -1)
+        if len(core) == 1 or core[1:] == ("by",):
+            self.add_stem(re.sub("(?<=...)[eo]r$", "ed", core[0]), sense, penalty + PARTIAL)
+        elif naming.is_quantity(column) and is_participle(core[0]) and has_word(core[1:], "amounts"):
+            self.add_stem(core[0], sense, penalty + PARTIAL)  # "how much did we bill"
+        elif naming.is_quantity(column):
+            self.add_stem(core[-1], sense, penalty + DESCRIBED)
+
+    def is_tally(self, model: Model, column: Column) -> bool:
+        """It holds a count of related rows, as `total_orders` does, and those can be counted afresh."""
+        words = name_words(column.name)
+        counted = [word for word in words if not has_word([word], "heads")]
+        children = (j.child for j in self.catalog.joins_of(model.name) if j.child != model.name)
+        names = (term_key(naming.model_words(self.catalog.models[child])) for child in children)
+        return column.kind == "number" and 0 < len(counted) < len(words) and term_key(counted) in names
 
     def add_role(self, model: Model, column: Column, join: Join, penalty: float) -> None:
         key, words = join.child_columns[0], name_words(column.name)
@@ -219,11 +243,14 @@ class _Builder:
         self.add_names(sense, *names)
         self.add_described(sense, metric.description, 0.0)
         self.add_filter_names(metric)
+        owners = {singular(w) for m in metric.models for w in naming.model_words(self.catalog.models[m])}
         for words in map(name_words, names[:2]):
             if len(words) > 1 and words[0] == "total":
-                self.add(words[1:], sense, 0.02)
                 words = words[1:]
+                self.add(words, sense, AFTER_METRIC)
             self.add(_without(words, "units", -1), sense, SHORTENED)
+            if len(words) > 2 and singular(words[0]) in owners:
+                self.add(words[1:], sense, PARTIAL)
             if metric.type == "simple" and not metric.filtered and len(words) == 2:
                 if is_participle(words[1]):
                     self.add(words[:1], sense, PARTIAL)
@@ -231,7 +258,8 @@ class _Builder:
                 elif has_word(words[1:], "amounts"):
                     self.add(words[:1], sense, PARTIAL)
                 elif metric.measures[0].agg == "sum":
-                    self.add(words[1:], sense, PARTIAL)
+                    whole = singular(words[0]) in owners or has_word(words[:1], "wholes")
+                    self.add(words[1:], sense if whole else sense._replace(kind="narrower"), PARTIAL)
 
     def add_filter_names(self, metric: Metric) -> None:
         """If "X sales" is sales where a flag is true, then X is a name of that flag, in any language."""
@@ -252,7 +280,8 @@ class _Builder:
 
     def add_described(self, sense: Sense, description: str, penalty: float) -> None:
         name = name_in(description)
-        if name and not has_word(name[-1:], "vague"):
+        # "Average rating" asks for an average, even where a column is described so.
+        if name and not has_word(name[-1:], "vague") and (sense.kind, name[0]) != ("column", "average"):
             self.add(name, sense, penalty + DESCRIBED)
         for word in echoes_in(description):
             self.add_stem(word, sense._replace(kind="echo"), penalty + ECHO)
@@ -288,6 +317,20 @@ def _without_date_word(synonym: str) -> str:
     return synonym.removesuffix(endings[0]).strip() if endings and len(synonym) > len(endings[0]) + 1 else ""
 
 
+def _shortened(model: Model, column: Column) -> Iterator[tuple[Words, float]]:
+    words = name_words(column.name)
+    if words[-1:] == ("cents",) and "_".join(words[:-1]) in model.columns:
+        return
+    for name in dict.fromkeys((words, naming.own_words(model, column))):
+        yield from (form for form in _short_forms(name, column) if "_".join(form[0]) not in model.columns)
+    if (
+        naming.is_flag(column)
+        and len(words) > 2
+        and singular(words[-1]) in map(singular, naming.model_words(model))
+    ):
+        yield _without(words[:-1], "flags", 0), 2 * SHORTENED  # `is_urgent_case` in `cases`
+
+
 def _short_forms(words: Words, column: Column) -> Iterator[tuple[Words, float]]:
     if naming.is_flag(column):
         yield _without(_without(words, "flags", 0), "flags", -1), SHORTENED
@@ -302,7 +345,7 @@ def _short_forms(words: Words, column: Column) -> Iterator[tuple[Words, float]]:
     yield bare, SHORTENED
     if column.kind == "number" and bare:
         yield _without(_without(bare, "heads", 0), "heads", 0), SHORTENED
-        if bare != words:
+        if bare != words and not has_word(bare, "portions"):
             yield words[-1:], PARTIAL
         if bare != words and has_word(words[-1:], "time_units"):
             yield (*bare, "time"), SHORTENED
@@ -312,13 +355,12 @@ def _short_forms(words: Words, column: Column) -> Iterator[tuple[Words, float]]:
             yield ("unit",), PARTIAL
         if len(bare) == 2 and is_participle(bare[1]):
             yield bare[:1], PARTIAL
-    if len(bare) == 2:
+    if len(bare) == 2 and bare[1] != "number":  # "the number of orders" is no `order_number`
         yield (bare[1], "of", bare[0]), SHORTENED
     yield _without(bare, "tails", -1), 0.2
     for name in (bare, _without(bare, "labels", -1)):
-        yield from (
-            (name[start:], PARTIAL) for start in range(1, len(name)) if not has_word(name[:-1], "links")
-        )
+        if not (has_word(name[:-1], "links") or has_word(name[:-1], "portions")):
+            yield from ((name[start:], PARTIAL) for start in range(1, len(name)))
 
 
 def _without(words: Words, kind: str, at: int) -> Words:

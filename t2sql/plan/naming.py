@@ -2,10 +2,11 @@
 
 import re
 
-from t2sql.catalog.types import Column, Model
+from t2sql.catalog.types import Column, Metric, Model
 from t2sql.plan.descriptions import name_in
 from t2sql.plan.forms import has_verb, has_word, name_words, singular
 from t2sql.plan.language import vocabulary
+from t2sql.plan.tokens import words_of
 
 
 def model_words(model: Model) -> tuple[str, ...]:
@@ -77,10 +78,26 @@ def is_money(column: Column) -> bool:
 
 def adds_up(column: Column) -> bool:
     """Whether its name alone asks for its sum, as "amount" does and "price" does not."""
-    if column.additive is False:
-        return False
     words = name_words(column.name)
-    return is_quantity(column) and has_word(words, "sums") and not has_word(words, "rates")
+    rate = column.additive is False or has_word(words, "rates") or is_per_unit(column)
+    worth = words[-1:] == ("value",) and has_word(words[:-1], "dealings")
+    return is_quantity(column) and (worth or has_word(words, "sums")) and not rate
+
+
+def is_per_unit(column: Column) -> bool:
+    words = name_words(column.name)
+    return words[:1] == ("unit",) and has_word(words[1:], "money")
+
+
+def currency_of(thing: Column | Metric) -> str | None:
+    """The currency that its name or description states, as one of `Vocabulary.currencies`."""
+    text = f"{' '.join(name_words(thing.name))} {thing.description}".lower()
+    said = {*map(singular, words_of(text)), *text}
+    return next((names for names in vocabulary("en").currencies if not said.isdisjoint(names.split())), None)
+
+
+def is_currency(column: str) -> bool:
+    return name_words(column) in (("currency",), ("currency", "code"))
 
 
 def is_planned(column: Column) -> bool:
@@ -137,17 +154,6 @@ def may_be_person(model: Model) -> bool:
 
 def is_money_model(model: Model) -> bool:
     return has_word(model_words(model)[-1:], "money_models")
-
-
-def is_snapshot(model: Model) -> bool:
-    """It has a row for each thing as it stood on each date."""
-    dates = [name_words(name) for name, column in model.columns.items() if is_time(column)]
-    marked = any(has_word(words, "snapshots") or words[:2] == ("as", "of") for words in dates)
-    return (
-        bool(dates)
-        and (marked or has_word(name_words(model.name), "snapshots"))
-        and not version_columns(model)
-    )
 
 
 def is_summary(model: Model) -> bool:

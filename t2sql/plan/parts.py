@@ -7,18 +7,19 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from t2sql.errors import Failure
+from t2sql.catalog.types import Column
+from t2sql.errors import Failure, Stop
 from t2sql.plan import naming
-from t2sql.query.types import Aggregate, Condition, Field, Group, Measure, Value
+from t2sql.query.types import Aggregate, Condition, Field, Group, Measure, Since, Value
 
 if TYPE_CHECKING:
-    from t2sql.catalog.types import Column
     from t2sql.plan.language import Vocabulary
     from t2sql.plan.periods import PeriodPhrase
     from t2sql.plan.probes import Probes
     from t2sql.plan.schema import Schema
 
 NONE: frozenset[str] = frozenset()
+_ELAPSED = Column("duration", "double")
 NOUNS = ("model", "column", "measure")
 
 
@@ -36,6 +37,7 @@ class Part(NamedTuple):
     model: str = ""
     column: str = ""
     via: tuple[str, ...] = ()  # the foreign keys that lead to it, where the question names a role
+    since: Since | None = None  # it stands for the time from there to its column
     values: tuple[Value, ...] = ()
     traits: frozenset[str] = NONE  # of the part itself: plural, named, currency
     marks: frozenset[str] = NONE  # the small words before it: of, in, and, that
@@ -50,7 +52,12 @@ class Part(NamedTuple):
 
     @property
     def field(self) -> Field:
-        return Field(self.model, self.column, self.via)
+        return Field(self.model, self.column, self.via, self.since)
+
+    @property
+    def own_field(self) -> Field:
+        """As its own model sees it, with no path."""
+        return Field(self.model, self.column, since=self.since)
 
     @property
     def function(self) -> str:
@@ -122,14 +129,26 @@ def rewritten(reading: Reading, parts: list[Part], *rules: Rule) -> list[Part]:
 
 
 class Decline(Exception):
-    """One reading does not work. An `ambiguous` one competes with those that do."""
+    """One reading does not work. One that `competes` was understood, so no unlikelier one may replace it."""
 
     def __init__(
         self, failure: Failure, reason: str, missing: Iterable[str] = (), questions: Iterable[str] = ()
     ) -> None:
         self.failure, self.reason, self.missing = failure, reason, tuple(missing)
         self.questions = tuple(questions)  # candidates for choices, not yet tried
+        self.doubt = ""  # the reason to give in its place, if fewer than two choices work
+        self.competes = failure == "ambiguous"
         self.blamed: Part | None = None  # what did not fit, if another column would not help elsewhere
+
+    def as_stop(self, choices: list[str]) -> Stop:
+        """`choices` are those of `questions` that work. It takes two to ask which is meant."""
+        if self.failure != "ambiguous":
+            return Stop("refused", self.failure, self.reason, choices=choices, missing=self.missing)
+        if len(choices) > 1:
+            return Stop("clarify", self.failure, self.reason, choices=choices, missing=self.missing)
+        return Stop(
+            "refused", "not_understood", self.doubt or self.reason, choices=choices, missing=self.missing
+        )
 
 
 @dataclass
@@ -150,7 +169,10 @@ class Reading:
         return self.words.head_final
 
     def column(self, part: Part | Field) -> Column:
-        return self.schema.column(part.model, part.column)
+        return _ELAPSED if part.since else self.schema.column(part.model, part.column)
+
+    def is_number(self, part: Part) -> bool:
+        return part.tag == "column" and self.column(part).kind == "number"
 
     def is_quantity(self, part: Part) -> bool:
         return part.tag == "column" and naming.is_quantity(self.column(part))
@@ -192,9 +214,17 @@ class Reading:
         decline.blamed = None if message in ("no_route", "no_time") else part
         return decline
 
+    def misleading(self, part: Part, message: str, **values: str) -> Decline:
+        """The question is clear, but its number would mislead."""
+        decline = self.unfit(part, message, **values)
+        decline.competes = True
+        return decline
+
     def ambiguous(self, part: Part, options: Iterable[str] = (), questions: Iterable[str] = ()) -> Decline:
         """The choices are the question with each of `options` in the part's place, and whole `questions`."""
         reason = self.words.say("ambiguous", words=f'"{self.said(part)}"')
-        return Decline(
-            "ambiguous", reason, questions=[*(self.replaced(part, o) for o in options), *questions]
+        decline = Decline(
+            "ambiguous", reason, questions=[*(self.replaced(part, o) for o in options if o), *questions]
         )
+        decline.doubt = self.words.say("unclear", words=f'"{self.said(part)}"')
+        return decline

@@ -77,6 +77,7 @@ class _Point:
     month: int = 1
     day: int = 1
     swappable: bool = False  # the day and month may be the other way round
+    inside: bool = False  # it was said after its year
 
 
 class _Reader:
@@ -97,7 +98,7 @@ class _Reader:
                 ("earlier", "before"),
             ):
                 if end := self.word(point.end, word):
-                    yield _open_ended(whole, side, end)
+                    yield self.open_ended(point, side, end)
             if (end := self.word(point.end, "to_date")) and whole.readings:
                 yield self.to_date(whole.readings[0], end)
         for side in ("since", "after", "before", "until"):
@@ -111,6 +112,14 @@ class _Reader:
                     yield from [_open_ended(self.resolved(point), "since", end)] * (
                         not self.word_follows(end)
                     )
+
+    def open_ended(self, point: _Point, side: str, end: int) -> PeriodPhrase:
+        """Korean "this year, May, until" may begin with that year."""
+        phrase = _open_ended(self.resolved(point), side, end)
+        if not (side == "until" and point.inside and point.year):
+            return phrase
+        within = tuple(Period(date(point.year, 1, 1), period.end) for period in phrase.readings)
+        return replace(phrase, readings=within + phrase.readings)
 
     def ranges(self, at: int) -> Iterator[PeriodPhrase]:
         between = self.word(at, "between")
@@ -175,7 +184,7 @@ class _Reader:
 
     def inside(self, year: _Point) -> Iterator[_Point]:
         for part in self.parts_of_year(year.end if not self.numbered else self.past_glue(year.end)):
-            yield replace(part, year=year.year)
+            yield replace(part, year=year.year, inside=True)
 
     def with_year(self, point: _Point) -> Iterator[_Point]:
         yield point

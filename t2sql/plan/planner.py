@@ -7,7 +7,7 @@ from functools import cache, cached_property, partial
 from itertools import islice
 
 from t2sql.answer import Language, Plan
-from t2sql.errors import Stop, StopStatus
+from t2sql.errors import Stop
 from t2sql.plan import guide, unknown
 from t2sql.plan.language import detect_language, vocabulary
 from t2sql.plan.lattice import TERMS
@@ -44,10 +44,7 @@ class Planner:
         except Decline as decline:
             candidates = list(dict.fromkeys(decline.questions))[: 2 * MAX_CHOICES]
             choices = [q for q in candidates if q != text and self._works(q, today, previous)][:MAX_CHOICES]
-            unclear = decline.failure == "ambiguous"
-            failure = "not_understood" if unclear and not choices else decline.failure
-            status: StopStatus = "clarify" if unclear and choices else "refused"
-            raise Stop(status, failure, decline.reason, choices=choices, missing=decline.missing) from None
+            raise decline.as_stop(choices) from None
 
     def screen(self, question: str) -> None:
         """Raises Stop for what no route may answer: a request to write, a hidden term, a call for help."""

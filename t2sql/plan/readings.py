@@ -16,6 +16,7 @@ from t2sql.query.types import Query
 
 MAX_READINGS = 400
 WINDOW = 1.9  # how much less likely than the likeliest a tagging may be
+UNDERSTOOD = 0.75  # and than one that was understood, but has no answer
 TIE = 0.004
 CLOSE = 0.25  # a column of a nearer model is a rival, if it is no less likely than this
 _NEVER_VALUES = {*NOUNS, "count", "function", "by", "unit", "period", "rank", "number", "mark", "ask"}
@@ -83,8 +84,10 @@ def _likeliest(lattice: Lattice, schema: Schema, probes: Probes, previous: Query
                 return Outcome(parts, reading, reading.ambiguous(Part("", 0, len(lattice.text))))
             break
         outcome = _composed(reading, parts, previous)
-        if isinstance(outcome.result, Decline) and outcome.result.failure != "ambiguous":
+        if isinstance(outcome.result, Decline) and not outcome.result.competes:
             failures.append(outcome)
+            if outcome.result.failure == "unsupported" and outcome.result.blamed:
+                ceiling = min(ceiling, cost + UNDERSTOOD)
         elif not any(_evades(outcome, failure) for failure in failures):
             fitting.append(outcome)
             least = min(least, outcome.cost)

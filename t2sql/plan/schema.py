@@ -73,6 +73,25 @@ class Schema:
         paths = self.graph.paths(source, target, via)
         return bool(paths) and is_to_one(paths[0])
 
+    def is_part_of(self, model: str, whole: str) -> bool:
+        """As a line is of its order, so that what happens to the one happens to the other."""
+        if not self.reaches(model, whole) or self.is_entity(model) or self.is_entity(whole):
+            return False
+        own, other = (set(map(singular, naming.model_words(self.model(name)))) for name in (model, whole))
+        return not own.isdisjoint(other) or all(time.model != model for time in self.times(model))
+
+    def lends_state(self, owner: str, model: str) -> bool:
+        """Whether the model's rows may be called by the owner's state: "cancelled" lines."""
+        thing = self.is_entity(owner) and not self.is_entity(model) and self.reaches(model, owner)
+        return owner == model or thing or self.is_part_of(model, owner)
+
+    def dates_of_verb(self, model: str, verb: str) -> list[str]:
+        """The model's columns that say when it took place."""
+        senses = self.lexicon.stems.get(verb_stem(verb.lower()), ())
+        return [
+            sense.column for sense in senses if (sense.kind, sense.model) == ("verb", model) and sense.column
+        ]
+
     def near(self, anchors: Iterable[str]) -> tuple[str, ...]:
         return self._near(tuple(sorted(set(anchors)))[:MAX_NEAR])
 
@@ -101,21 +120,28 @@ class Schema:
             return metric.type == "simple" and (first.agg.startswith("count") or first.expression == "1")
         return isinstance(measure, Aggregate) and measure.function.startswith("count")
 
+    def tallies(self, measure: Measure | None) -> bool:
+        """It is a count or a sum, so it is zero for a thing that has no rows."""
+        metric = self.metric(measure)
+        adds = metric.additive if metric else isinstance(measure, Aggregate) and measure.function == "sum"
+        return adds or self.counts(measure)
+
     def metrics_of(self, model: str) -> list[Metric]:
         """Those that add up the model's rows, with no filter of their own."""
-        return self._plain_metrics.get(model, [])
+        return [metric for metric in self.sums_of(model) if not metric.filtered]
+
+    def sums_of(self, model: str) -> list[Metric]:
+        return self._additive_metrics.get(model, [])
 
     @cached_property
     def money_metrics(self) -> list[Metric]:
-        return [
-            metric for metrics in self._plain_metrics.values() for metric in metrics if self.is_money(metric)
-        ]
+        return [m for model in self._additive_metrics for m in self.metrics_of(model) if self.is_money(m)]
 
     @cached_property
-    def _plain_metrics(self) -> dict[str, list[Metric]]:
+    def _additive_metrics(self) -> dict[str, list[Metric]]:
         found = defaultdict(list)
         for metric in self.catalog.metrics.values():
-            if metric.type == "simple" and metric.additive and not metric.filtered:
+            if metric.type == "simple" and metric.additive:
                 found[metric.models[0]].append(metric)
         return found
 
@@ -136,13 +162,17 @@ class Schema:
     def money_columns(self, model: str) -> list[str]:
         """The columns that may say what a row is worth. One named for the row itself comes alone."""
         owner = self.model(model)
-        found = {name: naming.own_words(owner, c) for name, c in owner.columns.items() if naming.is_money(c)}
+        found = {name: column for name, column in owner.columns.items() if naming.is_money(column)}
         plain = [
-            n
-            for n, words in found.items()
-            if all(has_word([w], "amounts") or has_word([w], "money_units") for w in words)
+            name
+            for name, column in found.items()
+            if all(
+                has_word([w], "amounts") or has_word([w], "money_units")
+                for w in naming.own_words(owner, column)
+            )
         ]
-        return plain or list(found)
+        totals = [name for name, column in found.items() if not naming.is_per_unit(column)]
+        return plain or (totals if self.quantities(model) else list(found))
 
     def quantities(self, model: str) -> list[str]:
         """The columns by which one of its rows stands for several units."""

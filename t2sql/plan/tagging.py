@@ -27,6 +27,8 @@ _OPERATOR_COSTS = {
     "now": 0.3,
     "currency": 0.3,
     "unit": 0.15,
+    "elapsed": 0.2,
+    "span": 0.1,
 }
 
 
@@ -133,6 +135,7 @@ def _keep_terms_from_being_skipped(lattice: Lattice) -> None:
         if part.tag in ("model", "column", "measure") and part.cost < PARTIAL and part.end - part.start > 3
         if not any(other.tag in ("function", "count", "unit") for other in lattice.covering(start, end))
     ]
+    columns = {(a, b) for a, b, part in lattice.all() if part.tag == "column" and part.cost < 0.3}
     for start, spans in enumerate(lattice.spans):
         opens = all(token.key == "please" for token in lattice.tokens[:start])
         if opens and any(part.arg == "show" for _, part in spans):  # "show" there is no model of that name
@@ -141,6 +144,7 @@ def _keep_terms_from_being_skipped(lattice: Lattice) -> None:
         kept = []
         for end, part in spans:
             hides = part.tag in (*SMALL_WORDS, "scale") and any(start <= a and b <= end for a, b in terms)
+            hides |= part.tag == "link" and (start, end) in columns
             if not hides:
                 kept.append((end, part))
             elif part.tag != "filler":
@@ -151,27 +155,37 @@ def _keep_terms_from_being_skipped(lattice: Lattice) -> None:
 def _drop_weaker_meanings(lattice: Lattice) -> None:
     """Drops the meanings that could win only by leaving a better one unread."""
     terms = [(range(start, end), part) for start, end, part in lattice.all() if part.tag in TERMS]
-    in_terms = {index for span, _ in terms for index in span}
-    in_long_terms = {index for span, part in terms if len(span) > 1 and part.cost < PARTIAL for index in span}
+    lattice.spans = [
+        [(end, part) for end, part in spans if not _is_weaker(lattice, terms, start, end, part)]
+        for start, spans in enumerate(lattice.spans)
+    ]
 
-    def is_weaker(start: int, end: int, part: Part) -> bool:
-        rivals, same = lattice.starting(start), lattice.covering(start, end)
-        if part.tag in (*SMALL_WORDS, "not"):  # "as of" is never "as" and "of"
+
+def _is_weaker(lattice: Lattice, terms: list[tuple[range, Part]], start: int, end: int, part: Part) -> bool:
+    rivals, same = lattice.starting(start), lattice.covering(start, end)
+    tags = {other.tag for other in same}
+    match part.tag:
+        case "filler" | "mark" | "ending" | "not":  # "as of" is never "as" and "of"
             return any(
                 (other.tag in ("as_of", "compare", "bound", "unread") or other.arg == "never")
                 and reach > end
-                and in_terms.isdisjoint(range(start, reach))
+                and all(span.start >= reach or span.stop <= start for span, _ in terms)
                 for reach, other in lattice.spans[start]
             )
-        if part.tag == "column":  # "total" in "total cost"
-            return end in in_terms and any(other.tag == "function" for other in same)
-        if part.tag == "echo":
-            return start in in_long_terms or any(p.tag not in (*TERMS, "echo", "link") for p in rivals)
-        if part.tag == "unit":  # "hours", where a column has that name
+        case "model":  # "did we bill"
+            subjects = lattice.words.phrases("subjects")
+            return "verb" in tags and start > 0 and lattice.tokens[start - 1].key in subjects
+        case "verb" if "model" in tags and "participle" not in part.traits:  # "which driver"
+            return any(other.tag == "by" or other.arg == "which" for other in lattice.ending(start))
+        case "column":  # "total" in "total cost"
+            return "function" in tags and any(end in span for span, _ in terms)
+        case "echo":
+            inside = any(start in span and len(span) > 1 and term.cost < PARTIAL for span, term in terms)
+            return inside or any(other.tag not in (*TERMS, "echo", "link", "elapsed") for other in rivals)
+        case "unit":  # "hours", where a column has that name
             return any(p.tag == "column" and "plural" in p.traits and p.cost < PARTIAL for p in same)
-        return (part.tag, part.arg) == ("link", "event") and any(p.tag == "verb" for p in rivals)
-
-    lattice.spans = [
-        [(end, part) for end, part in spans if not is_weaker(start, end, part)]
-        for start, spans in enumerate(lattice.spans)
-    ]
+        case "link" if part.arg == "event" and any(other.tag == "verb" for other in rivals):
+            # The project's verb is meant, unless a metric says all: "sold the most nights".
+            ranks = any(other.tag == "rank" for other in lattice.starting(end) + lattice.starting(end + 1))
+            return not (ranks and any(term.tag == "measure" for _, term in terms))
+    return False

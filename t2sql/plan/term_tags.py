@@ -6,7 +6,7 @@ from typing import cast
 from t2sql.plan import naming
 from t2sql.plan.forms import converses, is_participle, is_plural, singular, term_key, verb_stem
 from t2sql.plan.lattice import SMALL_WORDS, UNMENTIONED, Lattice
-from t2sql.plan.lexicon import DESCRIBED, PARTIAL, SHORTENED, Sense
+from t2sql.plan.lexicon import DESCRIBED, SHORTENED, Sense
 from t2sql.plan.parts import Part
 from t2sql.plan.schema import MAX_NEAR, Schema
 from t2sql.plan.tokens import words_of
@@ -34,7 +34,13 @@ def add_terms(lattice: Lattice, schema: Schema, context: tuple[str, ...]) -> Non
         ):
             continue
         if part.tag == "column":
-            part = part.flagged(shadowed=named and sense.cost > SHORTENED, parent=(start, end) in parents)
+            models = {s.model for a, b, s in senses if (a, b, s.kind) == (start, end, "model")}
+            if sense.model in models and sense.cost > 2 * SHORTENED:
+                continue  # "incidents" are no `incident_type`
+            shadowed = named and sense.cost > SHORTENED
+            part = part.flagged(
+                shadowed=shadowed, metric=shadowed and not models, parent=(start, end) in parents
+            )
         lattice.add(start, end, part)
 
 
@@ -68,7 +74,8 @@ def _locate(
         named = [
             s
             for s in found
-            if s.kind in ("model", "metric", "measure", "role") and s.cost <= min(best + 0.1, DESCRIBED)
+            if s.kind in ("model", "metric", "narrower", "measure", "role")
+            and s.cost <= min(best + 0.1, DESCRIBED)
         ]
         anchors += [sense.model for sense in named]
     lattice.mentioned = set(anchors)
@@ -157,10 +164,10 @@ def _term(lattice: Lattice, schema: Schema, start: int, end: int, sense: Sense) 
         case "role":
             return part.but(tag="model", via=(sense.name,))
         case "metric":
-            meant = schema.metric_name(lattice.words, schema.catalog.metrics[sense.name])
-            note = lattice.words.say("corrected", typed=lattice.phrase(start, end), meant=meant)
-            note = note if sense.cost >= PARTIAL else ""
-            return part.but(tag="measure", measure=MetricRef(sense.name), note=note)
+            return part.but(tag="measure", measure=MetricRef(sense.name))
+        case "narrower":
+            name = schema.metric_name(lattice.words, schema.catalog.metrics[sense.name])
+            return part.but("doubtful", tag="measure", measure=MetricRef(sense.name), options=(name,))
         case "measure":
             declared = next(m for m in schema.model(sense.model).measures if m.name == sense.name)
             plain = declared.agg in _FUNCTIONS and schema.model(sense.model).field(declared.expression)
@@ -172,6 +179,13 @@ def _term(lattice: Lattice, schema: Schema, start: int, end: int, sense: Sense) 
             if "plural" in part.traits and not sense.column:
                 return None  # a noun that is only part of the model's name
             word = lattice.tokens[start].key
+            if (
+                schema.is_entity(sense.model)
+                and word.isascii()
+                and sense.name == "*"
+                and not (sense.column or is_participle(word))
+            ):
+                return None  # "driver" is no verb
             return part.but(arg=sense.name.removeprefix("*")).flagged(
                 participle=is_participle(word) or not word.isascii(),
                 whole=sense.name.startswith("*"),

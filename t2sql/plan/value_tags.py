@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from t2sql.plan import naming
-from t2sql.plan.countries import countries_in
+from t2sql.plan.aliases import aliases_of
 from t2sql.plan.forms import is_participle, is_plural, is_word
 from t2sql.plan.language import vocabulary
 from t2sql.plan.lattice import SMALL_WORDS, TERMS, UNMENTIONED, Lattice
-from t2sql.plan.parts import Part
+from t2sql.plan.parts import NOUNS, Part
 from t2sql.plan.schema import Schema
 from t2sql.plan.tokens import is_korean, words_of
 from t2sql.plan.values import FULL_NAME, Match, Values
@@ -76,8 +76,8 @@ def _matches(lattice: Lattice, values: Values) -> Iterator[tuple[int, int, list[
             if last.kind == "symbol" or last.key == "'s":
                 found = [match for match in found if fold(match.value).endswith(last.key)]
             if end - start < 8 and last.kind != "symbol":
-                korean = start not in covered and end - start > 1
-                aliases = countries_in(phrase, values) if korean or not is_korean(phrase) else []
+                unknown = end - start > 1 and not covered.issuperset(range(start, end))
+                aliases = aliases_of(phrase, values) if unknown or not is_korean(phrase) else []
                 found += [a for a in aliases if not any(a[:2] == match[:2] for match in found)]
             if found:
                 yield start, end, found
@@ -102,6 +102,8 @@ def _cost(lattice: Lattice, schema: Schema, start: int, end: int, match: Match) 
         return None  # a command: "open the list"
     if phrase in lattice.words.phrases("determiners") and not introduced:
         return None  # "other stores"
+    if "rank" in tags and not (exact or named):
+        return None  # "top sellers", where a tier is called Top
     if "period" in tags and label and not (named or titled or _is_subject(lattice, start, end)):
         return None  # "in April" is a month, whoever is called April
     if not (exact or introduced) and _is_small_word(lattice, start, end):
@@ -141,18 +143,16 @@ def _against_verb(lattice: Lattice, start: int, end: int, match: Match) -> float
     """ "Shipped orders" names a status, but "orders shipped in May" a date, and "orders placed" neither.
     "Shipped orders in May" may be either."""
     rivals = lattice.covering(start, end)
-    adjective = any(part.tag in ("model", "measure", "column") for part in lattice.starting(end))
+    following = {part.tag for part in lattice.starting(end)}
+    adjective = "period" not in following and not following.isdisjoint(NOUNS)
     dated = any(part.tag in ("period", "unit", "every") for _, _, part in lattice.all())
     verbs = [part for part in rivals if part.tag == "verb" and part.column and part.model == match.model]
-    if dated and verbs and "whole" not in verbs[0].traits and "participle" in verbs[0].traits and adjective:
+    if not adjective:
+        idle = any(part.tag == "link" and part.arg in ("occur", "make") for part in rivals)
+        return VERB_ONLY if dated and (verbs or idle) else 0.6 * idle
+    if dated and verbs and "whole" not in verbs[0].traits and "participle" in verbs[0].traits:
         return verbs[0].cost
-    if adjective:
-        return next((part.cost for part in rivals if part.tag == "new" and dated), 0.0)
-    return (
-        VERB_ONLY
-        if dated and verbs
-        else 0.5 * any(p.tag == "link" and p.arg in ("occur", "make") for p in rivals)
-    )
+    return next((part.cost for part in rivals if part.tag == "new" and dated), 0.0)
 
 
 def _parts(

@@ -103,14 +103,14 @@ class ValueIndex:
         slot = f"count-{digest(sql)}"
         with suppress(Stop, SetupError):
             if self.warehouse and (found := self.catalog.cache.load(slot, self._age_key())) is None:
-                found = self.warehouse.run(sql, max_rows=1).rows[0][0]
+                found = self.warehouse.run(sql, max_rows=1).rows[0][0] or 0
                 self.catalog.cache.save(slot, self._age_key(), found)
             return int(found) if self.warehouse else None
         return None
 
     def _age_key(self) -> object:
         assert self.warehouse
-        return self.warehouse.project.target, self._version() or time.time() // MAX_AGE_SECONDS
+        return self.warehouse.project.last_run, self._version() or time.time() // MAX_AGE_SECONDS
 
     def _current(self, name: str, version: str | None, max_age: float) -> _Table:
         def usable(table: _Table | None) -> bool:
@@ -119,7 +119,7 @@ class ValueIndex:
             return table.version == version and bool(version or 0 <= time.time() - table.read_at < max_age)
 
         assert self.warehouse
-        slot, key = f"values-{digest(name)}", (self.catalog.fingerprint, self.warehouse.project.target)
+        slot, key = f"values-{digest(name)}", (self.catalog.fingerprint, self.warehouse.project.last_run)
         table = self._tables.get(name)
         if not usable(table) and not usable(table := self.catalog.cache.load(slot, key)):
             table = self._read(self.catalog.models[name])
@@ -204,7 +204,9 @@ class Values:
     def find(self, phrase: str) -> list[Match]:
         """Ignores letter case, accents, punctuation and a plural ending."""
         words = words_of(phrase)
-        keys = [term_key(words), *[f"~{verb_stem(words[0])}"] * (len(words) == 1)] if words else []
+        keys = [term_key(words)]
+        if len(words) == 1 and not words[0].endswith("ing"):
+            keys.append(f"~{verb_stem(words[0])}")  # "cancellations" for `cancelled`
         found: dict[tuple[str, str, str], Match] = {}
         for model, table in self.tables.items():
             for key in keys:

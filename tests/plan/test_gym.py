@@ -78,12 +78,19 @@ PROPERTIES = {
             ],
             "measures": [
                 {"name": "lost", "agg": "count", "expr": "cancelled_date"},
+                {"name": "sauna", "agg": "sum", "expr": "visits"},
                 {"name": "issued", "agg": "count", "expr": "pass_id"},
             ],
         }
     ],
     "metrics": [
         {"name": "churn", "label": "Churn", "type": "simple", "type_params": {"measure": "lost"}},
+        {
+            "name": "sauna_takings",
+            "label": "Sauna takings",
+            "type": "simple",
+            "type_params": {"measure": "sauna"},
+        },
         {
             "name": "intake_ytd",
             "label": "Intake YTD",
@@ -112,6 +119,7 @@ def gym(build_project):
         ("how many wardens", "how many staff with grade Warden", [2]),
         ("how many wardens with staff id over 1", "how many warden id", [1]),
         ("how many mentors are trainers", "how many mentors", [2]),
+        ("takings", "sauna takings", [78]),
         ("current coaches", "how many coaches", [3]),
         ("이용권당 방문 횟수", "방문 횟수 합계", [78]),
     ],

@@ -135,7 +135,6 @@ def test_a_doubtful_reading_is_not_answered(clinic, question):
         ("how many appointments on 07/02/2024", ["2024-07-02", "2024-02-07"]),
         ("total fees in the last 3 months", ["2025-03-01 ~ 2025-05-31", "2025-03-16 ~ 2025-06-15"]),
         ("average fee per doctor", ["for each doctor", "average total fee per doctor"]),
-        ("rating by clinic", ["average rating by clinic"]),
         ("total fees in 2023 and 2024", ["combined", "yearly"]),
         ("top 3 doctors in 2024", ["top 3 doctors in 2024 by number of appointments"]),
     ],
@@ -147,9 +146,16 @@ def test_two_readings_give_choices_that_work(clinic, question, pieces):
     assert all(clinic.ask(choice).ok for choice in stop.choices)
 
 
+def test_a_lone_choice_is_a_suggestion(clinic):
+    stop = stop_of(clinic, "how many appointments were cancelled in 2024")
+    assert (stop.status, len(stop.choices)) == ("refused", 1)
+    assert clinic.ask(stop.choices[0]).ok
+
+
 def test_an_unknown_word_is_named_with_the_nearest(shop_pipeline):
     stop = stop_of(shop_pipeline, "revenue in Germny")
     assert (stop.missing, stop.choices) == (("Germny",), ("revenue in Germany",))
+    assert "Nearest: returned" in stop_of(shop_pipeline, 'orders where status is "retuned"').reason
     assert stop_of(shop_pipeline, "월별 매츨").choices == ("월별 매출",)
 
 

@@ -3,17 +3,19 @@
 from dataclasses import replace
 from typing import Literal, cast
 
+from t2sql.plan import levels
 from t2sql.plan.parts import EDGE, Part, Reading
 from t2sql.plan.rules.binding import bind_measures
 from t2sql.plan.rules.changes import take_comparison
+from t2sql.plan.rules.currencies import currency_of, in_cents
 from t2sql.plan.rules.frame import Frame
 from t2sql.plan.rules.groups import groups_of, present
 from t2sql.plan.rules.limits import thresholds
 from t2sql.plan.rules.shares import shared, take_share
 from t2sql.plan.rules.splits import Splits, take_splits
 from t2sql.plan.rules.totals import check_total
-from t2sql.plan.rules.zeros import check_none_is_empty, rolled_up
-from t2sql.query.types import Calculation, Group, Measure, Order, Query
+from t2sql.plan.rules.zeros import check_least, rolled_up
+from t2sql.query.types import Aggregate, Calculation, Group, Measure, Order, Query
 
 GroupsByPart = dict[Part, tuple[Group, ...]]
 
@@ -34,6 +36,8 @@ def aggregated(reading: Reading, frame: Frame) -> Query:
     for item in bound:
         check_total(reading, item.part, item.where, (*groups, *by_part.get(splits.per or EDGE, ())))
         own = replace(item.measure, where=tuple(c for c in item.where if c not in where))
+        if isinstance(own, Aggregate) and own.function == "sum" and item.part.column:
+            own = replace(own, level=levels.is_level(reading, own.model, reading.column(item.part)))
         rolls = splits.per and "rollup" in item.part.traits
         measures[item.part] = (
             rolled_up(reading, frame, item, own, splits.per, by_part[splits.per], groups)
@@ -63,21 +67,17 @@ def aggregated(reading: Reading, frame: Frame) -> Query:
             by_part[part][0] for part in splits.heads if part.tag in ("model", "column") and by_part[part]
         ]
         query = replace(query, where=query.where + present(reading, reading.base, tuple(named[:1])))
-    fewest = frame.ranked and not frame.order[0].descending and len(bound) == 1 and reading.schema.counts(key)
-    if fewest and frame.head and by_part[frame.head[0]]:
-        check_none_is_empty(reading, frame, bound[0], frame.head[0], by_part[frame.head[0]][0])
+    if frame.ranked and not frame.order[0].descending and len(bound) == 1 and frame.head:
+        check_least(reading, frame, bound[0], key, by_part[frame.head[0]])
     falling = bool(comparison and comparison.falling and frame.ranked)
     return _ordered(reading, frame, query, key, splits, by_part, falling) if frame.order else query
 
 
 def _take_currency(reading: Reading, frame: Frame) -> None:
-    """ "In dollars" is accepted only where the project says that this is the unit."""
+    """Accepts "in dollars" only where the project says that this is the unit."""
     for part in frame.take("currency"):
         measure = frame.find("measure")[0]
-        column = reading.column(measure) if measure.column else None
-        described = reading.schema.metric(measure.measure) or column
-        text = f"{described.name} {described.description}".lower() if described else ""
-        if "cents" in text or not any(name in text for name in part.arg.split()):
+        if currency_of(reading, measure) != part.arg or in_cents(reading, measure):
             raise reading.unfit(part)
 
 
@@ -105,7 +105,5 @@ def _ordered(
     sorted_groups = [groups[-1] for other, groups in by_part.items() if part.tag and other.names(part)]
     by = query.groups[-1] if part.arg == "alphabet" else sorted_groups[0] if sorted_groups else key
     descending ^= falling
-    if frame.ranked and not descending and frame.head and not reading.schema.counts(key):
-        reading.notes.append(reading.words.say("with_rows", model=reading.said(frame.head[0])))
     per = tuple(group for split in splits.others for group in by_part[split]) if frame.limit else ()
     return replace(query, order=(Order(by, descending),), limit=frame.limit, limit_per=per)

@@ -68,7 +68,7 @@ def _bind(reading: Reading, frame: Frame, part: Part, groups: list[Part], timed:
         targets.append(verb)
     measure, noun = rebased(reading, part, targets, verb)
     if "attribute" in measure.traits:
-        measure = measure.but(groups=(Group(Field(measure.model, measure.column)),))
+        measure = measure.but(groups=(Group(measure.own_field),))
     parts = [
         p for own in _own_parts(reading, frame, part) for p in ([measure, *noun] if own is part else [own])
     ]

@@ -183,7 +183,7 @@ def _side_by_side(reading: Reading, frame: Frame, versus: Part) -> None:
         merged = (
             first.but("combined", inner=tuple(members), marks=frozenset())
             if tag == "period"
-            else first.but(conditions=(equals(Field(first.model, first.column), values),), inner=())
+            else first.but(conditions=(equals(first.own_field, values),), inner=())
         )
         group = Part(
             "unit" if tag == "period" else "column",

@@ -2,7 +2,10 @@
 
 from t2sql.plan.parts import Reading, Rule, rewritten
 from t2sql.plan.rules import (
+    amounts,
+    averages,
     conditions,
+    elapsed,
     heads,
     limits,
     measures,
@@ -15,25 +18,34 @@ from t2sql.plan.rules import (
 )
 from t2sql.plan.rules.aggregating import aggregated
 from t2sql.plan.rules.follow_up import followed_up, is_fragment
-from t2sql.plan.rules.frame import framed, grouping, idle_by
+from t2sql.plan.rules.frame import basis, framed, grouping, idle_by
 from t2sql.plan.rules.listing import listed
 from t2sql.query.types import Query
 
 # Noun phrases have the same word order in both languages.
 _PHRASES: tuple[Rule, ...] = (
-    limits.unit_first,
+    amounts.unit_first,
     measures.periodic_average,
-    limits.amount,
-    limits.limit,
+    amounts.amount,
+    amounts.limit,
     nouns.compound,
+    elapsed.duration,
+    elapsed.korean_duration,
+    elapsed.delay,
+    elapsed.counted_duration,
+    elapsed.unused,
+    averages.above_average,
+    nouns.first_event,
     conditions.value_list,
     conditions.named_value,
     conditions.text_match,
     conditions.value_condition,
-    limits.identifier,
-    limits.exact_amount,
+    amounts.identifier,
+    amounts.exact_amount,
+    amounts.number_adjective,
     conditions.dated,
     conditions.null_test,
+    nouns.described_value,
     nouns.adjective,
     nouns.noun_modifier,
     nouns.stray_modifier,
@@ -44,15 +56,18 @@ _PHRASES: tuple[Rule, ...] = (
 _CLAUSES: tuple[Rule, ...] = (
     measures.head_first,
     money.how_much,
+    measures.by_how_many,
     measures.extremes,
     measures.count,
     measures.late_count,
+    measures.count_after_group,
     measures.function,
     measures.implicit_sum,
     limits.bounded,
     money.money_alone,
     measures.absent_measure,
     conditions.alternatives,
+    basis,
     idle_by,
     grouping,
 )

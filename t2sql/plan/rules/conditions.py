@@ -90,10 +90,23 @@ def named_value(reading: Reading, parts: list[Part], index: int) -> Rewrite:
         and second.only(*_COPULA)
         and _is_text(reading, first)
     ):
-        column = reading.name(first.model, first.column)
-        reason = reading.words.say("unknown_value", column=column, words=reading.said(second))
-        raise Decline("unknown_value", reason, [str(second.values[0])])
+        raise _no_such_value(reading, first, second)
     return None
+
+
+def _no_such_value(reading: Reading, column: Part, quoted: Part) -> Decline:
+    words, typed = reading.words, str(quoted.values[0])
+    near = [
+        match.value for match in reading.probes.values.among([column.model]).nearest(typed, column.column)
+    ]
+    reason = words.say(
+        "unknown_value", column=reading.name(column.model, column.column), words=reading.said(quoted)
+    )
+    if near:
+        reason += " " + words.say("nearest", terms=", ".join(near))
+    return Decline(
+        "unknown_value", reason, [typed], [reading.replaced(quoted, f'"{value}"') for value in near]
+    )
 
 
 def _names(noun: Part, value: Part) -> bool:
@@ -125,7 +138,7 @@ def value_condition(reading: Reading, parts: list[Part], index: int) -> Rewrite:
         conditions: tuple[Condition, ...] = (AnyOf(tuple(_all_of(m.conditions) for m in members)),)
     else:
         values = tuple(dict.fromkeys(value for member in members for value in member.values))
-        conditions = part.conditions or (equals(Field(part.model, part.column), values),)
+        conditions = part.conditions or (equals(part.own_field, values),)
     listed = members if part.inner else ()
     return [part.but("adjective", "value", tag="condition", conditions=conditions, inner=listed)], 1
 
@@ -177,7 +190,12 @@ def null_test(reading: Reading, parts: list[Part], index: int) -> Rewrite:
         return [_presence(reading, first, False, second.tag == "null").over(first, second)], 2
     if second.tag == "not" and at(parts, index + 2).tag == "null":
         return [_presence(reading, first, True, True).over(first, parts[index + 2])], 3
-    had = first.has("a") and first.has("with", "have") and not _is_compared(second)
+    used = reading.said(second if reading.head_final else at(parts, index - 1)) in reading.words.phrases(
+        "using"
+    )
+    used = used and not reading.is_quantity(first)
+    had = first.has("a") and (used or first.has("with", "have")) and not _is_compared(second)
+    had |= used and reading.head_final
     if had or (reading.head_final and "with" in first.after and "in" not in first.after):
         return [_presence(reading, first, True, False)], 1
     return None
@@ -195,7 +213,7 @@ def _is_compared(part: Part) -> bool:
 
 def _presence(reading: Reading, part: Part, present: bool, strict: bool) -> Part:
     """An amount of zero is as good as none, unless the question says "null" or "missing"."""
-    field = Field(part.model, part.column)
+    field = part.own_field
     tests: tuple[Condition, ...] = (Compare(field, "not_null"),)
     if not strict and naming.is_quantity(reading.column(part)):
         if has_word(name_words(part.column), "time_units"):
@@ -237,7 +255,19 @@ def flag_condition(reading: Reading, part: Part) -> Part:
         return part
     truth = "false" not in part.traits
     value: Value = int(truth) if column.kind == "number" else truth
-    return part.but("flag", tag="condition", conditions=(equals(Field(part.model, part.column), (value,)),))
+    return part.but("flag", tag="condition", conditions=(equals(part.own_field, (value,)),))
+
+
+def not_deleted(reading: Reading, model: str) -> tuple[Condition, ...]:
+    """Rows that are marked as deleted count only if the question speaks of that mark."""
+    name = naming.deletion_column(reading.schema.model(model))
+    if not name or any((part.model, part.column) == (model, name) for part in reading.tagged):
+        return ()
+    field = Field(model, name)
+    column = reading.column(field)
+    if naming.is_time(column):
+        return (Compare(field, "is_null"),)
+    return (Compare(field, "!=", (1 if column.kind == "number" else True,)),)
 
 
 def equals(field: Field, values: tuple[Value, ...]) -> Compare:
@@ -261,7 +291,7 @@ def routed(condition: Condition, via: tuple[str, ...]) -> Condition:
 
 
 def _compared(part: Part, op: str, values: tuple[Value, ...]) -> Part:
-    test = Compare(Field(part.model, part.column), cast(Ordering, op), values)
+    test = Compare(part.own_field, cast(Ordering, op), values)
     return part.but(tag="condition", conditions=(test,))
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from t2sql.plan import naming
-from t2sql.plan.parts import EDGE, Part, Reading, Rewrite, at
+from t2sql.plan.parts import EDGE, NONE, Part, Reading, Rewrite, at
 
 _GROUPS = ("model", "column", "unit", "cycle")
 
@@ -62,6 +62,17 @@ class Frame:
     def nouns(self) -> list[Part]:
         """Models, columns and units that have no role yet."""
         return [p for p in self.find(*_GROUPS) if p.traits.isdisjoint(("grouped", "criterion"))]
+
+
+def basis(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """With a period, "based on the ship date" says which date it is on. Otherwise it is a plain "by"."""
+    by, date = parts[index], at(parts, index + 1)
+    if (by.tag, by.arg) != ("by", "basis"):
+        return None
+    timed = any(p.tag in ("period", "unit", "every") for part in parts for p in (part, *part.inner))
+    if timed and reading.is_time(date):
+        return [date.but("participle", tag="verb", marks=NONE, inner=()), *date.inner], 2
+    return [by.but(arg="by")], 1
 
 
 def idle_by(reading: Reading, parts: list[Part], index: int) -> Rewrite:

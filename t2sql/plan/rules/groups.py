@@ -3,6 +3,7 @@
 from typing import cast
 
 from t2sql.plan import naming
+from t2sql.plan.forms import is_plural
 from t2sql.plan.parts import Part, Reading
 from t2sql.plan.rules.routes import JOINED, MANY_SIDE, may_be_missing, route, via_of
 from t2sql.plan.rules.row_kinds import old_versions
@@ -20,7 +21,14 @@ def groups_of(reading: Reading, base: str, part: Part, time: Field | None = None
     reading.cost += JOINED * bool(path.steps) + MANY_SIDE * (not is_to_one(path))
     if not is_to_one(path) and naming.version_columns(schema.model(schema.bottom(path))):
         raise old_versions(reading, part, schema.bottom(path))
-    field = Field(part.model, part.column, via)
+    field = Field(part.model, part.column, via, part.since)
+    if (
+        {"grouped", "measured"} <= part.traits
+        and part.column
+        and reading.adds_up(part)
+        and naming.is_money(reading.column(part))
+    ):
+        raise reading.unfit(part)  # "paid by coupon" is no group for each `coupon_amount`
     if part.tag == "unit":
         return (_by_time(reading, part, field),)
     labelled = part.tag == "column" and (
@@ -50,7 +58,8 @@ def _by_time(reading: Reading, part: Part, field: Field | None) -> Group:
     if part.tag == "cycle":
         return Group(field, part=cast(DatePart, part.arg))
     if part.arg == "hour":  # of the day, or of the calendar
-        raise reading.ambiguous(part, [reading.words.operator("cycle:hour")])
+        options = [reading.words.operator("cycle:hour")]
+        raise reading.unfit(part) if is_plural(reading.said(part)) else reading.ambiguous(part, options)
     return Group(field, cast(Grain, part.arg))
 
 

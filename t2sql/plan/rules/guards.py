@@ -18,7 +18,9 @@ def check_quantifier(tree: Tree, part: Part) -> None:
     far = bool(part.model) and not tree.schema.reaches(tree.root.model, part.model)
     inside = far or (tree.current.many and part.tag != "measure")
     tested = tree.previous.tag in ("verb", "link") or part.has("that", "with", "have") or tree.current.many
-    exclusive = part.touches("only") and part.tag != "threshold"
+    exclusive = (
+        part.touches("only") and part.tag != "threshold" and not (part.arg == "except" and part.has("comma"))
+    )
     universal = part.has("all") and ((tested and far) or bool(tree.negation))
     if universal or (exclusive and (inside or part.tag in ("link", "verb", "not"))):
         raise tree.reading.unfit(part)
@@ -35,13 +37,8 @@ def check_conjunction(tree: Tree, part: Part) -> None:
         or (part.tag == "model" and joined and part.only("and", "a") and tree.current.negated)
         # "all but A"
         or (part.has("but") and part.tag in ("condition", "period", "model") and not contrast)
-        # "opened and closed" may ask for two counts
-        or (
-            after_verb
-            and part.tag in ("verb", "link")
-            and previous.model in ("", part.model or previous.model)
-        )
-        or (after_verb and part.tag == "condition" and "participle" in part.traits)
+        # "opened and closed in May" may ask for two counts, or give the period to one verb
+        or (after_verb and (part.tag in ("verb", "link") or {"participle", "value"} <= part.traits))
         # "and their orders" asks to see them
         or (part.tag == "model" and joined and part.has("their") and "grouped" not in part.traits)
         # "revenue with and without A"
@@ -65,42 +62,54 @@ def check_verb_form(tree: Tree, verb: Part) -> None:
 
 
 def check_verb_subject(tree: Tree, verb: Part) -> None:
-    """The verb in "tickets created in May" is not about when their account was, nor the other way round."""
+    """A verb of a model that the question does not name must plainly be what its subject does."""
     schema, subject = tree.schema, tree.current.model
     if any(part.model == verb.model and part.tag != "verb" for part in tree.all_parts()):
         return
-    inherited, modifier = schema.reaches(subject, verb.model), "modifier" in verb.traits
-    if inherited and schema.is_entity(verb.model):
-        raise tree.reading.unfit(verb)
-    acted = bool(tree.roles(verb, subject))
-    main = [time.column for time in schema.times(verb.model)] == [verb.column] and not modifier
-    foreign = schema.is_entity(subject) or (modifier and not inherited)
-    if foreign and not ("whole" in verb.traits or acted or main):
+    modifier = "modifier" in verb.traits
+    if schema.reaches(subject, verb.model):
+        fits = schema.is_part_of(subject, verb.model)  # a ticket is not "created" when its account is
+    elif "whole" in verb.traits or tree.roles(verb, subject):
+        own = schema.is_entity(subject) or schema.graph.links.between(verb.model, subject)
+        fits = bool(own or schema.is_part_of(verb.model, subject)) and not _has_own_date(tree, subject, verb)
+    else:
+        main = [time.column for time in schema.times(verb.model)] == [verb.column]
+        acts = schema.is_entity(subject) and not (modifier or verb.has("be"))
+        fits = main and acts and schema.reaches(verb.model, subject)
+    if not fits:
         raise tree.reading.unfit(verb)
     tree.reading.cost += GENERIC_VERB * ("generic" in verb.traits and "whole" not in verb.traits)
 
 
-def check_units(tree: Tree, scope: Scope) -> None:
+def _has_own_date(tree: Tree, model: str, verb: Part) -> bool:
+    """Trucks with a `purchase_date` were "purchased" then, whatever else was purchased for them."""
+    dates = tree.schema.dates_of_verb(model, tree.reading.said(verb))
+    return any(not has_word(name_words(date), "ordinals") for date in dates)
+
+
+def check_outcome(tree: Tree, scope: Scope) -> None:
+    """An order whose refund was rejected is not "refunded"."""
+    if scope.opener.tag != "verb" or not (scope.many and scope.parent) or scope.conditions:
+        return
+    model, values = tree.schema.model(scope.model), tree.reading.probes.values
+    if naming.is_money_model(model) and not tree.schema.is_entity(scope.parent.model):
+        states = [name for name in model.columns if has_word(name_words(name), "states")]
+        held = (value for name in states for value in values.column(model.name, name) or ())
+        if any(has_verb(words_of(value), "failures") for value in held):
+            raise tree.reading.ambiguous(scope.opener, [f"with {tree.reading.name(model.name)}"])
+
+
+def check_units(tree: Tree, scope: Scope, verb: Part) -> None:
     """ "How many products were sold" may count products or units."""
     schema, root = tree.schema, tree.root.model
     if "counted" not in tree.head.traits or "distinct" in tree.head.traits:
         return
     acts = not any(part.has("be", "do") for part in tree.parts) and naming.is_person(schema.model(root))
     units = any(schema.quantities(m) and schema.reaches(m, scope.model) for m in schema.children(root))
+    goods = schema.is_entity(root) and not naming.may_be_person(schema.model(root))
+    units |= scope.tested and goods and has_verb(words_of(tree.reading.said(verb)), "selling")
     if units and not acts and not any(outer.negated for outer in scope.chain()):
         raise count_or_units(tree.reading, tree.head)
-
-
-def check_state(tree: Tree, part: Part) -> None:
-    """ "Accounts that are closed" are not those that have a closed ticket."""
-    subject = tree.current.model
-    status = has_word(name_words(part.column), "states") and "named" not in part.traits
-    participle = "participle" in part.traits and not part.marks and tree.previous.tag in ("model", "measure")
-    predicate = participle or part.has("be") or bool(tree.negation and tree.negation.has("be"))
-    inherited = tree.schema.reaches(subject, part.model) and not tree.schema.is_entity(subject)
-    mentioned = any(scope.model == part.model for scope in tree.current.chain())
-    if (status or "flag" in part.traits) and predicate and not (inherited or mentioned):
-        raise tree.reading.unfit(part)
 
 
 def check_negated_verb(tree: Tree, part: Part) -> None:
@@ -253,6 +262,12 @@ def check_event(tree: Tree) -> None:
     verb = next((part for part in tree.parts if (part.tag, part.arg) == ("link", "event")), None)
     if verb and tree.schema.is_entity(tree.root.model) and not any(s.many for s in tree.root.tree()):
         raise tree.reading.unfit(verb)
+    links = [part for part in tree.parts if part.tag == "link"]
+    later = [link for link in links if has_verb(words_of(tree.reading.said(link)), "afterwards")]
+    of_rows = tree.head.tag == "model" or tree.schema.counts(tree.head.measure)
+    dated = any(part.tag == "period" for part in tree.parts) and not tree.root.children
+    if later and of_rows and dated and not naming.is_money_model(tree.schema.model(tree.root.model)):
+        raise tree.reading.unfit(later[0])  # "invoices collected in May" are not those of May
     owning = [
         part
         for part in tree.parts
@@ -281,5 +296,21 @@ def check_bare(tree: Tree, scope: Scope) -> None:
         raise tree.reading.unfit(noun)
     if "bare" in noun.traits and not (scope.conditions or scope.children):
         tree.reading.cost += BARE
+        _check_owner(tree, scope)
         if noun.only("and", "comma") and "modifier" not in noun.traits and not tree.reading.head_final:
             raise tree.reading.unfit(noun)
+
+
+def _check_owner(tree: Tree, scope: Scope) -> None:
+    """The "cost of a truck" is its own price, or unknown. It is not that of the fuel that it was given."""
+    schema, head, noun = tree.schema, tree.head, scope.opener
+    owns = noun.has("of") or "modifier" in noun.traits
+    if (
+        not (owns and head.function and head.column)
+        or scope.many
+        or schema.is_part_of(head.model, scope.model)
+    ):
+        return
+    priced = naming.is_money(tree.reading.column(head)) and schema.money_columns(scope.model)
+    if priced or (head.function != "sum" and "plural" not in noun.traits):
+        raise tree.reading.unfit(noun)

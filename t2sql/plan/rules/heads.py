@@ -75,6 +75,8 @@ def value_as_noun(reading: Reading, frame: Frame) -> None:
             raise reading.unfit(rates[0])
         frame.swap(what, counted(as_rows(what)))
         frame.swap(rates[0], rates[0].but(tag="share"))
+    elif len(frame.parts) == 1 and reading.is_flag(flag := frame.parts[0]) and "plural" in flag.traits:
+        frame.swap(flag, as_rows(flag))
     elif not frame.find("measure", "model", "column") or _opens_clause(reading, frame):
         for part in frame.find("condition", "verb")[:1]:
             if names_rows(reading, part) and not part.has("in", "for", "from"):
@@ -286,7 +288,9 @@ def _average_afterwards(reading: Reading, frame: Frame) -> None:
         if function.arg == "sum":
             new = summed(target) if target.tag == "column" else target
         elif target.tag == "column" or (target.column and not any("per" in g.traits for g in frame.groups)):
-            new = target.but(tag="measure", measure=Aggregate("avg", target.model, target.column))
+            new = target.but(
+                tag="measure", measure=Aggregate("avg", target.model, target.column, since=target.since)
+            )
         else:
             new = target.but("rollup", arg="avg")
         frame.swap_everywhere(target, new)

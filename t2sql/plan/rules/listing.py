@@ -90,7 +90,7 @@ def _columns(reading: Reading, frame: Frame, things: list[Part]) -> tuple[Field,
 def _threshold_as_measure(reading: Reading, frame: Frame) -> bool:
     """ "Customers with over 5 orders" shows the orders too, where that leaves none out."""
     found = frame.find("threshold")
-    if len(found) != 1 or frame.order or len(frame.head or frame.shown) != 1:
+    if len(found) != 1 or not found[0].values or frame.order or len(frame.head or frame.shown) != 1:
         return False
     before = frame.earlier(found[0])
     if frame.head and (holds_for_zero(reading, found[0]) or frame.groups != frame.head):

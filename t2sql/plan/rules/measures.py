@@ -4,8 +4,10 @@ from typing import cast
 
 from t2sql.plan import naming
 from t2sql.plan.forms import has_word, name_words
-from t2sql.plan.parts import EDGE, Part, Reading, Rewrite, at
-from t2sql.plan.rules.money import is_money_noun, money_measure
+from t2sql.plan.parts import EDGE, NONE, Part, Reading, Rewrite, at
+from t2sql.plan.rules.currencies import name_words_of
+from t2sql.plan.rules.money import check_no_metric, is_money_noun, money_measure
+from t2sql.plan.tokens import words_of
 from t2sql.query.types import Aggregate, Function
 
 _OPERANDS = ("model", "column", "measure", "verb", "condition", "money", "spend")
@@ -61,6 +63,9 @@ def count(reading: Reading, parts: list[Part], index: int) -> Rewrite:
         and not reading.head_final
     ):
         raise reading.unfit(noun)  # it describes the noun after it
+    of_rows = first.arg == "rows" and not (reading.is_flag(noun) or reading.is_quantity(noun))
+    if noun.tag == "column" and not distinct and (of_rows or reading.is_time(noun)):
+        raise reading.unfit(noun)  # the rows that have one are meant, not its different values
     measure = _count_of(reading, noun, distinct)
     return [measure.flagged(distinct=distinct).over(first, noun)], end - index + 1
 
@@ -75,6 +80,29 @@ def late_count(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     if index == 0 and parts[-1].tag == "count" and noun.tag == "model":
         return [counted(noun), *parts[1:-1]], len(parts)
     return None
+
+
+def count_after_group(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """Korean may put the group between a noun and its count, or leave the noun out: "by status, count"."""
+    count, by, group, noun = (at(parts, index + step) for step in range(4))
+    if not reading.head_final or (count.tag, by.tag) != ("count", "by"):
+        return None
+    if noun.tag == "model" and not noun.has("and", "comma", "of"):
+        return [count_of_model(reading, noun.unmarked()), by, group], 4
+    alone = {part.model for part in parts if part.model} == {group.model} and group.tag == "column"
+    if alone and count.arg == "rows" and not reading.schema.is_entity(group.model):
+        return [counted(count.but(model=group.model))], 1
+    return None
+
+
+def by_how_many(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """In "by how many kWh did it change", the unit is that of the measure."""
+    by, count, unit = (at(parts, index + step) for step in range(3))
+    if (by.tag, count.tag, unit.tag) != ("by", "count", "column") or all(p.tag != "change" for p in parts):
+        return None
+    said = words_of(reading.said(unit))
+    amounts = (part for part in parts[index + 3 :] if part.tag in ("measure", "column"))
+    return ([], 3) if any(set(said) <= set(name_words_of(reading, part)) for part in amounts) else None
 
 
 def _count_of(reading: Reading, noun: Part, distinct: bool) -> Part:
@@ -143,27 +171,33 @@ def names_rows(reading: Reading, part: Part) -> bool:
         or has_word(name_words(part.column), "kinds")
     )
     literal = reading.said(part).lower() in (str(value).lower() for value in part.values)
-    return kind and "plural" in part.traits and "label" not in part.traits and not literal
+    event = part.tag == "verb" and bool(part.column) and "whole" not in part.traits
+    event = (
+        event
+        and not reading.schema.is_named_for_rows(part.field)
+        and not reading.schema.quantities(part.model)
+    )
+    plural = "plural" in part.traits or (reading.head_final and event)
+    return kind and plural and "label" not in part.traits and not literal
 
 
 def as_rows(part: Part) -> Part:
     """The rows that a value, flag or verb holds for, when it stands as a noun."""
     modifier = part.but("modifier", marks=frozenset(), inner=part.inner if part.tag == "condition" else ())
     others = () if part.tag == "condition" else part.inner
+    if part.tag == "verb" and "whole" in part.traits:  # it is the model's own name
+        return part.but(tag="model", column="")
     return part.but(tag="model", column="", conditions=(), inner=(modifier, *others))
 
 
 def implicit_sum(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     """ "The combined budget" and "how much budget" ask for a total."""
     part, before = parts[index], at(parts, index - 1)
-    asked = (part.touches("combined") or "much" in part.traits) and before.tag not in (
-        "function",
-        "limit",
-        "count",
-    )
-    if asked and reading.is_quantity(part) and reading.adds_up(part):
-        return [summed(part).but("total")], 1
-    return None
+    if not reading.is_quantity(part) or before.tag in ("function", "limit", "count"):
+        return None
+    told = reading.text[: part.start].lower().rstrip().endswith(tuple(reading.words.phrases("summing")))
+    asked = part.touches("combined") or "much" in part.traits
+    return ([summed(part).but("total")], 1) if told or (asked and reading.adds_up(part)) else None
 
 
 def extremes(reading: Reading, parts: list[Part], index: int) -> Rewrite:
@@ -215,6 +249,8 @@ def _applied(reading: Reading, parts: list[Part], operator: Part, noun: Part, ev
         noun = money_measure(reading, parts, noun)
     elif noun.tag == "model" and not (per and name != "sum" and "plural" in noun.traits):
         noun = _measure_of_model(reading, noun, name)
+    elif noun.tag == "verb" and "whole" in noun.traits and naming.is_money_model(schema.model(noun.model)):
+        noun = _money_of(reading, noun.but(traits=NONE))  # "the total paid"
     elif noun.tag in ("model", "verb", "condition"):
         noun = _count_of(reading, noun, False)
     unit = at(parts, parts.index(per) + 1) if per and not every and per.arg == "per" else EDGE
@@ -255,9 +291,14 @@ def _measure_of_model(reading: Reading, noun: Part, name: str) -> Part:
         if not ("plural" in noun.traits or reading.head_final or reading.schema.is_entity(noun.model)):
             raise reading.unfit(noun)
         return _count_of(reading, noun, False)
+    return _money_of(reading, noun)
+
+
+def _money_of(reading: Reading, noun: Part) -> Part:
     columns = reading.schema.money_columns(noun.model)
     if len(columns) != 1 or reading.schema.is_entity(noun.model):
         raise reading.unfit(noun)
+    check_no_metric(reading, noun, columns[0])
     return noun.but(tag="column", column=columns[0])
 
 
@@ -308,4 +349,7 @@ def implied(reading: Reading, part: Part) -> Part:
 
 
 def _aggregate(column: Part, name: str) -> Part:
-    return column.but(tag="measure", measure=Aggregate(cast(Function, name), column.model, column.column))
+    return column.but(
+        tag="measure",
+        measure=Aggregate(cast(Function, name), column.model, column.column, since=column.since),
+    )

@@ -20,6 +20,7 @@ def take_now(reading: Reading, frame: Frame) -> None:
         every = [p for part in frame.parts for p in (part, *part.inner)]
         stated = any(
             p.tag == "not"
+            or "false" in p.traits
             or (reading.is_flag(p))
             or (p.tag == "condition" and has_word(name_words(p.column), "endings"))
             for p in every
@@ -46,7 +47,8 @@ def take_as_of(reading: Reading, frame: Frame) -> None:
         ]
         if not (period.period and period.period.unit and balances and all(balances)):
             raise reading.unfit(as_of)
-        if period.period.unit == "day" and all(m and m.type != "cumulative" for m in metrics):
-            until = tuple(Period(end=day.end) for day in period.period.readings)
-            frame.swap(period, period.but(period=replace(period.period, readings=until)))
+        phrase = period.period
+        if phrase.unit == "day" and all(m and m.type != "cumulative" for m in metrics):
+            phrase = replace(phrase, readings=tuple(Period(end=day.end) for day in phrase.readings))
+        frame.swap(period, period.but("as_of", period=phrase))
         frame.parts.remove(as_of)

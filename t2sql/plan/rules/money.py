@@ -14,6 +14,11 @@ def how_much(reading: Reading, parts: list[Part], index: int) -> Rewrite:
         return [part.but(tag="column", model=noun.model, column=columns[0]), noun], 2
     if part.tag != "much":
         return None
+    priced = any(
+        p.model != noun.model and reading.schema.money_columns(p.model) for p in noun.inner if p.model
+    )
+    if priced and noun.has("do") and reading.is_quantity(noun):
+        raise reading.unfit(noun)  # "how much does it cost" asks for its own price
     named = any(
         p.tag in ("measure", "money", "spend", "change") or reading.is_quantity(p) for p in parts[index + 1 :]
     )
@@ -72,8 +77,18 @@ def money_measure(reading: Reading, parts: list[Part], part: Part) -> Part:
         raise reading.unfit(part)
     if len(found) > 1:
         raise reading.ambiguous(part, [measure.note for measure in found])
+    check_no_metric(reading, found[0], found[0].column)
     reading.note_meaning(part, found[0].note)
     return found[0]
+
+
+def check_no_metric(reading: Reading, amount: Part, column: str) -> None:
+    """Where the project adds up only some rows of a column, an amount that names no column may mean that."""
+    schema = reading.schema
+    metrics = [m for m in schema.sums_of(amount.model) if m.measures[0].expression.lower() == column]
+    if metrics and all(metric.filtered for metric in metrics):
+        names = [schema.metric_name(reading.words, metric) for metric in metrics]
+        raise reading.ambiguous(amount, [*names, schema.full_name(reading.words, amount.model, column)])
 
 
 def is_money_noun(reading: Reading, noun: Part) -> bool:

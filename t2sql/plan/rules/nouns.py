@@ -3,12 +3,19 @@
 from t2sql.plan import naming
 from t2sql.plan.forms import has_word, name_words
 from t2sql.plan.parts import NONE, NOUNS, Part, Reading, Rewrite, at
+from t2sql.plan.rules.measures import as_rows, names_rows
+from t2sql.plan.tokens import words_of
 
 
 def compound(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     first, second = parts[index], at(parts, index + 1)
     if first.tag == second.tag == "column" and first.field == second.field and second.only("in"):
         return [first.over(first, second)], 2  # "length in minutes"
+    dated = reading.is_time(second) or (
+        second.tag == "verb" and second.column and "participle" not in second.traits
+    )
+    if first.tag == "unit" and dated and second.marks == {"of"} and at(parts, index - 1).tag == "by":
+        return [_time_unit(first, second.model, second.column, second.via).over(first, second)], 2
     if second.marks and not _is_one_term(reading, parts, index):
         return None
     merged = None
@@ -40,7 +47,8 @@ def ownership(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     if owner.tag != "model":
         return None
     owned = []
-    if owner.has("of", "for") and not reading.head_final:
+    grouped = at(parts, index - 2).tag == "by" and owner.has("for")  # "by outlet for these hotels"
+    if owner.has("of", "for") and not (reading.head_final or grouped):
         owned += _column_run(parts, index - 1 - (at(parts, index - 1).tag == "condition"), -1)
     if at(parts, index + 1).has("own", "their") or (reading.head_final and at(parts, index + 1).has("of")):
         owned += _column_run(parts, index + 1, 1)
@@ -76,6 +84,8 @@ def _of_model(reading: Reading, owner: Part, second: Part) -> Part | None:
         if second.model == owner.model:
             reading.cost += 0.3 * ("plural" in owner.traits and not second.marks)
             return second.but("owned", via=owner.via)
+        if has_word(words_of(reading.said(second))[:1], "references"):
+            raise reading.unfit(second)  # a "claim number" is no other model's number
         if schema.reaches(owner.model, second.model) and not naming.is_quantity(reading.column(second)):
             reading.cost += 0.4
             return second.but("owned", via=(*owner.via, *_route(reading, owner, second)))
@@ -130,6 +140,16 @@ def noun_modifier(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     return [noun.but(inner=(first.but("modifier", marks=NONE), *noun.inner)).over(first, noun)], 2
 
 
+def described_value(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """In "senior nurses" both words are values, and the last stands for its rows."""
+    value, before, following = parts[index], at(parts, index - 1), at(parts, index + 1)
+    described = before.model == value.model and not value.marks and _may_modify(reading, before, value)
+    last = following.marks or following.tag not in (*NOUNS, "condition")
+    if value.tag == "condition" and described and last and names_rows(reading, value):
+        return [as_rows(value)], 1
+    return None
+
+
 def adjective(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     """Runs of conditions, participles and periods go inside the noun that they stand before."""
     end = index
@@ -174,7 +194,7 @@ def _modifier(reading: Reading, part: Part, noun: Part) -> Part:
     if part.model and part.model != noun.model:
         flag = part.tag == "column" or part.tag == "verb"
         state = flag or has_word(name_words(part.column), "states")
-        inherited = schema.reaches(noun.model, part.model) and not schema.is_entity(noun.model)
+        inherited = schema.lends_state(part.model, noun.model)
         if (
             state
             and not inherited
@@ -208,5 +228,22 @@ def shadowed_column(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     """The word "employees" may be short for `employee_count`, but not where a model has that name."""
     part = parts[index]
     if "shadowed" in part.traits and part.tag == "column" and at(parts, index - 1).tag != "limit":
-        raise reading.ambiguous(part, [reading.name(part.model, part.column)])
+        options = [reading.name(part.model, part.column)]
+        raise reading.unfit(part) if "metric" in part.traits else reading.ambiguous(part, options)
     return None
+
+
+def first_event(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """In "customers whose first order was in May", "first" picks one order of each, and ranks nothing."""
+    scale, event = parts[index], at(parts, index + 1)
+    if scale.tag != "scale" or not scale.arg.startswith("time") or event.marks:
+        return None
+    period = at(parts, index - 1 if reading.head_final else index + 2)
+    others = parts[index + 2 :] if reading.head_final else parts[:index]
+    subject = any(p.tag in ("model", "measure") and reading.schema.is_entity(p.model) for p in others)
+    happens = event.tag == "verb" or (event.tag == "model" and "plural" not in event.traits)
+    if not (subject and happens and period.tag == "period") or reading.schema.is_entity(event.model):
+        return None
+    marks = scale.marks - {"their"} | {"that"} if not reading.head_final else scale.marks
+    found = event.but(inner=(scale.but(tag="extreme", marks=NONE),)).over(scale, event).but(marks=marks)
+    return ([found], 2) if reading.head_final else ([found, period.but(marks=period.marks - {"be"})], 3)

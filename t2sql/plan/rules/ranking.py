@@ -1,6 +1,6 @@
 """Top and bottom N, and superlatives."""
 
-from t2sql.plan import naming
+from t2sql.plan import levels, naming
 from t2sql.plan.forms import has_word, name_words
 from t2sql.plan.parts import EDGE, NONE, Part, Reading, at
 from t2sql.plan.rules.frame import Frame, Sorting
@@ -106,7 +106,8 @@ def _take_count(reading: Reading, frame: Frame, ranks: list[Part]) -> int | None
     for number in frame.find("number"):
         index = frame.parts.index(number)
         beside = (at(frame.parts, index - 1), at(frame.parts, index + 1))
-        if any(part in ranks or part.tag in ("model", "column", "unit") for part in beside):
+        placed = any(part in ranks or part.tag in ("model", "column", "unit") for part in beside)
+        if placed and (reading.head_final or not number.has("in", "for", "from") or beside[1] in ranks):
             count = number.values[0]
             if (
                 not isinstance(count, int)
@@ -193,6 +194,7 @@ def _unstated(reading: Reading, frame: Frame, rank: Part, before: Part) -> Part:
     reading.cost += UNRANKED
     metrics = [metric for model in near for metric in schema.metrics_of(model)]
     names = [schema.metric_name(reading.words, metric) for metric in metrics]
+    names += [reading.name(model, column) for model in near for column in schema.quantities(model)]
     names += [
         reading.words.ask("count", term=reading.name(c))
         for c in (schema.children(head.model) if head.model else ())
@@ -221,16 +223,20 @@ def _frequency(reading: Reading, frame: Frame, rank: Part, following: Part) -> P
             if noun.model
             else []
         )
-    if len(models) != 1 or (schema.quantities(models[0]) and rank.arg.endswith("popular")):
+    if (
+        len(models) != 1
+        or levels.is_snapshot(reading, models[0])
+        or (schema.quantities(models[0]) and rank.arg.endswith("popular"))
+    ):
         return _unstated(reading, frame, rank, following)
     reading.note_meaning(rank, reading.words.ask("count", term=reading.name(models[0])))
     return counted(Part("model", rank.start, rank.end, model=models[0]))
 
 
 def _scaled(reading: Reading, frame: Frame, rank: Part, following: Part) -> tuple[Part, bool]:
-    date = reading.is_time(following)
-    if date and rank.arg.startswith(("time", "age")):
-        return following, rank.arg.startswith("age")
+    beside = frame.before(rank) if reading.head_final else following
+    if reading.is_time(beside) and rank.arg.startswith(("time", "age")):
+        return beside, rank.arg.startswith("age")
     if following.tag == "verb" and following.column and rank.arg.startswith("time"):
         return rank.but(tag="column", model=following.model, column=following.column), False
     before = frame.before(rank)
@@ -271,7 +277,9 @@ def _without_head(reading: Reading, frame: Frame, rank: Part, target: Part) -> N
     """ "The highest price" is a maximum; "the highest monthly revenue" is of one month."""
     groups = frame.groups
     if target.tag == "column" and frame.limit == 1 and not any(group.tag == "unit" for group in groups):
-        measure = Aggregate("max" if frame.order[0].descending else "min", target.model, target.column)
+        measure = Aggregate(
+            "max" if frame.order[0].descending else "min", target.model, target.column, since=target.since
+        )
         frame.swap(target, target.but(tag="measure", measure=measure, traits=frozenset()))
         frame.order, frame.limit, frame.ranked = [], None, False
     elif len(groups) == 1 and (groups[0].traits.isdisjoint(("by", "each", "per")) or frame.limit != 1):

@@ -28,7 +28,7 @@ def rebased(
         raise count_or_units(reading, measure)
     reading.cost += REBASED
     count = Aggregate("count_distinct", link.child, link.child_columns[0])
-    noun = measure.but("grouped", tag="model", measure=None, marks=frozenset())
+    noun = measure.but("grouped", "rebased", tag="model", measure=None, marks=frozenset())
     return measure.but("rebased", model=link.child, measure=count, inner=()), [noun]
 
 

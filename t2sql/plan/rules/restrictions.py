@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from t2sql.plan.parts import EDGE, NONE, Part, Reading
-from t2sql.plan.rules import guards, row_kinds, timing
+from t2sql.plan.rules import guards, row_kinds, states, timing
 from t2sql.plan.rules.conditions import clash, flag_condition, negated, routed
+from t2sql.plan.rules.currencies import check_currency_filter
 from t2sql.plan.rules.rebasing import rebased
 from t2sql.plan.rules.routes import JOINED, MANY_SIDE, route, via_of, wrong_direction
 from t2sql.plan.rules.scopes import Conditions, Scope, Tree, conditions_of
@@ -55,6 +56,7 @@ class _Binder(Tree):
         handlers = dict.fromkeys(("not", "both", "link", "new"), self.operator)
         handlers |= {"model": self.mention, "measure": self.measure, "verb": self.verb, "period": self.period}
         handlers |= {"weekdays": self.period, "condition": self.condition, "threshold": self.threshold}
+        handlers["extreme"] = self.extreme
         if part.tag not in handlers:
             raise self.reading.unfit(part)
         handlers[part.tag](part)
@@ -84,6 +86,7 @@ class _Binder(Tree):
             row_kinds.check_history(self, scope)
             row_kinds.check_snapshot(self, scope)
             guards.check_bare(self, scope)
+            guards.check_outcome(self, scope)
             row_kinds.leave_out_deleted(self, scope)
             if scope.opener.tag == "threshold":
                 check_total(self.reading, scope.opener.inner[0], tuple(scope.conditions))
@@ -102,6 +105,11 @@ class _Binder(Tree):
         elif part.arg not in ("relate", "place"):
             self.current.dated = part.arg or "begin"
             self.needs_period = part if self.current.dated == "begin" else self.needs_period
+
+    def extreme(self, part: Part) -> None:
+        if not self.current.many:
+            raise self.reading.unfit(part)
+        self.current.extreme = part
 
     def measure(self, part: Part) -> None:
         if self.negation:
@@ -174,10 +182,12 @@ class _Binder(Tree):
             links = self.schema.graph.links.to_parents(part.model)
             detail = any(not self.schema.is_entity(link.parent) for link in links)
             self.reading.cost += STEP * (len(scope.path.steps if scope.path else ()) + detail / 2)
-            guards.check_units(self, scope)
+            guards.check_units(self, scope, part)
         timing.close_verb(self, scope)
         scope.verb = part.but(traits=part.traits ^ {"false"} if self.negation else part.traits)
         scope.dated, self.negation, self.current = "occur", None, scope
+        for extreme in part.inner:
+            self.read(extreme)
 
     def enter(self, part: Part, relative: bool) -> Scope:
         """Opens a scope for the part's model, under the scope that it belongs to."""
@@ -224,9 +234,7 @@ class _Binder(Tree):
 
     def attribute_scope(self, part: Part) -> Scope:
         """ "Cities with no stores" have no row that has one, rather than some row that has none."""
-        return self.attach(
-            Scope(self.root.model, part, self.root, attribute=Field(self.head.model, self.head.column))
-        )
+        return self.attach(Scope(self.root.model, part, self.root, attribute=self.head.own_field))
 
     def condition(self, part: Part) -> None:
         reading, part = self.reading, self.with_role(part)
@@ -234,7 +242,10 @@ class _Binder(Tree):
             "in", "from", "with", "that", "be", "a", "have", "of"
         )
         reading.cost += ELSEWHERE * (attached and part.model != self.previous.model) + wrong_direction(part)
-        guards.check_state(self, part)
+        states.check_owner(self, part)
+        states.check_event(self, part)
+        states.check_adverb(self, part)
+        check_currency_filter(reading, self.head, self.previous, part)
         self.extend_negation(part)
         self.repeat_for_contrast(part)
         scope = self.holder(part)
@@ -253,7 +264,9 @@ class _Binder(Tree):
     def extend_negation(self, part: Part) -> None:
         """ "Excluding A and B" leaves out both. What else follows may or may not be left out with them."""
         negation, self.last_negation = self.last_negation, self.negation
-        if not negation or self.negation or part.touches("only") or part.has("be", "have", "but", "that"):
+        if not negation or "modifier" in negation.traits:  # "non-urgent"
+            return
+        if self.negation or part.touches("only") or part.has("be", "have", "but", "that"):
             return
         if negation.arg == "except" and part.has("and") and part.only("and", "comma"):
             self.negation = self.last_negation = negation
@@ -341,7 +354,7 @@ class _Binder(Tree):
         if part.has("and") and not part.column:
             self.extend_negation(part)
         if part.column:
-            self.condition(timing.as_condition(self.reading, part, Field(part.model, part.column)))
+            self.condition(timing.as_condition(self.reading, part, part.own_field))
             return
         self.repeat_for_contrast(part)
         if scope := timing.open_owner(self, part):

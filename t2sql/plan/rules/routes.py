@@ -3,9 +3,10 @@
 from datetime import date
 
 from t2sql.plan import naming
-from t2sql.plan.forms import has_word, name_words
+from t2sql.plan.forms import has_word, name_words, term_key
 from t2sql.plan.parts import Part, Reading
 from t2sql.plan.periods import written
+from t2sql.plan.tokens import words_of
 from t2sql.query.graph import Path
 from t2sql.query.types import AnyOf, Compare, Condition, Field, Period
 
@@ -31,6 +32,7 @@ def route(reading: Reading, source: str, part: Part) -> Path:
             paths = [
                 p for p in paths if has_word(name_words(_role(p, paths).rpartition(".")[2]), kind)
             ] or paths
+    paths = [path for path in paths if _is_plain_role(reading, path, paths)] or paths
     rivals = _other_bridges(reading, source, part, paths[0]) if len(paths) == 1 else []
     if len(paths) > 1 or rivals:
         raise reading.ambiguous(
@@ -62,6 +64,21 @@ def may_be_missing(reading: Reading, path: Path) -> bool:
 def _role(path: Path, paths: list[Path]) -> str:
     """The foreign key that tells this path from the others."""
     return next((name for name in path.via if not all(name in other.via for other in paths)), "")
+
+
+def _is_plain_role(reading: Reading, path: Path, paths: list[Path]) -> bool:
+    """Of `customer_id` and `consignee_id`, the word "customer" means the first. A verb may mean the other."""
+    holder, _, key = _role(path, paths).rpartition(".")
+    if len(paths) < 2 or any(not _role(other, paths).startswith(f"{holder}.") for other in paths):
+        return False
+    if not holder or any(part.tag in ("verb", "link") for part in reading.tagged):
+        return False
+    parent = next(step.link.parent for step in path.steps if step.link.name == f"{holder}.{key}")
+    name = term_key(naming.model_words(reading.schema.model(parent)))
+    said = any(
+        part.model == parent and term_key(words_of(reading.said(part))[:1]) == name for part in reading.tagged
+    )
+    return said and term_key(name_words(key)[:-1]) == name
 
 
 def _other_bridges(reading: Reading, source: str, part: Part, path: Path) -> list[Path]:

@@ -1,9 +1,10 @@
 """Models whose rows are not one for each thing: they keep old versions, daily states or deleted rows."""
 
-from t2sql.plan import naming
+from t2sql.plan import levels, naming
 from t2sql.plan.parts import Decline, Part, Reading
+from t2sql.plan.rules.conditions import not_deleted
 from t2sql.plan.rules.scopes import Scope, Tree
-from t2sql.query.types import Compare, Field, MetricRef, Period
+from t2sql.query.types import MetricRef, Period
 from t2sql.query.walk import fields_of
 
 
@@ -25,21 +26,15 @@ def check_snapshot(tree: Tree, scope: Scope) -> None:
         scope.many
         and scope.opener.tag != "threshold"
         and not dated
-        and naming.is_snapshot(tree.schema.model(scope.model))
+        and levels.is_snapshot(tree.reading, scope.model)
     ):
         raise tree.reading.unfit(scope.opener, "level")
 
 
 def leave_out_deleted(tree: Tree, scope: Scope) -> None:
-    """Rows that are marked as deleted count only if the question speaks of that mark."""
-    model = tree.schema.model(scope.model)
-    name = naming.deletion_column(model)
-    if not name or not (scope.many or (scope is tree.root and not isinstance(tree.head.measure, MetricRef))):
-        return
-    if not any((part.model, part.column) == (model.name, name) for part in tree.reading.tagged):
-        field, kind = Field(model.name, name), model.columns[name].kind
-        gone = Compare(field, "!=", (1 if kind == "number" else True,))
-        scope.conditions.append(Compare(field, "is_null") if naming.is_time(model.columns[name]) else gone)
+    measured = scope is tree.root and not isinstance(tree.head.measure, MetricRef)
+    if scope.many or measured or "rebased" in scope.opener.traits:
+        scope.conditions += not_deleted(tree.reading, scope.model)
 
 
 def old_versions(reading: Reading, part: Part, model: str) -> Decline:

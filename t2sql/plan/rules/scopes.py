@@ -6,14 +6,28 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import product
 from operator import eq, ge, gt, le, lt, ne
+from typing import cast
 
-from t2sql.plan.parts import EDGE, Part, Reading
-from t2sql.plan.rules.conditions import routed
+from t2sql.plan.parts import EDGE, Part, Reading, at
+from t2sql.plan.rules.averages import group_average
+from t2sql.plan.rules.conditions import not_deleted, routed
 from t2sql.plan.rules.limits import comparisons, thresholds
 from t2sql.plan.rules.routes import may_be_missing, via_of
 from t2sql.plan.schema import is_to_one
 from t2sql.query.graph import Path
-from t2sql.query.types import Among, Compare, Condition, Exists, Field, Group, Not, Period, Query
+from t2sql.query.types import (
+    Among,
+    Compare,
+    Condition,
+    Exists,
+    Field,
+    Group,
+    Not,
+    Ordering,
+    Period,
+    Query,
+    Threshold,
+)
 
 Conditions = tuple[Condition, ...]
 _TESTS = {"<": lt, "<=": le, "=": eq, "!=": ne, ">": gt, ">=": ge}
@@ -33,6 +47,7 @@ class Scope:
     children: list[Scope] = field(default_factory=list)
     verb: Part | None = None  # names the date that a period would be on
     dated: str = ""  # the kind of verb which says that a period is about when its rows came to be
+    extreme: Part | None = None  # "first" or "last", if only that row is meant
     attribute: Field | None = None  # what is tested is all the parent's rows that share this value
 
     @property
@@ -70,6 +85,10 @@ class Tree:
 
     def all_parts(self) -> list[Part]:
         return [inner for part in self.parts for inner in (part, *part.inner)]
+
+    def following(self, part: Part) -> Part:
+        index = next((n for n, other in enumerate(self.parts) if other.start == part.start), len(self.parts))
+        return at(self.parts, index + 1)
 
     def open_scope(self, model: str) -> Scope | None:
         return next((scope for scope in self.current.chain() if scope.model == model), None)
@@ -126,6 +145,8 @@ def _test(reading: Reading, scope: Scope, where: Conditions) -> Conditions:
     via = via_of(reading, scope.parent.model, scope.path)
     if scope.model == scope.parent.model and via and not scope.many:
         return _of_own_kind(reading, scope, where, via)
+    if scope.extreme:
+        return _extreme(reading, scope, where, via)
     if not scope.many and not scope.negated:
         optional = may_be_missing(reading, scope.path)
         if not where:
@@ -135,6 +156,25 @@ def _test(reading: Reading, scope: Scope, where: Conditions) -> Conditions:
         if all(_is_plain(condition, scope.model, optional) for condition in where):
             return tuple(routed(condition, via) for condition in where)
     return (Exists(scope.model, where, via),)
+
+
+def _extreme(reading: Reading, scope: Scope, where: Conditions, via: tuple[str, ...]) -> Conditions:
+    """The first row is in a period if some row is, and none is earlier. So too for the last."""
+    assert scope.extreme
+    periods = [condition for condition in where if isinstance(condition, Period)]
+    if (
+        len(periods) != 1
+        or len(where) > 1 + len(not_deleted(reading, scope.model))
+        or not scope.many
+        or scope.negated
+    ):
+        raise reading.unfit(scope.extreme)
+    period = periods[0]
+    first = scope.extreme.arg == "time least"
+    outside = Period(None, period.start, period.field) if first else Period(period.end, None, period.field)
+    others = tuple(outside if condition is period else condition for condition in where)
+    beyond = (Not((Exists(scope.model, others, via),)),) if outside.start or outside.end else ()
+    return (Exists(scope.model, where, via), *beyond)
 
 
 def _of_own_kind(reading: Reading, scope: Scope, where: Conditions, via: tuple[str, ...]) -> Conditions:
@@ -166,6 +206,11 @@ def _threshold(reading: Reading, scope: Scope, where: Conditions) -> Conditions:
         raise reading.unfit(bound)
     own = (bound.groups and bound.groups[0].field) or Field(subject.model, key[0])
     group = Group(Field(own.model, own.column, via_of(reading, scope.model, scope.path)))
+    if "average" in bound.traits:
+        if where != not_deleted(reading, scope.model):
+            raise reading.unfit(bound)
+        test = Threshold(measure, cast(Ordering, bound.arg), group_average(reading, bound, own, group, where))
+        return (Among(own, Query((measure,), (group,), where=where, having=(test,))),)
     having = thresholds(reading, bound, measure)
     if not holds_for_zero(reading, bound):
         return (Among(own, Query((measure,), (group,), where=where, having=having)),)
@@ -178,6 +223,5 @@ def _threshold(reading: Reading, scope: Scope, where: Conditions) -> Conditions:
 
 def holds_for_zero(reading: Reading, bound: Part) -> bool:
     """A threshold such as "fewer than 3" is true of those that have none, and they are in no group."""
-    metric = reading.schema.metric(bound.inner[0].measure)
-    adds = metric.additive if metric else bound.inner[0].function in ("count", "count_distinct", "sum")
-    return adds and all(_TESTS[op](0, value) for op, value in comparisons(bound))
+    tallies = reading.schema.tallies(bound.inner[0].measure)
+    return tallies and all(_TESTS[op](0, value) for op, value in comparisons(bound))

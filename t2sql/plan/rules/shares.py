@@ -25,7 +25,8 @@ def take_share(reading: Reading, frame: Frame) -> SharePhrase | None:
         raise reading.unfit(operators[0])
     measure = measures[0]
     metric = reading.schema.metric(measure.measure)
-    if measure.function in ("avg", "median", "min", "max"):
+    own_rows = any(head.model == measure.model for head in frame.head) and reading.head_final
+    if own_rows or measure.function in ("avg", "median", "min", "max"):
         raise reading.unfit(operators[0])
     part = _predicate(reading, frame, measure)
     if not part:

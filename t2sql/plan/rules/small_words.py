@@ -2,8 +2,10 @@
 
 from itertools import pairwise
 
-from t2sql.plan.forms import has_word, name_words
+from t2sql.plan.forms import has_verb, has_word, name_words
+from t2sql.plan.lexicon import OF_VALUE
 from t2sql.plan.parts import EDGE, NONE, NOUNS, Part, Reading, at
+from t2sql.plan.tokens import words_of
 
 
 def without_echoes(reading: Reading, tagged: list[Part]) -> list[Part]:
@@ -20,6 +22,10 @@ def without_echoes(reading: Reading, tagged: list[Part]) -> list[Part]:
 
 
 def _describes(echo: Part, noun: Part) -> bool:
+    if echo.arg == OF_VALUE:
+        return noun.tag == "value" and noun.field == echo.field and noun.start > echo.start
+    if noun.tag == "verb":  # "logged time", of time entries
+        return (noun.model, "") == (echo.model, echo.column + echo.arg) and noun.end + 1 == echo.start
     metric = getattr(noun.measure, "name", "")
     return noun.tag in NOUNS and (noun.model, noun.column, metric) == (echo.model, echo.column, echo.arg)
 
@@ -66,7 +72,8 @@ def check_links(reading: Reading, parts: list[Part]) -> None:
     has_states = any(has_word(name_words(name), "states") for name in columns)
     for link in (part for part in parts if part.tag == "link"):
         ours = link.has("do") and link is parts[-1]  # "how many do we run"
-        if (link.arg == "event" and has_states) or (link.arg in ("relate", "place") and not ours):
+        staged = link.has("be") and link is parts[-1] and has_verb(words_of(reading.said(link)), "stages")
+        if (has_states and (staged or link.arg == "event")) or (link.arg in ("relate", "place") and not ours):
             raise reading.unfit(link)
 
 

@@ -64,15 +64,27 @@ def _check_shown(reading: Reading, frame: Frame, part: Part, entities: list[Part
     measures = frame.find("measure")
     if "asked" in part.traits:
         return
+    first = all(part.start < measure.start for measure in measures)
     if part.tag == "unit":
         fits = frame.ranked or any("criterion" in measure.traits for measure in measures)
+    elif not frame.ranked and _is_adjective(reading, part, measures):
+        fits = False
     elif entities and part.model:
         fits = any(reading.schema.reaches(entity.model, part.model) for entity in entities)
     else:
-        first = reading.head_final or all(part.start < measure.start for measure in measures)
-        fits = frame.ranked or (first and not reading.is_quantity(part))
+        ordered = first or (reading.head_final and not all("counted" in m.traits for m in measures))
+        fits = frame.ranked or (ordered and not reading.is_quantity(part))
     if not fits:
         raise reading.unfit(part)
+
+
+def _is_adjective(reading: Reading, column: Part, measures: list[Part]) -> bool:
+    """The "fuel cost" is no cost for each type of fuel. In Korean, whatever comes earlier describes it."""
+    later = [measure for measure in measures if measure.start >= column.end]
+    if reading.head_final:
+        groups = reading.said(column).endswith(reading.words.operator("by:each"))  # its name ends in "by"
+        return bool(later) and not (groups or column.touches("and"))
+    return any(not reading.text[column.end : measure.start].strip() for measure in later)
 
 
 def _check_single_row(reading: Reading, frame: Frame) -> None:
@@ -113,7 +125,8 @@ def _per(reading: Reading, measures: list[Part], groups: list[Part]) -> Part | N
     if rollup and rollup.options:
         return Part("unit", rollup.start, rollup.end, rollup.options[0])
     if rollup:
-        per = per or [part for part in groups if "each" in part.traits and part.tag == "unit"]
+        if not (per or reading.head_final):
+            per = [part for part in groups if "each" in part.traits and part.tag == "unit"]
         if not per:
             raise reading.unfit(rollup)
         return per[0]
@@ -132,7 +145,14 @@ def _per(reading: Reading, measures: list[Part], groups: list[Part]) -> Part | N
         )
         several = group.tag == "unit" or (group.tag == "model" and not _is_own_row(group, measures))
         korean = reading.head_final and not _is_own_row(group, measures)  # its "per" is never a grouping
-        if korean or (event and not all("counted" in m.traits for m in measures)) or (sums and several):
+        # "Visits per member by city" is a ratio for each city.
+        ratio = group.tag == "model" and several and any("by" in other.traits for other in groups)
+        if (
+            korean
+            or ratio
+            or (event and not all("counted" in m.traits for m in measures))
+            or (sums and several)
+        ):
             word = next((part for part in reading.tagged if (part.tag, part.arg) == ("by", "per")), group)
             # A row for each, or one average.
             raise reading.ambiguous(

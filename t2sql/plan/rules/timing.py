@@ -2,13 +2,14 @@
 
 from t2sql.plan import naming
 from t2sql.plan.forms import has_verb, has_word, name_words
+from t2sql.plan.lexicon import VERB
 from t2sql.plan.parts import Part, Reading
-from t2sql.plan.periods import UNITS, written
+from t2sql.plan.periods import UNITS
 from t2sql.plan.rules.routes import dated_as, default_time, period_conditions, time_options
 from t2sql.plan.rules.scopes import Scope, Tree
 from t2sql.plan.tokens import words_of
 from t2sql.query.periods import start_of
-from t2sql.query.types import Compare, Field, MetricRef, Period
+from t2sql.query.types import Compare, Field, MetricRef
 
 
 def check_place(tree: Tree, period: Part) -> None:
@@ -54,11 +55,15 @@ def check_to_date(tree: Tree, period: Part) -> None:
     split = any(part.tag in ("unit", "every") for part in tree.reading.tagged)
     if named and not split and any(p.end and p.end <= today for p in phrase.readings):
         raise tree.reading.unfit(period)
+    if "all time" in metric.definition and phrase.unit == "year" and not (split or "as_of" in period.traits):
+        raise tree.reading.ambiguous(period)  # it may run from the first row, or from that year's start
 
 
 def open_owner(tree: Tree, period: Part) -> Scope | None:
     """The open scope that a period plainly speaks of. None leaves it until the whole question is read."""
     schema, timed = tree.schema, _root_is_timed(tree)
+    if timed and "modifier" in period.traits and tree.current is tree.root:
+        return tree.root  # "May invoices" are of that month, whenever they were paid
     for scope in tree.current.chain():
         if scope.verb and scope.verb.column and ("used" not in scope.verb.traits or scope is tree.current):
             if timed and scope is not tree.root and "modifier" in scope.verb.traits and not scope.tested:
@@ -126,7 +131,11 @@ def time_of(tree: Tree, scope: Scope, part: Part) -> Field | None:
     else:
         own = own[:1] if metric else own
         time = own[0] if metric and own else default_time(tree.reading, scope.model, part)
-        if others := _creations(tree, scope, time) or _endings(tree, scope, time):
+        if (
+            others := _creations(tree, scope, time)
+            or _endings(tree, scope, time)
+            or _rivals(tree, time, part)
+        ):
             names = [tree.reading.name(f.model, f.column) for f in dict.fromkeys([*others, time])]
             raise tree.reading.ambiguous(part, [dated_as(tree.reading, name, part) for name in names])
         stated = any(p.tag == "condition" and "participle" in p.traits for p in tree.parts)
@@ -165,6 +174,21 @@ def check_own_period(tree: Tree, timed: list[Scope]) -> None:
         and has_word(words_of(tree.reading.said(tree.head)), "novelty")
     ):
         raise tree.reading.unfit(tree.head)
+
+
+def _rivals(tree: Tree, time: Field, part: Part) -> list[Field]:
+    """A "2020 truck" may be of that model year. A metric that is timed by a `first_` date is of a cohort.
+    The "days to close in May" may be of what began or of what ended then."""
+    schema, metric = tree.schema, tree.schema.metric(tree.head.measure)
+    if tree.head.since and part.tag == "period" and tree.previous.tag != "model":
+        return [Field(tree.head.model, tree.head.column)]
+    if metric and has_word(name_words(time.column), "ordinals"):
+        said = name_words(f"{metric.name} {metric.label}")
+        return [] if schema.counts(tree.head.measure) and has_word(said, "novelty") else [time]
+    if "modifier" not in part.traits or (tree.head.tag == "measure" and "counted" not in tree.head.traits):
+        return []
+    years = [Field(time.model, n) for n, c in schema.model(time.model).columns.items() if naming.is_year(c)]
+    return [] if time in years or schema.is_named_for_rows(time) else years
 
 
 def _creations(tree: Tree, scope: Scope, time: Field) -> list[Field]:
@@ -208,9 +232,8 @@ def _dates(tree: Tree, scope: Scope, kind: str) -> list[Field]:
 
 def as_condition(reading: Reading, period: Part, on: Field | None) -> Part:
     conditions = period_conditions(reading, period, on)
-    if period.period and period.period.yearless and isinstance(first := conditions[0], Period):
-        meant = written(first) or first.start or first.end
-        reading.note_meaning(period, meant)
+    if on and period.period and period.period.yearless and naming.is_planned(reading.column(on)):
+        _check_year(reading, period)
     members = tuple(member.but(conditions=period_conditions(reading, member, on)) for member in period.inner)
     return period.but(tag="condition", conditions=conditions, inner=members)
 
@@ -223,13 +246,32 @@ def close_verb(tree: Tree, scope: Scope) -> None:
     name = verb.column or verb.arg.rpartition(".")[2]
     column = tree.schema.column(scope.model, name) if name else None
     followed = bool(scope.path and verb.arg in scope.path.via)
-    always = not column or column.not_null or "whole" in verb.traits or followed
+    own = bool(verb.column) and tree.schema.is_named_for_rows(Field(scope.model, name))
+    always = not column or column.not_null or "whole" in verb.traits or followed or own
     links = tree.schema.graph.links.to_parents(scope.model)
     loop = not verb.column and any(link.name == verb.arg and link.parent == link.child for link in links)
     ahead = column and naming.is_planned(column) and "grouped" not in verb.traits
-    if loop or ahead or (always and "false" in verb.traits):
+    if loop or ahead or _is_idle(tree, verb, always) or (always and "false" in verb.traits):
         raise tree.reading.unfit(verb)
     if not always:
         scope.conditions.append(
             Compare(Field(scope.model, name), "is_null" if "false" in verb.traits else "not_null")
         )
+
+
+def _is_idle(tree: Tree, verb: Part, always: bool) -> bool:
+    """A key described as "who pays" does not make its rows "paid"."""
+    if verb.column or "whole" in verb.traits:
+        return False
+    described = verb.cost > VERB
+    return (always or described) and not any(tree.roles(verb, part.model) for part in tree.all_parts())
+
+
+def _check_year(reading: Reading, period: Part) -> None:
+    """What is "due in July" is not of last July, unless July has begun."""
+    assert period.period
+    this_year = reading.probes.today.year
+    if any(p.start and p.start.year < this_year for p in period.period.readings):
+        years = (this_year, this_year - 1)
+        said = reading.said(period)
+        raise reading.ambiguous(period, [reading.words.ask("in_year", period=said, year=y) for y in years])

@@ -47,13 +47,23 @@ def rolled_up(
     if matters and per.tag == "model" and reading.schema.counts(measure):
         if "with_zero" in frame.marks and function == "avg" and not (bound.where or per.inner):
             return Calculation(measure, "/", Aggregate("count", per.model))
-        check_none_is_empty(reading, frame, bound, per, groups[0])
+        _check_none_is_empty(reading, frame, bound, per, groups[0])
     elif matters and per.tag == "unit" and not _fills_period(reading, bound, groups[0], outer):
         raise _either_way(reading, per)
     return Rollup(function, measure, groups)
 
 
-def check_none_is_empty(reading: Reading, frame: Frame, bound: Bound, noun: Part, key: Group) -> None:
+def check_least(
+    reading: Reading, frame: Frame, bound: Bound, key: Measure, groups: tuple[Group, ...]
+) -> None:
+    """A thing with no rows has the least of a count or a sum, but it has not "earned" the least."""
+    criterion, schema = frame.order[0].by, reading.schema
+    acted = criterion in frame.parts and frame.before(criterion).tag in ("link", "verb")
+    if groups and (schema.counts(key) or (schema.tallies(key) and not acted)):
+        _check_none_is_empty(reading, frame, bound, frame.head[0], groups[0])
+
+
+def _check_none_is_empty(reading: Reading, frame: Frame, bound: Bound, noun: Part, key: Group) -> None:
     """Declines unless each of the noun's rows has something to count."""
     if "without" in frame.marks:
         return
@@ -103,5 +113,5 @@ def _either_way(reading: Reading, part: Part) -> Decline:
     decline = reading.ambiguous(
         part, questions=[reading.extended("with_zero"), reading.extended("without_zero")]
     )
-    decline.reason = reading.words.say("empty_groups", words=f'"{reading.said(part)}"')
+    decline.reason = decline.doubt = reading.words.say("empty_groups", words=f'"{reading.said(part)}"')
     return decline

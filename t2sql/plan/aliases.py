@@ -1,11 +1,28 @@
-"""The other names of a country: "Germany" for "German", "DE" and "독일"."""
+"""Other names of a value: "German", "DE" and "독일" for "Germany", and "female" for "F"."""
 
 from functools import cache
 
-from t2sql.plan.forms import term_key
-from t2sql.plan.language import vocabulary
+from t2sql.plan.forms import name_words, term_key
+from t2sql.plan.language import detect_language, vocabulary
 from t2sql.plan.tokens import is_korean, words_of
 from t2sql.plan.values import Match, Values
+
+
+def aliases_of(phrase: str, values: Values) -> list[Match]:
+    return countries_in(phrase, values) + _sexes_in(phrase, values)
+
+
+def _sexes_in(phrase: str, values: Values) -> list[Match]:
+    """ "Female" is the value `F` of a column called `gender`."""
+    key, columns = term_key(words_of(phrase)), vocabulary("en").phrases("sexes", "columns")
+    return [
+        match
+        for codes, names in vocabulary(detect_language(phrase)).table("sexes").items()
+        if key in (term_key(words_of(name)) for name in names)
+        for code in codes.split()
+        for match in values.find(code)
+        if not set(name_words(match.column)).isdisjoint(columns)
+    ]
 
 
 def countries_in(phrase: str, values: Values) -> list[Match]:

@@ -1,0 +1,122 @@
+"""The time between two dates, which then stands as a column of numbers."""
+
+from typing import Literal, cast
+
+from t2sql.catalog.types import ColumnKind
+from t2sql.plan import naming
+from t2sql.plan.forms import has_verb, name_words
+from t2sql.plan.parts import EDGE, Part, Reading, Rewrite, at
+from t2sql.query.types import Since
+
+COMPUTED = 0.5  # a column that holds the duration already is likelier
+
+
+def duration(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """ "Days from order to delivery", "hours between A and B", "time to close a ticket"."""
+    unit = parts[index]
+    if not _is_unit(unit) or reading.head_final:
+        return None
+    here = index + 1 + (at(parts, index + 1).tag in ("link", "takes"))
+    first, second, third = (at(parts, here + step) for step in range(3))
+    if first.tag == "between" and third.has("and"):
+        start, end, length = second, third, 3
+    elif first.has("from") and second.has("to"):
+        start, end, length = first, second, 2
+    elif first.has("to") and first.tag == "verb":
+        start, end, length = EDGE, first, 1
+    else:
+        return None
+    column = _elapsed(reading, unit, start, end)
+    last, noun = at(parts, here + length - 1), at(parts, here + length)
+    if not column:
+        return None
+    if noun.tag == "model" and noun.only("a") and noun.model == column.model:
+        last, length = noun, length + 1
+    return [column.over(unit, last)], here + length - index
+
+
+def counted_duration(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """ "The number of days between" asks for the days, and not for their sum."""
+    count, column = parts[index], at(parts, index + 1)
+    return ([column.over(count, column)], 2) if count.tag == "count" and column.since else None
+
+
+def delay(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """ "Closed within 2 days", "shipped more than 3 days after the order date"."""
+    verb, limit, unit, following = (at(parts, index + step) for step in range(4))
+    if verb.tag != "verb" or limit.tag != "limit" or not _is_unit(unit) or reading.head_final:
+        return None
+    if (following.tag, following.arg) == ("order", ">"):
+        start, length = at(parts, index + 4), 5
+    elif following.has("of", "from") and _is_date(reading, following):
+        start, length = following, 4
+    elif following.tag in ("order", "column", "verb") and not following.marks:
+        return None  # "2 days late"
+    else:
+        start, length = EDGE, 3
+    column = _elapsed(reading, unit, start, verb)
+    bound = limit.over(limit, parts[index + length - 1]).unmarked()
+    return ([column.over(verb, verb), bound], length) if column else None
+
+
+def korean_duration(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """ "A부터 B까지 평균 며칠"."""
+    start, opens, end, closes = (at(parts, index + step) for step in range(4))
+    if (opens.tag, opens.arg, closes.tag, closes.arg) != ("span", "from", "span", "to"):
+        return None
+    rest = [part for part in parts[index + 4 :] if part.tag != "takes"]
+    functions = [part for part in rest[:2] if part.tag == "function"]
+    unit = next((part for part in rest[:2] if part.tag == "elapsed"), None)
+    if not unit or len(rest) != 1 + len(functions) or not (column := _elapsed(reading, unit, start, end)):
+        return None
+    return [*functions, column.over(start, parts[-1]).unmarked()], len(parts) - index
+
+
+def _is_unit(part: Part) -> bool:
+    return part.tag == "elapsed" or (part.tag == "unit" and part.arg in ("day", "hour") and not part.model)
+
+
+def _is_date(reading: Reading, part: Part) -> bool:
+    return part.tag in ("column", "verb") and bool(part.column) and naming.is_time(reading.column(part))
+
+
+def _elapsed(reading: Reading, unit: Part, start: Part, end: Part) -> Part | None:
+    if not _is_date(reading, end) or end.via or "false" in end.traits:
+        return None
+    start = start if start.tag else _beginning(reading, unit, end)
+    if not _is_date(reading, start) or start.field == end.field:
+        return None
+    if len(reading.schema.graph.paths(end.model, start.model)) != 1 or not reading.schema.reaches(
+        end.model, start.model
+    ):
+        return None
+    reading.cost += COMPUTED + 0.1 * (start.model != end.model)
+    kinds = {reading.column(date).kind for date in (start, end)}
+    since = Since(start.field, _unit(reading, unit, kinds))
+    return Part("column", unit.start, end.end, model=end.model, column=end.column, since=since)
+
+
+def _beginning(reading: Reading, unit: Part, end: Part) -> Part:
+    """The date that the rows begin on, if the question names none and the model has just one."""
+    times = [time for time in reading.schema.times(end.model) if time != end.field]
+    if len(times) != 1 or has_verb(name_words(times[0].column), "later"):
+        raise reading.unfit(unit.over(unit, end), "no_start")
+    return Part("column", unit.start, unit.end, model=times[0].model, column=times[0].column)
+
+
+def _unit(reading: Reading, unit: Part, kinds: set[ColumnKind]) -> Literal["day", "hour", "minute"]:
+    """Between two timestamps, "days" may be changes of date or spans of 24 hours."""
+    if kinds == {"timestamp"} and unit.arg in ("", "day"):
+        raise reading.ambiguous(unit, [reading.words.operator(f"elapsed:{u}") for u in ("calendar", "hour")])
+    if unit.arg in ("", "day", "calendar"):
+        return "day"
+    if "date" in kinds or unit.arg not in ("hour", "minute"):
+        raise reading.unfit(unit)
+    return cast(Literal["hour", "minute"], unit.arg)
+
+
+def unused(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """Stops here, before a later rule can take the rest of this reading for an ambiguity."""
+    if parts[index].tag in ("elapsed", "takes", "span"):
+        raise reading.unfit(parts[index])
+    return None

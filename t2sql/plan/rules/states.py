@@ -1,0 +1,73 @@
+"""A status or flag: whose it is, and whether the question means the state or the event that led to it."""
+
+from t2sql.plan.forms import has_verb, has_word, name_words, verb_stem
+from t2sql.plan.parts import Part
+from t2sql.plan.rules.routes import time_options
+from t2sql.plan.rules.scopes import Tree
+from t2sql.plan.tokens import words_of
+from t2sql.query.types import Aggregate, AnyOf, Compare, Field, Not, Query
+
+
+def check_owner(tree: Tree, part: Part) -> None:
+    """ "Accounts that are closed" are not those that have a closed ticket."""
+    subject = tree.current.model
+    status = has_word(name_words(part.column), "states") and "named" not in part.traits
+    participle = "participle" in part.traits and not part.marks and tree.previous.tag in ("model", "measure")
+    predicate = participle or part.has("be") or bool(tree.negation and tree.negation.has("be"))
+    inherited = tree.schema.lends_state(part.model, subject)
+    mentioned = any(scope.model == part.model for scope in tree.current.chain())
+    above = tree.schema.reaches(subject, part.model) and not part.via
+    if (status or "flag" in part.traits) and (predicate or above) and not (inherited or mentioned):
+        raise tree.reading.unfit(part)
+
+
+def check_event(tree: Tree, state: Part) -> None:
+    """A participle after its noun tells of an event. A status says neither when that was, nor that the
+    rows it happened to still have that status."""
+    reading, following = tree.reading, tree.following(state)
+    if "participle" not in state.traits or state.traits & {"modifier", "named"} or reading.head_final:
+        return
+    if following.tag == "period" and not following.column and not following.has("comma"):
+        raise reading.ambiguous(following, time_options(reading, state.model, following))
+    if "value" not in state.traits or state.inner or _is_present(tree, state):
+        return
+    verb = reading.said(state)
+    dates = tree.schema.dates_of_verb(state.model, verb)
+    if (
+        _agree(tree, state, Field(state.model, dates[0]))
+        if dates
+        else not has_verb(words_of(verb), "passing")
+    ):
+        return
+    options = [f"with {reading.name(state.model, state.column)} {verb}"]
+    raise reading.ambiguous(state, options + [f"with a {reading.name(state.model, date)}" for date in dates])
+
+
+def _is_present(tree: Tree, state: Part) -> bool:
+    """As in "are shipped" and "excluding shipped"."""
+    before = words_of(tree.reading.text[: state.start])[-2:]
+    excepted = bool(tree.negation and tree.negation.arg == "except")
+    present = not set(before).isdisjoint(tree.reading.words.phrases("present"))
+    return (present or excepted) and "but" not in state.after  # "not shipped yet"
+
+
+def _agree(tree: Tree, state: Part, date: Field) -> bool:
+    """The rows that have the status are exactly those that have the date."""
+    dated = Compare(date, "not_null")
+    differing = (AnyOf((*state.conditions, dated)), Not((*state.conditions, dated)))
+    return tree.reading.probes.count(Query((Aggregate("count", state.model),), where=differing)) == 0
+
+
+def check_adverb(tree: Tree, flag: Part) -> None:
+    """In "picked up late" and "days late", `is_late` must be described as being about that."""
+    reading, previous = tree.reading, tree.previous
+    if "flag" not in flag.traits or flag.marks or "modifier" in flag.traits or reading.head_final:
+        return
+    column = reading.column(flag)
+    described = set(map(verb_stem, (*name_words(column.name), *words_of(column.description))))
+    verb = (previous.tag == "verb" and "whole" not in previous.traits) or "participle" in previous.traits
+    arrived = has_verb(words_of(reading.said(previous)), "arrivals")
+    if verb and not arrived and described.isdisjoint(map(verb_stem, words_of(reading.said(previous))[:1])):
+        raise reading.unfit(flag)
+    if previous.column and has_word(words_of(reading.said(previous))[-1:], "time_units"):
+        raise reading.unfit(flag)
