@@ -14,6 +14,8 @@ from t2sql.errors import Stop
 from t2sql.query.links import KEY_NAME, KeysOf, Links
 from t2sql.workspace import Workspace
 
+_NO_KEY = "the model has no known key"
+
 
 @dataclass(frozen=True)
 class Proposal:
@@ -64,10 +66,10 @@ def propose_tests(
                 if stop.failure == "warehouse":
                     return confirmed, warnings
                 continue
-            if passing < rows:
+            if passing < rows and each.reason != _NO_KEY:  # A wrong guess at a key is no news.
                 failing = f"{rows - passing:,} of {rows:,} values fail it"
                 warnings.append(f"{each.label} is not proposed: {failing}.")
-            elif rows > 1:  # One row, or none, passes any test and shows nothing.
+            elif passing == rows > 1:  # One row, or none, passes any test and shows nothing.
                 confirmed.append(each)
     if next(candidates, None):
         warnings.append(f"Only the {most} most useful tests were probed. --max-probes allows more.")
@@ -119,7 +121,7 @@ def _likely_keys(model: Model, _catalog: Catalog, links: Links) -> Iterator[Prop
         leads = place == 0 and column not in foreign
         named = column == "id" or (KEY_NAME.fullmatch(column) and (leads or _is_named_after(column, model)))
         if named and not links.keys(model.name):
-            yield Proposal(model, column, "the model has no known key")
+            yield Proposal(model, column, _NO_KEY)
             return
 
 
