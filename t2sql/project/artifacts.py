@@ -23,7 +23,6 @@ Progress = Callable[[str], None]
 
 OLDEST_MANIFEST = 12  # dbt 1.8
 NEWER_SPEC = (1, 12)  # An older dbt skips semantic models in this form, with no error.
-_PARTIAL_PARSE = "partial_parse.msgpack"
 
 
 @dataclass(frozen=True)
@@ -76,7 +75,7 @@ def compile_models(project: Project, selectors: list[str]) -> Json:
     folder = _own_folder(project)
     with FileLock(folder / "lock"):
         flags = ["--no-introspect", "--no-populate-cache", "--indirect-selection", "empty"]
-        run_dbt(project, ["compile", *flags, "--select", *selectors], folder)
+        _run_in(folder, project, ["compile", *flags, "--select", *selectors])
         return dict(read_manifest(folder)["nodes"])
 
 
@@ -114,10 +113,7 @@ def _parse(project: Project, inputs: Inputs, progress: Progress) -> _Parsed:
         if not marker.exists() or marker.read_text("ascii") != state:
             progress("Reading the project with dbt parse")
             marker.unlink(missing_ok=True)
-            if not (folder / _PARTIAL_PARSE).exists():
-                with suppress(OSError):  # With the user's, dbt reads again only the files that changed.
-                    shutil.copyfile(project.target_path / _PARTIAL_PARSE, folder / _PARTIAL_PARSE)
-            run_dbt(project, ["parse"], folder)
+            _run_in(folder, project, ["parse"])
             marker.write_text(state, "ascii")
         parsed = _read_parsed(folder)
     if parsed.dbt_version < NEWER_SPEC <= _dbt_version(project.target_path) and uses_newer_semantic_spec(
@@ -128,6 +124,18 @@ def _parse(project: Project, inputs: Inputs, progress: Progress) -> _Parsed:
             "Run `dbt parse` with the project's dbt, or put that dbt on your PATH."
         )
     return parsed
+
+
+def _run_in(folder: Path, project: Project, arguments: list[str]) -> None:
+    """With a partial parse, ours or else the user's, dbt reads again only the files that changed."""
+    partial_parse = folder / "partial_parse.msgpack"
+    if not partial_parse.exists():
+        with suppress(OSError):
+            shutil.copyfile(project.target_path / partial_parse.name, partial_parse)
+    if partial_parse.exists():
+        with suppress(SetupError):  # After some edits it fails, where a whole parse does not.
+            return run_dbt(project, arguments, folder)
+    return run_dbt(project, [*arguments, "--no-partial-parse"], folder)
 
 
 def _read_parsed(folder: Path) -> _Parsed:

@@ -22,16 +22,18 @@ FILES = {
     "models/metricflow_time_spine.sql": """select cast(range as date) as date_day
         from range(date '2023-01-01', date '2025-01-01', interval 1 day)""",
     "models/schema.yml": """
+models: [{name: trips, description: Rides}]
 semantic_models:
   - name: trips
     model: ref('trips')
     defaults: {agg_time_dimension: taken_on}
     entities: [{name: trip, type: primary, expr: trip_id}]
     dimensions: [{name: taken_on, type: time, type_params: {time_granularity: day}}]
-    measures: [{name: fare, agg: sum}]
+    measures: [{name: fare, agg: sum}, {name: journeys, agg: count, expr: trip_id, create_metric: true}]
 metrics:
   - {name: takings, label: Take, type: simple, type_params: {measure: fare}, meta: {t2sql.synonyms: [수입]}}
   - {name: rolling_takings, label: Rolling, type: cumulative, type_params: {measure: fare, window: 7 days}}
+  - {name: ticket_yield, label: Yield, type: ratio, type_params: {numerator: takings, denominator: journeys}}
 """,
 }
 
@@ -45,7 +47,8 @@ def test_its_artifacts_are_read_and_it_parses_an_edit(tmp_path, monkeypatch):
     assert pipeline.ask("rolling takings by day on 2024-02-08").rows == [(date(2024, 2, 8), 40)]
     assert pipeline.workspace.catalog.dbt_version[:2] == (1, 8)
 
-    write_files(root, {"models/schema.yml": FILES["models/schema.yml"].replace("수입", "farebox")})
-    assert pipeline.ask("farebox").rows == [(50,)]
+    write_files(root, {"models/schema.yml": FILES["models/schema.yml"].replace("Rides", "Paid rides")})
+    assert pipeline.ask("ticket yield").rows == [(25,)]
+    assert pipeline.workspace.catalog.models["trips"].description == "Paid rides"
     assert pipeline.check("select sum(fare) from trips join lengths using (trip_id)").verdict == "safe"
     assert pipeline.run("select sum(fare) from trips join legs using (trip_id)").status == "blocked"

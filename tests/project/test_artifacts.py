@@ -122,10 +122,23 @@ def test_a_manifest_that_may_be_stale_is_not_used(root, monkeypatch, change, tar
     assert needs_a_parse(find_project(root, target_path=target_path))
 
 
-def test_another_targets_manifest_is_no_fallback_for_a_failed_parse(root, tmp_path, monkeypatch):
-    write_files(tmp_path, {"dbt": "#!/bin/sh\nexit 2"})
+@pytest.fixture
+def failing_dbt(tmp_path, monkeypatch):
+    """Gives the file that gets the arguments of each call."""
+    write_files(tmp_path, {"dbt": f'#!/bin/sh\necho "$@" >> {tmp_path}/calls\nexit 2'})
     (tmp_path / "dbt").chmod(0o700)
     monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    return tmp_path / "calls"
+
+
+def test_a_failed_partial_parse_is_followed_by_a_whole_one(root, failing_dbt):
+    write_files(root, {"models/new.sql": "select 1"})
+    with pytest.raises(SetupError, match="`dbt parse` failed"):
+        load_catalog(find_project(root))
+    assert ["--no-partial-parse" in call for call in failing_dbt.read_text().splitlines()] == [False, True]
+
+
+def test_another_targets_manifest_is_no_fallback_for_a_failed_parse(root, failing_dbt, monkeypatch):
     CHANGES["an edit during the run"](root, monkeypatch)
     assert "things" in load_catalog(find_project(root)).models
     CHANGES["a run on another target"](root, monkeypatch)
