@@ -10,6 +10,7 @@ from t2sql.catalog.meta import Json
 from t2sql.catalog.types import Catalog, Key, Model
 from t2sql.project import Project
 from t2sql.project.locate import PROJECT_FILE, modified
+from t2sql.text import first_few
 
 _UNTESTED = "it is newer than the last `dbt build`"
 _FAILURES = ("fail", "warn", "error")
@@ -189,5 +190,4 @@ def _reads_its_parents(sql: str, model: Model, catalog: Catalog) -> bool:
 
 
 def _note(text: str, names: list[str]) -> tuple[str, ...]:
-    more = f" and {len(names) - 3} more" if len(names) > 3 else ""
-    return (f"{text.format(', '.join(names[:3]) + more)} Run `dbt build`.",) if names else ()
+    return (f"{text.format(first_few(names, 3))} Run `dbt build`.",) if names else ()
