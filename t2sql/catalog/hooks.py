@@ -1,7 +1,8 @@
 """Finds the tables that hooks may write to. The SQL of such a model does not describe all of its rows."""
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from functools import cache, lru_cache
 
 from t2sql.catalog.draft import Draft
 from t2sql.catalog.meta import Json
@@ -23,24 +24,28 @@ _WORD = re.compile(r"\w+")
 
 
 def read_hooks(draft: Draft, manifest: Json) -> None:
-    hooks = set()
+    macros = manifest.get("macros") or {}
+    code_of = cache(lambda sql, called: _with_macros(sql, called, macros))  # Many models share a hook.
+    writers: dict[str, set[str]] = defaultdict(set)  # the code that may write to a table, by its name
+    own: dict[str, set[str]] = defaultdict(set)
     for key, node in manifest["nodes"].items():
         config = node.get("config") or {}
         before, after = (
             [hook.get("sql", "") for hook in config.get(f"{when}-hook") or []] for when in ("pre", "post")
         )
-        # A model's own post-hook gets no benefit of the doubt.
-        if key in draft.names and not all(map(_UPKEEP.fullmatch, after)):
-            draft.update(draft.names[key], changed_by_hook=True)
         on_run = [node["raw_code"]] if node["resource_type"] == "operation" else []
         used = (node.get("depends_on") or {}).get("macros") or []
         for sql in (*before, *after, *on_run):
-            hooks.add((sql, tuple(macro for macro in used if macro.rpartition(".")[2] in sql)))
-    macros = manifest.get("macros") or {}
-    written = {name for sql, called in hooks for name in _written_names(_with_macros(sql, called, macros))}
-    for name, model in list(draft.catalog.models.items()) if written else ():
-        if not written.isdisjoint((name.lower(), *relation_parts((model.relation or "").lower())[-1:])):
-            draft.update(name, changed_by_hook=True)
+            code = code_of(sql, tuple(macro for macro in used if macro.rpartition(".")[2] in sql))
+            # A model's own post-hook gets no benefit of the doubt.
+            if key in draft.names and sql in after and not _UPKEEP.fullmatch(sql):
+                own[draft.names[key]].add(code)
+            for name in _written_names(code) - {"this"}:
+                writers[name].add(f"{code}\n{node.get('alias') or ''}".lower())  # It may read `this`.
+    for name, model in list(draft.catalog.models.items()) if own or writers else ():
+        table = relation_parts((model.relation or "").lower())[-1:]
+        if hooks := own[name].union(*(writers.get(each, ()) for each in (name.lower(), *table))):
+            draft.update(name, hooks=tuple(sorted(hooks)))
 
 
 def _with_macros(sql: str, called: tuple[str, ...], macros: Json) -> str:
@@ -48,10 +53,10 @@ def _with_macros(sql: str, called: tuple[str, ...], macros: Json) -> str:
     return "\n".join((sql, *bodies)).lower()
 
 
-def _written_names(code: str) -> Iterator[str]:
+@lru_cache(maxsize=256)
+def _written_names(code: str) -> frozenset[str]:
     """The words of each target. Where a variable holds one, any name that the code quotes may be it."""
     targets = _TARGET.findall(code)
     if any(target.endswith("}}") and not _NAMED_BY_JINJA.search(target) for target in targets):
         targets += _QUOTED_NAME.findall(code)
-    for target in targets:
-        yield from _WORD.findall(target)
+    return frozenset(word for target in targets for word in _WORD.findall(target))

@@ -107,13 +107,13 @@ class Model:
     properties_path: str | None = None  # of the YAML file that describes it
     installed: bool = False  # from a package, so not the project's own
     is_time_spine: bool = False
-    changed_by_hook: bool = False  # so `sql` does not describe all of its rows
+    hooks: tuple[str, ...] = ()  # the code of each hook that may write to it, in lower case
     outdated: bool = False  # its relation was built from other SQL, so `sql` proves nothing of its rows
 
     @property
     def sql_gives_all_rows(self) -> bool:
         """An incremental model's SQL describes only one batch."""
-        return not (self.materialized == "incremental" or self.outdated or self.changed_by_hook)
+        return not (self.materialized == "incremental" or self.outdated or self.hooks)
 
     @property
     def domain(self) -> str:

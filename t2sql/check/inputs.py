@@ -46,4 +46,4 @@ class Inputs:
 
 
 def _code(model: Model) -> str:
-    return (model.sql or model.code).lower()
+    return "\n".join(((model.sql or model.code).lower(), *model.hooks))

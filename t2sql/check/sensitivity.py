@@ -1,5 +1,6 @@
 """Follows sensitivity labels through column lineage."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
@@ -15,6 +16,11 @@ Labels = frozenset[str]
 # By model and column. OTHER holds those of a column with no entry; UNLISTED those of all unlisted ones.
 Sensitivity = dict[str, dict[str, Labels]]
 NO_LABELS: Labels = frozenset()
+
+_WORD = re.compile(r"\w+")
+_ASSIGNED = re.compile(r"""(?:\bset\b|,)\s*(?:\w+\.)?["`]?(\w+)["`]?\s*=""")
+_ADDS_ROWS = re.compile(r"\b(insert|merge)\b|\bset\s*\(")
+_STAR = re.compile(r"(\bselect|[.,])\s*\*")
 
 
 def find_sensitivity(catalog: Catalog, harmless: frozenset[str]) -> Sensitivity:
@@ -148,6 +154,8 @@ def _labels_of(
         for column in named & labels.keys() - {OTHER}:
             labels[column] = labels[column].union(*(labels_in(found, name, column) for name in model.parents))
     labels |= {column: labels.get(column, labels[OTHER]) | each for column, each in own.items()}
+    for hook in model.hooks:
+        labels = _after_hook(hook, labels, inherited)
     labels = {column: each | model.sensitivity for column, each in labels.items()}
     listed = (lineages.of(model) if OTHER in lineage else lineage) if lineage else None
     unlisted = (
@@ -159,6 +167,18 @@ def _labels_of(
     for twin in lineages.inputs.twins(model):
         labels = _joined(labels, found.get(twin, {}))
     return labels if any(labels.values()) else {}
+
+
+def _after_hook(hook: str, labels: dict[str, Labels], others: list[dict[str, Labels]]) -> dict[str, Labels]:
+    """A hook that reads a labelled column may copy it to any column that it writes. Judged by its text."""
+    assigned = set(_ASSIGNED.findall(hook))
+    read = set(_WORD.findall(_ASSIGNED.sub(" ", hook)))
+    reads_all = bool(_STAR.search(hook))
+    carried = NO_LABELS.union(
+        *(each for table in (labels, *others) for name, each in table.items() if reads_all or name in read)
+    )
+    written = labels.keys() if _ADDS_ROWS.search(hook) else assigned if "update" in read else ()
+    return labels | {name: labels.get(name, labels[OTHER]) | carried for name in written if carried}
 
 
 def _joined(ours: dict[str, Labels], theirs: dict[str, Labels]) -> dict[str, Labels]:

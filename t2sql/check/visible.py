@@ -74,7 +74,8 @@ def hidden_terms(catalog: Catalog, visible: Catalog) -> frozenset[str]:
     hidden: set[str] = set()
     for name, model in catalog.models.items():
         shown = visible.models.get(name)
-        if shown is None:
+        # A seed or a source is out of reach, but its name is no secret, and may be an everyday word.
+        if shown is None and (model.sensitivity or model.kind not in ("seed", "source")):
             hidden.update((name, *model.synonyms))
         for key, column in _fields(model).items() if shown is not model else ():
             if not shown.field(key) if shown else column.sensitivity:
@@ -108,6 +109,7 @@ def _visible_model(model: Model, access: Access) -> Model:
         time_column=None if model.time_column in hidden else model.time_column,
         partition_columns=tuple(key for key in model.partition_columns if key not in hidden),
         sql=None,
+        hooks=(),
         code="",
     )
 

@@ -124,6 +124,37 @@ def test_a_team_function_is_taken_to_read_no_table():
     assert [checker.check(sql).verdict for sql in queries] == ["safe", "safe", "forbidden"]
 
 
+@pytest.mark.parametrize(
+    ("hook", "hidden"),
+    [
+        ("update {{ this }} set note = (select email from db.main.people p where p.id = id)", "note"),
+        ("update {{ this }} t set t.note = 'x', tag = p.email from db.main.people p", "note tag"),
+        ("insert into {{ this }} select id, email, city from db.main.people", "id note tag"),
+        ("insert into {{ this }} select * from db.main.people", "id note tag"),
+        ("update {{ this }} set note = (select city from db.main.people limit 1)", ""),
+        ("delete from {{ this }} where id in (select id from db.main.people where email is null)", ""),
+    ],
+)
+def test_a_hook_that_reads_a_labelled_column_labels_what_it_writes(hook, hidden):
+    hooked = child("select 1 as id, 'a' as note, 'b' as tag", "id note tag", parents=(), hooks=(hook,))
+    assert hidden_among("id note tag", PEOPLE, hooked) == hidden
+
+
+def test_a_hook_may_copy_within_its_own_model():
+    sql = "select id, email, city from db.main.people"
+    copying, erasing = (
+        child(sql, "id email city", hooks=(f"update {{{{ this }}}} set {change}",))
+        for change in ("city = email", "email = null, city = null where id = 1")
+    )
+    assert hidden_among("id email city", PEOPLE, copying) == "email city"
+    assert hidden_among("id email city", PEOPLE, erasing) == "email"
+
+
+def test_the_name_of_a_seed_is_no_hidden_term():
+    seeds = model("store", "id", kind="seed"), model("pay", "id", kind="seed", sensitivity=frozenset({"hr"}))
+    assert checker_of(catalog_of(*seeds)).access.hidden_terms == {"pay"}
+
+
 def test_two_names_for_one_table_share_their_labels():
     twin = model("app.people", "id email", kind="source", relation=PEOPLE.relation)
     copy = child("select id as a, email as b from db.main.people", parents=("app.people",))

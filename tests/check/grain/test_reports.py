@@ -223,7 +223,7 @@ def test_a_comment_in_a_model_vouches_only_for_its_own_aggregate(comment, verdic
 
 
 @pytest.mark.parametrize(
-    ("change", "is_inlined"), [({}, True), ({"outdated": True}, False), ({"changed_by_hook": True}, False)]
+    ("change", "is_inlined"), [({}, True), ({"outdated": True}, False), ({"hooks": ("top_up",)}, False)]
 )
 def test_a_fix_inlines_a_model_only_if_its_sql_gives_its_rows(change, is_inlined):
     model = Model(
