@@ -87,6 +87,9 @@ class Script:
         last = self.index_at(max(placed) + 1) - 1
         if self.type_at(last + 1) is TokenType.L_PAREN and isinstance(node, exp.Func):
             last += 1
+        is_unplaced_call = isinstance(node, exp.AggFunc) and node.meta_get("start") is None  # string_agg
+        if is_unplaced_call and first > 1 and self.type_at(first - 1) is TokenType.L_PAREN:
+            first -= 2
         first, last = self._balanced(min(first, last), last)
         while isinstance(node, exp.Join) and first and self.tokens[first - 1].text.lower() in _JOIN_WORDS:
             first -= 1

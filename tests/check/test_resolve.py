@@ -1,5 +1,6 @@
 import duckdb
 import pytest
+from sqlglot import exp
 
 from t2sql.catalog.types import Column
 from t2sql.check.resolve import relation_of, resolve
@@ -262,3 +263,10 @@ def test_the_qualified_tree_means_what_the_text_does(connection, sql):
         connection.sql(each).fetchall() for each in (statement.sql, statement.to_sql(statement.tree))
     )
     assert given and sorted(given, key=repr) == sorted(qualified, key=repr)
+
+
+@pytest.mark.parametrize("call", ["sum(id)", "max(id)", "string_agg(id, ',')", "count(*)"])
+def test_the_span_of_an_aggregate_is_the_whole_call(call):
+    statement = resolve(f"select 1 + {call} as n from orders", NAMED)
+    span = statement.span(statement.tree.find(exp.AggFunc))
+    assert statement.text[span.start : span.end] == call
