@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from math import inf
 from typing import Literal, NamedTuple
 
@@ -41,13 +42,13 @@ Words = tuple[str, ...]
 class Sense(NamedTuple):
     """A `role` is a foreign key, read as its parent. A `verb` holds for the rows of `model`; its `column`
     says when, and its `name` is the foreign key that says who. A `false` is a flag's opposite. An `echo`
-    is a word from the description of a model, column or metric. A `narrower` is a metric, said without
-    the word that narrows it: "revenue" for `shipping_revenue`."""
+    is a word from the description of a model, column or metric."""
 
-    kind: Literal["model", "column", "metric", "measure", "role", "verb", "false", "echo", "narrower"]
+    kind: Literal["model", "column", "metric", "measure", "role", "verb", "false", "echo"]
     model: str
     column: str = ""
     name: str = ""
+    doubtful: bool = False  # said without the word that narrows it: "revenue" for `shipping_revenue`
     cost: float = 0.0
 
 
@@ -56,7 +57,7 @@ class Senses(Mapping[str, list[Sense]]):
 
     def __init__(self, costs: Mapping[str, dict[Sense, float]]) -> None:
         self._packed = {
-            key: marshal.dumps([(*s[:4], cost) for s, cost in found.items()]) for key, found in costs.items()
+            key: marshal.dumps([(*s[:-1], cost) for s, cost in found.items()]) for key, found in costs.items()
         }
 
     def __getitem__(self, key: str) -> list[Sense]:
@@ -127,8 +128,8 @@ class _Builder:
         if (name := name_in(model.description)) and is_plural(name[-1]):
             self.add(name[-1:], sense, penalty + DESCRIBED)
         for start in range(1, len(words) - has_word(words[-1:], "vague")):
-            if not (has_word(words[:start], "portions") or is_participle(words[0])):
-                self.add(words[start:], sense, penalty + PARTIAL)
+            doubtful = _narrows(words, words[start:]) or is_participle(words[0])
+            self.add(words[start:], sense._replace(doubtful=doubtful), penalty + PARTIAL)
         if row := re.search(
             r"\b(?:one|a) (?:row|record) (?:per|for each) ([a-z ]+?)[.,;(]", model.description.lower()
         ):
@@ -188,8 +189,8 @@ class _Builder:
         if naming.is_identifier(column) and own == words and len(words) > 1:
             self.add(words[:-1], sense, penalty + DESCRIBED)
         self.add(own, sense, penalty)
-        for short, cost in _shortened(model, column):
-            self.add(short, sense, penalty + cost)
+        for short, cost in _shortened(model, column, own):
+            self.add(short, sense._replace(doubtful=True) if _narrows(own, short) else sense, penalty + cost)
         if column.kind == "text" and len(own) > 1 and has_word(own[-1:], "manners"):
             self.add_stem(own[0], Sense("echo", model.name, key, OF_VALUE), penalty + ECHO)
         for synonym in column.synonyms:
@@ -214,10 +215,12 @@ class _Builder:
     def is_tally(self, model: Model, column: Column) -> bool:
         """It holds a count of related rows, as `total_orders` does, and those can be counted afresh."""
         words = name_words(column.name)
+        if column.kind != "number" or not has_word(words, "heads"):
+            return False
         counted = [word for word in words if not has_word([word], "heads")]
         children = (j.child for j in self.catalog.joins_of(model.name) if j.child != model.name)
         names = (term_key(naming.model_words(self.catalog.models[child])) for child in children)
-        return column.kind == "number" and 0 < len(counted) < len(words) and term_key(counted) in names
+        return term_key(counted) in names
 
     def add_role(self, model: Model, column: Column, join: Join, penalty: float) -> None:
         key, words = join.child_columns[0], name_words(column.name)
@@ -259,7 +262,7 @@ class _Builder:
                     self.add(words[:1], sense, PARTIAL)
                 elif metric.measures[0].agg == "sum":
                     whole = singular(words[0]) in owners or has_word(words[:1], "wholes")
-                    self.add(words[1:], sense if whole else sense._replace(kind="narrower"), PARTIAL)
+                    self.add(words[1:], sense._replace(doubtful=not whole), PARTIAL)
 
     def add_filter_names(self, metric: Metric) -> None:
         """If "X sales" is sales where a flag is true, then X is a name of that flag, in any language."""
@@ -317,18 +320,27 @@ def _without_date_word(synonym: str) -> str:
     return synonym.removesuffix(endings[0]).strip() if endings and len(synonym) > len(endings[0]) + 1 else ""
 
 
-def _shortened(model: Model, column: Column) -> Iterator[tuple[Words, float]]:
+def _shortened(model: Model, column: Column, own: Words) -> Iterator[tuple[Words, float]]:
     words = name_words(column.name)
     if words[-1:] == ("cents",) and "_".join(words[:-1]) in model.columns:
         return
-    for name in dict.fromkeys((words, naming.own_words(model, column))):
-        yield from (form for form in _short_forms(name, column) if "_".join(form[0]) not in model.columns)
+    for name in dict.fromkeys((words, own)):
+        forms = _remembered_short_forms(name, column.name, column.data_type, column.expression)
+        yield from (form for form in forms if "_".join(form[0]) not in model.columns)
     if (
         naming.is_flag(column)
         and len(words) > 2
         and singular(words[-1]) in map(singular, naming.model_words(model))
     ):
         yield _without(words[:-1], "flags", 0), 2 * SHORTENED  # `is_urgent_case` in `cases`
+
+
+@lru_cache(maxsize=2**14)
+def _remembered_short_forms(
+    words: Words, name: str, data_type: str | None, expression: str | None
+) -> list[tuple[Words, float]]:
+    """Most of a large project's columns have namesakes."""
+    return list(_short_forms(words, Column(name, data_type, expression=expression)))
 
 
 def _short_forms(words: Words, column: Column) -> Iterator[tuple[Words, float]]:
@@ -344,23 +356,33 @@ def _short_forms(words: Words, column: Column) -> Iterator[tuple[Words, float]]:
     bare = _without(_without(words, "units", -1), "in", -1)
     yield bare, SHORTENED
     if column.kind == "number" and bare:
-        yield _without(_without(bare, "heads", 0), "heads", 0), SHORTENED
-        if bare != words and not has_word(bare, "portions"):
-            yield words[-1:], PARTIAL
-        if bare != words and has_word(words[-1:], "time_units"):
-            yield (*bare, "time"), SHORTENED
-        if bare[-1] == "count":
-            yield bare[:-1], SHORTENED
-        if bare == ("quantity",):
-            yield ("unit",), PARTIAL
-        if len(bare) == 2 and is_participle(bare[1]):
-            yield bare[:1], PARTIAL
+        yield from _number_forms(words, bare)
     if len(bare) == 2 and bare[1] != "number":  # "the number of orders" is no `order_number`
         yield (bare[1], "of", bare[0]), SHORTENED
     yield _without(bare, "tails", -1), 0.2
     for name in (bare, _without(bare, "labels", -1)):
-        if not (has_word(name[:-1], "links") or has_word(name[:-1], "portions")):
+        if not has_word(name[:-1], "links"):
             yield from ((name[start:], PARTIAL) for start in range(1, len(name)))
+
+
+def _number_forms(words: Words, bare: Words) -> Iterator[tuple[Words, float]]:
+    """`bare` is the name without its unit."""
+    yield _without(_without(bare, "heads", 0), "heads", 0), SHORTENED
+    if bare != words and words[-1] != "percent":
+        yield words[-1:], PARTIAL
+    if bare != words and has_word(words[-1:], "time_units"):
+        yield (*bare, "time"), SHORTENED
+    if bare[-1] == "count":
+        yield bare[:-1], SHORTENED
+    if bare == ("quantity",):
+        yield ("unit",), PARTIAL
+    if len(bare) == 2 and is_participle(bare[1]):
+        yield bare[:1], PARTIAL
+
+
+@lru_cache(maxsize=2**16)
+def _narrows(name: Words, said: Words) -> bool:
+    return has_word([word for word in name if word not in said], "portions")
 
 
 def _without(words: Words, kind: str, at: int) -> Words:

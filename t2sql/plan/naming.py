@@ -1,6 +1,7 @@
 """What the name of a model or column says about it."""
 
 import re
+from functools import lru_cache
 
 from t2sql.catalog.types import Column, Metric, Model
 from t2sql.plan.descriptions import name_in
@@ -11,17 +12,19 @@ from t2sql.plan.tokens import words_of
 
 def model_words(model: Model) -> tuple[str, ...]:
     """`stg_crm__accounts` and `dim_accounts` are both "accounts"."""
-    name = model.name.split(".")[-2 if is_old_version(model) else -1]
+    return _without_affixes(model.name.split(".")[-2 if is_old_version(model) else -1])
+
+
+@lru_cache(maxsize=2**14)
+def _without_affixes(name: str) -> tuple[str, ...]:
     words = name_words(name.rpartition("__")[2] or name)
     while len(words) > 1 and has_word(words[:1], "model_affixes"):
         words = words[1:]
-    if len(words) > 1 and has_word(words[-1:], "model_suffixes"):
-        words = words[:-1]
-    return words
+    return words[:-1] if len(words) > 1 and has_word(words[-1:], "model_suffixes") else words
 
 
 def is_old_version(model: Model) -> bool:
-    return bool(re.search(r"\.v\d+$", model.name))
+    return ".v" in model.name and bool(re.search(r"\.v\d+$", model.name))
 
 
 def own_words(model: Model, column: Column) -> tuple[str, ...]:

@@ -74,8 +74,7 @@ def _locate(
         named = [
             s
             for s in found
-            if s.kind in ("model", "metric", "narrower", "measure", "role")
-            and s.cost <= min(best + 0.1, DESCRIBED)
+            if s.kind in ("model", "metric", "measure", "role") and s.cost <= min(best + 0.1, DESCRIBED)
         ]
         anchors += [sense.model for sense in named]
     lattice.mentioned = set(anchors)
@@ -160,14 +159,15 @@ def _term(lattice: Lattice, schema: Schema, start: int, end: int, sense: Sense) 
     last = lattice.tokens[end - 1]
     part = lattice.part(sense.kind, start, end, cost=sense.cost).but(model=sense.model, column=sense.column)
     part = part.flagged(plural=last.kind == "word" and is_plural(last.key))
+    if sense.doubtful:
+        words, metric = lattice.words, schema.catalog.metrics.get(sense.name)
+        name = schema.metric_name(words, metric) if metric else schema.name(words, sense.model, sense.column)
+        part = part.but("doubtful", options=(name,))
     match sense.kind:
         case "role":
             return part.but(tag="model", via=(sense.name,))
         case "metric":
             return part.but(tag="measure", measure=MetricRef(sense.name))
-        case "narrower":
-            name = schema.metric_name(lattice.words, schema.catalog.metrics[sense.name])
-            return part.but("doubtful", tag="measure", measure=MetricRef(sense.name), options=(name,))
         case "measure":
             declared = next(m for m in schema.model(sense.model).measures if m.name == sense.name)
             plain = declared.agg in _FUNCTIONS and schema.model(sense.model).field(declared.expression)

@@ -14,10 +14,10 @@ def how_much(reading: Reading, parts: list[Part], index: int) -> Rewrite:
         return [part.but(tag="column", model=noun.model, column=columns[0]), noun], 2
     if part.tag != "much":
         return None
-    priced = any(
-        p.model != noun.model and reading.schema.money_columns(p.model) for p in noun.inner if p.model
-    )
-    if priced and noun.has("do") and reading.is_quantity(noun):
+    prices = {
+        column for p in noun.inner if p.model for column in reading.schema.scale_columns(p.model, "price")
+    }
+    if noun.has("do") and reading.is_quantity(noun) and prices - {noun.column} and "cost" in noun.column:
         raise reading.unfit(noun)  # "how much does it cost" asks for its own price
     named = any(
         p.tag in ("measure", "money", "spend", "change") or reading.is_quantity(p) for p in parts[index + 1 :]
