@@ -246,6 +246,7 @@ class _Builder:
         self.add_names(sense, *names)
         self.add_described(sense, metric.description, 0.0)
         self.add_filter_names(metric)
+        self.add_stem(name_words(metric.name)[-1], sense._replace(kind="echo"), ECHO)  # "F&B revenue"
         owners = {singular(w) for m in metric.models for w in naming.model_words(self.catalog.models[m])}
         for words in map(name_words, names[:2]):
             if len(words) > 1 and words[0] == "total":

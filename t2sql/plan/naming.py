@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from t2sql.catalog.types import Column, Metric, Model
 from t2sql.plan.descriptions import name_in
-from t2sql.plan.forms import has_verb, has_word, name_words, singular
+from t2sql.plan.forms import has_verb, has_word, is_plural, name_words, singular
 from t2sql.plan.language import vocabulary
 from t2sql.plan.tokens import words_of
 
@@ -84,7 +84,8 @@ def adds_up(column: Column) -> bool:
     words = name_words(column.name)
     rate = column.additive is False or has_word(words, "rates") or is_per_unit(column)
     worth = words[-1:] == ("value",) and has_word(words[:-1], "dealings")
-    return is_quantity(column) and (worth or has_word(words, "sums")) and not rate
+    counted = len(words) == 1 and is_plural(words[0]) and not has_word(words, "units")  # `attendees`
+    return is_quantity(column) and (worth or counted or has_word(words, "sums")) and not rate
 
 
 def is_per_unit(column: Column) -> bool:

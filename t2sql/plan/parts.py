@@ -209,10 +209,15 @@ class Reading:
     def unfit(self, part: Part, message: str = "unplaced", **values: str) -> Decline:
         """The part has no place in this reading. `message` is a key of the language file's `messages`."""
         reason = self.words.say(message, words=f'"{self.said(part)}"', **values)
-        failure: Failure = "not_understood" if message in ("unplaced", "no_subject") else "unsupported"
+        failure: Failure = (
+            "not_understood" if message in ("unplaced", "no_subject", "foreign") else "unsupported"
+        )
         decline = Decline(failure, reason)
         decline.blamed = None if message in ("no_route", "no_time") else part
         return decline
+
+    def foreign(self, part: Part, subject: str) -> Decline:
+        return self.unfit(part, "foreign", model=self.name(part.model), subject=self.name(subject))
 
     def misleading(self, part: Part, message: str, **values: str) -> Decline:
         """The question is clear, but its number would mislead."""

@@ -218,25 +218,27 @@ class Schema:
 
     def _times(self, model: str) -> tuple[Field, ...]:
         """What a period applies to when the question names no date. More than one is an ambiguity."""
-        found = self.graph.time_fields(model)
+        owner, found = self.model(model), self.graph.time_fields(model)
         detail = any(join.child == model for join in self.catalog.joins_of(model)) or not naming.is_summary(
-            self.model(model)
+            owner
         )
-        if found and found[0].model != model and (self.is_entity(found[0].model) or not detail):
-            found = ()
-        if not found:
-            return tuple(Field(model, n) for n, c in self.model(model).columns.items() if naming.is_year(c))
-        first = [f for f in found if not has_verb(name_words(f.column), "later")]
-        own = [field for field in first if self.is_named_for_rows(field)]
-        return found if len(found) == 1 else tuple(own or first or found)
+        if not found or (found[0].model != model and (self.is_entity(found[0].model) or not detail)):
+            return tuple(
+                Field(model, name) for name, column in owner.columns.items() if naming.is_year(column)
+            )
+        first = [field for field in found if not has_verb(name_words(field.column), "later")]
+        own = [
+            f for f in found if self.is_named_for_rows(f) and (f in first or "out" in name_words(f.column))
+        ]
+        return tuple(own or first or found)
 
     def is_named_for_rows(self, field: Field) -> bool:
-        """As `visited_at` is in `visits`."""
+        """As `visited_at` is in `visits`, and `signed_up_at` in `signups`."""
         words = [word for word in name_words(field.column) if not has_word([word], "times")]
-        return list(map(verb_stem, words)) in (
-            [],
-            [verb_stem(naming.model_words(self.model(field.model))[-1])],
-        )
+        noun = naming.model_words(self.model(field.model))[-1]
+        if len(words) == 2 and has_word(words[1:], "particles"):
+            return singular(noun) == singular(verb_stem(words[0]) + words[1])
+        return list(map(verb_stem, words)) in ([], [verb_stem(noun)])
 
     def _children(self, model: str) -> list[str]:
         links = self.graph.links

@@ -29,6 +29,7 @@ _OPERATOR_COSTS = {
     "unit": 0.15,
     "elapsed": 0.2,
     "span": 0.1,
+    "totalling": 0.1,
 }
 
 
@@ -165,6 +166,10 @@ def _is_weaker(lattice: Lattice, terms: list[tuple[range, Part]], start: int, en
     rivals, same = lattice.starting(start), lattice.covering(start, end)
     tags = {other.tag for other in same}
     match part.tag:
+        case "filler" if "totalling" in tags:  # "add up to more than 20" is about a sum
+            return any(
+                other.tag in ("compare", "number", "currency", "between") for other in lattice.starting(end)
+            )
         case "filler" | "mark" | "ending" | "not":  # "as of" is never "as" and "of"
             return any(
                 (other.tag in ("as_of", "compare", "bound", "unread") or other.arg == "never")

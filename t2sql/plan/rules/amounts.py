@@ -130,7 +130,7 @@ def number_adjective(reading: Reading, parts: list[Part], index: int) -> Rewrite
     ranks = any(part.tag in ("rank", "scale") for part in parts)
     if (
         ranks
-        or column.marks
+        or not column.only("comma")
         or noun.marks
         or number.traits
         or (noun.tag, noun.model) != ("model", column.model)

@@ -4,11 +4,13 @@ from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from typing import cast
 
+from t2sql.plan.forms import has_word
 from t2sql.plan.parts import Part, Reading
 from t2sql.plan.periods import UNITS, shifted, written
 from t2sql.plan.rules.conditions import equals
 from t2sql.plan.rules.frame import Frame
 from t2sql.plan.rules.routes import only_period
+from t2sql.plan.tokens import words_of
 from t2sql.query.types import (
     Aggregate,
     Calculation,
@@ -68,6 +70,8 @@ class Comparison:
 
 def take_comparison(reading: Reading, frame: Frame) -> Comparison | None:
     changes, offsets, versus, more = (frame.take(tag) for tag in ("change", "offset", "versus", "more"))
+    if changes or versus or more:
+        _resolve_earlier(reading, frame)
     _mark_operands(frame, bool(versus))
     if not (changes or offsets or more):
         if versus:
@@ -90,6 +94,23 @@ def take_comparison(reading: Reading, frame: Frame) -> Comparison | None:
     if versus or len(offsets) > 1:
         raise reading.unfit(part)
     return Comparison(part, kinds, grain=_grain(reading, frame, part, offsets))
+
+
+def _resolve_earlier(reading: Reading, frame: Frame) -> None:
+    """Beside another period, "the year before" and "the previous year" count from that, not from today."""
+    periods = _all_periods(frame)
+    previous = [p for p in periods if p.period and has_word(words_of(reading.said(p))[:1], "previous")]
+    for earlier in frame.find("earlier") + (previous if len(periods) == 2 else []):
+        others = [part for part in periods if part != earlier]
+        unit = earlier.period.unit if earlier.period else earlier.arg
+        phrase = others[0].period if len(others) == 1 and not others[0].inner else None
+        if not (phrase and unit and unit in ("year", phrase.unit) and earlier in frame.parts):
+            raise reading.unfit(earlier)
+        period = only_period(reading, others[0])
+        if not (period.start and period.end) or "next" in reading.said(earlier):
+            raise reading.unfit(earlier)
+        moved = Period(shifted(period.start, unit, -1), shifted(period.end, unit, -1))
+        frame.swap(earlier, earlier.but(tag="period", period=replace(phrase, readings=(moved,), ends=None)))
 
 
 def _mark_operands(frame: Frame, versus: bool) -> None:

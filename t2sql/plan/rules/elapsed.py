@@ -18,6 +18,8 @@ def duration(reading: Reading, parts: list[Part], index: int) -> Rewrite:
         return None
     here = index + 1 + (at(parts, index + 1).tag in ("link", "takes"))
     first, second, third = (at(parts, here + step) for step in range(3))
+    if (first.tag, second.tag, third.tag) == ("between", "model", "verb") and second.model == third.model:
+        return [*parts[index : here + 1], third], here + 3 - index  # "between a fine being issued and ..."
     if first.tag == "between" and third.has("and"):
         start, end, length = second, third, 3
     elif first.has("from") and second.has("to"):

@@ -70,14 +70,15 @@ def check_verb_subject(tree: Tree, verb: Part) -> None:
     if schema.reaches(subject, verb.model):
         fits = schema.is_part_of(subject, verb.model)  # a ticket is not "created" when its account is
     elif "whole" in verb.traits or tree.roles(verb, subject):
-        own = schema.is_entity(subject) or schema.graph.links.between(verb.model, subject)
-        fits = bool(own or schema.is_part_of(verb.model, subject)) and not _has_own_date(tree, subject, verb)
+        near = schema.is_entity(subject) or schema.graph.links.between(verb.model, subject)
+        fits = bool(near or schema.is_part_of(verb.model, subject)) and not _has_own_date(tree, subject, verb)
     else:
         main = [time.column for time in schema.times(verb.model)] == [verb.column]
-        acts = schema.is_entity(subject) and not (modifier or verb.has("be"))
+        own = main and schema.is_named_for_rows(verb.own_field)
+        acts = own or (schema.is_entity(subject) and not (modifier or verb.has("be")))
         fits = main and acts and schema.reaches(verb.model, subject)
     if not fits:
-        raise tree.reading.unfit(verb)
+        raise tree.reading.foreign(verb, subject)
     tree.reading.cost += GENERIC_VERB * ("generic" in verb.traits and "whole" not in verb.traits)
 
 
@@ -312,5 +313,6 @@ def _check_owner(tree: Tree, scope: Scope) -> None:
     ):
         return
     priced = naming.is_money(tree.reading.column(head)) and schema.money_columns(scope.model)
-    if priced or (head.function != "sum" and "plural" not in noun.traits):
+    far = bool(scope.path and len(scope.path.steps) > 1) and not naming.is_person(schema.model(scope.model))
+    if priced or far or (head.function != "sum" and "plural" not in noun.traits):
         raise tree.reading.unfit(noun)

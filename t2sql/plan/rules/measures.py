@@ -2,6 +2,7 @@
 
 from typing import cast
 
+from t2sql.catalog.types import Metric
 from t2sql.plan import naming
 from t2sql.plan.forms import has_word, name_words
 from t2sql.plan.parts import EDGE, NONE, Part, Reading, Rewrite, at
@@ -41,6 +42,11 @@ def count(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     first = parts[index]
     if first.tag not in ("count", "times"):
         return None
+    if at(parts, index + 1).has("and", "comma") and at(parts, index + 1).tag in ("function", "column"):
+        rows = next((part for part in parts[index:] if part.tag == "model"), EDGE)  # "count and value of A"
+        return (
+            ([counted(first.but(model=rows.model))], 1) if rows.has("of") and not reading.head_final else None
+        )
     end = index + 1
     while at(parts, end).tag in ("distinct", "count") or (at(parts, end).tag, at(parts, end).arg) == (
         "function",
@@ -190,6 +196,17 @@ def as_rows(part: Part) -> Part:
     return part.but(tag="model", column="", conditions=(), inner=(modifier, *others))
 
 
+def totalling(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """ "Fines that add up to more than 20" are "total fines over 20"."""
+    noun, verb, limit = (at(parts, index + step) for step in range(3))
+    sums = verb.tag == "totalling" or (verb.tag, verb.arg) == ("function", "sum")
+    if not sums or limit.tag != "limit" or reading.head_final or not verb.only("that"):
+        return None
+    if noun.tag == "model" and (is_money_noun(reading, noun) or "currency" in limit.traits):
+        noun = _money_of(reading, noun)
+    return ([summed(noun).but("total")], 2) if reading.is_quantity(noun) else None
+
+
 def implicit_sum(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     """ "The combined budget" and "how much budget" ask for a total."""
     part, before = parts[index], at(parts, index - 1)
@@ -302,25 +319,34 @@ def _money_of(reading: Reading, noun: Part) -> Part:
     return noun.but(tag="column", column=columns[0])
 
 
-def absent_measure(reading: Reading, parts: list[Part], index: int) -> Rewrite:
-    """ "With no sales" asks for no rows, whatever they would add up to."""
-    part, schema = parts[index], reading.schema
-    absent = (
-        part.tag == "measure"
-        and at(parts, index - 1).arg in ("not", "never")
-        and part.only("a", "have", "be")
-    )
-    absent &= not at(parts, index - 1).has("comma")
+def measure_as_noun(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """A metric's name may stand for its rows: "with no sales", "had a stay", "the revenue of stays"."""
+    part, before, schema = parts[index], at(parts, index - 1), reading.schema
     metric = schema.metric(part.measure)
-    if (
-        absent
-        and metric
-        and not schema.is_conditional(metric)
-        and metric in schema.metrics_of(part.model)
-        and not schema.is_entity(part.model)
-    ):
+    if not metric or metric.type != "simple" or schema.is_entity(part.model):
+        return None
+    absent = before.arg in ("not", "never") and part.only("a", "have", "be") and not before.has("comma")
+    if absent and not schema.is_conditional(metric) and metric in schema.metrics_of(part.model):
         return [part.but(tag="model", measure=None)], 1
-    return None
+    if not (metric.filtered and metric.additive and schema.counts(part.measure)):
+        return None
+    if absent or (part.has("a") and part.has("have", "with")):
+        return [part.but(tag="threshold", arg=">", values=(0,), inner=(part.unmarked(),), measure=None)], 1
+    head = schema.metric(before.measure)
+    alike = head and head.type == "simple" and _source(head) == _source(metric)
+    return ([part.but(tag="model", measure=None)], 1) if alike and part.has("of", "from", "for") else None
+
+
+def _source(metric: Metric) -> str:
+    """Its model and filter."""
+    return metric.definition.partition(" of ")[2]
+
+
+def compared_noun(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """In "more visits in May than in June", the visits are counted."""
+    noun = parts[index]
+    compared = at(parts, index - 1).tag == "more" and noun.tag == "model" and not noun.marks
+    return ([implied(reading, noun)], 1) if compared else None
 
 
 def counted(noun: Part) -> Part:

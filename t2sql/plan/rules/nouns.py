@@ -200,7 +200,7 @@ def _modifier(reading: Reading, part: Part, noun: Part) -> Part:
             and not inherited
             and not (part.tag == "verb" and noun.tag == "model" and schema.reaches(part.model, noun.model))
         ):
-            raise reading.unfit(part)
+            raise reading.foreign(part, noun.model)
         reading.cost += 0.3
     return part.but("modifier", marks=frozenset())
 

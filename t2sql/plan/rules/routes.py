@@ -8,6 +8,7 @@ from t2sql.plan.parts import Part, Reading
 from t2sql.plan.periods import written
 from t2sql.plan.tokens import words_of
 from t2sql.query.graph import Path
+from t2sql.query.links import Link
 from t2sql.query.types import AnyOf, Compare, Condition, Field, Period
 
 JOINED = 0.1  # the cost of a reading that needs a join
@@ -68,17 +69,28 @@ def _role(path: Path, paths: list[Path]) -> str:
 
 def _is_plain_role(reading: Reading, path: Path, paths: list[Path]) -> bool:
     """Of `customer_id` and `consignee_id`, the word "customer" means the first. A verb may mean the other."""
-    holder, _, key = _role(path, paths).rpartition(".")
-    if len(paths) < 2 or any(not _role(other, paths).startswith(f"{holder}.") for other in paths):
-        return False
-    if not holder or any(part.tag in ("verb", "link") for part in reading.tagged):
-        return False
-    parent = next(step.link.parent for step in path.steps if step.link.name == f"{holder}.{key}")
-    name = term_key(naming.model_words(reading.schema.model(parent)))
+    links = [step.link for step in path.steps]
+    for other in paths:
+        rivals = [step.link for step in other.steps if step.link not in links]
+        own = [link for link in links if all(step.link != link for step in other.steps)]
+        if other is not path and not any(_names_better(reading, a, b) for a in own for b in rivals):
+            return False
+    return len(paths) > 1
+
+
+def _names_better(reading: Reading, link: Link, rival: Link) -> bool:
+    name = term_key(naming.model_words(reading.schema.model(link.parent)))
+    plain, other = (term_key(name_words(each.child_columns[0])[:-1]) == name for each in (link, rival))
+    parts = reading.tagged
     said = any(
-        part.model == parent and term_key(words_of(reading.said(part))[:1]) == name for part in reading.tagged
+        part.model == link.parent and term_key(words_of(reading.said(part))[:1]) == name for part in parts
     )
-    return said and term_key(name_words(key)[:-1]) == name
+    verbs = [
+        p
+        for p in parts
+        if p.tag == "link" or (p.tag == "verb" and (link.child == rival.child or not p.column))
+    ]
+    return link.parent == rival.parent and plain and not other and said and not verbs
 
 
 def _other_bridges(reading: Reading, source: str, part: Part, path: Path) -> list[Path]:

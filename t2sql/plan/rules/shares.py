@@ -1,6 +1,7 @@
 """Shares: of the rows that meet a condition, or of each group in the whole."""
 
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from t2sql.plan.parts import Part, Reading, at
 from t2sql.plan.rules.frame import Frame
@@ -33,6 +34,7 @@ def take_share(reading: Reading, frame: Frame) -> SharePhrase | None:
         part = _lone_restriction(reading, frame, measure, operators[0])
     # "The percentage of cancelled orders by store" is likelier each store's rate than its part of them all.
     kind = metric and reading.schema.is_conditional(metric) and not reading.schema.is_money(metric)
+    kind = kind and not operators[0].has("own")  # "each store's share"
     if not part and (kind or not (frame.groups or frame.shown)):
         raise reading.unfit(operators[0])
     return SharePhrase(operators[0], part)
@@ -57,42 +59,46 @@ def _merge_repeated(reading: Reading, frame: Frame) -> None:
 
 
 def _predicate(reading: Reading, frame: Frame, measure: Part) -> list[Part]:
-    """What follows the main verb: "what share of orders in May | were returned"."""
+    """Takes what follows the main verb: "what share of orders in May | were returned"."""
     index = frame.parts.index(measure)
-    if reading.head_final:
-        part = [p for p in frame.parts[:index] if "grouped" not in p.traits]
-        part = part if any(p.tag != "link" for p in part) else []
-    else:
-        rest = [p for p in frame.parts[index + 1 :] if "grouped" not in p.traits]
-        main = [
-            p
-            for p in rest
-            if (p.has("be", "have", "do") or (p.tag == "link" and p.arg != "occur")) and not p.has("that")
-        ]
-        relative = [p for p in rest if p.has("that", "with") or p.tag in ("verb", "not")]
-        clauses = [p for p in relative if at(rest, rest.index(p) - 1).tag not in ("verb", "not", "link")]
-        marked = [p for p in clauses if p.has("that", "with")]
-        if not main and len(marked or clauses) > 1:
-            raise reading.unfit(relative[-1])
-        start = next(iter(main or marked or clauses or relative), None)
-        part = rest[rest.index(start) :] if start else []
-        ends = [
-            at
-            for at, p in enumerate(part)
-            if p.has("among")
-            or any(g.start < p.start and start and g.start > start.start for g in frame.groups)
-        ]
-        part = part[: ends[0]] if ends else part
-        part = part if any(p.tag != "link" for p in part) else []
+    rest = [
+        p
+        for p in (frame.parts[:index] if reading.head_final else frame.parts[index + 1 :])
+        if "grouped" not in p.traits
+    ]
+    part = rest if reading.head_final else _last_clause(reading, frame, rest)
+    if all(p.tag == "link" for p in part):
+        return []
     # What is excluded is excluded from the whole, and so is a period that no verb of the part has.
-    cut = next((n for n, p in enumerate(part) if n and (p.arg == "except" or p.has("comma"))), len(part))
-    part = part[:cut]
-    if not any(p.tag in ("verb", "model", "threshold") for p in part) and any(
-        p.tag in ("condition", "column") for p in part
-    ):
+    part = part[: next((n for n, p in enumerate(part) if n and (p.arg == "except" or p.has("comma"))), None)]
+    tags = {p.tag for p in part}
+    if tags.isdisjoint(("verb", "model", "threshold")) and not tags.isdisjoint(("condition", "column")):
         part = [p for p in part if p.tag != "period" or p.column]
     frame.parts = [p for p in frame.parts if p not in part]
     return part
+
+
+def _last_clause(reading: Reading, frame: Frame, rest: list[Part]) -> list[Part]:
+    """From the main verb, or else from the one relative clause, up to a group or an "among"."""
+    verbs = (p for p in rest if p.has("be", "have", "do") or (p.tag == "link" and p.arg != "occur"))
+    main = [p for p in verbs if not p.has("that")]
+    relative = [p for p in rest if p.has("that", "with") or p.tag in ("verb", "not")]
+    clauses = [p for p in relative if at(rest, rest.index(p) - 1).tag not in ("verb", "not", "link")]
+    clauses = [p for p in clauses if p.has("that", "with")] or clauses
+    if not main and len(clauses) > 1:
+        raise reading.unfit(relative[-1])
+    start = next(iter(main or clauses or relative), None)
+    if start is None:
+        return []
+    index = rest.index(start)
+    index -= at(rest, index - 1).tag == "not"  # "never had"
+
+    def goes_on(part: Part) -> bool:
+        return not (
+            part.has("among") or any(start.start < group.start < part.start for group in frame.groups)
+        )
+
+    return list(takewhile(goes_on, rest[index:]))
 
 
 def _lone_restriction(reading: Reading, frame: Frame, measure: Part, operator: Part) -> list[Part]:

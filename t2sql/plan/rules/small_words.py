@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+from t2sql.plan import naming
 from t2sql.plan.forms import has_verb, has_word, name_words
 from t2sql.plan.lexicon import OF_VALUE
 from t2sql.plan.parts import EDGE, NONE, NOUNS, Part, Reading, at
@@ -15,7 +16,15 @@ def without_echoes(reading: Reading, tagged: list[Part]) -> list[Part]:
         if part.tag == "rows" and "model" not in (before.tag, at(tagged, index + 2).tag):
             raise reading.unfit(part)
         if part.tag == "echo":
-            restricts = before.tag in ("not", "by") or before.arg in ("with", "a", "from", "only")
+            restricts = before.tag in ("not", "by") or before.arg in (
+                "with",
+                "a",
+                "from",
+                "only",
+                "and",
+                "comma",
+                "or",
+            )
             if restricts or not any(_describes(part, other) for other in tagged):
                 raise reading.unfit(part)
     return [part for part in tagged if part.tag not in ("echo", "rows")]
@@ -63,7 +72,8 @@ def check_links(reading: Reading, parts: list[Part]) -> None:
     things = {(p.model, p.column if p.tag in ("column", "condition") else "", p.via) for p in terms}
     if any(part.arg == "who" for part in parts):
         for link, following in pairwise(parts) if len(things) == 1 else ():
-            if link.arg == "relate" and following.tag == "condition" and not following.marks:
+            named = following.tag == "condition" and not following.marks
+            if link.arg == "relate" and named and not _is_work(reading, following):
                 raise reading.unfit(link)  # "who manages Ann" does not ask whose manager is Ann
         return
     if len(things) > 1 or any(part.tag == "share" for part in parts):
@@ -75,6 +85,10 @@ def check_links(reading: Reading, parts: list[Part]) -> None:
         staged = link.has("be") and link is parts[-1] and has_verb(words_of(reading.said(link)), "stages")
         if (has_states and (staged or link.arg == "event")) or (link.arg in ("relate", "place") and not ours):
             raise reading.unfit(link)
+
+
+def _is_work(reading: Reading, name: Part) -> bool:
+    return "label" in name.traits and not naming.may_be_person(reading.schema.model(name.model))
 
 
 def check_pronouns(reading: Reading, parts: list[Part]) -> None:

@@ -18,7 +18,7 @@ def check_owner(tree: Tree, part: Part) -> None:
     mentioned = any(scope.model == part.model for scope in tree.current.chain())
     above = tree.schema.reaches(subject, part.model) and not part.via
     if (status or "flag" in part.traits) and (predicate or above) and not (inherited or mentioned):
-        raise tree.reading.unfit(part)
+        raise tree.reading.foreign(part, subject)
 
 
 def check_event(tree: Tree, state: Part) -> None:
@@ -28,7 +28,11 @@ def check_event(tree: Tree, state: Part) -> None:
     if "participle" not in state.traits or state.traits & {"modifier", "named"} or reading.head_final:
         return
     if following.tag == "period" and not following.column and not following.has("comma"):
-        raise reading.ambiguous(following, time_options(reading, state.model, following))
+        decline = reading.ambiguous(following, time_options(reading, state.model, following))
+        decline.reason = decline.doubt = reading.words.say(
+            "no_event_date", model=reading.name(state.model), words=f'"{reading.said(state)}"'
+        )
+        raise decline
     if "value" not in state.traits or state.inner or _is_present(tree, state):
         return
     verb = reading.said(state)

@@ -1,5 +1,6 @@
 """Which rows, and which of their dates, a period or a time group is about."""
 
+from t2sql.catalog.types import Metric
 from t2sql.plan import naming
 from t2sql.plan.forms import has_verb, has_word, name_words
 from t2sql.plan.lexicon import VERB
@@ -119,7 +120,7 @@ def _root_is_timed(tree: Tree) -> bool:
 
 def time_of(tree: Tree, scope: Scope, part: Part) -> Field | None:
     """None is the measure's own time."""
-    metric = tree.schema.metric(tree.head.measure) if scope is tree.root else None
+    reading, metric = tree.reading, _metric_of(tree, scope)
     own = [Field(time.model, time.column) for time in tree.schema.graph.time_fields(scope.model)]
     if metric:
         own = [
@@ -129,24 +130,31 @@ def time_of(tree: Tree, scope: Scope, part: Part) -> Field | None:
         scope.verb = scope.verb.but("used")
         time = Field(scope.model, scope.verb.column)
     else:
+        if metric and len(set(own)) > 1 and scope is not tree.root:
+            raise reading.unfit(part)  # each of its measures has a date of its own
         own = own[:1] if metric else own
-        time = own[0] if metric and own else default_time(tree.reading, scope.model, part)
+        time = own[0] if metric and own else default_time(reading, scope.model, part)
         if (
             others := _creations(tree, scope, time)
             or _endings(tree, scope, time)
             or _rivals(tree, time, part)
         ):
-            names = [tree.reading.name(f.model, f.column) for f in dict.fromkeys([*others, time])]
-            raise tree.reading.ambiguous(part, [dated_as(tree.reading, name, part) for name in names])
+            names = (reading.name(field.model, field.column) for field in dict.fromkeys([*others, time]))
+            raise reading.ambiguous(part, [dated_as(reading, name, part) for name in names])
         stated = any(p.tag == "condition" and "participle" in p.traits for p in tree.parts)
         if stated or (metric and metric.filtered and _dates(tree, scope, "finishing")):
-            column = tree.reading.name(time.model, time.column)
-            tree.reading.notes.append(
-                tree.reading.words.say("dated_by", period=tree.reading.said(part), column=column)
-            )
-    _check_grain(tree.reading, time, part)
+            column = reading.name(time.model, time.column)
+            reading.notes.append(reading.words.say("dated_by", period=reading.said(part), column=column))
+    _check_grain(reading, time, part)
     implicit = set(own) == {time} and scope is tree.root and tree.head.tag == "measure"
     return None if implicit and part.tag != "weekdays" else time
+
+
+def _metric_of(tree: Tree, scope: Scope) -> Metric | None:
+    """The one that is measured, or that a threshold is on."""
+    if scope.opener.tag == "threshold":
+        return tree.schema.metric(scope.opener.inner[0].measure)
+    return tree.schema.metric(tree.head.measure) if scope is tree.root else None
 
 
 def _check_grain(reading: Reading, time: Field, part: Part) -> None:
@@ -201,7 +209,7 @@ def _creations(tree: Tree, scope: Scope, time: Field) -> list[Field]:
 
 def _endings(tree: Tree, scope: Scope, time: Field) -> list[Field]:
     """Where rows end on a date, "cancelled in May" and "active in May" are not about when they began."""
-    metric = tree.schema.metric(tree.head.measure) if scope is tree.root else None
+    metric = _metric_of(tree, scope)
     began = has_verb(name_words(time.column), "beginning")
     if metric and began and has_verb(name_words(metric.name), "finishing"):
         ends = [end for end in _dates(tree, scope, "finishing") if end != time]
