@@ -24,9 +24,11 @@ def docs(
     options: Options,
     write: Annotated[bool, typer.Option("--write", help="Apply the changes.")] = False,
     check: Annotated[
-        bool, typer.Option("--check", help="Fail if there are any. Needs no warehouse.")
+        bool, typer.Option("--check", help="Exit 1 if the docs are stale. Needs no warehouse.")
     ] = False,
-    add_tests: Annotated[bool, typer.Option("--add-tests", help="Add the proposed tests too.")] = False,
+    tests: Annotated[
+        bool, typer.Option("--tests", help="Add the missing dbt tests, and no docs text.")
+    ] = False,
     max_probes: Annotated[int, typer.Option(min=0, help="The most queries to run for proposing tests.")] = 25,
     llm: Annotated[
         bool, typer.Option("--llm", help="Ask the LLM to describe columns that stay blank.")
@@ -34,33 +36,32 @@ def docs(
     model: Annotated[str | None, typer.Option(help="A litellm name, for --llm.")] = None,
     format: Annotated[Literal["terminal", "json"], FORMAT] = "terminal",
 ) -> None:
-    """Write what t2sql knows into the project's dbt docs. Without --write, it shows the diff."""
+    """Write keys and joins into the dbt docs, or add missing tests. Without --write, show the diff."""
     from t2sql.docs.enrichment import Enrichment
     from t2sql.editing.changes import write_all
-    from t2sql.llm import HOW_TO_ADD
 
-    if check and (write or add_tests or llm):
-        raise SetupError("--check only compares files. Give it without --write, --add-tests and --llm.")
+    if check and (write or tests or llm):
+        raise SetupError("--check only compares files. Give it without --write, --tests and --llm.")
+    if tests and llm:
+        raise SetupError("--tests writes no descriptions, so it needs no LLM. Leave out --llm.")
     if write and options.demo:
         raise SetupError("The bundled example is not yours to edit. Use --write on a project of your own.")
     workspace = options.pipeline(settings={"model": model}).workspace
     if llm and not workspace.settings.model:
-        raise SetupError(f"No LLM is configured. {HOW_TO_ADD}")
+        raise SetupError("--llm needs an LLM. Name one with --model, T2SQL_MODEL or `model:` in t2sql.yml.")
     work = Enrichment(workspace)
     proposals = work.propose_tests(max_probes) if max_probes and not check else []
-    if add_tests:
-        work.add_tests(proposals)
     stopped = llm and not _ask_llm(work)
-    changes = work.changes()
+    changes = work.test_changes(proposals) if tests else work.changes()
     if write:
         write_all(changes)
     if format == "json":
         _print_json(work, changes, proposals, write)
     else:
-        _print_text(work, changes, proposals, write, add_tests)
+        _print_text(work, changes, proposals, write, tests)
     for warning in work.warnings:
         warn(warning)
-    typer.echo(_outcome(len(changes), write), err=True)
+    typer.echo(_outcome(len(changes), write, tests), err=True)
     raise typer.Exit(1 if stopped or (check and changes) else 0)
 
 
@@ -92,7 +93,7 @@ def _print_json(work: Enrichment, changes: list[Change], proposals: list[Proposa
 
 
 def _print_text(
-    work: Enrichment, changes: list[Change], proposals: list[Proposal], written: bool, with_tests: bool
+    work: Enrichment, changes: list[Change], proposals: list[Proposal], written: bool, tests: bool
 ) -> None:
     for change in changes:
         name = work.name_of(change.path)
@@ -100,14 +101,16 @@ def _print_text(
         lines = printable(text).removesuffix("\n").split("\n")
         typer.echo("\n".join(typer.style(line, fg=_COLOURS.get(line[:1])) for line in lines))
     if proposals:
-        how = "" if with_tests else " --write --add-tests adds them."
+        how = "" if tests else " `t2sql docs --tests --write` adds them."
         typer.secho(f"\nMissing tests that the data passes today, most useful first.{how}", bold=True)
     for number, test in enumerate(proposals, 1):
         typer.echo(one_line(f"{number:3}. {test.label}: {test.reason}"))
 
 
-def _outcome(files: int, written: bool) -> str:
+def _outcome(files: int, written: bool, tests: bool) -> str:
     if not files:
-        return "The docs are up to date."
+        return "No test was found to add." if tests else "The docs are up to date."
     count = f"{files} file{'s' * (files != 1)}"
-    return f"Wrote {count}." if written else f"{count} would change. Run `t2sql docs --write`."
+    if not written:
+        return f"{count} would change. Run `t2sql docs {'--tests ' * tests}--write`."
+    return f"Wrote {count}." + " Run `dbt test` to check the new tests." * tests

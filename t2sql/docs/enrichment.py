@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property, partial
 from graphlib import TopologicalSorter
@@ -20,7 +20,7 @@ from t2sql.docs.blocks import REFERENCE, block_name, declared_name
 from t2sql.docs.columns import ColumnTexts
 from t2sql.docs.notes import Notes
 from t2sql.docs.properties import Properties, Wanted, WantedColumn
-from t2sql.docs.proposals import Proposal, propose_tests, with_tests
+from t2sql.docs.proposals import Proposal, propose_tests
 from t2sql.editing.changes import Change, read_saved
 from t2sql.editing.yaml_text import BOM, Uneditable
 from t2sql.errors import SetupError, Stop
@@ -39,7 +39,6 @@ class Enrichment:
         self._live, self._project = workspace, workspace.project
         self._parts = _with_catalog(workspace, _catalog_of_files(workspace))
         self._questions = self._parts.verified.entries
-        self._tests: dict[str, list[Proposal]] = defaultdict(list)
         models = self._folder("model-paths", "models")
         self._blocks_path = self._folder("docs-paths", models) / BLOCKS_FILE
         self._exposures_path = models / EXPOSURES_FILE
@@ -65,15 +64,16 @@ class Enrichment:
         self.warnings += warnings
         return proposals
 
-    def add_tests(self, proposals: list[Proposal]) -> None:
-        """The notes will take them into account, so that the next run has nothing to add."""
+    def test_changes(self, proposals: list[Proposal]) -> list[Change]:
+        """They add the tests, and no text."""
+        by_model = defaultdict(list)
         for each in proposals:
             if each.model.unique_id.split(".", 2)[2] == declared_name(each.model):
-                self._tests[each.model.name].append(each)
+                by_model[each.model.name].append(each)
             else:
                 self.warnings.append(f"Left the test on {each.model.name} for you: the model has versions.")
-        if added := [test for tests in self._tests.values() for test in tests]:
-            self._parts = _with_catalog(self._live, with_tests(self._parts.catalog, added))
+        edits, _ = self._edits((tests[0].model, self._wanted_tests(tests)) for tests in by_model.values())
+        return [change for change in edits if change.before != change.after]
 
     def ask_llm(self) -> None:
         """Upstream first, so that a copied column costs no second request. Raises Stop."""
@@ -86,23 +86,8 @@ class Enrichment:
 
     def changes(self) -> list[Change]:
         """The blocks come first, so that dbt can parse the project at any point of the writing."""
-        notes, by_file = Notes(self._parts, self._questions), defaultdict(list)
-        for versions in self._families:
-            by_file[self._properties_path(versions[0]).resolve()].append(self._wanted(versions, notes))
-        texts: dict[str, str] = {}
-        edits = []
-        for path, wanted in sorted(by_file.items()):
-            if path.is_relative_to(self._packages):
-                continue
-            before = read_saved(path)
-            try:
-                file = Properties(before or "")
-                edits.append(Change(path, before, file.enriched(wanted)))
-            except Uneditable as reason:
-                self.warnings.append(f"Left {self.name_of(path)} as it is: {reason}.")
-                continue
-            texts |= file.blocks
-            self.warnings += [f"{self.name_of(path)}: left {each}." for each in file.skipped]
+        notes = Notes(self._parts, self._questions)
+        edits, texts = self._edits((each[0], self._wanted(each, notes)) for each in self._families)
         # A block that is still referred to must exist, even if its model is now disabled or hidden.
         edited = {change.path: change.after or "" for change in edits}
         referred = {name for text in self._yaml_texts(edited) for name in REFERENCE.findall(text)}
@@ -128,6 +113,27 @@ class Enrichment:
             return test.test
         return {test.test: {"arguments": arguments} if self._nests_arguments else arguments}
 
+    def _edits(self, entries: Iterable[tuple[Model, Wanted]]) -> tuple[list[Change], dict[str, str]]:
+        """Of the properties files, with the texts of the blocks that they refer to."""
+        by_file = defaultdict(list)
+        for model, entry in entries:
+            by_file[self._properties_path(model).resolve()].append(entry)
+        texts: dict[str, str] = {}
+        edits = []
+        for path, wanted in sorted(by_file.items()):
+            if path.is_relative_to(self._packages):
+                continue
+            before = read_saved(path)
+            try:
+                file = Properties(before or "")
+                edits.append(Change(path, before, file.enriched(wanted)))
+            except Uneditable as reason:
+                self.warnings.append(f"Left {self.name_of(path)} as it is: {reason}.")
+                continue
+            texts |= file.blocks
+            self.warnings += [f"{self.name_of(path)}: left {each}." for each in file.skipped]
+        return edits, texts
+
     def _wanted(self, versions: list[Model], notes: Notes) -> Wanted:
         first = versions[0]
         names = [self._columns.names(model) for model in versions]
@@ -144,13 +150,15 @@ class Enrichment:
             return WantedColumn(name.text, name.quoted, block, partial(text, key), in_every_version)
 
         columns = {key: wanted(key, name) for own in names for key, name in own.items()}
-        for test in self._tests[first.name]:
-            if test.column in columns:
-                columns[test.column].tests.append(self.yaml_of(test))
-        described = first.properties_path is not None
-        return Wanted(
-            f"{first.kind}s", declared_name(first), described, block_name(first), notes.of(versions), columns
-        )
+        return _entry(first, notes.of(versions), columns)
+
+    def _wanted_tests(self, tests: list[Proposal]) -> Wanted:
+        columns: dict[str, WantedColumn] = {}
+        for test in tests:
+            column = test.model.columns[test.column]
+            blank = WantedColumn(column.name, column.quoted, "", lambda: None, in_every_version=True)
+            columns.setdefault(test.column, blank).tests.append(self.yaml_of(test))
+        return _entry(tests[0].model, None, columns)
 
     def _properties_path(self, model: Model) -> Path:
         """For a model with no entry: where a model beside it has its own, else a new file."""
@@ -207,6 +215,11 @@ class Enrichment:
             return bool(flag) and version >= (1, 10, 5)
         flat = re.compile(r"""(relationships|accepted_values)\W+(to|field|values)\b""")
         return version >= (1, 10, 8) and not any(map(flat.search, self._yaml_texts({})))
+
+
+def _entry(model: Model, notes: str | None, columns: dict[str, WantedColumn]) -> Wanted:
+    described = model.properties_path is not None
+    return Wanted(f"{model.kind}s", declared_name(model), described, block_name(model), notes, columns)
 
 
 def _catalog_of_files(workspace: Workspace) -> Catalog:

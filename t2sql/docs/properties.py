@@ -25,7 +25,7 @@ class Wanted:
     name: str
     described: bool  # dbt found an entry for it
     block: str
-    notes: str
+    notes: str | None  # None leaves its description alone
     columns: Mapping[str, WantedColumn]
 
 
@@ -52,17 +52,19 @@ class Properties:
             elif model.described:
                 self.skipped.append(f"{model.name}: no entry has that name as plain text")
             else:
-                columns = self._new_columns(model.columns.values())
-                described = {"name": model.name, "description": self._call(model.block, model.notes)}
-                new.setdefault(model.section, []).append(
-                    described | ({"columns": columns} if columns else {})
-                )
+                given = {
+                    "name": model.name,
+                    "description": model.notes and self._call(model.block, model.notes),
+                    "columns": self._new_columns(model.columns.values()),
+                }
+                new.setdefault(model.section, []).append({k: v for k, v in given.items() if v})
         for section, added in new.items():
             self._try(f"new {section}", self._yaml.add, root, section, added)
         return self._yaml.edited()
 
     def _edit(self, entry: Node, model: Wanted) -> None:
-        self._try(f"the description of {model.name}", self._describe, entry, model.block, model.notes)
+        if model.notes is not None:
+            self._try(f"the description of {model.name}", self._describe, entry, model.block, model.notes)
         versions = entry.items("versions")
         for version in (version for version in versions if version.text_of("description")):
             # dbt renders this one before it knows any docs block.

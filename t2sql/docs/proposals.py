@@ -1,7 +1,7 @@
 """Tests that the project lacks, and that its data passes today."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 
 from sqlglot import exp
@@ -74,22 +74,6 @@ def propose_tests(
     if next(candidates, None):
         warnings.append(f"Only the {most} most useful tests were probed. --max-probes allows more.")
     return confirmed, warnings
-
-
-def with_tests(catalog: Catalog, tests: list[Proposal]) -> Catalog:
-    """As it will be once they are in the YAML."""
-    models = dict(catalog.models)
-    joins = {(j.child, j.child_columns, j.parent, j.parent_columns): j for j in catalog.joins}
-    for test in tests:
-        model = models[test.model.name]
-        keys = model.keys if test.parent else (*model.keys, Key(frozenset({test.column}), "test"))
-        columns = {test.column: test.model.columns[test.column]} | model.columns
-        models[model.name] = replace(model, keys=keys, columns=columns)
-        if test.parent:
-            ends = model.name, (test.column,), test.parent.name, (test.parent_column,)
-            joins[ends] = Join(*ends, "test", enforced=True)
-    fingerprint = f"{catalog.fingerprint}{[(t.model.name, t.column, t.test) for t in tests]}"
-    return replace(catalog, models=models, joins=tuple(joins.values()), fingerprint=fingerprint)
 
 
 def _join_keys(model: Model, catalog: Catalog, links: Links) -> Iterator[Proposal]:

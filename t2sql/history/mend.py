@@ -38,7 +38,7 @@ def suggest_mend(gap: Gap, catalog: Catalog) -> Mend:
         return Mend("other", ADVICE[gap.failure])
     advice = [f"`t2sql history {gap.example_id}` has the reason."]
     if gap.failure == "unsupported":
-        advice.append("If it lacks a key or a join, `t2sql docs` proposes the test.")
+        advice.append("If it lacks a key or a join, `t2sql docs --tests` proposes the test.")
     return Mend("verified", " ".join([*advice, "A verified question can settle it."]))
 
 

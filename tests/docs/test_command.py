@@ -108,10 +108,10 @@ def plain(build_project):
 def enriched(plain, tmp_path_factory):
     root = shutil.copytree(plain, tmp_path_factory.mktemp("docs") / "project")
     script = ['Sure: {"draught": "Depth, {{ 1 / 0 }} [see](http://a.b).", "tons": "No.", "n": 3}']
+    in_ascii_locale("docs", "--project-dir", root, "--write", "--tests")
+    assert not [name for name, text in sources(root).items() if b"t2sql__" in text]
     with Endpoint(*script) as endpoint:
-        in_ascii_locale(
-            "docs", "--project-dir", root, "--write", "--add-tests", "--llm", **endpoint.environment
-        )
+        in_ascii_locale("docs", "--project-dir", root, "--write", "--llm", **endpoint.environment)
     assert "draught" in endpoint.sent
     assert "captain_phone" not in endpoint.sent and "Tuvalu" not in endpoint.sent
     run_dbt(Project(root, root), ["build"], root / "target", program=OWN_DBT)
@@ -157,6 +157,14 @@ def test_by_default_it_shows_changes_and_proposals_and_writes_nothing(plain, cli
     assert "wrecks.ship_id to stg_ships.ship_id is not proposed: 2 of 3 values fail it" in outcome.err
     assert outcome.code == 0 and sources(plain) == before
     assert cli("docs", "--project-dir", plain, "--check").code == 1
+
+
+def test_the_tests_come_without_the_docs_text(plain, enriched, cli):
+    outcome = cli("docs", "--project-dir", plain, "--tests")
+    assert "unique" in outcome.out and "t2sql__" not in outcome.out
+    assert "2 files would change. Run `t2sql docs --tests --write`." in outcome.err
+    again = cli("docs", "--project-dir", enriched, "--tests")
+    assert again.out == "" and "No test was found to add." in again.err
 
 
 @pytest.mark.parametrize(
@@ -261,7 +269,9 @@ def test_a_persons_file_of_the_same_name_is_not_replaced(plain, cli, monkeypatch
     assert outcome.code == 2 and "own.md was not written by t2sql" in outcome.err
 
 
-@pytest.mark.parametrize("flags", [("--check", "--write"), ("--llm",), ("--demo", "--write")])
+@pytest.mark.parametrize(
+    "flags", [("--check", "--write"), ("--llm",), ("--tests", "--llm"), ("--demo", "--write")]
+)
 def test_bad_usage(plain, cli, flags):
     assert cli("docs", "--project-dir", plain, *flags).code == 2
 
