@@ -57,8 +57,11 @@ def save_question(
         _require_lasting_sql(logged, text, expected, workspace)
     targets = _targets(workspace, file, verified=verified, generated=logged.route in ("builtin", "llm"))
     with FileLock(cache_dir() / "save.lock"):
+        canned = _id_of(text, targets["questions"], workspace) if len(set(targets.values())) > 1 else None
+        if canned:  # It was saved before, and now gains its verified entry.
+            del targets["questions"]
         _refuse_repeat(text, targets.values(), workspace)
-        name = _free_id(id, text, targets.values(), workspace)
+        name = canned if canned and not id else _free_id(id, text, targets.values(), workspace)
         entries = {path: {"id": name, "question": text, **expected} for path in targets.values()}
         if verified and targets["verified"] != targets.get("questions"):
             entries[targets["verified"]].pop("today", None)
@@ -143,12 +146,14 @@ def _default_file(workspace: Workspace, kind: Kind) -> Path:
 
 
 def _refuse_repeat(question: str, targets: Iterable[Path], workspace: Workspace) -> None:
-    for path in filter(Path.exists, targets):
-        for entry in load_file(path, workspace.project):
-            if words_of(entry.question) == words_of(question):
-                raise SetupError(
-                    f"{path} already has that question, as {entry.id!r}. Edit or remove it there."
-                )
+    for path in targets:
+        if name := _id_of(question, path, workspace):
+            raise SetupError(f"{path} already has that question, as {name!r}. Edit or remove it there.")
+
+
+def _id_of(question: str, path: Path, workspace: Workspace) -> str | None:
+    entries = load_file(path, workspace.project) if path.exists() else ()
+    return next((entry.id for entry in entries if words_of(entry.question) == words_of(question)), None)
 
 
 def _free_id(given: str | None, question: str, targets: Iterable[Path], workspace: Workspace) -> str:

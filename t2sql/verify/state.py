@@ -30,9 +30,9 @@ _OF_A_MODEL = ("test", "semantic_model", "metric", "saved_query")
 def reached(
     workspace: Workspace, cases: Sequence[Case], state: Path, baseline: Baseline | None
 ) -> list[Case]:
+    before = _things(_read_state(state))
     if baseline and baseline.setup != setup_digest(workspace):
         return list(cases)
-    before = _things(_read_state(state))
     now = _things(read_artifacts(workspace.project, workspace.state.inputs, workspace.progress).manifest)
     changed = {
         key for key in before.keys() | now.keys() if _essence(before.get(key)) != _essence(now.get(key))

@@ -56,6 +56,15 @@ def test_a_generated_answer_becomes_a_verified_question_and_its_test(t2sql):
     assert (line["grade"], line["route"]) == ("correct", "builtin")
 
 
+def test_a_saved_question_can_become_verified_later(t2sql):
+    t2sql("ask", "amount paid in 2024")
+    t2sql("save", "--id", "cash")
+    (saved,) = t2sql("save", "--verified", "--format", "json").json
+    assert saved["id"] == "cash" and [file.endswith("verified.yml") for file in saved["files"]] == [True]
+    assert t2sql("ask", "amount paid in 2024", "--format", "json").json[0]["route"] == "verified"
+    assert "already has that question" in t2sql("save", "--verified").err
+
+
 @pytest.mark.parametrize(
     ("asked", "arguments", "message"),
     [
