@@ -26,7 +26,7 @@ def _option(text: str) -> Any:
 FORMAT = typer.Option(case_sensitive=False, help="How to print the results.")
 Bom = Annotated[bool, typer.Option("--bom", help="Start CSV with a byte order mark, for Excel.")]
 Batch = Annotated[Path | None, _option("A file with a question on each line. - is stdin.")]
-Model = Annotated[str | None, _option("A litellm name, for what the planner declines.")]
+Model = Annotated[str | None, _option("An LLM (any litellm name), for questions that the planner declines.")]
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,9 @@ class QuestionOptions:
 
     today: Annotated[
         datetime | None,
-        typer.Option(formats=["%Y-%m-%d"], metavar="YYYY-MM-DD", help="The date that periods count from."),
+        typer.Option(
+            formats=["%Y-%m-%d"], metavar="YYYY-MM-DD", help="The date that 'last month' counts from."
+        ),
     ] = None
     model: Model = None
     no_cache: Annotated[bool, typer.Option("--no-cache", help="Do not reuse the LLM's replies.")] = False

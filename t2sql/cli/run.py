@@ -22,7 +22,7 @@ def run(
     output: AnswerOptions,
     files: Annotated[list[Path], typer.Argument(help="SQL files, one query in each. - is stdin.")],
 ) -> None:
-    """Run SQL that someone else wrote, if it passes the gate."""
+    """Run SQL that someone else wrote, if it is safe, permitted and within the limits."""
     from t2sql.answer import Answer
     from t2sql.files import read_text
 

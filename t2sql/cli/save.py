@@ -24,7 +24,7 @@ def save(
     ] = False,
     format: Annotated[Literal["terminal", "json"], FORMAT] = "terminal",
 ) -> None:
-    """Keep an answer as a canned question, for `t2sql verify`."""
+    """Save an answer as a canned question: a test case for `t2sql verify`."""
     from t2sql.verify.save import logged_answer, save_question
 
     workspace = options.pipeline().workspace

@@ -21,7 +21,9 @@ def search(
     options: Options,
     question: Annotated[list[str] | None, typer.Argument(help="In English or Korean.")] = None,
     batch: Batch = None,
-    limit: Annotated[int, typer.Option(min=1, help="The most models to rank. Bridges come on top.")] = 10,
+    limit: Annotated[
+        int, typer.Option(min=1, help="The most models to list, besides those that join them.")
+    ] = 10,
     format: Annotated[Literal["terminal", "json"], FORMAT] = "terminal",
 ) -> None:
     """Find the models, columns, metrics and values that a question is about."""
@@ -64,7 +66,10 @@ def _lines(found: Found, catalog: Catalog) -> list[str]:
     lines = []
     for heading, rows in sections.items():
         lines += [typer.style(heading, fg="cyan")] * bool(rows)
-        lines += [
-            one_line(f"  {name:{width}}  {' '.join(about.split())[:70]}".rstrip()) for name, about in rows
-        ]
+        lines += [one_line(f"  {name:{width}}  {_short(about)}".rstrip()) for name, about in rows]
     return lines or ["Nothing matches. Try other words, or add synonyms under `meta.t2sql.synonyms`."]
+
+
+def _short(description: str) -> str:
+    text = " ".join(description.split())
+    return text if len(text) <= 70 else text[:69] + "…"

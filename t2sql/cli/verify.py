@@ -34,7 +34,8 @@ def verify(
     ] = None,
     only: Annotated[list[str] | None, typer.Option(help="Run only these ids; * matches. Repeatable.")] = None,
     state: Annotated[
-        Path | None, typer.Option(help="A folder with an earlier manifest.json: run what the change reaches.")
+        Path | None,
+        typer.Option(help="A folder with an earlier manifest.json. Runs only the questions affected since."),
     ] = None,
     baseline: Annotated[
         Path | None, typer.Option(help="Default: t2sql-baseline.json beside dbt_project.yml, if it exists.")
@@ -48,7 +49,7 @@ def verify(
     ] = None,
     ablate: Annotated[bool, typer.Option("--ablate", help="Compare four set-ups of the LLM route.")] = False,
 ) -> None:
-    """Answer the canned questions afresh, and grade each by its result."""
+    """Ask the saved (canned) questions again, and compare the results with their expected SQL."""
     from t2sql.verify.job import Job
 
     reports = report or []
