@@ -44,7 +44,7 @@ def test_the_first_command_builds_the_example_once_and_it_has_recent_data(tmp_pa
 
 
 def test_the_python_example_runs(shop, capsys):
-    code = re.search(r"```python\n(.*?)```", (ROOT / "docs/settings.md").read_text("utf-8"), re.DOTALL)[1]
+    code = re.search(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text("utf-8"), re.DOTALL)[1]
     exec(code.replace("demo=True", f"{str(shop)!r}, settings={{'today': '{TODAY}'}}"))
     assert capsys.readouterr().out.count("'web'") == 2
 
