@@ -91,7 +91,7 @@ def _trend(answer: Answer, shape: Shape, rows: list[Row], time: int, measure: in
     sentences = []
     if len(whole) > 1:
         first, last, change = whole[0], whole[-1], ""
-        if first[measure] > 0 and not output.fraction:
+        if first[measure] > 0 and not output.fraction and _covers_both_ends(answer, last is not rows[-1]):
             ratio = float(last[measure]) / float(first[measure]) - 1
             change = say("summary.change", change="+" * (ratio > 0) + percent(ratio))
         sentences.append(
@@ -113,6 +113,16 @@ def _trend(answer: Answer, shape: Shape, rows: list[Row], time: int, measure: in
     return list(map(sentence_case, sentences))
 
 
+def _covers_both_ends(answer: Answer, continues: bool) -> bool:
+    """Where a series starts or stops only because the data does, that period may hold just a few days."""
+    periods = _periods_asked(answer)
+    return any(each.start for each in periods) and (continues or any(each.end for each in periods))
+
+
+def _periods_asked(answer: Answer) -> list[Period]:
+    return [each for each in answer.query.where if isinstance(each, Period)] if answer.query else []
+
+
 def _is_future(start: object, today: date | None) -> bool:
     return isinstance(start, date) and today is not None and start.toordinal() > today.toordinal()
 
@@ -121,8 +131,7 @@ def _cut_periods(answer: Answer, grain: str | None) -> set[date]:
     """The first days of the periods that today, or an end of the range asked, falls inside."""
     if not grain or grain == "hour":
         return set()
-    periods = [each for each in answer.query.where if isinstance(each, Period)] if answer.query else []
-    ends = [day for period in periods for day in (period.start, period.end) if day]
+    ends = [day for period in _periods_asked(answer) for day in (period.start, period.end) if day]
     inside = [day for day in ends if day != start_of(day, grain)]
     return {start_of(day, grain) for day in (*inside, answer.today) if day}
 

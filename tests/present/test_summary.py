@@ -24,6 +24,10 @@ def answer(outputs, rows, query=None, **more):
     )
 
 
+def during(start, end=None):
+    return Query((WEIGHT,), where=(Period(start, end),))
+
+
 def free(columns, rows):
     return Answer("", columns=tuple(columns.split()), rows=rows)
 
@@ -48,7 +52,7 @@ def free(columns, rows):
         (answer([SUM, RATE], [(Decimal("15.125"), 0.1225)]), "Weight is 15.13 and yield is 12.3%."),
         (
             answer([replace(MONTH, grain="day"), PART], MONTHS, today=date(2024, 3, 1)),
-            "Weight went from 10 in 2024-01-01 to 40 in 2024-02-01 (+300.0%). "
+            "Weight went from 10 in 2024-01-01 to 40 in 2024-02-01. "
             "2024-03-01 is incomplete, at 15.",
         ),
         (
@@ -77,14 +81,14 @@ def free(columns, rows):
         ),
         (
             answer([MONTH, SUM], MONTHS),
-            "Overall, weight is 65. Weight went from 10 in 2024-01 to 15 in 2024-03 (+50.0%).",
+            "Overall, weight is 65. Weight went from 10 in 2024-01 to 15 in 2024-03.",
         ),
         (
-            answer([MONTH, PART], MONTHS, today=date(2024, 3, 9)),
+            answer([MONTH, PART], MONTHS, during(date(2024, 1, 1)), today=date(2024, 3, 9)),
             "Weight went from 10 in 2024-01 to 40 in 2024-02 (+300.0%). 2024-03 is incomplete, at 15.",
         ),
         (
-            answer([MONTH, PART], MONTHS, Query((WEIGHT,), where=(Period(date(2024, 1, 20)),))),
+            answer([MONTH, PART], MONTHS, during(date(2024, 1, 20), date(2024, 4, 1))),
             "Weight went from 40 in 2024-02 to 15 in 2024-03 (-62.5%). 2024-01 is incomplete, at 10.",
         ),
         (
@@ -98,11 +102,15 @@ def free(columns, rows):
         ),
         (
             answer([MONTH, PART], [(date(2023, 12, 1), 5), *MONTHS], today=date(2024, 2, 9)),
-            "Weight went from 5 in 2023-12 to 10 in 2024-01 (+100.0%). 2024-02 is incomplete, at 40.",
+            "Weight went from 5 in 2023-12 to 10 in 2024-01. 2024-02 is incomplete, at 40.",
         ),
         (
-            answer([MONTH, SUM], MONTHS, Query((WEIGHT,), where=(Period(date(2024, 1, 1)),))),
+            answer([MONTH, SUM], MONTHS, during(date(2024, 1, 1), date(2024, 4, 1))),
             "Across these rows, weight is 65. Weight went from 10 in 2024-01 to 15 in 2024-03 (+50.0%).",
+        ),
+        (
+            answer([MONTH, PART], MONTHS, during(date(2024, 1, 1))),
+            "Weight went from 10 in 2024-01 to 15 in 2024-03.",
         ),
         (free("kind n", KINDS), "Of the 3 rows shown: oak has the highest n, 1,500.50."),
         (
