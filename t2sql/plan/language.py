@@ -2,11 +2,14 @@
 
 import tomllib
 from functools import cache, cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from t2sql.answer import Language
+from t2sql.plan.korean.conjugation import conjugated, is_stem
 from t2sql.plan.tokens import Phrases, is_korean
+from t2sql.query.wording import Wording
 
 
 def detect_language(text: str) -> Language:
@@ -26,10 +29,10 @@ class Vocabulary:
         self._data = data
 
     def say(self, message: str, **values: object) -> str:
-        return str(self._data["messages"][message]).format(**values)
+        return Wording(self.language).format(self._data["messages"][message], **values)
 
     def ask(self, form: str, **values: object) -> str:
-        return str(self._data["questions"][form]).format(**values)
+        return Wording(self.language).format(self._data["questions"][form], **values)
 
     def phrases(self, *path: str) -> list[str]:
         """The list at `path` in the file; empty if the language has none."""
@@ -37,7 +40,7 @@ class Vocabulary:
 
     def operator(self, name: str) -> str:
         """The plainest way to say it; empty if the language has none."""
-        return next(iter(self.phrases("operators", name)), "")
+        return next(chain(*map(_forms, self.phrases("operators", name))), "")
 
     def table(self, *path: str) -> dict[str, list[str]]:
         return {name: _split(text) for name, text in (self._at(path) or {}).items()}
@@ -50,6 +53,26 @@ class Vocabulary:
     @cached_property
     def grammar(self) -> Phrases[tuple[str, str]]:
         """Function words and operators, as (tag, argument)."""
+        entries = self._entries().items()
+        return Phrases.of({meaning: chain(*map(_forms, phrases)) for meaning, phrases in entries})
+
+    @cached_property
+    def bases(self) -> set[tuple[str, str]]:
+        """The forms of Korean verbs that need an ending, as (tag, form without its spaces)."""
+        return {
+            ("verb" if tag == "foreign_verb" else tag, base.replace(" ", ""))
+            for (tag, _), phrases in self._entries().items()
+            for stem in filter(is_stem, phrases)
+            for base in conjugated(stem[:-1]).bases
+            if base not in phrases
+        }
+
+    @cached_property
+    def nouns(self) -> Phrases[str]:
+        """Everyday nouns, by the English word that a column would be named with."""
+        return Phrases.of(self.table("nouns"))
+
+    def _entries(self) -> dict[tuple[str, str], list[str]]:
         entries = {("filler", ""): self.phrases("fillers"), ("ending", ""): self.phrases("endings")}
         entries |= {("mark", mark): phrases for mark, phrases in self.table("marks").items()}
         entries |= {("foreign_verb", verb): phrases for verb, phrases in self.table("verbs").items()}
@@ -59,13 +82,17 @@ class Vocabulary:
         for scale in self._data["scales"]:
             forms = self.table("scales", scale)
             entries |= {("scale", f"{scale} {form}"): forms[form] for form in forms if form != "columns"}
-        return Phrases.of(entries)
+        return entries
 
     def _at(self, path: tuple[str, ...]) -> Any:
         found: Any = self._data
         for name in path:
             found = found.get(name) if found else None
         return found
+
+
+def _forms(phrase: str) -> list[str]:
+    return list(chain(*conjugated(phrase[:-1]))) if is_stem(phrase) else [phrase]
 
 
 def _split(text: str) -> list[str]:

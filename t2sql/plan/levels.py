@@ -4,31 +4,33 @@ import re
 
 from t2sql.catalog.types import Column, Model
 from t2sql.plan import naming
-from t2sql.plan.forms import has_word, name_words
+from t2sql.plan.forms import has_word, is_participle, name_words
 from t2sql.plan.parts import Reading
 from t2sql.plan.tokens import words_of
 from t2sql.query.types import Aggregate, Field, Group, Query, Rollup
 
-_MOMENT = re.compile(
-    r"\b(as of|as at|(end|close|start) of (the |each |every )?(day|week|month|quarter|year))"
-)
-_EACH_DATE = re.compile(r"\b(per|each|every|and) (day|date|week|month|quarter)\b")
+_UNIT = "(day|date|week|month|quarter|year|period)"
+_MOMENT = re.compile(rf"\b(as of|as at|(end|close|start) of (the |each |every )?{_UNIT}|{_UNIT}.end)")
+_EACH_DATE = re.compile(rf"\b(per|each|every|and) {_UNIT}\b|^(dai|week|month)ly ")
+_DURING = re.compile(rf"\b(during|(in|over|on|for) (the|that) {_UNIT})\b")
 
 
 def is_level(reading: Reading, model: str, column: Column) -> bool:
+    """Where a table is known to repeat each thing on each date, all but the flows are levels."""
     words, owner = name_words(column.name), reading.schema.model(model)
     if column.non_additive_over:
         return True
-    if (
-        not dates_of(owner)
-        or column.additive
-        or (has_word(words, "flows") and not has_word(words, "running"))
-    ):
+    if not dates_of(owner) or column.additive or naming.version_columns(owner):
         return False
     if has_word(words, "running") and not reading.schema.is_entity(model):
         return True
     named = _speaks_of_level(column.name, column.description)
-    return is_snapshot(reading, model) or (named and _is_periodic(reading, owner))
+    if has_word(words, "flows") or (not named and _DURING.search(column.description.lower())):
+        return False
+    if named:
+        return is_snapshot(reading, model) or _is_periodic(reading, owner)
+    events = has_word(words, "events") or (is_participle(words[-1]) and words[-1].endswith("ed"))
+    return is_snapshot(reading, model) or (_is_declared_periodic(reading, owner) and not events)
 
 
 def is_snapshot(reading: Reading, model: str) -> bool:
@@ -54,26 +56,32 @@ def _speaks_of_level(name: str, description: str) -> bool:
     return has_word((*name_words(name), *opening), "levels") or bool(_MOMENT.search(description.lower()))
 
 
+def _is_declared_periodic(reading: Reading, model: Model) -> bool:
+    """Its key, its name or its description says that it repeats each thing on each date."""
+    keys = reading.schema.graph.links.keys(model.name)
+    keyed = any(not key.isdisjoint(dates_of(model)) for key in keys) and not reading.schema.is_entity(
+        model.name
+    )
+    return (
+        keyed
+        or has_word(name_words(model.name), "periodic")
+        or bool(_EACH_DATE.search(model.description.lower()))
+    )
+
+
 def _is_periodic(reading: Reading, model: Model) -> bool:
-    """It repeats each thing on each date: by its key, its name or its description, or else on the data."""
-    schema, dates = reading.schema, dates_of(model)
-    keys = schema.graph.links.keys(model.name)
-    if any(not key.isdisjoint(dates) for key in keys) or has_word(name_words(model.name), "periodic"):
+    """As declared; or most things have a row on most dates, which is seldom so of transactions."""
+    keys = reading.schema.graph.links.keys(model.name)
+    if not keys or _is_declared_periodic(reading, model):
         return True
-    if schema.is_entity(model.name) and keys:
+    if reading.schema.is_entity(model.name):
         return False
-    if not keys or _EACH_DATE.search(model.description.lower()):
+    names = [n for n, c in model.columns.items() if frozenset([n]) not in keys and naming.is_identifier(c)]
+    if not names:
         return True
-    # Most things have a row on most dates, which is seldom so of invoices or transactions.
-    date, rows = Group(Field(model.name, dates[0])), Aggregate("count", model.name)
+    thing, date = (Group(Field(model.name, name)) for name in (names[0], dates_of(model)[0]))
 
     def count(*groups: Group) -> int:
-        return reading.probes.count(Query((Rollup("count", rows, groups),))) or 0
+        return reading.probes.count(Query((Rollup("count", Aggregate("count", model.name), groups),))) or 0
 
-    things = (
-        Group(Field(model.name, name))
-        for name, column in model.columns.items()
-        if frozenset([name]) not in keys and naming.is_identifier(column)
-    )
-    thing = next(things, None)
-    return thing is None or 2 * count(thing, date) >= count(thing) * count(date)
+    return 2 * count(thing, date) >= count(thing) * count(date)

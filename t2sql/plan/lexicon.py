@@ -5,7 +5,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
 from math import inf
 from typing import Literal, NamedTuple
 
@@ -22,12 +21,12 @@ from t2sql.plan.forms import (
     verb_stem,
 )
 from t2sql.plan.language import vocabulary
+from t2sql.plan.short_names import PARTIAL, SHORTENED, Words, narrows, short_names, without
+from t2sql.plan.tokens import is_korean
 
 # How much less likely a sense is than a term's own name.
 AFTER_METRIC = 0.02
-SHORTENED = 0.1  # without a unit, or a word such as "name"
 VERB = 0.3
-PARTIAL = 0.45  # only the last words of the name
 DESCRIBED = 0.7
 STAGING = 0.8
 ECHO = 0.85
@@ -35,8 +34,6 @@ DERIVED = 0.4
 TALLY = 1.2
 
 OF_VALUE = "value"  # the name of an echo that goes with its column's values: "paid" with a `payment_method`
-
-Words = tuple[str, ...]
 
 
 class Sense(NamedTuple):
@@ -90,6 +87,7 @@ class _Builder:
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
         self.lexicon = Lexicon()
+        self.model_names: set[str] = set()  # of the marts
         self.keys: dict[Words, list[str]] = {}
         self.terms: dict[str, dict[Sense, float]] = defaultdict(dict)
         self.stems: dict[str, dict[Sense, float]] = defaultdict(dict)
@@ -100,7 +98,9 @@ class _Builder:
             for model in self.catalog.models.values()
             if model.relation and not (model.is_time_spine or naming.is_old_version(model))
         ]
-        marts = {term_key(naming.model_words(model)) for model in usable if not naming.is_staging(model)}
+        marts = self.model_names = {
+            term_key(naming.model_words(model)) for model in usable if not naming.is_staging(model)
+        }
         for model in usable:
             self.add(name_words(model.name), Sense("model", model.name), AFTER_METRIC)
             staging = naming.is_staging(model) and bool(marts)
@@ -128,7 +128,7 @@ class _Builder:
         if (name := name_in(model.description)) and is_plural(name[-1]):
             self.add(name[-1:], sense, penalty + DESCRIBED)
         for start in range(1, len(words) - has_word(words[-1:], "vague")):
-            doubtful = _narrows(words, words[start:]) or is_participle(words[0])
+            doubtful = narrows(words, words[start:]) or is_participle(words[0])
             self.add(words[start:], sense._replace(doubtful=doubtful), penalty + PARTIAL)
         if row := re.search(
             r"\b(?:one|a) (?:row|record) (?:per|for each) ([a-z ]+?)[.,;(]", model.description.lower()
@@ -171,7 +171,7 @@ class _Builder:
         for verb in verbs_in(column.description):
             self.add_stem(verb, event, penalty + VERB)
         for synonym in column.synonyms:
-            self.add(name_words(_without_date_word(synonym)), event, penalty + VERB)
+            self.add(name_words(_without_last(synonym, "date_words")), event, penalty + VERB)
 
     def add_column(self, model: Model, key: str, column: Column, penalty: float) -> None:
         sense, words = Sense("column", model.name, key), name_words(column.name)
@@ -182,15 +182,19 @@ class _Builder:
         )
         penalty += 0.02 * (copied and not naming.is_time(column))
         penalty += TALLY * self.is_tally(model, column)
-        events = {_without_date_word(synonym) for synonym in column.synonyms}  # these are verbs
+        events = {_without_last(synonym, "date_words") for synonym in column.synonyms}  # these are verbs
         self.add_names(sense, " ".join(words), *(s for s in column.synonyms if s not in events), cost=penalty)
         self.add_described(sense, column.description, penalty)
+        for synonym in filter(is_korean, column.synonyms):
+            self.add(name_words(_without_last(synonym, "flag_words")), sense, penalty + SHORTENED)
+            manner = Sense("echo", model.name, key, OF_VALUE)  # "카드로 결제한", with a 결제 수단
+            self.add(name_words(_without_last(synonym, "manner_words")), manner, penalty + ECHO)
         own = naming.own_words(model, column)
         if naming.is_identifier(column) and own == words and len(words) > 1:
             self.add(words[:-1], sense, penalty + DESCRIBED)
         self.add(own, sense, penalty)
-        for short, cost in _shortened(model, column, own):
-            self.add(short, sense._replace(doubtful=True) if _narrows(own, short) else sense, penalty + cost)
+        for short, cost in short_names(model, column, own):
+            self.add(short, sense._replace(doubtful=True) if narrows(own, short) else sense, penalty + cost)
         if column.kind == "text" and len(own) > 1 and has_word(own[-1:], "manners"):
             self.add_stem(own[0], Sense("echo", model.name, key, OF_VALUE), penalty + ECHO)
         for synonym in column.synonyms:
@@ -204,28 +208,31 @@ class _Builder:
             self.add((other[1],), Sense("false", model.name, key), penalty + DESCRIBED)
 
     def add_column_verb(self, sense: Sense, own: Words, column: Column, penalty: float) -> None:
-        core = _without(_without(own, "flags", 0), "units", -1)
+        core = without(without(own, "flags", 0), "units", -1)
         if len(core) == 1 or core[1:] == ("by",):
             self.add_stem(re.sub("(?<=...)[eo]r$", "ed", core[0]), sense, penalty + PARTIAL)
         elif naming.is_quantity(column) and is_participle(core[0]) and has_word(core[1:], "amounts"):
             self.add_stem(core[0], sense, penalty + PARTIAL)  # "how much did we bill"
-        elif naming.is_quantity(column):
+        elif naming.is_quantity(column) and core[-1] != "rate":  # "rated" is about a rating
             self.add_stem(core[-1], sense, penalty + DESCRIBED)
 
     def is_tally(self, model: Model, column: Column) -> bool:
-        """It holds a count of related rows, as `total_orders` does, and those can be counted afresh."""
+        """It holds a count of another model's rows, as `total_orders` does. Those can be counted afresh."""
         words = name_words(column.name)
-        if column.kind != "number" or not has_word(words, "heads"):
+        if column.kind != "number" or len(words) < 2 or not (is_plural(words[-1]) or words[-1] == "count"):
             return False
         counted = [word for word in words if not has_word([word], "heads")]
-        children = (j.child for j in self.catalog.joins_of(model.name) if j.child != model.name)
-        names = (term_key(naming.model_words(self.catalog.models[child])) for child in children)
-        return term_key(counted) in names
+        if len(counted) < len(words):
+            children = (join.child for join in self.catalog.joins_of(model.name) if join.child != model.name)
+            return any(
+                term_key(naming.model_words(self.catalog.models[c])) == term_key(counted) for c in children
+            )
+        return singular(words[-1]) in self.model_names  # `vacant_units`
 
     def add_role(self, model: Model, column: Column, join: Join, penalty: float) -> None:
         key, words = join.child_columns[0], name_words(column.name)
         self.add(words, Sense("column", model.name, key), penalty + 0.05)
-        role = _without(words, "references", -1)
+        role = without(words, "references", -1)
         parent = tuple(map(singular, naming.model_words(self.catalog.models[join.parent])))
         sense = Sense("role", join.parent, name=f"{model.name}.{key}")
         event = Sense("verb", model.name, name=sense.name)
@@ -252,7 +259,7 @@ class _Builder:
             if len(words) > 1 and words[0] == "total":
                 words = words[1:]
                 self.add(words, sense, AFTER_METRIC)
-            self.add(_without(words, "units", -1), sense, SHORTENED)
+            self.add(without(words, "units", -1), sense, SHORTENED)
             if len(words) > 2 and singular(words[0]) in owners:
                 self.add(words[1:], sense, PARTIAL)
             if metric.type == "simple" and not metric.filtered and len(words) == 2:
@@ -315,78 +322,7 @@ class _Builder:
             costs[sense] = min(cost, costs.get(sense, cost))
 
 
-def _without_date_word(synonym: str) -> str:
-    """The event that a Korean name of a date is named for; empty if it is no such name."""
-    endings = [word for word in vocabulary("ko").phrases("date_words") if synonym.endswith(word)]
+def _without_last(synonym: str, kind: str) -> str:
+    """A Korean name without its last word, such as the event in that of a date. Empty if it has none."""
+    endings = [word for word in vocabulary("ko").phrases(kind) if synonym.endswith(word)]
     return synonym.removesuffix(endings[0]).strip() if endings and len(synonym) > len(endings[0]) + 1 else ""
-
-
-def _shortened(model: Model, column: Column, own: Words) -> Iterator[tuple[Words, float]]:
-    words = name_words(column.name)
-    if words[-1:] == ("cents",) and "_".join(words[:-1]) in model.columns:
-        return
-    for name in dict.fromkeys((words, own)):
-        forms = _remembered_short_forms(name, column.name, column.data_type, column.expression)
-        yield from (form for form in forms if "_".join(form[0]) not in model.columns)
-    if (
-        naming.is_flag(column)
-        and len(words) > 2
-        and singular(words[-1]) in map(singular, naming.model_words(model))
-    ):
-        yield _without(words[:-1], "flags", 0), 2 * SHORTENED  # `is_urgent_case` in `cases`
-
-
-@lru_cache(maxsize=2**14)
-def _remembered_short_forms(
-    words: Words, name: str, data_type: str | None, expression: str | None
-) -> list[tuple[Words, float]]:
-    """Most of a large project's columns have namesakes."""
-    return list(_short_forms(words, Column(name, data_type, expression=expression)))
-
-
-def _short_forms(words: Words, column: Column) -> Iterator[tuple[Words, float]]:
-    if naming.is_flag(column):
-        yield _without(_without(words, "flags", 0), "flags", -1), SHORTENED
-        return
-    if naming.is_time(column):
-        core = _without(_without(words, "times", -1), "times", 0)
-        for tail in ("date", "time"):
-            yield (*core, tail), SHORTENED
-            yield (tail, "of", *core), SHORTENED
-        return
-    bare = _without(_without(words, "units", -1), "in", -1)
-    yield bare, SHORTENED
-    if column.kind == "number" and bare:
-        yield from _number_forms(words, bare)
-    if len(bare) == 2 and bare[1] != "number":  # "the number of orders" is no `order_number`
-        yield (bare[1], "of", bare[0]), SHORTENED
-    yield _without(bare, "tails", -1), 0.2
-    for name in (bare, _without(bare, "labels", -1)):
-        if not has_word(name[:-1], "links"):
-            yield from ((name[start:], PARTIAL) for start in range(1, len(name)))
-
-
-def _number_forms(words: Words, bare: Words) -> Iterator[tuple[Words, float]]:
-    """`bare` is the name without its unit."""
-    yield _without(_without(bare, "heads", 0), "heads", 0), SHORTENED
-    if bare != words and words[-1] != "percent":
-        yield words[-1:], PARTIAL
-    if bare != words and has_word(words[-1:], "time_units"):
-        yield (*bare, "time"), SHORTENED
-    if bare[-1] == "count":
-        yield bare[:-1], SHORTENED
-    if bare == ("quantity",):
-        yield ("unit",), PARTIAL
-    if len(bare) == 2 and is_participle(bare[1]):
-        yield bare[:1], PARTIAL
-
-
-@lru_cache(maxsize=2**16)
-def _narrows(name: Words, said: Words) -> bool:
-    return has_word([word for word in name if word not in said], "portions")
-
-
-def _without(words: Words, kind: str, at: int) -> Words:
-    if len(words) > 1 and has_word([words[at]], kind):
-        return words[1:] if at == 0 else words[:-1]
-    return words

@@ -33,7 +33,8 @@ def number_at(tokens: list[Token], start: int, language: Language) -> Number | N
     end, value = amount
     percent = _longest(words, "percent", tokens, end)
     counter = _longest(words, "counters", tokens, end)
-    if tokens[start].kind == "syllable" and not counter:
+    span = _longest(words, "spans", tokens, end)
+    if tokens[start].kind == "syllable" and not (span if tokens[start].key == "일" else counter or span):
         return None
     scaled = end - start > 1 + negative
     value = -value if negative else value

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from t2sql.catalog.types import Column
 from t2sql.errors import Failure, Stop
 from t2sql.plan import naming
+from t2sql.plan.korean.particles import joined
 from t2sql.query.types import Aggregate, Condition, Field, Group, Measure, Since, Value
 
 if TYPE_CHECKING:
@@ -200,7 +201,7 @@ class Reading:
         before = self.text[: part.start]
         if words.startswith("with "):  # it brings its own preposition
             before = re.sub(r"\b(in|on|for|during|with) $", "", before)
-        return f"{before}{words}{self.text[part.end :]}"
+        return joined(before, words, self.text[part.end :])
 
     def extended(self, template: str, **values: str) -> str:
         """The question, inside one of the language file's `questions`."""

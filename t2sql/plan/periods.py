@@ -213,7 +213,18 @@ class _Reader:
             year = int(self.tokens[at].key)
             end = (self.numbered and self.word(at + 1, "year")) or at + 1
             return _Point(end, "year", year) if year in YEARS else None
-        return None
+        return self.short_year(at) if self.numbered else None
+
+    def short_year(self, at: int) -> _Point | None:
+        """ "24년" is a year if a month follows or it is recent. "24년 동안" is a length of time."""
+        if at >= len(self.tokens) or not re.fullmatch("[0-9]{2}", self.tokens[at].key):
+            return None
+        year, end = 2000 + int(self.tokens[at].key), self.word(at + 1, "year")
+        if not end or year > self.today.year + 1 or self.word(end, "lasting") or self.word(end, "ago"):
+            return None
+        return (
+            _Point(end, "year", year) if year >= self.today.year - 3 or any(self.parts_of_year(end)) else None
+        )
 
     def parts_of_year(self, at: int) -> Iterator[_Point]:
         for unit, letter, months in (("quarter", "q", 3), ("half", "h", 6)):
@@ -223,6 +234,9 @@ class _Reader:
         for name, first in (("first_half", 1), ("second_half", 7)):
             if end := self.word(at, name):
                 yield _Point(end, "half", None, first)
+        first = self.count(at)
+        if first and (last := self.word(first[0], "dash")) and self.month(last):  # "1~3월"
+            yield _Point(first[0], "month", None, first[1])
         if month := self.month(at):
             yield _Point(month[0], "month", None, month[1])
             if day := self.day_number(month[0]):

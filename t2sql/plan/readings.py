@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from math import inf
 
 from t2sql.plan.forms import name_words
+from t2sql.plan.korean.particles import joined
 from t2sql.plan.lattice import Lattice
 from t2sql.plan.parts import NOUNS, Decline, Part, Reading
 from t2sql.plan.probes import Probes
@@ -48,7 +49,8 @@ def best_reading(lattice: Lattice, schema: Schema, probes: Probes, previous: Que
     """The lattice has no gap."""
     best = _likeliest(lattice, schema, probes, previous)
     for part in best.parts:
-        unclear = "doubtful" in part.traits
+        alone = not any(other.tag in (*NOUNS, "verb") for other in best.parts if other is not part)
+        unclear = "doubtful" in part.traits or ("shared" in part.traits and alone)
         if "homonym" in part.traits and isinstance(best.result, Query):
             spans = [
                 [(end, p) for end, p in found if (p.start, p.tag) != (part.start, part.tag)]
@@ -238,7 +240,7 @@ def _ambiguity(rivals: list[Outcome]) -> Decline:
     for parts in disputed:
         text = reading.text
         for part in reversed(parts):
-            text = text[: part.start] + _unmistakable(reading, part) + text[part.end :]
+            text = joined(text[: part.start], _unmistakable(reading, part), text[part.end :])
         questions.append(text)
     return reading.ambiguous(
         next((part for parts in disputed for part in parts), rivals[0].parts[0]), questions=questions

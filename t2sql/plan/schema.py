@@ -48,6 +48,8 @@ class Schema:
         if has_word(prefix, "facts") or has_word(prefix, "dimensions"):
             return has_word(prefix, "dimensions")
         timeless = not any(naming.is_time(column) for column in self.model(model).columns.values())
+        if not timeless and has_word(name_words(model), "periodic"):
+            return False
         return bool(self.labels(model)) or (
             timeless and not self.graph.time_fields(model) and bool(self.children(model))
         )
@@ -172,7 +174,14 @@ class Schema:
             )
         ]
         totals = [name for name, column in found.items() if not naming.is_per_unit(column)]
-        return plain or (totals if self.quantities(model) else list(found))
+        lines = (
+            child
+            for child in self.children(model)
+            if self.is_part_of(child, model) and not self.reaches(model, child)
+        )
+        if plain or any(naming.is_money(c) for line in lines for c in self.model(line).columns.values()):
+            return plain  # beside the amounts of its lines, a charge is not what a row is worth
+        return totals if self.quantities(model) else list(found)
 
     def quantities(self, model: str) -> list[str]:
         """The columns by which one of its rows stands for several units."""
@@ -188,7 +197,9 @@ class Schema:
         columns = [name for name, column in self.model(model).columns.items() if naming.is_quantity(column)]
         for word in vocabulary("en").phrases("scales", scale, "columns"):
             if found := [name for name in columns if self.measures(model, name, word)]:
-                return self.money_columns(model) or found if word in ("total", "amount") else found
+                if word not in ("total", "amount"):
+                    return found
+                return [] if self.is_entity(model) else self.money_columns(model) or found
         return []
 
     def measures(self, model: str, column: str, word: str) -> bool:
@@ -230,7 +241,9 @@ class Schema:
         own = [
             f for f in found if self.is_named_for_rows(f) and (f in first or "out" in name_words(f.column))
         ]
-        return tuple(own or first or found)
+        earliest = [field for field in first if not has_verb(name_words(field.column), "following")]
+        made = [field for field in earliest if has_verb(name_words(field.column), "making")]
+        return tuple(own or (made if made == earliest else ()) or first or found)
 
     def is_named_for_rows(self, field: Field) -> bool:
         """As `visited_at` is in `visits`, and `signed_up_at` in `signups`."""

@@ -5,13 +5,14 @@ from dataclasses import replace
 from datetime import date
 
 from t2sql.plan.homonyms import mark_homonyms
+from t2sql.plan.korean.placement import drop_misplaced
 from t2sql.plan.language import detect_language, vocabulary
 from t2sql.plan.lattice import SMALL_WORDS, TERMS, Lattice
-from t2sql.plan.lexicon import PARTIAL
 from t2sql.plan.numbers import number_at
 from t2sql.plan.parts import Part
 from t2sql.plan.periods import periods_at
 from t2sql.plan.schema import Schema
+from t2sql.plan.short_names import PARTIAL
 from t2sql.plan.term_tags import add_opposites, add_terms
 from t2sql.plan.tokens import tokenize
 from t2sql.plan.value_tags import add_values
@@ -47,6 +48,7 @@ def tag(
     for start in range(len(tokens)):
         _add_grammar(lattice, start)
         _add_literals(lattice, start, today)
+    drop_misplaced(lattice)
     _inherit_year(lattice)
     _keep_terms_from_being_skipped(lattice)
     _drop_weaker_meanings(lattice)

@@ -1,16 +1,23 @@
 """Tags the project's own words in a question: models, columns, metrics and their verbs."""
 
-from collections.abc import Iterator
-from typing import cast
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple, cast
 
 from t2sql.plan import naming
 from t2sql.plan.forms import converses, is_participle, is_plural, singular, term_key, verb_stem
+from t2sql.plan.korean.terms import other_senses
 from t2sql.plan.lattice import SMALL_WORDS, UNMENTIONED, Lattice
-from t2sql.plan.lexicon import DESCRIBED, SHORTENED, Sense
+from t2sql.plan.lexicon import DESCRIBED, Sense
 from t2sql.plan.parts import Part
 from t2sql.plan.schema import MAX_NEAR, Schema
+from t2sql.plan.short_names import PARTIAL, SHORTENED
 from t2sql.plan.tokens import words_of
 from t2sql.query.types import Aggregate, Function, MetricRef
+
+Span = tuple[int, int]  # token indexes
 
 MAX_TERM_TOKENS = 14
 _FUNCTIONS = {"sum": "sum", "count_distinct": "count_distinct", "average": "avg", "min": "min", "max": "max"}
@@ -18,30 +25,55 @@ _FUNCTIONS = {"sum": "sum", "count_distinct": "count_distinct", "average": "avg"
 
 def add_terms(lattice: Lattice, schema: Schema, context: tuple[str, ...]) -> None:
     """`context` holds the models of the question that this one may follow up."""
-    senses = [found for start in range(len(lattice.tokens)) for found in _senses(lattice, schema, start)]
-    _locate(lattice, schema, senses, context)
+    by_span: dict[Span, list[Sense]] = defaultdict(list)
+    for first in range(len(lattice.tokens)):
+        for start, end, sense in _senses(lattice, schema, first):
+            by_span[start, end].append(sense)
+    for start, end, sense in list(other_senses(lattice, schema.lexicon, by_span)):
+        by_span[start, end].append(sense)
+    _locate(lattice, schema, by_span, context)
     near = set(lattice.near)
-    names = {(a, b) for a, b, sense in senses if sense.kind in ("model", "metric") and sense.cost < SHORTENED}
-    parents = {(a, b) for a, b, s in senses if s.kind == "role" and s.name.startswith(f"{s.model}.")}
-    for start, end, sense in senses:
-        # The very name of a model or metric is nothing else, except as a verb: "did they visit".
-        weak = sense.cost > 2 * SHORTENED if sense.kind != "verb" else is_plural(lattice.tokens[end - 1].key)
-        named = (start, end) in names
-        if (
-            sense.model not in near
-            or (weak and named)
-            or not (part := _term(lattice, schema, start, end, sense))
-        ):
-            continue
+    for (start, end), senses in by_span.items():
+        rivals = _Rivals.among(senses)
+        plural = is_plural(lattice.tokens[end - 1].key)
+        for sense in senses:
+            usable = sense.model in near and not rivals.rule_out(sense, plural)
+            if usable and (part := _term(lattice, schema, start, end, sense)):
+                lattice.add(start, end, rivals.marked(part, sense, partial(schema.name, lattice.words)))
+
+
+class _Rivals(NamedTuple):
+    """What else a stretch of the question may name."""
+
+    models: dict[str, float]  # each with its cost
+    named: bool  # it is the very name of a model or metric
+    parent: bool  # it is the role of a key to its own model
+
+    @classmethod
+    def among(cls, senses: list[Sense]) -> "_Rivals":
+        return cls(
+            {sense.model: sense.cost for sense in senses if sense.kind == "model"},
+            any(sense.kind in ("model", "metric") and sense.cost < SHORTENED for sense in senses),
+            any(sense.kind == "role" and sense.name.startswith(f"{sense.model}.") for sense in senses),
+        )
+
+    def rule_out(self, sense: Sense, plural: bool) -> bool:
+        """The name of a model is nothing less likely, except as a verb: "did they visit"."""
+        if sense.kind == "verb":
+            return plural and (self.named or bool(self.models))
+        if sense.kind == "echo" and sense.name:
+            return False
+        own = sense.kind == "column" and sense.model in self.models  # "incidents" are no `incident_type`
+        return sense.cost > 2 * SHORTENED and (self.named or own)
+
+    def marked(self, part: Part, sense: Sense, name: Callable[[str], str]) -> Part:
         if part.tag == "column":
-            models = {s.model for a, b, s in senses if (a, b, s.kind) == (start, end, "model")}
-            if sense.model in models and sense.cost > 2 * SHORTENED:
-                continue  # "incidents" are no `incident_type`
-            shadowed = named and sense.cost > SHORTENED
-            part = part.flagged(
-                shadowed=shadowed, metric=shadowed and not models, parent=(start, end) in parents
-            )
-        lattice.add(start, end, part)
+            shadowed = self.named and sense.cost > SHORTENED
+            return part.flagged(shadowed=shadowed, metric=shadowed and not self.models, parent=self.parent)
+        alike = [model for model, cost in self.models.items() if cost == part.cost >= PARTIAL]
+        if part.tag == "model" and not part.via and len(alike) > 1:
+            return part.but("shared", options=tuple(map(name, alike)))
+        return part
 
 
 def add_opposites(lattice: Lattice, schema: Schema) -> None:
@@ -62,12 +94,9 @@ def add_opposites(lattice: Lattice, schema: Schema) -> None:
 
 
 def _locate(
-    lattice: Lattice, schema: Schema, senses: list[tuple[int, int, Sense]], context: tuple[str, ...]
+    lattice: Lattice, schema: Schema, by_span: dict[Span, list[Sense]], context: tuple[str, ...]
 ) -> None:
     """Only models near the ones that the question names are considered, however large the project."""
-    by_span: dict[tuple[int, int], list[Sense]] = {}
-    for start, end, sense in senses:
-        by_span.setdefault((start, end), []).append(sense)
     anchors: list[str] = list(context)
     for found in by_span.values():
         best = min(sense.cost for sense in found)
@@ -101,7 +130,7 @@ def _senses(lattice: Lattice, schema: Schema, start: int) -> Iterator[tuple[int,
             continue
         if token.kind in ("symbol", "date") or token.key.startswith("'"):
             break
-        words += words_of(token.text)
+        words += words_of(token.text[:-1] if re.fullmatch("[A-Z]{2}s", token.text) else token.text)  # "POs"
         solid = len(words) == 2 and "-" in lattice.phrase(start, end)
         for sense in terms.get(term_key(words)) or (terms.get(singular("".join(words)), []) if solid else []):
             yield start, end, sense

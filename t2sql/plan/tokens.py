@@ -84,8 +84,16 @@ class Phrases(Generic[T]):
             if keys and token.key == "-" and token.joined:  # year-to-date
                 continue
             keys += (token.key,)
+            if len(keys) == 2 and _straddles(tokens, start):
+                continue
             for meaning in self.meanings.get(keys, ()):
                 yield end + 1, meaning
+
+
+def _straddles(tokens: list[Token], start: int) -> bool:
+    """The end of one Korean word and the start of the next are no word: "이 하" in "상품이 하나"."""
+    first, second, *rest = tokens[start : start + 3]
+    return bool(rest) and not second.joined and all(t.joined and t.kind == "syllable" for t in (first, *rest))
 
 
 _PLAIN = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "`": "'", "\ufeff": None, "\u200b": None})

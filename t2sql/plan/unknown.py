@@ -1,6 +1,7 @@
 """Words that have no meaning in the project: typos to correct, and the rest to name."""
 
 from t2sql.plan.forms import is_word, singular, term_key
+from t2sql.plan.korean.particles import joined
 from t2sql.plan.lattice import SMALL_WORDS, TERMS, UNMENTIONED, Lattice
 from t2sql.plan.parts import Decline, Part
 from t2sql.plan.schema import Schema
@@ -99,7 +100,7 @@ def declined(lattice: Lattice, schema: Schema, values: Values, gaps: list[Gap]) 
         shown = [term for term in shown if term not in near_values or fold(term) == fold(phrase)]
         offered = [term for term in offered if fold(term) == fold(phrase)]
     span = lattice.part("", start, end)
-    questions = [lattice.text[: span.start] + term + lattice.text[span.end :] for term in offered]
+    questions = [joined(lattice.text[: span.start], term, lattice.text[span.end :]) for term in offered]
     if len(gaps) == 1 and len(holders) > 1 and proper:
         return Decline("ambiguous", words.say("ambiguous", words=quoted), missing, questions)
 

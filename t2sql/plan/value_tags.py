@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from t2sql.plan import naming
 from t2sql.plan.aliases import aliases_of
-from t2sql.plan.forms import is_participle, is_plural, is_word
+from t2sql.plan.forms import has_word, is_participle, is_plural, is_word, name_words
 from t2sql.plan.language import vocabulary
 from t2sql.plan.lattice import SMALL_WORDS, TERMS, UNMENTIONED, Lattice
 from t2sql.plan.parts import NOUNS, Part
@@ -83,42 +84,73 @@ def _matches(lattice: Lattice, values: Values) -> Iterator[tuple[int, int, list[
                 yield start, end, found
 
 
-def _cost(lattice: Lattice, schema: Schema, start: int, end: int, match: Match) -> float | None:
-    """None if the words are far likelier to be what they usually are, as with a film called "Last Year"."""
-    phrase, rivals = lattice.phrase(start, end), lattice.covering(start, end)
-    tags = {part.tag for part in rivals}
+class _Signs(NamedTuple):
+    """What suggests that some words are meant as a value."""
+
+    label: bool  # it is the name of a row
+    introduced: bool  # its column stands before it: "status open"
+    named: bool  # its column stands on either side
+    titled: bool  # it is a name, beside its model or after "called"
+    exact: bool  # it is typed with the value's own capitals
+
+
+def _signs(lattice: Lattice, schema: Schema, start: int, end: int, match: Match) -> _Signs:
+    phrase, label = lattice.phrase(start, end), match.column in (*schema.labels(match.model), FULL_NAME)
     before = lattice.ending(start) + lattice.ending(start - 1)
     beside = before + lattice.starting(end)
-    label = match.column in (*schema.labels(match.model), FULL_NAME)
-    # Four signs that it is meant as a value.
-    introduced = any(part.column == match.column for part in before)  # "status open"
-    named = any((part.model, part.column) == (match.model, match.column) for part in beside)
-    titled = label and any(p.arg == "named" or (p.tag, p.model) == ("model", match.model) for p in beside)
-    exact = not phrase.islower() and phrase == match.value and (start > 0 or end > 1 or phrase.isupper())
-    cost = UNMENTIONED * (match.model not in lattice.mentioned) + LOOSE * match.loose
-    cost += FREE_TEXT * (not match.category and not label)
+    return _Signs(
+        label,
+        introduced=any(part.column == match.column for part in before),
+        named=any((part.model, part.column) == (match.model, match.column) for part in beside),
+        titled=label and any(p.arg == "named" or (p.tag, p.model) == ("model", match.model) for p in beside),
+        exact=not phrase.islower() and phrase == match.value and (start > 0 or end > 1 or phrase.isupper()),
+    )
 
-    if start == 0 and any(t.key in lattice.words.phrases("articles") for t in lattice.tokens[end : end + 1]):
-        return None  # a command: "open the list"
-    if phrase in lattice.words.phrases("determiners") and not introduced:
-        return None  # "other stores"
-    if "rank" in tags and not (exact or named):
-        return None  # "top sellers", where a tier is called Top
-    if "period" in tags and label and not (named or titled or _is_subject(lattice, start, end)):
-        return None  # "in April" is a month, whoever is called April
-    if not (exact or introduced) and _is_small_word(lattice, start, end):
-        return cost if named and tags.isdisjoint(("mark", "not")) else None
-    if any(part.tag == "model" and part.via for part in rivals) and not (
-        named or exact or phrase.endswith("s")
+
+def _cost(lattice: Lattice, schema: Schema, start: int, end: int, match: Match) -> float | None:
+    """None if the words are far likelier to be what they usually are, as with a film called "Last Year"."""
+    signs, phrase = _signs(lattice, schema, start, end, match), lattice.phrase(start, end)
+    tags = {part.tag for part in lattice.covering(start, end)}
+    if _is_plainly_a_word(lattice, start, end, match, signs):
+        return None
+    cost = UNMENTIONED * (match.model not in lattice.mentioned) + LOOSE * match.loose
+    cost += FREE_TEXT * (not match.category and not signs.label)
+    if not (signs.exact or signs.introduced) and _is_small_word(lattice, start, end):
+        return cost if signs.named and tags.isdisjoint(("mark", "not")) else None
+    a_name = not match.category or (signs.label and naming.is_person(schema.model(match.model)))
+    common = end - start == 1 and phrase.islower() and not signs.named
+    if (
+        a_name
+        and not signs.exact
+        and (_has_other_reading(lattice, start, end) or (common and is_word(phrase)))
     ):
-        return None  # "a manager" is a relation before it is a job title
-    a_name = not match.category or (label and naming.is_person(schema.model(match.model)))
-    common = end - start == 1 and phrase.islower() and not named
-    if a_name and not exact and (_has_other_reading(lattice, start, end) or (common and is_word(phrase))):
-        return cost + 1 if titled else None
-    contested = not exact and not tags.isdisjoint(("model", "measure", "column", "every", "period"))
+        return cost + 1 if signs.titled else None
+    contested = not signs.exact and not tags.isdisjoint((*NOUNS, "every", "period"))
     loose = match.loose and not tags.isdisjoint(TERMS)
     return cost + _against_verb(lattice, start, end, match) + CONTESTED * (contested + loose)
+
+
+def _is_plainly_a_word(lattice: Lattice, start: int, end: int, match: Match, signs: _Signs) -> bool:
+    phrase, rivals, words = lattice.phrase(start, end), lattice.covering(start, end), lattice.words
+    if start == 0 and any(token.key in words.phrases("articles") for token in lattice.tokens[end : end + 1]):
+        return True  # a command: "open the list"
+    if phrase in words.phrases("determiners") and not signs.introduced:
+        return True  # "other stores"
+    if signs.named:
+        return False
+    tags, column = {part.tag for part in rivals}, name_words(match.column)
+    code = column[-1:] == ("code",) and not has_word(column, "kinds") and match.value.isupper()
+    role = any(part.tag == "model" and part.via for part in rivals)
+    return (
+        # "in April" is a month, whoever is called April
+        ("period" in tags and signs.label and not (signs.titled or _is_subject(lattice, start, end)))
+        # "top sellers", where a tier is called Top; "a manager" is a relation before it is a job title
+        or (not signs.exact and ("rank" in tags or (role and not phrase.endswith("s"))))
+        # "terminal" is no form of `terminated`
+        or (match.loose and not tags.isdisjoint(NOUNS) and phrase.islower() and not is_plural(phrase))
+        # "free" is not the code FREE
+        or (code and phrase.islower() and is_word(phrase))
+    )
 
 
 def _has_other_reading(lattice: Lattice, start: int, end: int) -> bool:
@@ -128,7 +160,7 @@ def _has_other_reading(lattice: Lattice, start: int, end: int) -> bool:
 
 def _is_small_word(lattice: Lattice, start: int, end: int) -> bool:
     """Such as "no", "it", or the "us" of "with us"."""
-    short = len(lattice.phrase(start, end)) < 3
+    short = len(lattice.phrase(start, end)) < 3 and lattice.tokens[start].kind != "syllable"
     tags = {part.tag for part in (lattice.ending(end) if short else lattice.covering(start, end))}
     return not tags.isdisjoint(("mark", "not")) or (short and "filler" in tags)
 

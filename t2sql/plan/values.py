@@ -17,6 +17,7 @@ from t2sql.errors import SetupError, Stop
 from t2sql.files import digest
 from t2sql.plan import naming
 from t2sql.plan.forms import has_word, name_words, singular, term_key, verb_stem
+from t2sql.plan.glosses import glosses_of
 from t2sql.plan.tokens import words_of
 from t2sql.text import fold, nearest
 
@@ -284,7 +285,7 @@ def _indexed(model: Model, table: _Table) -> _Table:
     people = naming.label_columns(model) if naming.is_person(model) and not naming.name_parts(model) else ()
     for name, values in table.columns.items():
         nouns = set(map(singular, (*naming.model_words(model), *name_words(name)))) - {"name"}
-        category = _is_category(table, name)
+        category, described = _is_category(table, name), model.field(name)
         for value in values:
             words = words_of(value)
             if not words:
@@ -298,6 +299,8 @@ def _indexed(model: Model, table: _Table) -> _Table:
             if category:
                 for key in _loose_keys(words, nouns):
                     index[key].append((name, value, True))
+                for gloss in glosses_of(value, described.description) if described else ():
+                    index[term_key(words_of(gloss))].append((name, value, gloss.isascii()))
     table.index = dict(index)
     return table
 

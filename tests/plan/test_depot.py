@@ -35,6 +35,11 @@ MODELS = {
         select i as load_id, i % 5 + 1 as van_id, date '2025-01-01' + (i // 5)::int as load_date,
             i % 7 as boxes_on_hand, i % 3 as boxes_sold
         from range(50) as t (i)""",
+    # Its name says that it repeats each van, so a column that is no known flow is a level.
+    "monthly_reports": """
+        select i as monthly_report_id, i % 5 + 1 as van_id, (date '2025-01-01' + to_months((i // 5)::int))::date as month,
+            i % 4 as dents, i as toll_cost
+        from range(15) as t (i)""",
 }
 KEYS = {name: f"{name.removeprefix('dim_')[:-1]}_id" for name in MODELS}
 PARENTS = {"parcels": "dim_vans", "refunds": "parcels", "fuel_purchases": "dim_vans", "loads": "dim_vans"}
@@ -73,6 +78,8 @@ ANSWERS = {
     "total boxes on hand on 2025-01-02": "select sum(boxes_on_hand) from loads where load_date = '2025-01-02'",
     "total boxes sold in January 2025": "select sum(boxes_sold) from loads",
     "average boxes on hand by van": "select avg(boxes_on_hand) from loads group by van_id",
+    "total dents in February 2025": "select sum(dents) from monthly_reports where month(month) = 2",
+    "total toll cost": "select sum(toll_cost) from monthly_reports",
     # states, events and their dates
     "how many parcels are shipped": f"{COUNT} status = 'shipped'",
     "how many returned parcels in May 2024": f"{COUNT} status = 'returned' and parcel_date between '2024-05-01' and '2024-05-31'",
@@ -96,6 +103,10 @@ ANSWERS = {
     "how many parcels were shipped within 2 days": f"{COUNT} {DAYS} <= 2",
     "how many parcels took more than 3 days to ship": f"{COUNT} {DAYS} > 3",
     "접수일부터 발송일까지 평균 며칠 걸려?": f"select avg({DAYS}) from parcels",
+    # other wordings
+    "the most recently shipped parcel": "select arg_max(parcel_id, shipped_date) from parcels",
+    "count and total fee of parcels by status": "select status, count(*), sum(fee_usd) from parcels group by 1",
+    "how many vans had a parcel in February 2025 but haven't in April 2025": "select count(*) from (select van_id from parcels where parcel_date between '2025-02-01' and '2025-02-28' except select van_id from parcels where parcel_date between '2025-04-01' and '2025-04-30')",
     # averages and first events
     "how many parcels have a weight above average": f"{COUNT} weight_kg > 20.5",
     "how many late parcels are heavier than the overall average": f"{COUNT} is_late and weight_kg > 20.5",
@@ -116,6 +127,11 @@ def test_answer(depot, question):
         "total boxes on hand in January 2025",
         "total boxes on hand by van",
         "average boxes on hand",
+        "total dents",
+        "total dents by quarter",
+        "how many vans are rejected",
+        "parcels heavier than the average for their van",
+        "newest van",
         "how many parcels were returned in May 2024",
         "how many parcels were shipped",
         "how many parcels have not shipped",

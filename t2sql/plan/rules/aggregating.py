@@ -84,9 +84,8 @@ def _take_currency(reading: Reading, frame: Frame) -> None:
 def _calculated(reading: Reading, query: Query, operators: list[Part]) -> tuple[Query, Measure]:
     if len(operators) > 1 or len(query.measures) != 2:
         raise reading.unfit(operators[0])
-    result = Calculation(
-        query.measures[0], cast(Literal["+", "-", "/"], operators[0].arg or "/"), query.measures[1]
-    )
+    left, right = query.measures[:: -1 if "inverse" in operators[0].traits else 1]
+    result = Calculation(left, cast(Literal["+", "-", "/"], operators[0].arg or "/"), right)
     return replace(query, measures=(*query.measures, result)), result
 
 

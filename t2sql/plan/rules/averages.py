@@ -1,6 +1,6 @@
 """A comparison with an average: "priced above average", "more orders than the average customer"."""
 
-from t2sql.plan.parts import Part, Reading, Rewrite, at
+from t2sql.plan.parts import NONE, Part, Reading, Rewrite, at
 from t2sql.query.types import Aggregate, Among, Compare, Condition, Field, Group, Not, Query, Rollup
 
 
@@ -12,6 +12,8 @@ def above_average(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     run = parts[index : index + found[1]]
     narrowed = ("value", "period", "verb", "by", "every", "not", "number", "quoted")
     others = (p for p in parts if p not in run and (p.tag in narrowed or reading.is_flag(p)))
+    if at(parts, index + found[1]).has("their", "for", "of", "among") and not reading.head_final:
+        raise reading.unfit(parts[index + found[1]])  # the average of their own group
     if any(others) and not any(part.has("combined") for part in run):
         # "Tools priced above average": that of tools, or of everything.
         overall = reading.words.ask("overall", term=reading.said(next(p for p in run if p.arg == "avg")))
@@ -39,10 +41,13 @@ def _english(reading: Reading, parts: list[Part], index: int) -> Rewrite:
 def _korean(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     average, second = parts[index], at(parts, index + 1)
     again = any(_same(second, other) for other in parts[:index])
-    compare = at(parts, index + 1 + again)
+    named = not again and reading.is_quantity(second) and not any(map(reading.is_quantity, parts[:index]))
+    compare = at(parts, index + 1 + (again or named))
     if (average.tag, average.arg, compare.tag) != ("function", "avg", "compare"):
         return None
-    return [_limit(compare).over(average, compare)], 2 + again
+    kept = [second.but(marks=average.marks, after=NONE)] if named else []
+    limit = _limit(compare).over(average, compare)
+    return [*kept, limit.unmarked() if named else limit], 2 + (again or named)
 
 
 def _same(noun: Part, other: Part) -> bool:

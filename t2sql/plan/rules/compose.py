@@ -1,11 +1,13 @@
 """From one tagging of a question to its `Query`. Every pass is listed here, in the order that it applies."""
 
+from t2sql.plan.korean.rules import normalized
 from t2sql.plan.parts import Reading, Rule, rewritten
 from t2sql.plan.rules import (
     amounts,
     averages,
     conditions,
     elapsed,
+    functions,
     heads,
     limits,
     measures,
@@ -33,6 +35,7 @@ _PHRASES: tuple[Rule, ...] = (
     elapsed.korean_duration,
     elapsed.delay,
     elapsed.counted_duration,
+    elapsed.other_duration,
     elapsed.unused,
     averages.above_average,
     nouns.first_event,
@@ -57,13 +60,13 @@ _CLAUSES: tuple[Rule, ...] = (
     measures.head_first,
     money.how_much,
     measures.by_how_many,
-    measures.extremes,
+    functions.extremes,
     measures.count,
     measures.late_count,
     measures.count_after_group,
-    measures.totalling,
-    measures.function,
-    measures.implicit_sum,
+    functions.totalling,
+    functions.function,
+    functions.implicit_sum,
     limits.bounded,
     money.money_alone,
     measures.measure_as_noun,
@@ -87,7 +90,7 @@ _ROLES = (
 def compose(reading: Reading, previous: Query | None) -> Query:
     """Raises `Decline` if any part is left without a role."""
     parts = small_words.with_marks(reading, small_words.without_echoes(reading, reading.tagged))
-    parts = rewritten(reading, parts, *_PHRASES)
+    parts = rewritten(reading, normalized(reading, parts) if reading.head_final else parts, *_PHRASES)
     if reading.head_final:
         parts = [part.but(marks=part.after, after=part.marks) for part in reversed(parts)]
     parts = rewritten(reading, parts, *_CLAUSES)

@@ -244,7 +244,10 @@ def dated(reading: Reading, parts: list[Part], index: int) -> Rewrite:
         timed = naming.is_time(column) and other.kind == column.kind
         if timed if second.tag == "order" else naming.is_quantity(column) and naming.is_quantity(other):
             reading.cost += 0.2 * (third.model != first.model)
-            if third.model == first.model or reading.schema.reaches(first.model, third.model):
+            rows = any(part.tag == "model" and part.model == first.model for part in parts[:index])
+            # "Funds that raised more than their goal" did so with all their rows together.
+            each = timed or rows or not reading.adds_up(first)
+            if third.model == first.model or (each and reading.schema.reaches(first.model, third.model)):
                 test = CompareFields(first.field, cast(Ordering, second.arg), third.field)
                 return [first.but(tag="condition", conditions=(test,)).over(first, third)], 3
     return None
@@ -301,6 +304,8 @@ def _is_text(reading: Reading, part: Part) -> bool:
 
 def clash(one: Condition, other: Condition) -> bool:
     """No row meets both, or one is idle, so the question cannot have meant them together."""
+    if isinstance(one, Not) and [type(inner) for inner in one.conditions] == [Period]:
+        return clash(one.conditions[0], other)
     if one.kind == "period" and other.kind == "period" and one.field == other.field:
         if not (one.start and one.end and other.start and other.end):
             return False

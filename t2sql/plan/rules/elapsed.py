@@ -4,9 +4,9 @@ from typing import Literal, cast
 
 from t2sql.catalog.types import ColumnKind
 from t2sql.plan import naming
-from t2sql.plan.forms import has_verb, name_words
+from t2sql.plan.forms import has_verb, has_word, name_words, verb_stem
 from t2sql.plan.parts import EDGE, Part, Reading, Rewrite, at
-from t2sql.query.types import Since
+from t2sql.query.types import Aggregate, Compare, Query, Since
 
 COMPUTED = 0.5  # a column that holds the duration already is likelier
 
@@ -46,19 +46,40 @@ def counted_duration(reading: Reading, parts: list[Part], index: int) -> Rewrite
 def delay(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     """ "Closed within 2 days", "shipped more than 3 days after the order date"."""
     verb, limit, unit, following = (at(parts, index + step) for step in range(4))
-    if verb.tag != "verb" or limit.tag != "limit" or not _is_unit(unit) or reading.head_final:
+    moved = verb.start > limit.start  # by `korean.counters.delay`
+    if verb.tag != "verb" or limit.tag != "limit" or not _is_unit(unit) or (reading.head_final and not moved):
         return None
     if (following.tag, following.arg) == ("order", ">"):
         start, length = at(parts, index + 4), 5
-    elif following.has("of", "from") and _is_date(reading, following):
+    elif following.has("of", "from") and following.tag != "period":
         start, length = following, 4
-    elif following.tag in ("order", "column", "verb") and not following.marks:
+    elif following.tag not in ("", "by", "every", "period") and not following.marks:
         return None  # "2 days late"
     else:
         start, length = EDGE, 3
-    column = _elapsed(reading, unit, start, verb)
-    bound = limit.over(limit, parts[index + length - 1]).unmarked()
-    return ([column.over(verb, verb), bound], length) if column else None
+    if not (column := _elapsed(reading, unit, start, verb)):
+        return None
+    if length == 4 or limit.arg.startswith("<"):
+        early = Query((Aggregate("count", column.model),), where=(Compare(column.field, "<", (0,)),))
+        if reading.probes.count(early) != 0:
+            raise reading.misleading(limit.over(verb, parts[index + length - 1]), "either_side")
+    return [column.over(verb, verb), limit.over(limit, parts[index + length - 1]).unmarked()], length
+
+
+def other_duration(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """The hours of "closed within 2 hours" or "hours from A to B" are no column such as `labor_hours`."""
+    unit, following = parts[index], at(parts, index + 1)
+    said = name_words(reading.said(unit))
+    if not (reading.is_quantity(unit) and len(said) == 1 and has_word(said, "time_units")) or unit.since:
+        return None
+    verb = at(parts, index - 2) if at(parts, index - 1).tag == "limit" else EDGE
+    spans = following.tag == "between" or (following.has("from", "to") and following.tag == "verb")
+    name = name_words(unit.column)
+    fits = has_word(name, "durations") or verb_stem(reading.said(verb)) in map(verb_stem, name)
+    ends = following.tag != "between" or at(parts, index + 2).tag != "number"
+    if (spans and ends) or (_is_date(reading, verb) and len(name) > 1 and not fits):
+        raise reading.unfit(unit)
+    return None
 
 
 def korean_duration(reading: Reading, parts: list[Part], index: int) -> Rewrite:

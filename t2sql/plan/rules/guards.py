@@ -7,6 +7,7 @@ from t2sql.plan.rules.measures import names_rows
 from t2sql.plan.rules.rebasing import count_or_units
 from t2sql.plan.rules.scopes import Scope, Tree
 from t2sql.plan.tokens import words_of
+from t2sql.query.types import Compare
 
 BARE = 0.6  # a noun that restricts nothing
 GENERIC_VERB = 0.6
@@ -57,6 +58,8 @@ def check_verb_form(tree: Tree, verb: Part) -> None:
         tree.negation.arg == "never" or tree.reading.said(tree.negation).endswith("nt")
     )
     auxiliary = denied or asked or joined or (verb.has("that") and verb.only("that", "but"))
+    if "plural" in verb.traits and "modifier" not in verb.traits and not tree.previous.tag:
+        raise tree.reading.unfit(verb)  # with no subject before it, it is a noun: "sales and units"
     if verb.traits.isdisjoint(("participle", "plural")) and (verb.has("be") or not auxiliary):
         raise tree.reading.unfit(verb)
 
@@ -90,13 +93,14 @@ def _has_own_date(tree: Tree, model: str, verb: Part) -> bool:
 
 def check_outcome(tree: Tree, scope: Scope) -> None:
     """An order whose refund was rejected is not "refunded"."""
-    if scope.opener.tag != "verb" or not (scope.many and scope.parent) or scope.conditions:
+    if scope.opener.tag != "verb" or not (scope.many and scope.parent):
         return
     model, values = tree.schema.model(scope.model), tree.reading.probes.values
     if naming.is_money_model(model) and not tree.schema.is_entity(scope.parent.model):
         states = [name for name in model.columns if has_word(name_words(name), "states")]
         held = (value for name in states for value in values.column(model.name, name) or ())
-        if any(has_verb(words_of(value), "failures") for value in held):
+        picked = any(isinstance(c, Compare) and c.field.column in states for c in scope.conditions)
+        if not picked and any(has_verb(words_of(value), "failures") for value in held):
             raise tree.reading.ambiguous(scope.opener, [f"with {tree.reading.name(model.name)}"])
 
 
@@ -117,6 +121,13 @@ def check_negated_verb(tree: Tree, part: Part) -> None:
     """ "Not shipped to Peru" does not say that they were not shipped."""
     verb = tree.current.verb
     if tree.previous.tag == "verb" and verb and "false" in verb.traits and not part.has("and", "but", "be"):
+        raise tree.reading.unfit(part)
+
+
+def check_object(tree: Tree, part: Part, parent: Scope) -> None:
+    """In "Jazz 안 산 고객의 매출", Jazz is what they did not buy. It is not about the revenue."""
+    follows = tree.reading.head_final and tree.current.many and tree.previous.tag in ("verb", "model")
+    if follows and part.only("object", "a", "topic") and not parent.tested and parent is not tree.subject():
         raise tree.reading.unfit(part)
 
 
@@ -315,4 +326,20 @@ def _check_owner(tree: Tree, scope: Scope) -> None:
     priced = naming.is_money(tree.reading.column(head)) and schema.money_columns(scope.model)
     far = bool(scope.path and len(scope.path.steps) > 1) and not naming.is_person(schema.model(scope.model))
     if priced or far or (head.function != "sum" and "plural" not in noun.traits):
+        raise tree.reading.unfit(noun)
+
+
+def check_idle(tree: Tree, scope: Scope) -> None:
+    """A noun that ends up testing nothing was there for some other reason."""
+    noun = scope.opener
+    if noun.tag != "model" or not scope.parent or scope.conditions or scope.children or scope.negated:
+        return
+    if scope.many:  # the path has come back to where it began
+        idle = any(outer.many and outer.model == scope.model for outer in scope.parent.chain())
+    else:  # "cancelled by a store" is not "cancelled, and has a store"
+        idle = "agent" in noun.traits or (
+            "bare" in noun.traits and bool(noun.via or (tree.reading.head_final and noun.has("be")))
+        )
+        idle = idle and noun.traits.isdisjoint(("grouped", "head")) and not noun.has("with", "have")
+    if idle:
         raise tree.reading.unfit(noun)

@@ -74,7 +74,7 @@ def value_as_noun(reading: Reading, frame: Frame) -> None:
         if not ("value" in what.traits or reading.is_flag(what)) or frame.find("measure"):
             raise reading.unfit(rates[0])
         frame.swap(what, counted(as_rows(what)))
-        frame.swap(rates[0], rates[0].but(tag="share"))
+        frame.swap(rates[0], rates[0].but(tag="share", arg="rate"))
     elif len(frame.parts) == 1 and reading.is_flag(flag := frame.parts[0]) and "plural" in flag.traits:
         frame.swap(flag, as_rows(flag))
     elif not frame.find("measure", "model", "column") or _opens_clause(reading, frame):
@@ -111,10 +111,10 @@ def _take_who_and_when(reading: Reading, frame: Frame) -> None:
             frame.parts.remove(ask)
             continue
         source = next(iter(frame.find("measure", "threshold", "verb")), others[0]).model
-        frame.swap(ask, ask.but("asked", tag="model", model=_person(reading, ask, source)))
+        frame.swap(ask, ask.but("asked", tag="model", model=person_of(reading, ask, source)))
 
 
-def _person(reading: Reading, ask: Part, source: str) -> str:
+def person_of(reading: Reading, ask: Part, source: str) -> str:
     """The one kind of person that the rows are about, with nothing else near that may be one."""
     schema = reading.schema
     things = [
@@ -122,6 +122,8 @@ def _person(reading: Reading, ask: Part, source: str) -> str:
         for m in schema.near([source])
         if schema.reaches(source, m) and (schema.is_entity(m) or schema.labels(m))
     ]
+    if not naming.may_be_person(schema.model(source)):
+        things = [model for model in things if model != source]
     nearest = [m for m in things if not any(other != m and schema.reaches(other, m) for other in things)]
     people = [model for model in nearest if naming.may_be_person(schema.model(model))]
     if len(people) != 1 or not naming.is_person(schema.model(people[0])):
@@ -272,7 +274,8 @@ def _is_measured(reading: Reading, frame: Frame, column: Part, head: Part | None
 
 
 def _promote(reading: Reading, frame: Frame, column: Part) -> None:
-    own_name = set(name_words(reading.said(column))) <= set(name_words(column.column))
+    said = name_words(reading.said(column))
+    own_name = len(said) > 1 or set(said) <= set(name_words(column.column))
     if "participle" in column.traits and not (own_name or frame.ranked) and frame.find("model", "measure"):
         raise reading.unfit(column)  # "were delayed" is a state, not the delay
     frame.swap_everywhere(column, implied(reading, column).but("implied"))

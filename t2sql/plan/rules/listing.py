@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-from t2sql.plan import naming
+from t2sql.plan import levels, naming
 from t2sql.plan.parts import EDGE, NONE, Part, Reading, at
 from t2sql.plan.rules.aggregating import aggregated
 from t2sql.plan.rules.frame import Frame
 from t2sql.plan.rules.groups import groups_of, present
 from t2sql.plan.rules.restrictions import restrict
 from t2sql.plan.rules.scopes import holds_for_zero
-from t2sql.query.types import Field, Group, Order, Query
+from t2sql.query.types import Field, Group, Order, Period, Query
 
 MAX_COLUMNS = 12
 
@@ -40,10 +40,17 @@ def listed(reading: Reading, frame: Frame) -> Query:
     query = replace(query, order=_order(reading, frame, things))
     if not frame.ranked:
         return query
+    by = frame.order[0].by
+    if (
+        reading.is_quantity(by)
+        and not any(isinstance(c, Period) for c in where)
+        and levels.is_level(reading, by.model, reading.column(by))
+    ):
+        raise reading.misleading(by, "level")
     within = [part for part in beside + extra if "grouped" in part.traits]
     per = tuple(group for part in within for group in groups_of(reading, base, part))
     where += present(reading, base, tuple(order.by for order in query.order if isinstance(order.by, Group)))
-    return replace(query, where=where, limit=frame.limit, limit_per=per)
+    return replace(query, where=tuple(dict.fromkeys(where)), limit=frame.limit, limit_per=per)
 
 
 def _is_shown_beside(model: Part) -> bool:

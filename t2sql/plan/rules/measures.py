@@ -1,24 +1,24 @@
-"""Counts, sums and averages. From here on the head comes first in both languages."""
+"""Counts, and the measures that bare nouns stand for. From here on the head comes first in both languages."""
 
 from typing import cast
 
 from t2sql.catalog.types import Metric
 from t2sql.plan import naming
 from t2sql.plan.forms import has_word, name_words
-from t2sql.plan.parts import EDGE, NONE, Part, Reading, Rewrite, at
+from t2sql.plan.parts import EDGE, Part, Reading, Rewrite, at
 from t2sql.plan.rules.currencies import name_words_of
-from t2sql.plan.rules.money import check_no_metric, is_money_noun, money_measure
+from t2sql.plan.rules.money import is_money_noun
 from t2sql.plan.tokens import words_of
 from t2sql.query.types import Aggregate, Function
 
-_OPERANDS = ("model", "column", "measure", "verb", "condition", "money", "spend")
+OPERANDS = ("model", "column", "measure", "verb", "condition", "money", "spend")
 
 
 def head_first(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     """Korean puts "average", "total" and "how many" on either side of their noun."""
     noun, operator = parts[index], at(parts, index + 1)
     prefix = operator.tag in ("function", "distinct", "each", "count") and operator.only("of")
-    if not reading.head_final or noun.tag not in _OPERANDS or not prefix:
+    if not reading.head_final or noun.tag not in OPERANDS or not prefix:
         return None
     if operator.tag == "count" and at(parts, index + 2).tag in ("model", "function") and not operator.marks:
         return None
@@ -59,7 +59,7 @@ def count(reading: Reading, parts: list[Part], index: int) -> Rewrite:
         verb = next((part for part in parts[index:] if part.tag == "verb"), None)
         leads = verb and not any(part.tag in ("limit", "rank") for part in parts[:index])
         return ([counted(first.but(model=verb.model))], 1) if verb and leads else None
-    if noun.tag not in _OPERANDS or not noun.only("of", "all", "topic", "be", "object", "combined"):
+    if noun.tag not in OPERANDS or not noun.only("of", "all", "topic", "be", "object", "combined"):
         return None
     following = at(parts, end + 1)
     if (
@@ -72,7 +72,7 @@ def count(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     of_rows = first.arg == "rows" and not (reading.is_flag(noun) or reading.is_quantity(noun))
     if noun.tag == "column" and not distinct and (of_rows or reading.is_time(noun)):
         raise reading.unfit(noun)  # the rows that have one are meant, not its different values
-    measure = _count_of(reading, noun, distinct)
+    measure = count_of(reading, noun, distinct)
     return [measure.flagged(distinct=distinct).over(first, noun)], end - index + 1
 
 
@@ -82,9 +82,15 @@ def late_count(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     if noun.tag not in ("model", "column"):
         return None
     if at(parts, index + 1).tag == "count" and not parts[index + 1].marks:
-        return [_count_of(reading, noun, False).over(noun, parts[index + 1])], 2
-    if index == 0 and parts[-1].tag == "count" and noun.tag == "model":
-        return [counted(noun), *parts[1:-1]], len(parts)
+        return [count_of(reading, noun, False).over(noun, parts[index + 1])], 2
+    counts = [n for n, part in enumerate(parts) if part.tag == "count" and at(parts, n + 1).tag in ("", "by")]
+    if (
+        index == 0
+        and noun.tag == "model"
+        and counts
+        and (not reading.head_final or counts[0] == len(parts) - 1)
+    ):
+        return [counted(noun), *parts[1 : counts[0]]], counts[0] + 1
     return None
 
 
@@ -111,7 +117,7 @@ def by_how_many(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     return ([], 3) if any(set(said) <= set(name_words_of(reading, part)) for part in amounts) else None
 
 
-def _count_of(reading: Reading, noun: Part, distinct: bool) -> Part:
+def count_of(reading: Reading, noun: Part, distinct: bool) -> Part:
     schema = reading.schema
     if noun.tag == "model":
         return count_of_model(reading, noun)
@@ -128,7 +134,7 @@ def _count_of(reading: Reading, noun: Part, distinct: bool) -> Part:
         if naming.is_flag(column):
             return counted(as_rows(noun))
         if not naming.is_quantity(column):
-            return _aggregate(noun, "count_distinct").but("attribute")
+            return aggregate_of(noun, "count_distinct").but("attribute")
         units = name_words(column.name)[-1:]
         # "How many delays" is not their minutes.
         unsaid = has_word(units, "units") and not has_word(name_words(reading.said(noun)), "units")
@@ -139,7 +145,7 @@ def _count_of(reading: Reading, noun: Part, distinct: bool) -> Part:
     elif (
         noun.tag == "column" and naming.is_quantity(reading.column(noun)) and len(name_words(noun.column)) > 1
     ):
-        return _count_of(reading, noun.but(traits=noun.traits - {"participle"}), distinct)
+        return count_of(reading, noun.but(traits=noun.traits - {"participle"}), distinct)
     raise reading.unfit(noun)
 
 
@@ -149,7 +155,7 @@ def count_of_model(reading: Reading, noun: Part) -> Part:
         if noun.inner or len(noun.via) > 1 or (noun.loops and _is_narrowed(reading, noun)):
             raise reading.unfit(noun)
         model, _, column = noun.via[0].rpartition(".")
-        return _aggregate(noun.but(model=model, column=column, via=()), "count_distinct").but("role")
+        return aggregate_of(noun.but(model=model, column=column, via=()), "count_distinct").but("role")
     units = schema.quantities(noun.model)
     if units and has_word([reading.said(noun).lower()], "goods"):  # a row may hold several items
         names = [
@@ -196,129 +202,6 @@ def as_rows(part: Part) -> Part:
     return part.but(tag="model", column="", conditions=(), inner=(modifier, *others))
 
 
-def totalling(reading: Reading, parts: list[Part], index: int) -> Rewrite:
-    """ "Fines that add up to more than 20" are "total fines over 20"."""
-    noun, verb, limit = (at(parts, index + step) for step in range(3))
-    sums = verb.tag == "totalling" or (verb.tag, verb.arg) == ("function", "sum")
-    if not sums or limit.tag != "limit" or reading.head_final or not verb.only("that"):
-        return None
-    if noun.tag == "model" and (is_money_noun(reading, noun) or "currency" in limit.traits):
-        noun = _money_of(reading, noun)
-    return ([summed(noun).but("total")], 2) if reading.is_quantity(noun) else None
-
-
-def implicit_sum(reading: Reading, parts: list[Part], index: int) -> Rewrite:
-    """ "The combined budget" and "how much budget" ask for a total."""
-    part, before = parts[index], at(parts, index - 1)
-    if not reading.is_quantity(part) or before.tag in ("function", "limit", "count"):
-        return None
-    told = reading.text[: part.start].lower().rstrip().endswith(tuple(reading.words.phrases("summing")))
-    asked = part.touches("combined") or "much" in part.traits
-    return ([summed(part).but("total")], 1) if told or (asked and reading.adds_up(part)) else None
-
-
-def extremes(reading: Reading, parts: list[Part], index: int) -> Rewrite:
-    """Beside another, as in "the lowest and highest price", a superlative is a function."""
-    first, second = parts[index], at(parts, index + 1)
-    names = [
-        {"most": "max", "least": "min"}.get(p.arg, p.arg * (p.tag == "function")) for p in (first, second)
-    ]
-    if all(names) and second.has("and", "comma") and "rank" in (first.tag, second.tag):
-        return [first.but(tag="function", arg=names[0]), second.but(tag="function", arg=names[1])], 2
-    return None
-
-
-def function(reading: Reading, parts: list[Part], index: int) -> Rewrite:
-    """One or more functions, then one or more operands: "min and max of price and weight"."""
-    if parts[index].tag != "function":
-        return None
-    end = index + 1
-    while at(parts, end).tag == "function" and parts[end].has("and", "comma"):
-        end += 1
-    functions, every = parts[index:end], at(parts, end) if at(parts, end).tag == "every" else None
-    end += bool(every)
-    total = at(parts, end).tag == "function" and parts[end].arg == "sum"  # "average total price"
-    end += total
-    noun = at(parts, end).flagged(totalled=total)
-    if noun.tag not in _OPERANDS or not noun.only("of", "all", "their", "topic", "object", "be", "combined"):
-        return None
-    nouns = [noun]
-    while _shares_function(reading, at(parts, end + len(nouns))):
-        nouns.append(parts[end + len(nouns)])
-    if every and all(part.arg == "sum" for part in functions):
-        return [every.but(marks=parts[index].marks), *functions, *nouns], end - index + len(nouns)
-    found = [_applied(reading, parts, part, operand, every) for operand in nouns for part in functions]
-    found = [part.but(marks=frozenset({"and"})) for part in found]
-    found[0] = found[0].over(parts[index], noun)
-    return found, end - index + len(nouns)
-
-
-def _shares_function(reading: Reading, part: Part) -> bool:
-    return part.has("and", "comma") and part.only("and", "comma") and reading.is_quantity(part)
-
-
-def _applied(reading: Reading, parts: list[Part], operator: Part, noun: Part, every: Part | None) -> Part:
-    name, schema = operator.arg, reading.schema
-    per = every or next(
-        (part for part in parts if part.tag == "by" and part.arg in ("per", "each", "every")), None
-    )
-    if noun.tag in ("money", "spend"):
-        noun = money_measure(reading, parts, noun)
-    elif noun.tag == "model" and not (per and name != "sum" and "plural" in noun.traits):
-        noun = _measure_of_model(reading, noun, name)
-    elif noun.tag == "verb" and "whole" in noun.traits and naming.is_money_model(schema.model(noun.model)):
-        noun = _money_of(reading, noun.but(traits=NONE))  # "the total paid"
-    elif noun.tag in ("model", "verb", "condition"):
-        noun = _count_of(reading, noun, False)
-    unit = at(parts, parts.index(per) + 1) if per and not every and per.arg == "per" else EDGE
-    # "Average units per order" adds up the units of each order first.
-    summed_first = unit.tag == "model" and unit.model != noun.model and name != "sum"
-    if "tally" in noun.traits and not (summed_first or unit.tag == "unit" or every):
-        noun = noun.but(tag="column", measure=None)
-    elif noun.tag == "column" and summed_first and "totalled" in noun.traits:
-        noun = summed(noun)
-    elif noun.tag == "column" and summed_first and not schema.is_entity(unit.model):
-        noun = summed(noun) if reading.adds_up(noun) else noun
-    if noun.tag == "column":
-        column = reading.column(noun)
-        if not (
-            naming.is_quantity(column)
-            or (name in ("min", "max") and column.kind != "text" and not naming.is_flag(column))
-        ):
-            raise reading.unfit(noun)
-        if not (every and name != "sum" and naming.adds_up(column)):
-            return (
-                summed(noun)
-                if name == "sum"
-                else _aggregate(noun, name).but(
-                    *["every"] * bool(every), options=(every.arg,) if every else ()
-                )
-            )
-        noun = summed(noun)
-    metric = schema.metric(noun.measure)
-    averaged = metric and (metric.type == "ratio" or metric.measures[0].agg == "average")
-    if name == "sum" or (name == "avg" and averaged and not every):
-        return noun.but("total")
-    return noun.but("rollup", arg=name, options=(every.arg,) if every else ())
-
-
-def _measure_of_model(reading: Reading, noun: Part, name: str) -> Part:
-    """ "Total visits" counts them, but "total payments" and "the average order" are about money."""
-    if name == "sum" and not is_money_noun(reading, noun):
-        if not ("plural" in noun.traits or reading.head_final or reading.schema.is_entity(noun.model)):
-            raise reading.unfit(noun)
-        return _count_of(reading, noun, False)
-    return _money_of(reading, noun)
-
-
-def _money_of(reading: Reading, noun: Part) -> Part:
-    columns = reading.schema.money_columns(noun.model)
-    if len(columns) != 1 or reading.schema.is_entity(noun.model):
-        raise reading.unfit(noun)
-    check_no_metric(reading, noun, columns[0])
-    return noun.but(tag="column", column=columns[0])
-
-
 def measure_as_noun(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     """A metric's name may stand for its rows: "with no sales", "had a stay", "the revenue of stays"."""
     part, before, schema = parts[index], at(parts, index - 1), reading.schema
@@ -345,7 +228,11 @@ def _source(metric: Metric) -> str:
 def compared_noun(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     """In "more visits in May than in June", the visits are counted."""
     noun = parts[index]
-    compared = at(parts, index - 1).tag == "more" and noun.tag == "model" and not noun.marks
+    compared = (
+        at(parts, index - 1).tag == "more"
+        and not noun.marks
+        and (noun.tag == "model" or reading.is_quantity(noun))
+    )
     return ([implied(reading, noun)], 1) if compared else None
 
 
@@ -354,7 +241,7 @@ def counted(noun: Part) -> Part:
 
 
 def summed(column: Part) -> Part:
-    return _aggregate(column, "sum")
+    return aggregate_of(column, "sum")
 
 
 def implied(reading: Reading, part: Part) -> Part:
@@ -365,7 +252,7 @@ def implied(reading: Reading, part: Part) -> Part:
     if part.tag == "model" and is_money_noun(reading, part):
         raise reading.ambiguous(part, [reading.words.ask(form, term=term) for form in ("count", "total")])
     if part.tag != "column" or not naming.is_quantity(column := reading.column(part)):
-        return _count_of(reading, part, False) if part is not EDGE else part
+        return count_of(reading, part, False) if part is not EDGE else part
     declared = {
         m.agg for m in reading.schema.model(part.model).measures if m.expression.lower() == part.column
     }
@@ -374,7 +261,7 @@ def implied(reading: Reading, part: Part) -> Part:
     return summed(part)
 
 
-def _aggregate(column: Part, name: str) -> Part:
+def aggregate_of(column: Part, name: str) -> Part:
     return column.but(
         tag="measure",
         measure=Aggregate(cast(Function, name), column.model, column.column, since=column.since),

@@ -11,6 +11,12 @@ def compound(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     first, second = parts[index], at(parts, index + 1)
     if first.tag == second.tag == "column" and first.field == second.field and second.only("in"):
         return [first.over(first, second)], 2  # "length in minutes"
+    if (
+        (first.tag, first.arg, second.tag) == ("unit", "day", "scale")
+        and second.arg.startswith("time")
+        and second.has("of")
+    ):
+        return [second.over(first, second)], 2  # "the date of the first visit" shows that visit
     dated = reading.is_time(second) or (
         second.tag == "verb" and second.column and "participle" not in second.traits
     )
@@ -34,7 +40,8 @@ def compound(reading: Reading, parts: list[Part], index: int) -> Rewrite:
 def _is_one_term(reading: Reading, parts: list[Part], index: int) -> bool:
     """In "by customer's city" the possessive only says which city; in "each customer's city" it is a noun."""
     if reading.head_final:
-        return at(parts, index + 1).only("of") and at(parts, index + 2).tag in ("by", "function", "value")
+        owned = at(parts, index + 1).only("of") and "clause" not in parts[index].traits
+        return owned and at(parts, index + 2).tag in ("by", "function", "value")
     before = at(parts, index - 1)
     return at(parts, index + 1).only("own") and (
         before.tag in ("function", "sort") or before.arg in ("by", "per")
@@ -227,7 +234,10 @@ def stray_modifier(reading: Reading, parts: list[Part], index: int) -> Rewrite:
 def shadowed_column(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     """The word "employees" may be short for `employee_count`, but not where a model has that name."""
     part = parts[index]
-    if "shadowed" in part.traits and part.tag == "column" and at(parts, index - 1).tag != "limit":
+    limited = at(parts, index - 1).tag == "limit" or (
+        "metric" in part.traits and at(parts, index + 1).tag == "limit"
+    )
+    if "shadowed" in part.traits and part.tag == "column" and not limited:
         options = [reading.name(part.model, part.column)]
         raise reading.unfit(part) if "metric" in part.traits else reading.ambiguous(part, options)
     return None

@@ -41,7 +41,8 @@ def _take_rank(reading: Reading, frame: Frame, ranks: list[Part]) -> None:
     heads = [part for part in frame.nouns if not reading.is_flag(part)] + frame.find("ask")
     if frame.limit is None:
         frame.limit = _unstated_limit(reading, frame, rank, heads)
-    if rank.arg in ("best", "worst") and not _more_is_better(reading, target):
+    sold = "selling" in reading.said(rank)
+    if rank.arg in ("best", "worst") and not sold and not _more_is_better(reading, target):
         raise reading.ambiguous(rank, [reading.words.operator(f"rank:{end}") for end in ("most", "least")])
     if not heads:
         _without_head(reading, frame, rank, target)
@@ -139,6 +140,8 @@ def _target(reading: Reading, frame: Frame, rank: Part, index: int) -> tuple[Par
             beside = at(frame.parts, index + 2) if beside.tag == "link" and reading.head_final else beside
             if found := _beside(reading, frame, rank, beside):
                 return found, False
+    if criterion and criterion.tag == "model":
+        frame.swap(criterion, criterion := implied(reading, criterion))
     if criterion:
         return criterion, False
     return _unstated(reading, frame, rank, before), False
@@ -156,6 +159,8 @@ def _beside(reading: Reading, frame: Frame, rank: Part, part: Part) -> Part | No
         frame.swap(part, part.but(inner=()), part.inner[0].but(traits=frozenset({"participle"})))
         return None
     others = [noun for noun in (*frame.nouns, *frame.find("ask")) if noun is not part]
+    if "grouped" in part.traits and reading.head_final:
+        return None
     if rank.arg not in ("most", "least") or not others or part.has("in", "for", "from") or part.tag == "unit":
         return None
     countable = part.tag in ("model", "column") or (
@@ -239,12 +244,17 @@ def _scaled(reading: Reading, frame: Frame, rank: Part, following: Part) -> tupl
         return beside, rank.arg.startswith("age")
     if following.tag == "verb" and following.column and rank.arg.startswith("time"):
         return rank.but(tag="column", model=following.model, column=following.column), False
+    if reading.said(rank).endswith("ly") and any(part.tag == "condition" for part in following.inner[:1]):
+        raise reading.unfit(rank)  # an adverb needs a verb, and a status is none
+    verbs = [part for part in following.inner if part.tag == "verb" and part.column]  # "most recently closed"
+    verbs += [part for part in frame.find("verb") if part.column and part.model == following.model]
+    if len(verbs) == 1 and rank.arg.startswith("time") and following.tag == "model":
+        frame.swap(following, following.but("ranked"))
+        return rank.but(tag="column", model=verbs[0].model, column=verbs[0].column), False
     before = frame.before(rank)
     if before.tag == "verb" and before.column and rank.arg.startswith("time"):
         return rank.but(tag="column", model=before.model, column=before.column), False
-    owner = (
-        following if following.tag == "model" else next((p for p in frame.nouns if p.tag == "model"), EDGE)
-    )
+    owner = beside if beside.tag == "model" else next((p for p in frame.nouns if p.tag == "model"), EDGE)
     column, flipped = _scale_column(reading, rank, owner)
     if owner.tag == "model":
         frame.swap(owner, owner.but("ranked"))
@@ -270,6 +280,9 @@ def _scale_column(reading: Reading, rank: Part, owner: Part) -> tuple[Part, bool
     if scale not in ("time", "age") or person:
         raise reading.unfit(rank)
     time = default_time(reading, owner.model, rank)
+    years = [name for name, column in schema.model(owner.model).columns.items() if naming.is_year(column)]
+    if years and time.column not in years and not schema.is_named_for_rows(time):
+        raise reading.ambiguous(rank)  # the newest building may be the last built or the last bought
     return rank.but(tag="column", model=time.model, column=time.column), scale == "age"
 
 

@@ -49,7 +49,12 @@ class _Binder(Tree):
         guards.check_quantifier(self, part)
         guards.check_metric(self, part)
         main_verb = part.has("be", "do", "have") and not part.has("that") and not self.reading.head_final
-        if main_verb and self.previous.tag not in ("not", "link", "verb"):
+        elided = (
+            part.tag == "not" and part.has("but") and self.following(part).tag == "period"
+        )  # "but haven't in May"
+        if part.has("among") and not self.reading.head_final:
+            self.current = self.subject()
+        if main_verb and not elided and self.previous.tag not in ("not", "link", "verb"):
             guards.check_role_predicate(self, part)
             self.current = self.root
         part, self.carried = part.but(marks=part.marks | self.carried), NONE
@@ -86,6 +91,7 @@ class _Binder(Tree):
             row_kinds.check_history(self, scope)
             row_kinds.check_snapshot(self, scope)
             guards.check_bare(self, scope)
+            guards.check_idle(self, scope)
             guards.check_outcome(self, scope)
             row_kinds.leave_out_deleted(self, scope)
             if scope.opener.tag == "threshold":
@@ -138,7 +144,8 @@ class _Binder(Tree):
             excepts = self.negation and guards.is_exception(self, self.negation, part)
             scope, part = self.enter(part, relative), part.flagged(excepted=excepts)
             linked = relative or grouped or part.inner or self.previous.tag in ("verb", "link")
-            scope.opener = part if linked else part.but("bare")
+            agent = self.previous.tag == "verb" and self.previous.column and not relative
+            scope.opener = part.flagged(bare=not linked, agent=agent and not self.is_own(self.previous))
         elif self.negation and [inner.tag for inner in part.inner] not in (["condition"], ["column"]):
             raise self.reading.unfit(part)  # otherwise it negates the adjective: "excluding void cases"
         self.modify(part, scope)
@@ -194,6 +201,7 @@ class _Binder(Tree):
         if self.negates_attribute():
             self.current = self.attribute_scope(part)
         parent = self.parent_for(part, relative)
+        guards.check_object(self, part, parent)
         path = route(self.reading, parent.model, part)
         via = path.via
         if not is_to_one(path):
@@ -243,6 +251,7 @@ class _Binder(Tree):
         )
         reading.cost += ELSEWHERE * (attached and part.model != self.previous.model) + wrong_direction(part)
         states.check_owner(self, part)
+        states.check_value(self, part)
         states.check_event(self, part)
         states.check_adverb(self, part)
         check_currency_filter(reading, self.head, self.previous, part)
@@ -267,6 +276,8 @@ class _Binder(Tree):
         if not negation or "modifier" in negation.traits:  # "non-urgent"
             return
         if self.negation or part.touches("only") or part.has("be", "have", "but", "that"):
+            return
+        if self.reading.head_final and part.has("in"):  # "미국에서 Rock 빼고"
             return
         if negation.arg == "except" and part.has("and") and part.only("and", "comma"):
             self.negation = self.last_negation = negation

@@ -122,9 +122,12 @@ def _spoken(reading: Reading, part: Part, path: Path, paths: list[Path]) -> str:
         return reading.said(part)
     words = reading.name(model, column).split()
     role = " ".join(words[:-1] if len(words) > 1 and has_word(words[-1:], "references") else words)
+    link = next(step.link for step in path.steps if step.link.name == f"{model}.{column}")
+    if reading.head_final and role.isascii():
+        role = reading.name(link.parent) if link.parent != part.model else role
     if sum(_role(other, paths).startswith(f"{model}.") for other in paths) < 2:
         return f"{reading.name(model)} {reading.said(part)}"
-    return role if part.tag == "model" else f"{role} {reading.said(part)}"
+    return role if part.tag == "model" and link.parent == part.model else f"{role} {reading.said(part)}"
 
 
 def default_time(reading: Reading, model: str, part: Part) -> Field:

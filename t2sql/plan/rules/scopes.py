@@ -103,6 +103,14 @@ class Tree:
         links = self.schema.graph.links.to_parents(verb.model)
         return tuple(link.name for link in links if link.name == verb.arg and link.parent == parent)
 
+    def is_own(self, verb: Part) -> bool:
+        """The verb says only that its model's rows came to be."""
+        return (
+            "whole" in verb.traits
+            or bool(verb.arg)
+            or verb.column in (time.column for time in self.schema.times(verb.model))
+        )
+
     def attach(self, scope: Scope) -> Scope:
         assert scope.parent
         scope.negated, self.negation = bool(self.negation), None

@@ -26,10 +26,12 @@ def take_share(reading: Reading, frame: Frame) -> SharePhrase | None:
         raise reading.unfit(operators[0])
     measure = measures[0]
     metric = reading.schema.metric(measure.measure)
+    if reading.head_final:
+        _take_part_from_head(reading, frame)
     own_rows = any(head.model == measure.model for head in frame.head) and reading.head_final
     if own_rows or measure.function in ("avg", "median", "min", "max"):
         raise reading.unfit(operators[0])
-    part = _predicate(reading, frame, measure)
+    part = [] if operators[0].arg == "rate" else _predicate(reading, frame, measure)
     if not part:
         part = _lone_restriction(reading, frame, measure, operators[0])
     # "The percentage of cancelled orders by store" is likelier each store's rate than its part of them all.
@@ -38,6 +40,16 @@ def take_share(reading: Reading, frame: Frame) -> SharePhrase | None:
     if not part and (kind or not (frame.groups or frame.shown)):
         raise reading.unfit(operators[0])
     return SharePhrase(operators[0], part)
+
+
+def _take_part_from_head(reading: Reading, frame: Frame) -> None:
+    """ "매출 중 골드 회원의 비중" is one share, and not one for each of those members."""
+    for head in frame.head if not frame.ranked else ():
+        if head in frame.parts and "asked" not in head.traits:
+            if not (head.inner or frame.following(head).tag in ("verb", "not", "condition", "model", "threshold")):
+                raise reading.unfit(head)
+            frame.swap(head, head.but(traits=head.traits - {"grouped", "head"}))
+            frame.head = []
 
 
 def _merge_repeated(reading: Reading, frame: Frame) -> None:
@@ -70,7 +82,7 @@ def _predicate(reading: Reading, frame: Frame, measure: Part) -> list[Part]:
     if all(p.tag == "link" for p in part):
         return []
     # What is excluded is excluded from the whole, and so is a period that no verb of the part has.
-    part = part[: next((n for n, p in enumerate(part) if n and (p.arg == "except" or p.has("comma"))), None)]
+    part = part[: next((n for n, p in enumerate(part) if p.arg == "except" or (n and p.has("comma"))), None)]
     tags = {p.tag for p in part}
     if tags.isdisjoint(("verb", "model", "threshold")) and not tags.isdisjoint(("condition", "column")):
         part = [p for p in part if p.tag != "period" or p.column]

@@ -25,14 +25,16 @@ def without_echoes(reading: Reading, tagged: list[Part]) -> list[Part]:
                 "comma",
                 "or",
             )
-            if restricts or not any(_describes(part, other) for other in tagged):
+            listed = at(tagged, index + 1).arg in ("and", "or")
+            if restricts or listed or not any(_describes(reading, part, other) for other in tagged):
                 raise reading.unfit(part)
     return [part for part in tagged if part.tag not in ("echo", "rows")]
 
 
-def _describes(echo: Part, noun: Part) -> bool:
+def _describes(reading: Reading, echo: Part, noun: Part) -> bool:
     if echo.arg == OF_VALUE:
-        return noun.tag == "value" and noun.field == echo.field and noun.start > echo.start
+        placed = noun.start > echo.start or reading.head_final
+        return noun.tag == "value" and noun.field == echo.field and placed
     if noun.tag == "verb":  # "logged time", of time entries
         return (noun.model, "") == (echo.model, echo.column + echo.arg) and noun.end + 1 == echo.start
     metric = getattr(noun.measure, "name", "")

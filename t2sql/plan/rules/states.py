@@ -4,6 +4,7 @@ from t2sql.plan.forms import has_verb, has_word, name_words, verb_stem
 from t2sql.plan.parts import Part
 from t2sql.plan.rules.routes import time_options
 from t2sql.plan.rules.scopes import Tree
+from t2sql.plan.schema import is_to_one
 from t2sql.plan.tokens import words_of
 from t2sql.query.types import Aggregate, AnyOf, Compare, Field, Not, Query
 
@@ -25,7 +26,10 @@ def check_event(tree: Tree, state: Part) -> None:
     """A participle after its noun tells of an event. A status says neither when that was, nor that the
     rows it happened to still have that status."""
     reading, following = tree.reading, tree.following(state)
-    if "participle" not in state.traits or state.traits & {"modifier", "named"} or reading.head_final:
+    verb = "participle" in state.traits or (
+        "loose" in state.traits and has_verb(words_of(reading.said(state)), "passing")
+    )
+    if not verb or state.traits & {"modifier", "named"} or reading.head_final:
         return
     if following.tag == "period" and not following.column and not following.has("comma"):
         decline = reading.ambiguous(following, time_options(reading, state.model, following))
@@ -35,15 +39,15 @@ def check_event(tree: Tree, state: Part) -> None:
         raise decline
     if "value" not in state.traits or state.inner or _is_present(tree, state):
         return
-    verb = reading.said(state)
-    dates = tree.schema.dates_of_verb(state.model, verb)
+    said = reading.said(state)
+    dates = tree.schema.dates_of_verb(state.model, said)
     if (
         _agree(tree, state, Field(state.model, dates[0]))
         if dates
-        else not has_verb(words_of(verb), "passing")
+        else not has_verb(words_of(said), "passing")
     ):
         return
-    options = [f"with {reading.name(state.model, state.column)} {verb}"]
+    options = [f"with {reading.name(state.model, state.column)} {state.values[0]}"]
     raise reading.ambiguous(state, options + [f"with a {reading.name(state.model, date)}" for date in dates])
 
 
@@ -75,3 +79,30 @@ def check_adverb(tree: Tree, flag: Part) -> None:
         raise reading.unfit(flag)
     if previous.column and has_word(words_of(reading.said(previous))[-1:], "time_units"):
         raise reading.unfit(flag)
+
+
+def check_value(tree: Tree, value: Part) -> None:
+    """An ordinary word is not taken for a value of some other table just because that table holds it."""
+    reading, schema, subject = tree.reading, tree.schema, tree.current.model
+    if "value" not in value.traits or value.traits & {"named", "flag"} or reading.head_final:
+        return
+    said, bare = reading.said(value), value.only("be", "that", "do") and "modifier" not in value.traits
+    if "participle" in value.traits and bare and not has_word(name_words(value.column), "kinds"):
+        raise reading.unfit(value)  # "paid", where it is a kind of advertising
+    if bare and not value.marks and tree.previous.arg == "begin":
+        raise reading.unfit(value)  # "joined Gold in May" is not about when they joined
+    acted = tree.previous.tag in ("verb", "not", "both") or (
+        tree.previous.tag == "link" and "plural" in value.traits
+    )
+    own = schema.lends_state(value.model, subject) and not schema.is_entity(value.model)
+    mentioned = any(scope.model == value.model for scope in tree.current.chain())
+    paths = schema.graph.paths(subject, value.model, value.via)
+    far = bool(paths) and not is_to_one(paths[0]) and len(paths[0].steps) > 2
+    common = said in reading.words.phrases("common_adjectives")
+    if (
+        said.islower()
+        and "label" not in value.traits
+        and not (own or mentioned)
+        and (common or ((bare or far) and not acted))
+    ):
+        raise reading.foreign(value, subject)

@@ -1,16 +1,18 @@
 """Which rows, and which of their dates, a period or a time group is about."""
 
+from datetime import timedelta
+
 from t2sql.catalog.types import Metric
 from t2sql.plan import naming
 from t2sql.plan.forms import has_verb, has_word, name_words
 from t2sql.plan.lexicon import VERB
 from t2sql.plan.parts import Part, Reading
-from t2sql.plan.periods import UNITS
+from t2sql.plan.periods import UNITS, written
 from t2sql.plan.rules.routes import dated_as, default_time, period_conditions, time_options
 from t2sql.plan.rules.scopes import Scope, Tree
 from t2sql.plan.tokens import words_of
 from t2sql.query.periods import start_of
-from t2sql.query.types import Compare, Field, MetricRef
+from t2sql.query.types import Aggregate, Compare, Field, MetricRef, Period, Query
 
 
 def check_place(tree: Tree, period: Part) -> None:
@@ -129,6 +131,7 @@ def time_of(tree: Tree, scope: Scope, part: Part) -> Field | None:
     if scope.verb and scope.verb.column:
         scope.verb = scope.verb.but("used")
         time = Field(scope.model, scope.verb.column)
+        _check_has_happened(reading, scope.verb, part)
     else:
         if metric and len(set(own)) > 1 and scope is not tree.root:
             raise reading.unfit(part)  # each of its measures has a date of its own
@@ -148,6 +151,21 @@ def time_of(tree: Tree, scope: Scope, part: Part) -> Field | None:
     _check_grain(reading, time, part)
     implicit = set(own) == {time} and scope is tree.root and tree.head.tag == "measure"
     return None if implicit and part.tag != "weekdays" else time
+
+
+def _check_has_happened(reading: Reading, verb: Part, period: Part) -> None:
+    """What "ended this year" is not what will end later in it."""
+    if not (period.period and "participle" in verb.traits and naming.is_planned(reading.column(verb))):
+        return
+    tomorrow = reading.probes.today + timedelta(days=1)
+    past = reading.head_final or reading.said(verb).endswith("ed")
+    for span in period.period.readings if past and not has_verb(name_words(verb.column), "ahead") else ():
+        if span.start and span.end and span.start < tomorrow < span.end:
+            later = Query(
+                (Aggregate("count", verb.model),), where=(Period(tomorrow, span.end, verb.own_field),)
+            )
+            if reading.probes.count(later) != 0:
+                raise reading.ambiguous(period, [written(Period(span.start, tomorrow))])
 
 
 def _metric_of(tree: Tree, scope: Scope) -> Metric | None:

@@ -6,6 +6,7 @@ from t2sql.plan import levels, naming
 from t2sql.plan.forms import has_word, name_words
 from t2sql.plan.parts import Part, Reading
 from t2sql.plan.rules.currencies import check_one_currency
+from t2sql.plan.rules.money import check_no_metric
 from t2sql.plan.rules.scopes import Conditions
 from t2sql.query.types import Aggregate, Field, Group, Measure, Period, Query, Rollup
 
@@ -24,6 +25,10 @@ def check_total(reading: Reading, measure: Part, where: Conditions, groups: tupl
         priced = naming.is_per_unit(column) and reading.schema.quantities(model.name)
         if priced or has_word(name_words(column.name), "never_summed"):
             raise reading.unfit(measure, "rate")
+        if "owned" in measure.traits or not set(name_words(column.name)) <= set(
+            name_words(reading.said(measure))
+        ):
+            check_no_metric(reading, measure, measure.column)
         if level:
             _check_one_date(reading, measure, where, groups)
     elif naming.is_summary(model):

@@ -76,10 +76,7 @@ def _check_none_is_empty(reading: Reading, frame: Frame, bound: Bound, noun: Par
     )
     counted = Query((bound.measure,), (key,), where=bound.where)
     empty = Not((Among(replace(key.field, via=()), counted),))
-    if (
-        key.field.via
-        or reading.probes.count(Query((Aggregate("count", noun.model),), where=(*own, empty))) != 0
-    ):
+    if reading.probes.count(Query((Aggregate("count", noun.model),), where=(*own, empty))) != 0:
         raise _either_way(reading, noun)
 
 

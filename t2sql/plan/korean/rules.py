@@ -1,0 +1,55 @@
+"""Rewrites what only Korean says into what the rules of both languages read. All in written order."""
+
+from t2sql.plan.korean import clauses, counters, degrees, order
+from t2sql.plan.parts import Part, Reading, Rule, rewritten
+
+_VERBS: tuple[Rule, ...] = (
+    clauses.date_as_verb,
+    clauses.short_negation,
+    clauses.negated_clause,
+    clauses.second_question,
+    clauses.progressive,
+    order.as_many_as,
+    clauses.counted_verb,
+    clauses.verb_count,
+    clauses.people,
+    clauses.direction,
+    counters.recent,
+    counters.bounded,
+    degrees.same_year,
+    degrees.later_than,
+)
+# These follow the adjectives, which have become ranks and comparisons.
+_NOUNS: tuple[Rule, ...] = (
+    degrees.counted_order,
+    degrees.ranked_amount,
+    degrees.most_sold,
+    order.needless_count,
+    order.repeated,
+    order.numbered,
+    order.partial_text,
+    counters.delay,
+    counters.measured,
+    counters.decade,
+    counters.exactly,
+    counters.number_range,
+    clauses.first_as_noun,
+    clauses.agent,
+    clauses.cases,
+    clauses.rate_of_rows,
+    clauses.state,
+    clauses.owner,
+    clauses.long_standing,
+    clauses.proportion,
+    order.average_count,
+    order.elided_noun,
+    order.subject_particle,
+    order.received,
+    order.clause_head,
+    order.shown,
+)
+
+
+def normalized(reading: Reading, parts: list[Part]) -> list[Part]:
+    parts = degrees.with_degrees(reading, rewritten(reading, parts, *_VERBS))
+    return rewritten(reading, parts, *_NOUNS)

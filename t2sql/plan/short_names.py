@@ -1,0 +1,84 @@
+"""The shorter names that a column goes by, each with how much less likely it is than its own."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from t2sql.catalog.types import Column, Model
+from t2sql.plan import naming
+from t2sql.plan.forms import has_word, is_participle, name_words, singular
+
+SHORTENED = 0.1  # without a unit, or a word such as "name"
+PARTIAL = 0.45  # only the last words of the name
+
+Words = tuple[str, ...]
+
+
+def short_names(model: Model, column: Column, own: Words) -> Iterator[tuple[Words, float]]:
+    words = name_words(column.name)
+    if words[-1:] == ("cents",) and "_".join(words[:-1]) in model.columns:
+        return
+    for name in dict.fromkeys((words, own)):
+        forms = _remembered_short_forms(name, column.name, column.data_type, column.expression)
+        yield from (form for form in forms if "_".join(form[0]) not in model.columns)
+    if (
+        naming.is_flag(column)
+        and len(words) > 2
+        and singular(words[-1]) in map(singular, naming.model_words(model))
+    ):
+        yield without(words[:-1], "flags", 0), 2 * SHORTENED  # `is_urgent_case` in `cases`
+
+
+@lru_cache(maxsize=2**14)
+def _remembered_short_forms(
+    words: Words, name: str, data_type: str | None, expression: str | None
+) -> list[tuple[Words, float]]:
+    """Most of a large project's columns have namesakes."""
+    return list(_short_forms(words, Column(name, data_type, expression=expression)))
+
+
+def _short_forms(words: Words, column: Column) -> Iterator[tuple[Words, float]]:
+    if naming.is_flag(column):
+        yield without(without(words, "flags", 0), "flags", -1), SHORTENED
+        return
+    if naming.is_time(column):
+        core = without(without(words, "times", -1), "times", 0)
+        for tail in ("date", "time"):
+            yield (*core, tail), SHORTENED
+            yield (tail, "of", *core), SHORTENED
+        return
+    bare = without(without(words, "units", -1), "in", -1)
+    yield bare, SHORTENED
+    if column.kind == "number" and bare:
+        yield from _number_forms(words, bare)
+    if len(bare) == 2 and bare[1] != "number":  # "the number of orders" is no `order_number`
+        yield (bare[1], "of", bare[0]), SHORTENED
+    yield without(bare, "tails", -1), 0.2
+    for name in (bare, without(bare, "labels", -1)):
+        if not has_word(name[:-1], "links"):
+            yield from ((name[start:], PARTIAL) for start in range(1, len(name)))
+
+
+def _number_forms(words: Words, bare: Words) -> Iterator[tuple[Words, float]]:
+    """`bare` is the name without its unit."""
+    yield without(without(bare, "heads", 0), "heads", 0), SHORTENED
+    if bare != words and words[-1] != "percent":
+        yield words[-1:], PARTIAL
+    if bare != words and has_word(words[-1:], "time_units"):
+        yield (*bare, "time"), SHORTENED
+    if bare[-1] == "count":
+        yield bare[:-1], SHORTENED
+    if bare == ("quantity",):
+        yield ("unit",), PARTIAL
+    if len(bare) == 2 and is_participle(bare[1]):
+        yield bare[:1], PARTIAL
+
+
+@lru_cache(maxsize=2**16)
+def narrows(name: Words, said: Words) -> bool:
+    return has_word([word for word in name if word not in said], "portions")
+
+
+def without(words: Words, kind: str, at: int) -> Words:
+    if len(words) > 1 and has_word([words[at]], kind):
+        return words[1:] if at == 0 else words[:-1]
+    return words
