@@ -24,6 +24,7 @@ CATALOG = catalog_of(
         key="id",
     ),
     model("lines", [ID, Column("order_id", not_null=True)], key="id"),
+    model("calendar", "date_day month_start days_ago", key="date_day"),
     replace(
         model("buyers", "person", key="person"),
         sql="select id as person from db.main.people",
@@ -47,6 +48,7 @@ CATALOG = catalog_of(
 )
 CHECKER = checker_of(CATALOG)
 MONTH_ENDS = "select max(day) as last from stock group by year(day), month(day)"
+MONTH_LASTS = "select site, date_trunc('month', day) as m, arg_max(units, day) as n from stock group by all"
 MONTH_RANK = "rank() over (partition by date_trunc('month', day) order by day desc)"
 CASES = {
     "join-mismatch": [
@@ -83,6 +85,16 @@ CASES = {
         ("error", f"select sum(units) from stock join ({MONTH_ENDS}) on day = last"),
         ("error", f"select sum(units) from (from stock qualify {MONTH_RANK} = 1)"),
         ("error", f"select sum(units) from (select units, {MONTH_RANK} as n from stock) where n = 1"),
+        ("error", f"select sum(n) from ({MONTH_LASTS})"),
+        (None, f"select m, sum(n) from ({MONTH_LASTS}) group by all"),
+        (None, f"select sum(n) from ({MONTH_LASTS}) where m = '2024-01-01'"),
+        (None, "select sum(n) from (select site, last(units order by day) as n from stock group by site)"),
+        ("error", "select sum(units), count(distinct day), arg_max(units, day) from stock"),
+        ("error", "select sum(units) from stock where day = last_day(day)"),
+        (None, "select month(day), sum(units) from stock where day(day) = 1 group by 1"),
+        ("error", "select month_start, sum(units) from stock join calendar on day = date_day group by 1"),
+        (None, "select date_day, sum(units) from stock join calendar on day = date_day group by 1"),
+        (None, "select sum(units) from stock join calendar on day = date_day where days_ago = 0"),
         ("warning", f"select sum(units) from stock where day in ({MONTH_ENDS}) and day > '2024-03-01'"),
         (
             "warning",

@@ -95,8 +95,10 @@ def _text(draft: Draft) -> str:
 def _duckdb_name(item: exp.Expr, statement: Statement) -> str:
     """DuckDB names a select item after its text. Only a named call's span is sure to be all of it."""
     span = statement.span(item)
-    if span and isinstance(item, exp.Func) and span.start == item.meta_get("start"):
-        return statement.text[span.start : span.end]
+    text = statement.text[span.start : span.end] if span else ""
+    is_renamed = isinstance(item, exp.GroupConcat) and text.partition("(")[0].isidentifier()  # string_agg
+    if is_renamed or (span and isinstance(item, exp.Func) and span.start == item.meta_get("start")):
+        return text
     _, written = statement.written()
     return written.get(id(item), item).sql("duckdb", normalize_functions="lower")
 

@@ -132,7 +132,9 @@ def _may_cancel_out(case: Case, owner: Owner, cases: list[Case], draft: Draft) -
 
 def _is_curable(case: Case, term: Term, owner: Owner) -> bool:
     """One table owns the value, and it is that table's rows which repeat, not something inside them."""
-    if not term.owners or owner.flaw or owner.trait in ("unknown", "running") or case.judge.proves(owner):
+    if not term.owners or term.share or owner.flaw or owner.trait in ("unknown", "running"):
+        return False
+    if case.judge.proves(owner):
         return False
     rivals = term.owners
     if term.rate:

@@ -90,7 +90,7 @@ def judged(call: Call, read: Input, keys: list[exp.Expr], scope: Scope) -> Case:
     judge = Judge(scope.facts, group, scope.row, scope.units, call.kind == "sum", minds_flaws)
     case = Case(call, scope, keys, judge, read, unkeyed=scope.unkeyed)
     for term in read.terms:
-        if call.distinct and is_fixed(term, group, scope.facts):
+        if (call.distinct or _averages_copies(case, term)) and is_fixed(term, group, scope.facts):
             case.entering += finest_owner(term, scope.facts)
         elif (owners := _owners(judge, term, scope)) is not None:
             case.entering += owners
@@ -130,6 +130,13 @@ def finest_owner(term: Term, facts: Facts) -> list[Owner]:
         (o for o in term.owners if facts.implies(o.row | o.given | term.given, rows)), term.owners[0]
     )
     return [each._replace(given=each.given | finest.given | term.given) for each in finest.parts or (finest,)]
+
+
+def _averages_copies(case: Case, term: Term) -> bool:
+    """The average of a value and its copies is that value."""
+    if not isinstance(case.call.function, exp.Avg | exp.Median) or any(map(case.judge.minds, term.owners)):
+        return False
+    return case.facts.implies(case.judge.group | case.input.given, case.input.values[0].same)
 
 
 def _belongs_outside(call: Call, scope: Scope) -> bool:

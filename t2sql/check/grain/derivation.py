@@ -15,7 +15,7 @@ from t2sql.check.grain.functions import MAY_AGGREGATE, Call, call_of
 from t2sql.check.grain.generated import generated
 from t2sql.check.grain.pivots import pivoted
 from t2sql.check.grain.recursion import is_recursive, recursive
-from t2sql.check.grain.relation import Relation, Template, renamed, unmodelled
+from t2sql.check.grain.relation import Relation, Template, renamed, unknown_value, unmodelled
 from t2sql.check.grain.scope import Link, OuterReference, Scope
 from t2sql.check.grain.selects import limited, select
 from t2sql.check.grain.sources import source_of
@@ -91,7 +91,9 @@ class Derivation:
         if isinstance(node, exp.Values):
             return generated(node, node, scope)
         if isinstance(node, exp.Pivot) and node.this and not node.this.args.get("joins"):
-            pivoted(node, source_of(node.this, scope), scope)
+            relation = pivoted(node, source_of(node.this, scope), scope).relation
+            rest = relation.rest or unknown_value(facts, "the unpivot")
+            return relation._replace(rest=rest, reads=scope.link.close())
         return unmodelled(facts, node.key.upper())._replace(reads=facts.bit() if outer else 0)
 
     def stop_if_proved(self) -> None:

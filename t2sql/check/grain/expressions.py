@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 from sqlglot import exp
 
-from t2sql.check.grain import dates, terms
+from t2sql.check.grain import dates, shares, terms
 from t2sql.check.grain.casts import fidelity, scale
 from t2sql.check.grain.conditionals import CASES, alternatives, branches
 from t2sql.check.grain.facts import Reason, all_of
 from t2sql.check.grain.functions import is_volatile, own_nodes, tables_in
 from t2sql.check.grain.ranges import Range, bare, constant
-from t2sql.check.grain.relation import Owner, Term, Value, unknown_value
+from t2sql.check.grain.relation import Term, Value, unknown_value
 from t2sql.check.grain.scope import Side
 
 if TYPE_CHECKING:
@@ -124,11 +124,11 @@ def _cast(node: exp.Cast, scope: Scope) -> Value:
     if kept == "exact" and not may_fail:
         converted = inner._replace(type=type_)
         return converted if converted.kind == inner.kind else converted._replace(watches=(), range=None)
-    value = computed(scope, [inner], inner.terms, type_)._replace(monthly=inner.monthly, spread=inner.spread)
+    value = computed(scope, [inner], inner.terms, type_)._replace(starts=inner.starts, spread=inner.spread)
     scope.facts.add(value.filled, inner.filled)
     if not may_fail:
         scope.facts.add(inner.filled, value.filled)
-    if inner.monthly and value.kind in ("date", "timestamp"):
+    if inner.starts and value.kind in ("date", "timestamp"):
         scope.facts.add(value.same | value.filled, inner.same)
     elif (inner.kind, value.kind) == ("timestamp", "date"):
         scope.facts.equate(value.same, dates.period(scope.facts, inner, "DAY"))
@@ -144,47 +144,47 @@ def _negative(node: exp.Neg, scope: Scope) -> Value:
 
 def _sum(node: exp.Expr, scope: Scope) -> Value:
     left, right = value_of(node.this, scope), value_of(node.expression, scope)
-    moments = [each for each in (left, right) if each.kind in ("date", "timestamp")]
-    is_shift = (
-        bool(moments) or isinstance(node, _DATE_SHIFTS) or isinstance(bare(node.expression), exp.Interval)
-    )
-    if is_shift:  # The days between an order and its payment are the payment's.
-        owned = terms.multiplied(terms.nonzero(left.terms), terms.nonzero(right.terms))
-    else:
-        owned = terms.offset(
-            left.terms, terms.negated(right.terms) if isinstance(node, exp.Sub) else right.terms
-        )
+    is_timed = any(each.kind in ("date", "timestamp") for each in (left, right))
+    if is_timed or isinstance(node, _DATE_SHIFTS) or isinstance(bare(node.expression), exp.Interval):
+        return _shifted(node, left, right, scope)
+    owned = terms.offset(left.terms, terms.negated(right.terms) if isinstance(node, exp.Sub) else right.terms)
     exact = scale(left.type) is not None and scale(right.type) is not None
-    type_ = moments[0].type if len(moments) == 1 else left.type if exact and left.type == right.type else None
-    value = computed(scope, [left, right], owned, type_)._replace(filled=left.filled | right.filled)
-    by_months = any(dates.unit_of(each).startswith(dates.MONTHS) for each in (node, bare(node.expression)))
-    # Adding a month takes both 30 and 31 January to the end of February.
-    if exact or (is_shift and (left.monthly or not (by_months or right.kind == "other"))):
+    value = computed(scope, [left, right], owned, left.type if exact and left.type == right.type else None)
+    if exact:
         scope.facts.add(value.same | right.same | right.filled, left.same)
-        scope.facts.add(value.same | left.same | left.filled, right.same if exact else 0)
+        scope.facts.add(value.same | left.same | left.filled, right.same)
     elif not (left.same and right.same):
         _guess_inverse(node, value, [left, right], scope)
-    return value._replace(monthly=left.monthly and by_months)
+    return value._replace(filled=left.filled | right.filled)
+
+
+def _shifted(node: exp.Expr, left: Value, right: Value, scope: Scope) -> Value:
+    """The days between an order and its payment are the payment's."""
+    facts, units = scope.facts, dates.units_of(node)
+    owned = terms.multiplied(terms.nonzero(left.terms), terms.nonzero(right.terms))
+    value = computed(scope, [left, right], owned, dates.shifted_type(left, right, units))
+    value = value._replace(filled=left.filled | right.filled)
+    is_monthly = dates.is_start(left, "MONTH")
+    # Adding a month takes both 30 and 31 January to the end of February.
+    if is_monthly or (units.isdisjoint(dates.MONTHS) and right.kind != "other"):
+        facts.add(value.same | right.same | right.filled, left.same)
+    elif not (left.same and right.same):
+        _guess_inverse(node, value, [left, right], scope)
+    if isinstance(node, exp.Sub) and right.kind == "date":
+        dates.note_distance("DAY", value, left, right, facts)
+    elif right.same and scale((steps := value_of(dates.steps_of(node.expression), scope)).type) == 0:
+        facts.add(value.same | value.filled | left.same, steps.same)
+    return value._replace(starts="MONTH" if is_monthly and units and units <= {*dates.MONTHS} else "")
 
 
 def _quotient(node: exp.Expr, scope: Scope) -> Value:
-    value = _function(node, scope)
     dividend, divisor = value_of(node.this, scope), value_of(node.expression, scope)
-    owned = terms.multiplied(dividend.terms, terms.nonzero(divisor.terms))
-    if divisor.spread and all(_is_shared_out(term, divisor, scope) for term in dividend.terms):
-        shares = (Term((Owner(divisor.spread, "the joined rows"),)),)
-        owned = terms.multiplied(owned, shares)
-    return value._replace(terms=owned)
-
-
-def _is_shared_out(term: Term, count: Value, scope: Scope) -> bool:
-    """`total / count(*) over (partition by order_id)` gives each line a share of its own."""
-    return any(scope.facts.implies(o.row | term.given | scope.link.fixed, count.same) for o in term.owners)
+    return shares.divided(_function(node, scope), dividend, divisor, scope)
 
 
 def _product(node: exp.Expr, scope: Scope) -> Value:
     left, right = value_of(node.this, scope), value_of(node.expression, scope)
-    value = _function(node, scope)._replace(terms=terms.multiplied(left.terms, right.terms))
+    value = _function(node, scope)._replace(terms=shares.multiplied(left, right, scope))
     if scale(left.type) == scale(right.type) == 0 and (constant(node.this) or constant(node.expression)):
         return value._replace(same=left.same | right.same, filled=left.filled | right.filled, type="bigint")
     return value
@@ -200,6 +200,11 @@ def _coalesce(node: exp.Coalesce, scope: Scope) -> Value:
     scope.facts.equate(value.same, first.same, given=first.filled)
     for each in inputs:
         scope.facts.add(each.filled, value.filled)
+    source = scope.sources.get(arguments[0].table) if isinstance(arguments[0], exp.Column) else None
+    if source and source.sides and arguments[0].name in source.layers:
+        # The default only labels the rows that an outer join did not match.
+        inner = source.layers[arguments[0].name][0]
+        scope.facts.add(value.same | inner.filled | all_of(side.same for side in source.sides), inner.same)
     return value
 
 
@@ -276,12 +281,19 @@ def is_scalar(subquery: exp.Expr) -> bool:
 
 def _date_function(node: exp.Expr, scope: Scope) -> Value:
     value, found = _function(node, scope), dates.named_period(node)
+    if isinstance(node, exp.DateDiff):
+        ends = value_of(node.this, scope), value_of(node.expression, scope)
+        dates.note_distance(dates.unit_of(node) or "DAY", value, *ends, scope.facts)
+    elif found is None and isinstance(node, dates.PARTS):
+        whole = node.expression if isinstance(node, exp.Extract) else node.this
+        dates.note_part(node, value, value_of(whole, scope), scope.facts)
     if found is None:
         return value
     moment = value_of(found[0], scope)
     value = value._replace(same=dates.period(scope.facts, moment, found[1]), filled=moment.filled)
     if isinstance(node, dates.TRUNCATIONS):
-        return value._replace(type=moment.type, monthly=moment.monthly or found[1] in dates.MONTHS)
+        is_unchanged = moment.starts and dates.is_start(moment, found[1])
+        return value._replace(type=moment.type, starts=moment.starts if is_unchanged else found[1])
     return value
 
 
@@ -354,7 +366,7 @@ _RULES: list[tuple[Any, Rule]] = [
     (CASES, _case),
     (exp.Query, _subquery),
     (exp.Predicate | exp.Connector | exp.Not, _condition),
-    ((*dates.TRUNCATIONS, exp.TimeToStr, exp.Year, exp.Extract), _date_function),
+    ((*dates.TRUNCATIONS, *dates.PARTS, exp.TimeToStr, exp.DateDiff), _date_function),
     (exp.Window, _window),
 ]
 

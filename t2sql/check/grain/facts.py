@@ -72,6 +72,7 @@ class Facts:
         self.rules += [(need << by, gives << by, why) for need, gives, why in other.rules]
         self.guesses += [(need << by, gives << by, why) for need, gives, why in other.guesses]
         self.reads += [Read(r.row << by, r.column, r.same << by, r.filled << by) for r in other.reads]
+        self.periods |= {(same << by, unit): bit << by for (same, unit), bit in other.periods.items()}
         return by
 
     def copy(self) -> "Facts":

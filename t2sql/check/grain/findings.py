@@ -25,6 +25,10 @@ _DECLARE_RATE = (
     "`t2sql: {additive: false}` in its meta, or add the comment `-- t2sql: allow CODE: why` "
     "with this finding's code."
 )
+_SHARE_OUT = (
+    "If this shares an amount out among the rows that repeat it, divide by "
+    "`count(*) over (partition by <the amount's key>)`, or add the comment `-- t2sql: allow CODE: why`."
+)
 _FLAW_HELP = {
     "merged-amounts": "Keep the owner's key among the DISTINCT or GROUP BY columns.",
     "chasm": "If such a pair is what a row of that model means, give it a uniqueness test or `t2sql.grain`.",
@@ -192,6 +196,8 @@ def _example(case: Case, owner: Owner, name: str) -> str:
 
 
 def _advice(case: Case, term: Term, owner: Owner, models: Models) -> str:
+    if any(each.share for each in case.repeated):
+        return _SHARE_OUT
     if case.call.kind == "count":
         keys = models.keys(owner.name) if owner.name in models.catalog.models else ()
         key = next((min(each.columns) for each in keys if len(each.columns) == 1 and not each.where), "<key>")

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from sqlglot import exp
 
+from t2sql.check.grain.lists import is_added_up
 from t2sql.check.grain.ranges import bare
 
 Kind = Literal[
@@ -74,6 +75,8 @@ class Call(NamedTuple):
 def kind_of(node: exp.Expr) -> Kind | None:
     """None unless the node is an aggregate function."""
     if isinstance(node, exp.AggFunc):
+        if isinstance(node, exp.Min | exp.Max | exp.ArgMin | exp.ArgMax) and node.args.get("count"):
+            return "statistic"  # The top few, among which a copy takes a place.
         if isinstance(node, exp.Min | exp.Max) and node.expressions:
             return "blind"
         return None if isinstance(node, _NOT_AGGREGATES) else _KINDS.get(type(node), "statistic")
@@ -103,7 +106,7 @@ def call_of(function: exp.Expr) -> Call | None:
         if kind == "count":
             kind = "distinct"
         elif isinstance(function, exp.ArrayAgg | exp.GroupConcat) or function.name.lower().endswith("_agg"):
-            kind = "blind"
+            kind = "statistic" if is_added_up(node, set()) else "blind"
     if isinstance(function, exp.CountIf):
         arguments, conditions = [], conditions + arguments
     arguments = [a for a in arguments if not isinstance(a, exp.Star)]

@@ -64,7 +64,7 @@ def note_element_key(function: exp.Expr, element: Value, position: int, scope: S
     one_list = scope.link.fixed | all_of(value.same for value in inputs)
     if isinstance(elements, _SERIES):
         step = elements.args.get("step")
-        unit = dates.unit_of(step).removesuffix("S") if step else ""
+        unit = dates.unit_of(step) if step else ""
         facts.add(0, element.filled)
         facts.add(element.same | one_list, position)
         if unit in ("DAY", "WEEK", *dates.MONTHS):

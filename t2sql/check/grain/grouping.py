@@ -142,7 +142,9 @@ def _result(
         told = (keys | scope.link.copied) & facts.closure(picked.same | picked.filled) & ~scope.link.fixed
         facts.add(value.filled, members)
         facts.add(value.same | value.filled, told)
-        value = value._replace(monthly=picked.monthly, witnesses=_witnesses(picked, told, scope))
+        if is_plain and isinstance(call.function, exp.Min | exp.Max):
+            facts.add(members | picked.filled, value.filled)
+        value = value._replace(starts=picked.starts, witnesses=_witnesses(picked, told, scope))
     given = read.given | members
     if passes_on(call, read, cases, keys | given, scope):
         return value._replace(terms=tuple(term._replace(given=term.given | given) for term in read.terms))
@@ -183,7 +185,7 @@ def _merging(value: Value, identity: int, scope: Scope) -> Value:
     judge = Judge(facts, identity | scope.unkeyed, scope.row, scope.units, guesses=facts.guesses)
 
     def marked(term: Term) -> Term:
-        if term.tally or term.rate or {owner.trait for owner in term.owners} != {"row"}:
+        if term.tally or term.rate or {owner.trait for owner in term.owners} not in ({"row"}, {"overlap"}):
             return term
         known = facts.closure(identity | term.given | all_of(o.given for o in term.owners), facts.guesses)
         if any(holds(owner.row, known) for owner in term.owners) or judge.owners(term) is not None:

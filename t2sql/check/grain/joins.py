@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from sqlglot import exp
 
 from t2sql.check.grain.conditionals import alternatives
+from t2sql.check.grain.dates import shared_start
 from t2sql.check.grain.expressions import value_of
 from t2sql.check.grain.facts import Reason, all_of
 from t2sql.check.grain.functions import tables_in
@@ -179,9 +180,7 @@ def _merged_keys(
         terms = tuple(
             term for each, side in zip(inner, sides, strict=True) for term in each.given(side.present)
         )
-        value = Value(
-            facts.bit(), facts.bit(), terms, inner[0].type, monthly=all(each.monthly for each in inner)
-        )
+        value = Value(facts.bit(), facts.bit(), terms, inner[0].type, starts=shared_start(inner))
         facts.add(value.same, inner[0].same | inner[1].same)
         facts.equate(value.filled, inner[0].filled | inner[1].filled)
         facts.add(inner[0].same | inner[1].same | sides[0].same | sides[1].same, value.same)

@@ -14,10 +14,10 @@ from t2sql.check.grain.latest import assume_latest
 from t2sql.check.grain.ranges import Range, bare, constant, range_of, simple_conditions
 from t2sql.check.grain.relation import Value
 from t2sql.check.grain.scope import Scope
+from t2sql.check.grain.spans import ORDERINGS, assume_spans
 
 _NESTED = (exp.Window, exp.Query)
 _LISTS = (exp.Query, exp.Values, exp.Array, exp.Unnest, exp.Explode)  # `x in (values (1), (2))`
-_ORDERINGS = (exp.LT, exp.LTE, exp.GT, exp.GTE)
 _CURRENT_FLAG = re.compile(r"(^|_)(current|latest|newest|primary|default|most_recent)(_|$)")
 _END_OF_VALIDITY = re.compile(
     r"(^|_)(to|until|thru|through|end|ended|expiry|expires|expired|expiration)(_|$)"
@@ -44,7 +44,7 @@ def assume(condition: exp.Expr | None, scope: Scope, given: int = 0) -> None:
         for part in parts:
             _unlock_watches(part, scope, given)
     if len(parts) > 1:
-        _guess_disjoint_periods(parts, scope, given)
+        assume_spans(parts, scope, given)
 
 
 def when(condition: exp.Expr, scope: Scope) -> int:
@@ -246,7 +246,7 @@ def _filled_by(conditions: list[exp.Expr], scope: Scope) -> set[int]:
     """The `filled` bits of the values that these conditions reject when NULL."""
     tested: list[exp.Expr] = []
     for node in conditions:
-        if isinstance(node, (exp.EQ, exp.NEQ, exp.Like, exp.ILike, *_ORDERINGS)):
+        if isinstance(node, (exp.EQ, exp.NEQ, exp.Like, exp.ILike, *ORDERINGS)):
             if not _is_quantifier(node.expression):
                 tested += [node.this, node.expression]
         elif isinstance(node, exp.In) and not node.args.get("negate"):
@@ -278,25 +278,6 @@ def _implies(stated: exp.Expr, wanted: exp.Expr) -> bool:
         return all(any(_implies(case, option) for option in options) for case in cases)
     ours, theirs = range_of(stated), range_of(wanted)
     return bool(ours and theirs and ours.subject == theirs.subject and ours.values.within(theirs.values))
-
-
-def _guess_disjoint_periods(conditions: list[exp.Expr], scope: Scope, given: int) -> None:
-    """`t.start <= x and x < t.end` finds one row of `t` if its periods or bands never overlap."""
-    orderings = [
-        (each.this, each.expression) if isinstance(each, exp.LT | exp.LTE) else (each.expression, each.this)
-        for node in conditions
-        for each in (node.flatten() if isinstance(node, exp.Or) else [node])
-        if isinstance(each, _ORDERINGS)
-    ]
-    for start, point in orderings:
-        for end in (above for below, above in orderings if bare(below) == bare(point)):
-            first, last = start.find(exp.Column), end.find(exp.Column)
-            if first and last and first.table == last.table and first.name != last.name:
-                source = scope.source(first.table)
-                if source and first.table not in tables_in(point):
-                    ranges = f"the {first.name} to {last.name} ranges of {source.name}"
-                    text = f"No test says that {ranges} never overlap."
-                    scope.facts.guess(given | value_of(point, scope).same, source.row, Reason(text))
 
 
 def _operands(node: exp.Expr) -> list[exp.Expr]:

@@ -1,13 +1,17 @@
-"""Recursive CTEs. Their keys are never derived, but it can be told whose values they carry."""
+"""Recursive CTEs. Only a counter's key is derived, but it can be told whose values they carry."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
+from t2sql.check.grain.dates import MONTHS, length_of
 from t2sql.check.grain.facts import Facts, Reason, all_of
+from t2sql.check.grain.functions import own_nodes, returns_rows
 from t2sql.check.grain.keys import identifying
+from t2sql.check.grain.ranges import bare, constant
 from t2sql.check.grain.relation import (
     Owner,
     Relation,
@@ -58,7 +62,39 @@ def recursive(cte: exp.CTE, derivation: Derivation, facts: Facts) -> Relation:
             columns[column] = value._replace(terms=(Term((owner,)),))
     if union.args.get("distinct"):
         facts.add(all_of(value.same for value in columns.values()), result.row)
+    if inner.implies(0, anchor.row):
+        for column in _counters(union.expression, cte, names, derivation.dialect):
+            facts.add(columns[column].same | columns[column].filled, result.row)
     return result._replace(columns=columns)
+
+
+def _counters(step: exp.Expr, cte: exp.CTE, names: list[str], dialect: str) -> Iterator[str]:
+    """The columns that only grow or only shrink, in a step that makes at most one row of a row."""
+    from_ = step.args.get("from_")
+    if not from_ or any(returns_rows(node, dialect) for node in own_nodes(*step.expressions)):
+        return
+    is_plain = not any(
+        value for key, value in step.args.items() if key not in ("expressions", "from_", "where")
+    )
+    if (
+        not is_plain
+        or step.find(exp.Join, exp.Subquery, exp.Pivot)
+        or from_.this.meta_get("cte") != cte.meta["cte"]
+    ):
+        return
+    for name, item in zip(names, step.expressions, strict=True):
+        node, is_cut = bare(item), False
+        if isinstance(node, exp.Cast) and node.to.is_type("date"):
+            node, is_cut = bare(node.this), True
+        if (
+            isinstance(node, exp.Add | exp.Sub)
+            and isinstance(node.this, exp.Column)
+            and node.this.name == name
+        ):
+            length = length_of(node.expression)
+            is_step = length and (not is_cut or length[1] in ("DAY", "WEEK", *MONTHS))
+            if is_step or (node.expression.is_int and constant(node.expression)):
+                yield name
 
 
 def _unkeyed(facts: Facts, name: str, columns: list[str]) -> Relation:

@@ -75,10 +75,11 @@ class Term(NamedTuple):
     rate: bool = False  # declared non-additive: it may enter once for each row of the join
     zero: bool = False
     negated: bool = False
+    share: bool = False  # divided by a count, so perhaps meant once for each row that was counted
 
     def moved(self, move: Move, alias: str | None = None) -> "Term":
         owners = tuple([owner.moved(move, alias) for owner in self.owners])
-        return Term(owners, move(self.given), self.columns, self.tally, self.rate, self.zero, self.negated)
+        return Term(owners, move(self.given), *self[2:])
 
 
 class Watch(NamedTuple):
@@ -116,8 +117,8 @@ class Value(NamedTuple):
     watches: tuple[Watch, ...] = ()
     origins: tuple[Origin, ...] = ()  # the nearest last
     range: Range | None = None  # for a literal, a rank or a tag: the values that it can have
-    monthly: bool = False  # always the first instant of a month
-    spread: int = 0  # for `count(*) over (partition by ..)`: the identity of the rows that it counts
+    starts: str = ""  # the period of which it is always the first instant, such as "MONTH"
+    spread: int = 0  # for `count(*) over (partition by ..)` or 1 over it: the rows that it counts
     witnesses: tuple[Witness, ...] = ()
 
     @property
@@ -135,7 +136,7 @@ class Value(NamedTuple):
             and tuple(Watch(w.condition, w.column, move(w.gives), move(w.given)) for w in self.watches),
             self.origins and tuple(Origin(o.model, o.column, move(o.row)) for o in self.origins),
             self.range,
-            self.monthly,
+            self.starts,
             move(self.spread),
             self.witnesses and tuple(each._replace(same=move(each.same)) for each in self.witnesses),
         )

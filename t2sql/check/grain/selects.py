@@ -5,6 +5,7 @@ from sqlglot import exp
 from t2sql.check.grain import terms
 from t2sql.check.grain.expressions import computed, value_of
 from t2sql.check.grain.facts import all_of
+from t2sql.check.grain.flags import flagged
 from t2sql.check.grain.functions import output_clauses, own_nodes, returns_rows
 from t2sql.check.grain.generated import element_owner, element_type, note_element_key
 from t2sql.check.grain.grouping import distinct, group
@@ -75,7 +76,8 @@ def limited(query: exp.Expr, relation: Relation, scope: Scope) -> Relation:
 
 
 def _projected(node: exp.Select, scope: Scope) -> tuple[dict[str, Value], Value | None]:
-    columns = {item.alias: value_of(item, scope) for item in node.expressions if not item.is_star}
+    items = [item for item in node.expressions if not item.is_star]
+    columns = {item.alias: flagged(item, value_of(item, scope), scope) for item in items}
     stars = [item for item in node.expressions if item.is_star]
     sources = [
         source

@@ -1,5 +1,7 @@
 """The items of a FROM clause: models, CTEs, subqueries, VALUES and table functions."""
 
+import re
+
 from sqlglot import exp
 
 from t2sql.check.grain.facts import Facts, Reason
@@ -14,6 +16,8 @@ from t2sql.check.grain.relation import (
     with_guessed_key,
 )
 from t2sql.check.grain.scope import Scope, Source
+
+_MADE_UP_ALIAS = re.compile(r"_q(_\d+)?")
 
 
 def source_of(node: exp.Expr, scope: Scope) -> Source:
@@ -42,7 +46,8 @@ def _plain(node: exp.Expr, scope: Scope) -> Source:
         return _local(derivation.query(found, scope), node, node.name, facts)
     inner = node.this if isinstance(node, exp.Lateral | exp.Table) else node
     if isinstance(inner, exp.Subquery):
-        return _with_names(_local(derivation.query(inner.this, scope), node, alias, facts))
+        name = "the subquery" if _MADE_UP_ALIAS.fullmatch(alias) else alias
+        return _with_names(_local(derivation.query(inner.this, scope), node, name, facts))
     if isinstance(node, exp.Table) and isinstance(inner, exp.Identifier | exp.Dot):  # outside the project
         reason = Reason(f"No key of {node.name} is known.")
         relation = with_guessed_key(facts, table(facts, node.name), reason)

@@ -16,7 +16,7 @@ def added(*parts: Iterable[Term]) -> Terms:
     merged: dict[Hashable, Term] = {}
     for part in parts:
         for term in part:
-            key = (term.owners, term.columns, term.tally, term.rate, term.zero)
+            key = (term.owners, term.columns, term.tally, term.rate, term.zero, term.share)
             if other := merged.get(key):
                 term = term._replace(given=term.given & other.given, negated=term.negated and other.negated)
             merged[key] = term
@@ -73,4 +73,5 @@ def _product(one: Term, other: Term) -> Term:
         rate=bool(factors) and all(term.rate for term in factors),
         zero=one.zero or other.zero,
         negated=one.negated != other.negated,
+        share=one.share or other.share,
     )

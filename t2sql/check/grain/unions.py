@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
+from t2sql.check.grain.dates import shared_start
 from t2sql.check.grain.facts import Facts, all_of
 from t2sql.check.grain.grouping import distinct
 from t2sql.check.grain.judge import Judge
@@ -185,7 +186,7 @@ def _column(values: list[Value], same_branch: int, facts: Facts) -> Value:
     facts.add(inner | same_branch, column.same)
     facts.equate(column.filled, all_of(value.filled for value in values))
     facts.add(column.empty, all_of(value.empty for value in values))
-    return column._replace(monthly=all(value.monthly for value in values))
+    return column._replace(starts=shared_start(values))
 
 
 def _operands(node: exp.SetOperation) -> list[exp.Expr]:

@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from t2sql.check.bind.scope import Origin
 from t2sql.check.report import Finding
-from t2sql.check.rules.snapshots import snapshots_in
+from t2sql.check.rules.snapshots import end_picker, snapshots_in
 from t2sql.check.statement import Statement
 
 
@@ -29,14 +29,15 @@ def _summed_balance(statement: Statement, total: exp.Expr, column: exp.Column) -
         declared = statement.catalog.models[model].columns.get(name) if model else None
         if not declared or not declared.non_additive_over:
             continue
-        is_balance = _is_balance(statement, column, (model, name))
+        over = declared.non_additive_over
+        is_balance = _is_balance(statement, column, (model, name), (model, over))
         # An average or a maximum of balances may well be added up, and a sum of them may be averaged.
         if not is_balance and _has_other_aggregates(statement):
             continue
         if statement.origin(column) is None and statement.find(exp.Div) and statement.find(exp.Count):
             continue
-        over = declared.non_additive_over
-        if (snapshots := snapshots_in(statement, total, (model, over))) == "one":
+        snapshots = snapshots_in(statement, total, (model, over), is_raw=statement.origin(column) is not None)
+        if snapshots == "one":
             continue
         return Finding(
             "summed-balance",
@@ -49,7 +50,7 @@ def _summed_balance(statement: Statement, total: exp.Expr, column: exp.Column) -
     return None
 
 
-def _is_balance(statement: Statement, column: exp.Expr, balance: Origin) -> bool:
+def _is_balance(statement: Statement, column: exp.Expr, balance: Origin, over: Origin) -> bool:
     """Whether it is the balance still, after the sums and expressions of the subqueries that it came by."""
     waiting, seen = [column], set()
     while waiting:
@@ -58,7 +59,8 @@ def _is_balance(statement: Statement, column: exp.Expr, balance: Origin) -> bool
         made_by = statement.made_by(column)
         if made_by and id(made_by) not in seen and balance in statement.origins(column):
             seen.add(id(made_by))
-            if not any(map(_ends_a_balance, made_by.walk())):
+            picks = [end_picker(c) for c in made_by.find_all(exp.Column) if statement.origin(c) == over]
+            if not any(_ends_a_balance(node) and node not in picks for node in made_by.walk()):
                 waiting += _summed_columns(made_by)
     return False
 

@@ -1,5 +1,6 @@
 """How many snapshots of a balance one sum takes in."""
 
+import re
 from datetime import date
 from typing import Literal
 
@@ -14,44 +15,98 @@ Snapshots = Literal["one", "several", "unknown"]
 
 _BOUNDS = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
 _CONDITIONS = (exp.Where, exp.Join, exp.Having, exp.Qualify, exp.Case, exp.If)
+_PERIOD_NAME = re.compile(
+    r"((fiscal|calendar|date|iso|year)_)?(year|quarter|month|week)(_(start|name|number))?(_date)?"
+)
 _PERIODS = {"YEAR", "QUARTER", "MONTH", "WEEK"}
 
 
-def snapshots_in(statement: Statement, total: exp.Expr, over: Origin) -> Snapshots:
-    """It counts as one if each sum holds one value of `over`, or one snapshot of each thing."""
+def snapshots_in(statement: Statement, total: exp.Expr, over: Origin, *, is_raw: bool) -> Snapshots:
+    """It counts as one if each sum holds one value of `over`, or one snapshot of each thing.
+
+    `is_raw`: it adds up the model's own column, which no aggregate has picked.
+    """
     model, keys = statement.catalog.models[over[0]], _group_keys(total)
     groups = {statement.origin(_without_day_cast(_defined(statement, key))) for key in keys}
     grouped = {origin[1] for origin in groups if origin and origin[0] == model.name}
     if over in groups or any(key.proves and key.columns <= grouped for key in model.keys):
         return "one"
     uses = [_with_day_cast(column) for column in statement.columns() if over in statement.origins(column)]
-    picks = [use for use in uses if _picks_one(use)]
+    calendars = {id(use): day for use in uses if (day := _calendar_day(statement, use))}
+    picks = [
+        use
+        for use in uses
+        if id(use) not in calendars and (_picks_one(use) or (end_picker(use) and not is_raw))
+    ]
     if _spans_one_day(uses) or not all(_picks_in_each_period(statement, use, over) for use in picks):
+        return "one"
+    if not all(_only_labels_periods(statement, day, keys) for day in calendars.values()):
         return "one"
     if not picks:
         return "unknown" if _may_be_narrowed(statement, over) else "several"
     # The query keeps one snapshot of each period, as with month ends.
     if any(_rests_on(statement, key, over) for key in keys):
         return "one"
-    holders = {id(use.find_ancestor(exp.Window) or use.parent) for use in picks}
-    narrowed = any(
-        _is_tested(use) and id(use.find_ancestor(exp.Window) or use.parent) not in holders for use in uses
-    )
+    holders = {id(_holder(use)) for use in picks}
+    narrowed = any(_is_tested(use) and id(_holder(use)) not in holders for use in uses)
     return "unknown" if narrowed or statement.find(exp.Limit) else "several"
+
+
+def end_picker(order: exp.Expr) -> exp.Expr | None:
+    """The aggregate that takes the first or last value by `order`, as `arg_max(balance, day)` does."""
+    if isinstance(order.parent, exp.ArgMax | exp.ArgMin) and order.arg_key == "expression":
+        return order.parent
+    holder = order.find_ancestor(exp.AggFunc, exp.Select) if isinstance(order.parent, exp.Ordered) else None
+    return holder if isinstance(holder, exp.First | exp.Last) else None
+
+
+def _calendar_day(statement: Statement, use: exp.Expr) -> exp.Expr | None:
+    """The other side, if `use` is joined to the key of a model. That keeps every snapshot."""
+    for side in use.parent.iter_expressions() if isinstance(use.parent, exp.EQ) else ():
+        origin = statement.origin(_without_day_cast(side)) if side is not use else None
+        model = statement.catalog.models.get(origin[0]) if origin else None
+        if origin and model and any(key.columns == {origin[1]} for key in model.keys):
+            return _without_day_cast(side)
+    return None
+
+
+def _only_labels_periods(statement: Statement, day: exp.Expr, keys: list[exp.Expr]) -> bool:
+    """The query filters and groups on nothing finer in the calendar than a week, a month or the like."""
+    calendar, _ = statement.origin(day) or ("", "")
+    grouped = [each for key in keys if not _is_period(statement, key) for each in key.find_all(exp.Column)]
+    tested = [
+        each for each in statement.columns() if each is not day and (_is_tested(each) or _picks_one(each))
+    ]
+    return all(
+        _PERIOD_NAME.fullmatch(name)
+        for column in (*grouped, *tested)
+        for model, name in statement.origins(column)
+        if model == calendar
+    )
 
 
 def _picks_in_each_period(statement: Statement, use: exp.Expr, over: Origin) -> bool:
     """Whether `use` keeps a snapshot for each month or the like, and not one in all."""
     test, keys = use.parent, []
+    if _is_day_of_month(test):
+        return True
     if isinstance(window := use.find_ancestor(exp.Window, exp.Select), exp.Window):
         keys = list(window.args.get("partition_by") or ())
+    elif picker := end_picker(use):
+        keys = _group_keys(picker)
     elif isinstance(test, exp.In | exp.EQ):
         for side in test.iter_expressions():
+            if side is not use and side.find(exp.Column) == use and not side.find(exp.Query):
+                keys.append(side)  # day = last_day(day)
             if end := _defined(statement, side).find(
                 exp.Max, exp.Min, exp.RowNumber, exp.Rank, exp.DenseRank
             ):
                 keys += _group_keys(end)
     return any(_is_period(statement, key) and _rests_on(statement, key, over) for key in keys)
+
+
+def _holder(use: exp.Expr) -> exp.Expr | None:
+    return use.find_ancestor(exp.Window) or use.find_ancestor(exp.Predicate, exp.Select)
 
 
 def _is_tested(node: exp.Expr) -> bool:
@@ -85,12 +140,20 @@ def _picks_one(use: exp.Expr) -> bool:
     if isinstance(parent, exp.In):
         return len(parent.expressions) <= 1
     if isinstance(parent, exp.Distinct):  # sum(balance) / count(distinct day)
+        return use.root().find(exp.Div, exp.SafeDivide) is not None
+    if _is_day_of_month(parent):
         return True
     holder = use.find_ancestor(exp.Window, exp.Select)
     if isinstance(holder, exp.Window):
         return not isinstance(holder.this, exp.Sum)
     ranks = isinstance(parent, exp.Ordered) and holder is not None and holder.parent is not None
     return ranks and holder is not None and bool(holder.args.get("distinct") or holder.args.get("limit"))
+
+
+def _is_day_of_month(node: exp.Expr | None) -> bool:
+    """As in `day(x) = 1`."""
+    is_day = isinstance(node, exp.Day) or (isinstance(node, exp.Extract) and node.name.upper() == "DAY")
+    return is_day and node is not None and isinstance(node.parent, exp.EQ)
 
 
 def _spans_one_day(uses: list[exp.Expr]) -> bool:
@@ -134,7 +197,9 @@ def _group_keys(total: exp.Expr) -> list[exp.Expr]:
     group = select and select.args.get("group")
     if not select or not group:
         return []
-    return [item.unalias() for item in select.expressions] if group.args.get("all") else group.expressions
+    if group.args.get("all"):
+        return [item.unalias() for item in select.expressions if not item.find(exp.AggFunc)]
+    return list(group.expressions)
 
 
 def _is_day_cast(node: exp.Expr | None) -> bool:

@@ -37,7 +37,7 @@ def test_the_plainest_rewrite_is_chosen_and_models_keep_their_ref(sql, words):
 
 def test_output_columns_keep_their_names_and_order():
     sql = 'select status, sum(total), avg(qty) as "Mean Qty", count(*), max(qty) '
-    sql += "from orders join lines using (order_id) group by 1"
+    sql += ", string_agg(code, '') from orders join lines using (order_id) group by 1"
     before, after = (
         [column[0] for column in depot.database().execute(each).description]
         for each in (sql, depot.checker().check(sql).fix)

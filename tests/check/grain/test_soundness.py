@@ -52,7 +52,9 @@ def check_world(world, connection, tally, thorough):
     for data in world.data[: None if declared.verdict == "safe" else int(thorough)]:
         load(world, data, connection)
         groups = [(*row[:-1], entries(row[-1])) for row in rows(world.oracle)]
-        repeats = any(count > 1 for group in groups for count in group[-1].values())
+        # The average of one row's copies is right.
+        weighed = [group[-1] for group in groups if world.function != "avg" or len(group[-1]) > 1]
+        repeats = any(count > 1 for counts in weighed for count in counts.values())
         tally["with a repeated row"] += repeats
         report = declared
         if declared.verdict == "unproven":
