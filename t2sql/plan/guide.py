@@ -15,6 +15,8 @@ MAX_SUBJECTS = 8
 
 def overview(schema: Schema, words: Vocabulary) -> str:
     models = _models(schema)
+    if not models:
+        return words.say("overview_none")
     columns = [
         (m.name, key, c)
         for m in models[:MAX_NAMES]

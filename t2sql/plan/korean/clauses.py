@@ -21,7 +21,10 @@ def short_negation(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     acts |= verb.tag in ("model", "value") and (prefix or "that" in verb.after) and "label" not in verb.traits
     if verb.marks or not acts or (verb.tag == "model" and reading.schema.is_entity(verb.model)):
         raise reading.unfit(negation)
-    return [verb.but(marks=negation.marks, after=NONE), negation.but(arg="not", marks=NONE, after=verb.after)], 2
+    return [
+        verb.but(marks=negation.marks, after=NONE),
+        negation.but(arg="not", marks=NONE, after=verb.after),
+    ], 2
 
 
 def negated_clause(reading: Reading, parts: list[Part], index: int) -> Rewrite:
@@ -36,7 +39,9 @@ def second_question(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     """ "올해 매출은 얼마고 작년은?" asks twice."""
     last = parts[index]
     if index == len(parts) - 1 and last.tag in ("value", "period") and "topic" in last.after:
-        if any(part.tag in (*NOUNS, "count", "function") and {"topic", "and"} <= part.after for part in parts):
+        if any(
+            part.tag in (*NOUNS, "count", "function") and {"topic", "and"} <= part.after for part in parts
+        ):
             raise reading.unfit(last)
     return None
 
@@ -44,7 +49,9 @@ def second_question(reading: Reading, parts: list[Part], index: int) -> Rewrite:
 def date_as_verb(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     """Any name of a date is a verb with 하다 or 되다: "체크인한"."""
     date = parts[index]
-    acts = reading.is_time(date) and reading.text[date.end :].startswith(tuple(reading.words.phrases("doing")))
+    acts = reading.is_time(date) and reading.text[date.end :].startswith(
+        tuple(reading.words.phrases("doing"))
+    )
     return ([date.but("participle", tag="verb")], 1) if acts else None
 
 
@@ -56,7 +63,9 @@ def counted_verb(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     verb = at(parts, len(parts) - 2) if last.tag == "not" else last
     if verb.start < count.end or verb.tag not in ("verb", "model") or not count.after <= {"be", "object"}:
         return None
-    if verb.tag == "model" and not reading.text[verb.end :].lstrip("을를 ").startswith(tuple(reading.words.phrases("doing"))):
+    if verb.tag == "model" and not reading.text[verb.end :].lstrip("을를 ").startswith(
+        tuple(reading.words.phrases("doing"))
+    ):
         return None
     persons = reading.said(count).endswith("명")
     before = at(parts, index - 1)
@@ -75,7 +84,11 @@ def counted_verb(reading: Reading, parts: list[Part], index: int) -> Rewrite:
 def verb_count(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     """ "예약한 건수" is "예약 건수"."""
     noun, count = parts[index], at(parts, index + 1)
-    if noun.tag not in ("model", "verb") or (count.tag, count.arg) != ("count", "rows") or count.marks != _THAT:
+    if (
+        noun.tag not in ("model", "verb")
+        or (count.tag, count.arg) != ("count", "rows")
+        or count.marks != _THAT
+    ):
         return None
     if noun.tag == "verb":
         return [noun, count.but(tag="case", arg="", after=NONE, end=count.start), count.unmarked()], 2
@@ -103,7 +116,11 @@ def direction(reading: Reading, parts: list[Part], index: int) -> Rewrite:
         for synonym in reading.schema.column(verb.model, link.child_columns[0]).synonyms
         if synonym.startswith(reading.said(verb))
     ]
-    return ([place.but(via=(roles[0],))], 1) if len(links) > 1 and len(set(roles)) == 1 and not place.via else None
+    return (
+        ([place.but(via=(roles[0],))], 1)
+        if len(links) > 1 and len(set(roles)) == 1 and not place.via
+        else None
+    )
 
 
 def progressive(reading: Reading, parts: list[Part], index: int) -> Rewrite:
@@ -162,7 +179,12 @@ def state(reading: Reading, parts: list[Part], index: int) -> Rewrite:
         )
         raise decline
     did = reading.text[value.end :].startswith(("한", "했"))  # "취소한 고객" cancelled something
-    if did and noun.tag == "model" and noun.model != value.model and reading.schema.reaches(value.model, noun.model):
+    if (
+        did
+        and noun.tag == "model"
+        and noun.model != value.model
+        and reading.schema.reaches(value.model, noun.model)
+    ):
         return None
     if noun.tag not in NOUNS or (before.tag == "column" and before.field == value.field):
         return None

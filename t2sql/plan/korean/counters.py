@@ -77,7 +77,9 @@ def measured(reading: Reading, parts: list[Part], index: int) -> Rewrite:
 
 
 def _unit(part: Part) -> str:
-    return part.arg if part.tag == "counter" or (part.tag, part.arg, part.model) == ("unit", "day", "") else ""
+    return (
+        part.arg if part.tag == "counter" or (part.tag, part.arg, part.model) == ("unit", "day", "") else ""
+    )
 
 
 def _is_subject(reading: Reading, part: Part) -> bool:
@@ -101,20 +103,33 @@ def _factor(reading: Reading, amount: Part, unit: str) -> tuple[int, int] | None
         return None
     words = list(map(singular, name_words_of(reading, amount)))
     described = name_words(reading.column(amount).description) if amount.column else ()
-    words += [singular(word) for before, word in zip(described, described[1:], strict=False) if before == "in"]
+    words += [
+        singular(word) for before, word in zip(described, described[1:], strict=False) if before == "in"
+    ]
     kinds = [sizes for sizes in _SIZES if unit in sizes] or [{unit: 1}]
-    found = ((sizes[unit], sizes[name]) for w in words for sizes in kinds for name in sizes if singular(name) == w)
+    found = (
+        (sizes[unit], sizes[name]) for w in words for sizes in kinds for name in sizes if singular(name) == w
+    )
     return next(found, None)
 
 
 def decade(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     """ "30대 고객" are 30 to 39 years old."""
     number, before = parts[index], at(parts, index - 1)
-    if number.tag != "number" or not reading.said(number).endswith("0대") or number.values[0] not in range(91):
+    if (
+        number.tag != "number"
+        or not reading.said(number).endswith("0대")
+        or number.values[0] not in range(91)
+    ):
         return None
     later = (part for part in parts[index + 1 : index + 3] if part.tag == "model")
     person = next((part for part in later if naming.is_person(reading.schema.model(part.model))), None)
-    if not person or number.after - {"of", "that"} or parts[index + 1].tag == "compare" or before.tag == "rank":
+    if (
+        not person
+        or number.after - {"of", "that"}
+        or parts[index + 1].tag == "compare"
+        or before.tag == "rank"
+    ):
         return None
     ages = reading.schema.scale_columns(person.model, "age")
     if len(ages) != 1:

@@ -83,7 +83,13 @@ def _compared(reading: Reading, parts: list[Part], than: Part, adjective: Part) 
     if len(between) > 1 or between[0].tag not in NOUNS or at(parts, first).tag not in ("number", "function"):
         raise reading.unfit(than)
     subject = between[0].but(marks=parts[first].marks)
-    return [*parts[:first], subject, parts[first].but(marks=subject.after), *parts[first + 1 : index], compare]
+    return [
+        *parts[:first],
+        subject,
+        parts[first].but(marks=subject.after),
+        *parts[first + 1 : index],
+        compare,
+    ]
 
 
 def counted_order(reading: Reading, parts: list[Part], index: int) -> Rewrite:
@@ -146,5 +152,7 @@ def ranked_amount(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     if not (last and len(ranked) == 1 and any(part.tag == "rank" for part in parts)):
         return None
     money = has_word(name_words_of(reading, ranked[0]), "money")
-    same = amount.tag == ("money" if money else "count") or (amount.names(ranked[0]) and amount.measure == ranked[0].measure)
+    same = amount.tag == ("money" if money else "count") or (
+        amount.names(ranked[0]) and amount.measure == ranked[0].measure
+    )
     return ([noun.but(after=NONE)], 2) if same else None

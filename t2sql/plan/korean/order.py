@@ -14,7 +14,11 @@ def average_count(reading: Reading, parts: list[Part], index: int) -> Rewrite:
         return None
     if noun.marks or count.marks:
         return None
-    return [noun.but(marks=function.marks), count.but(after=NONE), function.but(marks=NONE, after=count.after)], 3
+    return [
+        noun.but(marks=function.marks),
+        count.but(after=NONE),
+        function.but(marks=NONE, after=count.after),
+    ], 3
 
 
 def needless_count(reading: Reading, parts: list[Part], index: int) -> Rewrite:
@@ -38,7 +42,10 @@ def as_many_as(reading: Reading, parts: list[Part], index: int) -> Rewrite:
 def elided_noun(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     """ "작년에는 주문이 있었지만 올해는 없는" leaves out the second 주문."""
     first, noun, second, negation = (at(parts, index + step) for step in range(4))
-    if (first.tag, second.tag, negation.tag) != ("period", "period", "not") or noun.tag not in ("model", "verb"):
+    if (first.tag, second.tag, negation.tag) != ("period", "period", "not") or noun.tag not in (
+        "model",
+        "verb",
+    ):
         return None
     if not second.has("but", "and") or negation.arg != "not":
         return None
@@ -61,7 +68,13 @@ def subject_particle(reading: Reading, parts: list[Part], index: int) -> Rewrite
 def clause_head(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     """In "500쪽 넘는 책 제목", the clause is about the 책, which is then no mere part of a name."""
     noun, column = parts[index], at(parts, index + 1)
-    heads = noun.has("with", "that") or at(parts, index - 1).tag in ("compare", "between", "not", "verb", "link")
+    heads = noun.has("with", "that") or at(parts, index - 1).tag in (
+        "compare",
+        "between",
+        "not",
+        "verb",
+        "link",
+    )
     own = column.tag == "column" and column.model == noun.model and not reading.is_flag(column)
     if noun.tag != "model" or not (heads and own and column.only("of")):
         return None

@@ -1,10 +1,24 @@
 """Where a Korean function word can stand. Most are a syllable long, so other words are full of them:
 배송지 is no 배송 with the ending 지, and 미국산 does not say that anything was bought."""
 
+from typing import NamedTuple
+
 from t2sql.plan.lattice import SMALL_WORDS, TERMS, Lattice
+from t2sql.plan.lexicon import PARTIAL
 from t2sql.plan.parts import Part
 
-_VERBS = ("link", "verb", "spend", "change", "more", "scale", "takes")
+_VERBS = ("link", "spend", "change", "more", "scale", "takes")
+
+
+class _Word(NamedTuple):
+    start: int
+    end: int
+    said: str  # without its spaces
+    attached: bool  # to a Korean word before it
+    rest: str  # what follows it before the next space
+
+    def goes_on(self, lattice: Lattice, kind: str) -> bool:
+        return self.rest.startswith(tuple(lattice.words.phrases(kind)))
 
 
 def drop_misplaced(lattice: Lattice) -> None:
@@ -15,41 +29,64 @@ def drop_misplaced(lattice: Lattice) -> None:
 
 
 def _fits(lattice: Lattice, start: int, end: int, part: Part) -> bool:
-    words, tokens = lattice.words, lattice.tokens
+    tokens = lattice.tokens
     said = "".join(token.text for token in tokens[start:end])
     attached = tokens[start].joined and tokens[start - 1].kind == "syllable"
-    rest = _rest_of_word(lattice, end)
+    word = _Word(start, end, said, attached, _rest_of_word(lattice, end))
+    following = {other.tag for other in lattice.starting(end)}
     if part.tag == "period":  # "2000 이상" is no year
-        return not (said.isdigit() and any(p.tag in ("compare", "counter") for p in lattice.starting(end)))
+        return not said.isdigit() or following.isdisjoint(("compare", "counter"))
     if tokens[start].kind != "syllable":
         return True
     if part.tag == "number":  # 세대 is a noun before it is "three of them", and 취소한 holds no "one"
-        counts = "counted" in part.traits or any(p.tag == "counter" for p in lattice.starting(end))
+        counts = "counted" in part.traits or "counter" in following
         return counts and not attached and all(p.tag not in TERMS for p in lattice.covering(start, end))
-    if part.tag == "case":
-        return not rest.startswith("수")
-    if end - start > 1 and not tokens[end - 1].joined and rest and _begins_longer_word(lattice, end - 1):
+    if end - start > 1 and not tokens[end - 1].joined and word.rest and _begins_longer_word(lattice, end - 1):
         return False  # "수리 비율" does not hold 수리비
-    if part.tag in TERMS and part.tag != "verb":
-        return True
-    if (part.tag, said) in words.bases and not rest.startswith(tuple(words.phrases("verb_endings"))):
+    if (part.tag, said) in lattice.words.bases and not word.goes_on(lattice, "verb_endings"):
         return False
-    if tokens[start].joined and len(said) == 1 and (part.tag in _VERBS or part.arg == "ahead"):
-        return False
-    if part.tag in _VERBS and attached and part.tag != "verb":  # 후기는 holds no form of 길다
-        return not any(a < start < b and p.tag in TERMS for a, b, p in lattice.all())
-    if rest.startswith("야") and said[-1] in "해돼어여":
+    if part.tag in TERMS:
+        return part.tag != "verb" or len(said) > 1 or not tokens[start].joined
+    if (word.rest.startswith("야") and said[-1] in "해돼어여") or _hides_term(lattice, word, part):
         return False  # 해야 is "must"
-    if part.tag not in SMALL_WORDS:
+    return (
+        _small_word_fits(lattice, word, part)
+        if part.tag in SMALL_WORDS
+        else _operator_fits(lattice, word, part)
+    )
+
+
+def _hides_term(lattice: Lattice, word: _Word, part: Part) -> bool:
+    """Where the project has a 접수일 or a model called 기록, "접수된" and "기록" may not be skipped."""
+    request = word.said in lattice.words.phrases("last_in_sentence") and word.goes_on(lattice, "doing")
+    tags = ("verb",) if part.tag == "link" else TERMS if part.tag == "filler" and not request else ()
+    return any(
+        other.tag in tags and other.cost < PARTIAL and word.start + 1 < end <= word.end
+        for end, other in lattice.spans[word.start]
+    )
+
+
+def _operator_fits(lattice: Lattice, word: _Word, part: Part) -> bool:
+    if part.tag == "case":
+        return not word.rest.startswith("수")
+    if part.tag not in _VERBS and part.arg != "ahead":
         return True
-    after_noun = attached and any(p.tag in TERMS and p.tag != "verb" for p in lattice.ending(start))
-    if said in words.phrases("last_in_sentence") and (after_noun or part.tag == "filler"):
-        return _ends_sentence(lattice, end)
-    if part.tag == "mark" and said in words.phrases("last_in_word"):
-        following = lattice.starting(end) if rest else []
-        stacked = any(p.tag == "by" for p in following) or rest in words.phrases("last_in_word")
-        return not stacked and not (said == "가" and after_noun and _is_stop(lattice, end))
-    return not (said == "만" and tokens[start - 1].text == "지")
+    if len(word.said) == 1 and lattice.tokens[word.start].joined:
+        return False
+    # 후기는 holds no form of 길다.
+    return not (word.attached and any(a < word.start < b and p.tag in TERMS for a, b, p in lattice.all()))
+
+
+def _small_word_fits(lattice: Lattice, word: _Word, part: Part) -> bool:
+    phrases = lattice.words.phrases
+    after_noun = word.attached and any(p.tag in TERMS and p.tag != "verb" for p in lattice.ending(word.start))
+    if word.said in phrases("last_in_sentence") and (after_noun or part.tag == "filler"):
+        return _ends_sentence(lattice, word.end)
+    if part.tag == "mark" and word.said in phrases("last_in_word"):
+        grouped = word.rest and any(other.tag == "by" for other in lattice.starting(word.end))
+        price = word.said == "가" and after_noun and _is_stop(lattice, word.end)
+        return not (grouped or price or word.rest in phrases("last_in_word"))
+    return not (word.said == "만" and lattice.tokens[word.start - 1].text == "지")
 
 
 def _rest_of_word(lattice: Lattice, start: int) -> str:
@@ -60,7 +97,9 @@ def _rest_of_word(lattice: Lattice, start: int) -> str:
 
 
 def _begins_longer_word(lattice: Lattice, start: int) -> bool:
-    return any(end > start + 1 and part.tag in (*TERMS, "share", "list") for end, part in lattice.spans[start])
+    return any(
+        end > start + 1 and part.tag in (*TERMS, "share", "list") for end, part in lattice.spans[start]
+    )
 
 
 def _is_stop(lattice: Lattice, index: int) -> bool:

@@ -15,11 +15,19 @@ _PLACES = ("city", "region", "country")
 Found = tuple[int, int, Sense]
 
 
-def other_senses(lattice: Lattice, lexicon: Lexicon, named: Mapping[tuple[int, int], list[Sense]]) -> Iterator[Found]:
+def other_senses(
+    lattice: Lattice, lexicon: Lexicon, named: Mapping[tuple[int, int], list[Sense]]
+) -> Iterator[Found]:
     """For the stretches that are not `named` already."""
-    models = {sense.model for senses in named.values() for sense in senses if sense.kind in ("model", "metric")}
+    models = {
+        sense.model for senses in named.values() for sense in senses if sense.kind in ("model", "metric")
+    }
     for start in range(len(lattice.tokens)) if lattice.words.head_final else ():
-        found = [*_translated(lattice, lexicon, start, models), *_inflected(lattice, lexicon, start), *_counted(lattice, lexicon, start)]
+        found = [
+            *_translated(lattice, lexicon, start, models),
+            *_inflected(lattice, lexicon, start),
+            *_counted(lattice, lexicon, start),
+        ]
         yield from (each for each in found if each[:2] not in named)
 
 
@@ -34,9 +42,13 @@ def _translated(lattice: Lattice, lexicon: Lexicon, start: int, models: set[str]
 def _counted(lattice: Lattice, lexicon: Lexicon, start: int) -> Iterator[Found]:
     """In "객실이 가장 많은" and "객실 100개", 객실 is 객실 수."""
     tokens, words = lattice.tokens, lattice.words
-    for end in range(start + 2, min(start + MAX_WORD_TOKENS, len(tokens))) if not tokens[start].joined else ():
+    for end in (
+        range(start + 2, min(start + MAX_WORD_TOKENS, len(tokens))) if not tokens[start].joined else ()
+    ):
         following = tokens[end]
-        if following.kind == "number" or (following.joined and following.key in words.phrases("case_particles")):
+        if following.kind == "number" or (
+            following.joined and following.key in words.phrases("case_particles")
+        ):
             keys = [token.key for token in tokens[start:end]]
             for word in words.phrases("count_words"):
                 for sense in lexicon.terms.get(term_key([*keys, *word]), ()):

@@ -258,6 +258,10 @@ def check_many_side(tree: Tree, part: Part) -> None:
 def many_side(reading: Reading, measure: Part, part: Part) -> Decline:
     """With the finer metrics that can be split that way as choices."""
     schema = reading.schema
+    paths = schema.graph.paths(measure.model, part.model, part.via)
+    if not paths or (paths[0].kind == "shared" and any(step.link.inferred for step in paths[0].steps)):
+        names = {"source": reading.name(measure.model), "target": reading.name(part.model)}
+        return reading.unfit(part, "no_route", **names)
     finer = [
         schema.metric_name(reading.words, metric)
         for model in schema.children(measure.model)

@@ -46,7 +46,9 @@ def _take_part_from_head(reading: Reading, frame: Frame) -> None:
     """ "매출 중 골드 회원의 비중" is one share, and not one for each of those members."""
     for head in frame.head if not frame.ranked else ():
         if head in frame.parts and "asked" not in head.traits:
-            if not (head.inner or frame.following(head).tag in ("verb", "not", "condition", "model", "threshold")):
+            if not (
+                head.inner or frame.following(head).tag in ("verb", "not", "condition", "model", "threshold")
+            ):
                 raise reading.unfit(head)
             frame.swap(head, head.but(traits=head.traits - {"grouped", "head"}))
             frame.head = []

@@ -1,0 +1,173 @@
+"""Korean questions, many in pairs that differ by one particle or ending. Today is 2025-06-15."""
+
+# ruff: noqa: E501
+
+import pytest
+
+import t2sql
+from t2sql.plan.korean.conjugation import conjugated
+from t2sql.query.wording import with_particle
+from tests.conftest import TODAY
+from tests.plan.post import FILES
+from tests.plan.test_answers import assert_holds
+
+PARCELS, CUSTOMERS = "select count(*) from parcels where", "select count(*) from customers where"
+SENT = "customer_id in (select customer_id from parcels where"
+TALLY = "(select count(*) from parcels p where p.customer_id = customers.customer_id)"
+BY_CUSTOMER = "select customer_name from parcels join customers using (customer_id) group by 1"
+FEES_IN = "sum(fee) filter (year(posted_on) = {})".format
+
+ANSWERS = {
+    # requests and endings
+    "2024년 요금 총 얼마 나왔는지 좀 볼 수 있을까요?": "select sum(fee) from parcels where year(posted_on) = 2024",
+    "등급별로 고객이 몇 명씩인지 한 표로 정리해 주시겠어요?": "select tier, count(*) from customers group by 1",
+    "2024년에 몇 명이나 발송했어?": f"{CUSTOMERS} {SENT} year(posted_on) = 2024)",
+    "2024년에 몇 건이 배달됐어?": f"{PARCELS} year(delivered_on) = 2024",
+    # values by the names that a description gives them, and everyday nouns
+    "우수 고객 수": f"{CUSTOMERS} tier = 'premium'",
+    "how many gold customers": f"{CUSTOMERS} tier = 'premium'",
+    "현금으로 결제한 소포 수": f"{PARCELS} payment_method = 'cash'",
+    "분류 중인 소포는 몇 건이야": f"{PARCELS} status = 'sorting'",
+    "취소 건 빼고 요금 합계": "select sum(fee) from parcels where status <> 'cancelled'",
+    "상태별 소포 수": "select status, count(*) from parcels group by 1",
+    "알림을 구독하는 고객 수": f"{CUSTOMERS} is_subscribed",
+    # negation
+    "배달된 소포 수": f"{PARCELS} delivered_on is not null",
+    "배달 안 된 소포 수": f"{PARCELS} delivered_on is null",
+    "미배달 소포 수": f"{PARCELS} delivered_on is null",
+    "소포가 하나도 없는 고객 수": f"{CUSTOMERS} {TALLY} = 0",
+    "발송을 한 번도 안 한 고객 수": f"{CUSTOMERS} {TALLY} = 0",
+    "2023년에는 소포가 있었지만 2025년에는 없었던 고객 수": f"{CUSTOMERS} {SENT} year(posted_on) = 2023) and not {SENT} year(posted_on) = 2025)",
+    # numbers and counters
+    "소포가 16건인 고객 수": f"{CUSTOMERS} {TALLY} = 16",
+    "소포가 적어도 16건인 고객 수": f"{CUSTOMERS} {TALLY} >= 16",
+    "소포가 16건을 넘는 고객 수": f"{CUSTOMERS} {TALLY} > 16",
+    "소포가 16건을 넘지 않는 고객 수": f"{CUSTOMERS} {TALLY} <= 16",
+    "소포가 16건이 안 되는 고객 수": f"{CUSTOMERS} {TALLY} < 16",
+    "3kg 이상인 소포 수": f"{PARCELS} weight_grams >= 3000",
+    "무게 2000 이상인 소포 수": f"{PARCELS} weight_grams >= 2000",
+    "요금이 10~20인 소포 수": f"{PARCELS} fee between 10 and 20",
+    "30대 고객 수": f"{CUSTOMERS} age between 30 and 39",
+    "30세 미만 고객 수": f"{CUSTOMERS} age < 30",
+    "3층 영업소 이름": "select 'North'",
+    "고객 1명당 평균 소포 수, 없는 경우 포함": "select 90 / 12",
+    # time
+    "24년 1~3월 소포 수": f"{PARCELS} posted_on between '2024-01-01' and '2024-03-31'",
+    "최근 다섯 달 이내에 배달된 소포 수": f"{PARCELS} delivered_on > '2025-01-15'",
+    "접수 후 2일 이내에 배달된 소포 수": f"{PARCELS} delivered_on - posted_on <= 2",
+    "배달 예정일보다 늦게 배달된 소포 수": f"{PARCELS} delivered_on > due_on",
+    "배달 예정일보다 일찍 배달된 소포 수": f"{PARCELS} delivered_on < due_on",
+    "요금이 가장 많았던 해는 언제야?": "select date_trunc('year', posted_on)::date from parcels group by 1 order by sum(fee) desc limit 1",
+    "2023년 4분기 요금은 3분기보다 얼마나 늘었어?": "select sum(case quarter(posted_on) when 4 then fee when 3 then -fee end) from parcels where year(posted_on) = 2023",
+    # adjectives
+    "가장 요금이 많은 고객": f"{BY_CUSTOMER} order by sum(fee) desc limit 1",
+    "요금 많은 고객 2명": f"{BY_CUSTOMER} order by sum(fee) desc limit 2",
+    "보관함이 제일 적은 세대": "select 'South'",
+    "20보다 요금이 낮은 소포 수": f"{PARCELS} fee < 20",
+    "2023년보다 2024년 요금이 높은 고객": f"{BY_CUSTOMER} having {FEES_IN(2024)} > {FEES_IN(2023)}",
+    "2023년 요금이 2024년보다 높은 고객": f"{BY_CUSTOMER} having {FEES_IN(2024)} < {FEES_IN(2023)}",
+    "2023년보다 2024년에 요금이 낮아진 고객": f"{BY_CUSTOMER} having {FEES_IN(2024)} < {FEES_IN(2023)}",
+    "가장 오래된 고객": "select customer_name from customers order by joined_on limit 1",
+    # who, where and of what
+    "고객이 취소한 소포 수": f"{PARCELS} cancelled_by = 'customer'",
+    "영업소가 취소한 소포 수": f"{PARCELS} cancelled_by = 'depot'",
+    "South에서 접수된 소포 수": f"{PARCELS} origin_depot_id = 2",
+    "배달 영업소가 South인 소포 수": f"{PARCELS} destination_depot_id = 2",
+    "영업소 이름에 North가 들어간 영업소 수": "select 2",
+    "요금 중 우수 고객의 비중": "select sum(fee) filter (tier = 'premium') / sum(fee) from parcels join customers using (customer_id)",
+    "요금 대비 세금 비율": "select sum(tax) / sum(fee) from parcels",
+    "취소된 소포 비율": "select 9 / 90",
+}
+
+# Each has a syllable or a word that could be dropped, and would then get another question's number.
+STOPS = [
+    "배달해야 하는 소포 수",
+    "배달될 소포 수",
+    "배달 중인 소포 수",
+    "발송 중인 고객 수",
+    "발송지별 요금 합계",
+    "평균 발송가",
+    "소포 조회 수",
+    "환불 불가 소포 수",
+    "how many not refundable parcels",
+    "카드만 사용한 고객 수",
+    "무게가 30분 넘는 소포 수",
+    "요금이 많은 고객",
+    "요금이 가장 많지 않은 고객",
+    "2024년 요금이 2023년보다 많이 줄어든 고객",
+    "2024년 1분기 요금은 4분기보다 얼마나 늘었어?",
+    "30일 이내에 가입한 고객 수",
+    "2024년에 취소된 소포 수",
+    "고객 평균 무게",
+    "2024년 요금 합계는 얼마고 우수는?",
+]
+
+
+@pytest.fixture(scope="session")
+def post(build_project):
+    return t2sql.load(build_project(FILES, "run"), settings={"today": TODAY})
+
+
+@pytest.mark.parametrize("question", ANSWERS)
+def test_answers(post, question):
+    assert_holds(post, post.ask(question), ANSWERS[question])
+
+
+@pytest.mark.parametrize("question", STOPS)
+def test_stops(post, question):
+    answer = post.ask(question)
+    assert answer.status in ("refused", "clarify"), answer.reading
+
+
+@pytest.mark.parametrize(
+    ("question", "choices"),
+    [
+        ("요금이 많은 고객", ["요금이 가장 많은 고객", "요금이 많은 순으로 고객"]),
+        ("영업소별 소포 수", ["접수 영업소별 소포 수", "배달 영업소별 소포 수"]),
+    ],
+)
+def test_choices_are_korean(post, question, choices):
+    assert sorted(post.ask(question).choices) == sorted(choices)
+
+
+def test_an_answer_is_worded_in_korean(post):
+    answer = post.ask("알림 구독 고객의 접수 영업소별 소포 수")
+    assert not any(letter.islower() for letter in answer.reading.replace("depot name", "")), answer.reading
+    assert "요일이" in post.ask("요일별 요금 합계").summary
+
+
+@pytest.mark.parametrize(
+    ("stem", "forms"),
+    [
+        ("높", "높은 높아 높았던"),
+        ("크", "큰 컸던 큽니까"),
+        ("만들", "만든 만드는 만들어"),
+        ("무겁", "무거운 무거워"),
+        ("오르", "오른 올라 올랐던"),
+        ("높아지", "높아진 높아져"),
+        ("속하", "속한 속해 속했던"),
+        ("나오", "나온 나와 나올까"),
+    ],
+)
+def test_conjugation(stem, forms):
+    assert set(forms.split()) <= set(conjugated(stem).words)
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "매출이",
+        "고객 수가",
+        "7이",
+        "2가",
+        "returning이",
+        "name이",
+        "mobile이",
+        "web이",
+        "card가",
+        "URL이",
+        "수(조건 있음)가",
+    ],
+)
+def test_particles(said):
+    assert with_particle(said[:-1], "이") == said
