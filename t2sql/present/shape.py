@@ -49,6 +49,8 @@ class Shape:
         output = self.outputs[column]
         if value is None:
             return self.words.say("summary.missing")
+        if output.role == "group" and self.words.say("part.weekday") in output.label:
+            return self.words.say("summary.weekdays").split()[int(value) - 1]
         if output.grain and isinstance(value, date):
             return self.words.say(f"summary.{output.grain}", day=value, quarter=(value.month + 2) // 3)
         return value_text(value, output)

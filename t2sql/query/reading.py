@@ -113,7 +113,7 @@ class Reader(Wording):
                 field = self.field(condition.field)
                 if condition.part:
                     field = self.say("part.of", unit=self.say(f"part.{condition.part}"), field=field)
-                value = self.listed(map(shown_value, condition.values), "or")
+                value = self.listed(map(self._value, condition.values), "or")
                 return self.say(f"condition.{condition.op}", field=field, value=value)
             case CompareFields():
                 left, right = self.field(condition.left), self.field(condition.right)
@@ -205,15 +205,37 @@ class Reader(Wording):
     def _column(self, field: Field) -> str:
         model = self._catalog.models.get(field.model)
         column = model.field(field.column) if model else None
-        name = self._name(field.column, column.synonyms if column else ())
+        name = self._name(field.column, (*column.synonyms, *self._as_key(field)) if column else ())
         if not field.since:
             return name
         start = field.since.field
         origin = self._column(start) if start.model == field.model and not start.via else self.field(start)
         return self.say(f"elapsed.{field.since.unit}", start=origin, end=name)
 
+    def _as_key(self, field: Field) -> list[str]:
+        """A key that is named for its model takes that model's name: "고객 ID" for `customer_id`."""
+        if self.language != "ko" or not field.column.endswith("id"):
+            return []
+        owners = [field.model] * any(
+            key.columns == {field.column} for key in self._catalog.models[field.model].keys
+        )
+        owners += [
+            join.parent
+            for join in self._catalog.joins_of(field.model)
+            if join.child == field.model and join.child_columns == join.parent_columns == (field.column,)
+        ]
+        return [f"{self.model(owner)} ID" for owner in reversed(owners)]
+
+    def _role(self, key: str) -> str:
+        model, _, name = key.rpartition(".")
+        column = self._catalog.models[model].field(name) if model in self._catalog.models else None
+        return self._name(role_name(key), column.synonyms if column else ())
+
+    def _value(self, value: object) -> str:
+        return self.say(shown_value(value)) if isinstance(value, bool) else shown_value(value)
+
     def _by_way_of(self, name: str, via: tuple[str, ...]) -> str:
-        roles = [role_name(key).replace("_", " ") for key in via]
+        roles = list(map(self._role, via))
         roles = [role for role in roles if role not in name]
         return self.say("via", name=name, role=", ".join(roles)) if roles else name
 

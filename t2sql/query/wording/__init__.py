@@ -1,5 +1,6 @@
 """Sentences in each language, from a TOML file for each."""
 
+import re
 import tomllib
 from collections.abc import Iterable
 from functools import cache
@@ -8,9 +9,18 @@ from string import Formatter
 from typing import Any
 
 # A Korean particle has one form after a final consonant and another after a vowel.
-_PARTICLES = {"은": "는", "이": "가", "을": "를", "과": "와", "으로": "로", "이나": "나"}
+PARTICLES = {"은": "는", "이": "가", "을": "를", "과": "와", "으로": "로", "이나": "나", "이라는": "라는"}
 _DIGIT_FINALS = dict(zip("0123456789", (21, 8, 0, 16, 0, 0, 1, 8, 8, 0), strict=True))
-_LETTER_FINALS = {"l": 8, "m": 16, "n": 4}
+# English as Korean says it: 모바일, 프라임, 폰, 마케팅, 블랙, 웹, 티켓. Capitals are said one by one.
+_LATIN_FINALS = {
+    "(?:le?|[LR])$": 8,
+    "(?:me?|M)$": 16,
+    "(?:ne?|N)$": 4,
+    "ng$": 21,
+    "(?:ck|[aeiou]c|ook)$": 1,
+    "(?<![aeiouAEIOU])[aeiouAEIOU](?:b|pp?)$": 17,
+    "(?<![aeiouAEIOU])[eio]t$": 19,
+}
 _RIEUL = 8
 
 
@@ -29,11 +39,16 @@ class Wording(Formatter):
         return self.say(joiner, others=", ".join(others), last=last) if others else last
 
     def format_field(self, value: Any, format_spec: str) -> str:
-        if format_spec not in _PARTICLES:
-            return format(value, format_spec)
-        final = _final_consonant(str(value))
-        closed = final and not (final == _RIEUL and format_spec == "으로")
-        return f"{value}{format_spec if closed else _PARTICLES[format_spec]}"
+        return (
+            with_particle(str(value), format_spec) if format_spec in PARTICLES else format(value, format_spec)
+        )
+
+
+def with_particle(word: str, particle: str) -> str:
+    """`particle` is the form that follows a consonant."""
+    final = _final_consonant(word)
+    closed = final and not (final == _RIEUL and particle == "으로")
+    return word + (particle if closed else PARTICLES[particle])
 
 
 def sentence_case(text: str) -> str:
@@ -41,10 +56,13 @@ def sentence_case(text: str) -> str:
 
 
 def _final_consonant(word: str) -> int:
-    last = word.rstrip("'\") ")[-1:].lower()
+    """Of the word as it is read aloud, which leaves out a remark in brackets."""
+    said = re.sub(r"(?<=\S)\([^()]*\)$", "", word).rstrip("'\") ")
+    last = said[-1:]
     if "가" <= last <= "힣":
         return (ord(last) - ord("가")) % 28
-    return (_DIGIT_FINALS | _LETTER_FINALS).get(last, 0)
+    latin = (final for ending, final in _LATIN_FINALS.items() if re.search(ending, said))
+    return _DIGIT_FINALS.get(last) or next(latin, 0)
 
 
 @cache
