@@ -234,9 +234,9 @@ class _Reader:
         for name, first in (("first_half", 1), ("second_half", 7)):
             if end := self.word(at, name):
                 yield _Point(end, "half", None, first)
-        first = self.count(at)
-        if first and (last := self.word(first[0], "dash")) and self.month(last):  # "1~3월"
-            yield _Point(first[0], "month", None, first[1])
+        bare = self.count(at)
+        if bare and (last := self.word(bare[0], "dash")) and self.month(last):  # "1~3월"
+            yield _Point(bare[0], "month", None, bare[1])
         if month := self.month(at):
             yield _Point(month[0], "month", None, month[1])
             if day := self.day_number(month[0]):

@@ -1,5 +1,7 @@
 """Negations, bound nouns and the nouns that Korean makes verbs of."""
 
+from itertools import pairwise
+
 from t2sql.plan import naming
 from t2sql.plan.forms import has_word, name_words, singular, verb_stem
 from t2sql.plan.parts import NONE, NOUNS, Part, Reading, Rewrite, at
@@ -38,11 +40,9 @@ def negated_clause(reading: Reading, parts: list[Part], index: int) -> Rewrite:
 def second_question(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     """ "올해 매출은 얼마고 작년은?" asks twice."""
     last = parts[index]
-    if index == len(parts) - 1 and last.tag in ("value", "period") and "topic" in last.after:
-        if any(
-            part.tag in (*NOUNS, "count", "function") and {"topic", "and"} <= part.after for part in parts
-        ):
-            raise reading.unfit(last)
+    asks = index == len(parts) - 1 and last.tag in ("value", "period") and "topic" in last.after
+    if asks and any(p.tag in (*NOUNS, "count", "function") and {"topic", "and"} <= p.after for p in parts):
+        raise reading.unfit(last)
     return None
 
 
@@ -159,7 +159,7 @@ def rate_of_rows(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     kind, share = parts[index], at(parts, index + 1)
     if not (kind.tag == "value" or reading.is_flag(kind)) or reading.said(share) != "비율":
         return None
-    others = [part for before, part in zip(parts[1:], parts, strict=False) if before.tag != "by"]
+    others = [part for part, following in pairwise(parts) if following.tag != "by"]
     named = any(part.tag in ("model", "measure", "verb") or reading.is_quantity(part) for part in others)
     if named or not all(reading.schema.reaches(kind.model, part.model) for part in parts if part.model):
         return None
@@ -241,10 +241,9 @@ def owner(reading: Reading, parts: list[Part], index: int) -> Rewrite:
 def long_standing(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     """ "가장 오래된 고객" has been one the longest, whatever their age."""
     scale, noun = parts[index], at(parts, index + 1)
-    if scale.arg == "age most" and "오래" in reading.said(scale) and noun.tag == "model":
-        if naming.is_person(reading.schema.model(noun.model)):
-            return [scale.but(arg="time least")], 1
-    return None
+    if scale.arg != "age most" or "오래" not in reading.said(scale) or noun.tag != "model":
+        return None
+    return ([scale.but(arg="time least")], 1) if naming.is_person(reading.schema.model(noun.model)) else None
 
 
 def proportion(reading: Reading, parts: list[Part], index: int) -> Rewrite:

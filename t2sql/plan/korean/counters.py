@@ -1,6 +1,7 @@
 """A number with its counter, which may say what is measured: "150분", "850쪽", "30대"."""
 
 from decimal import Decimal
+from itertools import pairwise
 from typing import cast
 
 from t2sql.plan import naming
@@ -103,9 +104,7 @@ def _factor(reading: Reading, amount: Part, unit: str) -> tuple[int, int] | None
         return None
     words = list(map(singular, name_words_of(reading, amount)))
     described = name_words(reading.column(amount).description) if amount.column else ()
-    words += [
-        singular(word) for before, word in zip(described, described[1:], strict=False) if before == "in"
-    ]
+    words += [singular(word) for before, word in pairwise(described) if before == "in"]
     kinds = [sizes for sizes in _SIZES if unit in sizes] or [{unit: 1}]
     found = (
         (sizes[unit], sizes[name]) for w in words for sizes in kinds for name in sizes if singular(name) == w

@@ -4,8 +4,8 @@
 from typing import NamedTuple
 
 from t2sql.plan.lattice import SMALL_WORDS, TERMS, Lattice
-from t2sql.plan.lexicon import PARTIAL
 from t2sql.plan.parts import Part
+from t2sql.plan.short_names import PARTIAL
 
 _VERBS = ("link", "spend", "change", "more", "scale", "takes")
 
