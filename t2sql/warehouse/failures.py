@@ -30,7 +30,7 @@ def stop_for(fault: Fault, message: str, sql: str, limits: Limits) -> Stop:
     detail = " ".join(_TAIL.sub("", message.strip()).split())[:_MAX_LENGTH]
     if fault in ("syntax", "unknown_name"):
         detail = _without_data(detail, sql)
-    detail = detail.rstrip(".!;: ")
+    detail = detail.rstrip(".!?;: ")
     match fault:
         case "not_built":
             reason = f"A table is missing from the warehouse: {detail}. Build it with `dbt build`."
