@@ -22,8 +22,7 @@ from t2sql.check.statement import Statement
 _MAX_QUOTE = 80
 _DECLARE_RATE = (
     "If the column is a price or a rate, meant once for each joined row, declare "
-    "`t2sql: {additive: false}` in its meta, or add the comment `-- t2sql: allow CODE: why` "
-    "with this finding's code."
+    "`t2sql: {additive: false}` in its meta, or add the comment `-- t2sql: allow CODE: why`."
 )
 _SHARE_OUT = (
     "If this shares an amount out among the rows that repeat it, divide by "
@@ -56,7 +55,8 @@ def explain(case: Case, statement: Statement, models: Models, probed: Sequence[s
     else:
         words = _fan_out(case, term, owner, call, statement, models)
     span = statement.span(case.call.node)
-    return Finding(words.code, "error", words.message, span, (*words.notes, *probed), words.help)
+    advice = words.help.replace("allow CODE:", f"allow {words.code}:")
+    return Finding(words.code, "error", words.message, span, (*words.notes, *probed), advice)
 
 
 def untested(tests: Sequence[str], settled: Finding) -> list[Finding]:
@@ -125,8 +125,11 @@ def _fan_out(case: Case, term: Term, owner: Owner, call: str, statement: Stateme
     notes = [*_join_note(culprit, statement), *_key_note(culprit, models)]
     slip = next(filter(None, (forgotten_condition(each, models) for each in found[:3])), None)
     if not term.owners or (term.tally and len(term.owners) > 1):
-        message = f"{call} counts pairs of {owner.name} and {name}, which is the count of neither."
-        notes.append(f"Example: 2 rows of {owner.name} beside 3 rows of {name} count as 6.")
+        ours = owner.name
+        if ours == name and owner.path:  # a self join
+            ours, name = f"{name} {owner.path[0]}", f"{name} {culprit.source.alias}"
+        message = f"{call} counts pairs of {ours} and {name}, which is the count of neither."
+        notes.append(f"Example: 2 rows of {ours} beside 3 rows of {name} count as 6.")
         return Words(
             "chasm", message, notes, slip or "Count each before joining, or use count(distinct <key>)."
         )
@@ -173,7 +176,7 @@ def _key_note(culprit: Culprit, models: Models) -> list[str]:
     where = f" where {key.where}" if key.where else ""
     stated = f"{source.name} has one row for each ({', '.join(sorted(key.columns))}){where}, by {key.source}"
     if missing := sorted(key.columns - fixed):
-        return [f"{stated}. The query leaves {', '.join(missing)} open."]
+        return [f"{stated}. Nothing in the query picks one {' and '.join(missing)}."]
     return [f"{stated}. The query lacks that filter." if where else f"{stated}, but NULLs may repeat."]
 
 

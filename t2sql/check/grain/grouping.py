@@ -198,4 +198,4 @@ def _merging(value: Value, identity: int, scope: Scope) -> Value:
 
 def _name(keys: Keys) -> str:
     names = dict.fromkeys(column.name for key in keys for column in key.find_all(exp.Column))
-    return f"the groups by {', '.join(names)}" if names else "the grand totals"
+    return f"the totals by {', '.join(names)}" if names else "the grand totals"

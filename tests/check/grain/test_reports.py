@@ -25,7 +25,7 @@ def test_a_finding_shows_the_place_the_join_the_key_and_an_example():
     assert finding.notes == (
         "Line 4 repeats the rows: join lines l on l.order_id = o.order_id",
         "lines has one row for each (line_no, order_id), by the test on order_id line_no. "
-        "The query leaves line_no open.",
+        "Nothing in the query picks one line_no.",
         "Example: two rows of orders hold 100 and 50. "
         "If the first goes with two rows of lines, the sum is 250, not 150.",
     )
