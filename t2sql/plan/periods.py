@@ -154,6 +154,8 @@ class _Reader:
             after = self.word(at, kind)
             counted = after and (self.count(after) or (kind in ("past", "the_last") and (after, 1)))
             full = counted and self.word(counted[0], "full")
+            if counted and self.word(counted[0], "month_number"):
+                continue  # "지난 3월" is March
             if counted and (found := self.unit(full or counted[0])) and not self.word(found[0], "glue_of"):
                 yield PeriodPhrase(self.window(kind, found[1], counted[1], bool(full)), found[0])
 
@@ -181,6 +183,8 @@ class _Reader:
             yield from self.inside(year)
         for point in self.parts_of_year(at):
             yield from self.with_year(point)
+        if self.numbered and (after := self.word(at, "last")) and self.month(after):
+            yield from (point for point in self.parts_of_year(after) if point.month != self.today.month)
 
     def inside(self, year: _Point) -> Iterator[_Point]:
         for part in self.parts_of_year(year.end if not self.numbered else self.past_glue(year.end)):

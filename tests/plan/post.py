@@ -13,7 +13,7 @@ MODELS = {
             as t (depot_id, depot_name, floor, locker_count)""",
     "parcels": """
         select i as parcel_id, i * i % 11 + 1 as customer_id, i % 3 + 1 as origin_depot_id,
-            i % 2 + 1 as destination_depot_id, date '2023-01-05' + (i * 9)::int as posted_on,
+            i % 2 + 1 as destination_depot_id, date '2023-01-05' + (i // 2 * 18)::int as posted_on,
             case when i % 5 > 0 then posted_on + (i % 7)::int end as delivered_on, posted_on + 3 as due_on,
             case when i % 10 = 0 then 'cancelled' when i % 5 = 0 then 'sorting' else 'done' end as status,
             case when i % 10 = 0 then ['customer', 'depot', 'depot'][i % 3 + 1] end as cancelled_by,

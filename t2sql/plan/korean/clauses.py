@@ -81,6 +81,17 @@ def counted_verb(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     return [*clause[:-1], clause[-1].but(after=_THAT), noun, counting], len(parts) - index
 
 
+def subject_count(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """ "벌금이 면제된 건수" is "면제된 벌금 건수"."""
+    noun, said, count = (at(parts, index + step) for step in range(3))
+    counts = (count.tag, count.arg) == ("count", "rows") or count.tag == "case"
+    if noun.tag != "model" or not counts or said.model != noun.model or not said.only("be", "object"):
+        return None
+    if said.tag not in ("value", "verb") or said.after != _THAT:
+        return None
+    return [said.but(marks=noun.marks), noun.but(marks=_THAT, after=NONE), count.unmarked()], 3
+
+
 def verb_count(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     """ "예약한 건수" is "예약 건수"."""
     noun, count = parts[index], at(parts, index + 1)
@@ -130,8 +141,12 @@ def progressive(reading: Reading, parts: list[Part], index: int) -> Rewrite:
         return None
     event = noun.tag != "model" or not reading.schema.is_entity(noun.model)
     thing = following.tag == "model" and (noun.tag != "model" or following.model != noun.model)
-    if "that" in noun.after or noun.tag != "model" or (event and thing and not following.after & {"be"}):
-        raise reading.misleading(noun.but(end=reading.text.index("중", noun.end) + 1), "ongoing")
+    if "that" in noun.after or (event and thing and "be" not in following.after):
+        raise reading.misleading(
+            noun.but(end=max(noun.end, reading.text.find("중", noun.end) + 1)), "ongoing"
+        )
+    if noun.tag != "model":
+        raise reading.unfit(noun)
     return None
 
 

@@ -68,7 +68,7 @@ def measured(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     if counter.tag == "unit" and not named:
         return None
     column = before if named else _column_in(reading, parts[index:], number, unit)
-    factor = _factor(reading, column, unit)
+    factor = factor_of(reading, column, unit)
     compared = at(parts, index + 2).tag in ("compare", "span") or "that" in counter.after
     if not factor or not (named or compared or reading.text[counter.end :].startswith("짜리")):
         raise reading.unfit(number.over(number, counter))
@@ -91,14 +91,14 @@ def _column_in(reading: Reading, later: list[Part], number: Part, unit: str) -> 
     model = next((part.model for part in later if part.tag in NOUNS), "")
     names = reading.schema.model(model).columns if model else ()
     columns = [number.but(tag="column", model=model, column=name, values=(), after=NONE) for name in names]
-    fitting = [c for c in columns if reading.is_quantity(c) and _factor(reading, c, unit)]
+    fitting = [c for c in columns if reading.is_quantity(c) and factor_of(reading, c, unit)]
     if len(fitting) > 1:
         said = reading.said(number)
         raise reading.ambiguous(number, [f"{reading.name(model, c.column)} {said}" for c in fitting])
     return at(fitting, 0)
 
 
-def _factor(reading: Reading, amount: Part, unit: str) -> tuple[int, int] | None:
+def factor_of(reading: Reading, amount: Part, unit: str) -> tuple[int, int] | None:
     """As a fraction. None if the amount is not known to be in a unit of that kind."""
     if amount is EDGE:
         return None
@@ -157,8 +157,8 @@ def exactly(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     """ "주문이 1건인 고객", "트랙이 1개만 있는 앨범"."""
     number, noun = parts[index], at(parts, index - 1)
     counted = number.tag == "number" and "counted" in number.traits and noun.tag in (*NOUNS, "count")
-    said = reading.text[number.end :].startswith(("인", "뿐", "만"))
-    if not (counted and said and number.only("be") and number.after & {"that", "with"}):
+    said = reading.text[number.end :].startswith(("인", "뿐", "만")) or number.has("object")
+    if not (counted and said and number.only("be", "object") and number.after & {"that", "with"}):
         return None
     return [number.but(tag="limit", arg="=", after=number.after - {"only"})], 1
 

@@ -117,6 +117,21 @@ def most_sold(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     return [amount.but(marks=rank.marks), rank.but(marks=NONE, after=NONE), noun.unmarked()], 3
 
 
+def commonest(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """ "가장 많은 사유" is the commonest one."""
+    rank, terms = parts[index], [part for part in parts if part.model]
+    if (rank.tag, rank.arg) != ("rank", "most") or "많" not in reading.said(rank) or len(terms) != 1:
+        return None
+    kind = terms[0].tag == "column" and reading.column(terms[0]).kind == "text"
+    named = kind and terms[0].column in reading.schema.labels(terms[0].model)
+    plain = all(part.tag in ("rank", "column", "ask", "number", "period") for part in parts)
+    return (
+        ([rank.but(arg="common")], 1)
+        if kind and plain and not named and "많이" not in reading.said(rank)
+        else None
+    )
+
+
 def same_year(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     """In "작년 4분기 매출이 3분기보다", both are of that year."""
     part = parts[index]

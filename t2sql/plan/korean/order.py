@@ -21,6 +21,14 @@ def average_count(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     ], 3
 
 
+def periodic_count(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """ "일평균 주문 수" is "일당 평균 주문 수"."""
+    unit, function, noun = (at(parts, index + step) for step in range(3))
+    if unit.tag != "unit" or function.arg != "avg" or not function.only("in") or noun.tag != "model":
+        return None
+    return [unit.but(after=NONE), function.but(tag="by", arg="per", marks=NONE), function.unmarked()], 2
+
+
 def needless_count(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     """The 1명 of "1명당", and the 몇 of "몇 달러 늘었어"."""
     first, second = parts[index], at(parts, index + 1)
@@ -82,9 +90,18 @@ def clause_head(reading: Reading, parts: list[Part], index: int) -> Rewrite:
 
 
 def received(reading: Reading, parts: list[Part], index: int) -> Rewrite:
-    """ "할인 받은 주문" is "할인이 있는 주문"."""
+    """ "할인 받은 주문" and "할인된 주문" are "할인이 있는 주문"."""
     amount, verb, following = (at(parts, index + step) for step in range(3))
-    if not (reading.is_quantity(amount) and verb.tag == "link" and reading.said(verb).startswith("받")):
+    if not reading.is_quantity(amount):
+        return None
+    if at(parts, index - 1).tag == "compare" and not amount.marks:  # "10달러 이상 할인된" is of the discount
+        if "with" in amount.after:
+            raise reading.unfit(amount)
+        return None
+    did = reading.text[amount.end :].startswith(("한", "된")) and amount.after == {"that"}
+    if did and verb.tag in ("model", "measure") and verb.model == amount.model:
+        return [amount.but(after=_WITH), verb.but(marks=_WITH)], 2
+    if verb.tag != "link" or not reading.said(verb).startswith(("받", "준")):
         return None
     if following.tag == "not":
         return [amount], 2
@@ -111,6 +128,42 @@ def repeated(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     ):
         return [part.but(arg="which")], 1
     return ([], 1) if part.tag == before.tag == "share" else None
+
+
+def which_one(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """ "몇 월" is "which month". It, or 곳, may repeat what was asked about."""
+    first, second = parts[index], at(parts, index + 1)
+    if first.tag == "place":
+        among = [part for part in parts[:index] if part.tag in ("model", "column") and "among" in part.after]
+        return ([], 1) if len(among) == 1 and at(parts, index - 1).tag == "rank" else None
+    counted = reading.said(first) == "몇" and second.tag == "unit" and second.arg in ("month", "quarter")
+    unit = second if counted else first if reading.said(first) == "몇 시" else None
+    if not unit or not any(part.tag == "rank" for part in parts):
+        return None
+    again = any(part.names(unit) for part in parts[:index])
+    return ([] if again else [unit.over(first, unit)]), 1 + counted
+
+
+def each_one(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """각각 adds nothing to 별, and asks for "A와 B" side by side."""
+    each = parts[index]
+    if reading.said(each) != "각각" or at(parts, index + 1).tag not in ("", "count"):
+        return None
+    listed = any(a.tag == b.tag in ("value", "period") and b.has("and", "comma") for a, b in pairwise(parts))
+    if listed:
+        return [*parts[index + 1 :], each.but(tag="versus", marks=NONE, after=NONE)], len(parts) - index
+    several = sum(part.tag in ("measure", "column") for part in parts) > 1
+    return ([], 1) if several or any(part.tag == "by" for part in parts) else None
+
+
+def dated_head(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """ "가장 큰 행사는 언제 열렸어?" asks for the date of that one."""
+    noun, when, later = parts[index], at(parts, index + 1), parts[index + 2 :]
+    if noun.tag != "model" or when.arg != "when" or not any(part.tag == "rank" for part in parts):
+        return None
+    if any(part.tag != "link" for part in later):
+        raise reading.unfit(when)
+    return [noun.but(after=_OF), when.but(marks=_OF)], len(parts) - index
 
 
 def partial_text(reading: Reading, parts: list[Part], index: int) -> Rewrite:

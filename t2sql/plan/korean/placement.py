@@ -4,7 +4,7 @@
 from typing import NamedTuple
 
 from t2sql.plan.lattice import SMALL_WORDS, TERMS, Lattice
-from t2sql.plan.parts import Part
+from t2sql.plan.parts import NOUNS, Part
 from t2sql.plan.short_names import PARTIAL
 
 _VERBS = ("link", "spend", "change", "more", "scale", "takes")
@@ -24,8 +24,21 @@ class _Word(NamedTuple):
 def drop_misplaced(lattice: Lattice) -> None:
     """From the end, since what a word can be depends on what follows it."""
     for start in reversed(range(len(lattice.tokens))) if lattice.words.head_final else ():
-        found = lattice.spans[start]
+        found = [_without_false_counter(lattice, end, part) for end, part in lattice.spans[start]]
         lattice.spans[start] = [(end, part) for end, part in found if _fits(lattice, start, end, part)]
+
+
+def _without_false_counter(lattice: Lattice, end: int, part: Part) -> tuple[int, Part]:
+    """ "상위 5 회원" are five members, not five times."""
+    last, number = lattice.tokens[end - 1], lattice.tokens[end - 2]
+    if (
+        "counted" in part.traits
+        and number.kind == "number"
+        and not last.joined
+        and _begins_longer_word(lattice, end - 1)
+    ):
+        return end - 1, part.but(end=number.end)
+    return end, part
 
 
 def _fits(lattice: Lattice, start: int, end: int, part: Part) -> bool:
@@ -69,6 +82,8 @@ def _hides_term(lattice: Lattice, word: _Word, part: Part) -> bool:
 def _operator_fits(lattice: Lattice, word: _Word, part: Part) -> bool:
     if part.tag == "case":
         return not word.rest.startswith("수")
+    if word.attached and word.said.startswith("한"):
+        return False  # "감소한 달" is not "one month"
     if part.tag not in _VERBS and part.arg != "ahead":
         return True
     if len(word.said) == 1 and lattice.tokens[word.start].joined:
@@ -79,9 +94,15 @@ def _operator_fits(lattice: Lattice, word: _Word, part: Part) -> bool:
 
 def _small_word_fits(lattice: Lattice, word: _Word, part: Part) -> bool:
     phrases = lattice.words.phrases
-    after_noun = word.attached and any(p.tag in TERMS and p.tag != "verb" for p in lattice.ending(word.start))
+    after_noun = word.attached and any(p.tag in (*NOUNS, "value", "unit") for p in lattice.ending(word.start))
+    if word.said in phrases("whole_words") and word.rest and not lattice.tokens[word.start].joined:
+        return word.said + word.rest[0] in phrases("whole_word_pairs")
     if word.said in phrases("last_in_sentence") and (after_noun or part.tag == "filler"):
-        return _ends_sentence(lattice, word.end)
+        split = part.tag == "filler" and any(other.tag == "by" for other in lattice.ending(word.start))
+        asks = part.tag == "filler" and word.rest.startswith(("줘", "주", "해줘", "해주"))
+        return split or asks or _ends_sentence(lattice, word.end)
+    if word.said == "간":  # 찾아간 is a verb
+        return all(other.tag != "filler" for other in lattice.ending(word.start))
     if part.tag == "mark" and word.said in phrases("last_in_word"):
         grouped = word.rest and any(other.tag == "by" for other in lattice.starting(word.end))
         price = word.said == "가" and after_noun and _is_stop(lattice, word.end)

@@ -1,6 +1,6 @@
 """Rewrites what only Korean says into what the rules of both languages read. All in written order."""
 
-from t2sql.plan.korean import clauses, counters, degrees, order
+from t2sql.plan.korean import amounts, clauses, counters, degrees, order
 from t2sql.plan.parts import Part, Reading, Rule, rewritten
 
 _VERBS: tuple[Rule, ...] = (
@@ -11,6 +11,7 @@ _VERBS: tuple[Rule, ...] = (
     clauses.progressive,
     order.as_many_as,
     clauses.counted_verb,
+    clauses.subject_count,
     clauses.verb_count,
     clauses.people,
     clauses.direction,
@@ -24,6 +25,16 @@ _NOUNS: tuple[Rule, ...] = (
     degrees.counted_order,
     degrees.ranked_amount,
     degrees.most_sold,
+    degrees.commonest,
+    amounts.not_one,
+    amounts.asked_unit,
+    amounts.paying,
+    amounts.money_total,
+    amounts.two_columns,
+    order.which_one,
+    order.each_one,
+    order.dated_head,
+    amounts.unnamed_things,
     order.needless_count,
     order.repeated,
     order.numbered,
@@ -41,6 +52,7 @@ _NOUNS: tuple[Rule, ...] = (
     clauses.owner,
     clauses.long_standing,
     clauses.proportion,
+    order.periodic_count,
     order.average_count,
     order.elided_noun,
     order.subject_particle,

@@ -45,13 +45,14 @@ def _counted(lattice: Lattice, lexicon: Lexicon, start: int) -> Iterator[Found]:
     for end in (
         range(start + 2, min(start + MAX_WORD_TOKENS, len(tokens))) if not tokens[start].joined else ()
     ):
-        following = tokens[end]
-        if following.kind == "number" or (
-            following.joined and following.key in words.phrases("case_particles")
-        ):
-            keys = [token.key for token in tokens[start:end]]
-            for word in words.phrases("count_words"):
-                for sense in lexicon.terms.get(term_key([*keys, *word]), ()):
+        following = tokens[end].key if tokens[end].joined else ""
+        verb = following in words.phrases("doing")
+        if not (verb or tokens[end].kind == "number" or following in words.phrases("case_particles")):
+            continue
+        keys = [token.key for token in tokens[start:end]]
+        for word in words.phrases("count_words"):
+            for sense in lexicon.terms.get(term_key([*keys, *word]), ()):
+                if sense.kind == "column" or not verb:
                     yield start, end, sense._replace(cost=sense.cost + PARTIAL)
 
 

@@ -83,16 +83,18 @@ def other_duration(reading: Reading, parts: list[Part], index: int) -> Rewrite:
 
 
 def korean_duration(reading: Reading, parts: list[Part], index: int) -> Rewrite:
-    """ "A부터 B까지 평균 며칠"."""
-    start, opens, end, closes = (at(parts, index + step) for step in range(4))
-    if (opens.tag, opens.arg, closes.tag, closes.arg) != ("span", "from", "span", "to"):
+    """ "A부터 B까지 평균 며칠", where A may be left out."""
+    opened = (at(parts, index + 1).tag, at(parts, index + 1).arg) == ("span", "from")
+    here = index + 2 * opened
+    start, end, closes = parts[index] if opened else EDGE, at(parts, here), at(parts, here + 1)
+    if (closes.tag, closes.arg) != ("span", "to") or at(parts, index - 1).tag == "span":
         return None
-    rest = [part for part in parts[index + 4 :] if part.tag != "takes"]
+    rest = [part for part in parts[here + 2 :] if part.tag != "takes"]
     functions = [part for part in rest[:2] if part.tag == "function"]
     unit = next((part for part in rest[:2] if part.tag == "elapsed"), None)
     if not unit or len(rest) != 1 + len(functions) or not (column := _elapsed(reading, unit, start, end)):
         return None
-    return [*functions, column.over(start, parts[-1]).unmarked()], len(parts) - index
+    return [*functions, column.over(parts[index], parts[-1]).unmarked()], len(parts) - index
 
 
 def _is_unit(part: Part) -> bool:

@@ -93,7 +93,9 @@ def _has_own_date(tree: Tree, model: str, verb: Part) -> bool:
 
 def check_outcome(tree: Tree, scope: Scope) -> None:
     """An order whose refund was rejected is not "refunded"."""
-    if scope.opener.tag != "verb" or not (scope.many and scope.parent):
+    doing = tuple(tree.reading.words.phrases("doing"))  # which makes a verb of a Korean noun
+    verb = scope.opener.tag == "verb" or tree.reading.text[scope.opener.end :].startswith(doing)
+    if not (verb and scope.many and scope.parent):
         return
     model, values = tree.schema.model(scope.model), tree.reading.probes.values
     if naming.is_money_model(model) and not tree.schema.is_entity(scope.parent.model):
@@ -101,7 +103,9 @@ def check_outcome(tree: Tree, scope: Scope) -> None:
         held = (value for name in states for value in values.column(model.name, name) or ())
         picked = any(isinstance(c, Compare) and c.field.column in states for c in scope.conditions)
         if not picked and any(has_verb(words_of(value), "failures") for value in held):
-            raise tree.reading.ambiguous(scope.opener, [f"with {tree.reading.name(model.name)}"])
+            raise tree.reading.ambiguous(
+                scope.opener, [f"with {tree.reading.name(model.name)}"] * (not doing)
+            )
 
 
 def check_units(tree: Tree, scope: Scope, verb: Part) -> None:

@@ -122,7 +122,7 @@ def _implied_column(reading: Reading, subject: Part, bound: Part, after: Part) -
     if len(columns) > 1:
         raise reading.ambiguous(
             bound,
-            [f"with {reading.name(subject.model, c)} {reading.said(bound)}" for c in columns],
+            [_having(reading, reading.name(subject.model, c), bound) for c in columns],
         )
     if subject.tag == "measure" and "counted" not in subject.traits:
         return EDGE
@@ -178,9 +178,13 @@ def _as_compared(reading: Reading, target: Part, bound: Part, subject: Part, gro
         terms = (
             reading.words.ask(f, term=reading.name(target.model, target.column)) for f in ("total", "average")
         )
-        options = [f"with {term} {reading.said(bound)}" for term in terms]
+        options = [_having(reading, term, bound) for term in terms]
         raise reading.ambiguous(target.over(bound, target), options)  # any one row, or all together
     return target
+
+
+def _having(reading: Reading, term: str, bound: Part) -> str:
+    return reading.words.ask("having", term=term, limit=reading.said(bound))
 
 
 def _is_category(reading: Reading, part: Part) -> bool:

@@ -33,8 +33,9 @@ def head_first(reading: Reading, parts: list[Part], index: int) -> Rewrite:
 def periodic_average(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     """Korean says "month average" for "average per month"."""
     unit, function = parts[index], at(parts, index + 1)
-    if reading.head_final and unit.tag == "unit" and function.arg == "avg" and not function.marks:
-        return [unit, function.but(tag="by", arg="per"), function], 2
+    if reading.head_final and unit.tag == "unit" and function.arg == "avg" and function.only("in"):
+        function = function.unmarked()
+        return [unit.but(after=function.marks), function.but(tag="by", arg="per"), function], 2
     return None
 
 

@@ -124,7 +124,7 @@ def _spoken(reading: Reading, part: Part, path: Path, paths: list[Path]) -> str:
     role = " ".join(words[:-1] if len(words) > 1 and has_word(words[-1:], "references") else words)
     link = next(step.link for step in path.steps if step.link.name == f"{model}.{column}")
     if reading.head_final and role.isascii():
-        role = reading.name(link.parent) if link.parent != part.model else role
+        role = reading.name(link.parent)
     if sum(_role(other, paths).startswith(f"{model}.") for other in paths) < 2:
         return f"{reading.name(model)} {reading.said(part)}"
     return role if part.tag == "model" and link.parent == part.model else f"{role} {reading.said(part)}"
