@@ -49,6 +49,7 @@ CATALOG = catalog_of(
 CHECKER = checker_of(CATALOG)
 MONTH_ENDS = "select max(day) as last from stock group by year(day), month(day)"
 MONTH_LASTS = "select site, date_trunc('month', day) as m, arg_max(units, day) as n from stock group by all"
+NEWEST = "row_number() over (partition by site order by day desc)"
 MONTH_RANK = "rank() over (partition by date_trunc('month', day) order by day desc)"
 CASES = {
     "join-mismatch": [
@@ -105,6 +106,17 @@ CASES = {
         (None, "select sum(units) from stock where day in (select max(day) from stock)"),
         (None, "select d, sum(n) from (select day::date as d, units + 1 as n from stock) group by d"),
         (None, "select sum(n) / count(*) from (select day, sum(units) as n from stock group by day)"),
+        ("error", f"select sum(units) from (select units, {NEWEST} as n from stock) where n <= 3"),
+        ("error", f"select sum(units) from (select units, {NEWEST} as n from stock)"),
+        ("error", f"select sum(units) from (from stock qualify {NEWEST} between 1 and 2)"),
+        (None, f"select sum(units) from (select units, {NEWEST} as n from stock) where n < 2"),
+        (None, f"select sum(units) from (select units, {NEWEST} as n from stock qualify n <= 1)"),
+        (None, f"select sum(units) from (select units, {NEWEST} = 1 as kept from stock) where kept"),
+        ("error", "select sum(units) from (select units, lag(units) over (order by day) as n from stock)"),
+        (None, "select sum(units) from (from stock qualify lead(day) over (order by day) is null)"),
+        ("warning", "select sum(units) from stock where day in (select day from stock where units = 0)"),
+        (None, "select sum(units) from stock where day in (select day from stock order by 1 desc limit 1)"),
+        ("error", "select sum(a.units) from stock a join stock b on a.id = b.id and a.day = b.day"),
         ("warning", "select sum(units) from stock where latest"),
         (None, "select day, sum(units) from stock group by all"),
         (None, "select id, sum(units) from stock group by id"),

@@ -6,7 +6,8 @@ from sqlglot import exp
 
 from t2sql.check.bind.scope import Origin
 from t2sql.check.report import Finding
-from t2sql.check.rules.snapshots import end_picker, snapshots_in
+from t2sql.check.rules.picks import end_picker
+from t2sql.check.rules.snapshots import snapshots_in
 from t2sql.check.statement import Statement
 
 

@@ -9,12 +9,20 @@ from sqlglot import exp
 from t2sql.check.bind.scope import Origin
 from t2sql.check.rules.conditions import conjuncts
 from t2sql.check.rules.filters import date_of
+from t2sql.check.rules.picks import (
+    RANKINGS,
+    SHIFTS,
+    defined,
+    end_picker,
+    is_day_of_month,
+    is_tested,
+    picks_one,
+)
 from t2sql.check.statement import Statement
 
 Snapshots = Literal["one", "several", "unknown"]
 
 _BOUNDS = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
-_CONDITIONS = (exp.Where, exp.Join, exp.Having, exp.Qualify, exp.Case, exp.If)
 _PERIOD_NAME = re.compile(
     r"((fiscal|calendar|date|iso|year)_)?(year|quarter|month|week)(_(start|name|number))?(_date)?"
 )
@@ -27,7 +35,7 @@ def snapshots_in(statement: Statement, total: exp.Expr, over: Origin, *, is_raw:
     `is_raw`: it adds up the model's own column, which no aggregate has picked.
     """
     model, keys = statement.catalog.models[over[0]], _group_keys(total)
-    groups = {statement.origin(_without_day_cast(_defined(statement, key))) for key in keys}
+    groups = {statement.origin(_without_day_cast(defined(statement, key))) for key in keys}
     grouped = {origin[1] for origin in groups if origin and origin[0] == model.name}
     if over in groups or any(key.proves and key.columns <= grouped for key in model.keys):
         return "one"
@@ -36,7 +44,7 @@ def snapshots_in(statement: Statement, total: exp.Expr, over: Origin, *, is_raw:
     picks = [
         use
         for use in uses
-        if id(use) not in calendars and (_picks_one(use) or (end_picker(use) and not is_raw))
+        if id(use) not in calendars and (picks_one(statement, use) or (end_picker(use) and not is_raw))
     ]
     if _spans_one_day(uses) or not all(_picks_in_each_period(statement, use, over) for use in picks):
         return "one"
@@ -48,16 +56,8 @@ def snapshots_in(statement: Statement, total: exp.Expr, over: Origin, *, is_raw:
     if any(_rests_on(statement, key, over) for key in keys):
         return "one"
     holders = {id(_holder(use)) for use in picks}
-    narrowed = any(_is_tested(use) and id(_holder(use)) not in holders for use in uses)
+    narrowed = any(is_tested(use) and id(_holder(use)) not in holders for use in uses)
     return "unknown" if narrowed or statement.find(exp.Limit) else "several"
-
-
-def end_picker(order: exp.Expr) -> exp.Expr | None:
-    """The aggregate that takes the first or last value by `order`, as `arg_max(balance, day)` does."""
-    if isinstance(order.parent, exp.ArgMax | exp.ArgMin) and order.arg_key == "expression":
-        return order.parent
-    holder = order.find_ancestor(exp.AggFunc, exp.Select) if isinstance(order.parent, exp.Ordered) else None
-    return holder if isinstance(holder, exp.First | exp.Last) else None
 
 
 def _calendar_day(statement: Statement, use: exp.Expr) -> exp.Expr | None:
@@ -75,7 +75,9 @@ def _only_labels_periods(statement: Statement, day: exp.Expr, keys: list[exp.Exp
     calendar, _ = statement.origin(day) or ("", "")
     grouped = [each for key in keys if not _is_period(statement, key) for each in key.find_all(exp.Column)]
     tested = [
-        each for each in statement.columns() if each is not day and (_is_tested(each) or _picks_one(each))
+        each
+        for each in statement.columns()
+        if each is not day and (is_tested(each) or picks_one(statement, each))
     ]
     return all(
         _PERIOD_NAME.fullmatch(name)
@@ -88,7 +90,7 @@ def _only_labels_periods(statement: Statement, day: exp.Expr, keys: list[exp.Exp
 def _picks_in_each_period(statement: Statement, use: exp.Expr, over: Origin) -> bool:
     """Whether `use` keeps a snapshot for each month or the like, and not one in all."""
     test, keys = use.parent, []
-    if _is_day_of_month(test):
+    if is_day_of_month(test):
         return True
     if isinstance(window := use.find_ancestor(exp.Window, exp.Select), exp.Window):
         keys = list(window.args.get("partition_by") or ())
@@ -98,9 +100,7 @@ def _picks_in_each_period(statement: Statement, use: exp.Expr, over: Origin) -> 
         for side in test.iter_expressions():
             if side is not use and side.find(exp.Column) == use and not side.find(exp.Query):
                 keys.append(side)  # day = last_day(day)
-            if end := _defined(statement, side).find(
-                exp.Max, exp.Min, exp.RowNumber, exp.Rank, exp.DenseRank
-            ):
+            if end := defined(statement, side).find(exp.Max, exp.Min, *RANKINGS):
                 keys += _group_keys(end)
     return any(_is_period(statement, key) and _rests_on(statement, key, over) for key in keys)
 
@@ -109,51 +109,17 @@ def _holder(use: exp.Expr) -> exp.Expr | None:
     return use.find_ancestor(exp.Window) or use.find_ancestor(exp.Predicate, exp.Select)
 
 
-def _is_tested(node: exp.Expr) -> bool:
-    return isinstance(node.find_ancestor(*_CONDITIONS, exp.Select), _CONDITIONS)
-
-
 def _rests_on(statement: Statement, node: exp.Expr, over: Origin) -> bool:
     return any(over in statement.origins(column) for column in node.find_all(exp.Column))
 
 
-def _defined(statement: Statement, node: exp.Expr) -> exp.Expr:
-    """The expression behind a subquery's column."""
-    while made_by := statement.made_by(node):
-        node = made_by
-    return node
-
-
 def _is_period(statement: Statement, node: exp.Expr) -> bool:
-    node = _without_day_cast(_defined(statement, node))
+    node = _without_day_cast(defined(statement, node))
     if isinstance(node, exp.DateTrunc | exp.TimestampTrunc | exp.Extract):
         return node.text("this" if isinstance(node, exp.Extract) else "unit").upper() in _PERIODS
     if isinstance(node, exp.TimeToStr):
         return node.text("format") in ("%Y", "%Y-%m", "%Y%m")
     return node.key.upper() in _PERIODS or isinstance(node, exp.LastDay)
-
-
-def _picks_one(use: exp.Expr) -> bool:
-    parent = use.parent
-    if isinstance(parent, exp.EQ | exp.NullSafeEQ | exp.Tuple):
-        return not isinstance(parent, exp.Tuple) or isinstance(parent.parent, exp.In | exp.EQ)
-    if isinstance(parent, exp.In):
-        return len(parent.expressions) <= 1
-    if isinstance(parent, exp.Distinct):  # sum(balance) / count(distinct day)
-        return use.root().find(exp.Div, exp.SafeDivide) is not None
-    if _is_day_of_month(parent):
-        return True
-    holder = use.find_ancestor(exp.Window, exp.Select)
-    if isinstance(holder, exp.Window):
-        return not isinstance(holder.this, exp.Sum)
-    ranks = isinstance(parent, exp.Ordered) and holder is not None and holder.parent is not None
-    return ranks and holder is not None and bool(holder.args.get("distinct") or holder.args.get("limit"))
-
-
-def _is_day_of_month(node: exp.Expr | None) -> bool:
-    """As in `day(x) = 1`."""
-    is_day = isinstance(node, exp.Day) or (isinstance(node, exp.Extract) and node.name.upper() == "DAY")
-    return is_day and node is not None and isinstance(node.parent, exp.EQ)
 
 
 def _spans_one_day(uses: list[exp.Expr]) -> bool:
@@ -172,7 +138,9 @@ def _spans_one_day(uses: list[exp.Expr]) -> bool:
 def _may_be_narrowed(statement: Statement, over: Origin) -> bool:
     """By something that we can't follow: a flag such as `is_latest`, or a value computed from `over`."""
     for column in statement.columns():
-        declared = statement.declared(column)
+        declared, made_by = statement.declared(column), defined(statement, column)
+        if isinstance(made_by, exp.Window) and isinstance(made_by.this, RANKINGS + SHIFTS):
+            continue  # `picks_one` has followed it.
         if (
             declared
             and declared.kind == "boolean"
@@ -182,7 +150,7 @@ def _may_be_narrowed(statement: Statement, over: Origin) -> bool:
         if (
             over in statement.origins(column)
             and not declared
-            and (_is_tested(column) or not _is_period(statement, column))
+            and (is_tested(column) or not _is_period(statement, column))
         ):
             return True
     filters = (test for where in statement.find(exp.Where) for test in conjuncts(where))
