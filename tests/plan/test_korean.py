@@ -54,6 +54,8 @@ ANSWERS = {
     "세금이 요금보다 적은 소포 수": f"{PARCELS} tax < fee",
     "등급마다 몇 명씩이야": "select tier, count(*) from customers group by 1",
     "무게는 총 몇 그램이야": "select sum(weight_grams) from parcels",
+    "취소를 뺀 나머지 소포 수": f"{PARCELS} status <> 'cancelled'",
+    "평균 요금보다 요금이 높은 소포 수": f"{PARCELS} fee > (select avg(fee) from parcels)",
     # time
     "24년 1~3월 소포 수": f"{PARCELS} posted_on between '2024-01-01' and '2024-03-31'",
     "최근 다섯 달 이내에 배달된 소포 수": f"{PARCELS} delivered_on > '2025-01-15'",
@@ -100,6 +102,8 @@ STOPS = [
     "한번 발송한 고객 수",
     "찾아간 소포 수",
     "소포 합계",
+    "등급별 1인당 요금",
+    "알림 구독 고객과 아닌 고객의 수",
     "환불 불가 소포 수",
     "how many not refundable parcels",
     "카드만 사용한 고객 수",

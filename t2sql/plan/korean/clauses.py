@@ -29,6 +29,15 @@ def short_negation(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     ], 2
 
 
+def unjoined(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """ "A와 아닌 것" asks for two numbers, and "등급별 1인당" is not just "등급별"."""
+    part, before = parts[index], at(parts, index - 1)
+    lone = (part.tag, part.arg) == ("not", "not") and part.has("and") and part.only("and")
+    if lone or ((part.tag, part.arg) == ("by", "per") and before.tag == "by"):
+        raise reading.unfit(part)
+    return None
+
+
 def negated_clause(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     """ "이용하지 않은 승객" is a relative clause, though no 한 or 된 says so."""
     verb, negation, noun = (at(parts, index + step) for step in range(3))
@@ -159,7 +168,7 @@ def cases(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     counts = counts and not any(p.tag in ("model", "measure", "verb") for p in parts)
     if part.tag != "case" and not counts:
         return None
-    if before.tag == "model":
+    if before.tag == "model" or (index == len(parts) - 1 and before.tag in ("rank", "scale")):
         return [], 1
     if not (stated or before.tag == "verb") or reading.schema.is_entity(before.model):
         if counts:

@@ -14,7 +14,7 @@ _SIZES = (
     {"ms": 1, "millisecond": 1, "second": 1000, "minute": 60_000, "hour": 3_600_000, "day": 86_400_000},
     {"night": 1, "day": 1},
     {"m": 1, "meter": 1, "kilometer": 1000},
-    {"g": 1, "gram": 1, "kilogram": 1000},
+    {"g": 1, "gram": 1, "kilogram": 1000, "ton": 1_000_000},
 )
 
 
@@ -55,6 +55,25 @@ def delay(reading: Reading, parts: list[Part], index: int) -> Rewrite:
 def _may_be_from_today(reading: Reading, verb: Part) -> bool:
     planned = naming.is_planned(reading.column(verb))
     return planned or reading.schema.is_entity(verb.model) or not has_verb(name_words(verb.column), "later")
+
+
+def lasted(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """ "2시간 넘게 지속된" is "지속 시간이 2시간 넘는", where a column has that name."""
+    number, counter, compare, verb = (at(parts, index + step) for step in range(4))
+    if number.tag != "number" or not _unit(counter) or compare.tag != "compare":
+        return None
+    if (
+        _is_subject(reading, at(parts, index - 1))
+        or not reading.is_quantity(verb)
+        or "that" not in verb.after
+    ):
+        return None
+    return [
+        verb.but(marks=number.marks, after=NONE),
+        number.unmarked(),
+        counter,
+        compare.but(after=verb.after),
+    ], 4
 
 
 def measured(reading: Reading, parts: list[Part], index: int) -> Rewrite:

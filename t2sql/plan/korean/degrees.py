@@ -79,6 +79,8 @@ def _compared(reading: Reading, parts: list[Part], than: Part, adjective: Part) 
         compare = compare.but(options=(adjective.arg.split()[0],))
     if not between:
         return [*parts[:index], compare]
+    if len(between) == 1 and between[0].names(standard) and at(parts, index - 2).tag == "function":
+        return [*parts[:index], compare]  # "평균 가격보다 가격이 높은"
     first = index - 1 - (standard.tag in ("currency", "counter"))
     if len(between) > 1 or between[0].tag not in NOUNS or at(parts, first).tag not in ("number", "function"):
         raise reading.unfit(than)

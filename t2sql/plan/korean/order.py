@@ -47,6 +47,14 @@ def as_many_as(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     return found, len(found)
 
 
+def needless_word(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """The 나머지 of "A를 뺀 나머지", and the 여부 of "구독 여부별"."""
+    before, word = parts[index], at(parts, index + 1)
+    whether = word.tag == "whether" and reading.is_flag(before) and at(parts, index + 2).tag == "by"
+    rest = word.tag == "rest" and before.arg == "except"
+    return ([before.but(after=word.after)], 2) if whether or rest else None
+
+
 def elided_noun(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     """ "작년에는 주문이 있었지만 올해는 없는" leaves out the second 주문."""
     first, noun, second, negation = (at(parts, index + step) for step in range(4))
@@ -135,7 +143,9 @@ def which_one(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     first, second = parts[index], at(parts, index + 1)
     if first.tag == "place":
         among = [part for part in parts[:index] if part.tag in ("model", "column") and "among" in part.after]
-        return ([], 1) if len(among) == 1 and at(parts, index - 1).tag == "rank" else None
+        if len(among) != 1 or index < len(parts) - 1:
+            return None
+        return ([], 1) if at(parts, index - 1).tag == "rank" else ([among[0].over(first, first)], 1)
     counted = reading.said(first) == "몇" and second.tag == "unit" and second.arg in ("month", "quarter")
     unit = second if counted else first if reading.said(first) == "몇 시" else None
     if not unit or not any(part.tag == "rank" for part in parts):

@@ -5,6 +5,7 @@ from t2sql.plan.parts import Part, Reading, Rule, rewritten
 
 _VERBS: tuple[Rule, ...] = (
     clauses.date_as_verb,
+    clauses.unjoined,
     clauses.short_negation,
     clauses.negated_clause,
     clauses.second_question,
@@ -36,10 +37,12 @@ _NOUNS: tuple[Rule, ...] = (
     order.dated_head,
     amounts.unnamed_things,
     order.needless_count,
+    order.needless_word,
     order.repeated,
     order.numbered,
     order.partial_text,
     counters.delay,
+    counters.lasted,
     counters.measured,
     counters.decade,
     counters.exactly,

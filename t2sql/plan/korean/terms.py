@@ -50,7 +50,7 @@ def _counted(lattice: Lattice, lexicon: Lexicon, start: int) -> Iterator[Found]:
         if not (verb or tokens[end].kind == "number" or following in words.phrases("case_particles")):
             continue
         keys = [token.key for token in tokens[start:end]]
-        for word in words.phrases("count_words"):
+        for word in words.phrases("count_words") + words.phrases("lasting_words") * verb:
             for sense in lexicon.terms.get(term_key([*keys, *word]), ()):
                 if sense.kind == "column" or not verb:
                     yield start, end, sense._replace(cost=sense.cost + PARTIAL)
