@@ -117,6 +117,11 @@ CASES = {
         ("warning", "select sum(units) from stock where day in (select day from stock where units = 0)"),
         (None, "select sum(units) from stock where day in (select day from stock order by 1 desc limit 1)"),
         ("error", "select sum(a.units) from stock a join stock b on a.id = b.id and a.day = b.day"),
+        ("error", "select sum(n) from (select site, day, max(units) as n from stock group by all)"),
+        (
+            None,
+            "select day, sum(n) from (select site, day, max(units) as n from stock group by all) group by 1",
+        ),
         ("warning", "select sum(units) from stock where latest"),
         (None, "select day, sum(units) from stock group by all"),
         (None, "select id, sum(units) from stock group by id"),

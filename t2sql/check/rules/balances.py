@@ -7,7 +7,7 @@ from sqlglot import exp
 from t2sql.check.bind.scope import Origin
 from t2sql.check.report import Finding
 from t2sql.check.rules.picks import end_picker
-from t2sql.check.rules.snapshots import snapshots_in
+from t2sql.check.rules.snapshots import grouped_by, snapshots_in
 from t2sql.check.statement import Statement
 
 
@@ -61,6 +61,8 @@ def _is_balance(statement: Statement, column: exp.Expr, balance: Origin, over: O
         if made_by and id(made_by) not in seen and balance in statement.origins(column):
             seen.add(id(made_by))
             picks = [end_picker(c) for c in made_by.find_all(exp.Column) if statement.origin(c) == over]
+            # The largest balance of one day is that day's balance still.
+            picks += [c for c in made_by.find_all(exp.Max, exp.Min) if over in grouped_by(statement, c)]
             if not any(_ends_a_balance(node) and node not in picks for node in made_by.walk()):
                 waiting += _summed_columns(made_by)
     return False

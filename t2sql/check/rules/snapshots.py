@@ -35,7 +35,7 @@ def snapshots_in(statement: Statement, total: exp.Expr, over: Origin, *, is_raw:
     `is_raw`: it adds up the model's own column, which no aggregate has picked.
     """
     model, keys = statement.catalog.models[over[0]], _group_keys(total)
-    groups = {statement.origin(_without_day_cast(defined(statement, key))) for key in keys}
+    groups = grouped_by(statement, total)
     grouped = {origin[1] for origin in groups if origin and origin[0] == model.name}
     if over in groups or any(key.proves and key.columns <= grouped for key in model.keys):
         return "one"
@@ -58,6 +58,10 @@ def snapshots_in(statement: Statement, total: exp.Expr, over: Origin, *, is_raw:
     holders = {id(_holder(use)) for use in picks}
     narrowed = any(is_tested(use) and id(_holder(use)) not in holders for use in uses)
     return "unknown" if narrowed or statement.find(exp.Limit) else "several"
+
+
+def grouped_by(statement: Statement, aggregate: exp.Expr) -> set[Origin | None]:
+    return {statement.origin(_without_day_cast(defined(statement, key))) for key in _group_keys(aggregate)}
 
 
 def _calendar_day(statement: Statement, use: exp.Expr) -> exp.Expr | None:
