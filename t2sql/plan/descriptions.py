@@ -8,6 +8,10 @@ from t2sql.plan.tokens import words_of
 
 MAX_CLAUSE_WORDS = 16
 MAX_NAME_WORDS = 4
+_ALIAS = re.compile(
+    r"^[a-z ]+s \(([a-z ]+s)\)|(?:; the|\balso (?:called|known as)(?: the| an?)?) ([a-z ]+)(?:\.|$)"
+)
+_VALUE_LIST = re.compile(r"\w+( \w+)?( \([^)]*\))?(, [^,.;]{1,30})+,? or ")  # "Call, meeting or demo."
 
 
 def verbs_in(description: str) -> list[str]:
@@ -33,6 +37,14 @@ def name_in(description: str) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=2**14)
+def aliases_in(description: str) -> tuple[tuple[str, ...], ...]:
+    """Names that it gives outright: "Vehicles (cars) that we own", "Amount billed; the service revenue."."""
+    found = (words_of(match[1] or match[2]) for match in _ALIAS.finditer(description.lower()))
+    plain = (name for name in found if not (has_word(name, "boundaries") or has_word(name, "hedges")))
+    return tuple(name for name in plain if len(name) <= MAX_NAME_WORDS and not has_word(name[-1:], "vague"))
+
+
+@lru_cache(maxsize=2**14)
 def echoes_in(description: str) -> frozenset[str]:
     """Words that add nothing when they are said of the thing: "support" in "Support tickets, one a row"."""
     name, rest = _opening(description)
@@ -47,7 +59,7 @@ def _opening(description: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
     plain = re.sub(
         r"^(?:(?:one|a) (?:row|record) (?:per|for each) |the |an? |all )?(?:\w+'s )?", "", description.lower()
     )
-    words = _first_clause(plain)
+    words = () if _VALUE_LIST.match(description) else _first_clause(plain)
     end = next((at for at, word in enumerate(words) if has_word([word], "boundaries")), len(words))
     return words[:end], words[end:]
 

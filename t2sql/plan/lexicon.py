@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from t2sql.catalog.types import Catalog, Column, Join, Metric, Model
 from t2sql.plan import naming
-from t2sql.plan.descriptions import echoes_in, events_in, name_in, verbs_in
+from t2sql.plan.descriptions import aliases_in, echoes_in, events_in, name_in, verbs_in
 from t2sql.plan.forms import (
     has_word,
     is_participle,
@@ -294,6 +294,8 @@ class _Builder:
         # "Average rating" asks for an average, even where a column is described so.
         if name and not has_word(name[-1:], "vague") and (sense.kind, name[0]) != ("column", "average"):
             self.add(name, sense, penalty + DESCRIBED)
+        for alias in aliases_in(description):
+            self.add(alias, sense, penalty + PARTIAL)
         for word in echoes_in(description):
             self.add_stem(word, sense._replace(kind="echo"), penalty + ECHO)
 

@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from t2sql.catalog.types import Column
 from t2sql.errors import Failure, Stop
 from t2sql.plan import naming
+from t2sql.plan.forms import has_word
 from t2sql.plan.korean.particles import joined
+from t2sql.plan.tokens import words_of
 from t2sql.query.types import Aggregate, Condition, Field, Group, Measure, Since, Value
 
 if TYPE_CHECKING:
@@ -185,7 +187,10 @@ class Reading:
         return part.tag == "column" and naming.is_time(self.column(part))
 
     def adds_up(self, part: Part) -> bool:
-        return naming.adds_up(self.column(part))
+        """By its own name, or because the question calls it "revenue", whatever its name."""
+        column = self.column(part)
+        called = part.tag == "column" and has_word(words_of(self.said(part))[-1:], "takings")
+        return naming.adds_up(column) or (called and naming.is_money(column))
 
     def name(self, model: str, column: str = "") -> str:
         return self.schema.name(self.words, model, column)

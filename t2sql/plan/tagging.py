@@ -179,6 +179,8 @@ def _is_weaker(lattice: Lattice, terms: list[tuple[range, Part]], start: int, en
                 and all(span.start >= reach or span.stop <= start for span, _ in terms)
                 for reach, other in lattice.spans[start]
             )
+        case "count" if part.arg == "and":  # only in "number and value of"
+            return all(other.arg != "and" for other in lattice.starting(end))
         case "model":  # "did we bill"
             subjects = lattice.words.phrases("subjects")
             return "verb" in tags and start > 0 and lattice.tokens[start - 1].key in subjects

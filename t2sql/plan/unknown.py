@@ -70,6 +70,7 @@ def _typos(lattice: Lattice, schema: Schema, gaps: list[Gap]) -> dict[int, str]:
         meant = {
             singular(word): word for word, _, _ in sorted(hits, reverse=True) if word[:1] == token.key[0]
         }
+        meant = {key: word for key, word in meant.items() if word in schema.lexicon.words} or meant
         if len(meant) == 1 and token.key not in meant.values() and not is_word(token.key):
             found[index] = meant.popitem()[1]
     return found

@@ -10,6 +10,7 @@ from t2sql.plan.aliases import aliases_of
 from t2sql.plan.forms import has_word, is_participle, is_plural, is_word, name_words
 from t2sql.plan.language import vocabulary
 from t2sql.plan.lattice import SMALL_WORDS, TERMS, UNMENTIONED, Lattice
+from t2sql.plan.lexicon import DESCRIBED
 from t2sql.plan.parts import NOUNS, Part
 from t2sql.plan.schema import Schema
 from t2sql.plan.tokens import is_korean, words_of
@@ -41,6 +42,7 @@ def add_values(lattice: Lattice, schema: Schema, values: Values) -> None:
                 if first.category and first.column not in schema.labels(first.model):
                     _keep_from_being_skipped(lattice, start, end)
                 _keep_from_being_an_operator(lattice, start, end)
+                _keep_from_being_its_column(lattice, start, end, part)
 
 
 def _add_yes_values(lattice: Lattice, values: Values) -> None:
@@ -241,6 +243,16 @@ def _identified(lattice: Lattice, schema: Schema, values: Values, part: Part, ma
     people = [m for m in values.nearest(typed, FULL_NAME) if m.model == match.model and match.column in names]
     everyone = lattice.words.ask("named", model=schema.name(lattice.words, match.model), value=typed)
     return part.but("label", options=(*(m.value.replace("\t", " ") for m in people), everyone))
+
+
+def _keep_from_being_its_column(lattice: Lattice, start: int, end: int, value: Part) -> None:
+    """A description may open with one of its column's values, which is then no name of that column."""
+    lattice.drop(
+        start,
+        lambda reach, part: (
+            (reach, part.tag, part.field) == (end, "column", value.field) and part.cost >= DESCRIBED
+        ),
+    )
 
 
 def _keep_from_being_skipped(lattice: Lattice, start: int, end: int) -> None:

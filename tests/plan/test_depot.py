@@ -43,6 +43,10 @@ MODELS = {
 }
 KEYS = {name: f"{name.removeprefix('dim_')[:-1]}_id" for name in MODELS}
 PARENTS = {"parcels": "dim_vans", "refunds": "parcels", "fuel_purchases": "dim_vans", "loads": "dim_vans"}
+DESCRIPTIONS = {
+    "parcels": {"payment_method": "Card, or cash.", "fee_usd": "What we charge; the freight revenue."},
+    "refunds": {"status": "Approved, waiting or rejected."},
+}
 KOREAN = {
     "parcels": {
         "": ["소포"],
@@ -61,6 +65,7 @@ def _properties(name):
     if parent := PARENTS.get(name):
         link = {"relationships": {"arguments": {"to": f"ref('{parent}')", "field": KEYS[parent]}}}
         columns.append({"name": KEYS[parent], "data_tests": [link, "not_null"]})
+    columns += [{"name": column, "description": text} for column, text in DESCRIPTIONS.get(name, {}).items()]
     columns += [{"name": column, "config": meta(column)} for column in KOREAN.get(name, ()) if column]
     return {"name": name, "columns": columns, "config": meta("")}
 
@@ -104,6 +109,10 @@ ANSWERS = {
     "how many parcels took more than 3 days to ship": f"{COUNT} {DAYS} > 3",
     "접수일부터 발송일까지 평균 며칠 걸려?": f"select avg({DAYS}) from parcels",
     # other wordings
+    "freight revenue by status": "select status, sum(fee_usd) from parcels group by 1",
+    "how many parcels with card": f"{COUNT} payment_method = 'card'",
+    "number and total fee of parcels": "select count(*), sum(fee_usd) from parcels",
+    "how many vans never returned a parcel": "select 4",
     "the most recently shipped parcel": "select arg_max(parcel_id, shipped_date) from parcels",
     "count and total fee of parcels by status": "select status, count(*), sum(fee_usd) from parcels group by 1",
     "how many vans had a parcel in February 2025 but haven't in April 2025": "select count(*) from (select van_id from parcels where parcel_date between '2025-02-01' and '2025-02-28' except select van_id from parcels where parcel_date between '2025-04-01' and '2025-04-30')",

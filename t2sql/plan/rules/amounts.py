@@ -67,7 +67,7 @@ def _range(reading: Reading, low: Part, high: Part) -> Part:
     if "scaled" in high.traits - low.traits and cast(int, low.values[0]) * 100 < cast(int, high.values[0]):
         raise reading.unfit(low)  # "5 to 10k"
     ends = tuple(sorted(cast(tuple[Decimal, ...], low.values + high.values)))
-    return low.but(*high.traits, tag="limit", arg="between", values=ends)
+    return low.but(*high.traits, tag="limit", arg="between", values=ends, note=low.note or high.note)
 
 
 def identifier(reading: Reading, parts: list[Part], index: int) -> Rewrite:

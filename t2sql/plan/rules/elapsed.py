@@ -4,7 +4,7 @@ from typing import Literal, cast
 
 from t2sql.catalog.types import ColumnKind
 from t2sql.plan import naming
-from t2sql.plan.forms import has_verb, has_word, name_words, verb_stem
+from t2sql.plan.forms import has_verb, has_word, name_words, singular, verb_stem
 from t2sql.plan.parts import EDGE, Part, Reading, Rewrite, at
 from t2sql.query.types import Aggregate, Compare, Query, Since
 
@@ -138,6 +138,15 @@ def _unit(reading: Reading, unit: Part, kinds: set[ColumnKind]) -> Literal["day"
     if "date" in kinds or unit.arg not in ("hour", "minute"):
         raise reading.unfit(unit)
     return cast(Literal["hour", "minute"], unit.arg)
+
+
+def stated_unit(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """ "In minutes" adds nothing to a column that is in minutes."""
+    unit = parts[index]
+    if unit.tag != "elapsed" or not unit.arg or unit.marks != {"in"}:
+        return None
+    columns = [part for part in parts if reading.is_quantity(part)]
+    return ([], 1) if len(columns) == 1 and unit.arg in map(singular, name_words(columns[0].column)) else None
 
 
 def unused(reading: Reading, parts: list[Part], index: int) -> Rewrite:

@@ -60,6 +60,8 @@ def check_verb_form(tree: Tree, verb: Part) -> None:
     auxiliary = denied or asked or joined or (verb.has("that") and verb.only("that", "but"))
     if "plural" in verb.traits and "modifier" not in verb.traits and not tree.previous.tag:
         raise tree.reading.unfit(verb)  # with no subject before it, it is a noun: "sales and units"
+    if tree.reading.said(verb).endswith("ing") and verb.column and tree.following(verb).tag == "period":
+        return  # "loans maturing in May"
     if verb.traits.isdisjoint(("participle", "plural")) and (verb.has("be") or not auxiliary):
         raise tree.reading.unfit(verb)
 

@@ -169,7 +169,7 @@ def _as_compared(reading: Reading, target: Part, bound: Part, subject: Part, gro
     if not many or target.has("a"):
         return target
     column = reading.column(target)
-    if subject.tag and naming.adds_up(column):
+    if subject.tag and reading.adds_up(target):
         of_row = naming.own_words(schema.model(target.model), column) != name_words(column.name)
         if of_row and target.start < bound.start and subject.tag != "column":
             raise reading.ambiguous(target, [reading.words.ask("total", term=reading.said(target))])
@@ -198,7 +198,9 @@ def _is_category(reading: Reading, part: Part) -> bool:
 def _check_units(reading: Reading, target: Part, bound: Part) -> None:
     metric, words = reading.schema.metric(target.measure), name_words_of(reading, target)
     fraction = bool(metric and metric.type in ("ratio", "conversion"))
-    if "percent" in bound.traits and not (fraction or "percent" in words):
+    described = words_of(reading.column(target).description) if target.column else ()
+    in_percent = "percent" in words or ("percent" in described and "fraction" not in described)
+    if "percent" in bound.traits and not (fraction or in_percent):
         raise reading.unfit(bound)
     if in_cents(reading, target) and bound.values and {"cent", "cents"}.isdisjoint(words_of(reading.text)):
         raise reading.misleading(bound, "cents")

@@ -252,12 +252,12 @@ def implied(reading: Reading, part: Part) -> Part:
     term = reading.said(part)
     if part.tag == "model" and is_money_noun(reading, part):
         raise reading.ambiguous(part, [reading.words.ask(form, term=term) for form in ("count", "total")])
-    if part.tag != "column" or not naming.is_quantity(column := reading.column(part)):
+    if not reading.is_quantity(part):
         return count_of(reading, part, False) if part is not EDGE else part
     declared = {
         m.agg for m in reading.schema.model(part.model).measures if m.expression.lower() == part.column
     }
-    if not naming.adds_up(column) and "sum" not in declared:
+    if not reading.adds_up(part) and "sum" not in declared:
         raise reading.ambiguous(part, [reading.words.ask(form, term=term) for form in ("average", "total")])
     return summed(part)
 

@@ -157,6 +157,20 @@ def described_value(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     return None
 
 
+def denied_state(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """ "Never won a deal" is "has no won deal"."""
+    state, noun = parts[index], at(parts, index + 1)
+    if at(parts, index - 1).tag != "not" or not {"value", "participle"} <= state.traits:
+        return None
+    if (noun.tag, noun.model, noun.marks) != ("model", state.model, {"a"}):
+        return None
+    return [
+        noun.but(inner=(state.but("modifier", marks=NONE), *noun.inner))
+        .over(state, noun)
+        .but(marks=noun.marks)
+    ], 2
+
+
 def adjective(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     """Runs of conditions, participles and periods go inside the noun that they stand before."""
     end = index

@@ -34,6 +34,7 @@ def route(reading: Reading, source: str, part: Part) -> Path:
                 p for p in paths if has_word(name_words(_role(p, paths).rpartition(".")[2]), kind)
             ] or paths
     paths = [path for path in paths if _is_plain_role(reading, path, paths)] or paths
+    paths = [path for path in paths if not any(_follows(reading, path, other) for other in paths)] or paths
     rivals = _other_bridges(reading, source, part, paths[0]) if len(paths) == 1 else []
     if len(paths) > 1 or rivals:
         raise reading.ambiguous(
@@ -65,6 +66,15 @@ def may_be_missing(reading: Reading, path: Path) -> bool:
 def _role(path: Path, paths: list[Path]) -> str:
     """The foreign key that tells this path from the others."""
     return next((name for name in path.via if not all(name in other.via for other in paths)), "")
+
+
+def _follows(reading: Reading, path: Path, other: Path) -> bool:
+    """Orders and products meet in the lines, and in the returns only because those are of lines."""
+    schema = reading.schema
+    if path.kind != "bridge" or other.kind != "bridge":
+        return False
+    links = schema.graph.links.to_parents(schema.bottom(path))
+    return any(link.parent == schema.bottom(other) != link.child and not link.inferred for link in links)
 
 
 def _is_plain_role(reading: Reading, path: Path, paths: list[Path]) -> bool:
