@@ -76,6 +76,8 @@ def asked_unit(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     spoken = first.tag == "elapsed" and all(part.tag != "span" for part in parts)
     unit = first if spoken else second if reading.said(first) == "몇" and second.tag == "counter" else None
     amounts = [part for part in parts[:index] if part.tag == "measure" or reading.is_quantity(part)]
+    if amounts and reading.said(first).replace(" ", "") == "몇점":  # points, unless it counts pieces
+        return [], 1
     if not unit or len(amounts) != 1 or not reading.said(first).startswith(("몇", "며")):
         return None
     factor = factor_of(reading, amounts[0], unit.arg)

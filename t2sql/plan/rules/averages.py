@@ -46,7 +46,7 @@ def _korean(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     if (average.tag, average.arg, compare.tag) != ("function", "avg", "compare"):
         return None
     kept = [second.but(marks=average.marks, after=NONE)] if named else []
-    limit = _limit(compare).over(average, compare)
+    limit = _limit(compare).over(average, compare).but(marks=average.marks - {"all"})
     return [*kept, limit.unmarked() if named else limit], 2 + (again or named)
 
 
