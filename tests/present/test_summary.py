@@ -52,8 +52,7 @@ def free(columns, rows):
         (answer([SUM, RATE], [(Decimal("15.125"), 0.1225)]), "Weight is 15.13 and yield is 12.3%."),
         (
             answer([replace(MONTH, grain="day"), PART], MONTHS, today=date(2024, 3, 1)),
-            "Weight went from 10 in 2024-01-01 to 40 in 2024-02-01. "
-            "2024-03-01 is incomplete, at 15.",
+            "Weight went from 10 in 2024-01-01 to 40 in 2024-02-01. 2024-03-01 is incomplete, at 15.",
         ),
         (
             answer([MONTH, SUM], MONTHS[:1], Query((WEIGHT,), where=(Period(date(2024, 1, 20)),))),
