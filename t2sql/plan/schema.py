@@ -195,6 +195,8 @@ class Schema:
     def scale_columns(self, model: str, scale: str) -> list[str]:
         """What "longest" or "cheapest" measures: the columns that its likeliest word fits."""
         columns = [name for name, column in self.model(model).columns.items() if naming.is_quantity(column)]
+        if scale == "price":  # the most expensive job is not the one with the dearest parts
+            columns = [name for name in columns if not has_word(name_words(name), "portions")]
         for word in vocabulary("en").phrases("scales", scale, "columns"):
             if found := [name for name in columns if self.measures(model, name, word)]:
                 if word not in ("total", "amount"):

@@ -109,6 +109,7 @@ ANSWERS = {
     "how many parcels took more than 3 days to ship": f"{COUNT} {DAYS} > 3",
     "접수일부터 발송일까지 평균 며칠 걸려?": f"select avg({DAYS}) from parcels",
     # other wordings
+    "sum of fuel purchases": "select sum(total_cost) from fuel_purchases",
     "freight revenue by status": "select status, sum(fee_usd) from parcels group by 1",
     "how many parcels with card": f"{COUNT} payment_method = 'card'",
     "number and total fee of parcels": "select count(*), sum(fee_usd) from parcels",
@@ -137,6 +138,9 @@ def test_answer(depot, question):
         "total boxes on hand by van",
         "average boxes on hand",
         "total dents",
+        "how many parcels were returned by year",
+        "sum of vans by model year",
+        "total fee without amount",
         "total dents by quarter",
         "how many vans are rejected",
         "parcels heavier than the average for their van",

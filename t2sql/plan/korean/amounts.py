@@ -10,26 +10,37 @@ def money_total(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     """ "주문 총액" and "벌금 합계" are money. "주문 합계" may be a count."""
     noun, total = parts[index], at(parts, index + 1)
     before = at(parts, index - 1)
-    if (
-        noun.tag != "model"
-        or reading.schema.is_entity(noun.model)
-        or not reading.schema.money_columns(noun.model)
-    ):
+    if noun.tag != "model":
         return None
     amount = noun.but(tag="money", arg="of", model="", start=noun.end, marks=NONE)
-    if (
-        (total.tag, total.arg) == ("function", "sum")
-        and total.only("of")
-        and at(parts, index + 2).tag != "count"
-    ):
+    summed = (total.tag, total.arg) == ("function", "sum") and total.only("of", "topic", "be")
+    if summed and reading.said(total) != "총" and at(parts, index + 2).tag != "count":
         if reading.said(total).endswith("액") or _is_money(reading, noun):
             return [noun.but(after=NONE), amount], 1
-        if index + 2 == len(parts) or at(parts, index + 2).tag in ("number", "rank"):
+        model = reading.schema.model(noun.model)
+        if any(map(naming.is_quantity, model.columns.values())) and not naming.is_person(model):
             raise reading.ambiguous(total, [reading.words.operator("count"), reading.words.ask("sum")])
     last = total.marks or total.tag not in ("count", "money", *NOUNS)
     if (before.tag, before.arg) == ("function", "sum") and last and _is_money(reading, noun):
         return [noun.but(after=NONE), amount], 1
     return None
+
+
+def ranked_object(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """ "영화를 가장 많이 대여한" counts the rentals, and not the different films."""
+    noun, rank, verb = (at(parts, index + step) for step in range(3))
+    acts = verb.tag == "verb" or verb.arg == "event" or (verb.tag == "model" and "that" in verb.after)
+    if (noun.tag, rank.tag) != ("model", "rank") or not acts or verb.model == noun.model:
+        return None
+    if not reading.schema.is_entity(noun.model) or at(parts, index - 1).tag == "distinct":
+        return None
+    if (
+        verb.tag != "model"
+        or reading.schema.quantities(verb.model)
+        or not reading.schema.reaches(verb.model, noun.model)
+    ):
+        raise reading.unfit(noun)
+    return [noun, verb.but(marks=rank.marks, after=NONE), rank.but(marks=NONE, after=verb.after)], 3
 
 
 def paying(reading: Reading, parts: list[Part], index: int) -> Rewrite:

@@ -29,6 +29,31 @@ def short_negation(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     ], 2
 
 
+def neither(reading: Reading, parts: list[Part], index: int) -> Rewrite:
+    """ "주문도 반품도 없는" has neither."""
+    first, second, negation = (at(parts, index + step) for step in range(3))
+    listed = first.tag in ("model", "verb", "column") and second.tag in ("model", "verb", "column")
+    if (
+        not listed
+        or not second.has("also", "and", "or", "comma")
+        or (negation.tag, negation.arg) != ("not", "not")
+    ):
+        return None
+    if second.has("and") and (
+        second.has("with", "that") or reading.text[first.end :].lstrip().startswith(("하", "했", "되"))
+    ):
+        return None  # "주문하고 반품은 안 한"
+    if {first.tag, second.tag} != {"model"} or at(parts, index - 1).tag in ("model", "value", "period"):
+        raise reading.unfit(first)
+    joint = frozenset({"and"})
+    found = [
+        first.but(after=NONE),
+        negation.but(marks=NONE, after=joint),
+        second.but(marks=joint, after=NONE),
+    ]
+    return [*found, negation.unmarked()], 3
+
+
 def unjoined(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     """ "A와 아닌 것" asks for two numbers, and "등급별 1인당" is not just "등급별"."""
     part, before = parts[index], at(parts, index - 1)
@@ -203,6 +228,8 @@ def state(reading: Reading, parts: list[Part], index: int) -> Rewrite:
         )
         raise decline
     did = reading.text[value.end :].startswith(("한", "했"))  # "취소한 고객" cancelled something
+    if did and before.tag == "rank" and at(parts, index - 2).model == value.model:
+        raise reading.unfit(value)  # "주문을 가장 많이 취소한" counts only those
     if (
         did
         and noun.tag == "model"

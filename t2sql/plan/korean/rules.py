@@ -1,12 +1,17 @@
 """Rewrites what only Korean says into what the rules of both languages read. All in written order."""
 
-from t2sql.plan.korean import amounts, clauses, counters, degrees, order
+from t2sql.plan.korean import amounts, clauses, counters, degrees, doubts, order
 from t2sql.plan.parts import Part, Reading, Rule, rewritten
 
 _VERBS: tuple[Rule, ...] = (
     clauses.date_as_verb,
     clauses.unjoined,
     clauses.short_negation,
+    clauses.neither,
+    doubts.not_both,
+    doubts.negated_event,
+    doubts.two_verbs,
+    doubts.dated_share,
     clauses.negated_clause,
     clauses.second_question,
     clauses.progressive,
@@ -23,6 +28,9 @@ _VERBS: tuple[Rule, ...] = (
 )
 # These follow the adjectives, which have become ranks and comparisons.
 _NOUNS: tuple[Rule, ...] = (
+    doubts.size_of_rows,
+    doubts.bare_amount,
+    amounts.ranked_object,
     degrees.counted_order,
     degrees.ranked_amount,
     degrees.most_sold,

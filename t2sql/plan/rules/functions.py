@@ -2,7 +2,7 @@
 
 from t2sql.plan import naming
 from t2sql.plan.parts import EDGE, NONE, Part, Reading, Rewrite, at
-from t2sql.plan.rules.measures import OPERANDS, aggregate_of, count_of, summed
+from t2sql.plan.rules.measures import OPERANDS, aggregate_of, as_rows, count_of, names_rows, summed
 from t2sql.plan.rules.money import check_no_metric, is_money_noun, money_measure
 
 
@@ -68,6 +68,10 @@ def _operand(reading: Reading, parts: list[Part], operator: Part, noun: Part, pe
     schema, sums = reading.schema, operator.arg == "sum"
     if noun.tag in ("money", "spend"):
         return money_measure(reading, parts, noun)
+    if noun.tag == "condition" and is_money_noun(reading, noun) and names_rows(reading, noun):
+        return _money_of(reading, as_rows(noun))  # "total deposits", where that is a kind of transaction
+    if sums and reading.said(operator).lower().startswith("sum") and noun.tag in ("model", "condition"):
+        return _money_of(reading, as_rows(noun) if noun.tag == "condition" else noun)
     if noun.tag == "model" and not (per and not sums and "plural" in noun.traits):
         amount = sums and reading.said(operator).lower().endswith(" of") and schema.money_columns(noun.model)
         return _money_of(reading, noun) if amount else _measure_of_model(reading, noun, operator.arg)

@@ -1,16 +1,12 @@
 """Readings that compose, but would give the number of a different question. Each check declines one kind."""
 
 from t2sql.plan import naming
-from t2sql.plan.forms import has_verb, has_word, name_words
+from t2sql.plan.forms import name_words
 from t2sql.plan.parts import Decline, Part, Reading
 from t2sql.plan.rules.measures import names_rows
-from t2sql.plan.rules.rebasing import count_or_units
 from t2sql.plan.rules.scopes import Scope, Tree
-from t2sql.plan.tokens import words_of
-from t2sql.query.types import Compare
 
 BARE = 0.6  # a noun that restricts nothing
-GENERIC_VERB = 0.6
 OWN_LABEL = 1.0
 
 
@@ -45,88 +41,6 @@ def check_conjunction(tree: Tree, part: Part) -> None:
         # "revenue with and without A"
         or (part.tag == "not" and joined and part.has("with") and previous.tag == "measure")
     ):
-        raise tree.reading.unfit(part)
-
-
-def check_verb_form(tree: Tree, verb: Part) -> None:
-    """ "Are open" is a state, and no form of "opened"."""
-    asked = any(other.has("do") for other in tree.parts if other.start <= verb.start)
-    joined = verb.marks == {"and"} and any(
-        other.tag == "verb" for other in tree.parts if other.start < verb.start
-    )
-    denied = tree.negation and (
-        tree.negation.arg == "never" or tree.reading.said(tree.negation).endswith("nt")
-    )
-    auxiliary = denied or asked or joined or (verb.has("that") and verb.only("that", "but"))
-    if "plural" in verb.traits and "modifier" not in verb.traits and not tree.previous.tag:
-        raise tree.reading.unfit(verb)  # with no subject before it, it is a noun: "sales and units"
-    if tree.reading.said(verb).endswith("ing") and verb.column and tree.following(verb).tag == "period":
-        return  # "loans maturing in May"
-    if verb.traits.isdisjoint(("participle", "plural")) and (verb.has("be") or not auxiliary):
-        raise tree.reading.unfit(verb)
-
-
-def check_verb_subject(tree: Tree, verb: Part) -> None:
-    """A verb of a model that the question does not name must plainly be what its subject does."""
-    schema, subject = tree.schema, tree.current.model
-    if any(part.model == verb.model and part.tag != "verb" for part in tree.all_parts()):
-        return
-    modifier = "modifier" in verb.traits
-    if schema.reaches(subject, verb.model):
-        fits = schema.is_part_of(subject, verb.model)  # a ticket is not "created" when its account is
-    elif "whole" in verb.traits or tree.roles(verb, subject):
-        near = schema.is_entity(subject) or schema.graph.links.between(verb.model, subject)
-        fits = bool(near or schema.is_part_of(verb.model, subject)) and not _has_own_date(tree, subject, verb)
-    else:
-        main = [time.column for time in schema.times(verb.model)] == [verb.column]
-        own = main and schema.is_named_for_rows(verb.own_field)
-        acts = own or (schema.is_entity(subject) and not (modifier or verb.has("be")))
-        fits = main and acts and schema.reaches(verb.model, subject)
-    if not fits:
-        raise tree.reading.foreign(verb, subject)
-    tree.reading.cost += GENERIC_VERB * ("generic" in verb.traits and "whole" not in verb.traits)
-
-
-def _has_own_date(tree: Tree, model: str, verb: Part) -> bool:
-    """Trucks with a `purchase_date` were "purchased" then, whatever else was purchased for them."""
-    dates = tree.schema.dates_of_verb(model, tree.reading.said(verb))
-    return any(not has_word(name_words(date), "ordinals") for date in dates)
-
-
-def check_outcome(tree: Tree, scope: Scope) -> None:
-    """An order whose refund was rejected is not "refunded"."""
-    doing = tuple(tree.reading.words.phrases("doing"))  # which makes a verb of a Korean noun
-    verb = scope.opener.tag == "verb" or tree.reading.text[scope.opener.end :].startswith(doing)
-    if not (verb and scope.many and scope.parent):
-        return
-    model, values = tree.schema.model(scope.model), tree.reading.probes.values
-    if naming.is_money_model(model) and not tree.schema.is_entity(scope.parent.model):
-        states = [name for name in model.columns if has_word(name_words(name), "states")]
-        held = (value for name in states for value in values.column(model.name, name) or ())
-        picked = any(isinstance(c, Compare) and c.field.column in states for c in scope.conditions)
-        if not picked and any(has_verb(words_of(value), "failures") for value in held):
-            raise tree.reading.ambiguous(
-                scope.opener, [f"with {tree.reading.name(model.name)}"] * (not doing)
-            )
-
-
-def check_units(tree: Tree, scope: Scope, verb: Part) -> None:
-    """ "How many products were sold" may count products or units."""
-    schema, root = tree.schema, tree.root.model
-    if "counted" not in tree.head.traits or "distinct" in tree.head.traits:
-        return
-    acts = not any(part.has("be", "do") for part in tree.parts) and naming.is_person(schema.model(root))
-    units = any(schema.quantities(m) and schema.reaches(m, scope.model) for m in schema.children(root))
-    goods = schema.is_entity(root) and not naming.may_be_person(schema.model(root))
-    units |= scope.tested and goods and has_verb(words_of(tree.reading.said(verb)), "selling")
-    if units and not acts and not any(outer.negated for outer in scope.chain()):
-        raise count_or_units(tree.reading, tree.head)
-
-
-def check_negated_verb(tree: Tree, part: Part) -> None:
-    """ "Not shipped to Peru" does not say that they were not shipped."""
-    verb = tree.current.verb
-    if tree.previous.tag == "verb" and verb and "false" in verb.traits and not part.has("and", "but", "be"):
         raise tree.reading.unfit(part)
 
 
@@ -277,28 +191,6 @@ def many_side(reading: Reading, measure: Part, part: Part) -> Decline:
     decline = reading.unfit(part, "many_side", measure=f'"{reading.said(measure)}"')
     decline.questions = tuple(reading.replaced(measure, name) for name in finer[:4] if measure.end)
     return decline
-
-
-def check_event(tree: Tree) -> None:
-    """Things that are sold or visited are so through some event, which the query must then hold."""
-    verb = next((part for part in tree.parts if (part.tag, part.arg) == ("link", "event")), None)
-    if verb and tree.schema.is_entity(tree.root.model) and not any(s.many for s in tree.root.tree()):
-        raise tree.reading.unfit(verb)
-    links = [part for part in tree.parts if part.tag == "link"]
-    later = [link for link in links if has_verb(words_of(tree.reading.said(link)), "afterwards")]
-    of_rows = tree.head.tag == "model" or tree.schema.counts(tree.head.measure)
-    dated = any(part.tag == "period" for part in tree.parts) and not tree.root.children
-    if later and of_rows and dated and not naming.is_money_model(tree.schema.model(tree.root.model)):
-        raise tree.reading.unfit(later[0])  # "invoices collected in May" are not those of May
-    owning = [
-        part
-        for part in tree.parts
-        if part.tag == "link" and has_verb(words_of(tree.reading.said(part)), "owning")
-    ]
-    if owning and any(
-        scope.opener.tag == "bridge" and tree.schema.times(scope.model) for scope in tree.root.tree()
-    ):
-        raise tree.reading.unfit(owning[0])  # to take part in a thing is not to manage it
 
 
 def is_exception(tree: Tree, negation: Part, noun: Part) -> bool:

@@ -1,12 +1,13 @@
 """Decides what each row of the answer is, and which bare nouns stand for measures."""
 
 from t2sql.plan import naming
-from t2sql.plan.forms import name_words
+from t2sql.plan.forms import has_word, name_words
 from t2sql.plan.parts import EDGE, Part, Reading, at
 from t2sql.plan.rules.frame import Frame
 from t2sql.plan.rules.measures import as_rows, counted, implied, names_rows, summed
 from t2sql.plan.rules.money import is_money_noun
 from t2sql.plan.rules.routes import default_time
+from t2sql.plan.tokens import words_of
 from t2sql.query.types import Aggregate
 
 
@@ -259,7 +260,12 @@ def _is_measured(reading: Reading, frame: Frame, column: Part, head: Part | None
         ):
             return False
         adds = reading.adds_up(column)
-        if adds and schema.is_entity(head.model) and "plural" in head.traits and not frame.groups:
+        worth = has_word(words_of(reading.said(column)), "worth")
+        if (
+            ((worth and not adds) or (adds and schema.is_entity(head.model)))
+            and "plural" in head.traits
+            and not frame.groups
+        ):
             # "The budget of projects in Peru" may be one number, or one for each.
             total = reading.words.ask("total", term=reading.said(column))
             raise reading.ambiguous(column, [total, reading.words.ask("list", term=reading.said(column))])

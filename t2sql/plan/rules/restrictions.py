@@ -1,10 +1,9 @@
 """Decides which rows each condition, verb and period speaks of, reading from the head outwards."""
 
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 from t2sql.plan.parts import EDGE, NONE, Part, Reading
-from t2sql.plan.rules import guards, row_kinds, states, timing
+from t2sql.plan.rules import guards, row_kinds, states, timing, verbs
 from t2sql.plan.rules.conditions import clash, flag_condition, negated, routed
 from t2sql.plan.rules.currencies import check_currency_filter
 from t2sql.plan.rules.rebasing import rebased
@@ -70,7 +69,7 @@ class _Binder(Tree):
         self.previous = part
 
     def finish(self, time_group: Part | None) -> Field | None:
-        guards.check_event(self)
+        verbs.check_links(self)
         guards.check_weighting(self)
         if self.negation or self.both:
             raise self.reading.unfit(self.negation or self.previous)
@@ -92,7 +91,7 @@ class _Binder(Tree):
             row_kinds.check_snapshot(self, scope)
             guards.check_bare(self, scope)
             guards.check_idle(self, scope)
-            guards.check_outcome(self, scope)
+            verbs.check_outcome(self, scope)
             row_kinds.leave_out_deleted(self, scope)
             if scope.opener.tag == "threshold":
                 check_total(self.reading, scope.opener.inner[0], tuple(scope.conditions))
@@ -156,7 +155,7 @@ class _Binder(Tree):
         if self.previous.tag != "verb" or not verb:
             return part
         if part.via or not self.roles(verb, part.model):
-            guards.check_negated_verb(self, part)
+            verbs.check_negated(self, part)
             return part
         if verb.model == part.model and not part.has("by", "to"):
             raise self.reading.unfit(verb)
@@ -165,7 +164,7 @@ class _Binder(Tree):
         return part.but(via=(verb.arg,))
 
     def verb(self, part: Part) -> None:
-        guards.check_verb_form(self, part)
+        verbs.check_form(self, part)
         # "Revenue from orders paid by card" has a clause on the orders, as if it said "that were".
         reduced = self.reading.head_final or (
             self.previous.has("of", "from", "for")
@@ -184,12 +183,12 @@ class _Binder(Tree):
             self.current = self.subject()
         scope = self.open_scope(part.model)
         if not scope or (scope is not self.current and relative and (part.has("that") or scope.parent)):
-            guards.check_verb_subject(self, part)
+            verbs.check_subject(self, part)
             scope = self.enter(part.but(via=self.roles(part, self.current.model)), relative)
             links = self.schema.graph.links.to_parents(part.model)
             detail = any(not self.schema.is_entity(link.parent) for link in links)
             self.reading.cost += STEP * (len(scope.path.steps if scope.path else ()) + detail / 2)
-            guards.check_units(self, scope, part)
+            verbs.check_units(self, scope, part)
         timing.close_verb(self, scope)
         scope.verb = part.but(traits=part.traits ^ {"false"} if self.negation else part.traits)
         scope.dated, self.negation, self.current = "occur", None, scope
@@ -218,21 +217,6 @@ class _Binder(Tree):
                     return parent
         return self.child(parent, part, via)
 
-    def parent_for(self, part: Part, relative: bool) -> Scope:
-        schema, current = self.schema, self.current
-        reached = next((s for s in current.chain() if schema.reaches(s.model, part.model, part.via)), None)
-        if reached and (reached is current or not relative):
-            return reached
-        if not any(scope.many or scope.negated for scope in current.chain()):
-            return current if relative or "modifier" in part.traits else self.root
-        for scope in current.chain():
-            paths = schema.graph.paths(scope.model, part.model, part.via)
-            if scope is self.subject() or (paths and paths[0].kind != "shared"):
-                if scope is not current and self.previous.tag == "verb" and part.only("a", "both"):
-                    raise self.reading.unfit(part)  # the verb's object has nothing to do with the verb
-                return scope
-        return self.root
-
     def child(self, parent: Scope, opener: Part, via: tuple[str, ...] | None = None) -> Scope:
         path = route(self.reading, parent.model, opener if via is None else opener.but(via=via))
         return self.attach(Scope(opener.model, opener, parent, path))
@@ -250,10 +234,7 @@ class _Binder(Tree):
             "in", "from", "with", "that", "be", "a", "have", "of"
         )
         reading.cost += ELSEWHERE * (attached and part.model != self.previous.model) + wrong_direction(part)
-        states.check_owner(self, part)
-        states.check_value(self, part)
-        states.check_event(self, part)
-        states.check_adverb(self, part)
+        states.check(self, part)
         check_currency_filter(reading, self.head, self.previous, part)
         self.extend_negation(part)
         self.repeat_for_contrast(part)
@@ -283,30 +264,6 @@ class _Binder(Tree):
             self.negation = self.last_negation = negation
         elif negation.arg == "except" or part.only("and", "comma"):
             raise self.reading.unfit(part)
-
-    def holder(self, part: Part) -> Scope | None:
-        """The innermost open scope that has one row of the part's model, other than through an outer one."""
-        current, paths = self.current, self.schema.graph.paths
-        scopes = [current] if "modifier" in part.traits else list(current.chain())
-        if self.previous.via and part.has("of") and part.model == self.root.model:
-            return self.root  # "the parent of Alpha" is not called Alpha
-        if current.tested:  # what a clause says of a related row is not about the measured one
-            scopes = scopes[: scopes.index(subject) + 1] if (subject := self.subject()) in scopes else scopes
-        found = [scope for scope in scopes if self.schema.reaches(scope.model, part.model, part.via)]
-        if part.has("that", "with") and current not in found and current.parent and not current.many:
-            return None
-        for inner, outer in pairwise(found):
-            passed = [step.target for step in paths(inner.model, part.model, part.via)[0].steps]
-            if outer.model in passed and (inner.many or "bare" not in inner.opener.traits):
-                continue
-            direct = [step.target for step in paths(outer.model, part.model, part.via)[0].steps] == [
-                part.model
-            ]
-            clear = inner.many or inner.opener.via or part.has("of", "that", "from", "with")
-            if passed and direct and not part.via and (inner.negated or not clear):
-                raise self.reading.ambiguous(part)  # "visits by members at North": whose branch?
-            return inner
-        return found[-1] if found else None
 
     def add(self, scope: Scope, part: Part, via: tuple[str, ...] = ()) -> None:
         conditions = tuple(routed(condition, via) for condition in part.conditions)
@@ -356,8 +313,8 @@ class _Binder(Tree):
         if not is_to_one(path) or "rollup" in measure.traits or not (path.steps or part.groups):
             raise self.reading.unfit(part)
         scope = self.attach(Scope(measure.model, part.but(inner=(measure,)), subject, path))
-        verbs = [verb.unmarked()] if verb else []
-        self.modify(measure.but(inner=(*measure.inner, *noun, *verbs)), scope)
+        acts = [verb.unmarked()] if verb else []
+        self.modify(measure.but(inner=(*measure.inner, *noun, *acts)), scope)
 
     def period(self, part: Part) -> None:
         timing.check_place(self, part)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import pairwise, product
 from operator import eq, ge, gt, le, lt, ne
 from typing import cast
 
@@ -110,6 +110,45 @@ class Tree:
             or bool(verb.arg)
             or verb.column in (time.column for time in self.schema.times(verb.model))
         )
+
+    def parent_for(self, part: Part, relative: bool) -> Scope:
+        schema, current = self.schema, self.current
+        reached = next((s for s in current.chain() if schema.reaches(s.model, part.model, part.via)), None)
+        if reached and (reached is current or not relative):
+            return reached
+        if not any(scope.many or scope.negated for scope in current.chain()):
+            return current if relative or "modifier" in part.traits else self.root
+        for scope in current.chain():
+            paths = schema.graph.paths(scope.model, part.model, part.via)
+            if scope is self.subject() or (paths and paths[0].kind != "shared"):
+                if scope is not current and self.previous.tag == "verb" and part.only("a", "both"):
+                    raise self.reading.unfit(part)  # the verb's object has nothing to do with the verb
+                return scope
+        return self.root
+
+    def holder(self, part: Part) -> Scope | None:
+        """The innermost open scope that has one row of the part's model, other than through an outer one."""
+        current, paths = self.current, self.schema.graph.paths
+        scopes = [current] if "modifier" in part.traits else list(current.chain())
+        if self.previous.via and part.has("of") and part.model == self.root.model:
+            return self.root  # "the parent of Alpha" is not called Alpha
+        if current.tested:  # what a clause says of a related row is not about the measured one
+            scopes = scopes[: scopes.index(subject) + 1] if (subject := self.subject()) in scopes else scopes
+        found = [scope for scope in scopes if self.schema.reaches(scope.model, part.model, part.via)]
+        if part.has("that", "with") and current not in found and current.parent and not current.many:
+            return None
+        for inner, outer in pairwise(found):
+            passed = [step.target for step in paths(inner.model, part.model, part.via)[0].steps]
+            if outer.model in passed and (inner.many or "bare" not in inner.opener.traits):
+                continue
+            direct = [step.target for step in paths(outer.model, part.model, part.via)[0].steps] == [
+                part.model
+            ]
+            clear = inner.many or inner.opener.via or part.has("of", "that", "from", "with")
+            if passed and direct and not part.via and (inner.negated or not clear):
+                raise self.reading.ambiguous(part)  # "visits by members at North": whose branch?
+            return inner
+        return found[-1] if found else None
 
     def attach(self, scope: Scope) -> Scope:
         assert scope.parent

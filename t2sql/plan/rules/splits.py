@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from t2sql.plan.forms import name_words
+from t2sql.plan.forms import has_word, name_words
 from t2sql.plan.parts import Part, Reading
 from t2sql.plan.rules.frame import Frame
 from t2sql.query.types import MetricRef
@@ -132,7 +132,10 @@ def _per(reading: Reading, measures: list[Part], groups: list[Part]) -> Part | N
         return per[0]
     schema = reading.schema
     sums = any(
-        m.function == "avg" and ("plural" in m.traits or reading.adds_up(m)) for m in measures if m.column
+        m.function == "avg"
+        and ("plural" in m.traits or reading.adds_up(m) or has_word(name_words(m.column), "worth"))
+        for m in measures
+        if m.column
     )
     sums |= any(
         m.type == "ratio" and "average" in name_words(m.name)

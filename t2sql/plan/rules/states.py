@@ -1,5 +1,6 @@
-"""A status or flag: whose it is, and whether the question means the state or the event that led to it."""
+"""Conditions on a value or a flag: whose it is, and whether a state or an event is meant."""
 
+from t2sql.plan import naming
 from t2sql.plan.forms import has_verb, has_word, name_words, verb_stem
 from t2sql.plan.parts import Part
 from t2sql.plan.rules.routes import time_options
@@ -9,7 +10,19 @@ from t2sql.plan.tokens import words_of
 from t2sql.query.types import Aggregate, AnyOf, Compare, Field, Not, Query
 
 
-def check_owner(tree: Tree, part: Part) -> None:
+def check(tree: Tree, condition: Part) -> None:
+    for rule in (
+        _check_owner,
+        _check_value,
+        _check_event_date,
+        _check_event,
+        _check_adverb,
+        _check_deduction,
+    ):
+        rule(tree, condition)
+
+
+def _check_owner(tree: Tree, part: Part) -> None:
     """ "Accounts that are closed" are not those that have a closed ticket."""
     subject = tree.current.model
     status = has_word(name_words(part.column), "states") and "named" not in part.traits
@@ -22,30 +35,46 @@ def check_owner(tree: Tree, part: Part) -> None:
         raise tree.reading.foreign(part, subject)
 
 
-def check_event(tree: Tree, state: Part) -> None:
-    """A participle after its noun tells of an event. A status says neither when that was, nor that the
-    rows it happened to still have that status."""
-    reading, following = tree.reading, tree.following(state)
-    verb = "participle" in state.traits or (
-        "loose" in state.traits and has_verb(words_of(reading.said(state)), "passing")
-    )
-    if not verb or state.traits & {"modifier", "named"} or reading.head_final:
-        return
-    if following.tag == "period" and not following.column and not following.has("comma"):
-        decline = reading.ambiguous(following, time_options(reading, state.model, following))
-        decline.reason = decline.doubt = reading.words.say(
-            "no_event_date", model=reading.name(state.model), words=f'"{reading.said(state)}"'
-        )
-        raise decline
-    if "value" not in state.traits or state.inner or _is_present(tree, state):
-        return
-    said = reading.said(state)
-    dates = tree.schema.dates_of_verb(state.model, said)
+def _check_event_date(tree: Tree, state: Part) -> None:
+    """A status does not say when it came about: "were returned in May", "went dormant, by year"."""
+    reading = tree.reading
+    status = "value" in state.traits and has_word(name_words(state.column), "states")
     if (
-        _agree(tree, state, Field(state.model, dates[0]))
-        if dates
-        else not has_verb(words_of(said), "passing")
+        not (status or "participle" in state.traits)
+        or state.traits & {"modifier", "named"}
+        or reading.head_final
     ):
+        return
+    following = [part for part in reading.tagged if part.start >= state.end and part.tag != "mark"]
+    time = tree.following(state)
+    if [part.tag for part in following[:2]] == ["by", "unit"] and "participle" in state.traits:
+        time = following[1]
+    elif (
+        time.tag != "period"
+        or time.column
+        or time.has("comma")
+        or (_is_present(tree, state) and "participle" not in state.traits)
+    ):
+        return
+    decline = reading.ambiguous(time, time_options(reading, state.model, time))
+    words = f'"{reading.said(state)}"'
+    decline.reason = decline.doubt = reading.words.say(
+        "no_event_date", model=reading.name(state.model), words=words
+    )
+    raise decline
+
+
+def _check_event(tree: Tree, state: Part) -> None:
+    """The rows that "were shipped" need not be those that have the status `shipped` now."""
+    reading, said = tree.reading, tree.reading.said(state)
+    passing = has_verb(words_of(said), "passing")
+    verb = "participle" in state.traits or ("loose" in state.traits and passing)
+    if not verb or "value" not in state.traits or state.traits & {"modifier", "named"} or state.inner:
+        return
+    if reading.head_final or _is_present(tree, state):
+        return
+    dates = tree.schema.dates_of_verb(state.model, said)
+    if _agree(tree, state, Field(state.model, dates[0])) if dates else not passing:
         return
     options = [f"with {reading.name(state.model, state.column)} {state.values[0]}"]
     raise reading.ambiguous(state, options + [f"with a {reading.name(state.model, date)}" for date in dates])
@@ -66,7 +95,7 @@ def _agree(tree: Tree, state: Part, date: Field) -> bool:
     return tree.reading.probes.count(Query((Aggregate("count", state.model),), where=differing)) == 0
 
 
-def check_adverb(tree: Tree, flag: Part) -> None:
+def _check_adverb(tree: Tree, flag: Part) -> None:
     """In "picked up late" and "days late", `is_late` must be described as being about that."""
     reading, previous = tree.reading, tree.previous
     if "flag" not in flag.traits or flag.marks or "modifier" in flag.traits or reading.head_final:
@@ -81,7 +110,7 @@ def check_adverb(tree: Tree, flag: Part) -> None:
         raise reading.unfit(flag)
 
 
-def check_value(tree: Tree, value: Part) -> None:
+def _check_value(tree: Tree, value: Part) -> None:
     """An ordinary word is not taken for a value of some other table just because that table holds it."""
     reading, schema, subject = tree.reading, tree.schema, tree.current.model
     if "value" not in value.traits or value.traits & {"named", "flag"} or reading.head_final:
@@ -106,3 +135,14 @@ def check_value(tree: Tree, value: Part) -> None:
         and (common or ((bare or far) and not acted))
     ):
         raise reading.foreign(value, subject)
+
+
+def _check_deduction(tree: Tree, condition: Part) -> None:
+    """ "Revenue without fees" may take the fees off, and leave the rows in."""
+    if (
+        "absent" in condition.traits
+        and tree.previous.tag == "measure"
+        and not tree.schema.counts(tree.head.measure)
+        and naming.is_money(tree.reading.column(condition))
+    ):
+        raise tree.reading.unfit(condition)

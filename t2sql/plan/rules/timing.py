@@ -232,6 +232,11 @@ def _endings(tree: Tree, scope: Scope, time: Field) -> list[Field]:
     if metric and began and has_verb(name_words(metric.name), "finishing"):
         ends = [end for end in _dates(tree, scope, "finishing") if end != time]
         return ends if metric.type == "simple" else [time] * bool(ends)  # all that ended, ended: no rate
+    values = (part for part in tree.reading.tagged if part.tag == "value" and part.model == scope.model)
+    if not metric and any(has_verb(words_of(str(value.values)), "outcomes") for value in values):
+        return [
+            end for end in _dates(tree, scope, "finishing") if end != time
+        ]  # a deal is won when it closes
     for state in tree.all_parts() if not scope.dated else ():
         if state.model == scope.model and state.tag in ("condition", "column"):
             words = words_of(tree.reading.said(state))
