@@ -162,7 +162,7 @@ def denied_state(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     state, noun = parts[index], at(parts, index + 1)
     if at(parts, index - 1).tag != "not" or not {"value", "participle"} <= state.traits:
         return None
-    if (noun.tag, noun.model, noun.marks) != ("model", state.model, {"a"}):
+    if (noun.tag, noun.model) != ("model", state.model) or noun.marks != {"a"}:
         return None
     return [
         noun.but(inner=(state.but("modifier", marks=NONE), *noun.inner))
