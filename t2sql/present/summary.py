@@ -150,7 +150,7 @@ def _leader(
     key = "summary.lowest" if lowest else "summary.highest"
     leader = say(
         f"{key}_tie" if len(leaders) > 1 else key,
-        group=_short(shape.name(leaders[0], names)),
+        group=_group_name(shape, leaders[0], names),
         count=f"{len(leaders):,}",
         label=shape.outputs[measure].label,
         value=shape.text(best, measure),
@@ -162,6 +162,12 @@ def _leader(
     else:
         sentence = say("summary.leader", leader=leader)
     return sentence + (_incomplete(answer, shape, leaders[0]) if len(leaders) == 1 else "")
+
+
+def _group_name(shape: Shape, row: Row, names: list[int]) -> str:
+    if all(row[at] is None for at in names):
+        return shape.words.say("summary.unnamed_group", label=shape.outputs[names[0]].label)
+    return _short(shape.name(row, names))
 
 
 def _incomplete(answer: Answer, shape: Shape, row: Row) -> str:

@@ -47,6 +47,7 @@ def free(columns, rows):
             answer([KIND, SUM], KINDS),
             "Overall, weight is 2,000. oak has the highest weight, 1,500.50 (75.0% of the total).",
         ),
+        (answer([KIND, PART], [("oak", 1), (None, 2)]), "The group with no kind has the highest weight, 2."),
         (answer([KIND, PART], KINDS), "oak has the highest weight, 1,500.50."),
         (answer([KIND, SUM], [("a", 5), ("b", None)]), "a has the highest weight, 5."),
         (answer([SUM, RATE], [(Decimal("15.125"), 0.1225)]), "Weight is 15.13 and yield is 12.3%."),
