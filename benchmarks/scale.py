@@ -14,6 +14,9 @@ import yaml
 import t2sql
 from benchmarks import projects
 from benchmarks.timing import Command, Row, medians
+from t2sql.files import cache_dir
+
+ASK = ("t2sql", "ask", "amber anchor takings by region")
 
 
 def many_rows(folder: Path, rounds: int) -> Iterator[Row]:
@@ -36,10 +39,15 @@ def project_size(folder: Path, rounds: int) -> Iterator[Row]:
     for models in (200, 2000):
         root = projects.large(folder, models)
 
+        def with_no_index(_: int) -> tuple[str, ...]:
+            shutil.rmtree(cache_dir() / "projects", ignore_errors=True)
+            return ASK
+
         def after_dbt_ran(_: int, root: Path = root) -> tuple[str, ...]:
             (root / "target" / "manifest.json").touch()
-            return "t2sql", "ask", "amber anchor takings by region"
+            return ASK
 
+        yield _alone(f"`ask` with an empty cache, {models:,} models", Command(root, with_no_index), rounds)
         yield _alone(f"first `ask` after a dbt run, {models:,} models", Command(root, after_dbt_ran), rounds)
         search = Command(root, lambda _: ("t2sql", "search", "amount by region of amber anchor sites"))
         yield _alone(f"`search`, {models:,} models", search, rounds)
