@@ -5,19 +5,16 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
-from functools import cache, lru_cache
 
 from dateutil.relativedelta import relativedelta
 
 from t2sql.answer import Language
-from t2sql.plan.language import vocabulary
-from t2sql.plan.numbers import number_at
-from t2sql.plan.tokens import Phrases, Token, keys_of
+from t2sql.plan.calendar_words import UNITS, CalendarWords, may_begin
+from t2sql.plan.tokens import Token
 from t2sql.query.periods import start_of
 from t2sql.query.types import Period
 
 YEARS = range(1800, 2200)
-UNITS = ("year", "quarter", "month", "week", "day")
 
 
 @dataclass(frozen=True)
@@ -38,19 +35,13 @@ def period_at(tokens: list[Token], start: int, today: date, language: Language) 
 
 def periods_at(tokens: list[Token], start: int, today: date, language: Language) -> list[PeriodPhrase]:
     """One of each length."""
-    if tokens[start].kind not in ("number", "date") and not _may_begin(tokens[start].key, language):
+    if tokens[start].kind not in ("number", "date") and not may_begin(tokens[start].key, language):
         return []
     try:
         phrases = list(_Reader(tokens, today, language).phrases(start))
     except (OverflowError, ValueError):  # "the last 99999 years"
         return []
     return list({phrase.end: phrase for phrase in reversed(phrases)}.values())
-
-
-@lru_cache(maxsize=4096)
-def _may_begin(key: str, language: Language) -> bool:
-    numbers = [keys_of(phrase)[0] for phrase in vocabulary(language).phrases("numbers", "words")]
-    return key in numbers or any(keys[0] == key for keys in _words(language).meanings)
 
 
 def written(period: Period) -> str:
@@ -80,11 +71,10 @@ class _Point:
     inside: bool = False  # it was said after its year
 
 
-class _Reader:
+class _Reader(CalendarWords):
     def __init__(self, tokens: list[Token], today: date, language: Language) -> None:
-        self.tokens, self.today, self.language = tokens, today, language
-        self.words = _words(language)
-        self.numbered = vocabulary(language).head_final  # months and days are a number and a unit
+        super().__init__(tokens, language)
+        self.today = today
 
     def phrases(self, at: int) -> Iterator[PeriodPhrase]:
         yield from self.windows(at)
@@ -263,24 +253,6 @@ class _Reader:
             if self.year(at) or any(point.unit == "year" for point in self.relative(at)):
                 yield end, last
 
-    def month(self, at: int) -> tuple[int, int] | None:
-        if not self.numbered:
-            return self.indexed(at, "named_month")
-        count = self.count(at)
-        end = count and self.word(count[0], "month_number")
-        return (end, count[1]) if count and end else None
-
-    def day_number(self, at: int) -> tuple[int, int] | None:
-        if at >= len(self.tokens) or not re.fullmatch("[0-9]{1,2}", self.tokens[at].key):
-            return None
-        end = self.word(at + 1, "day") if self.numbered else self.word(at + 1, "ordinal_ending") or at + 1
-        return (end, int(self.tokens[at].key)) if end else None
-
-    def ordinal_digits(self, at: int) -> tuple[int, int] | None:
-        count = self.count(at)
-        end = count and (count[0] if self.numbered else self.word(count[0], "ordinal_ending"))
-        return (end, count[1]) if count and end else None
-
     def resolved(self, point: _Point) -> PeriodPhrase:
         readings = []
         for month, day in dict.fromkeys(
@@ -300,37 +272,6 @@ class _Reader:
         """ "Last year to date" has no one meaning."""
         current = period.end is None or period.end > self.today
         return PeriodPhrase((Period(period.start, self.today + timedelta(days=1)),) if current else (), end)
-
-    def word(self, at: int, name: str) -> int:
-        """The index after the calendar word at `at`, or 0."""
-        return max((end for end, meaning in self.words.at(self.tokens, at) if meaning == name), default=0)
-
-    def word_follows(self, at: int) -> bool:
-        return at < len(self.tokens) and self.tokens[at].kind != "symbol"
-
-    def indexed(self, at: int, kind: str) -> tuple[int, int] | None:
-        found = ((end, name.split()) for end, name in self.words.at(self.tokens, at))
-        return next(((end, int(name[1])) for end, name in found if name[0] == kind), None)
-
-    def unit(self, at: int) -> tuple[int, str] | None:
-        return max(
-            ((end, name) for end, name in self.words.at(self.tokens, at) if name in UNITS), default=None
-        )
-
-    def count(self, at: int) -> tuple[int, int] | None:
-        if at >= len(self.tokens):
-            return None
-        if self.tokens[at].key.isascii() and self.tokens[at].key.isdigit():
-            return at + 1, int(self.tokens[at].key)
-        number = number_at(self.tokens, at, self.language)
-        if number and isinstance(number.value, int) and number.value > 0 and not number.percent:
-            return number.end, number.value
-        return None
-
-    def past_glue(self, at: int) -> int:
-        while at and (end := self.word(at, "glue")):
-            at = end
-        return at
 
 
 def _written_date(text: str, end: int) -> _Point:
@@ -352,14 +293,3 @@ def _open_ended(phrase: PeriodPhrase, side: str, end: int) -> PeriodPhrase:
 
 def _in_order(first: Period, last: Period) -> bool:
     return bool(first.start and last.end and first.start < last.end)
-
-
-@cache
-def _words(language: Language) -> Phrases[str]:
-    words = vocabulary(language)
-    entries = words.table("calendar", "words") | words.table("calendar", "named")
-    for number, names in enumerate(words.phrases("calendar", "months"), 1):
-        entries[f"named_month {number}"] = names.split()
-    for number, name in enumerate(words.phrases("calendar", "ordinals"), 1):
-        entries[f"ordinal {number}"] = [name]
-    return Phrases.of(entries | {"ordinal_ending": words.phrases("calendar", "ordinal_endings")})

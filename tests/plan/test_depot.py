@@ -48,6 +48,7 @@ DESCRIPTIONS = {
     "refunds": {"status": "Approved, waiting or rejected."},
 }
 KOREAN = {
+    "refunds": {"": ["환불"]},
     "parcels": {
         "": ["소포"],
         "shipped_date": ["발송일", "발송"],
@@ -113,6 +114,8 @@ ANSWERS = {
     "freight revenue by status": "select status, sum(fee_usd) from parcels group by 1",
     "how many parcels with card": f"{COUNT} payment_method = 'card'",
     "number and total fee of parcels": "select count(*), sum(fee_usd) from parcels",
+    "how many approved refunds took place in June 2024": "select count(*) from refunds where status = 'approved'",
+    "월별 환불 건수": "select count(*) from refunds",
     "how many vans never returned a parcel": "select 4",
     "the most recently shipped parcel": "select arg_max(parcel_id, shipped_date) from parcels",
     "count and total fee of parcels by status": "select status, count(*), sum(fee_usd) from parcels group by 1",
@@ -151,6 +154,10 @@ def test_answer(depot, question):
         "how many parcels were booked",
         "how many parcels were collected in May 2024",
         "how many parcels were paid",
+        "how many refunds did we collect",
+        "how many refunds took place in June 2024",
+        "환불이 가장 많은 소포",
+        "월별 환불",
         "how many parcels were refunded",
         "how many late refunds",
         "how many parcels were shipped late",

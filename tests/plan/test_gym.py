@@ -1,5 +1,7 @@
 """What other projects lack: an end date, a copied parent name, a running total, a quoted column."""
 
+# ruff: noqa: E501
+
 import json
 
 import pytest
@@ -25,6 +27,16 @@ MODELS = {
     "dim_staff": """
         select * from (values (1, 'Warden', null), (2, 'Warden', 1), (3, 'Guard', 1))
             as t (staff_id, grade, warden_id)""",
+    "dim_mats": "select 1 as mat_id, 'Blue' as mat_name, 2024 as model_year",
+    "fct_lessons": """
+        select i as lesson_id, date '2024-05-25' + i::int as booked_on, date '2024-06-01' + i::int as lesson_day,
+            case when i = 1 then date '2024-06-01' end as cancelled_on, ['open', 'cancelled'][(i = 1)::int + 1] as status,
+            ['yoga', 'boxing'][(i = 1)::int + 1] as lesson_type, [1, 9][(i = 1)::int + 1] as attendees
+        from range(1, 4) as t (i)""",
+    "penalties": """
+        select i as penalty_id, date '2024-05-01' as issued_date, i * 10 as amount,
+            case when i = 1 then date '2024-06-01' end as paid_date
+        from range(1, 4) as t (i)""",
     "spine": "select range::date date_day from range(date '2023-01-01', date '2026-01-01', interval 1 day)",
 }
 TO_COACH = {"relationships": {"arguments": {"to": "ref('dim_coaches')", "field": "coach_id"}}}
@@ -81,9 +93,30 @@ PROPERTIES = {
                 {"name": "sauna", "agg": "sum", "expr": "visits"},
                 {"name": "issued", "agg": "count", "expr": "pass_id"},
             ],
-        }
+        },
+        {
+            "name": "lessons",
+            "model": "ref('fct_lessons')",
+            "defaults": {"agg_time_dimension": "booked_on"},
+            "entities": [{"name": "lesson", "expr": "lesson_id", "type": "primary"}],
+            "dimensions": [
+                {"name": "booked_on", "type": "time", "type_params": {"time_granularity": "day"}},
+                {"name": "status", "type": "categorical"},
+            ],
+            "measures": [{"name": "slots", "agg": "count", "expr": "lesson_id"}],
+        },
     ],
     "metrics": [
+        *(
+            {
+                "name": f"{status}_demand",
+                "label": label,
+                "type": "simple",
+                "type_params": {"measure": "slots"},
+                "filter": f"{{{{ Dimension('lesson__status') }}}} = '{status}'",
+            }
+            for status, label in (("open", "Demand"), ("cancelled", "Dropouts"))
+        ),
         {"name": "churn", "label": "Churn", "type": "simple", "type_params": {"measure": "lost"}},
         {
             "name": "sauna_takings",
@@ -119,6 +152,15 @@ def gym(build_project):
         ("how many wardens", "how many staff with grade Warden", [2]),
         ("how many wardens with staff id over 1", "how many warden id", [1]),
         ("how many mentors are trainers", "how many mentors", [2]),
+        ("demand created in May 2024", "open demand created in May 2024", [2]),
+        ("demand in May 2024", "demand", [2]),
+        ("dropouts in May 2024", "dropouts", [1]),
+        ("how many lessons for May 2024", "how many lessons were booked in May 2024", [3]),
+        ("how many lessons next week", "how many lessons last week", [0]),
+        ("most popular lesson type", "most common lesson type", ["yoga"]),
+        ("how many mats did we add in 2024", "how many mats with model year 2024", [1]),
+        ("total penalties collected in 2024", "total penalties paid in 2024", [10]),
+        ("how much did we bring in from penalties", "total penalties", [60]),
         ("takings", "sauna takings", [78]),
         ("current coaches", "how many coaches", [3]),
         ("이용권당 방문 횟수", "방문 횟수 합계", [78]),

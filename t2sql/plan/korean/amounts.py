@@ -61,7 +61,7 @@ def paying(reading: Reading, parts: list[Part], index: int) -> Rewrite:
 
 def _is_money(reading: Reading, noun: Part) -> bool:
     """Its name in English or in Korean is that of an amount."""
-    named = has_word(naming.model_words(reading.schema.model(noun.model))[-1:], "money_models")
+    named = naming.is_money_model(reading.schema.model(noun.model))
     return named or reading.said(noun).endswith(tuple(reading.words.phrases("money_endings")))
 
 

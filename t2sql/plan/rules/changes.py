@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from typing import cast
 
+from t2sql.plan.calendar_words import UNITS
 from t2sql.plan.forms import has_word
 from t2sql.plan.parts import Part, Reading
-from t2sql.plan.periods import UNITS, shifted, written
+from t2sql.plan.periods import shifted, written
 from t2sql.plan.rules.conditions import equals
 from t2sql.plan.rules.frame import Frame
 from t2sql.plan.rules.routes import only_period

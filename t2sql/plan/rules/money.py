@@ -93,7 +93,7 @@ def check_no_metric(reading: Reading, amount: Part, column: str) -> None:
 
 def is_money_noun(reading: Reading, noun: Part) -> bool:
     """The word for its rows is a word for their amount too, as "payments" is."""
-    columns = reading.schema.model(noun.model).columns.values()
-    return has_word(name_words(reading.said(noun))[-1:], "money_models") and any(
-        map(naming.is_money, columns)
-    )
+    model = reading.schema.model(noun.model)
+    said = has_word(name_words(reading.said(noun))[-1:], "money_models")
+    translated = reading.head_final and noun.tag == "model" and naming.is_money_model(model)
+    return (said or translated) and any(map(naming.is_money, model.columns.values()))

@@ -168,7 +168,7 @@ def _beside(reading: Reading, frame: Frame, rank: Part, part: Part) -> Part | No
     )
     if not countable or ("plural" not in part.traits and not reading.head_final and part.tag == "column"):
         return None
-    if part.tag == "model" and is_money_noun(reading, part) and frame.find("link"):
+    if part.tag == "model" and is_money_noun(reading, part) and frame.find("link") and not reading.head_final:
         measure = counted(part)
     else:
         measure = implied(reading, part).flagged(distinct=frame.distinct)
@@ -231,11 +231,27 @@ def _frequency(reading: Reading, frame: Frame, rank: Part, following: Part) -> P
     if (
         len(models) != 1
         or levels.is_snapshot(reading, models[0])
-        or (schema.quantities(models[0]) and rank.arg.endswith("popular"))
+        or (rank.arg.endswith("popular") and not _shows_use(reading, models[0]))
     ):
         return _unstated(reading, frame, rank, following)
     reading.note_meaning(rank, reading.words.ask("count", term=reading.name(models[0])))
     return counted(Part("model", rank.start, rank.end, model=models[0]))
+
+
+def _shows_use(reading: Reading, model: str) -> bool:
+    """Each row is one use. It does not stand for several, and it is no item that has uses of its own."""
+    schema = reading.schema
+    columns = schema.model(model).columns.values()
+    if schema.quantities(model) or any(
+        naming.is_quantity(c) and has_word(name_words(c.name), "audiences") for c in columns
+    ):
+        return False
+    event = has_word(name_words(model)[:1], "facts") or any(
+        map(schema.is_named_for_rows, schema.times(model))
+    )
+    return event or not any(
+        schema.times(child) for child in schema.children(model) if not schema.is_part_of(child, model)
+    )
 
 
 def _scaled(reading: Reading, frame: Frame, rank: Part, following: Part) -> tuple[Part, bool]:

@@ -92,6 +92,7 @@ class _Binder(Tree):
             guards.check_bare(self, scope)
             guards.check_idle(self, scope)
             verbs.check_outcome(self, scope)
+            verbs.check_stage(self, scope)
             row_kinds.leave_out_deleted(self, scope)
             if scope.opener.tag == "threshold":
                 check_total(self.reading, scope.opener.inner[0], tuple(scope.conditions))

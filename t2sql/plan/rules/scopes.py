@@ -8,6 +8,7 @@ from itertools import pairwise, product
 from operator import eq, ge, gt, le, lt, ne
 from typing import cast
 
+from t2sql.catalog.types import Metric
 from t2sql.plan.parts import EDGE, Part, Reading, at
 from t2sql.plan.rules.averages import group_average
 from t2sql.plan.rules.conditions import not_deleted, routed
@@ -92,6 +93,12 @@ class Tree:
 
     def open_scope(self, model: str) -> Scope | None:
         return next((scope for scope in self.current.chain() if scope.model == model), None)
+
+    def metric_of(self, scope: Scope) -> Metric | None:
+        """The one that is measured, or that a threshold is on."""
+        if scope.opener.tag == "threshold":
+            return self.schema.metric(scope.opener.inner[0].measure)
+        return self.schema.metric(self.head.measure) if scope is self.root else None
 
     def subject(self) -> Scope:
         """The nearest scope that is not inside an existence test."""

@@ -2,12 +2,13 @@
 
 from datetime import timedelta
 
-from t2sql.catalog.types import Metric
 from t2sql.plan import naming
+from t2sql.plan.calendar_words import UNITS
 from t2sql.plan.forms import has_verb, has_word, name_words
 from t2sql.plan.lexicon import VERB
 from t2sql.plan.parts import Part, Reading
-from t2sql.plan.periods import UNITS, written
+from t2sql.plan.periods import written
+from t2sql.plan.rules import rival_dates
 from t2sql.plan.rules.routes import dated_as, default_time, period_conditions, time_options
 from t2sql.plan.rules.scopes import Scope, Tree
 from t2sql.plan.tokens import words_of
@@ -122,7 +123,7 @@ def _root_is_timed(tree: Tree) -> bool:
 
 def time_of(tree: Tree, scope: Scope, part: Part) -> Field | None:
     """None is the measure's own time."""
-    reading, metric = tree.reading, _metric_of(tree, scope)
+    reading, metric = tree.reading, tree.metric_of(scope)
     own = [Field(time.model, time.column) for time in tree.schema.graph.time_fields(scope.model)]
     if metric:
         own = [
@@ -137,18 +138,15 @@ def time_of(tree: Tree, scope: Scope, part: Part) -> Field | None:
             raise reading.unfit(part)  # each of its measures has a date of its own
         own = own[:1] if metric else own
         time = own[0] if metric and own else default_time(reading, scope.model, part)
-        if (
-            others := _creations(tree, scope, time)
-            or _endings(tree, scope, time)
-            or _rivals(tree, time, part)
-        ):
+        if others := rival_dates.of(tree, scope, time, part):
             names = (reading.name(field.model, field.column) for field in dict.fromkeys([*others, time]))
             raise reading.ambiguous(part, [dated_as(reading, name, part) for name in names])
         stated = any(p.tag == "condition" and "participle" in p.traits for p in tree.parts)
-        if stated or (metric and metric.filtered and _dates(tree, scope, "finishing")):
+        if stated or (metric and metric.filtered and rival_dates.named(tree, scope, "finishing")):
             column = reading.name(time.model, time.column)
             reading.notes.append(reading.words.say("dated_by", period=reading.said(part), column=column))
     _check_grain(reading, time, part)
+    _check_present_state(tree, scope, time)
     implicit = set(own) == {time} and scope is tree.root and tree.head.tag == "measure"
     return None if implicit and part.tag != "weekdays" else time
 
@@ -168,11 +166,20 @@ def _check_has_happened(reading: Reading, verb: Part, period: Part) -> None:
                 raise reading.ambiguous(period, [written(Period(span.start, tomorrow))])
 
 
-def _metric_of(tree: Tree, scope: Scope) -> Metric | None:
-    """The one that is measured, or that a threshold is on."""
-    if scope.opener.tag == "threshold":
-        return tree.schema.metric(scope.opener.inner[0].measure)
-    return tree.schema.metric(tree.head.measure) if scope is tree.root else None
+def _check_present_state(tree: Tree, scope: Scope, time: Field) -> None:
+    """A metric of the rows that are open today says neither what was created in May nor what was open then.
+
+    Only a question with both the state and a verb asks for it: "open cases created in May".
+    """
+    metric, reading = tree.metric_of(scope), tree.reading
+    if not metric or not has_verb(name_words(time.column), "creation"):
+        return
+    states = [
+        word for word in words_of(metric.definition.partition(" where ")[2]) if has_word([word], "unfinished")
+    ]
+    if states and not (scope.dated and set(states) <= set(words_of(reading.text))):
+        name = tree.schema.metric_name(reading.words, metric)
+        raise reading.misleading(scope.opener, "present_state", metric=name, state=states[0])
 
 
 def _check_grain(reading: Reading, time: Field, part: Part) -> None:
@@ -200,65 +207,6 @@ def check_own_period(tree: Tree, timed: list[Scope]) -> None:
         and has_word(words_of(tree.reading.said(tree.head)), "novelty")
     ):
         raise tree.reading.unfit(tree.head)
-
-
-def _rivals(tree: Tree, time: Field, part: Part) -> list[Field]:
-    """A "2020 truck" may be of that model year. A metric that is timed by a `first_` date is of a cohort.
-    The "days to close in May" may be of what began or of what ended then."""
-    schema, metric = tree.schema, tree.schema.metric(tree.head.measure)
-    if tree.head.since and part.tag == "period" and tree.previous.tag != "model":
-        return [Field(tree.head.model, tree.head.column)]
-    if metric and has_word(name_words(time.column), "ordinals"):
-        said = name_words(f"{metric.name} {metric.label}")
-        return [] if schema.counts(tree.head.measure) and has_word(said, "novelty") else [time]
-    if "modifier" not in part.traits or (tree.head.tag == "measure" and "counted" not in tree.head.traits):
-        return []
-    years = [Field(time.model, n) for n, c in schema.model(time.model).columns.items() if naming.is_year(c)]
-    return [] if time in years or schema.is_named_for_rows(time) else years
-
-
-def _creations(tree: Tree, scope: Scope, time: Field) -> list[Field]:
-    """When a thing was "made" or "opened" need not be the date that it is for."""
-    found = _dates(tree, scope, "creation") if scope.dated in ("make", "begin") else [time]
-    if scope.dated == "begin" and not found and has_verb(name_words(time.column), "later"):
-        return [time]
-    return [] if time in found else found
-
-
-def _endings(tree: Tree, scope: Scope, time: Field) -> list[Field]:
-    """Where rows end on a date, "cancelled in May" and "active in May" are not about when they began."""
-    metric = _metric_of(tree, scope)
-    began = has_verb(name_words(time.column), "beginning")
-    if metric and began and has_verb(name_words(metric.name), "finishing"):
-        ends = [end for end in _dates(tree, scope, "finishing") if end != time]
-        return ends if metric.type == "simple" else [time] * bool(ends)  # all that ended, ended: no rate
-    values = (part for part in tree.reading.tagged if part.tag == "value" and part.model == scope.model)
-    if not metric and any(has_verb(words_of(str(value.values)), "outcomes") for value in values):
-        return [
-            end for end in _dates(tree, scope, "finishing") if end != time
-        ]  # a deal is won when it closes
-    for state in tree.all_parts() if not scope.dated else ():
-        if state.model == scope.model and state.tag in ("condition", "column"):
-            words = words_of(tree.reading.said(state))
-            happened = "modifier" not in state.traits or "plural" in state.traits
-            stood = (
-                state.has("be")
-                and "participle" not in state.traits
-                and has_word(name_words(state.column), "states")
-            )
-            if stood or has_word(words, "ongoing") or (happened and has_verb(words, "finishing")):
-                begins = began or has_word(words, "ongoing")
-                return [end for end in _dates(tree, scope, "finishing") if end != time] or [time] * begins
-    return []
-
-
-def _dates(tree: Tree, scope: Scope, kind: str) -> list[Field]:
-    columns = tree.schema.model(scope.model).columns
-    return [
-        Field(scope.model, n)
-        for n, c in columns.items()
-        if naming.is_time(c) and has_verb(name_words(n), kind)
-    ]
 
 
 def as_condition(reading: Reading, period: Part, on: Field | None) -> Part:

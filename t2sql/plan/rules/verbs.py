@@ -6,7 +6,6 @@ from t2sql.plan.parts import Part
 from t2sql.plan.rules.rebasing import count_or_units
 from t2sql.plan.rules.scopes import Scope, Tree
 from t2sql.plan.tokens import words_of
-from t2sql.query.types import Compare
 
 GENERIC_VERB = 0.6
 
@@ -62,15 +61,50 @@ def check_outcome(tree: Tree, scope: Scope) -> None:
     verb = scope.opener.tag == "verb" or tree.reading.text[scope.opener.end :].startswith(doing)
     if not (verb and scope.many and scope.parent):
         return
-    model, values = tree.schema.model(scope.model), tree.reading.probes.values
-    if naming.is_money_model(model) and not tree.schema.is_entity(scope.parent.model):
-        states = [name for name in model.columns if has_word(name_words(name), "states")]
-        held = (value for name in states for value in values.column(model.name, name) or ())
-        picked = any(isinstance(c, Compare) and c.field.column in states for c in scope.conditions)
-        if not picked and any(has_verb(words_of(value), "failures") for value in held):
-            raise tree.reading.ambiguous(
-                scope.opener, [f"with {tree.reading.name(model.name)}"] * (not doing)
-            )
+    model = tree.schema.model(scope.model)
+    settles = naming.is_money_model(model) and not tree.schema.is_entity(scope.parent.model)
+    if settles and _holds_state(tree, model.name, "failures"):
+        raise tree.reading.ambiguous(scope.opener, [] if doing else [f"with {tree.reading.name(model.name)}"])
+
+
+def check_stage(tree: Tree, scope: Scope) -> None:
+    """A general verb is not skipped where it may name a stage that only some of the rows reach."""
+    schema, reading = tree.schema, tree.reading
+    if schema.is_entity(scope.model) or tree.metric_of(scope) or not (scope is tree.root or scope.many):
+        return
+    models = [m for m in schema.near([scope.model]) if m == scope.model or schema.is_part_of(scope.model, m)]
+    for link in (part for part in tree.parts if part.tag == "link"):
+        for model in models:
+            unmet = _is_kind(tree, link, "fulfilling") and _holds_state(tree, model, "unfulfilled")
+            if unmet or _has_stage_date(tree, model, link):
+                raise reading.misleading(link, "stage", model=reading.name(model))
+
+
+def _has_stage_date(tree: Tree, model: str, link: Part) -> bool:
+    """Money is "collected" on its payment date, and goods "come in" on the date of their receipt."""
+    schema, incoming = tree.schema, _is_kind(tree, link, "incoming")
+    amount = tree.head.function == "sum" and naming.is_money(tree.reading.column(tree.head))
+    stages = ["receive", "arrive"] if incoming else []
+    if naming.is_money_model(schema.model(model)):
+        stages += ["paid"] if incoming or _is_kind(tree, link, "earning") else []
+    elif incoming and amount:
+        stages.append("paid")
+    dates = {date for stage in stages for date in schema.dates_of_verb(model, stage)}
+    in_use = {time.column for time in schema.times(model)} | {part.column for part in tree.reading.tagged}
+    return bool(dates) and dates.isdisjoint(in_use)
+
+
+def _is_kind(tree: Tree, link: Part, kind: str) -> bool:
+    return tree.reading.said(link).lower().startswith(tuple(tree.reading.words.phrases(kind)))
+
+
+def _holds_state(tree: Tree, model: str, kind: str) -> bool:
+    """Some of its rows have a status of that kind, and the question does not speak of their status."""
+    states = [name for name in tree.schema.model(model).columns if has_word(name_words(name), "states")]
+    if any(part.model == model and part.column in states for part in tree.reading.tagged):
+        return False
+    held = (value for name in states for value in tree.reading.probes.values.column(model, name) or ())
+    return any(has_verb(name_words(value), kind) for value in held)
 
 
 def check_units(tree: Tree, scope: Scope, verb: Part) -> None:
