@@ -112,6 +112,11 @@ def at(parts: list[Part], index: int) -> Part:
     return parts[index] if 0 <= index < len(parts) else EDGE
 
 
+def with_inner(parts: Iterable[Part]) -> list[Part]:
+    """Each part, followed by its adjectives or operands."""
+    return [each for part in parts for each in (part, *part.inner)]
+
+
 # Given the parts and a position: the parts that replace a run that begins there, and that run's length.
 Rewrite = tuple[list[Part], int] | None
 Rule = Callable[["Reading", list[Part], int], Rewrite]
@@ -230,6 +235,10 @@ class Reading:
         decline = self.unfit(part, message, **values)
         decline.competes = True
         return decline
+
+    def which_form(self, part: Part, *forms: str) -> Decline:
+        """Offers the part inside each of those `questions` of the language file, such as "total"."""
+        return self.ambiguous(part, [self.words.ask(form, term=self.said(part)) for form in forms])
 
     def ambiguous(self, part: Part, options: Iterable[str] = (), questions: Iterable[str] = ()) -> Decline:
         """The choices are the question with each of `options` in the part's place, and whole `questions`."""

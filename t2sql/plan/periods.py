@@ -98,10 +98,8 @@ class _Reader(CalendarWords):
         if after := self.word(at, "from"):
             yield from (p for p in self.phrases(after) if p.readings and p.readings[0].end is None)
             for point in self.points(after):
-                if end := self.word(point.end, "on"):
-                    yield from [_open_ended(self.resolved(point), "since", end)] * (
-                        not self.word_follows(end)
-                    )
+                if (end := self.word(point.end, "on")) and not self.word_follows(end):
+                    yield _open_ended(self.resolved(point), "since", end)
 
     def open_ended(self, point: _Point, side: str, end: int) -> PeriodPhrase:
         """Korean "this year, May, until" may begin with that year."""

@@ -47,7 +47,7 @@ class Schema:
         prefix = name_words(model)[:1]
         if has_word(prefix, "facts") or has_word(prefix, "dimensions"):
             return has_word(prefix, "dimensions")
-        timeless = not any(naming.is_time(column) for column in self.model(model).columns.values())
+        timeless = not self.dates(model)
         if not timeless and has_word(name_words(model), "periodic"):
             return False
         return bool(self.labels(model)) or (
@@ -86,6 +86,15 @@ class Schema:
         """Whether the model's rows may be called by the owner's state: "cancelled" lines."""
         thing = self.is_entity(owner) and not self.is_entity(model) and self.reaches(model, owner)
         return owner == model or thing or self.is_part_of(model, owner)
+
+    def dates(self, model: str) -> list[str]:
+        return [name for name, column in self.model(model).columns.items() if naming.is_time(column)]
+
+    def years(self, model: str) -> list[str]:
+        return [name for name, column in self.model(model).columns.items() if naming.is_year(column)]
+
+    def states(self, model: str) -> list[str]:
+        return [name for name in self.model(model).columns if has_word(name_words(name), "states")]
 
     def dates_of_verb(self, model: str, verb: str) -> list[str]:
         """The model's columns that say when it took place."""
@@ -236,9 +245,7 @@ class Schema:
             owner
         )
         if not found or (found[0].model != model and (self.is_entity(found[0].model) or not detail)):
-            return tuple(
-                Field(model, name) for name, column in owner.columns.items() if naming.is_year(column)
-            )
+            return tuple(Field(model, name) for name in self.years(model))
         first = [field for field in found if not has_verb(name_words(field.column), "later")]
         own = [
             f for f in found if self.is_named_for_rows(f) and (f in first or "out" in name_words(f.column))

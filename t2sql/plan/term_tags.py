@@ -113,7 +113,7 @@ def _locate(
             for sense in found
             if sense.kind != "echo" and (sense.kind != "verb" or len(found) < 5)
         }
-        if len(models) <= MAX_NEAR and models.isdisjoint(schema.near(anchors)) | (not lattice.mentioned):
+        if len(models) <= MAX_NEAR and (not lattice.mentioned or models.isdisjoint(schema.near(anchors))):
             anchors += models
     if not anchors and len(schema.lexicon.models) <= MAX_NEAR:
         anchors = [name for name in schema.lexicon.models if not naming.is_staging(schema.model(name))]

@@ -221,7 +221,12 @@ def state(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     if value.tag != "value" or value.after != {"that"} or not has_word(name_words(value.column), "states"):
         return None
     happened = not reading.text[value.end :].lstrip().startswith("인")
-    if happened and before.tag == "period" and "in" in before.after and len(_dates(reading, value.model)) > 1:
+    if (
+        happened
+        and before.tag == "period"
+        and "in" in before.after
+        and len(reading.schema.dates(value.model)) > 1
+    ):
         decline = reading.ambiguous(before, time_options(reading, value.model, before))
         decline.reason = decline.doubt = reading.words.say(
             "no_event_date", model=reading.name(value.model), words=f'"{reading.said(value)}"'
@@ -240,10 +245,6 @@ def state(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     if noun.tag not in NOUNS or (before.tag == "column" and before.field == value.field):
         return None
     return [value.but(after=NONE), noun.unmarked()], 2
-
-
-def _dates(reading: Reading, model: str) -> list[str]:
-    return [name for name, column in reading.schema.model(model).columns.items() if naming.is_time(column)]
 
 
 def agent(reading: Reading, parts: list[Part], index: int) -> Rewrite:

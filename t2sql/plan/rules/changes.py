@@ -6,7 +6,7 @@ from typing import cast
 
 from t2sql.plan.calendar_words import UNITS
 from t2sql.plan.forms import has_word
-from t2sql.plan.parts import Part, Reading
+from t2sql.plan.parts import Part, Reading, with_inner
 from t2sql.plan.periods import shifted, written
 from t2sql.plan.rules.conditions import equals
 from t2sql.plan.rules.frame import Frame
@@ -161,7 +161,7 @@ def _grain(reading: Reading, frame: Frame, part: Part, offsets: list[Part]) -> s
     units = [period.period.unit for period in _all_periods(frame) if period.period]
     grain = next(iter([offset.arg for offset in offsets] + grains + units), "")
     if grain not in UNITS:
-        listed = any(p.inner for other in frame.parts for p in (other, *other.inner) if p.tag == "condition")
+        listed = any(p.inner for p in with_inner(frame.parts) if p.tag == "condition")
         words = [reading.words.operator(f"offset:{unit}") for unit in ("year", "month") if not listed]
         raise reading.ambiguous(part, [f"{word} {reading.said(part)}" for word in words])
     whole = len(units) == 1 and (

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from t2sql.plan import naming
-from t2sql.plan.parts import EDGE, NONE, Part, Reading, Rewrite, at
+from t2sql.plan.parts import EDGE, NONE, Part, Reading, Rewrite, at, with_inner
 
 _GROUPS = ("model", "column", "unit", "cycle")
 
@@ -69,7 +69,7 @@ def basis(reading: Reading, parts: list[Part], index: int) -> Rewrite:
     by, date = parts[index], at(parts, index + 1)
     if (by.tag, by.arg) != ("by", "basis"):
         return None
-    timed = any(p.tag in ("period", "unit", "every") for part in parts for p in (part, *part.inner))
+    timed = any(p.tag in ("period", "unit", "every") for p in with_inner(parts))
     if timed and reading.is_time(date):
         return [date.but("participle", tag="verb", marks=NONE, inner=()), *date.inner], 2
     return [by.but(arg="by")], 1

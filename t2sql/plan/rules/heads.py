@@ -228,9 +228,7 @@ def _is_counted(reading: Reading, frame: Frame, head: Part) -> bool:
     ):
         forms = ("total", "count", "list") if is_money_noun(reading, head) else ("count", "list")
         if not frame.ask or is_money_noun(reading, head):
-            raise reading.ambiguous(
-                head, [reading.words.ask(form, term=reading.said(head)) for form in forms]
-            )
+            raise reading.which_form(head, *forms)
     return False
 
 
@@ -267,8 +265,7 @@ def _is_measured(reading: Reading, frame: Frame, column: Part, head: Part | None
             and not frame.groups
         ):
             # "The budget of projects in Peru" may be one number, or one for each.
-            total = reading.words.ask("total", term=reading.said(column))
-            raise reading.ambiguous(column, [total, reading.words.ask("list", term=reading.said(column))])
+            raise reading.which_form(column, "total", "list")
         return not schema.is_entity(head.model) and bool(frame.groups or adds)
     if rows or frame.groups or frame.find("measure") or (others and frame.order):
         return True

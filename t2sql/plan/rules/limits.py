@@ -172,7 +172,7 @@ def _as_compared(reading: Reading, target: Part, bound: Part, subject: Part, gro
     if subject.tag and reading.adds_up(target):
         of_row = naming.own_words(schema.model(target.model), column) != name_words(column.name)
         if of_row and target.start < bound.start and subject.tag != "column":
-            raise reading.ambiguous(target, [reading.words.ask("total", term=reading.said(target))])
+            raise reading.which_form(target, "total")
         return summed(target)
     if subject.tag == "model" or "counted" in subject.traits or _is_category(reading, subject):
         terms = (

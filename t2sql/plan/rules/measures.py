@@ -249,16 +249,15 @@ def implied(reading: Reading, part: Part) -> Part:
     """The measure that a bare noun stands for where one is needed."""
     if part.tag == "measure":
         return part
-    term = reading.said(part)
     if part.tag == "model" and is_money_noun(reading, part):
-        raise reading.ambiguous(part, [reading.words.ask(form, term=term) for form in ("count", "total")])
+        raise reading.which_form(part, "count", "total")
     if not reading.is_quantity(part):
         return count_of(reading, part, False) if part is not EDGE else part
     declared = {
         m.agg for m in reading.schema.model(part.model).measures if m.expression.lower() == part.column
     }
     if not reading.adds_up(part) and "sum" not in declared:
-        raise reading.ambiguous(part, [reading.words.ask(form, term=term) for form in ("average", "total")])
+        raise reading.which_form(part, "average", "total")
     return summed(part)
 
 

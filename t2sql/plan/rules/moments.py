@@ -2,9 +2,8 @@
 
 from dataclasses import replace
 
-from t2sql.plan import naming
 from t2sql.plan.forms import has_word, name_words
-from t2sql.plan.parts import EDGE, Reading
+from t2sql.plan.parts import EDGE, Reading, with_inner
 from t2sql.plan.rules.frame import Frame
 from t2sql.query.types import Period
 
@@ -17,13 +16,12 @@ def take_now(reading: Reading, frame: Frame) -> None:
         metric = schema.metric(subject.measure)
         if metric and any(measure.non_additive_over for measure in metric.measures):
             continue
-        every = [p for part in frame.parts for p in (part, *part.inner)]
         stated = any(
             p.tag == "not"
             or "false" in p.traits
-            or (reading.is_flag(p))
+            or reading.is_flag(p)
             or (p.tag == "condition" and has_word(name_words(p.column), "endings"))
-            for p in every
+            for p in with_inner(frame.parts)
         )
         if not (stated or (subject.model and _is_timeless(reading, subject.model))):
             raise reading.unfit(now)
@@ -32,7 +30,7 @@ def take_now(reading: Reading, frame: Frame) -> None:
 def _is_timeless(reading: Reading, model: str) -> bool:
     """Nothing in its rows can say that they ended. A second date may, whatever it is called."""
     columns = reading.schema.model(model).columns
-    dates = [n for n, column in columns.items() if naming.is_time(column) and "birth" not in name_words(n)]
+    dates = [name for name in reading.schema.dates(model) if "birth" not in name_words(name)]
     ends = any(has_word(name_words(name), "endings") for name in columns)
     return reading.schema.is_entity(model) and len(dates) < 2 and not ends
 

@@ -2,7 +2,7 @@
 
 from t2sql.plan import naming
 from t2sql.plan.forms import has_word, name_words
-from t2sql.plan.parts import Part, Reading, Rewrite, at
+from t2sql.plan.parts import Part, Reading, Rewrite, at, with_inner
 from t2sql.query.types import Aggregate, MetricRef
 
 
@@ -42,7 +42,7 @@ def money_alone(reading: Reading, parts: list[Part], index: int) -> Rewrite:
 def money_measure(reading: Reading, parts: list[Part], part: Part) -> Part:
     """The one amount of money that the rest of the question fits. Several are an ambiguity."""
     schema = reading.schema
-    others = [other.model for p in parts for other in (p, *p.inner) if other.model]
+    others = [other.model for other in with_inner(parts) if other.model]
     events = [p.model for p in parts if p.tag == "verb" or (p.tag == "model" and is_money_noun(reading, p))]
     if part.arg == "of" and not events:
         raise reading.unfit(part)

@@ -210,6 +210,7 @@ def _unstated(reading: Reading, frame: Frame, rank: Part, before: Part) -> Part:
 
 
 def _frequency(reading: Reading, frame: Frame, rank: Part, following: Part) -> Part:
+    """The count of rows that "most common" or "most popular" ranks by."""
     schema = reading.schema
     noun = next(iter(frame.nouns), EDGE)
     rows = next(
@@ -296,7 +297,7 @@ def _scale_column(reading: Reading, rank: Part, owner: Part) -> tuple[Part, bool
     if scale not in ("time", "age") or person:
         raise reading.unfit(rank)
     time = default_time(reading, owner.model, rank)
-    years = [name for name, column in schema.model(owner.model).columns.items() if naming.is_year(column)]
+    years = schema.years(owner.model)
     if years and time.column not in years and not schema.is_named_for_rows(time):
         raise reading.ambiguous(rank)  # the newest building may be the last built or the last bought
     return rank.but(tag="column", model=time.model, column=time.column), scale == "age"

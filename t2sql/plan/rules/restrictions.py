@@ -69,7 +69,7 @@ class _Binder(Tree):
         self.previous = part
 
     def finish(self, time_group: Part | None) -> Field | None:
-        verbs.check_links(self)
+        verbs.check_skipped(self)
         guards.check_weighting(self)
         if self.negation or self.both:
             raise self.reading.unfit(self.negation or self.previous)

@@ -2,7 +2,7 @@
 
 from t2sql.plan import naming
 from t2sql.plan.forms import has_verb, has_word, name_words, verb_stem
-from t2sql.plan.parts import Part
+from t2sql.plan.parts import Part, with_inner
 from t2sql.plan.rules.scopes import Scope, Tree
 from t2sql.plan.tokens import words_of
 from t2sql.query.types import Field
@@ -21,11 +21,10 @@ def of(tree: Tree, scope: Scope, time: Field, part: Part) -> list[Field]:
 
 def named(tree: Tree, scope: Scope, kind: str) -> list[Field]:
     """The scope's dates whose names hold a verb of that kind."""
-    columns = tree.schema.model(scope.model).columns
     return [
-        Field(scope.model, n)
-        for n, c in columns.items()
-        if naming.is_time(c) and has_verb(name_words(n), kind)
+        Field(scope.model, name)
+        for name in tree.schema.dates(scope.model)
+        if has_verb(name_words(name), kind)
     ]
 
 
@@ -49,8 +48,7 @@ def _due_dates(tree: Tree, scope: Scope, time: Field, part: Part) -> list[Field]
     words = name_words(time.column)
     if not ((future and has_verb(words, "creation")) or (part.has("for") and has_verb(words, "reserving"))):
         return []
-    columns = tree.schema.model(scope.model).columns
-    return [Field(scope.model, n) for n, c in columns.items() if naming.is_time(c) and n != time.column]
+    return [Field(scope.model, name) for name in tree.schema.dates(scope.model) if name != time.column]
 
 
 def _metric_endings(tree: Tree, scope: Scope, time: Field) -> list[Field]:
@@ -72,7 +70,7 @@ def _state_endings(tree: Tree, scope: Scope, time: Field) -> list[Field]:
         has_verb(words_of(str(value.values)), "outcomes") for value in values
     ):
         return _ends(tree, scope, time)  # a deal is won when it closes
-    for state in tree.all_parts() if not scope.dated else ():
+    for state in with_inner(tree.parts) if not scope.dated else ():
         if state.model != scope.model or state.tag not in ("condition", "column"):
             continue
         words = words_of(tree.reading.said(state))
@@ -104,5 +102,5 @@ def _cohorts(tree: Tree, time: Field, part: Part) -> list[Field]:
         return [] if schema.counts(tree.head.measure) and has_word(said, "novelty") else [time]
     if "modifier" not in part.traits or (tree.head.tag == "measure" and "counted" not in tree.head.traits):
         return []
-    years = [Field(time.model, n) for n, c in schema.model(time.model).columns.items() if naming.is_year(c)]
+    years = [Field(time.model, name) for name in schema.years(time.model)]
     return [] if time in years or schema.is_named_for_rows(time) else years

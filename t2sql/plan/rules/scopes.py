@@ -84,9 +84,6 @@ class Tree:
         self.previous = EDGE
         self.negation: Part | None = None  # waits for what it negates
 
-    def all_parts(self) -> list[Part]:
-        return [inner for part in self.parts for inner in (part, *part.inner)]
-
     def following(self, part: Part) -> Part:
         index = next((n for n, other in enumerate(self.parts) if other.start == part.start), len(self.parts))
         return at(self.parts, index + 1)

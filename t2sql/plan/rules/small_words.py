@@ -3,10 +3,12 @@
 from itertools import pairwise
 
 from t2sql.plan import naming
-from t2sql.plan.forms import has_verb, has_word, name_words
+from t2sql.plan.forms import has_verb
 from t2sql.plan.lexicon import OF_VALUE
-from t2sql.plan.parts import EDGE, NONE, NOUNS, Part, Reading, at
+from t2sql.plan.parts import EDGE, NONE, NOUNS, Part, Reading, at, with_inner
 from t2sql.plan.tokens import words_of
+
+_RESTRICTING = ("with", "a", "from", "only", "and", "comma", "or")
 
 
 def without_echoes(reading: Reading, tagged: list[Part]) -> list[Part]:
@@ -16,15 +18,7 @@ def without_echoes(reading: Reading, tagged: list[Part]) -> list[Part]:
         if part.tag == "rows" and "model" not in (before.tag, at(tagged, index + 2).tag):
             raise reading.unfit(part)
         if part.tag == "echo":
-            restricts = before.tag in ("not", "by") or before.arg in (
-                "with",
-                "a",
-                "from",
-                "only",
-                "and",
-                "comma",
-                "or",
-            )
+            restricts = before.tag in ("not", "by") or before.arg in _RESTRICTING
             listed = at(tagged, index + 1).arg in ("and", "or")
             if restricts or listed or not any(_describes(reading, part, other) for other in tagged):
                 raise reading.unfit(part)
@@ -70,7 +64,7 @@ def _is_relative(reading: Reading, parts: list[Part], marks: frozenset[str], par
 
 def check_links(reading: Reading, parts: list[Part]) -> None:
     """A verb such as "handled" must have two things to relate, or it may be a filter."""
-    terms = [p for part in parts for p in (part, *part.inner) if p.model]
+    terms = [p for p in with_inner(parts) if p.model]
     things = {(p.model, p.column if p.tag in ("column", "condition") else "", p.via) for p in terms}
     if any(part.arg == "who" for part in parts):
         for link, following in pairwise(parts) if len(things) == 1 else ():
@@ -80,8 +74,7 @@ def check_links(reading: Reading, parts: list[Part]) -> None:
         return
     if len(things) > 1 or any(part.tag == "share" for part in parts):
         return
-    columns = (name for term in terms for name in reading.schema.model(term.model).columns)
-    has_states = any(has_word(name_words(name), "states") for name in columns)
+    has_states = any(reading.schema.states(term.model) for term in terms)
     for link in (part for part in parts if part.tag == "link"):
         ours = link.has("do") and link is parts[-1]  # "how many do we run"
         staged = link.has("be") and link is parts[-1] and has_verb(words_of(reading.said(link)), "stages")

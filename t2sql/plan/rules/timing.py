@@ -6,7 +6,7 @@ from t2sql.plan import naming
 from t2sql.plan.calendar_words import UNITS
 from t2sql.plan.forms import has_verb, has_word, name_words
 from t2sql.plan.lexicon import VERB
-from t2sql.plan.parts import Part, Reading
+from t2sql.plan.parts import Part, Reading, with_inner
 from t2sql.plan.periods import written
 from t2sql.plan.rules import rival_dates
 from t2sql.plan.rules.routes import dated_as, default_time, period_conditions, time_options
@@ -243,7 +243,7 @@ def _is_idle(tree: Tree, verb: Part, always: bool) -> bool:
     if verb.column or "whole" in verb.traits:
         return False
     described = verb.cost > VERB
-    return (always or described) and not any(tree.roles(verb, part.model) for part in tree.all_parts())
+    return (always or described) and not any(tree.roles(verb, part.model) for part in with_inner(tree.parts))
 
 
 def _check_year(reading: Reading, period: Part) -> None:

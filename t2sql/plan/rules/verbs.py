@@ -2,7 +2,7 @@
 
 from t2sql.plan import naming
 from t2sql.plan.forms import has_verb, has_word, name_words
-from t2sql.plan.parts import Part
+from t2sql.plan.parts import Part, with_inner
 from t2sql.plan.rules.rebasing import count_or_units
 from t2sql.plan.rules.scopes import Scope, Tree
 from t2sql.plan.tokens import words_of
@@ -31,7 +31,7 @@ def check_form(tree: Tree, verb: Part) -> None:
 def check_subject(tree: Tree, verb: Part) -> None:
     """A verb of a model that the question does not name must plainly be what its subject does."""
     schema, subject = tree.schema, tree.current.model
-    if any(part.model == verb.model and part.tag != "verb" for part in tree.all_parts()):
+    if any(part.model == verb.model and part.tag != "verb" for part in with_inner(tree.parts)):
         return
     modifier = "modifier" in verb.traits
     if schema.reaches(subject, verb.model):
@@ -100,7 +100,7 @@ def _is_kind(tree: Tree, link: Part, kind: str) -> bool:
 
 def _holds_state(tree: Tree, model: str, kind: str) -> bool:
     """Some of its rows have a status of that kind, and the question does not speak of their status."""
-    states = [name for name in tree.schema.model(model).columns if has_word(name_words(name), "states")]
+    states = tree.schema.states(model)
     if any(part.model == model and part.column in states for part in tree.reading.tagged):
         return False
     held = (value for name in states for value in tree.reading.probes.values.column(model, name) or ())
@@ -127,23 +127,23 @@ def check_negated(tree: Tree, part: Part) -> None:
         raise tree.reading.unfit(part)
 
 
-def check_links(tree: Tree) -> None:
-    """Things that are sold or visited are so through some event, which the query must then hold."""
-    verb = next((part for part in tree.parts if (part.tag, part.arg) == ("link", "event")), None)
-    if verb and tree.schema.is_entity(tree.root.model) and not any(s.many for s in tree.root.tree()):
-        raise tree.reading.unfit(verb)
-    links = [part for part in tree.parts if part.tag == "link"]
-    later = [link for link in links if has_verb(words_of(tree.reading.said(link)), "afterwards")]
-    of_rows = tree.head.tag == "model" or tree.schema.counts(tree.head.measure)
-    dated = any(part.tag == "period" for part in tree.parts) and not tree.root.children
-    if later and of_rows and dated and not naming.is_money_model(tree.schema.model(tree.root.model)):
-        raise tree.reading.unfit(later[0])  # "invoices collected in May" are not those of May
-    owning = [
-        part
-        for part in tree.parts
-        if part.tag == "link" and has_verb(words_of(tree.reading.said(part)), "owning")
-    ]
-    if owning and any(
-        scope.opener.tag == "bridge" and tree.schema.times(scope.model) for scope in tree.root.tree()
-    ):
-        raise tree.reading.unfit(owning[0])  # to take part in a thing is not to manage it
+def check_skipped(tree: Tree) -> None:
+    """A general verb adds no condition, so what it says must be in the query already."""
+    schema, root = tree.schema, tree.root
+    scopes = list(root.tree())
+    # Things that are sold or visited are so through some event.
+    eventless = schema.is_entity(root.model) and not any(scope.many for scope in scopes)
+    # "Invoices collected in May" are not those of May.
+    of_rows = tree.head.tag == "model" or schema.counts(tree.head.measure)
+    dated = any(part.tag == "period" for part in tree.parts) and not root.children
+    own_date = of_rows and dated and not naming.is_money_model(schema.model(root.model))
+    # To take part in a thing is not to manage it.
+    takes_part = any(scope.opener.tag == "bridge" and schema.times(scope.model) for scope in scopes)
+    for link in (part for part in tree.parts if part.tag == "link"):
+        words = words_of(tree.reading.said(link))
+        if (
+            (eventless and link.arg == "event")
+            or (own_date and has_verb(words, "afterwards"))
+            or (takes_part and has_verb(words, "owning"))
+        ):
+            raise tree.reading.unfit(link)
