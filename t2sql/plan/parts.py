@@ -191,6 +191,10 @@ class Reading:
     def is_time(self, part: Part) -> bool:
         return part.tag == "column" and naming.is_time(self.column(part))
 
+    def is_kind(self, verb: Part, kind: str) -> bool:
+        """It begins as one of the language file's verbs of that kind does."""
+        return self.said(verb).lower().startswith(tuple(self.words.phrases(kind)))
+
     def adds_up(self, part: Part) -> bool:
         """By its own name, or because the question calls it "revenue", whatever its name."""
         column = self.column(part)

@@ -33,6 +33,7 @@ MODELS = {
             case when i = 1 then date '2024-06-01' end as cancelled_on, ['open', 'cancelled'][(i = 1)::int + 1] as status,
             ['yoga', 'boxing'][(i = 1)::int + 1] as lesson_type, [1, 9][(i = 1)::int + 1] as attendees
         from range(1, 4) as t (i)""",
+    "reservations": "select 1 as reservation_id, date '2024-05-01' as check_in_date, true as is_confirmed",
     "penalties": """
         select i as penalty_id, date '2024-05-01' as issued_date, i * 10 as amount,
             case when i = 1 then date '2024-06-01' end as paid_date
@@ -161,6 +162,12 @@ def gym(build_project):
         ("how many mats did we add in 2024", "how many mats with model year 2024", [1]),
         ("total penalties collected in 2024", "total penalties paid in 2024", [10]),
         ("how much did we bring in from penalties", "total penalties", [60]),
+        ("how many reservations came in in May 2024", "how many reservations in May 2024", [1]),
+        (
+            "how many reservations did we confirm in May 2024",
+            "how many confirmed reservations in May 2024",
+            [1],
+        ),
         ("takings", "sauna takings", [78]),
         ("current coaches", "how many coaches", [3]),
         ("이용권당 방문 횟수", "방문 횟수 합계", [78]),

@@ -243,8 +243,10 @@ def _shows_use(reading: Reading, model: str) -> bool:
     """Each row is one use. It does not stand for several, and it is no item that has uses of its own."""
     schema = reading.schema
     columns = schema.model(model).columns.values()
-    if schema.quantities(model) or any(
-        naming.is_quantity(c) and has_word(name_words(c.name), "audiences") for c in columns
+    if (
+        not schema.times(model)
+        or schema.quantities(model)
+        or any(naming.is_quantity(c) and has_word(name_words(c.name), "audiences") for c in columns)
     ):
         return False
     event = has_word(name_words(model)[:1], "facts") or any(

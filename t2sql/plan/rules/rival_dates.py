@@ -30,6 +30,12 @@ def named(tree: Tree, scope: Scope, kind: str) -> list[Field]:
 
 def _creations(tree: Tree, scope: Scope, time: Field) -> list[Field]:
     """When a thing was "made" or "opened" need not be the date that it is for."""
+    model = tree.schema.model(scope.model)
+    reserved = has_verb(naming.model_words(model), "reserving") and not (
+        tree.schema.is_named_for_rows(time) or has_verb(name_words(time.column), "creation")
+    )
+    if reserved and any(part.tag == "link" and tree.reading.is_kind(part, "incoming") for part in tree.parts):
+        return [time]  # a reservation "came in" before the day that it is for
     if scope.dated not in ("make", "begin"):
         return []
     if naming.is_year(tree.reading.column(time)):  # a car was not "added" in its model year

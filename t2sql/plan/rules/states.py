@@ -39,11 +39,8 @@ def _check_event_date(tree: Tree, state: Part) -> None:
     """A status does not say when it came about: "were returned in May", "went dormant, by year"."""
     reading = tree.reading
     status = "value" in state.traits and has_word(name_words(state.column), "states")
-    if (
-        not (status or "participle" in state.traits)
-        or state.traits & {"modifier", "named"}
-        or reading.head_final
-    ):
+    verb = "participle" in state.traits or ("flag" in state.traits and state.has("do"))
+    if not (status or verb) or state.traits & {"modifier", "named"} or reading.head_final:
         return
     following = [part for part in reading.tagged if part.start >= state.end and part.tag != "mark"]
     time = tree.following(state)

@@ -75,27 +75,23 @@ def check_stage(tree: Tree, scope: Scope) -> None:
     models = [m for m in schema.near([scope.model]) if m == scope.model or schema.is_part_of(scope.model, m)]
     for link in (part for part in tree.parts if part.tag == "link"):
         for model in models:
-            unmet = _is_kind(tree, link, "fulfilling") and _holds_state(tree, model, "unfulfilled")
+            unmet = tree.reading.is_kind(link, "fulfilling") and _holds_state(tree, model, "unfulfilled")
             if unmet or _has_stage_date(tree, model, link):
                 raise reading.misleading(link, "stage", model=reading.name(model))
 
 
 def _has_stage_date(tree: Tree, model: str, link: Part) -> bool:
     """Money is "collected" on its payment date, and goods "come in" on the date of their receipt."""
-    schema, incoming = tree.schema, _is_kind(tree, link, "incoming")
+    schema, incoming = tree.schema, tree.reading.is_kind(link, "incoming")
     amount = tree.head.function == "sum" and naming.is_money(tree.reading.column(tree.head))
     stages = ["receive", "arrive"] if incoming else []
     if naming.is_money_model(schema.model(model)):
-        stages += ["paid"] if incoming or _is_kind(tree, link, "earning") else []
+        stages += ["paid"] if incoming or tree.reading.is_kind(link, "earning") else []
     elif incoming and amount:
         stages.append("paid")
     dates = {date for stage in stages for date in schema.dates_of_verb(model, stage)}
     in_use = {time.column for time in schema.times(model)} | {part.column for part in tree.reading.tagged}
     return bool(dates) and dates.isdisjoint(in_use)
-
-
-def _is_kind(tree: Tree, link: Part, kind: str) -> bool:
-    return tree.reading.said(link).lower().startswith(tuple(tree.reading.words.phrases(kind)))
 
 
 def _holds_state(tree: Tree, model: str, kind: str) -> bool:
