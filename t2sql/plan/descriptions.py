@@ -25,7 +25,13 @@ def verbs_in(description: str) -> list[str]:
 
 def events_in(description: str) -> list[str]:
     """Of a model: "Completed purchases" were bought, but "Everything on sale" was not sold."""
-    return [word for word in verbs_in(description) if is_participle(word) or word in _opening(description)[0]]
+    noun = _opening(description)[0][-1:]  # "Printing equipment" is not printed
+    return [word for word in verbs_in(description) if is_participle(word) or word in noun]
+
+
+def dates_in(description: str) -> list[str]:
+    """Of a model, from any sentence: "closing" in "Costs are booked on the closing date"."""
+    return re.findall(r"\b(?:by|on) (?:the |its |their )?(\w+) date\b", description.lower())
 
 
 @lru_cache(maxsize=2**14)

@@ -72,7 +72,8 @@ def is_participle(word: str) -> bool:
     irregular = _table("verbs", 0).get(word, word) != word and not re.search(
         "(ment|ion|al|y|ure|ase|ale)$", word
     )
-    return irregular or (word.endswith("ed") and not word.endswith("eed") and len(word) > 4)
+    regular = word.endswith("ed") and not word.endswith("eed") and (len(word) > 4 or word in ("used", "owed"))
+    return irregular or regular
 
 
 def has_verb_family(word: str) -> bool:

@@ -40,10 +40,19 @@ MODELS = {
         select i as monthly_report_id, i % 5 + 1 as van_id, (date '2025-01-01' + to_months((i // 5)::int))::date as month,
             i % 4 as dents, i as toll_cost
         from range(15) as t (i)""",
+    # Each is created on one day and ends on another.
+    "washes": """
+        select i as wash_id, i % 5 + 1 as van_id, date '2024-01-01' + (i * 9)::int as created_on,
+            date '2024-01-20' + (i * 9)::int as completed_on, i as litres_used, i * 10 as sponge_amount, i as sponge_quantity
+        from range(1, 9) as t (i)""",
+    "audits": """
+        select i as audit_id, date '2024-01-01' + (i * 9)::int as created_on, date '2024-01-20' + (i * 9)::int as closed_on
+        from range(1, 9) as t (i)""",
 }
-KEYS = {name: f"{name.removeprefix('dim_')[:-1]}_id" for name in MODELS}
+KEYS = {name: f"{name.removeprefix('dim_')[:-1]}_id" for name in MODELS} | {"washes": "wash_id"}
 PARENTS = {"parcels": "dim_vans", "refunds": "parcels", "fuel_purchases": "dim_vans", "loads": "dim_vans"}
 DESCRIPTIONS = {
+    "audits": {"": "One row per audit. They are reported by their closing date."},
     "parcels": {"payment_method": "Card, or cash.", "fee_usd": "What we charge; the freight revenue."},
     "refunds": {"status": "Approved, waiting or rejected."},
 }
@@ -66,9 +75,10 @@ def _properties(name):
     if parent := PARENTS.get(name):
         link = {"relationships": {"arguments": {"to": f"ref('{parent}')", "field": KEYS[parent]}}}
         columns.append({"name": KEYS[parent], "data_tests": [link, "not_null"]})
-    columns += [{"name": column, "description": text} for column, text in DESCRIPTIONS.get(name, {}).items()]
+    described = DESCRIPTIONS.get(name, {})
+    columns += [{"name": column, "description": text} for column, text in described.items() if column]
     columns += [{"name": column, "config": meta(column)} for column in KOREAN.get(name, ()) if column]
-    return {"name": name, "columns": columns, "config": meta("")}
+    return {"name": name, "description": described.get("", ""), "columns": columns, "config": meta("")}
 
 
 @pytest.fixture(scope="module")
@@ -97,6 +107,9 @@ ANSWERS = {
     "발송일 기준 2025년 소포 수": f"{COUNT} year(shipped_date) = 2025",
     "발송 건수": f"{COUNT} shipped_date is not null",
     "상태별 건수": "select status, count(*) from parcels group by 1",
+    "how many washes in January 2024": "select 3",
+    "total litres used of washes completed in January 2024": "select 1",
+    "how many audits were created in January 2024": "select 3",
     # currencies, copies and names
     "total fee in USD": "select sum(fee_usd) from parcels",
     "total amount in USD": "select sum(amount) from parcels where currency = 'USD'",
@@ -148,6 +161,10 @@ def test_answer(depot, question):
         "how many vans are rejected",
         "parcels heavier than the average for their van",
         "newest van",
+        "how many washes had 7 or more sponges",
+        "total litres used in January 2024",
+        "how many audits in January 2024",
+        "vans whose average weight is above the overall average weight",
         "how many parcels were returned in May 2024",
         "how many parcels were shipped",
         "how many parcels have not shipped",

@@ -50,6 +50,7 @@ def test_kind_of_stop(shop_pipeline, question, status, failure):
         "revenue including returned orders",
         "revenue, include cancelled orders",
         "revenue from all but web",
+        "customers with spend but no units sold",
         "revenue with and without web",
         "revenue except December",
         "revenue as of March 2025",

@@ -7,7 +7,7 @@ MANY_ROWS = 100  # no one means that many rows of each thing without saying 건 
 
 
 def size_of_rows(reading: Reading, parts: list[Part], index: int) -> Rewrite:
-    """ "대출이 가장 큰 고객" has not the most loans, and "정비가 가장 비싼 차량" is not the dearest car."""
+    """ "보조금이 가장 큰 단체" has not the most grants, and "수리가 가장 비싼 배" is not the dearest boat."""
     noun, rank, after = (at(parts, index + step) for step in (-1, 0, 1))
     sized = rank.tag == "rank" and reading.said(rank).startswith(tuple(reading.words.phrases("sizes")))
     priced = rank.tag == "scale" and not rank.arg.startswith("time") and after.tag == "model"
@@ -21,7 +21,7 @@ def size_of_rows(reading: Reading, parts: list[Part], index: int) -> Rewrite:
 
 
 def bare_amount(reading: Reading, parts: list[Part], index: int) -> Rewrite:
-    """ "대출 1만 이상인 고객" is about money, and not about ten thousand loans."""
+    """ "보조금 1만 이상인 단체" is about money, and not about ten thousand grants."""
     noun, number = parts[index], at(parts, index + 1)
     if noun.tag != "model" or number.tag != "number" or "counted" in number.traits:
         return None

@@ -72,12 +72,9 @@ def group_average(
     """Of the measure's values, one for each of `own`. Declines if it depends on those that have no rows."""
     measure = bound.inner[0].measure
     assert measure and group.field
-    known = (
-        *where,
-        Compare(group.field, "not_null"),
-    )
-    if reading.schema.tallies(measure):
-        empty = (Compare(own, "not_null"), Not((Among(own, Query((measure,), (group,), where=where)),)))
-        if reading.probes.count(Query((Aggregate("count", own.model),), where=empty)) != 0:
-            raise reading.misleading(bound, "empty_average", model=reading.name(own.model))
-    return Query((Rollup("avg", measure, (group,)),), where=known)
+    if not reading.schema.tallies(measure):
+        raise reading.ambiguous(bound)  # the average of the groups' averages is not that of all rows
+    empty = (Compare(own, "not_null"), Not((Among(own, Query((measure,), (group,), where=where)),)))
+    if reading.probes.count(Query((Aggregate("count", own.model),), where=empty)) != 0:
+        raise reading.misleading(bound, "empty_average", model=reading.name(own.model))
+    return Query((Rollup("avg", measure, (group,)),), where=(*where, Compare(group.field, "not_null")))

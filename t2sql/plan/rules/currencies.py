@@ -58,7 +58,7 @@ def check_one_currency(
 
 
 def _currency_columns(reading: Reading, model: str) -> list[Field]:
-    """The model's own, or else a parent's: a payment is in the currency of its invoice."""
+    """The model's own, or else a parent's: a payment is in the currency of its bill."""
     schema = reading.schema
     models = [model, *(link.parent for link in schema.graph.links.to_parents(model))]
     return [Field(m, name) for m in models for name in schema.model(m).columns if naming.is_currency(name)]

@@ -204,6 +204,11 @@ def _check_units(reading: Reading, target: Part, bound: Part) -> None:
         raise reading.unfit(bound)
     if in_cents(reading, target) and bound.values and {"cent", "cents"}.isdisjoint(words_of(reading.text)):
         raise reading.misleading(bound, "cents")
+    if target.column and target.start > bound.start and "plural" in target.traits:
+        said = words_of(reading.said(target))
+        is_money_word = any(has_word(said, kind) for kind in ("money", "money_units", "money_models"))
+        if naming.is_money(reading.column(target)) and not is_money_word and "currency" not in bound.traits:
+            raise reading.unfit(target)  # "4 or more seats" is no `seat_amount`
     if "currency" in bound.traits:
         other_unit = has_word(words, "units") and not has_word(words, "money_units")
         if other_unit or in_cents(reading, target) or currency_of(reading, target) not in (None, bound.note):

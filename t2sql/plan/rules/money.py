@@ -35,6 +35,8 @@ def money_alone(reading: Reading, parts: list[Part], index: int) -> Rewrite:
         for p in parts
     )
     if part.tag == "spend" and (measured or any(other.tag == "money" for other in parts)):
+        if part.has("with") or any(other.tag == "not" for other in parts):
+            raise reading.unfit(part)  # in "with spend but no sales" it is a condition of its own
         return [part.but(tag="link", arg="occur")], 1
     return [money_measure(reading, parts, part)], 1
 

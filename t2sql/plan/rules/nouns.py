@@ -92,7 +92,7 @@ def _of_model(reading: Reading, owner: Part, second: Part) -> Part | None:
             reading.cost += 0.3 * ("plural" in owner.traits and not second.marks)
             return second.but("owned", via=owner.via)
         if has_word(words_of(reading.said(second))[:1], "references"):
-            raise reading.unfit(second)  # a "claim number" is no other model's number
+            raise reading.unfit(second)  # a "case number" is no other model's number
         if schema.reaches(owner.model, second.model) and not naming.is_quantity(reading.column(second)):
             reading.cost += 0.4
             return second.but("owned", via=(*owner.via, *_route(reading, owner, second)))

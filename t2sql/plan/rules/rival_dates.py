@@ -1,7 +1,8 @@
 """The other dates that a period may be about, where the question names none."""
 
 from t2sql.plan import naming
-from t2sql.plan.forms import has_verb, has_word, name_words, verb_stem
+from t2sql.plan.descriptions import dates_in
+from t2sql.plan.forms import has_verb, has_word, is_participle, name_words, verb_stem
 from t2sql.plan.parts import Part, with_inner
 from t2sql.plan.rules.scopes import Scope, Tree
 from t2sql.plan.tokens import words_of
@@ -16,6 +17,8 @@ def of(tree: Tree, scope: Scope, time: Field, part: Part) -> list[Field]:
         or _metric_endings(tree, scope, time)
         or _state_endings(tree, scope, time)
         or _cohorts(tree, time, part)
+        or _described(tree, scope, time)
+        or _completions(tree, scope, time)
     )
 
 
@@ -91,6 +94,25 @@ def _state_endings(tree: Tree, scope: Scope, time: Field) -> list[Field]:
             doubtful = ongoing or has_verb(name_words(time.column), "beginning")
             return _ends(tree, scope, time) or ([time] if doubtful else [])
     return []
+
+
+def _described(tree: Tree, scope: Scope, time: Field) -> list[Field]:
+    """The model's description reports its rows by another date."""
+    if tree.metric_of(scope):
+        return []
+    verbs = dates_in(tree.schema.model(time.model).description)
+    names = [name for verb in verbs for name in tree.schema.dates_of_verb(time.model, verb)]
+    return [] if time.column in names else [Field(time.model, name) for name in names]
+
+
+def _completions(tree: Tree, scope: Scope, time: Field) -> list[Field]:
+    """A job's `pages_printed` came about when it ended, though the job is counted when it was created."""
+    head, schema = tree.head, tree.schema
+    declared = tree.metric_of(scope) or schema.model(time.model).time_column or schema.is_named_for_rows(time)
+    outcome = head.model == scope.model and any(map(is_participle, name_words(head.column)[1:]))
+    if declared or scope.dated or not (outcome and has_verb(name_words(time.column), "making")):
+        return []
+    return _ends(tree, scope, time)
 
 
 def _ends(tree: Tree, scope: Scope, time: Field) -> list[Field]:

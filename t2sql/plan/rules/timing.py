@@ -67,7 +67,7 @@ def open_owner(tree: Tree, period: Part) -> Scope | None:
     """The open scope that a period plainly speaks of. None leaves it until the whole question is read."""
     schema, timed = tree.schema, _root_is_timed(tree)
     if timed and "modifier" in period.traits and tree.current is tree.root:
-        return tree.root  # "May invoices" are of that month, whenever they were paid
+        return tree.root  # "May bills" are of that month, whenever they were paid
     for scope in tree.current.chain():
         if scope.verb and scope.verb.column and ("used" not in scope.verb.traits or scope is tree.current):
             if timed and scope is not tree.root and "modifier" in scope.verb.traits and not scope.tested:

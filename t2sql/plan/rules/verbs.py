@@ -23,7 +23,7 @@ def check_form(tree: Tree, verb: Part) -> None:
     if "plural" in verb.traits and "modifier" not in verb.traits and not tree.previous.tag:
         raise tree.reading.unfit(verb)  # with no subject before it, it is a noun: "sales and units"
     if tree.reading.said(verb).endswith("ing") and verb.column and tree.following(verb).tag == "period":
-        return  # "loans maturing in May"
+        return  # "permits expiring in May"
     if verb.traits.isdisjoint(("participle", "plural")) and (verb.has("be") or not auxiliary):
         raise tree.reading.unfit(verb)
 
@@ -129,7 +129,7 @@ def check_skipped(tree: Tree) -> None:
     scopes = list(root.tree())
     # Things that are sold or visited are so through some event.
     eventless = schema.is_entity(root.model) and not any(scope.many for scope in scopes)
-    # "Invoices collected in May" are not those of May.
+    # "Bills collected in May" are not those of May.
     of_rows = tree.head.tag == "model" or schema.counts(tree.head.measure)
     dated = any(part.tag == "period" for part in tree.parts) and not root.children
     own_date = of_rows and dated and not naming.is_money_model(schema.model(root.model))
