@@ -88,7 +88,7 @@ class Reader(Wording):
     def field(self, field: Field) -> str:
         """With its model, since many models may have a column of its name."""
         column = self._column(field)
-        model = re.sub(r"(?<![sui])s$", "", re.sub(r"ies$", "y", self.model(field.model)))
+        model = _singular(self.model(field.model))
         own = field.since or model.split()[-1] in column
         return self._by_way_of(column if own else self.say("of", model=model, column=column), field.via)
 
@@ -266,3 +266,7 @@ def _stands_alone(condition: Condition) -> bool:
     if isinstance(condition, Not):
         return len(condition.conditions) == 1 and isinstance(condition.conditions[0], Exists)
     return isinstance(condition, Period | Exists)
+
+
+def _singular(name: str) -> str:
+    return re.sub(r"((?<=[cs]h|ss)es|(?<=x)es|(?<![sui])s)$", "", re.sub("ies$", "y", name))

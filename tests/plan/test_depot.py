@@ -110,6 +110,8 @@ ANSWERS = {
     "how many washes in January 2024": "select 3",
     "total litres used of washes completed in January 2024": "select 1",
     "how many audits were created in January 2024": "select 3",
+    "total fee of parcels shipped in 2025, going by shipped date": "select sum(fee_usd) from parcels where year(shipped_date) = 2025",
+    "average weight for female vans, excluding returned parcels": "select avg(weight_kg) from parcels where van_id % 2 = 0 and status <> 'returned'",
     # currencies, copies and names
     "total fee in USD": "select sum(fee_usd) from parcels",
     "total amount in USD": "select sum(amount) from parcels where currency = 'USD'",

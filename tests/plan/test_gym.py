@@ -92,6 +92,7 @@ PROPERTIES = {
             "measures": [
                 {"name": "lost", "agg": "count", "expr": "cancelled_date"},
                 {"name": "sauna", "agg": "sum", "expr": "visits"},
+                {"name": "billed", "agg": "sum", "expr": "pass_id * 10"},
                 {"name": "issued", "agg": "count", "expr": "pass_id"},
             ],
         },
@@ -118,6 +119,19 @@ PROPERTIES = {
             }
             for status, label in (("open", "Demand"), ("cancelled", "Dropouts"))
         ),
+        {
+            "name": "gross_amount",
+            "label": "Gross amount",
+            "type": "simple",
+            "type_params": {"measure": "billed"},
+        },
+        {
+            "name": "revenue",
+            "label": "Revenue",
+            "type": "simple",
+            "type_params": {"measure": "billed"},
+            "filter": "{{ Entity('pass') }} <= 2",
+        },
         {"name": "churn", "label": "Churn", "type": "simple", "type_params": {"measure": "lost"}},
         {
             "name": "sauna_takings",
@@ -168,6 +182,7 @@ def gym(build_project):
             "how many confirmed reservations in May 2024",
             [1],
         ),
+        ("how much did we bring in last year", "revenue", [30]),
         ("takings", "sauna takings", [78]),
         ("current coaches", "how many coaches", [3]),
         ("이용권당 방문 횟수", "방문 횟수 합계", [78]),

@@ -50,6 +50,8 @@ def test_kind_of_stop(shop_pipeline, question, status, failure):
         "revenue including returned orders",
         "revenue, include cancelled orders",
         "revenue from all but web",
+        "what did we make from customers in Japan",
+        "average revenue per channel",
         "customers with spend but no units sold",
         "revenue with and without web",
         "revenue except December",

@@ -80,6 +80,7 @@ def money_measure(reading: Reading, parts: list[Part], part: Part) -> Part:
     if len(found) > 1:
         raise reading.ambiguous(part, [measure.note for measure in found])
     check_no_metric(reading, found[0], found[0].column)
+    _check_no_plainer_metric(reading, found[0])
     reading.note_meaning(part, found[0].note)
     return found[0]
 
@@ -91,6 +92,22 @@ def check_no_metric(reading: Reading, amount: Part, column: str) -> None:
     if metrics and all(metric.filtered for metric in metrics):
         names = [schema.metric_name(reading.words, metric) for metric in metrics]
         raise reading.ambiguous(amount, [*names, schema.full_name(reading.words, amount.model, column)])
+
+
+def _check_no_plainer_metric(reading: Reading, amount: Part) -> None:
+    """Beside a `gross_amount` of all rows, a `revenue` of only some may be the money that is meant."""
+    schema = reading.schema
+    chosen = schema.metric(amount.measure)
+    if not chosen or len(name_words(chosen.name)) == 1:
+        return
+    plainer = [
+        metric
+        for metric in schema.sums_of(amount.model)
+        if metric.filtered and len(name_words(metric.name)) == 1
+        if has_word(name_words(metric.name), "money")
+    ]
+    if plainer:
+        raise reading.ambiguous(amount, [schema.metric_name(reading.words, m) for m in (*plainer, chosen)])
 
 
 def is_money_noun(reading: Reading, noun: Part) -> bool:

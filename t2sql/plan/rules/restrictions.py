@@ -137,6 +137,8 @@ class _Binder(Tree):
         relative = part.has("that", "with", "have") or bool(self.negation)
         if part.has("and", "but"):
             self.current = self.subject()
+        if self.negation and self.negation.arg == "except" and part.model == self.root.model and not part.via:
+            self.current = self.root  # "fees of new members, excluding waived fees" leaves out no member
         scope = None if part.via else self.open_scope(part.model)
         if scope and self.negates_attribute():
             scope = self.attribute_scope(part)

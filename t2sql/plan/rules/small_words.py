@@ -66,6 +66,8 @@ def check_links(reading: Reading, parts: list[Part]) -> None:
     """A verb such as "handled" must have two things to relate, or it may be a filter."""
     terms = [p for p in with_inner(parts) if p.model]
     things = {(p.model, p.column if p.tag in ("column", "condition") else "", p.via) for p in terms}
+    if len(parts) > 2 and parts[0].tag == "ask" and parts[1].has("do") and parts[2].has("from"):
+        raise reading.unfit(parts[1])  # "what did we make from them" does not ask for a list of them
     if any(part.arg == "who" for part in parts):
         for link, following in pairwise(parts) if len(things) == 1 else ():
             named = following.tag == "condition" and not following.marks

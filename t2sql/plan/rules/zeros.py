@@ -37,6 +37,8 @@ def rolled_up(
 ) -> Measure:
     """ "The average number of visits per member", "the average daily revenue"."""
     function, base = cast(Function, bound.part.arg), bound.part.model
+    if per.tag == "column" and not reading.schema.counts(measure):
+        raise reading.ambiguous(per)  # "average cost per type" may be of each type's rows, or of their totals
     if per.tag != "unit":
         measure = replace(measure, where=measure.where + present(reading, base, groups[:1]))
     if per.tag == "model" and len(reading.schema.key(per.model)) == 1:
