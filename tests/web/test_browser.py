@@ -126,6 +126,27 @@ def test_samples_completion_and_choices(page):
     expect(page.locator(".turn").last.locator("table")).to_be_visible()
 
 
+@pytest.mark.parametrize("reply_arrives", [True, False])
+def test_a_term_can_be_taken_while_a_newer_list_is_on_its_way(page, reply_arrives):
+    box, held = page.get_by_role("combobox"), []
+    box.fill("net re")
+    expect(page.get_by_role("option").first).to_contain_text("net revenue", ignore_case=True)
+    page.route("**/completions*", lambda route: held.append(route))
+    page.keyboard.type("v")
+    page.keyboard.press("ArrowDown")
+    while not held:
+        page.wait_for_timeout(10)
+    if reply_arrives:
+        held.pop().fulfill(
+            json={"typed": 7, "terms": ["other", page.get_by_role("option").first.inner_text()]}
+        )
+        expect(page.get_by_role("option").first).to_have_text("other")
+    page.keyboard.press("Enter")
+    assert box.input_value().lower() == "net revenue "
+    for route in held:
+        route.fulfill(json={"typed": 0, "terms": []})
+
+
 def test_what_can_be_asked_is_a_notice_with_examples(page):
     ask(page, "what can I ask?")
     expect(page.locator("p.notice")).to_contain_text("You can ask")

@@ -11,23 +11,24 @@ export function completionFor(input) {
     "aria-label": t("Terms"),
     hidden: true,
   });
-  let offer = { typed: 0, terms: [] };
+  let offer = { start: 0, terms: [] };
   let chosen = -1;
   let asked;
 
   function show(found) {
+    const kept = offer.terms[chosen]; // A late reply must not undo a choice made from the earlier list.
     offer = found;
     const option = (term, at) =>
       h("li", { id: `term-${at}`, role: "option", onmousedown: (event) => take(event, at) }, term);
     fill(box, offer.terms.map(option));
     box.hidden = offer.terms.length === 0;
     input.ariaExpanded = String(!box.hidden);
-    choose(-1);
+    choose(offer.terms.indexOf(kept));
   }
 
   function close() {
     asked = null;
-    show({ typed: 0, terms: [] });
+    show({ start: 0, terms: [] });
   }
 
   function choose(at) {
@@ -38,15 +39,17 @@ export function completionFor(input) {
 
   function take(event, at) {
     event.preventDefault();
-    const kept = [...input.value.slice(0, input.selectionStart)].slice(0, -offer.typed).join("");
-    input.setRangeText(`${offer.terms[at]} `, kept.length, input.selectionStart, "end");
+    const end = input.selectionStart;
+    input.setRangeText(`${offer.terms[at]} `, Math.min(offer.start, end), end, "end");
     close();
   }
 
   input.addEventListener("input", async () => {
-    const text = (asked = input.value.slice(0, input.selectionStart).slice(-200));
-    const found = await get("completions", { text }).catch(() => null);
-    if (found && text === asked) show(found);
+    choose(-1);
+    const text = (asked = input.value.slice(0, input.selectionStart));
+    const found = await get("completions", { text: text.slice(-200) }).catch(() => null);
+    if (!found || text !== asked) return;
+    show({ start: [...text].slice(0, -found.typed).join("").length, terms: found.terms });
   });
   input.addEventListener("keydown", (event) => {
     // While Hangul is being composed, these keys belong to the input method.
