@@ -202,7 +202,7 @@ def null_test(reading: Reading, parts: list[Part], index: int) -> Rewrite:
 
 
 def _is_optional(reading: Reading, part: Part) -> bool:
-    return part.tag == "column" and not naming.is_flag(reading.column(part))
+    return part.tag == "column" and not reading.is_flag(part)
 
 
 def _is_compared(part: Part) -> bool:

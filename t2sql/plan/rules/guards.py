@@ -45,7 +45,7 @@ def check_conjunction(tree: Tree, part: Part) -> None:
 
 
 def check_object(tree: Tree, part: Part, parent: Scope) -> None:
-    """In "Jazz 안 산 고객의 매출", Jazz is what they did not buy. It is not about the revenue."""
+    """In "A 안 산 고객의 매출", A is what they did not buy. It is not about the revenue."""
     follows = tree.reading.head_final and tree.current.many and tree.previous.tag in ("verb", "model")
     if follows and part.only("object", "a", "topic") and not parent.tested and parent is not tree.subject():
         raise tree.reading.unfit(part)

@@ -4,11 +4,10 @@ from t2sql.plan import naming
 from t2sql.plan.forms import has_word, name_words
 from t2sql.plan.parts import EDGE, Part, Reading, at
 from t2sql.plan.rules.frame import Frame
-from t2sql.plan.rules.measures import as_rows, counted, implied, names_rows, summed
+from t2sql.plan.rules.measures import aggregate_of, as_rows, counted, implied, names_rows, summed
 from t2sql.plan.rules.money import is_money_noun
 from t2sql.plan.rules.routes import default_time
 from t2sql.plan.tokens import words_of
-from t2sql.query.types import Aggregate
 
 
 def take_head(reading: Reading, frame: Frame) -> None:
@@ -294,9 +293,7 @@ def _average_afterwards(reading: Reading, frame: Frame) -> None:
         if function.arg == "sum":
             new = summed(target) if target.tag == "column" else target
         elif target.tag == "column" or (target.column and not any("per" in g.traits for g in frame.groups)):
-            new = target.but(
-                tag="measure", measure=Aggregate("avg", target.model, target.column, since=target.since)
-            )
+            new = aggregate_of(target, "avg")
         else:
             new = target.but("rollup", arg="avg")
         frame.swap_everywhere(target, new)
