@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from t2sql.check.grain.aggregates import Case
 from t2sql.check.grain.culprits import culprits, forgotten_condition, repeated_owner
-from t2sql.check.grain.drafts import Draft, has_star
+from t2sql.check.grain.drafts import Draft
 from t2sql.check.grain.facts import holds
 from t2sql.check.grain.functions import WRAPPERS, call_of, is_inside, own_nodes
 from t2sql.check.grain.models import Models
@@ -69,7 +69,7 @@ class Task(NamedTuple):
 def task_for(cases: list[Case], draft: Draft, models: Models) -> Task | None:
     """None if it is unclear what the query means, so that any rewrite would be a guess."""
     select = draft.copy_of(cases[0].scope.node)
-    if not isinstance(select, exp.Select) or has_star(select):
+    if not isinstance(select, exp.Select) or select.is_star:
         return None
     if len(cases[0].scope.sources) > _MAX_SOURCES or select.args.get("sample") or select.args.get("prewhere"):
         return None

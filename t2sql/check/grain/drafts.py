@@ -81,7 +81,7 @@ class Draft:
             return [self.column(source.alias, name, source) for name in key]
         inner = source.relation.scope
         select = self.copy_of(inner.node) if inner else None
-        if inner and select and not select.args.get("distinct") and not has_star(select):
+        if inner and select and not select.args.get("distinct") and not select.is_star:
             columns = self._among_read(case, owner, inner, offset + source.offset)
             if columns is None and not inner.is_grouped:
                 columns = self._threaded(case, owner, inner, path[1:], offset + source.offset)
@@ -107,7 +107,7 @@ class Draft:
         """For a table with no key that is never NULL."""
         if source not in self._numbered:
             node, select = self.copy_of(source.node), self.copy_of(scope.node)
-            if node is None or select is None or source.relation.reads or has_star(select):
+            if node is None or select is None or source.relation.reads or select.is_star:
                 return None
             if node.args.get("joins") or node.args.get("pivots"):
                 return None
@@ -126,10 +126,6 @@ def wrap(source: exp.Expr, items: list[exp.Expr]) -> exp.Select:
     source.replace(exp.Subquery(this=select, alias=exp.TableAlias(this=source.args["alias"].this.copy())))
     select.set("from_", exp.From(this=source))
     return select
-
-
-def has_star(select: exp.Expr) -> bool:
-    return any(item.is_star for item in select.expressions)
 
 
 def _used(source: Source, select: exp.Expr) -> list[str]:
