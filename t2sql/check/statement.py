@@ -115,7 +115,7 @@ class Statement:
         return found[1].made_by if found else None
 
     def declared(self, column: exp.Expr | None) -> Column | None:
-        origin = self._copies.get(id(column))
+        origin = self.origin(column)
         return self.catalog.models[origin[0]].columns.get(origin[1]) if origin else None
 
     def span(self, node: exp.Expr) -> Span | None:

@@ -77,12 +77,10 @@ class ColumnBinder(Context):
     def find_source(self, name: Name, scope: Scope, path: Sequence[Name] = ()) -> Source | None:
         """`path` is what stands before the name: `schema`, or `database.schema`."""
         key = self.fold(self.tables.name_at(name) if self.script.calls else name)
-        level: Scope | None = scope
-        while level:
+        for level in scope.chain():
             for source in level.sources:
                 if source.key == key and (not path or {part.lower for part in path} <= set(source.path)):
                     return source
-            level = level.outer
         return None
 
     def field_in(self, source: Source, name: Name, node: exp.Expr) -> Field:

@@ -207,14 +207,7 @@ class ExpressionBinder(ColumnBinder):
 
 def children(node: exp.Expr, skipped: Container[str] = ()) -> list[exp.Expr]:
     """A list, since binding may replace them. `skipped` are keys of the node's arguments."""
-    found: list[exp.Expr] = []
-    for key, value in node.args.items():
-        if value and key not in skipped:
-            if isinstance(value, exp.Expr):
-                found.append(value)
-            elif isinstance(value, list):
-                found += [each for each in value if isinstance(each, exp.Expr)]
-    return found
+    return [child for child in node.iter_expressions() if child.arg_key not in skipped]
 
 
 @cache

@@ -86,7 +86,7 @@ class ProjectionBinder(SourceBinder):
             same = None
             self.bind(inner.this if isinstance(inner, exp.Aliases) else inner, scope)
         origins = self.origins_since(mark)
-        several = len(self.unexpanded) > patterns and any(map(_spreads, self.unexpanded[patterns:]))
+        several = any(map(_spreads, self.unexpanded[patterns:]))
         if several or isinstance(inner, exp.Aliases) or (not aliased and isinstance(inner, exp.Explode)):
             built.add_opaque(holder if aliased else holder.this, origins)
             return
