@@ -68,7 +68,9 @@ def _names_a_unit(column: str) -> bool:
 
 def _reads_snapshots(measure: Measure, catalog: Catalog) -> bool:
     """Its rows repeat each thing on each date, so dates have no total."""
-    model = catalog.models.get(measure.model) if isinstance(measure, Aggregate) else None
-    if isinstance(measure, Aggregate) and measure.level:
+    if not isinstance(measure, Aggregate):
+        return False
+    if measure.level:
         return True
+    model = catalog.models.get(measure.model)
     return model is not None and any("snapshot" in name.lower() for name in (model.name, *model.columns))
