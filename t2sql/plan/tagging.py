@@ -9,7 +9,7 @@ from t2sql.plan.korean.placement import drop_misplaced
 from t2sql.plan.language import detect_language, vocabulary
 from t2sql.plan.lattice import SMALL_WORDS, TERMS, Lattice
 from t2sql.plan.numbers import number_at
-from t2sql.plan.parts import Part
+from t2sql.plan.parts import NOUNS, Part
 from t2sql.plan.periods import periods_at
 from t2sql.plan.schema import Schema
 from t2sql.plan.short_names import PARTIAL
@@ -135,7 +135,7 @@ def _keep_terms_from_being_skipped(lattice: Lattice) -> None:
     terms = [
         (start, end)
         for start, end, part in lattice.all()
-        if part.tag in ("model", "column", "measure") and part.cost < PARTIAL and part.end - part.start > 3
+        if part.tag in NOUNS and part.cost < PARTIAL and part.end - part.start > 3
         if not any(other.tag in ("function", "count", "unit") for other in lattice.covering(start, end))
     ]
     columns = {(a, b) for a, b, part in lattice.all() if part.tag == "column" and part.cost < 0.3}
