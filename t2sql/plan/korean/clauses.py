@@ -6,7 +6,7 @@ from t2sql.plan import naming
 from t2sql.plan.forms import has_word, name_words, singular, verb_stem
 from t2sql.plan.parts import NONE, NOUNS, Part, Reading, Rewrite, at
 from t2sql.plan.rules.heads import person_of
-from t2sql.plan.rules.routes import time_options
+from t2sql.plan.rules.routes import no_event_date
 
 _THAT = frozenset({"that"})
 
@@ -227,11 +227,7 @@ def state(reading: Reading, parts: list[Part], index: int) -> Rewrite:
         and "in" in before.after
         and len(reading.schema.dates(value.model)) > 1
     ):
-        decline = reading.ambiguous(before, time_options(reading, value.model, before))
-        decline.reason = decline.doubt = reading.words.say(
-            "no_event_date", model=reading.name(value.model), words=f'"{reading.said(value)}"'
-        )
-        raise decline
+        raise no_event_date(reading, value, before)
     did = reading.text[value.end :].startswith(("한", "했"))  # "취소한 고객" cancelled something
     if did and before.tag == "rank" and at(parts, index - 2).model == value.model:
         raise reading.unfit(value)  # "주문을 가장 많이 취소한" counts only those

@@ -173,7 +173,7 @@ def bounded(reading: Reading, parts: list[Part], index: int) -> Rewrite:
 
 
 def exactly(reading: Reading, parts: list[Part], index: int) -> Rewrite:
-    """ "주문이 1건인 고객", "트랙이 1개만 있는 앨범"."""
+    """ "주문이 1건인 고객", "객실이 1개만 있는 숙소"."""
     number, noun = parts[index], at(parts, index - 1)
     counted = number.tag == "number" and "counted" in number.traits and noun.tag in (*NOUNS, "count")
     said = reading.text[number.end :].startswith(("인", "뿐", "만")) or number.has("object")

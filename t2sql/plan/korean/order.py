@@ -8,7 +8,7 @@ _OF, _WITH = frozenset({"of"}), frozenset({"with"})
 
 
 def average_count(reading: Reading, parts: list[Part], index: int) -> Rewrite:
-    """ "평균 트랙 수" is the average of a count, and "평균 몇 건" too."""
+    """ "평균 방문 수" is the average of a count, and "평균 몇 건" too."""
     function, noun, count = (at(parts, index + step) for step in range(3))
     if function.tag != "function" or function.arg == "sum" or (noun.tag, count.tag) != ("model", "count"):
         return None

@@ -4,7 +4,7 @@ from datetime import date
 
 from t2sql.plan import naming
 from t2sql.plan.forms import has_word, name_words, term_key
-from t2sql.plan.parts import Part, Reading
+from t2sql.plan.parts import Decline, Part, Reading
 from t2sql.plan.periods import written
 from t2sql.plan.tokens import words_of
 from t2sql.query.graph import Path
@@ -153,6 +153,15 @@ def default_time(reading: Reading, model: str, part: Part) -> Field:
 def time_options(reading: Reading, model: str, part: Part) -> list[str]:
     schema = reading.schema
     return [dated_as(reading, reading.name(t.model, t.column), part) for t in schema.times(model)]
+
+
+def no_event_date(reading: Reading, state: Part, time: Part) -> Decline:
+    """A status does not say when it came about, so this asks which date `time` is on."""
+    decline = reading.ambiguous(time, time_options(reading, state.model, time))
+    decline.reason = decline.doubt = reading.words.say(
+        "no_event_date", model=reading.name(state.model), words=f'"{reading.said(state)}"'
+    )
+    return decline
 
 
 def dated_as(reading: Reading, column: str, part: Part) -> str:

@@ -3,7 +3,7 @@
 from t2sql.plan import naming
 from t2sql.plan.forms import has_verb, has_word, name_words, verb_stem
 from t2sql.plan.parts import Part
-from t2sql.plan.rules.routes import time_options
+from t2sql.plan.rules.routes import no_event_date
 from t2sql.plan.rules.scopes import Tree
 from t2sql.plan.schema import is_to_one
 from t2sql.plan.tokens import words_of
@@ -53,12 +53,7 @@ def _check_event_date(tree: Tree, state: Part) -> None:
         or (_is_present(tree, state) and "participle" not in state.traits)
     ):
         return
-    decline = reading.ambiguous(time, time_options(reading, state.model, time))
-    words = f'"{reading.said(state)}"'
-    decline.reason = decline.doubt = reading.words.say(
-        "no_event_date", model=reading.name(state.model), words=words
-    )
-    raise decline
+    raise no_event_date(reading, state, time)
 
 
 def _check_event(tree: Tree, state: Part) -> None:
