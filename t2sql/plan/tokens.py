@@ -47,7 +47,7 @@ def keys_of(phrase: str) -> tuple[str, ...]:
 
 
 def words_of(text: str) -> tuple[str, ...]:
-    """The keys of a name or value without its punctuation: `AC/DC` and `ac_dc` are alike."""
+    """The keys of a name or value without its punctuation: `In/Out` and `in_out` are alike."""
     return tuple(_WORD.findall(fold(text).replace("&", " and ").replace("'", "")))
 
 

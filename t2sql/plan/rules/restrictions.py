@@ -261,7 +261,7 @@ class _Binder(Tree):
             return
         if self.negation or part.touches("only") or part.has("be", "have", "but", "that"):
             return
-        if self.reading.head_final and part.has("in"):  # "미국에서 Rock 빼고"
+        if self.reading.head_final and part.has("in"):  # "미국에서 A 빼고"
             return
         if negation.arg == "except" and part.has("and") and part.only("and", "comma"):
             self.negation = self.last_negation = negation
