@@ -3,9 +3,9 @@
 from sqlglot import exp
 
 from t2sql.check.fixes.task import Task
-from t2sql.check.grain.conditionals import is_not_null, peeled
-from t2sql.check.grain.functions import is_windowed, unwrapped
-from t2sql.check.grain.ranges import bare
+from t2sql.check.grain.algebra.ranges import bare
+from t2sql.check.grain.ownership.conditionals import is_not_null, peeled
+from t2sql.check.grain.ownership.functions import is_windowed, unwrapped
 
 
 def drop_distinct(task: Task) -> bool:

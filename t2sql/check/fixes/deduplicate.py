@@ -7,13 +7,13 @@ from operator import and_
 from sqlglot import exp
 
 from t2sql.check.fixes.task import FROM_CLAUSES, Task
-from t2sql.check.grain.aggregates import Case
-from t2sql.check.grain.conditionals import peeled
-from t2sql.check.grain.facts import holds
-from t2sql.check.grain.functions import call_of, is_windowed, unwrapped
-from t2sql.check.grain.grouping_sets import grouping_sets
-from t2sql.check.grain.relation import Owner
-from t2sql.check.grain.windows import covers_partition
+from t2sql.check.grain.algebra.facts import holds
+from t2sql.check.grain.algebra.relation import Owner
+from t2sql.check.grain.operators.grouping_sets import grouping_sets
+from t2sql.check.grain.operators.windows import covers_partition
+from t2sql.check.grain.ownership.aggregates import Case
+from t2sql.check.grain.ownership.conditionals import peeled
+from t2sql.check.grain.ownership.functions import call_of, is_windowed, unwrapped
 
 _HAS_FILTER = {"duckdb", "postgres", "trino", "athena", "spark", "databricks", "sqlite", "materialize"}
 

@@ -3,9 +3,9 @@
 from sqlglot import exp
 
 from t2sql.check.fixes.task import Task
-from t2sql.check.grain.drafts import wrap
-from t2sql.check.grain.functions import is_inside, own_nodes, tables_in
-from t2sql.check.grain.scope import Source
+from t2sql.check.grain.ownership.functions import is_inside, own_nodes, tables_in
+from t2sql.check.grain.ownership.scope import Source
+from t2sql.check.grain.probing.drafts import wrap
 
 # These are NULL for a row that an outer join made up, so such a row adds nothing before or after.
 _STRICT = (

@@ -11,12 +11,12 @@ from t2sql.check.fixes.filtering import filter_instead_of_join
 from t2sql.check.fixes.inline import inline_model
 from t2sql.check.fixes.preaggregate import preaggregate
 from t2sql.check.fixes.task import Task, task_for
-from t2sql.check.grain.aggregates import Case
-from t2sql.check.grain.derivation import calls_of, cases_of
-from t2sql.check.grain.drafts import Draft
-from t2sql.check.grain.facts import TooComplex
-from t2sql.check.grain.functions import Call
-from t2sql.check.grain.models import Models
+from t2sql.check.grain.algebra.facts import TooComplex
+from t2sql.check.grain.models.models import Models
+from t2sql.check.grain.operators.derivation import calls_of, cases_of
+from t2sql.check.grain.ownership.aggregates import Case
+from t2sql.check.grain.ownership.functions import Call
+from t2sql.check.grain.probing.drafts import Draft
 from t2sql.check.rejection import Rejected
 from t2sql.check.statement import Statement
 

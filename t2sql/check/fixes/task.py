@@ -4,15 +4,15 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from t2sql.check.grain.aggregates import Case
-from t2sql.check.grain.culprits import culprits, forgotten_condition, repeated_owner
-from t2sql.check.grain.drafts import Draft
-from t2sql.check.grain.facts import holds
-from t2sql.check.grain.functions import WRAPPERS, call_of, is_inside, own_nodes
-from t2sql.check.grain.models import Models
-from t2sql.check.grain.rates import may_be_a_rate
-from t2sql.check.grain.relation import Owner, Term
-from t2sql.check.grain.scope import Scope
+from t2sql.check.grain.algebra.facts import holds
+from t2sql.check.grain.algebra.relation import Owner, Term
+from t2sql.check.grain.models.models import Models
+from t2sql.check.grain.ownership.aggregates import Case
+from t2sql.check.grain.ownership.functions import WRAPPERS, call_of, is_inside, own_nodes
+from t2sql.check.grain.ownership.scope import Scope
+from t2sql.check.grain.probing.drafts import Draft
+from t2sql.check.grain.reporting.culprits import culprits, forgotten_condition, repeated_owner
+from t2sql.check.grain.reporting.rates import may_be_a_rate
 
 _MAX_SOURCES = 20
 FROM_CLAUSES = ("from_", "joins", "laterals", "where")

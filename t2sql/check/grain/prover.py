@@ -7,12 +7,12 @@ from typing import Any
 from sqlglot import exp
 
 from t2sql.catalog.types import Catalog, Key
-from t2sql.check.grain.aggregates import Case
-from t2sql.check.grain.derivation import calls_of, cases_of
-from t2sql.check.grain.facts import TooComplex
-from t2sql.check.grain.functions import MAY_RETURN_ROWS, Call, is_windowed, returns_rows, tables_in
-from t2sql.check.grain.models import Models
-from t2sql.check.grain.results import repeated_rows
+from t2sql.check.grain.algebra.facts import TooComplex
+from t2sql.check.grain.models.models import Models
+from t2sql.check.grain.operators.derivation import calls_of, cases_of
+from t2sql.check.grain.ownership.aggregates import Case
+from t2sql.check.grain.ownership.functions import MAY_RETURN_ROWS, Call, is_windowed, returns_rows, tables_in
+from t2sql.check.grain.probing.results import repeated_rows
 from t2sql.check.report import Finding, Probe, Report
 from t2sql.check.statement import Statement
 
@@ -77,7 +77,7 @@ class GrainProver:
         unjudged = _unjudged(calls, cases)
         if not unjudged and all(case.verdict == "safe" for case in cases):
             return Report("safe", proof=tuple(dict.fromkeys(proof))), False
-        from t2sql.check.grain.review import Review  # Nor this.
+        from t2sql.check.grain.reporting.review import Review  # Nor this.
 
         review = Review(statement, self.models, allowed)
         review.read(cases, unjudged, probe)

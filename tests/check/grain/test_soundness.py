@@ -11,7 +11,8 @@ import duckdb
 import pytest
 from hypothesis import HealthCheck, Phase, given, seed, settings
 
-from t2sql.check.grain import models, scope
+from t2sql.check.grain.models import models
+from t2sql.check.grain.ownership import scope
 from tests.check.grain import depot
 from tests.check.grain.worlds import DIGIT, worlds
 

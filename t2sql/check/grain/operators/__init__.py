@@ -1,0 +1,1 @@
+"""The facts that each relational operator adds. Start at `derivation.py`."""

@@ -1,0 +1,123 @@
+"""Derives the facts of a whole query, bottom-up, and judges each aggregate on the way."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from sqlglot import exp
+
+from t2sql.catalog.types import Model
+from t2sql.check.grain.algebra.facts import Facts, TooComplex
+from t2sql.check.grain.algebra.relation import Relation, Template, renamed, unknown_value, unmodelled
+from t2sql.check.grain.operators import windows
+from t2sql.check.grain.operators.generated import generated
+from t2sql.check.grain.operators.pivots import pivoted
+from t2sql.check.grain.operators.recursion import is_recursive, recursive
+from t2sql.check.grain.operators.selects import limited, select
+from t2sql.check.grain.operators.sources import source_of
+from t2sql.check.grain.operators.summaries import summarised_cte
+from t2sql.check.grain.operators.unions import set_operation
+from t2sql.check.grain.ownership import predicates
+from t2sql.check.grain.ownership.aggregates import Case
+from t2sql.check.grain.ownership.functions import MAY_AGGREGATE, Call, call_of
+from t2sql.check.grain.ownership.scope import Link, OuterReference, Scope
+
+if TYPE_CHECKING:
+    from t2sql.check.grain.models.models import Models
+    from t2sql.check.statement import Statement
+
+MAX_BITS = 30_000
+_UNMODELLED_CLAUSES = ("match", "connect", "pivots")
+
+
+def cases_of(statement: Statement, calls: list[Call], models: Models) -> list[Case]:
+    """Judges `calls_of(statement)` from the declarations alone."""
+    derivation = Derivation(models)
+    derivation.has_unions = exp.Union in statement.kinds
+    derivation.wanted = calls
+    with suppress(_AllProved):
+        derivation.query(statement.tree, None)
+    return derivation.cases
+
+
+def calls_of(statement: Statement) -> list[Call]:
+    """The aggregates that repeats would change."""
+    functions = statement.find(*[kind for kind in statement.kinds if issubclass(kind, MAY_AGGREGATE)])
+    return [call for call in map(call_of, functions) if call and call.minds_repeats]
+
+
+class _AllProved(Exception):
+    """The rest of the derivation could not change the verdict."""
+
+
+class Derivation:
+    """`model` is the one whose SQL this is, if it is only read for the sake of another query."""
+
+    # Expressions contain conditions and windows, which contain expressions.
+    when = staticmethod(predicates.when)
+    unless = staticmethod(predicates.unless)
+    window = staticmethod(windows.window)
+
+    def __init__(self, models: Models, model: Model | None = None) -> None:
+        self.models = models
+        self.model = model
+        self.catalog = models.catalog
+        self.dialect = models.catalog.dialect
+        self.facts = Facts()
+        self.cases: list[Case] = []
+        self.ctes: dict[int, Template | exp.Expr] = {}  # a correlated one is derived wherever it is named
+        self.has_unions = True  # a model may end up in one
+        self.wanted: list[Call] = []  # the aggregates to judge, if nothing else is needed
+        self._queries = 0
+
+    @property
+    def is_statement(self) -> bool:
+        return self.model is None
+
+    def query(self, node: exp.Expr, outer: Scope | None, facts: Facts | None = None) -> Relation:
+        facts = outer.facts if outer else facts or self.facts
+        self._queries += 1
+        if max(facts.size, self._queries * 10) > MAX_BITS:
+            raise TooComplex
+        for cte in node.args["with_"].expressions if node.args.get("with_") else ():
+            self._cte(cte)
+        scope = Scope(self, Link(facts, outer), node)
+        if isinstance(node, exp.Subquery) and not (node.args.get("joins") or node.args.get("pivots")):
+            return limited(node, self.query(node.this, outer, facts), scope)
+        if isinstance(node, exp.Select) and not _is_unmodelled(node):
+            return select(node, scope)
+        if isinstance(node, exp.SetOperation):
+            return limited(node, set_operation(node, scope), scope)
+        if isinstance(node, exp.Values):
+            return generated(node, node, scope)
+        if isinstance(node, exp.Pivot) and node.this and not node.this.args.get("joins"):
+            relation = pivoted(node, source_of(node.this, scope), scope).relation
+            rest = relation.rest or unknown_value(facts, "the unpivot")
+            return relation._replace(rest=rest, reads=scope.link.close())
+        return unmodelled(facts, node.key.upper())._replace(reads=facts.bit() if outer else 0)
+
+    def stop_if_proved(self) -> None:
+        proved = {id(case.call.node) for case in self.cases}
+        are_all_judged = self.wanted and all(id(call.node) in proved for call in self.wanted)
+        if are_all_judged and all(case.verdict == "safe" for case in self.cases):
+            raise _AllProved
+
+    def _cte(self, cte: exp.CTE) -> None:
+        number, facts, judged = cte.meta["cte"], Facts(), len(self.cases)
+        try:
+            relation = recursive(cte, self, facts) if is_recursive(cte) else self.query(cte.this, None, facts)
+        except OuterReference:
+            del self.cases[judged:]
+            self.ctes[number] = exp.Null() if is_recursive(cte) else cte.this
+            return
+        if names := cte.alias_column_names:
+            relation = unmodelled(facts, cte.alias) if relation.rest else renamed(relation, names)
+        self.ctes[number] = summarised_cte(facts, relation, cte.alias)
+
+
+def _is_unmodelled(node: exp.Select) -> bool:
+    joins, where = node.args.get("joins") or (), node.args.get("where")
+    if joins and where and any(each.args.get("join_mark") for each in where.find_all(exp.Column)):
+        return True  # Oracle's (+)
+    return any(map(node.args.get, _UNMODELLED_CLAUSES)) or any(join.args.get("pivots") for join in joins)

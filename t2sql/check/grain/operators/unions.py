@@ -1,0 +1,264 @@
+"""Set operations. The facts of a UNION ALL branch are read as "if both rows come from that branch"."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+from itertools import combinations, islice, product
+from typing import NamedTuple
+
+from sqlglot import exp
+
+from t2sql.check.grain.algebra.facts import Facts, all_of
+from t2sql.check.grain.algebra.judge import Judge
+from t2sql.check.grain.algebra.ranges import Range
+from t2sql.check.grain.algebra.relation import Owner, Relation, Term, Value, Watch, unmodelled
+from t2sql.check.grain.operators.grouping import distinct
+from t2sql.check.grain.operators.overlaps import Branch, is_one_column, overlap
+from t2sql.check.grain.ownership.dates import shared_start
+from t2sql.check.grain.ownership.scope import Scope
+
+_MAX_OVERLAPS = 8
+
+
+def set_operation(node: exp.SetOperation, scope: Scope) -> Relation:
+    facts = scope.facts
+    relations = [scope.derivation.query(each, scope) for each in _operands(node)]
+    first = relations[0]
+    facts.add(scope.link.fixed, all_of(each.reads for each in relations))
+    if not isinstance(node, exp.Union):  # INTERSECT and EXCEPT keep some rows of the first.
+        if isinstance(node, exp.Intersect) and not any(each.rest for each in relations):
+            for ours, theirs in zip(first.columns.values(), relations[1].columns.values(), strict=False):
+                if ours.kind == theirs.kind:
+                    facts.equate(ours.same, theirs.same)
+        facts.add(0, first.present)
+        result = first._replace(whole=None, scope=None)
+    elif any(each.rest for each in relations) and not _line_up(relations):
+        result = unmodelled(facts, "a UNION of tables whose columns are not all known")
+    else:
+        result = _union_all(relations, scope, by_name=bool(node.args.get("by_name")))
+    if node.args.get("distinct"):
+        scope.row, scope.units, scope.unkeyed = result.row, result.units, result.unkeyed
+        columns = distinct(result.columns, scope, result.rest)
+        sealed = {name: value._replace(terms=value.given(result.unkeyed)) for name, value in columns.items()}
+        result = result._replace(columns=sealed, row=scope.row, units=scope.units, unkeyed=0)
+    return result._replace(present=scope.link.present, reads=scope.link.close())
+
+
+def _union_all(relations: list[Relation], scope: Scope, *, by_name: bool = False) -> Relation:
+    facts = scope.facts
+    names = list(
+        dict.fromkeys(name for each in (relations if by_name else relations[:1]) for name in each.columns)
+    )
+    branches = [
+        Branch(each, _lined_up(each, names if by_name else None, facts), facts.bit()) for each in relations
+    ]
+    same_branch, row = facts.bit(), facts.bit()
+    facts.equate(row, same_branch | all_of(each.row for each in relations))
+    columns = [
+        _column([b.values[at] for b in branches], same_branch, facts)
+        for at in range(min(len(b.values) for b in branches))
+    ]
+    for branch in branches:
+        facts.add(branch.chosen, same_branch | branch.relation.present)
+        facts.add(branch.chosen | branch.relation.row, row)
+        for column, value in zip(columns, branch.values, strict=False):
+            facts.add(branch.chosen | value.same, column.same)
+            facts.add(branch.chosen | value.filled, column.filled)
+    union = _Union(facts, branches, columns, same_branch, row)
+    result = {name: union.finished(at) for at, name in enumerate(names[: len(columns)])}
+    unit = Owner(row, "the rows of the UNION ALL")
+    rest = unmodelled(facts, "a UNION").rest if any(each.rest for each in relations) else None
+    unkeyed = all_of(each.unkeyed for each in relations)
+    return Relation(result, row, (unit._replace(parts=(unit, *union.recounted())),), rest, unkeyed)
+
+
+class _Union(NamedTuple):
+    facts: Facts
+    branches: list[Branch]
+    columns: list[Value]
+    same_branch: int
+    row: int
+
+    def finished(self, at: int) -> Value:
+        column = self.columns[at]
+        owned = [term for branch in self.branches for term in branch.values[at].given(branch.chosen)]
+        sources = frozenset().union(*(term.columns for term in owned))
+        overlaps = [Term((owner,), columns=sources) for owner in self._few(self._overlaps(at))]
+        ranges = [_range_in(branch, at) for branch in self.branches]
+        watches: list[Watch] = []
+        is_tag = all(one and other and one.excludes(other) for one, other in combinations(ranges, 2))
+        if is_tag:
+            self.facts.add(column.same, self.same_branch)
+            watches = [
+                Watch(
+                    exp.column("tag").eq(exp.convert(float(only) if isinstance(only, Decimal) else only)),
+                    "tag",
+                    branch.chosen,
+                )
+                for branch, values in zip(self.branches, ranges, strict=True)
+                for only in (values.among if values and values.among and len(values.among) == 1 else ())
+                if only is not None
+            ]
+        elif not overlaps and self._keeps_key(at):
+            self.facts.add(column.same | column.filled, self.same_branch)
+        return column._replace(terms=(*owned, *overlaps), watches=tuple(watches))
+
+    def recounted(self) -> list[Owner]:
+        """What `count(*)` would count twice: rows that two branches select alike, or a branch's pairs."""
+        counted = [self._counted(branch) for branch in self.branches]
+        found = self._few(self._selected_alike(counted))
+        for branch, units in zip(self.branches, counted, strict=True):
+            if list(branch.relation.units) != units:
+                found += [each._replace(given=each.given | branch.chosen) for each in units]
+        return (
+            found
+            if len(found) <= 4 * _MAX_OVERLAPS
+            else [Owner(self.facts.bit(), "the UNION ALL", "unknown")]
+        )
+
+    def _selected_alike(self, counted: list[list[Owner]]) -> Iterator[Owner]:
+        for (one, ours), (other, theirs) in combinations(zip(self.branches, counted, strict=True), 2):
+            if _select_alike(one, other):
+                alike = [(a, b) for a, b in product(ours, theirs) if a.name == b.name and a.trait == "row"]
+                yield from filter(None, (self._overlap(one, a, other, b) for a, b in alike))
+
+    def _few(self, overlaps: Iterator[Owner]) -> list[Owner]:
+        """Past a handful, one about which nothing is known stands for the rest."""
+        found = list(islice(overlaps, _MAX_OVERLAPS + 1))
+        if len(found) > _MAX_OVERLAPS:
+            return [Owner(self.facts.bit(), found[0].name, "overlap", unless=self.same_branch)]
+        return found
+
+    def _counted(self, branch: Branch) -> list[Owner]:
+        relation = branch.relation
+        if len(relation.units) < 2 and not any(unit.parts for unit in relation.units):
+            return list(relation.units)
+        judge = Judge(self.facts, relation.reads, relation.row, relation.units)
+        hopeful = Judge(
+            self.facts,
+            relation.reads | relation.unkeyed,
+            relation.row,
+            relation.units,
+            guesses=self.facts.guesses,
+        )
+        return (
+            judge.owners(Term())
+            or hopeful.owners(Term())
+            or list(relation.units[0].parts or relation.units[:1])
+        )
+
+    def _overlaps(self, at: int) -> Iterator[Owner]:
+        for one, other in combinations(self.branches, 2):
+            for ours, theirs in product(one.values[at].terms, other.values[at].terms):
+                are_counts = _is_one_count(ours, theirs) and _select_alike(one, other)
+                if not (are_counts or _is_one_amount(ours, theirs)):
+                    continue
+                shared = self._overlap(one, _inside(ours), other, _inside(theirs))
+                if shared and (are_counts or all(map(self._is_grand_total, (ours, theirs)))):
+                    # These are two figures, so an average may take both. Only a sum opens them.
+                    yield Owner(self.row, "the totals", "group", parts=(shared,))
+                elif shared:
+                    yield shared
+
+    def _is_grand_total(self, term: Term) -> bool:
+        return all(owner.parts and self.facts.implies(0, owner.row) for owner in term.owners)
+
+    def _overlap(self, one: Branch, ours: Owner, other: Branch, theirs: Owner) -> Owner | None:
+        return overlap(self.facts, (one, ours), (other, theirs), self.columns, self.same_branch)
+
+    def _keeps_key(self, at: int) -> bool:
+        """The branches are disjoint parts of one table, and this is its key."""
+        values = [branch.values[at] for branch in self.branches]
+        return all(
+            value.origins
+            and is_one_column(value, values[0])
+            and len(value.terms) == 1
+            and value.terms[0].owners
+            and not (value.terms[0].rate or value.terms[0].tally)
+            and self.facts.implies(value.same | value.filled, _inside(value.terms[0]).row)
+            for value in values
+        )
+
+
+def _column(values: list[Value], same_branch: int, facts: Facts) -> Value:
+    kinds = {value.type for value in values if value.same}
+    column = Value(facts.bit(), facts.bit(), type=kinds.pop() if len(kinds) == 1 else None, empty=facts.bit())
+    inner = all_of(value.same for value in values)
+    facts.add(column.same, inner)
+    facts.add(inner | same_branch, column.same)
+    facts.equate(column.filled, all_of(value.filled for value in values))
+    facts.add(column.empty, all_of(value.empty for value in values))
+    return column._replace(starts=shared_start(values))
+
+
+def _operands(node: exp.SetOperation) -> list[exp.Expr]:
+    """A long UNION is one operation. Inside a UNION, it is all one whether a part drops its own repeats."""
+    found, left = [node.expression], node.this
+    while isinstance(node, exp.Union) and isinstance(left, exp.Union) and _is_alike(left, node):
+        found.append(left.expression)
+        left = left.this
+    return [left, *reversed(found)]
+
+
+def _is_alike(inner: exp.Union, outer: exp.Union) -> bool:
+    has_own_clauses = any(inner.args.get(name) for name in ("with_", "limit", "offset", "order"))
+    same_mode = bool(inner.args.get("by_name")) == bool(outer.args.get("by_name"))
+    return (
+        same_mode
+        and not has_own_clauses
+        and bool(outer.args.get("distinct") or not inner.args.get("distinct"))
+    )
+
+
+def _line_up(relations: list[Relation]) -> bool:
+    """Stars over one model give the same columns in the same order, even if not all are known."""
+    shapes = {
+        (tuple(each.columns), tuple(map(_sources, (*each.columns.values(), each.rest)))) for each in relations
+    }
+    return len(shapes) == 1
+
+
+def _lined_up(relation: Relation, names: list[str] | None, facts: Facts) -> list[Value]:
+    if names is None:
+        return list(relation.columns.values())
+    return [relation.columns.get(name) or Value(0, facts.bit()) for name in names]
+
+
+def _range_in(branch: Branch, at: int) -> Range | None:
+    value = branch.values[at]
+    subjects = {origin[:2] for origin in value.origins}
+    filters = (
+        each.range for each in branch.relation.filters if each.same == value.same and each.subject in subjects
+    )
+    return value.range or next(filters, None)
+
+
+def _is_one_amount(ours: Term, theirs: Term) -> bool:
+    """An amount that one branch adds and another takes away is a transfer, not a repeat."""
+    are_amounts = all(
+        term.owners and term.columns and not (term.rate or term.zero) for term in (ours, theirs)
+    )
+    return are_amounts and (ours.columns, ours.negated) == (theirs.columns, theirs.negated)
+
+
+def _is_one_count(ours: Term, theirs: Term) -> bool:
+    """Both are a `count(*)` of the same table's rows."""
+    if not all(term.owners and term.owners[0].parts and not term.columns for term in (ours, theirs)):
+        return False
+    one, other = _inside(ours), _inside(theirs)
+    return one.trait == other.trait == "row" and one.name == other.name and ours.negated == theirs.negated
+
+
+def _select_alike(one: Branch, other: Branch) -> bool:
+    """Otherwise a row may stand for two events, such as its start in one branch and its end in the other."""
+    pairs = [(a, b) for a, b in zip(one.values, other.values, strict=False) if a.same or b.same]
+    return all(_sources(a) == _sources(b) for a, b in pairs)
+
+
+def _inside(term: Term) -> Owner:
+    owner = term.owners[0]
+    part = owner.parts[0] if owner.parts else owner
+    return part._replace(given=part.given | owner.given | term.given)
+
+
+def _sources(value: Value | None) -> frozenset[tuple[str, str]]:
+    return frozenset().union(*(term.columns for term in value.terms)) if value else frozenset()

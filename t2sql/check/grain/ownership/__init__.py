@@ -1,0 +1,1 @@
+"""Expressions and conditions: what determines each value, and which rows own it."""

@@ -1,0 +1,376 @@
+"""The value of an expression: what determines it, when it is NULL, and who owns it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cache, reduce
+from typing import TYPE_CHECKING, Any
+
+from sqlglot import exp
+
+from t2sql.check.grain.algebra.facts import Reason, all_of
+from t2sql.check.grain.algebra.ranges import Range, bare, constant
+from t2sql.check.grain.algebra.relation import Term, Value, unknown_value
+from t2sql.check.grain.ownership import dates, shares, terms
+from t2sql.check.grain.ownership.casts import fidelity, scale
+from t2sql.check.grain.ownership.conditionals import CASES, alternatives, branches
+from t2sql.check.grain.ownership.functions import is_volatile, own_nodes, tables_in
+from t2sql.check.grain.ownership.scope import Side
+
+if TYPE_CHECKING:
+    from t2sql.check.grain.ownership.scope import Scope
+
+COLLATED = "text collate"
+
+_DATE_SHIFTS = (
+    *(exp.DateAdd, exp.TimestampAdd, exp.DatetimeAdd),
+    *(exp.DateSub, exp.TimestampSub, exp.DatetimeSub),
+)
+_ROUNDINGS = (exp.Round, exp.Floor, exp.Ceil, exp.Abs)
+# Functions that merge values by design. Of any other, only the data can tell.
+_MERGING = (
+    *(*dates.TRUNCATIONS, *dates.PARTS, *_ROUNDINGS, exp.Mod, exp.IntDiv, exp.Div, exp.Sign, exp.Length),
+    *(exp.Left, exp.Right, exp.Substring, exp.SplitPart, exp.LastDay, exp.TimeToStr, exp.DateDiff),
+    *(exp.Date, exp.TsOrDsToDate),
+)
+_NULL_ON_NULL = (*_MERGING, *_DATE_SHIFTS, exp.Upper, exp.Lower, exp.Trim, exp.DPipe, exp.MD5, exp.Mul)
+
+
+def value_of(node: exp.Expr, scope: Scope) -> Value:
+    node = bare(node)
+    if type(node) is exp.Column and not (scope.is_grouped or scope.is_join_condition):
+        return _column(node, scope)
+    found = scope.values.get(node)
+    if found is None:
+        if is_volatile(node):
+            return _volatile(scope)
+        kind: type = type(node)
+        found = _outside(node, scope) or _rule_for(kind)(node, scope)
+        if not isinstance(node, exp.Column):
+            scope.values[node] = found
+    return found
+
+
+def computed(scope: Scope, inputs: list[Value], owned: terms.Terms, type_: str | None = None) -> Value:
+    """A function of `inputs` about which nothing more is known."""
+    need = all_of(each.same for each in inputs)
+    value = Value(scope.facts.bit() if need else 0, scope.facts.bit(), owned, type_)
+    scope.facts.add(need, value.same)
+    return value
+
+
+def _outside(node: exp.Expr, scope: Scope) -> Value | None:
+    """In an outer join's ON, an expression over one side is that side's value: GROUP BY may name it too."""
+    if not scope.is_join_condition or scope.link.outer is None or node.find(exp.Query):
+        return None
+    aliases = tables_in(node)
+    sides = {scope.link.guards.get(alias) for alias in aliases}
+    if len(sides) != 1 or "" in aliases or any(map(is_volatile, own_nodes(node))):
+        return None
+    return scope.link.value(value_of(node, scope.link.outer), aliases.pop())
+
+
+def _column(node: exp.Column, scope: Scope) -> Value:
+    alias, name = node.table, node.name
+    source = scope.sources.get(alias)
+    if source and name in source.layers and not node.meta_get("unresolved"):
+        return source.value(name)
+    is_derived = source and not source.model and name in source.relation.columns
+    if alias and not node.is_star and (is_derived or not node.meta_get("unresolved")):
+        return scope.column(alias, name)
+    if source and node.is_star:  # count(t.*)
+        units = tuple(
+            reduce(lambda unit, side: side.unit(unit), source.sides, each) for each in source.relation.units
+        )
+        return computed(scope, [Value(scope.identity, 0)], (Term(units),))
+    value = unknown_value(scope.facts, name)
+    holders = [source for source in scope.sources.values() if source.relation.rest]
+    if alias or not holders:
+        scope.link.reads[""] = scope.facts.bit()  # It may be anything in the query around this one.
+        return value
+    scope.facts.add(scope.identity, value.same)
+    return value._replace(terms=terms.unsure(term for each in holders for term in each.value("").terms))
+
+
+def _literal(node: exp.Expr, scope: Scope) -> Value:
+    known = constant(node)
+    type_ = "boolean" if isinstance(known, bool) else "integer" if node.is_int else None
+    if node.is_number and not node.is_int:
+        type_ = "decimal(38, 18)"
+    values = None if known is None else Range(frozenset({known}))
+    return Value(0, 0, terms.ZERO if known == 0 else terms.CONSTANT, type_, range=values)
+
+
+def _null(node: exp.Expr, scope: Scope) -> Value:
+    return Value(0, scope.facts.bit())
+
+
+def _volatile(scope: Scope) -> Value:
+    if scope.is_join_condition or scope.link.reads:
+        scope.link.reads[""] = scope.facts.bit()
+    is_joining = scope.sources and not scope.units  # Its rows are not known yet.
+    return computed(scope, [Value(scope.facts.bit() if is_joining else scope.identity, 0)], terms.CONSTANT)
+
+
+def _cast(node: exp.Cast, scope: Scope) -> Value:
+    inner = value_of(node.this, scope)
+    type_ = node.to.sql().lower()
+    kept = fidelity(inner.type, type_)
+    may_fail = isinstance(node, exp.TryCast) or node.args.get("format")
+    if not inner.same and not may_fail:
+        known = constant(node) if node.this.is_string else None
+        values = Range(frozenset({known})) if known else inner.range if kept == "exact" else None
+        return inner._replace(type=type_, range=values, watches=(), origins=())
+    if kept == "exact" and not may_fail:
+        converted = inner._replace(type=type_)
+        return converted if converted.kind == inner.kind else converted._replace(watches=(), range=None)
+    value = computed(scope, [inner], inner.terms, type_)._replace(starts=inner.starts, spread=inner.spread)
+    scope.facts.add(value.filled, inner.filled)
+    if not may_fail:
+        scope.facts.add(inner.filled, value.filled)
+    if inner.starts and value.kind in ("date", "timestamp"):
+        scope.facts.add(value.same | value.filled, inner.same)
+    elif (inner.kind, value.kind) == ("timestamp", "date"):
+        scope.facts.equate(value.same, dates.period(scope.facts, inner, "DAY"))
+    elif kept != "lossy":
+        _guess_inverse(node, value, [inner], scope)
+    return value
+
+
+def _negative(node: exp.Neg, scope: Scope) -> Value:
+    inner = value_of(node.this, scope)
+    return Value(inner.same, inner.filled, terms.negated(inner.terms), inner.type)
+
+
+def _sum(node: exp.Expr, scope: Scope) -> Value:
+    left, right = value_of(node.this, scope), value_of(node.expression, scope)
+    is_timed = any(each.kind in ("date", "timestamp") for each in (left, right))
+    if is_timed or isinstance(node, _DATE_SHIFTS) or isinstance(bare(node.expression), exp.Interval):
+        return _shifted(node, left, right, scope)
+    owned = terms.offset(left.terms, terms.negated(right.terms) if isinstance(node, exp.Sub) else right.terms)
+    exact = scale(left.type) is not None and scale(right.type) is not None
+    value = computed(scope, [left, right], owned, left.type if exact and left.type == right.type else None)
+    if exact:
+        scope.facts.add(value.same | right.same | right.filled, left.same)
+        scope.facts.add(value.same | left.same | left.filled, right.same)
+    elif not (left.same and right.same):
+        _guess_inverse(node, value, [left, right], scope)
+    return value._replace(filled=left.filled | right.filled)
+
+
+def _shifted(node: exp.Expr, left: Value, right: Value, scope: Scope) -> Value:
+    """The days between an order and its payment are the payment's."""
+    facts, units = scope.facts, dates.units_of(node)
+    owned = terms.multiplied(terms.nonzero(left.terms), terms.nonzero(right.terms))
+    value = computed(scope, [left, right], owned, dates.shifted_type(left, right, units))
+    value = value._replace(filled=left.filled | right.filled)
+    is_monthly = dates.is_start(left, "MONTH")
+    # Adding a month takes both 30 and 31 January to the end of February.
+    if is_monthly or (units.isdisjoint(dates.MONTHS) and right.kind != "other"):
+        facts.add(value.same | right.same | right.filled, left.same)
+    elif not (left.same and right.same):
+        _guess_inverse(node, value, [left, right], scope)
+    if isinstance(node, exp.Sub) and right.kind == "date":
+        dates.note_distance("DAY", value, left, right, facts)
+    elif right.same and scale((steps := value_of(dates.steps_of(node.expression), scope)).type) == 0:
+        facts.add(value.same | value.filled | left.same, steps.same)
+    return value._replace(starts="MONTH" if is_monthly and units and units <= {*dates.MONTHS} else "")
+
+
+def _quotient(node: exp.Expr, scope: Scope) -> Value:
+    dividend, divisor = value_of(node.this, scope), value_of(node.expression, scope)
+    return shares.divided(_function(node, scope), dividend, divisor, scope)
+
+
+def _product(node: exp.Expr, scope: Scope) -> Value:
+    left, right = value_of(node.this, scope), value_of(node.expression, scope)
+    value = _function(node, scope)._replace(terms=shares.multiplied(left, right, scope))
+    if scale(left.type) == scale(right.type) == 0 and (constant(node.this) or constant(node.expression)):
+        return value._replace(same=left.same | right.same, filled=left.filled | right.filled, type="bigint")
+    return value
+
+
+def _coalesce(node: exp.Coalesce, scope: Scope) -> Value:
+    arguments = alternatives(node)
+    if merged := scope.merged.get(frozenset(arguments)):
+        return merged
+    inputs = [value_of(argument, scope) for argument in arguments]
+    first = inputs[0]
+    value = computed(scope, inputs, terms.offset(*(each.terms for each in inputs)), first.type)
+    scope.facts.equate(value.same, first.same, given=first.filled)
+    for each in inputs:
+        scope.facts.add(each.filled, value.filled)
+    source = scope.sources.get(arguments[0].table) if isinstance(arguments[0], exp.Column) else None
+    if source and source.sides and arguments[0].name in source.layers:
+        # The default only labels the rows that an outer join did not match.
+        inner = source.layers[arguments[0].name][0]
+        scope.facts.add(value.same | inner.filled | all_of(side.same for side in source.sides), inner.same)
+    return value
+
+
+def _either(node: exp.Expr, scope: Scope) -> Value:
+    inputs = [value_of(argument, scope) for argument in node.iter_expressions()]
+    type_ = None if isinstance(node, exp.Array | exp.Tuple) else inputs[0].type
+    return computed(scope, inputs, terms.added(*(each.terms for each in inputs)), type_)
+
+
+def _field(node: exp.Expr, scope: Scope) -> Value:
+    """A struct belongs to the finest of its fields, but a field that is taken out may be any of them."""
+    value, whole = _function(node, scope), value_of(node.this, scope)
+    if isinstance(node.this, exp.Identifier) or all(
+        term.tally or len(term.owners) < 2 for term in whole.terms
+    ):
+        return value
+    return value._replace(terms=tuple(t._replace(owners=(owner,)) for t in whole.terms for owner in t.owners))
+
+
+def _sign(node: exp.Sign, scope: Scope) -> Value:
+    """It is a flag, and so owns no product."""
+    value = _function(node, scope)
+    return value._replace(terms=tuple(term._replace(tally=bool(term.owners)) for term in value.terms))
+
+
+def _null_if(node: exp.Nullif, scope: Scope) -> Value:
+    inner = value_of(node.this, scope)
+    value = computed(scope, [inner, value_of(node.expression, scope)], inner.terms, inner.type)
+    scope.facts.add(value.filled, inner.filled)
+    scope.facts.add(value.filled | value.same, inner.same)
+    return value._replace(spread=inner.spread)
+
+
+def _case(node: exp.Expr, scope: Scope) -> Value:
+    """A condition owns nothing, but it binds the value of its branch."""
+    inputs, owned, passed = [], [], 0
+    results = []
+    for condition, result in branches(node):
+        results.append(value_of(result, scope))
+        chosen = passed
+        if condition is not None:
+            inputs.append(value_of(condition, scope))
+            if any(not term.zero for term in results[-1].terms):
+                chosen |= scope.derivation.when(condition, scope)
+            passed |= scope.derivation.unless(condition, scope)
+        owned.append(results[-1].given(chosen))
+    value = computed(scope, inputs + results, terms.offset(*owned), results[0].type)
+    scope.facts.add(all_of(result.filled for result in results), value.filled)
+    return value
+
+
+def _condition(node: exp.Expr, scope: Scope) -> Value:
+    operands = node.flatten() if isinstance(node, exp.Connector) else node.iter_expressions()
+    inputs = [value_of(operand, scope) for operand in operands]
+    # As a number it is 0 or 1, and counts the rows that meet it.
+    return computed(scope, inputs, (Term(given=scope.derivation.when(node, scope)), *terms.ZERO), "boolean")
+
+
+def _subquery(node: exp.Expr, scope: Scope) -> Value:
+    relation = scope.subquery(node)
+    if not is_scalar(node) or not relation.columns:
+        return computed(scope, [Value(relation.reads, 0)], terms.CONSTANT)
+    side = Side(scope.facts, relation.row)
+    scope.facts.add(side.present, relation.present)
+    scope.facts.add(relation.reads, side.same | relation.row)
+    value = side.value(next(iter(relation.columns.values())))
+    return value.moved(int, "(subquery)")._replace(watches=(), origins=(), range=None)
+
+
+def is_scalar(subquery: exp.Expr) -> bool:
+    parent = subquery.parent
+    return subquery.arg_key != "query" and not isinstance(parent, exp.SubqueryPredicate | exp.Array)
+
+
+def _date_function(node: exp.Expr, scope: Scope) -> Value:
+    value, found = _function(node, scope), dates.named_period(node)
+    if isinstance(node, exp.DateDiff):
+        ends = value_of(node.this, scope), value_of(node.expression, scope)
+        dates.note_distance(dates.unit_of(node) or "DAY", value, *ends, scope.facts)
+    elif found is None and isinstance(node, dates.PARTS):
+        whole = node.expression if isinstance(node, exp.Extract) else node.this
+        dates.note_part(node, value, value_of(whole, scope), scope.facts)
+    if found is None:
+        return value
+    moment = value_of(found[0], scope)
+    value = value._replace(same=dates.period(scope.facts, moment, found[1]), filled=moment.filled)
+    if isinstance(node, dates.TRUNCATIONS):
+        is_unchanged = moment.starts and dates.is_start(moment, found[1])
+        return value._replace(type=moment.type, starts=moment.starts if is_unchanged else found[1])
+    return value
+
+
+def _window(node: exp.Window, scope: Scope) -> Value:
+    return scope.derivation.window(node, scope)
+
+
+def _function(node: exp.Expr, scope: Scope) -> Value:
+    """Any other function belongs to the finest of its arguments."""
+    spelled = _OPERATORS.get(node.name.lower()) if isinstance(node, exp.Anonymous) else None
+    if spelled and len(node.expressions) == 2:
+        left, right = (each.copy() for each in node.expressions)
+        return _sum(spelled(this=left, expression=right), scope)
+    arguments = [
+        each for each in node.iter_expressions() if not isinstance(each, exp.Identifier | exp.DataType)
+    ]
+    inputs = [value_of(argument, scope) for argument in arguments]
+    owned = [each.terms for each in inputs if any(term.owners or term.given for term in each.terms)]
+    if isinstance(node, _ROUNDINGS):
+        value = computed(scope, inputs, inputs[0].terms)
+    else:
+        factors = [terms.nonzero(each) for each in owned]
+        value = computed(scope, inputs, reduce(terms.multiplied, factors, terms.CONSTANT))
+    if isinstance(node, _NULL_ON_NULL):
+        scope.facts.add(value.filled, all_of(each.filled for each in inputs))
+    if isinstance(node, exp.DPipe | exp.MD5 | exp.Upper | exp.Lower | exp.Trim | exp.Concat):
+        scope.facts.add(all_of(each.filled for each in inputs), value.filled)
+    is_date = isinstance(node, exp.Date | exp.TsOrDsToDate)
+    if isinstance(node, exp.DPipe) and not all(each.same for each in inputs):  # A fixed prefix or suffix.
+        scope.facts.add(value.same | value.filled, all_of(each.same for each in inputs))
+    elif not isinstance(node, _MERGING) or (is_date and inputs and inputs[0].kind != "timestamp"):
+        _guess_inverse(node, value, inputs, scope)
+    return value._replace(type=_result_type(node))
+
+
+def _guess_inverse(node: exp.Expr, value: Value, inputs: list[Value], scope: Scope) -> None:
+    if any(each.same for each in inputs):
+        names = ", ".join(dict.fromkeys(n.name for n in own_nodes(node) if isinstance(n, exp.Column)))
+        function = node.name if isinstance(node, exp.Anonymous) else node.key
+        reason = Reason(f"{function.upper()} may give one result for different values of {names}.")
+        scope.facts.guess(value.same, all_of(each.same for each in inputs), reason)
+
+
+def _result_type(node: exp.Expr) -> str | None:
+    if isinstance(node, dates.MOMENTS) or (isinstance(node, exp.Extract) and node.name.upper() == "EPOCH"):
+        return "timestamp"
+    if isinstance(node, (*dates.PARTS, exp.DateDiff, exp.Length)):
+        return "integer"
+    if isinstance(node, exp.Date | exp.TsOrDsToDate | exp.CurrentDate | exp.LastDay):
+        return "date"
+    return COLLATED if isinstance(node, exp.Collate) else None
+
+
+_OPERATORS = {"add": exp.Add, "subtract": exp.Sub, "try_add": exp.Add, "try_subtract": exp.Sub}
+Rule = Callable[[Any, "Scope"], Value]
+_RULES: list[tuple[Any, Rule]] = [
+    (exp.Column, _column),
+    (exp.Literal | exp.Boolean, _literal),
+    (exp.Null, _null),
+    (exp.Cast, _cast),
+    (exp.Neg, _negative),
+    ((exp.Add, exp.Sub, *_DATE_SHIFTS), _sum),
+    (exp.Div | exp.SafeDivide, _quotient),
+    (exp.Mul, _product),
+    (exp.Coalesce, _coalesce),
+    (exp.Greatest | exp.Least | exp.Array | exp.Tuple, _either),
+    ((exp.Dot, exp.Bracket, exp.JSONExtract, exp.JSONExtractScalar, exp.StructExtract), _field),
+    (exp.Sign, _sign),
+    (exp.Nullif, _null_if),
+    (CASES, _case),
+    (exp.Query, _subquery),
+    (exp.Predicate | exp.Connector | exp.Not, _condition),
+    ((*dates.TRUNCATIONS, *dates.PARTS, exp.TimeToStr, exp.DateDiff), _date_function),
+    (exp.Window, _window),
+]
+
+
+@cache
+def _rule_for(kind: type) -> Rule:
+    return next((rule for kinds, rule in _RULES if issubclass(kind, kinds)), _function)

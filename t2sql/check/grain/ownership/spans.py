@@ -1,0 +1,64 @@
+"""`start <= x and x < end` finds one span for each x, if the spans never overlap."""
+
+from typing import NamedTuple
+
+from sqlglot import exp
+
+from t2sql.check.grain.algebra.facts import Reason
+from t2sql.check.grain.algebra.ranges import bare
+from t2sql.check.grain.ownership import dates
+from t2sql.check.grain.ownership.expressions import value_of
+from t2sql.check.grain.ownership.functions import tables_in
+from t2sql.check.grain.ownership.scope import Scope
+
+ORDERINGS = (exp.LT, exp.LTE, exp.GT, exp.GTE)
+
+
+class _Ordering(NamedTuple):
+    low: exp.Expr
+    high: exp.Expr
+    inclusive: bool
+    certain: bool  # not under OR
+
+
+def assume_spans(conditions: list[exp.Expr], scope: Scope, given: int) -> None:
+    orderings = [
+        _ordering(each, certain=each is node)
+        for node in conditions
+        for each in (node.flatten() if isinstance(node, exp.Or) else [node])
+        if isinstance(each, ORDERINGS)
+    ]
+    for after in orderings:
+        for before in (each for each in orderings if each.low == after.high):
+            unit = dates.period_until(after.low, before.high, inclusive=before.inclusive)
+            if unit and after.certain and before.certain:
+                _assume_period(after.low, after.high, unit, scope, given)
+            else:
+                _guess_disjoint(after.low, after.high, before.high, scope, given)
+
+
+def _ordering(node: exp.Expr, *, certain: bool) -> _Ordering:
+    low, high = bare(node.this), bare(node.expression)
+    if isinstance(node, exp.GT | exp.GTE):
+        low, high = high, low
+    return _Ordering(low, high, isinstance(node, exp.LTE | exp.GTE), certain)
+
+
+def _assume_period(start: exp.Expr, point: exp.Expr, unit: str, scope: Scope, given: int) -> None:
+    """Months from the first of a month don't overlap. Months from any day do."""
+    first, moment = value_of(start, scope), value_of(point, scope)
+    if dates.is_start(first, unit):
+        scope.facts.add(given | moment.same, first.same)
+    elif unit in start.name.upper() or (unit == "DAY" and first.kind == "unknown"):
+        text = f"No test says that {start.sql()} is always the start of a {unit.lower()}."
+        scope.facts.guess(given | moment.same, first.same, Reason(text))
+
+
+def _guess_disjoint(start: exp.Expr, point: exp.Expr, end: exp.Expr, scope: Scope, given: int) -> None:
+    """Validity periods, or bands."""
+    first, last = start.find(exp.Column), end.find(exp.Column)
+    if first and last and first.table == last.table and first.name != last.name:
+        source = scope.source(first.table)
+        if source and first.table not in tables_in(point):
+            text = f"No test says that the {first.name} to {last.name} ranges of {source.name} never overlap."
+            scope.facts.guess(given | value_of(point, scope).same, source.row, Reason(text))

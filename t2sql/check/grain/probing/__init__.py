@@ -1,0 +1,1 @@
+"""Settles from the data what the declarations leave open."""

@@ -1,0 +1,1 @@
+"""Turns what was not proved into findings."""
