@@ -7,6 +7,7 @@ from datetime import date
 from typing import TYPE_CHECKING, Any, Literal
 
 from t2sql.errors import Failure, Stop, StopStatus
+from t2sql.language import Language
 
 if TYPE_CHECKING:
     from t2sql.check.report import Finding, Verdict
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
 
 Status = Literal["answered", "empty"] | StopStatus
 Route = Literal["verified", "builtin", "llm"]
-Language = Literal["en", "ko"]
 
 
 @dataclass(frozen=True)

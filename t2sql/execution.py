@@ -9,9 +9,10 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import TYPE_CHECKING, Any
 
-from t2sql.answer import Answer, Language, Plan
+from t2sql.answer import Answer, Plan
 from t2sql.catalog.builds import lag_notes
 from t2sql.errors import Failure, Stop, StopStatus
+from t2sql.language import Language
 from t2sql.workspace import Progress, Workspace
 
 if TYPE_CHECKING:

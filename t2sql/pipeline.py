@@ -9,9 +9,10 @@ from datetime import date
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
-from t2sql.answer import Answer, Language, Plan, Route
+from t2sql.answer import Answer, Plan, Route
 from t2sql.errors import SetupError, Stop, internal_error
 from t2sql.execution import Execution
+from t2sql.language import Language
 from t2sql.workspace import Progress, Workspace
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ class Pipeline:
         on_stage: Progress = lambda _: None,
     ) -> Answer:
         """`previous` is the answer that a follow-up edits. `without_verified` hides entries by id."""
-        from t2sql.plan.language import detect_language
+        from t2sql.language.vocabulary import detect_language
 
         steps = partial(self._route, previous=previous, without_verified=without_verified)
         return self._answer(question, detect_language(question), steps, today, dry_run, on_stage)

@@ -26,8 +26,8 @@ if TYPE_CHECKING:
     from t2sql.llm.writer import Writer
     from t2sql.plan.planner import Planner
     from t2sql.plan.values import ValueIndex
-    from t2sql.plan.verified import VerifiedQuestions
     from t2sql.query.compiler import Compiler
+    from t2sql.verified import VerifiedQuestions
     from t2sql.warehouse.client import Warehouse
 
 Progress = Callable[[str], None]
@@ -187,7 +187,7 @@ class Workspace:
 
     @cached_property
     def verified(self) -> VerifiedQuestions:
-        from t2sql.plan.verified import VerifiedQuestions
+        from t2sql.verified import VerifiedQuestions
 
         return VerifiedQuestions(self.project, self.settings, self.checker, self.values)
 

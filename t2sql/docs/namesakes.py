@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from t2sql.catalog.roles.naming import is_staging, model_words
 from t2sql.catalog.types import Catalog, Model
-from t2sql.plan.forms import name_words, singular, term_key
-from t2sql.plan.naming import is_staging, model_words
+from t2sql.language.forms import name_words, singular, term_key
 from t2sql.query.links import KEY_NAME, Links
 
 # Roles that name no model. They point to a row of the column's own model, or to someone on the staff.

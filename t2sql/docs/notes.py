@@ -10,8 +10,8 @@ from t2sql.catalog.generated import NOTES_END, NOTES_START
 from t2sql.catalog.types import Catalog, Join, Metric, Model
 from t2sql.docs.markdown import code, prose, sql_block
 from t2sql.llm.privacy import HiddenNames
-from t2sql.plan.verified.questions import Listing
 from t2sql.query.links import KeysOf, Links
+from t2sql.verified.questions import Listing
 from t2sql.workspace import Workspace
 
 # `persist_docs` copies a description to the warehouse, and BigQuery takes 16,384 characters.

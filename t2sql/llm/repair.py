@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass, field
 from datetime import date
 
+from t2sql.language.tokens import normalize, tokenize
+from t2sql.language.vocabulary import detect_language
 from t2sql.llm.faults import Fault
 from t2sql.llm.trees import Shape
-from t2sql.plan.language import detect_language
 from t2sql.plan.periods import period_at
-from t2sql.plan.tokens import normalize, tokenize
 
 _ONCE = ("syntax", "ambiguous", "unsupported", "unknown_value")
 _TOKEN = re.compile(r"""'(?:[^']|'')*'|"(?:[^"\\]|\\.)*"|\w+|\S""")

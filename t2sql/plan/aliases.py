@@ -2,9 +2,9 @@
 
 from functools import cache
 
-from t2sql.plan.forms import name_words, term_key
-from t2sql.plan.language import detect_language, vocabulary
-from t2sql.plan.tokens import is_korean, words_of
+from t2sql.language.forms import name_words, term_key
+from t2sql.language.tokens import is_korean, words_of
+from t2sql.language.vocabulary import detect_language, vocabulary
 from t2sql.plan.values import Match, Values
 
 

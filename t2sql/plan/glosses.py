@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from t2sql.plan.forms import has_word
-from t2sql.plan.tokens import is_korean, words_of
+from t2sql.language.forms import has_word
+from t2sql.language.tokens import is_korean, words_of
 
 MAX_WORDS = 2
 _KOREAN = r"[가-힣]+(?: [가-힣]+)?"

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from itertools import zip_longest
 
+from t2sql.catalog.roles import naming
 from t2sql.catalog.types import Metric, Model
-from t2sql.plan import naming
-from t2sql.plan.language import Vocabulary
+from t2sql.language.tokens import is_korean
+from t2sql.language.vocabulary import Vocabulary
 from t2sql.plan.schema import Schema
-from t2sql.plan.tokens import is_korean
 
 MAX_NAMES = 12
 MAX_SUBJECTS = 8

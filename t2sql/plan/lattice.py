@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from t2sql.plan.language import Vocabulary
+from t2sql.language.tokens import Token
+from t2sql.language.vocabulary import Vocabulary
 from t2sql.plan.parts import Part
-from t2sql.plan.tokens import Token
 
 SMALL_WORDS = ("filler", "mark", "ending")
 TERMS = ("model", "column", "measure", "verb", "value")  # the tags of a project's own words

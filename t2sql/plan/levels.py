@@ -2,11 +2,11 @@
 
 import re
 
+from t2sql.catalog.roles import naming
 from t2sql.catalog.types import Column, Model
-from t2sql.plan import naming
-from t2sql.plan.forms import has_word, is_participle, name_words
+from t2sql.language.forms import has_word, is_participle, name_words
+from t2sql.language.tokens import words_of
 from t2sql.plan.parts import Reading
-from t2sql.plan.tokens import words_of
 from t2sql.query.types import Aggregate, Field, Group, Query, Rollup
 
 _UNIT = "(day|date|week|month|quarter|year|period)"

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from math import inf
 from typing import Literal, NamedTuple
 
+from t2sql.catalog.roles import naming
+from t2sql.catalog.roles.descriptions import aliases_in, echoes_in, events_in, name_in, verbs_in
 from t2sql.catalog.types import Catalog, Column, Join, Metric, Model
-from t2sql.plan import naming
-from t2sql.plan.descriptions import aliases_in, echoes_in, events_in, name_in, verbs_in
-from t2sql.plan.forms import (
+from t2sql.language.forms import (
     has_word,
     is_participle,
     is_plural,
@@ -20,9 +20,9 @@ from t2sql.plan.forms import (
     term_key,
     verb_stem,
 )
-from t2sql.plan.language import vocabulary
+from t2sql.language.tokens import is_korean
+from t2sql.language.vocabulary import vocabulary
 from t2sql.plan.short_names import PARTIAL, SHORTENED, Words, narrows, short_names, without
-from t2sql.plan.tokens import is_korean
 
 # How much less likely a sense is than a term's own name.
 AFTER_METRIC = 0.02

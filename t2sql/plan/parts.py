@@ -7,16 +7,16 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from t2sql.catalog.roles import naming
 from t2sql.catalog.types import Column
 from t2sql.errors import Failure, Stop
-from t2sql.plan import naming
-from t2sql.plan.forms import has_word
-from t2sql.plan.korean.particles import joined
-from t2sql.plan.tokens import words_of
+from t2sql.language.forms import has_word
+from t2sql.language.particles import joined
+from t2sql.language.tokens import words_of
 from t2sql.query.types import Aggregate, Condition, Field, Group, Measure, Since, Value
 
 if TYPE_CHECKING:
-    from t2sql.plan.language import Vocabulary
+    from t2sql.language.vocabulary import Vocabulary
     from t2sql.plan.periods import PeriodPhrase
     from t2sql.plan.probes import Probes
     from t2sql.plan.schema import Schema

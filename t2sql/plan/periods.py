@@ -8,9 +8,9 @@ from datetime import date, timedelta
 
 from dateutil.relativedelta import relativedelta
 
-from t2sql.answer import Language
-from t2sql.plan.calendar_words import UNITS, CalendarWords, may_begin
-from t2sql.plan.tokens import Token
+from t2sql.language import Language
+from t2sql.language.calendar_words import UNITS, CalendarWords, may_begin
+from t2sql.language.tokens import Token
 from t2sql.query.periods import start_of
 from t2sql.query.types import Period
 

@@ -6,10 +6,12 @@ from datetime import date
 from functools import cache, cached_property, partial
 from itertools import islice
 
-from t2sql.answer import Language, Plan
+from t2sql.answer import Plan
 from t2sql.errors import Stop
+from t2sql.language import Language
+from t2sql.language.tokens import normalize, words_of
+from t2sql.language.vocabulary import detect_language, vocabulary
 from t2sql.plan import guide, unknown
-from t2sql.plan.language import detect_language, vocabulary
 from t2sql.plan.lattice import TERMS
 from t2sql.plan.parts import Decline, Part
 from t2sql.plan.probes import Probes
@@ -17,7 +19,6 @@ from t2sql.plan.readings import best_reading
 from t2sql.plan.schema import Schema
 from t2sql.plan.screen import HiddenTerms, asks_to_write, is_help
 from t2sql.plan.tagging import tag
-from t2sql.plan.tokens import normalize, words_of
 from t2sql.plan.values import ValueIndex
 from t2sql.query.compiler import Compiler
 from t2sql.query.types import Query

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from math import inf
 
-from t2sql.plan.forms import name_words
-from t2sql.plan.korean.particles import joined
+from t2sql.language.forms import name_words
+from t2sql.language.particles import joined
+from t2sql.language.tokens import words_of
 from t2sql.plan.lattice import Lattice
 from t2sql.plan.parts import NOUNS, Decline, Part, Reading
 from t2sql.plan.probes import Probes
 from t2sql.plan.rules.compose import compose
 from t2sql.plan.schema import Schema
-from t2sql.plan.tokens import words_of
 from t2sql.query.types import Query
 
 MAX_READINGS = 400

@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache, cached_property
 
+from t2sql.catalog.roles import naming
 from t2sql.catalog.types import Column, Metric, Model
-from t2sql.plan import naming
-from t2sql.plan.forms import has_verb, has_word, name_words, singular, verb_stem
-from t2sql.plan.language import Vocabulary, vocabulary
+from t2sql.language.forms import has_verb, has_word, name_words, singular, verb_stem
+from t2sql.language.tokens import is_korean, words_of
+from t2sql.language.vocabulary import Vocabulary, vocabulary
 from t2sql.plan.lexicon import lexicon_of
-from t2sql.plan.tokens import is_korean, words_of
 from t2sql.query.graph import JoinGraph, Path
 from t2sql.query.types import Aggregate, Field, Group, Measure, MetricRef, Query
 from t2sql.query.walk import parts_of

@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable, Iterable
 from functools import cache
 
-from t2sql.answer import Language
-from t2sql.plan.forms import has_word, is_participle, term_key, verb_stem
-from t2sql.plan.language import vocabulary
+from t2sql.language import Language
+from t2sql.language.forms import has_word, is_participle, term_key, verb_stem
+from t2sql.language.tokens import words_of
+from t2sql.language.vocabulary import vocabulary
 from t2sql.plan.lexicon import Lexicon
 from t2sql.plan.parts import Part
 from t2sql.plan.short_names import PARTIAL
-from t2sql.plan.tokens import words_of
 
 Terms = Callable[[], list[Part]]  # gives the visible terms in the question
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
+from t2sql.catalog.roles import naming
 from t2sql.catalog.types import Column, Model
-from t2sql.plan import naming
-from t2sql.plan.forms import has_word, is_participle, name_words, singular
+from t2sql.language.forms import has_word, is_participle, name_words, singular
 
 SHORTENED = 0.1  # without a unit, or a word such as "name"
 PARTIAL = 0.45  # only the last words of the name

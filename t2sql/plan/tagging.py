@@ -4,17 +4,17 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import date
 
+from t2sql.language.numbers import number_at
+from t2sql.language.tokens import tokenize
+from t2sql.language.vocabulary import detect_language, vocabulary
 from t2sql.plan.homonyms import mark_homonyms
 from t2sql.plan.korean.placement import drop_misplaced
-from t2sql.plan.language import detect_language, vocabulary
 from t2sql.plan.lattice import SMALL_WORDS, TERMS, Lattice
-from t2sql.plan.numbers import number_at
 from t2sql.plan.parts import NOUNS, Part
 from t2sql.plan.periods import periods_at
 from t2sql.plan.schema import Schema
 from t2sql.plan.short_names import PARTIAL
 from t2sql.plan.term_tags import add_opposites, add_terms
-from t2sql.plan.tokens import tokenize
 from t2sql.plan.value_tags import add_values
 from t2sql.plan.values import Values
 from t2sql.query.types import Period

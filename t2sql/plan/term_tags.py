@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple, cast
 
-from t2sql.plan import naming
-from t2sql.plan.forms import converses, is_participle, is_plural, singular, term_key, verb_stem
+from t2sql.catalog.roles import naming
+from t2sql.language.forms import converses, is_participle, is_plural, singular, term_key, verb_stem
+from t2sql.language.tokens import words_of
 from t2sql.plan.korean.terms import other_senses
 from t2sql.plan.lattice import SMALL_WORDS, UNMENTIONED, Lattice
 from t2sql.plan.lexicon import DESCRIBED, Sense
 from t2sql.plan.parts import Part
 from t2sql.plan.schema import MAX_NEAR, Schema
 from t2sql.plan.short_names import PARTIAL, SHORTENED
-from t2sql.plan.tokens import words_of
 from t2sql.query.types import Aggregate, Function, MetricRef
 
 Span = tuple[int, int]  # token indexes

@@ -1,11 +1,11 @@
 """Words that have no meaning in the project: typos to correct, and the rest to name."""
 
-from t2sql.plan.forms import is_word, singular, term_key
-from t2sql.plan.korean.particles import joined
+from t2sql.language.forms import is_word, singular, term_key
+from t2sql.language.particles import joined
+from t2sql.language.tokens import words_of
 from t2sql.plan.lattice import SMALL_WORDS, TERMS, UNMENTIONED, Lattice
 from t2sql.plan.parts import Decline, Part
 from t2sql.plan.schema import Schema
-from t2sql.plan.tokens import words_of
 from t2sql.plan.values import Values
 from t2sql.text import fold, nearest
 

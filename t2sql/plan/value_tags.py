@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from t2sql.plan import naming
+from t2sql.catalog.roles import naming
+from t2sql.language.forms import has_word, is_participle, is_plural, is_word, name_words
+from t2sql.language.tokens import is_korean, words_of
+from t2sql.language.vocabulary import vocabulary
 from t2sql.plan.aliases import aliases_of
-from t2sql.plan.forms import has_word, is_participle, is_plural, is_word, name_words
-from t2sql.plan.language import vocabulary
 from t2sql.plan.lattice import SMALL_WORDS, TERMS, UNMENTIONED, Lattice
 from t2sql.plan.lexicon import DESCRIBED
 from t2sql.plan.parts import NOUNS, Part
 from t2sql.plan.schema import Schema
-from t2sql.plan.tokens import is_korean, words_of
 from t2sql.plan.values import FULL_NAME, Match, Values
 from t2sql.query.types import Compare, Field
 from t2sql.text import fold

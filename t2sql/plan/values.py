@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sqlglot import exp, parse_one
 
+from t2sql.catalog.roles import naming
 from t2sql.catalog.types import Catalog, Column, Model
 from t2sql.errors import SetupError, Stop
 from t2sql.files import digest
-from t2sql.plan import naming
-from t2sql.plan.forms import has_word, name_words, singular, term_key, verb_stem
+from t2sql.language.forms import has_word, name_words, singular, term_key, verb_stem
+from t2sql.language.tokens import words_of
 from t2sql.plan.glosses import glosses_of
-from t2sql.plan.tokens import words_of
 from t2sql.text import fold, nearest
 
 if TYPE_CHECKING:

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from t2sql.errors import SetupError
 from t2sql.files import digest
-from t2sql.plan.language import detect_language
-from t2sql.plan.verified.entry import BadEntry, Entry
-from t2sql.plan.verified.files import find_files, load_file
-from t2sql.plan.verified.template import Template
+from t2sql.language.vocabulary import detect_language
 from t2sql.settings import Limits
 from t2sql.settings.section import validated
+from t2sql.verified.entry import BadEntry, Entry
+from t2sql.verified.files import find_files, load_file
+from t2sql.verified.template import Template
 from t2sql.workspace import Workspace
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from t2sql.answer import Answer
 from t2sql.catalog.types import Catalog
 from t2sql.history.mend import ADVICE, mend_for_term
-from t2sql.plan.verified.entry import Entry
+from t2sql.verified.entry import Entry
 from t2sql.verify.cases import Case
 from t2sql.verify.result import Diagnosis, MendKind, Stage
 

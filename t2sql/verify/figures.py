@@ -10,7 +10,7 @@ from t2sql.answer import Answer
 from t2sql.catalog.types import Catalog
 from t2sql.check.checker import Checker
 from t2sql.plan.lexicon import lexicon_of
-from t2sql.plan.verified.entry import Entry
+from t2sql.verified.entry import Entry
 from t2sql.verify.result import Result
 
 N = TypeVar("N", int, float)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from t2sql.errors import SetupError
 from t2sql.pipeline import Pipeline
-from t2sql.plan.verified.entry import BadEntry
+from t2sql.verified.entry import BadEntry
 from t2sql.verify.baseline import FILE_NAME, Baseline, Change, read_baseline, write_baseline
 from t2sql.verify.cases import Case, load_cases, only
 from t2sql.verify.difference import plural

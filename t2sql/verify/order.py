@@ -4,10 +4,10 @@ import sqlglot
 from sqlglot import exp
 
 from t2sql.answer import Answer
-from t2sql.plan.language import detect_language, vocabulary
-from t2sql.plan.tokens import normalize, tokenize
-from t2sql.plan.verified.entry import Entry
+from t2sql.language.tokens import normalize, tokenize
+from t2sql.language.vocabulary import detect_language, vocabulary
 from t2sql.present.cells import is_number
+from t2sql.verified.entry import Entry
 
 _ORDERING = ("rank", "sort", "direction")
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from t2sql.answer import Answer
-from t2sql.plan.verified.entry import Entry
+from t2sql.verified.entry import Entry
 from t2sql.verify.cases import Case
 from t2sql.verify.compare import Grade
 

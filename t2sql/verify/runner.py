@@ -7,10 +7,10 @@ from datetime import date
 from t2sql.answer import Answer
 from t2sql.catalog.types import Catalog
 from t2sql.pipeline import Pipeline
-from t2sql.plan.verified.entry import BadEntry, Entry
 from t2sql.query.types import MetricRef
 from t2sql.settings import Limits
 from t2sql.settings.section import validated
+from t2sql.verified.entry import BadEntry, Entry
 from t2sql.verify import diagnose
 from t2sql.verify.cases import Case
 from t2sql.verify.compare import Comparison, compare

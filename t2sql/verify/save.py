@@ -14,12 +14,12 @@ from t2sql.editing.yaml_text import Uneditable, YamlText
 from t2sql.errors import SetupError, Stop
 from t2sql.files import cache_dir, read_yaml
 from t2sql.history.entry import Entry as Logged
-from t2sql.plan.tokens import words_of
-from t2sql.plan.verified.entry import BadEntry
-from t2sql.plan.verified.files import Kind, find_files, id_from, load_file, parse_entries
-from t2sql.plan.verified.library import build_library
-from t2sql.plan.verified.template import holds_dates
-from t2sql.plan.verified.wording import names_fixed_period
+from t2sql.language.tokens import words_of
+from t2sql.verified.entry import BadEntry
+from t2sql.verified.files import Kind, find_files, id_from, load_file, parse_entries
+from t2sql.verified.library import build_library
+from t2sql.verified.template import holds_dates
+from t2sql.verified.wording import names_fixed_period
 from t2sql.verify.refs import with_refs
 from t2sql.workspace import Workspace
 

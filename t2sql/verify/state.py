@@ -9,9 +9,9 @@ from typing import Any
 from t2sql.catalog.search.words import terms
 from t2sql.errors import SetupError
 from t2sql.files import digest, read_text
-from t2sql.plan.verified.entry import BadEntry
-from t2sql.plan.verified.files import find_files
 from t2sql.project.artifacts import Json, read_artifacts, read_manifest
+from t2sql.verified.entry import BadEntry
+from t2sql.verified.files import find_files
 from t2sql.verify.baseline import Baseline
 from t2sql.verify.cases import Case
 from t2sql.workspace import Workspace

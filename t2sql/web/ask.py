@@ -9,9 +9,9 @@ from fastapi import APIRouter, Response
 from pydantic import StringConstraints
 
 from t2sql import conversation
-from t2sql.answer import Language
 from t2sql.errors import Stop
 from t2sql.history.entry import Entry, storable
+from t2sql.language import Language
 from t2sql.query.types import Query
 from t2sql.settings.section import Section
 from t2sql.verify.save import save_question

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 from fastapi import APIRouter, Response
 
-from t2sql.plan.verified.entry import Entry
 from t2sql.settings.section import Section
+from t2sql.verified.entry import Entry
 from t2sql.verify.cases import Case, load_cases
 from t2sql.verify.report.data import result_data
 from t2sql.verify.result import Result

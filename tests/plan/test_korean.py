@@ -5,8 +5,8 @@
 import pytest
 
 import t2sql
-from t2sql.plan.korean.conjugation import conjugated
-from t2sql.query.wording import with_particle
+from t2sql.language.conjugation import conjugated
+from t2sql.language.particles import with_particle
 from tests.conftest import TODAY
 from tests.plan.post import FILES
 from tests.plan.test_answers import assert_holds

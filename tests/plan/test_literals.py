@@ -5,10 +5,10 @@ from decimal import Decimal
 
 import pytest
 
-from t2sql.plan.language import detect_language
-from t2sql.plan.numbers import number_at
+from t2sql.language.numbers import number_at
+from t2sql.language.tokens import normalize, tokenize
+from t2sql.language.vocabulary import detect_language
 from t2sql.plan.periods import period_at
-from t2sql.plan.tokens import normalize, tokenize
 
 NEW_YEAR = date(2025, 1, 1)  # a Wednesday
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 import pytest
 
 from t2sql.errors import Stop
-from t2sql.plan.language import vocabulary
+from t2sql.language.vocabulary import vocabulary
 from tests.conftest import TODAY
 from tests.plan.cases import CLINIC, SHOP
 

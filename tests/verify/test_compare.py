@@ -6,7 +6,7 @@ from decimal import Decimal
 import pytest
 
 from t2sql.answer import Answer
-from t2sql.plan.verified.entry import Entry
+from t2sql.verified.entry import Entry
 from t2sql.verify.compare import compare
 from t2sql.verify.order import sorted_by
 from t2sql.warehouse.results import Result

@@ -1,12 +1,11 @@
 """Names and sentences as search terms."""
 
 import re
-import threading
 import unicodedata
 from collections.abc import Container
 from functools import lru_cache
 
-import Stemmer
+from t2sql.language.forms import stem
 
 SHORTEST_PART = 3
 
@@ -20,8 +19,6 @@ _FUNCTION_WORDS = frozenset(
     then there these they this those to was we were what when where which while who whose will with
     would you your""".split()  # noqa: SIM905
 )
-_stemmer = Stemmer.Stemmer("english")
-_stemming = threading.Lock()  # A stemmer holds state.
 
 
 def words(text: str) -> list[str]:
@@ -41,8 +38,7 @@ def terms_of_word(word: str) -> tuple[str, ...]:
         # Korean glues nouns and particles together, so pairs of syllables stand in for words. The first
         # syllable alone lets a noun of one syllable match through its particle.
         return (word[0], *(word[at : at + 2] for at in range(len(word) - 1)))
-    with _stemming:
-        return (_stemmer.stemWord(word),)
+    return (stem(word),)
 
 
 def unglued(word: str, vocabulary: Container[str]) -> tuple[str, ...]:

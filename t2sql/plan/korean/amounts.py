@@ -1,6 +1,6 @@
 """What is counted or added up, where Korean leaves out the noun or says it twice."""
 
-from t2sql.plan import naming
+from t2sql.catalog.roles import naming
 from t2sql.plan.korean.counters import factor_of
 from t2sql.plan.parts import NONE, NOUNS, Part, Reading, Rewrite, at
 

@@ -2,8 +2,8 @@
 
 from itertools import pairwise
 
-from t2sql.plan import naming
-from t2sql.plan.forms import has_word, name_words, singular, verb_stem
+from t2sql.catalog.roles import naming
+from t2sql.language.forms import has_word, name_words, singular, verb_stem
 from t2sql.plan.parts import NONE, NOUNS, Part, Reading, Rewrite, at
 from t2sql.plan.rules.heads import person_of
 from t2sql.plan.rules.routes import no_event_date

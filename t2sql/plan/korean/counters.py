@@ -4,8 +4,8 @@ from decimal import Decimal
 from itertools import pairwise
 from typing import cast
 
-from t2sql.plan import naming
-from t2sql.plan.forms import has_verb, name_words, singular
+from t2sql.catalog.roles import naming
+from t2sql.language.forms import has_verb, name_words, singular
 from t2sql.plan.parts import EDGE, NONE, NOUNS, Part, Reading, Rewrite, at
 from t2sql.plan.rules.currencies import name_words_of
 

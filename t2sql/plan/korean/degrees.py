@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from t2sql.plan.forms import has_word
+from t2sql.language.forms import has_word
 from t2sql.plan.parts import EDGE, NONE, NOUNS, Part, Reading, Rewrite, at
 from t2sql.plan.periods import shifted
 from t2sql.plan.rules.currencies import name_words_of

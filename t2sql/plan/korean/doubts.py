@@ -1,6 +1,6 @@
 """Korean that would compose, but has a second meaning or a likelier one. Each check declines one kind."""
 
-from t2sql.plan import naming
+from t2sql.catalog.roles import naming
 from t2sql.plan.parts import Part, Reading, Rewrite, at
 
 MANY_ROWS = 100  # no one means that many rows of each thing without saying 건 or 개

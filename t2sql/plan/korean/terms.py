@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from t2sql.plan.forms import name_words, term_key
+from t2sql.language.forms import name_words, term_key
 from t2sql.plan.lattice import Lattice
 from t2sql.plan.lexicon import Lexicon, Sense
 from t2sql.plan.short_names import PARTIAL

@@ -3,7 +3,7 @@
 from decimal import Decimal
 from typing import cast
 
-from t2sql.plan import naming
+from t2sql.catalog.roles import naming
 from t2sql.plan.parts import Part, Reading, Rewrite, at
 from t2sql.plan.rules.conditions import equals
 

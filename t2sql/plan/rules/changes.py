@@ -4,14 +4,14 @@ from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from typing import cast
 
-from t2sql.plan.calendar_words import UNITS
-from t2sql.plan.forms import has_word
+from t2sql.language.calendar_words import UNITS
+from t2sql.language.forms import has_word
+from t2sql.language.tokens import words_of
 from t2sql.plan.parts import Part, Reading, with_inner
 from t2sql.plan.periods import shifted, written
 from t2sql.plan.rules.conditions import equals
 from t2sql.plan.rules.frame import Frame
 from t2sql.plan.rules.routes import only_period
-from t2sql.plan.tokens import words_of
 from t2sql.query.types import (
     Aggregate,
     Calculation,

@@ -4,8 +4,8 @@ from dataclasses import replace
 from itertools import permutations
 from typing import cast
 
-from t2sql.plan import naming
-from t2sql.plan.forms import has_word, name_words
+from t2sql.catalog.roles import naming
+from t2sql.language.forms import has_word, name_words
 from t2sql.plan.parts import NONE, Decline, Part, Reading, Rewrite, at
 from t2sql.query.types import AnyOf, Compare, CompareFields, Condition, Field, Not, Ordering, Period, Value
 

@@ -1,7 +1,7 @@
 """Amounts of money: which currency they are in, and whether their rows mix several."""
 
-from t2sql.plan import naming
-from t2sql.plan.forms import name_words
+from t2sql.catalog.roles import naming
+from t2sql.language.forms import name_words
 from t2sql.plan.parts import Part, Reading
 from t2sql.query.types import Condition, Field, Group
 

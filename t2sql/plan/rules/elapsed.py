@@ -2,9 +2,9 @@
 
 from typing import Literal, cast
 
+from t2sql.catalog.roles import naming
 from t2sql.catalog.types import ColumnKind
-from t2sql.plan import naming
-from t2sql.plan.forms import has_verb, has_word, name_words, singular, verb_stem
+from t2sql.language.forms import has_verb, has_word, name_words, singular, verb_stem
 from t2sql.plan.parts import EDGE, Part, Reading, Rewrite, at
 from t2sql.query.types import Aggregate, Compare, Query, Since
 

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from t2sql.plan.forms import has_word
+from t2sql.language.forms import has_word
+from t2sql.language.tokens import words_of
 from t2sql.plan.parts import EDGE, Part, Reading
 from t2sql.plan.rules.frame import Frame
 from t2sql.plan.rules.groups import groups_of, present
@@ -10,7 +11,6 @@ from t2sql.plan.rules.guards import many_side
 from t2sql.plan.rules.measures import implied
 from t2sql.plan.rules.restrictions import restrict
 from t2sql.plan.rules.totals import check_total
-from t2sql.plan.tokens import words_of
 from t2sql.query.types import (
     Aggregate,
     Compare,

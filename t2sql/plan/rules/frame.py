@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from t2sql.plan import naming
+from t2sql.catalog.roles import naming
 from t2sql.plan.parts import EDGE, NONE, Part, Reading, Rewrite, at, with_inner
 
 _GROUPS = ("model", "column", "unit", "cycle")

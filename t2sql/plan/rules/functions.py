@@ -1,6 +1,6 @@
 """Sums, averages and extremes that the question names: "total", "average", "lowest and highest"."""
 
-from t2sql.plan import naming
+from t2sql.catalog.roles import naming
 from t2sql.plan.parts import EDGE, NONE, Part, Reading, Rewrite, at
 from t2sql.plan.rules.measures import OPERANDS, aggregate_of, as_rows, count_of, names_rows, summed
 from t2sql.plan.rules.money import check_no_metric, is_money_noun, money_measure

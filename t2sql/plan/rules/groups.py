@@ -2,8 +2,8 @@
 
 from typing import cast
 
-from t2sql.plan import naming
-from t2sql.plan.forms import is_plural
+from t2sql.catalog.roles import naming
+from t2sql.language.forms import is_plural
 from t2sql.plan.parts import Part, Reading
 from t2sql.plan.rules.routes import JOINED, MANY_SIDE, may_be_missing, route, via_of
 from t2sql.plan.rules.row_kinds import old_versions

@@ -1,7 +1,7 @@
 """Readings that compose, but would give the number of a different question. Each check declines one kind."""
 
-from t2sql.plan import naming
-from t2sql.plan.forms import name_words
+from t2sql.catalog.roles import naming
+from t2sql.language.forms import name_words
 from t2sql.plan.parts import Decline, Part, Reading
 from t2sql.plan.rules.measures import names_rows
 from t2sql.plan.rules.scopes import Scope, Tree

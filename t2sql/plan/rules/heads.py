@@ -1,13 +1,13 @@
 """Decides what each row of the answer is, and which bare nouns stand for measures."""
 
-from t2sql.plan import naming
-from t2sql.plan.forms import has_word, name_words
+from t2sql.catalog.roles import naming
+from t2sql.language.forms import has_word, name_words
+from t2sql.language.tokens import words_of
 from t2sql.plan.parts import EDGE, Part, Reading, at
 from t2sql.plan.rules.frame import Frame
 from t2sql.plan.rules.measures import aggregate_of, as_rows, counted, implied, names_rows, summed
 from t2sql.plan.rules.money import is_money_noun
 from t2sql.plan.rules.routes import default_time
-from t2sql.plan.tokens import words_of
 
 
 def take_head(reading: Reading, frame: Frame) -> None:

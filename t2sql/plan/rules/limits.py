@@ -3,16 +3,16 @@
 from decimal import Decimal
 from typing import cast
 
-from t2sql.plan import naming
-from t2sql.plan.forms import has_word, name_words
-from t2sql.plan.language import vocabulary
+from t2sql.catalog.roles import naming
+from t2sql.language.forms import has_word, name_words
+from t2sql.language.tokens import words_of
+from t2sql.language.vocabulary import vocabulary
 from t2sql.plan.parts import EDGE, NOUNS, Part, Reading, Rewrite, at
 from t2sql.plan.rules.averages import column_average
 from t2sql.plan.rules.conditions import not_deleted
 from t2sql.plan.rules.currencies import currency_of, in_cents, name_words_of
 from t2sql.plan.rules.measures import count_of_model, counted, summed
 from t2sql.plan.rules.money import money_measure
-from t2sql.plan.tokens import words_of
 from t2sql.query.types import Aggregate, Compare, CompareTo, Measure, Ordering, Threshold
 
 _PARTICLES = ("be", "topic", "object")

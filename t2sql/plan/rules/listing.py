@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from t2sql.plan import levels, naming
+from t2sql.catalog.roles import naming
+from t2sql.plan import levels
 from t2sql.plan.parts import EDGE, NONE, Part, Reading, at
 from t2sql.plan.rules.aggregating import aggregated
 from t2sql.plan.rules.frame import Frame

@@ -2,13 +2,13 @@
 
 from typing import cast
 
+from t2sql.catalog.roles import naming
 from t2sql.catalog.types import Metric
-from t2sql.plan import naming
-from t2sql.plan.forms import has_word, name_words
+from t2sql.language.forms import has_word, name_words
+from t2sql.language.tokens import words_of
 from t2sql.plan.parts import EDGE, Part, Reading, Rewrite, at
 from t2sql.plan.rules.currencies import name_words_of
 from t2sql.plan.rules.money import is_money_noun
-from t2sql.plan.tokens import words_of
 from t2sql.query.types import Aggregate, Function
 
 OPERANDS = ("model", "column", "measure", "verb", "condition", "money", "spend")

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from t2sql.plan.forms import has_word, name_words
+from t2sql.language.forms import has_word, name_words
 from t2sql.plan.parts import EDGE, Reading, with_inner
 from t2sql.plan.rules.frame import Frame
 from t2sql.query.types import Period

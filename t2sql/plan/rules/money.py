@@ -1,7 +1,7 @@
 """Questions about money that name no measure: "how much did they spend"."""
 
-from t2sql.plan import naming
-from t2sql.plan.forms import has_word, name_words
+from t2sql.catalog.roles import naming
+from t2sql.language.forms import has_word, name_words
 from t2sql.plan.parts import Part, Reading, Rewrite, at, with_inner
 from t2sql.query.types import Aggregate, MetricRef
 

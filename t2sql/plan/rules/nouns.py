@@ -1,10 +1,10 @@
 """Compound nouns and adjectives. Both languages put the modifier first, so these read in written order."""
 
-from t2sql.plan import naming
-from t2sql.plan.forms import has_word, name_words
+from t2sql.catalog.roles import naming
+from t2sql.language.forms import has_word, name_words
+from t2sql.language.tokens import words_of
 from t2sql.plan.parts import NONE, NOUNS, Part, Reading, Rewrite, at
 from t2sql.plan.rules.measures import as_rows, names_rows
-from t2sql.plan.tokens import words_of
 
 
 def compound(reading: Reading, parts: list[Part], index: int) -> Rewrite:

@@ -1,13 +1,14 @@
 """Top and bottom N, and superlatives."""
 
-from t2sql.plan import levels, naming
-from t2sql.plan.forms import has_word, name_words
+from t2sql.catalog.roles import naming
+from t2sql.language.forms import has_word, name_words
+from t2sql.language.tokens import words_of
+from t2sql.plan import levels
 from t2sql.plan.parts import EDGE, NONE, Part, Reading, at
 from t2sql.plan.rules.frame import Frame, Sorting
 from t2sql.plan.rules.measures import counted, implied
 from t2sql.plan.rules.money import is_money_noun, money_measure
 from t2sql.plan.rules.routes import default_time
-from t2sql.plan.tokens import words_of
 from t2sql.query.types import Aggregate
 
 UNRANKED = 0.3  # a reading with nothing to rank by yields to one that has

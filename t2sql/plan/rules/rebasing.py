@@ -1,6 +1,6 @@
 """Counting things through the events that refer to them: patients by month of visit."""
 
-from t2sql.plan import naming
+from t2sql.catalog.roles import naming
 from t2sql.plan.parts import Decline, Part, Reading
 from t2sql.plan.rules.routes import route
 from t2sql.plan.schema import is_to_one

@@ -1,11 +1,11 @@
 """The other dates that a period may be about, where the question names none."""
 
-from t2sql.plan import naming
-from t2sql.plan.descriptions import dates_in
-from t2sql.plan.forms import has_verb, has_word, is_participle, name_words, verb_stem
+from t2sql.catalog.roles import naming
+from t2sql.catalog.roles.descriptions import dates_in
+from t2sql.language.forms import has_verb, has_word, is_participle, name_words, verb_stem
+from t2sql.language.tokens import words_of
 from t2sql.plan.parts import Part, with_inner
 from t2sql.plan.rules.scopes import Scope, Tree
-from t2sql.plan.tokens import words_of
 from t2sql.query.types import Field
 
 

@@ -2,11 +2,11 @@
 
 from datetime import date
 
-from t2sql.plan import naming
-from t2sql.plan.forms import has_word, name_words, term_key
+from t2sql.catalog.roles import naming
+from t2sql.language.forms import has_word, name_words, term_key
+from t2sql.language.tokens import words_of
 from t2sql.plan.parts import Decline, Part, Reading
 from t2sql.plan.periods import written
-from t2sql.plan.tokens import words_of
 from t2sql.query.graph import Path
 from t2sql.query.links import Link
 from t2sql.query.types import AnyOf, Compare, Condition, Field, Period

@@ -1,6 +1,7 @@
 """Models whose rows are not one for each thing: they keep old versions, daily states or deleted rows."""
 
-from t2sql.plan import levels, naming
+from t2sql.catalog.roles import naming
+from t2sql.plan import levels
 from t2sql.plan.parts import Decline, Part, Reading
 from t2sql.plan.rules.conditions import not_deleted
 from t2sql.plan.rules.scopes import Scope, Tree

@@ -2,11 +2,11 @@
 
 from itertools import pairwise
 
-from t2sql.plan import naming
-from t2sql.plan.forms import has_verb
+from t2sql.catalog.roles import naming
+from t2sql.language.forms import has_verb
+from t2sql.language.tokens import words_of
 from t2sql.plan.lexicon import OF_VALUE
 from t2sql.plan.parts import EDGE, NONE, NOUNS, Part, Reading, at, with_inner
-from t2sql.plan.tokens import words_of
 
 _RESTRICTING = ("with", "a", "from", "only", "and", "comma", "or")
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from t2sql.plan.forms import has_word, name_words
+from t2sql.language.forms import has_word, name_words
 from t2sql.plan.parts import Part, Reading
 from t2sql.plan.rules.frame import Frame
 from t2sql.query.types import MetricRef

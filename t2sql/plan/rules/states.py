@@ -1,12 +1,12 @@
 """Conditions on a value or a flag: whose it is, and whether a state or an event is meant."""
 
-from t2sql.plan import naming
-from t2sql.plan.forms import has_verb, has_word, name_words, verb_stem
+from t2sql.catalog.roles import naming
+from t2sql.language.forms import has_verb, has_word, name_words, verb_stem
+from t2sql.language.tokens import words_of
 from t2sql.plan.parts import Part
 from t2sql.plan.rules.routes import no_event_date
 from t2sql.plan.rules.scopes import Tree
 from t2sql.plan.schema import is_to_one
-from t2sql.plan.tokens import words_of
 from t2sql.query.types import Aggregate, AnyOf, Compare, Field, Not, Query
 
 

@@ -2,16 +2,16 @@
 
 from datetime import timedelta
 
-from t2sql.plan import naming
-from t2sql.plan.calendar_words import UNITS
-from t2sql.plan.forms import has_verb, has_word, name_words
+from t2sql.catalog.roles import naming
+from t2sql.language.calendar_words import UNITS
+from t2sql.language.forms import has_verb, has_word, name_words
+from t2sql.language.tokens import words_of
 from t2sql.plan.lexicon import VERB
 from t2sql.plan.parts import Part, Reading, with_inner
 from t2sql.plan.periods import written
 from t2sql.plan.rules import rival_dates
 from t2sql.plan.rules.routes import dated_as, default_time, period_conditions, time_options
 from t2sql.plan.rules.scopes import Scope, Tree
-from t2sql.plan.tokens import words_of
 from t2sql.query.periods import start_of
 from t2sql.query.types import Aggregate, Compare, Field, MetricRef, Period, Query
 

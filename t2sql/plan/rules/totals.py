@@ -2,8 +2,9 @@
 
 from datetime import timedelta
 
-from t2sql.plan import levels, naming
-from t2sql.plan.forms import has_word, name_words
+from t2sql.catalog.roles import naming
+from t2sql.language.forms import has_word, name_words
+from t2sql.plan import levels
 from t2sql.plan.parts import Part, Reading
 from t2sql.plan.rules.currencies import check_one_currency
 from t2sql.plan.rules.money import check_no_metric

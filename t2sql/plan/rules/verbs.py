@@ -1,11 +1,11 @@
 """Whether a verb says of its subject what the project says with it."""
 
-from t2sql.plan import naming
-from t2sql.plan.forms import has_verb, has_word, name_words
+from t2sql.catalog.roles import naming
+from t2sql.language.forms import has_verb, has_word, name_words
+from t2sql.language.tokens import words_of
 from t2sql.plan.parts import Part, with_inner
 from t2sql.plan.rules.rebasing import count_or_units
 from t2sql.plan.rules.scopes import Scope, Tree
-from t2sql.plan.tokens import words_of
 
 GENERIC_VERB = 0.6
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from t2sql.plan.language import detect_language
-from t2sql.plan.verified.library import Library
-from t2sql.plan.verified.matching import Candidate, Matcher
-from t2sql.plan.verified.phrasing import Phrasing
-from t2sql.plan.verified.slots import Filling, shown
+from t2sql.language.vocabulary import detect_language
+from t2sql.verified.library import Library
+from t2sql.verified.matching import Candidate, Matcher
+from t2sql.verified.phrasing import Phrasing
+from t2sql.verified.slots import Filling, shown
 
 
 def as_question(library: Library, phrasing: Phrasing, given: Mapping[str, Filling]) -> str:

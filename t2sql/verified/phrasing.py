@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from decimal import Decimal
 from itertools import dropwhile, takewhile
 
-from t2sql.answer import Language
-from t2sql.plan.forms import has_word, is_participle, is_plural, name_words
-from t2sql.plan.tokens import normalize
-from t2sql.plan.verified.entry import SLOT, Parameter
-from t2sql.plan.verified.paraphrase import meaningful
-from t2sql.plan.verified.slots import Filling, Sentence
-from t2sql.plan.verified.wording import Reader, Unit
+from t2sql.language import Language
+from t2sql.language.forms import has_word, is_participle, is_plural, name_words
+from t2sql.language.tokens import normalize
+from t2sql.verified.entry import SLOT, Parameter
+from t2sql.verified.paraphrase import meaningful
+from t2sql.verified.slots import Filling, Sentence
+from t2sql.verified.wording import Reader, Unit
 
 # What the confidence is multiplied by. Any other difference is no match at all.
 SMALL_WORDS = 0.98  # for all of them together

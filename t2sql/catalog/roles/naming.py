@@ -3,11 +3,11 @@
 import re
 from functools import lru_cache
 
+from t2sql.catalog.roles.descriptions import name_in
 from t2sql.catalog.types import Column, Metric, Model
-from t2sql.plan.descriptions import name_in
-from t2sql.plan.forms import has_verb, has_word, is_plural, name_words, singular
-from t2sql.plan.language import vocabulary
-from t2sql.plan.tokens import words_of
+from t2sql.language.forms import has_verb, has_word, is_plural, name_words, singular
+from t2sql.language.tokens import words_of
+from t2sql.language.vocabulary import vocabulary
 
 
 def model_words(model: Model) -> tuple[str, ...]:

@@ -10,14 +10,14 @@ from itertools import pairwise, product
 from math import prod
 from typing import TYPE_CHECKING, NamedTuple
 
-from t2sql.answer import Language
+from t2sql.language import Language
 from t2sql.plan.lexicon import lexicon_of
-from t2sql.plan.verified.entry import Parameter
-from t2sql.plan.verified.library import Library, Verified
-from t2sql.plan.verified.phrasing import Phrasing, Wording, with_slots
-from t2sql.plan.verified.slots import Filling, Sentence, fits, shown
-from t2sql.plan.verified.wording import Reader
 from t2sql.query.types import Period
+from t2sql.verified.entry import Parameter
+from t2sql.verified.library import Library, Verified
+from t2sql.verified.phrasing import Phrasing, Wording, with_slots
+from t2sql.verified.slots import Filling, Sentence, fits, shown
+from t2sql.verified.wording import Reader
 
 if TYPE_CHECKING:
     from t2sql.plan.values import ValueIndex

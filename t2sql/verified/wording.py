@@ -7,13 +7,13 @@ from datetime import date
 from functools import cache
 from pathlib import Path
 
-from t2sql.answer import Language
-from t2sql.plan.forms import is_plural, term_key, verb_stem
-from t2sql.plan.language import detect_language, vocabulary
+from t2sql.language import Language
+from t2sql.language.forms import is_plural, term_key, verb_stem
+from t2sql.language.numbers import number_at
+from t2sql.language.tokens import Phrases, Token, normalize, tokenize, words_of
+from t2sql.language.vocabulary import detect_language, vocabulary
 from t2sql.plan.lexicon import Lexicon
-from t2sql.plan.numbers import number_at
 from t2sql.plan.periods import PeriodPhrase, period_at
-from t2sql.plan.tokens import Phrases, Token, normalize, tokenize, words_of
 
 _LONGEST_TERM = 16
 _OWN_NAME = 0.1  # A costlier sense of a term is the planner's guess, not a name or a synonym.

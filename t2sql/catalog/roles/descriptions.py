@@ -3,8 +3,8 @@
 import re
 from functools import lru_cache
 
-from t2sql.plan.forms import has_verb_family, has_word, is_participle
-from t2sql.plan.tokens import words_of
+from t2sql.language.forms import has_verb_family, has_word, is_participle
+from t2sql.language.tokens import words_of
 
 MAX_CLAUSE_WORDS = 16
 MAX_NAME_WORDS = 4

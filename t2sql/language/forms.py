@@ -7,8 +7,8 @@ from functools import cache, lru_cache
 
 import Stemmer
 
-from t2sql.plan.language import vocabulary
-from t2sql.plan.tokens import words_of
+from t2sql.language.tokens import words_of
+from t2sql.language.vocabulary import vocabulary
 
 _STEMMER = Stemmer.Stemmer("english")
 _STEMMER_LOCK = threading.Lock()
@@ -63,8 +63,12 @@ def is_plural(word: str) -> bool:
 def verb_stem(word: str) -> str:
     """The same for `paid`, `pays` and `payment`."""
     bases = _table("verbs", 0)
-    with _STEMMER_LOCK:
-        return str(_STEMMER.stemWord(bases.get(word) or bases.get(word.removesuffix("s"), word)))
+    return stem(bases.get(word) or bases.get(word.removesuffix("s"), word))
+
+
+def stem(word: str) -> str:
+    with _STEMMER_LOCK:  # A stemmer holds state.
+        return str(_STEMMER.stemWord(word))
 
 
 @lru_cache(maxsize=2**16)
@@ -92,9 +96,9 @@ def _word_list() -> Container[str]:
     return SpellChecker().word_frequency.dictionary
 
 
-def converses(stem: str) -> list[str]:
+def converses(verb: str) -> list[str]:
     groups = [list(map(verb_stem, group.split())) for group in vocabulary("en").phrases("forms", "converses")]
-    return [other for group in groups if stem in group for other in group if other != stem]
+    return [other for group in groups if verb in group for other in group if other != verb]
 
 
 @cache

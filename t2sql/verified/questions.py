@@ -11,17 +11,17 @@ from typing import TYPE_CHECKING
 
 from t2sql.answer import Plan
 from t2sql.errors import Stop
-from t2sql.plan.forms import term_key
-from t2sql.plan.language import detect_language
-from t2sql.plan.tokens import words_of
-from t2sql.plan.verified import offers
-from t2sql.plan.verified.files import find_files, load_file
-from t2sql.plan.verified.library import Library, Verified, build_library
-from t2sql.plan.verified.matching import Candidate, Matcher
-from t2sql.plan.verified.phrasing import Phrasing
-from t2sql.plan.verified.slots import shown
+from t2sql.language.forms import term_key
+from t2sql.language.tokens import words_of
+from t2sql.language.vocabulary import detect_language
 from t2sql.project import Project, file_stamp
 from t2sql.query.types import Query
+from t2sql.verified import offers
+from t2sql.verified.files import find_files, load_file
+from t2sql.verified.library import Library, Verified, build_library
+from t2sql.verified.matching import Candidate, Matcher
+from t2sql.verified.phrasing import Phrasing
+from t2sql.verified.slots import shown
 
 if TYPE_CHECKING:
     from t2sql.check.checker import Checker

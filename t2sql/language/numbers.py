@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache
 
-from t2sql.answer import Language
-from t2sql.plan.language import vocabulary
-from t2sql.plan.tokens import Phrases, Token
+from t2sql.language import Language
+from t2sql.language.tokens import Phrases, Token
+from t2sql.language.vocabulary import vocabulary
 
 MAX_DIGITS = 24
 

@@ -8,16 +8,16 @@ from datetime import date, timedelta
 from decimal import Decimal
 from typing import TYPE_CHECKING
 
-from t2sql.answer import Language
+from t2sql.language import Language
+from t2sql.language.numbers import number_at
+from t2sql.language.tokens import Token, normalize, tokenize
+from t2sql.language.vocabulary import detect_language, vocabulary
 from t2sql.plan.aliases import countries_in
-from t2sql.plan.language import detect_language, vocabulary
-from t2sql.plan.numbers import number_at
 from t2sql.plan.periods import YEARS, written
-from t2sql.plan.tokens import Token, normalize, tokenize
-from t2sql.plan.verified.entry import Parameter
-from t2sql.plan.verified.template import Bound
-from t2sql.plan.verified.wording import periods_in
 from t2sql.query.types import Period
+from t2sql.verified.entry import Parameter
+from t2sql.verified.template import Bound
+from t2sql.verified.wording import periods_in
 
 if TYPE_CHECKING:
     from t2sql.plan.values import ValueIndex

@@ -7,10 +7,10 @@ from typing import Any, Literal
 
 from t2sql.errors import SetupError
 from t2sql.files import Cache, digest, read_yaml
-from t2sql.plan.verified.entry import BadEntry, Entry
 from t2sql.project import Project, file_stamp
 from t2sql.settings import FILE_NAME, Settings
 from t2sql.settings.section import refuse_newer, validated
+from t2sql.verified.entry import BadEntry, Entry
 
 Kind = Literal["questions", "verified"]
 

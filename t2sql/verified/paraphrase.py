@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from t2sql.answer import Language
-from t2sql.plan.forms import is_participle, singular
-from t2sql.plan.language import vocabulary
-from t2sql.plan.verified.wording import Unit, own_words
+from t2sql.language import Language
+from t2sql.language.forms import is_participle, singular
+from t2sql.language.vocabulary import vocabulary
+from t2sql.verified.wording import Unit, own_words
 
 _NOTHING = Unit("", frozenset(), "")
 _OPENING = ("filler", "show", "list", "be", "do", "a", "all")

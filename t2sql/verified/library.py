@@ -11,14 +11,14 @@ from pathlib import Path
 
 from t2sql.catalog.types import Catalog
 from t2sql.errors import SetupError
-from t2sql.plan.forms import has_word, name_words
-from t2sql.plan.language import detect_language
+from t2sql.language.forms import has_word, name_words
+from t2sql.language.vocabulary import detect_language
 from t2sql.plan.lexicon import lexicon_of
-from t2sql.plan.verified.entry import BadEntry, Entry, Parameter
-from t2sql.plan.verified.phrasing import Phrasing
-from t2sql.plan.verified.slots import Filling, stand_in
-from t2sql.plan.verified.template import Template, holds_dates
-from t2sql.plan.verified.wording import Reader
+from t2sql.verified.entry import BadEntry, Entry, Parameter
+from t2sql.verified.phrasing import Phrasing
+from t2sql.verified.slots import Filling, stand_in
+from t2sql.verified.template import Template, holds_dates
+from t2sql.verified.wording import Reader
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 
-from t2sql.plan.verified.entry import Entry
 from t2sql.query.types import Period
+from t2sql.verified.entry import Entry
 
 Bound = Period | date | str | int | Decimal
 

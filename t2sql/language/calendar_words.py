@@ -3,10 +3,10 @@
 import re
 from functools import cache, lru_cache
 
-from t2sql.answer import Language
-from t2sql.plan.language import vocabulary
-from t2sql.plan.numbers import number_at
-from t2sql.plan.tokens import Phrases, Token, keys_of
+from t2sql.language import Language
+from t2sql.language.numbers import number_at
+from t2sql.language.tokens import Phrases, Token, keys_of
+from t2sql.language.vocabulary import vocabulary
 
 UNITS = ("year", "quarter", "month", "week", "day")
 

@@ -2,9 +2,9 @@ import pytest
 
 import t2sql
 from t2sql.errors import SetupError
-from t2sql.plan.verified.files import find_files, load_file
 from t2sql.project import find_project
 from t2sql.settings import Settings
+from t2sql.verified.files import find_files, load_file
 from tests.conftest import PROJECT_FILES, TODAY, write_files
 
 PLAIN = {"id": "one", "question": "the magic figure", "sql": "select count(*) from {{ ref('warehouses') }}"}

@@ -6,10 +6,10 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from t2sql.answer import Language
-from t2sql.plan.korean.conjugation import conjugated, is_stem
-from t2sql.plan.tokens import Phrases, is_korean
-from t2sql.query.wording import Wording
+from t2sql.language import Language
+from t2sql.language.conjugation import conjugated, is_stem
+from t2sql.language.particles import ParticleFormatter
+from t2sql.language.tokens import Phrases, is_korean
 
 
 def detect_language(text: str) -> Language:
@@ -18,7 +18,7 @@ def detect_language(text: str) -> Language:
 
 @cache
 def vocabulary(language: Language) -> "Vocabulary":
-    path = Path(__file__).with_name("languages") / f"{language}.toml"
+    path = Path(__file__).with_name("words") / f"{language}.toml"
     return Vocabulary(language, tomllib.loads(path.read_text("utf-8")))
 
 
@@ -29,10 +29,10 @@ class Vocabulary:
         self._data = data
 
     def say(self, message: str, **values: object) -> str:
-        return Wording(self.language).format(self._data["messages"][message], **values)
+        return ParticleFormatter().format(self._data["messages"][message], **values)
 
     def ask(self, form: str, **values: object) -> str:
-        return Wording(self.language).format(self._data["questions"][form], **values)
+        return ParticleFormatter().format(self._data["questions"][form], **values)
 
     def phrases(self, *path: str) -> list[str]:
         """The list at `path` in the file; empty if the language has none."""

@@ -5,9 +5,9 @@ import duckdb
 import pytest
 import sqlglot
 
-from t2sql.plan.verified.entry import Entry, Parameter
-from t2sql.plan.verified.template import Template
 from t2sql.query.types import Period
+from t2sql.verified.entry import Entry, Parameter
+from t2sql.verified.template import Template
 from tests.conftest import TODAY
 
 TEXTS = ["O'Brien", "x'; drop table t; --", "back\\slash\\", "{{ ref('orders') }}", "{{ v }}", "줄\n바꿈"]
