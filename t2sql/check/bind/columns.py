@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
+from t2sql.check.bind.calls import unlisted_function
 from t2sql.check.bind.context import Context
 from t2sql.check.bind.scope import (
     Binding,
@@ -15,7 +16,6 @@ from t2sql.check.bind.scope import (
     possible_origins,
     respell,
 )
-from t2sql.check.functions import unlisted_function
 from t2sql.check.rejection import did_you_mean, invalid
 from t2sql.check.script import get_dialect, words
 

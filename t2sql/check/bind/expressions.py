@@ -7,6 +7,7 @@ from typing import Literal
 
 from sqlglot import exp
 
+from t2sql.check.bind.calls import unlisted_function
 from t2sql.check.bind.columns import ColumnBinder
 from t2sql.check.bind.scope import (
     NO_ORIGINS,
@@ -20,8 +21,8 @@ from t2sql.check.bind.scope import (
     possible_origins,
 )
 from t2sql.check.dot_calls import as_plain_call, words_of
-from t2sql.check.functions import is_built_in, unlisted_function
 from t2sql.check.rejection import invalid
+from t2sql.check.syntax.functions import is_built_in
 
 _LEAVES = (exp.Literal, exp.Null, exp.Boolean, exp.Var, exp.DataType, exp.JSONPath)
 _SUBQUERIES = (exp.Select, exp.SetOperation, exp.Subquery)

@@ -21,9 +21,9 @@ from t2sql.check.bind.scope import (
     spelled,
 )
 from t2sql.check.bind.tables import TableUse
-from t2sql.check.functions import ROW_GENERATORS
 from t2sql.check.rejection import forbidden, invalid
 from t2sql.check.report import Span
+from t2sql.check.syntax.functions import ROW_GENERATORS
 
 _ARRAY_PATHS = ("bigquery", "redshift")
 _STRUCTURE = ("this", "db", "catalog", "alias", "joins", "pivots")

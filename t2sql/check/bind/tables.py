@@ -1,11 +1,9 @@
 """Finds the model that a table name stands for, and notes what to send in its place."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from sqlglot import exp
 
@@ -16,14 +14,24 @@ from t2sql.check.rejection import Rejected, did_you_mean, forbidden, invalid
 from t2sql.check.report import Span
 from t2sql.check.script import Script
 
-if TYPE_CHECKING:
-    from t2sql.check.access import Access
-
 EPHEMERAL_PREFIX = "__dbt__cte__"
 _SYSTEM_OR_FILE = re.compile(
     r"(^|\.)(information_schema|pg_|duckdb_|sqlite_|pragma_|st[lv]_|sv[lv]_|sys_|sys\.|system\.|snowflake\.)"
     r"|__tables|[/\\*@:]|\.(csv|tsv|json|jsonl|ndjson|parquet|txt|xlsx|gz|db|duckdb)$"
 )
+
+
+class Permissions(Protocol):
+    """What the binder asks of `check.access.Access`."""
+
+    functions: frozenset[str]
+
+    @property
+    def visible(self) -> Catalog: ...
+
+    def labels_hiding(self, model: str, column: str) -> frozenset[str]: ...
+
+    def refusal(self, model: Model) -> tuple[str, str] | None: ...
 
 
 @dataclass(slots=True)
@@ -41,7 +49,7 @@ class Tables:
         script: Script,
         catalog: Catalog,
         relation_of: Callable[[Model], Relation],
-        access: Access | None,
+        access: Permissions | None,
         owner: Model | None,
     ) -> None:
         self.script = script

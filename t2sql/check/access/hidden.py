@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from sqlglot.tokenizer_core import TokenType
 
-from t2sql.check.access import Access, how_to_see, listed
+from t2sql.check.access.grants import Grants, how_to_see, listed
 from t2sql.check.bind.context import Read
 from t2sql.check.bind.scope import UNLISTED
 from t2sql.check.rejection import Rejected
@@ -22,7 +22,7 @@ _BEFORE_NO_COLUMN = (TokenType.ALIAS, TokenType.DCOLON, TokenType.NUMBER, TokenT
 _AFTER_NO_COLUMN = (TokenType.L_PAREN, TokenType.STRING, TokenType.FARROW)
 
 
-def refuse_hidden_columns(statement: Statement, access: Access) -> None:
+def refuse_hidden_columns(statement: Statement, access: Grants) -> None:
     guarded = {
         model: labels
         for model in access.sensitivity.keys() & statement.models
@@ -44,7 +44,7 @@ def refuse_hidden_columns(statement: Statement, access: Access) -> None:
         raise Rejected("forbidden", *errors[:10])
 
 
-def without_hidden_names(report: Report, statement: Statement, access: Access) -> Report:
+def without_hidden_names(report: Report, statement: Statement, access: Grants) -> Report:
     """A proof or a note may rest on a key that is hidden, or on a test that is named after one."""
     if access.sensitivity.keys().isdisjoint(statement.models) or not (report.proof or report.findings):
         return report
@@ -87,7 +87,7 @@ def _finding(statement: Statement, read: Read, model: str, column: str, labels: 
     return Finding("hidden-column", "error", message, span, notes * (read.way == "maybe"), how_to_see(labels))
 
 
-def _skipped_names(statement: Statement, access: Access) -> Iterator[Finding]:
+def _skipped_names(statement: Statement, access: Grants) -> Iterator[Finding]:
     """Words that the parser dropped, or took for a keyword, and that could mean a hidden column."""
     risky = set()
     for source in statement.sources:

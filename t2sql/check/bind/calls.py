@@ -1,29 +1,19 @@
-"""The allow-list of functions.
+"""Refuses calls of functions that are not on the allow-list.
 
 Calls are found among the tokens, since the parser renames some functions and drops some arguments.
 """
 
-from __future__ import annotations
-
 import re
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 from sqlglot import exp
 from sqlglot.tokenizer_core import TokenType
 
 from t2sql.check.rejection import Rejected, did_you_mean, forbidden
 from t2sql.check.report import Span
-from t2sql.check.script import Script
+from t2sql.check.syntax.functions import BUILT_IN, KEYWORDS, ROW_GENERATORS, is_built_in
+from t2sql.check.syntax.parse import Parsed
+from t2sql.check.syntax.script import Script
 
-if TYPE_CHECKING:
-    from t2sql.check.parse import Parsed
-
-_TEXT = re.sub("#.*", "", Path(__file__).with_name("functions.txt").read_text("utf-8"))
-_LISTS = {name: frozenset(words.split()) for name, words in re.findall(r"\[(\w+)\]([^[]*)", _TEXT)}
-ROW_GENERATORS = _LISTS["table"]
-BUILT_IN = frozenset[str]().union(*_LISTS.values())
-_BUILT_IN_SCHEMAS = {"postgres": "pg_catalog.", "redshift": "pg_catalog.", "bigquery": "safe."}
 _WORD = re.compile(r"[^\W\d][\w$]*")
 
 
@@ -80,13 +70,9 @@ def _refuse_table_function(script: Script, table: exp.Expr) -> None:
             )
 
 
-def is_built_in(name: str, dialect: str) -> bool:
-    return name.removeprefix(_BUILT_IN_SCHEMAS.get(dialect, "")) in BUILT_IN
-
-
 def unlisted_function(name: str, span: Span | None) -> Rejected:
     advice = "If it is harmless, add it to `access.functions` in t2sql.yml."
-    nearest = did_you_mean(name, BUILT_IN - _LISTS["syntax"], cutoff=0.85)
+    nearest = did_you_mean(name, BUILT_IN - KEYWORDS, cutoff=0.85)
     return _not_allowed(
         f"{name}() is not among the allowed functions.", span, f"{nearest or ''} {advice}".strip()
     )

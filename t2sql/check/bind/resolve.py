@@ -1,24 +1,18 @@
 """From SQL text to a `Statement`."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from dataclasses import dataclass, field
 from threading import RLock
-from typing import TYPE_CHECKING
 
 from t2sql.catalog.types import Catalog, Model
+from t2sql.check.bind.calls import refuse_unlisted_functions
 from t2sql.check.bind.queries import Binder
 from t2sql.check.bind.scope import UNLISTED, Field, Name, Relation, spelled
-from t2sql.check.bind.tables import Tables
-from t2sql.check.functions import refuse_unlisted_functions
+from t2sql.check.bind.tables import Permissions, Tables
 from t2sql.check.parse import parse, too_deep
 from t2sql.check.rejection import Rejected, invalid
 from t2sql.check.script import MAX_CHARACTERS, Script, too_large
 from t2sql.check.statement import Statement
-
-if TYPE_CHECKING:
-    from t2sql.check.access import Access
 
 _lock = RLock()
 
@@ -30,7 +24,7 @@ class _Memo:
 
 
 def resolve(
-    sql: str, catalog: Catalog, access: Access | None = None, owner: Model | None = None
+    sql: str, catalog: Catalog, access: Permissions | None = None, owner: Model | None = None
 ) -> Statement:
     """Raises `Rejected`. With `access`, only its models and functions pass, and no hint names a hidden one.
 

@@ -1,4 +1,4 @@
-"""What the active role may see and query."""
+"""Which models and labels the active role is granted."""
 
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -9,7 +9,7 @@ from t2sql.files import digest
 from t2sql.settings import Settings
 
 
-class Access:
+class Grants:
     def __init__(self, catalog: Catalog, settings: Settings) -> None:
         self.catalog = catalog  # hidden things included
         self.functions = frozenset(name.lower() for name in settings.access.functions)
@@ -18,19 +18,10 @@ class Access:
         self._granted = frozenset(label.lower() for label in self._role.sensitivity)
         self._permitted: set[str] = set()
 
-    @cached_property
-    def visible(self) -> Catalog:
-        """All that a planner, a search, a prompt or a page may show."""
-        from t2sql.check.visible import visible_catalog
-
-        return visible_catalog(self, digest(self._rules, self._role.models, sorted(self._granted)))
-
-    @cached_property
-    def hidden_terms(self) -> frozenset[str]:
-        """Names and synonyms that only hidden things have. In lower case, with spaces for underscores."""
-        from t2sql.check.visible import hidden_terms
-
-        return self.visible.derived("hidden-terms", lambda: hidden_terms(self.catalog, self.visible))
+    @property
+    def fingerprint(self) -> str:
+        """The same for roles that see the same."""
+        return digest(self._rules, self._role.models, sorted(self._granted))
 
     @cached_property
     def sensitivity(self) -> Sensitivity:

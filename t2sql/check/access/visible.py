@@ -1,22 +1,31 @@
 """The catalog as one role sees it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from functools import cached_property
 
 from t2sql.catalog.types import Catalog, Column, Metric, Model
+from t2sql.check.access.grants import Grants
 from t2sql.files import digest
 
-if TYPE_CHECKING:
-    from t2sql.check.access import Access
+
+class Access(Grants):
+    """What the active role may see and query."""
+
+    @cached_property
+    def visible(self) -> Catalog:
+        """All that a planner, a search, a prompt or a page may show."""
+        return _visible_catalog(self)
+
+    @cached_property
+    def hidden_terms(self) -> frozenset[str]:
+        """Names and synonyms that only hidden things have. In lower case, with spaces for underscores."""
+        return self.visible.derived("hidden-terms", lambda: _hidden_terms(self.catalog, self.visible))
 
 
-def visible_catalog(access: Access, grants: str) -> Catalog:
-    """`grants` is the same for roles that see the same."""
-    catalog = access.catalog
+def _visible_catalog(access: Grants) -> Catalog:
+    catalog, grants = access.catalog, access.fingerprint
     models = {
         name: _visible_model(model, access)
         for name, model in catalog.models.items()
@@ -70,7 +79,7 @@ def visible_catalog(access: Access, grants: str) -> Catalog:
     )
 
 
-def hidden_terms(catalog: Catalog, visible: Catalog) -> frozenset[str]:
+def _hidden_terms(catalog: Catalog, visible: Catalog) -> frozenset[str]:
     hidden: set[str] = set()
     for name, model in catalog.models.items():
         shown = visible.models.get(name)
@@ -86,7 +95,7 @@ def hidden_terms(catalog: Catalog, visible: Catalog) -> frozenset[str]:
     return frozenset(map(_plain, hidden)) - set(map(_plain, _terms(visible))) - {""}
 
 
-def _visible_model(model: Model, access: Access) -> Model:
+def _visible_model(model: Model, access: Grants) -> Model:
     labels = access.sensitivity.get(model.name, {})
     if not labels and not any(column.sensitivity for column in model.computed.values()):
         return model
@@ -114,7 +123,7 @@ def _visible_model(model: Model, access: Access) -> Model:
     )
 
 
-def _hides(access: Access, model: str, key: str) -> bool:
+def _hides(access: Grants, model: str, key: str) -> bool:
     computed = access.catalog.models[model].computed.get(key)
     if computed is None:
         return bool(access.labels_hiding(model, key))
