@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass, replace
 
+from t2sql.check.bind.statement import Statement
 from t2sql.check.report import Finding, Span
-from t2sql.check.statement import Statement
 
 _COMMENT = re.compile(r"t2sql:[ \t]*allow\b[ \t(]*([\w-]*)\)?[ \t:,-]*([^\r\n]*)", re.IGNORECASE)
 _OFFER = re.compile(r", or add the comment `-- t2sql: allow[^.]*")

@@ -10,16 +10,16 @@ from sqlglot import exp
 
 from t2sql.catalog.types import Key, Model
 from t2sql.check.access import Access
+from t2sql.check.access.hidden import refuse_hidden_columns, without_hidden_names
+from t2sql.check.access.unchecked import refuse_unchecked_parts
 from t2sql.check.allow import Allowances
-from t2sql.check.hidden import refuse_hidden_columns, without_hidden_names
-from t2sql.check.parse import too_deep
+from t2sql.check.bind.resolve import resolve
+from t2sql.check.bind.statement import Statement
 from t2sql.check.rejection import Rejected
 from t2sql.check.report import Finding, Probe, Report
-from t2sql.check.resolve import resolve
 from t2sql.check.rules import apply_rules, verdict_for
 from t2sql.check.rules.balances import may_sum_a_balance
-from t2sql.check.statement import Statement
-from t2sql.check.unchecked import refuse_unchecked_parts
+from t2sql.check.syntax.parse import too_deep
 from t2sql.errors import SetupError, Stop
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from pathlib import Path
 from t2sql.catalog.types import Model
 from t2sql.check.checker import Checker
 from t2sql.check.report import Finding, Probe, Report, Span
-from t2sql.check.script import Script, has_other_jinja
+from t2sql.check.syntax.script import Script, has_other_jinja
 from t2sql.files import read_text, write_atomically
 
 

@@ -9,9 +9,9 @@ from functools import cache
 from t2sql.catalog.generated import attributed
 from t2sql.catalog.types import Model
 from t2sql.check.access import Access
+from t2sql.check.access.lineage import column_lineage
+from t2sql.check.bind.resolve import relation_of
 from t2sql.check.bind.scope import Name, Origin
-from t2sql.check.lineage import column_lineage
-from t2sql.check.resolve import relation_of
 from t2sql.docs.blocks import block_name
 from t2sql.docs.markdown import prose
 from t2sql.llm.privacy import MARK, HiddenNames

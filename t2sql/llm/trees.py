@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from sqlglot import ErrorLevel, exp
 
 from t2sql.answer import Plan
-from t2sql.check.parse import parse as parse_script
 from t2sql.check.rejection import Rejected
-from t2sql.check.script import Script
+from t2sql.check.syntax.parse import parse as parse_script
+from t2sql.check.syntax.script import Script
 from t2sql.llm.query_json import nodes_of, query_to_json
 from t2sql.query.types import Compare, Period, Query, Threshold
 

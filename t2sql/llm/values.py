@@ -11,8 +11,8 @@ from sqlglot.optimizer.scope import Scope, traverse_scope
 from t2sql.answer import Answer
 from t2sql.catalog import Catalog
 from t2sql.catalog.search import Found, SearchIndex, ValueMatch
+from t2sql.check.bind.resolve import resolve
 from t2sql.check.rejection import Rejected
-from t2sql.check.resolve import resolve
 from t2sql.errors import Stop
 from t2sql.language.forms import name_words
 from t2sql.llm.query_json import nodes_of

@@ -1,11 +1,11 @@
 from dataclasses import replace
 
 import pytest
-from t2sql.check.lineage import column_lineage
 
 import t2sql
 from t2sql.catalog.types import Column, Join, Key, Measure, Metric, SavedQuery
 from t2sql.check.access import sensitivity
+from t2sql.check.access.lineage import column_lineage
 from t2sql.errors import SetupError
 from t2sql.files import Cache
 from t2sql.settings import AccessRules, Role, load_settings

@@ -1,10 +1,10 @@
 import duckdb
 import pytest
 from sqlglot import exp
-from t2sql.check.resolve import relation_of, resolve
-from t2sql.check.script import MAX_CHARACTERS, MAX_DEPTH, MAX_NESTING
 
 from t2sql.catalog.types import Column
+from t2sql.check.bind.resolve import relation_of, resolve
+from t2sql.check.syntax.script import MAX_CHARACTERS, MAX_DEPTH, MAX_NESTING
 from tests.check.sample import SAMPLE, catalog_of, checker_of, codes, marked, model, sample_in
 
 NAMED = catalog_of(

@@ -4,7 +4,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 
 from t2sql.catalog.types import Catalog, Model
-from t2sql.check.sensitivity import Labels, Sensitivity, find_sensitivity, labels_in
+from t2sql.check.access.sensitivity import Labels, Sensitivity, find_sensitivity, labels_in
 from t2sql.files import digest
 from t2sql.settings import Settings
 

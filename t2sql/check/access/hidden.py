@@ -7,15 +7,15 @@ from dataclasses import replace
 from sqlglot.tokenizer_core import TokenType
 
 from t2sql.check.access.grants import Grants, how_to_see, listed
+from t2sql.check.access.sensitivity import NO_LABELS, Labels
+from t2sql.check.access.unchecked import may_stand_for_the_row, skipped
 from t2sql.check.bind.context import Read
+from t2sql.check.bind.resolve import relation_of
 from t2sql.check.bind.scope import UNLISTED
+from t2sql.check.bind.statement import Statement
 from t2sql.check.rejection import Rejected
 from t2sql.check.report import Finding, Report
-from t2sql.check.resolve import relation_of
-from t2sql.check.script import token_span
-from t2sql.check.sensitivity import NO_LABELS, Labels
-from t2sql.check.statement import Statement
-from t2sql.check.unchecked import may_stand_for_the_row, skipped
+from t2sql.check.syntax.script import token_span
 
 # Beside these a word is a type, a unit or a function, as in `::date`, `1 day` and `date '2024-01-01'`.
 _BEFORE_NO_COLUMN = (TokenType.ALIAS, TokenType.DCOLON, TokenType.NUMBER, TokenType.STRING)

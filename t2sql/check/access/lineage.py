@@ -6,12 +6,12 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from t2sql.catalog.types import Catalog, Model
+from t2sql.check.access.unchecked import may_stand_for_the_row, refuse_unchecked_parts
+from t2sql.check.bind.resolve import relation_of, resolve
 from t2sql.check.bind.scope import NO_ORIGINS, UNPLACED, Origins, spelled
+from t2sql.check.bind.statement import Statement
 from t2sql.check.bind.tables import EPHEMERAL_PREFIX
 from t2sql.check.rejection import Rejected
-from t2sql.check.resolve import relation_of, resolve
-from t2sql.check.statement import Statement
-from t2sql.check.unchecked import may_stand_for_the_row, refuse_unchecked_parts
 
 OTHER = "?"  # in place of a column's name: one that is not listed, whatever it is called
 

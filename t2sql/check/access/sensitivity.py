@@ -7,9 +7,9 @@ from functools import cache
 from graphlib import TopologicalSorter
 
 from t2sql.catalog.types import Catalog, Model
+from t2sql.check.access.inputs import Inputs
+from t2sql.check.access.lineage import OTHER, Lineage, column_lineage
 from t2sql.check.bind.scope import OUTSIDE, UNLISTED
-from t2sql.check.inputs import Inputs
-from t2sql.check.lineage import OTHER, Lineage, column_lineage
 from t2sql.files import digest
 
 Labels = frozenset[str]

@@ -4,12 +4,12 @@ import re
 
 from sqlglot import exp
 
+from t2sql.check.bind.resolve import relation_of
 from t2sql.check.bind.scope import UNLISTED
+from t2sql.check.bind.statement import Statement
 from t2sql.check.rejection import Rejected
 from t2sql.check.report import Finding, Span
-from t2sql.check.resolve import relation_of
-from t2sql.check.script import token_span, words
-from t2sql.check.statement import Statement
+from t2sql.check.syntax.script import token_span, words
 
 _PLAIN_NAME = re.compile(r"(?!\$)[\w $]{1,63}")
 _ROW_FUNCTION = re.compile(

@@ -17,7 +17,7 @@ from t2sql.check.bind.scope import (
     respell,
 )
 from t2sql.check.rejection import did_you_mean, invalid
-from t2sql.check.script import get_dialect, words
+from t2sql.check.syntax.script import get_dialect, words
 
 _AFTER_GROUPING = frozenset({"having", "qualify", "order", "distinct", "windows"})
 # The clauses that see the select list's aliases, where that is not all of them.

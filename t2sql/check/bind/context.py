@@ -10,7 +10,7 @@ from sqlglot import exp
 from t2sql.check.bind.scope import Binding, Field, Name, Origins, Relation, Scope, Source, folder
 from t2sql.check.bind.tables import Tables
 from t2sql.check.rejection import Rejected, did_you_mean, invalid
-from t2sql.check.script import Script, too_large
+from t2sql.check.syntax.script import Script, too_large
 
 MAX_ADDED_NODES = 40_000
 

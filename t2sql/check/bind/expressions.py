@@ -20,8 +20,8 @@ from t2sql.check.bind.scope import (
     Source,
     possible_origins,
 )
-from t2sql.check.dot_calls import as_plain_call, words_of
 from t2sql.check.rejection import invalid
+from t2sql.check.syntax.dot_calls import as_plain_call, words_of
 from t2sql.check.syntax.functions import is_built_in
 
 _LEAVES = (exp.Literal, exp.Null, exp.Boolean, exp.Var, exp.DataType, exp.JSONPath)

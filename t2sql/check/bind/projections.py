@@ -20,7 +20,7 @@ from t2sql.check.bind.scope import (
     spelled,
 )
 from t2sql.check.bind.sources import SourceBinder
-from t2sql.check.script import get_dialect
+from t2sql.check.syntax.script import get_dialect
 
 
 class SelectList:

@@ -8,7 +8,7 @@ from t2sql.check.bind.expressions import children
 from t2sql.check.bind.projections import ProjectionBinder
 from t2sql.check.bind.scope import Field, Name, Origins, Relation, Scope, Source, opaque_relation, spelled
 from t2sql.check.rejection import invalid
-from t2sql.check.script import words
+from t2sql.check.syntax.script import words
 
 # The parts of a SELECT that are not bound as plain expressions.
 _OWN_RULES = words("with_ from_ joins laterals pivots expressions group order distinct")

@@ -8,11 +8,11 @@ from t2sql.catalog.types import Catalog, Model
 from t2sql.check.bind.calls import refuse_unlisted_functions
 from t2sql.check.bind.queries import Binder
 from t2sql.check.bind.scope import UNLISTED, Field, Name, Relation, spelled
+from t2sql.check.bind.statement import Statement
 from t2sql.check.bind.tables import Permissions, Tables
-from t2sql.check.parse import parse, too_deep
 from t2sql.check.rejection import Rejected, invalid
-from t2sql.check.script import MAX_CHARACTERS, Script, too_large
-from t2sql.check.statement import Statement
+from t2sql.check.syntax.parse import parse, too_deep
+from t2sql.check.syntax.script import MAX_CHARACTERS, Script, too_large
 
 _lock = RLock()
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from sqlglot import exp
 from sqlglot.dialects.dialect import NormalizationStrategy
 
-from t2sql.check.script import get_dialect
+from t2sql.check.syntax.script import get_dialect
 
 UNLISTED = "*"  # in place of a column's name: those columns of a model that nothing lists
 OUTSIDE = ""  # in place of a model's name: a relation that is not part of the project

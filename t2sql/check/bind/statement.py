@@ -10,9 +10,9 @@ from t2sql.catalog.types import Catalog, Column, Model
 from t2sql.check.bind.context import Read
 from t2sql.check.bind.scope import NO_ORIGINS, OUTSIDE, UNLISTED, Field, Origin, Origins, Relation, Source
 from t2sql.check.bind.tables import TableUse
-from t2sql.check.parse import Parsed, parse
 from t2sql.check.report import Span
-from t2sql.check.script import Script
+from t2sql.check.syntax.parse import Parsed, parse
+from t2sql.check.syntax.script import Script
 
 
 @dataclass(eq=False)

@@ -12,7 +12,7 @@ from t2sql.catalog.types import Catalog, Model, relation_parts
 from t2sql.check.bind.scope import Name, Origins, Relation, spelled
 from t2sql.check.rejection import Rejected, did_you_mean, forbidden, invalid
 from t2sql.check.report import Span
-from t2sql.check.script import Script
+from t2sql.check.syntax.script import Script
 
 EPHEMERAL_PREFIX = "__dbt__cte__"
 _SYSTEM_OR_FILE = re.compile(

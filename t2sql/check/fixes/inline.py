@@ -3,9 +3,9 @@
 from sqlglot import exp
 
 from t2sql.catalog.types import Model
+from t2sql.check.bind.resolve import resolve_model
 from t2sql.check.fixes.task import Task
 from t2sql.check.grain.ownership.scope import Scope, Source
-from t2sql.check.resolve import resolve_model
 
 
 def inline_model(task: Task) -> bool:

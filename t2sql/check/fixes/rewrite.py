@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
+from t2sql.check.bind.statement import Statement
 from t2sql.check.fixes.calls import count_distinct, drop_distinct, split_sums
 from t2sql.check.fixes.deduplicate import deduplicate
 from t2sql.check.fixes.filtering import filter_instead_of_join
@@ -18,7 +19,6 @@ from t2sql.check.grain.ownership.aggregates import Case
 from t2sql.check.grain.ownership.functions import Call
 from t2sql.check.grain.probing.drafts import Draft
 from t2sql.check.rejection import Rejected
-from t2sql.check.statement import Statement
 
 Admit = Callable[[str], Statement]  # raises Rejected
 Rewrite = Callable[[Task], bool]  # edits the task's draft, and tells whether it applied

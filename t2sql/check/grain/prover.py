@@ -7,6 +7,7 @@ from typing import Any
 from sqlglot import exp
 
 from t2sql.catalog.types import Catalog, Key
+from t2sql.check.bind.statement import Statement
 from t2sql.check.grain.algebra.facts import TooComplex
 from t2sql.check.grain.models.models import Models
 from t2sql.check.grain.operators.derivation import calls_of, cases_of
@@ -14,7 +15,6 @@ from t2sql.check.grain.ownership.aggregates import Case
 from t2sql.check.grain.ownership.functions import MAY_RETURN_ROWS, Call, is_windowed, returns_rows, tables_in
 from t2sql.check.grain.probing.results import repeated_rows
 from t2sql.check.report import Finding, Probe, Report
-from t2sql.check.statement import Statement
 
 _RESHAPING_CLAUSES = ("joins", "laterals", "pivots", "match", "connect")
 _TOO_COMPLEX = Finding(

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from t2sql.check.bind.statement import Statement
 from t2sql.check.report import Finding, Verdict
 from t2sql.check.rules.balances import summed_balances
 from t2sql.check.rules.filters import inclusive_date_bounds, not_in_over_nulls, unknown_values
 from t2sql.check.rules.joins import doubtful_joins
-from t2sql.check.statement import Statement
 
 _RULES = (doubtful_joins, summed_balances, unknown_values, inclusive_date_bounds, not_in_over_nulls)
 # An error of any other rule inflates or mixes up numbers, which makes the query unsafe.

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from t2sql.check.bind.scope import Origin
+from t2sql.check.bind.statement import Statement
 from t2sql.check.report import Finding
 from t2sql.check.rules.picks import end_picker
 from t2sql.check.rules.snapshots import grouped_by, snapshots_in
-from t2sql.check.statement import Statement
 
 
 def summed_balances(statement: Statement) -> Iterator[Finding]:

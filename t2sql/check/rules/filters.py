@@ -8,10 +8,10 @@ from decimal import Decimal, InvalidOperation
 
 from sqlglot import exp
 
+from t2sql.check.bind.statement import Statement
 from t2sql.check.rejection import did_you_mean
 from t2sql.check.report import Finding
 from t2sql.check.rules.conditions import row_conditions, rules_out_null
-from t2sql.check.statement import Statement
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from t2sql.catalog.types import Catalog, Join
+from t2sql.check.bind.resolve import resolve_model
 from t2sql.check.bind.scope import Origin
+from t2sql.check.bind.statement import Statement
 from t2sql.check.report import Finding
-from t2sql.check.resolve import resolve_model
 from t2sql.check.rules.conditions import conjuncts, row_conditions, rules_out_null
-from t2sql.check.statement import Statement
 
 
 def doubtful_joins(statement: Statement) -> Iterator[Finding]:

@@ -2,7 +2,7 @@
 
 from sqlglot import exp
 
-from t2sql.check.statement import Statement
+from t2sql.check.bind.statement import Statement
 
 RANKINGS = (exp.RowNumber, exp.Rank, exp.DenseRank)
 SHIFTS = (exp.Lag, exp.Lead)

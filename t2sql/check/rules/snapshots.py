@@ -7,6 +7,7 @@ from typing import Literal
 from sqlglot import exp
 
 from t2sql.check.bind.scope import Origin
+from t2sql.check.bind.statement import Statement
 from t2sql.check.rules.conditions import conjuncts
 from t2sql.check.rules.filters import date_of
 from t2sql.check.rules.picks import (
@@ -18,7 +19,6 @@ from t2sql.check.rules.picks import (
     is_tested,
     picks_one,
 )
-from t2sql.check.statement import Statement
 
 Snapshots = Literal["one", "several", "unknown"]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from sqlglot.tokenizer_core import Token, TokenType
 
-from t2sql.check.script import Script, get_dialect
+from t2sql.check.syntax.script import Script, get_dialect
 
 _GROUPINGS = (TokenType.ROLLUP, TokenType.CUBE, TokenType.GROUPING_SETS)
 _PIVOTS = (TokenType.PIVOT, TokenType.UNPIVOT)

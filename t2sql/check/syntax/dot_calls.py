@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from t2sql.check.script import Script
 from t2sql.check.syntax.functions import BUILT_IN
+from t2sql.check.syntax.script import Script
 
 _BUILT_IN_SCHEMAS = {"main", "system", "pg_catalog", "temp"}
 _HOLD_NO_COLUMN = (exp.Column, exp.Table, exp.TableAlias, exp.ColumnDef, exp.DataType)

@@ -11,11 +11,11 @@ from sqlglot import exp
 from sqlglot.errors import ParseError
 from sqlglot.tokenizer_core import Token, TokenType
 
-from t2sql.check.brackets import bracketed
-from t2sql.check.dot_calls import rewrite_dot_calls
 from t2sql.check.rejection import Rejected, forbidden, invalid
 from t2sql.check.report import Span
-from t2sql.check.script import MAX_DEPTH, Script, get_dialect, token_span, too_large, words
+from t2sql.check.syntax.brackets import bracketed
+from t2sql.check.syntax.dot_calls import rewrite_dot_calls
+from t2sql.check.syntax.script import MAX_DEPTH, Script, get_dialect, token_span, too_large, words
 
 # It would print a warning for SQL that gets a finding anyway.
 logging.getLogger("sqlglot").setLevel(logging.ERROR)

@@ -5,6 +5,8 @@ from threading import RLock
 from sqlglot import exp
 
 from t2sql.catalog.types import Catalog, Key, Model
+from t2sql.check.bind.resolve import resolve_model
+from t2sql.check.bind.statement import Statement
 from t2sql.check.grain.algebra.declared import with_keys
 from t2sql.check.grain.algebra.facts import Facts, TooComplex, all_of
 from t2sql.check.grain.algebra.judge import Judge
@@ -24,8 +26,6 @@ from t2sql.check.grain.algebra.relation import (
 from t2sql.check.grain.models.stored import as_in_parents, owners_only, versioned
 from t2sql.check.grain.operators.derivation import Derivation
 from t2sql.check.grain.operators.summaries import MAX_RULES, as_one_table, summarised, with_own_values
-from t2sql.check.resolve import resolve_model
-from t2sql.check.statement import Statement
 
 
 class Models:

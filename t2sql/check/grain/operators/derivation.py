@@ -24,8 +24,8 @@ from t2sql.check.grain.ownership.functions import MAY_AGGREGATE, Call, call_of
 from t2sql.check.grain.ownership.scope import Link, OuterReference, Scope
 
 if TYPE_CHECKING:
+    from t2sql.check.bind.statement import Statement
     from t2sql.check.grain.models.models import Models
-    from t2sql.check.statement import Statement
 
 MAX_BITS = 30_000
 _UNMODELLED_CLAUSES = ("match", "connect", "pivots")

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from sqlglot import exp
 
 from t2sql.check.allow import Allowances
+from t2sql.check.bind.resolve import resolve_model
 from t2sql.check.grain.algebra.facts import Facts, Reason, all_of
 from t2sql.check.grain.algebra.judge import Judge
 from t2sql.check.grain.algebra.relation import Owner, Term, Value
@@ -18,7 +19,6 @@ from t2sql.check.grain.ownership.functions import Call, tables_in
 from t2sql.check.grain.ownership.predicates import when
 from t2sql.check.grain.ownership.scope import Scope
 from t2sql.check.report import Finding
-from t2sql.check.resolve import resolve_model
 
 Verdict = Literal["safe", "unproven", "unsafe"]
 _CODES = (

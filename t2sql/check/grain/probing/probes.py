@@ -13,6 +13,7 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from t2sql.catalog.types import Model
+from t2sql.check.bind.statement import Statement
 from t2sql.check.grain.algebra.declared import unqualified
 from t2sql.check.grain.algebra.facts import Rule, holds
 from t2sql.check.grain.algebra.ranges import Range, range_of, simple_conditions
@@ -23,7 +24,6 @@ from t2sql.check.grain.ownership.functions import is_volatile, is_windowed, tabl
 from t2sql.check.grain.ownership.predicates import equality
 from t2sql.check.grain.probing.drafts import ROW_NUMBER, Draft
 from t2sql.check.report import Probe
-from t2sql.check.statement import Statement
 from t2sql.errors import Stop
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
+from t2sql.check.bind.statement import Statement
 from t2sql.check.grain.algebra.facts import TooComplex, all_of
 from t2sql.check.grain.algebra.keys import minimal_key
 from t2sql.check.grain.models.models import Models
 from t2sql.check.grain.operators.derivation import Derivation
 from t2sql.check.report import Finding
-from t2sql.check.statement import Statement
 
 
 def repeated_rows(statement: Statement, rows: Sequence[Sequence[Any]], models: Models) -> Finding | None:

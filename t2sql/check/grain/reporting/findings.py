@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from t2sql.catalog.types import Key
+from t2sql.check.bind.statement import Statement
 from t2sql.check.grain.algebra.keys import minimal_key
 from t2sql.check.grain.algebra.relation import Owner, Term
 from t2sql.check.grain.models.models import Models
@@ -17,7 +18,6 @@ from t2sql.check.grain.probing.probes import guesses_for, suggested_tests
 from t2sql.check.grain.reporting.culprits import Culprit, culprits, forgotten_condition, repeated_owner
 from t2sql.check.grain.reporting.rates import may_be_a_rate
 from t2sql.check.report import Finding
-from t2sql.check.statement import Statement
 
 _MAX_QUOTE = 80
 _DECLARE_RATE = (

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from t2sql.check.bind.statement import Statement
 from t2sql.check.grain.models.models import Models
 from t2sql.check.grain.ownership.aggregates import Case
 from t2sql.check.grain.ownership.functions import Call
 from t2sql.check.grain.probing.probes import Prober
 from t2sql.check.grain.reporting import findings
 from t2sql.check.report import Finding, Probe, Span, Verdict
-from t2sql.check.statement import Statement
 
 
 @dataclass
