@@ -6,8 +6,10 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
+from typing import TypeVar
 
 from t2sql.catalog.types import Model, dialect_of, relation_parts
+from t2sql.errors import Stop
 from t2sql.files import digest
 from t2sql.project import Project
 from t2sql.settings.limits import Limits
@@ -16,8 +18,11 @@ from t2sql.warehouse.connection import Connection
 from t2sql.warehouse.engines import engine_for
 from t2sql.warehouse.engines.base import Engine
 from t2sql.warehouse.profile import Target, load_target
-from t2sql.warehouse.results import Estimate, Result
+from t2sql.warehouse.results import Constraints, Estimate, Result
 from t2sql.warehouse.statement import single_query
+from t2sql.warehouse.versions import Name
+
+T = TypeVar("T")
 
 
 class _Session(threading.local):
@@ -29,10 +34,15 @@ class Warehouse:
     """Cheap to build, and safe to share: each thread has a connection of its own."""
 
     def __init__(
-        self, project: Project, limits: Limits, models: Callable[[], Iterable[Model]] = tuple
+        self,
+        project: Project,
+        limits: Limits,
+        models: Callable[[], Iterable[Model]] = tuple,
+        timezone: str | None = None,
     ) -> None:
         """`models` gives those that can be queried, in case some read files with no view between."""
         self._models = models
+        self._timezone = timezone
         self.project = project
         self.limits = limits
         self._session = _Session()
@@ -84,6 +94,13 @@ class Warehouse:
                         found[name] = columns
         return found
 
+    def table_version(self, relation: str) -> str | None:
+        """Changes whenever the relation's rows may have, so a view's follows what it reads. Or None."""
+        return self._inspect(relation, lambda engine, name: engine.table_version(name))
+
+    def constraints(self, relation: str) -> Constraints:
+        return self._inspect(relation, lambda engine, name: engine.constraints(name)) or Constraints()
+
     def cancel(self) -> None:
         """Stops the queries of other threads, which Ctrl-C does not reach."""
         for connection in self._connections.copy():
@@ -95,14 +112,14 @@ class Warehouse:
 
     @cached_property
     def identity(self) -> str:
-        """Tells servers and logins apart, which a variable can swap under one target's name."""
-        return digest(self._target.without_secrets())
+        """Tells servers, logins and time zones apart, which a variable can swap under one target's name."""
+        return digest(self._target.without_secrets(), self._timezone)
 
     @cached_property
     def _target(self) -> Target:
         ephemeral = [model.sql for model in self._models() if model.relation is None and model.sql]
         sources = [f"from {model.relation}" for model in self._models() if model.kind == "source"]
-        return replace(load_target(self.project), inlined=(*ephemeral, *sources))
+        return replace(load_target(self.project), inlined=(*ephemeral, *sources), timezone=self._timezone)
 
     def _single_query(self, sql: str) -> str:
         return single_query(sql, dialect_of(self._target.type))
@@ -111,6 +128,19 @@ class Warehouse:
         estimate = engine.estimate(sql)
         refuse_if_over(estimate, self.limits, advice)
         return estimate
+
+    def _inspect(self, relation: str, ask: Callable[[Engine, Name], T]) -> T | None:
+        """None if the relation is missing, or the login may not read its metadata."""
+        if len(name := relation_parts(relation)) not in (2, 3):
+            return None
+        with self.session():
+            connection = self._connection()
+            try:
+                return connection.call(lambda engine: ask(engine, name))
+            except Stop:
+                if not connection.usable:
+                    raise
+                return None
 
     def _tables_in(self, schema: tuple[str, ...]) -> dict[str, list[tuple[str, str]]]:
         database = schema[0] if len(schema) == 2 else None

@@ -29,6 +29,7 @@ class Target:
     type: str
     options: dict[str, Any] = field(repr=False)
     inlined: tuple[str, ...] = ()  # SQL of the project's own that becomes part of queries
+    timezone: str | None = None  # the setting. None: the profile's or the server's zone, else UTC
 
     def __str__(self) -> str:
         return f"target {self.name!r} of profile {self.profile!r} in {self.project.profiles_file}"

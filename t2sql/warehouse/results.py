@@ -1,5 +1,6 @@
 """What a warehouse gives back."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +16,19 @@ class Estimate:
     price_usd: float | None = None
     unapplied: tuple[str, ...] = ()  # in words: limits that this engine could not apply
     unknown: str = ""  # why an engine that sizes scans could not size this one; such a query is refused
+
+
+@dataclass(frozen=True)
+class Constraints:
+    """What the engine itself enforces on a relation. Columns are in lower case."""
+
+    unique: frozenset[frozenset[str]] = frozenset()  # rows with a NULL in the key may repeat
+    not_null: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, unique: Iterable[Iterable[str]], not_null: Iterable[str]) -> "Constraints":
+        keys = frozenset(frozenset(map(str.lower, columns)) for columns in unique)
+        return cls(keys, frozenset(map(str.lower, not_null)))
 
 
 @dataclass(frozen=True)

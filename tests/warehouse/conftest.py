@@ -1,5 +1,6 @@
 """The same two tables on each real engine: `items` has five rows, and `events` 100,000."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import duckdb
@@ -31,6 +32,12 @@ class Site:
     project: Project
     numbers: str  # a table of `id`, from 0 up to but not including {n}
     runaway: str  # a query that does not end
+    execute: Callable[[str], object]  # with no guard
+    evening: str = "to_timestamp(1712692800)"  # 2024-04-09 20:00 UTC, which is the next day in Seoul
+
+    def write(self, *statements):
+        for statement in statements:
+            self.execute(statement)
 
     def warehouse(self, **limits):
         return Warehouse(self.project, Limits(**limits))
@@ -40,11 +47,16 @@ class Site:
 def duckdb_site(tmp_path_factory):
     folder = tmp_path_factory.mktemp("duckdb")
     numbers = "range({n}) as t (id)"
-    with duckdb.connect(folder / "sample.duckdb") as connection:
-        events = EVENTS.format(numbers=numbers.format(n=100_000))
-        connection.execute(f"{ITEMS}; create table main.events as {events}")
+
+    def execute(sql):
+        with duckdb.connect(folder / "sample.duckdb") as connection:
+            connection.execute(sql)
+
+    execute(f"{ITEMS}; create table main.events as {EVENTS.format(numbers=numbers.format(n=100_000))}")
     runaway = "with recursive r (n) as (select 1 union all select n from r) select max(n) from r"
-    return Site("duckdb", project_for(folder, {"type": "duckdb", "path": "sample.duckdb"}), numbers, runaway)
+    return Site(
+        "duckdb", project_for(folder, {"type": "duckdb", "path": "sample.duckdb"}), numbers, runaway, execute
+    )
 
 
 @pytest.fixture(scope="session")
@@ -60,7 +72,7 @@ def postgres_site(postgres, tmp_path_factory):
     as_admin(postgres, f"create schema main; {ITEMS}; create table main.events as {events}")
     as_admin(postgres, "create index on main.events (id); analyze")
     project = project_for(tmp_path_factory.mktemp("postgres"), postgres)
-    return Site("postgres", project, numbers, "select pg_sleep(600)")
+    return Site("postgres", project, numbers, "select pg_sleep(600)", lambda sql: as_admin(postgres, sql))
 
 
 @pytest.fixture(scope="session")
@@ -95,7 +107,7 @@ def spark_site(spark, spark_shop, tmp_path_factory):
     ):
         engine._all(statement)
     runaway = "select max(a.id * b.id) from range(3000000) as a cross join range(100000) as b"
-    return Site("spark", project, numbers, runaway)
+    return Site("spark", project, numbers, runaway, engine._all)
 
 
 @pytest.fixture(params=["duckdb", "postgres", *["spark"] * WITH_SPARK])

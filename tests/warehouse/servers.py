@@ -78,7 +78,15 @@ def postgres_server():
             subprocess.run(command, user=owner, cwd=data, check=True, stdout=subprocess.DEVNULL)
 
         run("initdb", "-A", "trust", "-U", "admin", "-E", "UTF8", "--locale", "C", "--no-sync")
-        run("pg_ctl", "-l", f"{data}/log", "-o", f"-h 127.0.0.1 -p {port} -k '' -F", "--wait", "start")
+        run(
+            "pg_ctl",
+            "-l",
+            f"{data}/log",
+            "-o",
+            f"-h 127.0.0.1 -p {port} -k '' -F -c timezone=UTC -c autovacuum=off",
+            "--wait",
+            "start",
+        )
         try:
             login = {"host": "127.0.0.1", "port": port, "user": "admin", "password": "open-sesame"}
             yield {"type": "postgres", **login, "dbname": "postgres", "schema": "main", "retries": 0}

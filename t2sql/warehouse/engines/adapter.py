@@ -4,12 +4,15 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
+from sqlglot import exp
+
 from t2sql.warehouse.budget import take_rows
 from t2sql.warehouse.engines.base import Engine, Table
 from t2sql.warehouse.failures import Fault, fault_by_text, message_of
 from t2sql.warehouse.plugin import build_adapter, load_credentials, load_plugin
 from t2sql.warehouse.results import Estimate
-from t2sql.warehouse.statement import text_literal, with_limit
+from t2sql.warehouse.statement import with_limit
+from t2sql.warehouse.versions import Name
 
 # These have neither LIMIT nor a plain EXPLAIN. "" is a dialect that we do not know.
 _UNUSUAL_DIALECTS = {"", "fabric", "oracle", "tsql"}
@@ -43,6 +46,8 @@ class AnyAdapter(Engine):
             gaps.append("could not validate the query before the run")
         if not self._adapter.is_cancelable():
             gaps.append("cannot cancel, so a query that times out may keep running")
+        if self.target.timezone:
+            gaps.append("keeps its own time zone, whatever the `timezone` setting")
         gaps.append("has no read-only mode here, so give it a read-only login")
         return Estimate(unapplied=(f"The {self.target.type} adapter {'; it '.join(gaps)}.",))
 
@@ -61,7 +66,7 @@ class AnyAdapter(Engine):
         catalog = f"{self._adapter.quote(database)}." if database else ""
         return self._all(
             f"select table_name, column_name, data_type from {catalog}information_schema.columns "
-            f"where lower(table_schema) = lower({text_literal(schema)}) order by ordinal_position"
+            f"where lower(table_schema) = lower({self._text(schema)}) order by ordinal_position"
         )
 
     def cancel(self) -> None:
@@ -95,6 +100,12 @@ class AnyAdapter(Engine):
     def _all(self, sql: str) -> Sequence[Sequence[Any]]:
         rows: Sequence[Sequence[Any]] = self._execute(sql).fetchall()
         return rows
+
+    def _quoted(self, name: Name) -> str:
+        return ".".join(exp.to_identifier(part, quoted=True).sql(self.dialect) for part in name)
+
+    def _text(self, text: str) -> str:
+        return exp.Literal.string(text).sql(self.dialect)
 
     def _take(self, source: Any, rows: int) -> list[tuple[Any, ...]]:
         remaining = iter(source)

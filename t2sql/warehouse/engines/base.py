@@ -9,7 +9,8 @@ from t2sql.settings.limits import Limits
 from t2sql.warehouse.budget import take_rows
 from t2sql.warehouse.failures import Fault
 from t2sql.warehouse.profile import Target
-from t2sql.warehouse.results import Estimate
+from t2sql.warehouse.results import Constraints, Estimate
+from t2sql.warehouse.versions import Name, View, version_through_views
 
 Rows = list[tuple[Any, ...]]
 Table = tuple[tuple[str, ...], Rows]
@@ -45,12 +46,23 @@ class Engine(ABC):
     def columns(self, database: str | None, schema: str) -> Sequence[Sequence[str]]:
         """(table, column, type) for a whole schema, in column order. Empty if there is no such schema."""
 
+    def table_version(self, name: Name) -> str | None:
+        return version_through_views(name, self._look_up, self.dialect)
+
+    def constraints(self, name: Name) -> Constraints:
+        """Most warehouses accept a primary key and never check it."""
+        return Constraints()
+
     @abstractmethod
     def cancel(self) -> None: ...
 
     @abstractmethod
     def diagnose(self, error: Exception) -> tuple[Fault, str]:
         """The kind of fault, and the engine's message."""
+
+    def _look_up(self, name: Name) -> View | str | None:
+        """A table's own version, or a view's SQL."""
+        return None
 
     def _read(self, cursor: Any, rows: int) -> Table:
         names = tuple(column[0] for column in cursor.description)

@@ -9,6 +9,7 @@ from t2sql.warehouse.engines.adapter import AnyAdapter
 from t2sql.warehouse.engines.base import Table
 from t2sql.warehouse.failures import NOT_A_QUERY, Fault, causes, message_of
 from t2sql.warehouse.results import Estimate
+from t2sql.warehouse.versions import Name, View
 
 _TIB = 2**40
 _CANCEL_SECONDS = 5
@@ -26,6 +27,14 @@ _FAULTS: dict[str, Fault] = {
 
 
 class BigQuery(AnyAdapter):
+    def open(self) -> None:
+        super().open()
+        if self.target.timezone:
+            from google.cloud.bigquery import ConnectionProperty, QueryJobConfig
+
+            zone = ConnectionProperty("time_zone", self.target.timezone)
+            self._handle.default_query_job_config = QueryJobConfig(connection_properties=[zone])
+
     def estimate(self, sql: str) -> Estimate:
         job, _ = self._adapter.connections.raw_execute(sql, dry_run=True)
         if job.statement_type != "SELECT":  # BigQuery has no read-only mode.
@@ -65,6 +74,15 @@ class BigQuery(AnyAdapter):
         if "Job timed out" in message:
             return "timeout", message
         return _FAULTS.get(reported.get("reason", ""), "unreachable"), message
+
+    def _look_up(self, name: Name) -> View | str | None:
+        table = self._handle.get_table(".".join(name), timeout=self.limits.timeout_seconds)
+        if table.table_type == "VIEW":
+            return View(table.view_query)
+        # Streamed rows do not move the time of the last change.
+        if table.table_type != "TABLE" or table.streaming_buffer or not table.modified:
+            return None
+        return f"{table.modified} {table.num_rows}"
 
     def _apply_limits(self, credentials: Any) -> None:
         for option, limit in (

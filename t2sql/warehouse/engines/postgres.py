@@ -1,6 +1,8 @@
 """PostgreSQL: the planner's cost, a read-only transaction for each statement, and a server time-out."""
 
+import json
 import math
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -8,8 +10,9 @@ from typing import Any
 from t2sql.warehouse.engines.adapter import AnyAdapter
 from t2sql.warehouse.engines.base import Table
 from t2sql.warehouse.failures import Fault, causes, message_of
-from t2sql.warehouse.results import Estimate
+from t2sql.warehouse.results import Constraints, Estimate
 from t2sql.warehouse.statement import capped, text_literal
+from t2sql.warehouse.versions import Name, is_volatile
 
 Node = dict[str, Any]
 
@@ -63,6 +66,40 @@ class Postgres(AnyAdapter):
                 f"and lower(nspname) = lower({text_literal(schema)}) order by attnum"
             )
 
+    def table_version(self, name: Name) -> str | None:
+        """That of the whole server, which every commit changes. A table's own counters lag by seconds."""
+        with self._read_only():
+            [[plans]] = self._all(f"explain (format json, verbose) select * from {self._quoted(name[-2:])}")
+            plan = json.dumps(plans)
+            called = ", ".join(map(text_literal, {"", *re.findall(r"(\w+)[\\\"]*\(", plan)}))
+            [[snapshot, started, calls_unknown]] = self._all(
+                "select txid_current_snapshot()::text, pg_postmaster_start_time()::text, exists ("
+                f"select from pg_catalog.pg_proc where proname in ({called}) and provolatile <> 'i' "
+                "and (provolatile = 'v' or pronamespace <> 'pg_catalog'::regnamespace))"
+            )
+        from_outside = re.search(r'"Node Type": "(Foreign|Custom|Sample) Scan"', plan)
+        return None if calls_unknown or from_outside or is_volatile(plan) else f"{started} {snapshot}"
+
+    def constraints(self, name: Name) -> Constraints:
+        # A parent's constraints do not cover the rows of the tables that inherit from it.
+        relation = text_literal(self._quoted(name[-2:]))
+        table = (
+            f"(select oid from pg_catalog.pg_class where oid = to_regclass({relation}) "
+            "and (relkind = 'p' or relkind in ('r', 'm') and not relhassubclass))"
+        )
+        with self._read_only():
+            unique = self._all(
+                "select array_agg(attname::text) from pg_catalog.pg_index join pg_catalog.pg_attribute "
+                "on attrelid = indrelid and attnum = any (indkey[0:indnkeyatts - 1]) "
+                f"where indrelid = {table} and indisunique and indisvalid and indpred is null "
+                "and indexprs is null group by indexrelid"
+            )
+            not_null = self._all(
+                "select attname from pg_catalog.pg_attribute "
+                f"where attrelid = {table} and attnum > 0 and attnotnull"
+            )
+        return Constraints.of((row[0] for row in unique), (row[0] for row in not_null))
+
     def cancel(self) -> None:
         self._handle.cancel()
 
@@ -78,8 +115,9 @@ class Postgres(AnyAdapter):
     @contextmanager
     def _read_only(self) -> Iterator[None]:
         """Rolled back, so that no setting made by one statement reaches the next."""
+        zone = f"set local time zone {text_literal(self.target.timezone)}; " if self.target.timezone else ""
         self._execute(
-            "begin read only; set local standard_conforming_strings = on; "
+            f"begin read only; set local standard_conforming_strings = on; {zone}"
             f"set local statement_timeout = {math.ceil(self.limits.timeout_seconds * 1000)}"
         )
         try:

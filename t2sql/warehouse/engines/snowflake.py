@@ -9,6 +9,7 @@ from t2sql.warehouse.engines.base import Table
 from t2sql.warehouse.failures import Fault, fault_by_text, message_of
 from t2sql.warehouse.results import Estimate
 from t2sql.warehouse.statement import with_limit
+from t2sql.warehouse.versions import Name, View
 
 _FAULTS: dict[Fault, str] = {
     "timeout": "reached its statement or warehouse timeout",
@@ -24,6 +25,8 @@ class Snowflake(AnyAdapter):
         super().open()
         seconds = math.ceil(self.limits.timeout_seconds)
         self._execute(f"alter session set statement_timeout_in_seconds = {seconds}")
+        if self.target.timezone:
+            self._execute(f"alter session set timezone = {self._text(self.target.timezone)}")
 
     def estimate(self, sql: str) -> Estimate:
         [[plan]] = self._all(f"explain using json {sql}")
@@ -51,3 +54,24 @@ class Snowflake(AnyAdapter):
     def diagnose(self, error: Exception) -> tuple[Fault, str]:
         message = message_of(error)
         return fault_by_text(message, _FAULTS), message
+
+    def _look_up(self, name: Name) -> View | str | None:
+        *database, schema, table = name
+        catalog = "".join(f"{self._quoted((part.upper(),))}." for part in database)
+        found = self._all(
+            "select table_type, view_definition, created, t.last_altered, row_count, is_hybrid, is_iceberg "
+            f"from {catalog}information_schema.tables as t "
+            "left join (select table_schema, table_name, view_definition "
+            f"from {catalog}information_schema.views) as v "
+            f"using (table_schema, table_name) where table_schema in ({self._spellings(schema)}) "
+            f"and table_name in ({self._spellings(table)})"
+        )
+        if len(found) != 1:
+            return None
+        [[kind, sql, *changes, hybrid, iceberg]] = found
+        if kind == "VIEW":
+            return View(sql) if sql else None
+        return repr(changes) if kind == "BASE TABLE" and "YES" not in (hybrid, iceberg) else None
+
+    def _spellings(self, name: str) -> str:
+        return ", ".join(map(self._text, dict.fromkeys((name.upper(), name))))

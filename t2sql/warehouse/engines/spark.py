@@ -3,19 +3,23 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import dropwhile
 from typing import Any
 from uuid import uuid4
 
+from t2sql.files import digest
 from t2sql.settings.limits import parse_size
 from t2sql.warehouse.engines.adapter import AnyAdapter
-from t2sql.warehouse.engines.base import Table
+from t2sql.warehouse.engines.base import Rows, Table
 from t2sql.warehouse.failures import Fault, fault_by_text, message_of
 from t2sql.warehouse.results import Estimate
 from t2sql.warehouse.statement import capped
+from t2sql.warehouse.versions import Name, View
 
 _UNKNOWN_SIZE = 2**62  # Spark reports 8.0 EiB for a table that has no statistics.
 _LEAF = re.compile(r"^[\s:+|-]*(?:(?:HiveTable|InMemory)?Relation(?:V2)?|Range)\b.*", re.M)
 _SIZE = re.compile(r"Statistics\(sizeInBytes=([\d.E+]+ \w+)")
+_TIME_ZONE = "spark.sql.session.timeZone"
 _METASTORE_URL = "spark.hadoop.javax.jdo.option.ConnectionURL"
 _FAULTS: dict[Fault, str] = {
     "not_built": "TABLE_OR_VIEW_NOT_FOUND|SCHEMA_NOT_FOUND|Table or view not found",
@@ -60,6 +64,8 @@ class Spark(AnyAdapter):
     def fetch(self, sql: str, rows: int) -> Table:
         cursor = self._execute(capped(sql, rows, self.dialect))  # Spark's cursors have no `fetchmany`.
         found = self._take(cursor.fetchall(), rows)
+        if self._context:
+            found = self._in_session_zone(found, cursor.description)
         return tuple(column[0] for column in cursor.description), found
 
     def columns(self, database: str | None, schema: str) -> Sequence[Sequence[str]]:
@@ -83,6 +89,41 @@ class Spark(AnyAdapter):
         # The plan that follows a message lists every column, hidden ones too.
         return fault_by_text(message, _FAULTS), re.split(r"; line \d+ pos|;\n", message)[0]
 
+    def _in_session_zone(self, rows: Rows, description: Sequence[Sequence[Any]]) -> Rows:
+        """pyspark gives each timestamp as the time on this machine's clock."""
+        instants = {index for index, column in enumerate(description) if column[1] == "timestamp"}
+        if not instants:
+            return rows
+        from dateutil.tz import gettz
+
+        zone = gettz(self._connection.credentials.server_side_parameters[_TIME_ZONE])
+        return [
+            tuple(
+                cell.astimezone(zone).replace(tzinfo=None) if cell and index in instants else cell
+                for index, cell in enumerate(row)
+            )
+            for row in rows
+        ]
+
+    def _look_up(self, name: Name) -> View | str | None:
+        table = self._quoted(name)
+        rows = [(row[0].strip(), row[1]) for row in self._all(f"describe table extended {table}")]
+        details = dict(dropwhile(lambda row: not row[0].startswith("# Detailed"), rows))
+        if details.get("Type") == "VIEW":
+            return View(details["View Text"])
+        match details.get("Provider", "").lower():
+            case "delta":
+                return repr(tuple(self._all(f"describe history {table} limit 1")[0])[:2])
+            case "iceberg":
+                snapshot = re.search(r"current-snapshot-id=(\d+)", details.get("Table Properties", ""))
+                return snapshot and snapshot[1]
+            case "parquet" | "orc" if self._context and details.get("Type") == "MANAGED":
+                from pyspark.sql import SparkSession
+
+                # Each write gives its files new names.
+                return digest(sorted(SparkSession.builder.getOrCreate().table(table).inputFiles()))
+        return None
+
     def _apply_limits(self, credentials: Any) -> None:
         defaults = {
             "spark.sql.runSQLOnFiles": "false",
@@ -92,7 +133,9 @@ class Spark(AnyAdapter):
         }
         if self.target.options.get("method") == "session":
             defaults["spark.ui.showConsoleProgress"] = "false"
+            defaults[_TIME_ZONE] = "UTC"  # Spark's default is the zone of this machine.
             # Spark looks for its default metastore in the current folder; dbt ran in the project's.
             if (metastore := self.target.project.root / "metastore_db").is_dir():
                 defaults[_METASTORE_URL] = f"jdbc:derby:;databaseName={metastore}"
-        credentials.server_side_parameters = defaults | credentials.server_side_parameters
+        zone = {_TIME_ZONE: self.target.timezone} if self.target.timezone else {}
+        credentials.server_side_parameters = defaults | credentials.server_side_parameters | zone

@@ -7,13 +7,16 @@ from typing import Any
 
 from t2sql.errors import Stop
 from t2sql.warehouse.engines.base import Engine, Table
+from t2sql.warehouse.engines.duckdb.database import sets_itself
 from t2sql.warehouse.engines.duckdb.files import data_version
 from t2sql.warehouse.engines.duckdb.plan import estimate_query
 from t2sql.warehouse.engines.duckdb.pool import connect
+from t2sql.warehouse.engines.duckdb.relations import constraints_of, in_schema, is_view, volatile_views
 from t2sql.warehouse.failures import NOT_A_QUERY, Fault, fault_by_text
 from t2sql.warehouse.profile import Target
-from t2sql.warehouse.results import Estimate
+from t2sql.warehouse.results import Constraints, Estimate
 from t2sql.warehouse.statement import text_literal, with_limit
+from t2sql.warehouse.versions import Name
 
 _FAULTS: dict[Fault, str] = {
     "not_built": r'^(Catalog Error: (Table|Schema) with name|Binder Error: Catalog ".*" does not exist)',
@@ -41,6 +44,9 @@ class DuckDB(Engine):
     def open(self) -> None:
         self._cleanup = ExitStack()
         self._cursor, self._unapplied = self._cleanup.enter_context(connect(self.target, self.limits))
+        # DuckDB's default is the zone of this machine.
+        if self.target.timezone or not sets_itself(self.target, "timezone"):
+            self._cursor.execute(f"set timezone = {text_literal(self.target.timezone or 'UTC')}")
 
     def close(self) -> None:
         if self._cleanup:
@@ -59,13 +65,23 @@ class DuckDB(Engine):
         return self._read(self._cursor.execute(with_limit(sql, rows, self.dialect) or sql), rows)
 
     def columns(self, database: str | None, schema: str) -> Sequence[Sequence[str]]:
-        catalog = text_literal(database) if database else "current_database()"
         rows: list[tuple[str, ...]] = self._cursor.execute(
             "select table_name, column_name, data_type from duckdb_columns() "
-            f"where lower(database_name) = lower({catalog}) "
-            f"and lower(schema_name) = lower({text_literal(schema)}) order by column_index"
+            f"where {in_schema(database, schema)} order by column_index"
         ).fetchall()
         return rows
+
+    def table_version(self, name: Name) -> str | None:
+        """That of the whole database: DuckDB keeps no time or counter for a table."""
+        if (version := data_version(self.target)) is None or not is_view(self._cursor, name):
+            return version
+        volatile = self.target.project.cache.get(
+            "volatile_views", version, lambda: volatile_views(self._cursor)
+        )
+        return None if name[-1].lower() in volatile else version
+
+    def constraints(self, name: Name) -> Constraints:
+        return constraints_of(self._cursor, name)
 
     def cancel(self) -> None:
         self._cursor.interrupt()

@@ -108,6 +108,14 @@ class Database:
             raise Stop("error", "warehouse", f"{reason}, {advice}") from None
 
 
+def sets_itself(target: Target, setting: str) -> bool:
+    """Whether the profile gives the setting a value."""
+    own = {
+        str(name).lower() for key in ("settings", "config_options") for name in target.options.get(key) or ()
+    }
+    return bool(own & _MEMORY_SETTINGS) if setting in _MEMORY_SETTINGS else setting in own
+
+
 def _environment(target: Target, options: dict[str, Any]) -> Any:
     """The part of the adapter that connects, with the profile's extensions, secrets and plugins.
 
@@ -157,6 +165,5 @@ def _limit_memory(cursor: Any, target: Target, limits: Limits) -> None:
         "max_temp_directory_size": f"{4 * limits.max_memory_bytes}B",
         "global python_enable_replacements": "false",
     }
-    own = {*(target.options.get("settings") or {}), *(target.options.get("config_options") or {})}
-    own |= _MEMORY_SETTINGS if own & _MEMORY_SETTINGS else set()
-    cursor.execute("; ".join(f"set {key} = {text_literal(wanted[key])}" for key in wanted if key not in own))
+    ours = (f"set {key} = {text_literal(wanted[key])}" for key in wanted if not sets_itself(target, key))
+    cursor.execute("; ".join(ours))
