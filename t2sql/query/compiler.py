@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from datetime import date
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from sqlglot import exp
 
 from t2sql.errors import Stop
+from t2sql.query.calendar import Calendar
 from t2sql.query.dialect import Sql
 from t2sql.query.draft import Built, Draft, Names
 from t2sql.query.graph import JoinGraph
@@ -16,15 +18,22 @@ from t2sql.query.reading import Reader
 from t2sql.query.statement import list_rows, measure_groups
 from t2sql.query.types import Compiled, Lookahead, Query
 from t2sql.query.wording import sentence_case
+from t2sql.settings import Settings
 
 if TYPE_CHECKING:
     from t2sql.check.checker import Checker
+    from t2sql.check.report import Probe
 
 
 class Compiler:
-    def __init__(self, checker: Checker) -> None:
+    def __init__(
+        self, checker: Checker, settings: Settings | None = None, probe: Probe | None = None
+    ) -> None:
+        """`probe` runs the one query that the compiler may need for itself, on a fiscal calendar's table."""
+        self._checker, self._settings, self._probe = checker, settings or Settings(), probe
         self.catalog = checker.access.visible
         self.graph = JoinGraph(self.catalog, checker.keys)
+        self.calendar = Calendar(self._settings, self.catalog, self._read)
 
     def compile(self, query: Query, today: date, language: str = "en") -> Compiled:
         """Labels and notes are in `language`. Raises Stop if the query has no one right SQL."""
@@ -49,8 +58,16 @@ class Compiler:
             tuple(draft.inner_limits),
         )
 
+    def _read(self, query: Query) -> Sequence[Sequence[Any]]:
+        report = self._checker.check(self.compile(query, self._settings.current_date()).sql)
+        if not (self._probe and report.sql and report.verdict == "safe"):
+            raise Stop("refused", "unsupported", "The calendar's table can't be read here.")
+        return self._probe(report.sql)
+
 
 def _build(draft: Draft, query: Query) -> Built:
+    if query.explain:
+        raise Stop("refused", "unsupported", "Only the outermost query can `explain` a change.")
     if query.saved_query:
         if query != Query(saved_query=query.saved_query):
             raise Stop("refused", "unsupported", "A saved query runs as declared, with nothing added.")

@@ -54,11 +54,16 @@ class Offset:
         return grain != "week" or (bool(self.days) and self.days % 7 == 0)
 
 
-def start_of(day: date, grain: str) -> date:
+def start_of(day: date, grain: str, week_start: int = 0) -> date:
     """A question's period may also be a `half`, which is no grain to group or offset by."""
     if months := 6 if grain == "half" else _MONTHS.get(grain):
         return date(day.year, day.month - (day.month - 1) % months, 1)
-    return day - DAY * day.weekday() if grain == "week" else day
+    return day - DAY * ((day.weekday() - week_start) % 7) if grain == "week" else day
+
+
+def end_of(start: date, grain: str) -> date:
+    """The day after the last one of the period that begins on `start`."""
+    return Offset(-1, grain).before(start)
 
 
 def overlap(periods: list[Period]) -> Period:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from datetime import date, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from t2sql.errors import SetupError
@@ -18,6 +18,7 @@ from t2sql.settings.section import Section, refuse_newer, validated
 __all__ = ["AccessRules", "Limits", "LlmSettings", "Role", "Settings", "load_settings"]
 
 FILE_NAME = "t2sql.yml"
+Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,9 @@ class Settings(Section):
     role: str | None = None
     today: date | None = None
     timezone: str | None = None
+    week_start: Weekday = "monday"
+    fiscal_year_start: int | None = None  # a month, from 1 to 12
+    fiscal_year_named_for: Literal["start", "end"] = "end"
     # Files or glob patterns, from the project's folder. Empty means the default places.
     questions: tuple[str, ...] = ()
     verified: tuple[str, ...] = ()
@@ -38,6 +42,8 @@ class Settings(Section):
         if self.role is not None and self.role not in self.roles:
             known = ", ".join(self.roles) or "none"
             raise ValueError(f"the role {self.role!r} is not under `roles` (defined: {known})")
+        if self.fiscal_year_start is not None and not 1 <= self.fiscal_year_start <= 12:
+            raise ValueError("fiscal_year_start should be a month, from 1 to 12")
         try:
             self.current_date()
         except (ZoneInfoNotFoundError, ValueError, OSError):
@@ -48,7 +54,7 @@ class Settings(Section):
         return self.roles[self.role] if self.role else Role()
 
     def current_date(self) -> date:
-        now = datetime.now(ZoneInfo(self.timezone) if self.timezone else None)
+        now = datetime.now(ZoneInfo(self.timezone or "UTC"))
         return self.today or now.date()
 
 
@@ -76,7 +82,8 @@ def load_settings(project_root: Path, flags: Mapping[str, object]) -> Settings:
 
 
 def _from_environment() -> dict[str, Any]:
-    variables = {name: name for name in ("model", "role", "today", "timezone")}
+    calendar = ("today", "timezone", "week_start", "fiscal_year_start", "fiscal_year_named_for")
+    variables = {name: name for name in ("model", "role", *calendar)}
     variables |= {f"limits.{limit.name}": limit.name for limit in fields(Limits)}
     variables |= {f"llm.{option.name}": f"llm_{option.name}" for option in fields(LlmSettings)}
     found = {key: os.environ.get(f"T2SQL_{name.upper()}") for key, name in variables.items()}

@@ -1,18 +1,48 @@
 """The base of data that users write."""
 
+from dataclasses import is_dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar, cast
+from typing import Annotated, Any, ClassVar, TypeVar, Union, cast, get_args
 
 from t2sql.errors import SetupError
 
 T = TypeVar("T")
+_NO_KIND = "(no kind)"
 
 
 class Section:
     """A frozen dataclass that `validated` fills. pydantic is imported only when there is input."""
 
     __pydantic_config__: ClassVar[Any] = {"extra": "forbid"}
+
+
+class ByKind:
+    """Marks a union whose member is chosen by its `kind`, so that only that member's faults are reported.
+
+    One section in it may have no kind. Whatever is no section is a number.
+    """
+
+    @staticmethod
+    def __get_pydantic_core_schema__(union: Any, handler: Any) -> Any:
+        from pydantic import Discriminator, Tag
+
+        members = get_args(union)
+        tagged = {getattr(each, "kind", _NO_KIND): each for each in members if is_dataclass(each)}
+        kinds = ", ".join(tag for tag in tagged if tag != _NO_KIND)
+        if numbers := tuple(each for each in members if not is_dataclass(each)):
+            tagged["number"] = Union[numbers]  # type: ignore[assignment]  # noqa: UP007
+        choice = Discriminator(
+            _kind_of, custom_error_type="kind", custom_error_message=f"`kind` should be one of {kinds}"
+        )
+        options = tuple(Annotated[each, Tag(tag)] for tag, each in tagged.items())
+        return handler.generate_schema(Annotated[Union[options], choice])  # noqa: UP007
+
+
+def _kind_of(value: object) -> str:
+    if isinstance(value, dict):
+        return str(value.get("kind", _NO_KIND))
+    return getattr(value, "kind", _NO_KIND) if is_dataclass(value) else "number"
 
 
 def validated(kind: type[T], data: object) -> T:
@@ -23,7 +53,7 @@ def validated(kind: type[T], data: object) -> T:
         return cast(T, _adapter(cast(type, kind)).validate_python(data))
     except ValidationError as error:
         faults = [
-            f"{'.'.join(map(str, fault['loc'])) or 'the top level'}: "
+            f"{'.'.join(str(part) for part in fault['loc'] if part != _NO_KIND) or 'the top level'}: "
             + _WORDING.get(fault["type"], fault["msg"].removeprefix("Value error, "))
             for fault in error.errors()[:5]
         ]

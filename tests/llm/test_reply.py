@@ -70,7 +70,7 @@ def test_bare_sql_is_taken_whole(sql):
         ("Let me see." + "\n" * 150_000 + "No", "neither SQL nor"),
         ('{"sql": ""}', "empty"),
         ('{"query": {"measurs": []}}', "measurs: unknown key"),
-        ('{"query": {"measures": [{"kind": "metric"}]}}', "in a metric under measures, name"),
+        ('{"query": {"measures": [{"kind": "metric"}]}}', "measures.0.metric.name: Field required"),
         ('{"query": {"where": [{"conditions": []}]}}', "`kind` should be one of"),
         ('{"query": {"limit": ' + "[" * 50 + "]" * 50 + "}}", "nests more than"),
         ('{"query": ' + "[" * 50_000, "JSON is not valid"),
