@@ -11,8 +11,10 @@ from typing import Any
 
 from t2sql.errors import SetupError
 from t2sql.files import read_yaml
-from t2sql.project.inputs import Inputs, variables_read
+from t2sql.project.inputs import Inputs, settings_read_variables, variables_read
 from t2sql.project.locate import Project, dbt_variable, file_stamp, modified
+
+_UNSET = "DBT_DEFAULT_PLACEHOLDER"  # dbt's record of a variable that took its default
 
 
 def is_current(artifact: Path, inputs: Inputs) -> bool:
@@ -36,12 +38,30 @@ def may_be_out_of_step(
     inputs_first_seen = project.cache.get("manifest_inputs", file_stamp(manifest), lambda: inputs.stamp)
     if inputs_first_seen != inputs.stamp or modified(project.profiles_file) > modified(manifest):
         return True
-    if variables_read(project, inputs):
+    if _variables_may_differ(project, inputs):
         return True
     if run:
         return _edited_during(run, metadata, inputs) or _used_other_profiles(project, run.get("args") or {})
     targets = list(_profile(project).get("outputs") or ())
     return len(targets) != 1 or project.target not in (None, *targets)
+
+
+def _variables_may_differ(project: Project, inputs: Inputs) -> bool:
+    """dbt's partial parse records the environment variables that models, macros and YAML files read."""
+    now = variables_read(project, inputs)
+    if not now:
+        return False
+    record = project.target_path / "partial_parse.msgpack"
+    if settings_read_variables(project) or modified(record) > modified(project.target_path / "manifest.json"):
+        return True
+    import msgspec
+
+    try:
+        shape = msgspec.defstruct("PartialParse", [("env_vars", dict[str, str])])
+        then = msgspec.structs.astuple(msgspec.msgpack.decode(record.read_bytes(), type=shape))[0]
+    except (OSError, msgspec.DecodeError):
+        return True
+    return any(then.get(name, _UNSET) != (_UNSET if value is None else value) for name, value in now.items())
 
 
 def _edited_during(run: dict[str, Any], metadata: dict[str, Any], inputs: Inputs) -> bool:

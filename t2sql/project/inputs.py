@@ -65,6 +65,13 @@ def variables_read(project: Project, inputs: Inputs) -> dict[str, str | None]:
     return {name: os.environ.get(name) for name in found if not name.startswith("DBT_ENV_SECRET")}
 
 
+def settings_read_variables(project: Project) -> bool:
+    """Whether dbt_project.yml, vars.yml or the profile's choice of place reads an environment variable."""
+    files = (project.root / name for name in (PROJECT_FILE, "vars.yml"))
+    texts = [file.read_bytes() for file in files if file.is_file()]
+    return any(map(_ENV_VAR.search, (*texts, *_PLACE_IN_PROFILE.findall(_profile_bytes(project)))))
+
+
 def uses_newer_semantic_spec(inputs: Inputs) -> bool:
     """From dbt 1.12, a semantic model can be declared on its model."""
     texts = (Path(file).read_bytes() for file in inputs.files if file.endswith((".yml", ".yaml")))

@@ -122,6 +122,13 @@ def test_a_manifest_that_may_be_stale_is_not_used(root, monkeypatch, change, tar
     assert needs_a_parse(find_project(root, target_path=target_path))
 
 
+def test_a_manifest_is_used_while_the_variables_that_models_read_stay_the_same(build_project, monkeypatch):
+    root = build_project({"models/things.sql": "select {{ env_var('SAMPLE_ID', '1') }} as id"}, "compile")
+    assert not needs_a_parse(find_project(root))
+    monkeypatch.setenv("SAMPLE_ID", "2")
+    assert needs_a_parse(find_project(root))
+
+
 @pytest.fixture
 def failing_dbt(tmp_path, monkeypatch):
     """Gives the file that gets the arguments of each call."""
