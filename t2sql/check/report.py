@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from t2sql.check.assumptions import Assumption
+
 Verdict = Literal["safe", "unsafe", "unproven", "invalid", "forbidden"]
 # Runs a query of the checker's own under the cost limits, and gives its rows. May raise Stop.
 Probe = Callable[[str], Sequence[Sequence[Any]]]
@@ -18,6 +20,34 @@ class Span:
 
 
 @dataclass(frozen=True)
+class Cause:
+    """A place where rows are repeated. Two rows of `source` that agree on `agree` and differ in
+    `missing` show it."""
+
+    model: str  # whose SQL has the place: an ancestor, if the repeat is made there. Empty for a query
+    span: Span | None
+    # "dedupe": nothing joins it, but nothing picks one of its rows either.
+    kind: Literal["join", "union", "grouping", "dedupe", "incremental"]
+    source: str  # the model, CTE or subquery that has several rows
+    text: str  # in a sentence
+    parents: tuple[str, ...] = ()  # the models that `source` reads, or that it is
+    agree: tuple[str, ...] = ()
+    missing: tuple[str, ...] = ()  # the rest of its nearest key
+    bounds: tuple[str, ...] = ()  # comparisons that limit its rows, such as "valid_from <="
+    add: str | None = None  # the join condition that it lacks, if there is one plain reading
+
+    def covers(self, other: "Cause") -> bool:
+        """The other is the same place, and repeats no more than this one. Aliases and lines may differ."""
+        bounds = {*other.bounds, *(each + "=" for each in other.bounds)}
+        return (
+            (self.model, self.kind, self.parents) == (other.model, other.kind, other.parents)
+            and {*other.missing} <= {*self.missing}
+            and {*self.agree} <= {*other.agree}
+            and {*self.bounds} <= bounds
+        )
+
+
+@dataclass(frozen=True)
 class Finding:
     code: str
     severity: Literal["error", "warning"]
@@ -25,6 +55,9 @@ class Finding:
     span: Span | None = None
     notes: tuple[str, ...] = ()  # the key missed, the test relied on, an example
     help: str | None = None
+    assumes: tuple[Assumption, ...] = ()  # all that would prove it; empty if nothing would
+    causes: tuple[Cause, ...] = ()
+    owner: str | None = None  # for a repeated aggregate: the model, or the words, for the rows that repeat
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,65 @@
+"""What a proof needs of the data that nothing declares."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+
+class Condition(NamedTuple):
+    """A filter on one column."""
+
+    column: str
+    test: str  # SQL that follows the column's name: `= 'paid'`, `is null`
+
+
+@dataclass(frozen=True, order=True)
+class Assumption:
+    """It names no alias or line, so it stays equal when the SQL is rearranged.
+
+    - `unique`: no two rows of `model` that meet `conditions` agree on `columns`. With no columns, there
+      is at most one such row.
+    - `not_null`: `columns` are never NULL.
+    - `disjoint`: among the rows that agree on `columns`, the ranges between the two `bounds` never overlap.
+    - `other`: only `text` says what it is, and no probe is known for it.
+    """
+
+    model: str
+    columns: tuple[str, ...] = ()  # sorted, in lower case
+    conditions: tuple[Condition, ...] = ()  # sorted
+    kind: Literal["unique", "not_null", "disjoint", "other"] = "unique"
+    nulls_distinct: bool = True  # rows with a NULL in `columns` may repeat, as the `unique` test allows
+    bounds: tuple[str, ...] = ()
+    text: str = ""
+
+    def where(self, spell: Callable[[str], str] = str) -> str | None:
+        """`spell` gives a column's name as SQL needs it."""
+        return " and ".join(f"{spell(column)} {test}" for column, test in self.conditions) or None
+
+    def covers(self, other: "Assumption") -> bool:
+        """Where this one holds, so does the other, rows with a NULL aside."""
+        fixed = {column for column, test in other.conditions if test.startswith("= ") or test == "is null"}
+        ours = {each for each in self.conditions if each.test != "is not null"}
+        return (
+            self.model == other.model
+            and (self.kind, self.bounds, self.text) in ((other.kind, other.bounds, other.text), _UNIQUE)
+            and (self.kind == other.kind or other.kind == "disjoint")
+            and {*self.columns} <= {*other.columns, *fixed}
+            and ours <= {*other.conditions}
+        )
+
+    def __str__(self) -> str:
+        columns = ", ".join(self.columns)
+        where = f" where {self.where()}" if self.conditions else ""
+        if self.kind == "other":
+            return self.text
+        if self.kind == "not_null":
+            return f"{self.model} has no NULL in {columns}"
+        if self.kind == "disjoint":
+            within = f" for one ({columns})" if columns else ""
+            return f"the {' to '.join(self.bounds)} ranges of {self.model} never overlap{within}{where}"
+        if not columns:
+            return f"{self.model} has at most one row{where}"
+        return f"{self.model} is unique on ({columns}){where}"
+
+
+_UNIQUE = ("unique", (), "")

@@ -1,0 +1,58 @@
+"""What is proved of one dbt model. `docs/model-keys.md` explains the terms."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from t2sql.check.assumptions import Assumption, Condition
+from t2sql.check.report import Cause, Report
+
+KeyStatus = Literal["proved", "assumed", "unproven", "broken"]
+
+
+@dataclass(frozen=True)
+class KeyProof:
+    """One declared key, checked against the model's SQL and its parents' keys."""
+
+    columns: tuple[str, ...]
+    status: KeyStatus
+    assumes: tuple[Assumption, ...] = ()  # all that would prove it, if anything would
+    causes: tuple[Cause, ...] = ()  # if it is broken
+    source: str = ""  # the declaration, in words
+    where: str | None = None
+    nulls_distinct: bool = True
+
+
+@dataclass(frozen=True)
+class Grain:
+    """One row for each row of `rows_of`, provided that `assumes` hold. It rests on no test of its own."""
+
+    # A parent's name, or words such as "the totals by day". Several if `causes` multiply the first.
+    rows_of: tuple[str, ...] = ()
+    assumes: tuple[Assumption, ...] = ()
+    causes: tuple[Cause, ...] = ()
+    keys: tuple[tuple[str, ...], ...] = ()  # minimal keys that need no assumption
+    assumed_keys: tuple[tuple[str, ...], ...] = ()  # those that hold if `assumes` do
+    # Where it follows one parent: its columns that are copies of that parent's, and the filters on that
+    # parent. `conditions` is None if some filter is not a simple one.
+    copies: tuple[tuple[str, str], ...] = ()
+    conditions: tuple[Condition, ...] | None = ()
+
+
+@dataclass(frozen=True)
+class ModelProof:
+    model: str
+    report: Report  # its spans point into `Model.sql`
+    keys: tuple[KeyProof, ...] = ()
+    grain: Grain = Grain()
+    # All that its grain, its keys and its aggregates need, and each place where they repeat a row. These
+    # include sums that take a row once in each of several groups, which is often meant and so no finding.
+    assumes: tuple[Assumption, ...] = ()
+    causes: tuple[Cause, ...] = ()
+    opaque: str | None = None  # why its SQL tells nothing
+
+    def added_since(self, old: "ModelProof") -> tuple[tuple[Assumption, ...], tuple[Cause, ...]]:
+        """What it needs or repeats that an older version of the model did not."""
+        return (
+            tuple(new for new in self.assumes if not any(each.covers(new) for each in old.assumes)),
+            tuple(new for new in self.causes if not any(each.covers(new) for each in old.causes)),
+        )
