@@ -9,8 +9,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from t2sql.catalog import glossary
 from t2sql.catalog.builds import gap_notes, lag_notes
-from t2sql.catalog.load import State, load_catalog, project_state, with_warehouse_columns
+from t2sql.catalog.load import State, load_catalog, project_state, with_glossary, with_warehouse_columns
 from t2sql.files import Cache
 from t2sql.project import Project, file_stamp, find_project
 from t2sql.settings import FILE_NAME, Settings, load_settings
@@ -45,7 +46,7 @@ class Workspace:
     observed: Mapping[str, ObservedColumns] | None = None
 
     def __post_init__(self) -> None:
-        self._settings_stamp = file_stamp(self.given.root / FILE_NAME)
+        self._own_files_stamp = self._stamp_own_files()
         self.settings: Settings = load_settings(self.given.root, self.flags)
         self.project = replace(self.given, target=self.settings.active_role.target or self.given.target)
         self._next_look = 0.0
@@ -75,7 +76,7 @@ class Workspace:
         started = time.monotonic()
         if "state" not in self.__dict__ or started < self._next_look:
             return self
-        same_settings = file_stamp(self.given.root / FILE_NAME) == self._settings_stamp
+        same_settings = self._stamp_own_files() == self._own_files_stamp
         if not same_settings or project_state(replace(self.project)).key != self.state.key:
             return replace(self, observed=None)
         # Looking at thousands of files must not slow a batch: spend a twentieth of the time on it.
@@ -114,6 +115,9 @@ class Workspace:
         absent = [it.name for it in built if self.observed is not None and it.name not in self.observed]
         return gap_notes(self.catalog, absent) + lag_notes(self.catalog, visible)
 
+    def _stamp_own_files(self) -> object:
+        return [file_stamp(self.given.root / name) for name in (FILE_NAME, glossary.FILE_NAME)]
+
     def _queryable_models(self) -> list[Model]:
         readable = self.settings.access
         kinds = {"model", "snapshot", *["seed"] * readable.seeds, *["source"] * readable.sources}
@@ -139,9 +143,10 @@ class Workspace:
     @cached_property
     def catalog(self) -> Catalog:
         """Hidden columns included. `access.visible` is what may be shown."""
-        if self.observed is None:
-            return self._declared
-        return with_warehouse_columns(self._declared, self.observed, self._warehouse_cache)
+        catalog = self._declared
+        if self.observed is not None:
+            catalog = with_warehouse_columns(catalog, self.observed, self._warehouse_cache)
+        return with_glossary(catalog, self.project)
 
     @cached_property
     def access(self) -> Access:

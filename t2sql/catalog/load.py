@@ -3,9 +3,11 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
+from t2sql.catalog import glossary
 from t2sql.catalog.builds import as_built
 from t2sql.catalog.observed import ObservedColumns, with_columns
 from t2sql.catalog.types import Catalog
+from t2sql.errors import SetupError
 from t2sql.files import Cache, digest
 from t2sql.project import Project, file_stamp
 from t2sql.project.inputs import Inputs, scan_inputs, variables_read
@@ -51,3 +53,15 @@ def with_warehouse_columns(
     }
     fingerprint = digest(catalog.fingerprint, sorted(observed.items()))
     return replace(catalog, models=models, fingerprint=fingerprint, cache=cache)
+
+
+def with_glossary(catalog: Catalog, project: Project) -> Catalog:
+    path = project.root / glossary.FILE_NAME
+    if (stamp := file_stamp(path)) is None:
+        if path.with_suffix(".yaml").exists():
+            raise SetupError(f"Rename {path.with_suffix('.yaml')} to {path.name}, so that it is read.")
+        return catalog
+    from t2sql.catalog.glossary.apply import with_definitions
+    from t2sql.catalog.glossary.entries import read_definitions
+
+    return with_definitions(catalog, project.cache.get("glossary", stamp, lambda: read_definitions(path)))

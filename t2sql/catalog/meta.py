@@ -6,7 +6,7 @@ from t2sql.text import nearest
 
 Json = dict[str, Any]
 
-_KEYS = ("synonyms", "sensitivity", "additive", "grain")
+_KEYS = ("synonyms", "sensitivity", "additive", "grain", "entity", "date", "unit")
 
 
 def has_any(item: Json) -> bool:
@@ -28,8 +28,13 @@ def sensitivity(item: Json) -> frozenset[str]:
 
 
 def additive(item: Json) -> bool | None:
-    given = [word.lower() for word in words(item, "additive")]
-    return given[-1] == "true" if given else None
+    given = word(item, "additive")
+    return given == "true" if given else None
+
+
+def word(item: Json, name: str) -> str | None:
+    """The one value of a key, in lower case."""
+    return next((text.lower() for text in reversed(words(item, name))), None)
 
 
 def tags(item: Json) -> tuple[str, ...]:

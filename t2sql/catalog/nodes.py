@@ -103,6 +103,8 @@ def _model(node: Json, draft: Draft, root: Path) -> Model:
         path=node.get("original_file_path") or "",
         properties_path=(node.get("patch_path") or "").partition("://")[2] or None,
         installed=installed,
+        entity=meta.word(node, "entity") or "",
+        time_column=meta.word(node, "date"),
     )
 
 
@@ -117,6 +119,7 @@ def _column(column: Json) -> Column:
         synonyms=meta.synonyms(column),
         sensitivity=meta.sensitivity(column),
         additive=meta.additive(column),
+        unit=meta.word(column, "unit"),
     )
 
 

@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from decimal import Decimal
 from functools import cache, cached_property
 from typing import Any, Literal, TypeVar, cast
 
@@ -31,6 +32,7 @@ class Column:
     additive: bool | None = None  # False: `t2sql.additive: false`. True: a declared sum measure
     non_additive_over: str | None = None  # a balance: the column that it must not be summed across
     expression: str | None = None  # SQL over the model's columns, for `Model.computed` only
+    unit: str | None = None  # as declared; `roles.units` also reads names and descriptions
 
     @property
     def kind(self) -> ColumnKind:
@@ -75,6 +77,27 @@ class Measure:
     description: str = ""
     time_column: str | None = None  # a key of `Model.columns` or `Model.computed`
     non_additive_over: str | None = None
+    where: str | None = None  # in the glossary: the key of a computed column that its rows must meet
+
+
+@dataclass(frozen=True)
+class Formula:
+    """The arithmetic of a glossary measure."""
+
+    left: "Formula | Measure | Decimal"
+    operator: str
+    right: "Formula | Measure | Decimal"
+
+
+@dataclass(frozen=True)
+class Term:
+    """A glossary entry. Its names have this meaning and no other."""
+
+    names: tuple[str, ...]
+    kind: Literal["model", "column", "condition", "metric"]
+    model: str = ""
+    column: str = ""  # a key of `Model.columns` or `Model.computed`; a boolean one for a condition
+    metric: str = ""
 
 
 @dataclass(frozen=True)
@@ -94,7 +117,7 @@ class Model:
     computed: dict[str, Column] = field(default_factory=dict)  # semantic dimensions with an expression
     keys: tuple[Key, ...] = ()  # declared; `check.Checker.keys` adds those that follow from the SQL
     measures: tuple[Measure, ...] = ()
-    time_column: str | None = None  # the semantic layer's default time dimension
+    time_column: str | None = None  # its own date, by `t2sql.date`, the glossary or the semantic layer
     partition_columns: tuple[str, ...] = ()
     sql: str | None = None  # free of Jinja, naming relations as the warehouse does; None if unknown
     code: str = ""  # where `sql` is unknown: its Jinja or Python, and the project's macros that it calls
@@ -107,6 +130,7 @@ class Model:
     properties_path: str | None = None  # of the YAML file that describes it
     installed: bool = False  # from a package, so not the project's own
     is_time_spine: bool = False
+    entity: str = ""  # the thing that it is declared to be the home of
     hooks: tuple[str, ...] = ()  # the code of each hook that may write to it, in lower case
     outdated: bool = False  # its relation was built from other SQL, so `sql` proves nothing of its rows
 
@@ -139,6 +163,8 @@ class Metric:
     reads: frozenset[tuple[str, str]] = frozenset()  # (model, column), filters included
     sensitivity: frozenset[str] = frozenset()
     path: str = ""
+    formula: Formula | Measure | None = None  # for a glossary measure, which MetricFlow does not know
+    unit: str | None = None
 
     @property
     def models(self) -> tuple[str, ...]:
@@ -168,6 +194,7 @@ class Catalog:
     joins: tuple[Join, ...] = ()
     metrics: dict[str, Metric] = field(default_factory=dict)
     saved_queries: dict[str, SavedQuery] = field(default_factory=dict)
+    terms: dict[str, Term] = field(default_factory=dict)  # by the `term_key` of each name
     semantic_manifest: str | None = None  # dbt's JSON, for MetricFlow
     semantic_models: dict[str, str] = field(default_factory=dict)  # semantic model -> model
     refs: dict[tuple[str | None, str, str | None], str] = field(default_factory=dict)

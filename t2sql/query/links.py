@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
 
+from t2sql.catalog.roles.entities import entities_of, source_system
 from t2sql.catalog.types import Catalog, Key, Model
 
 KeysOf = Callable[[str], tuple[Key, ...]]
@@ -40,7 +41,7 @@ class Links:
 
     def __init__(self, catalog: Catalog, keys: KeysOf) -> None:
         self._catalog = catalog
-        self.keys = cache(lambda model: _whole(keys(model)))
+        self.keys = cache(lambda model: _whole(keys(model)) or self._named_key(model))
         self.to_parents = cache(self._to_parents)
 
     def is_unique(self, model: str, columns: tuple[str, ...]) -> bool:
@@ -67,7 +68,14 @@ class Links:
         namesakes = [
             model for name in self._key_names(parent) for model in self._models_by_column.get(name, ())
         ]
-        return [model for model in dict.fromkeys(declared + namesakes) if model != parent]
+        referring = self._referring.get(parent, [])
+        return [model for model in dict.fromkeys(declared + namesakes + referring) if model != parent]
+
+    def _named_key(self, model: str) -> list[frozenset[str]]:
+        """The key that only names suggest. The gate does not take it on trust, but probes it."""
+        entity = entities_of(self._catalog).of(model)
+        is_named = entity and entity.key_basis == "name" and entity.key in self._catalog.models[model].columns
+        return [frozenset([entity.key])] if entity and is_named else []
 
     def _key_names(self, model: str) -> list[str]:
         keys = _whole(self._catalog.models[model].keys) or self.keys(model)
@@ -81,18 +89,45 @@ class Links:
         )
         taken = {column for link in declared for column in link.child_columns}
         inferred = [
-            self._by_name(child, column, self._homes[column])
+            self._to_home(child, column)
             for column in self._catalog.models[child].columns
-            if column in self._homes and column not in taken
+            if column not in taken
         ]
         return [*declared, *filter(None, inferred)]
 
-    def _by_name(self, child: str, column: str, parent: str) -> Link | None:
-        ends = [self._catalog.models[model].columns.get(column) for model in (child, parent)]
-        kinds = {end.kind for end in ends if end} - {"unknown"}
-        if child == parent or not KEY_NAME.fullmatch(column) or not all(ends) or len(kinds) > 1:
+    def _to_home(self, child: str, column: str) -> Link | None:
+        if not KEY_NAME.fullmatch(column):
             return None
-        return Link(child, (column,), parent, (column,), inferred=True)
+        if entity := entities_of(self._catalog).referred_to(child, column):
+            return self._by_name(child, column, entity.home, entity.key)
+        return self._by_name(child, column, self._homes[column]) if column in self._homes else None
+
+    def _by_name(self, child: str, column: str, parent: str, key: str = "") -> Link | None:
+        """The ids of one source system mean nothing in another."""
+        models, key = self._catalog.models, key or column
+        ends = [models[child].columns.get(column), models[parent].columns.get(key)]
+        kinds = {end.kind for end in ends if end} - {"unknown"}
+        systems = {source_system(child), source_system(parent)} - {""}
+        if (
+            child == parent
+            or not KEY_NAME.fullmatch(column)
+            or not all(ends)
+            or max(len(kinds), len(systems)) > 1
+        ):
+            return None
+        return Link(child, (column,), parent, (key,), inferred=True)
+
+    @cached_property
+    def _referring(self) -> dict[str, list[str]]:
+        """By the home of each entity whose key is a bare `id`: the models with a column named for it."""
+        index = defaultdict(list)
+        for entity in entities_of(self._catalog):
+            if entity.key == "id":
+                stem = entity.name.replace(" ", "_")
+                names = {f"{name}_id" for name in (stem, stem[:-1], stem[:-2], f"{stem[:-3]}y")}
+                found = ((m, name) for name in sorted(names) for m in self._models_by_column.get(name, ()))
+                index[entity.home] = [model for model, name in found if self._to_home(model, name)]
+        return index
 
     @cached_property
     def _homes(self) -> dict[str, str]:

@@ -73,6 +73,11 @@ def _visible_catalog(access: Grants) -> Catalog:
         joins=joins,
         metrics=metrics,
         saved_queries=saved_queries,
+        terms={
+            key: term
+            for key, term in catalog.terms.items()
+            if (term.metric in metrics if term.metric else shows(term.model, filter(None, [term.column])))
+        },
         semantic_models={name: model for name, model in catalog.semantic_models.items() if model in models},
         fingerprint=digest(catalog.fingerprint, grants),
         cache=catalog.cache.within(f"role-{grants}"),
