@@ -6,7 +6,7 @@ from t2sql.text import nearest
 
 Json = dict[str, Any]
 
-_KEYS = ("synonyms", "sensitivity", "additive", "grain", "entity", "date", "unit")
+_KEYS = ("synonyms", "sensitivity", "additive", "level", "currency", "grain", "entity", "date", "unit")
 
 
 def has_any(item: Json) -> bool:
@@ -35,6 +35,18 @@ def additive(item: Json) -> bool | None:
 def word(item: Json, name: str) -> str | None:
     """The one value of a key, in lower case."""
     return next((text.lower() for text in reversed(words(item, name))), None)
+
+
+def level(item: Json) -> tuple[bool | None, str | None]:
+    """Whether it is a level, and the date column if one is named in place of `true`."""
+    given = [word.lower() for word in words(item, "level")]
+    if not given:
+        return None, None
+    return given[-1] != "false", None if given[-1] in ("true", "false") else given[-1]
+
+
+def currency(item: Json) -> str | None:
+    return next((word.lower() for word in reversed(words(item, "currency"))), None)
 
 
 def tags(item: Json) -> tuple[str, ...]:

@@ -114,11 +114,15 @@ def _column(column: Json) -> Column:
     plain = Column(name, column.get("data_type"), is_quoted, own_words(column.get("description")))
     if not meta.has_any(column):  # True of most, and there may be 40,000.
         return plain
+    level, over = meta.level(column)
     return replace(
         plain,
         synonyms=meta.synonyms(column),
         sensitivity=meta.sensitivity(column),
         additive=meta.additive(column),
+        non_additive_over=over,
+        level=level,
+        currency=meta.currency(column),
         unit=meta.word(column, "unit"),
     )
 

@@ -31,6 +31,8 @@ class Column:
     sensitivity: frozenset[str] = frozenset()  # declared labels; `check.Access` follows lineage
     additive: bool | None = None  # False: `t2sql.additive: false`. True: a declared sum measure
     non_additive_over: str | None = None  # a balance: the column that it must not be summed across
+    level: bool | None = None  # `t2sql.level`; see `roles.levels`
+    currency: str | None = None  # `t2sql.currency`; see `roles.currencies`
     expression: str | None = None  # SQL over the model's columns, for `Model.computed` only
     unit: str | None = None  # as declared; `roles.units` also reads names and descriptions
 

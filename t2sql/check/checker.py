@@ -18,7 +18,7 @@ from t2sql.check.bind.statement import Statement
 from t2sql.check.rejection import Rejected
 from t2sql.check.report import Finding, Probe, Report
 from t2sql.check.rules import apply_rules, verdict_for
-from t2sql.check.rules.balances import may_sum_a_balance
+from t2sql.check.rules.levels import may_sum_a_level
 from t2sql.check.syntax.parse import too_deep
 from t2sql.errors import SetupError, Stop
 
@@ -82,7 +82,7 @@ class Checker:
     def _judge(
         self, statement: Statement, allowances: Allowances, probe: Probe | None, grain: bool = True
     ) -> Report:
-        found = [each for each in apply_rules(statement) if not allowances.allows(each)]
+        found = [each for each in apply_rules(statement, probe) if not allowances.allows(each)]
         admit = partial(self._admit_fix, owner=statement.owner)
         proved = self.prover.prove(statement, probe, allowances.allows, admit) if grain else _NOTHING_PROVED
         verdict = proved.verdict
@@ -114,7 +114,7 @@ class Checker:
         if not statement.unexpanded or not statement.tree.find(exp.AggFunc, exp.Anonymous):
             return None
         alone = len(statement.sources) == len(statement.models) == 1 and not statement.find(exp.Pivot)
-        if alone and self.prover.models.is_plain(statement.models[0]) and not may_sum_a_balance(statement):
+        if alone and self.prover.models.is_plain(statement.models[0]) and not may_sum_a_level(statement):
             return None  # No value of this table is repeated, whichever columns are meant.
         message = "There is no telling which columns this stands for, so the aggregates can't be proved."
         span = statement.span(statement.unexpanded[0])

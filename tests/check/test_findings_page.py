@@ -25,7 +25,14 @@ def workspace(shop_pipeline):
 def checker(workspace):
     catalog = workspace.catalog
     added = {
-        name: model(name, key=key, sql=sql, relation=None, columns_complete=False)
+        name: model(
+            name,
+            "amount currency" * (name == "takings"),
+            key=key,
+            sql=sql,
+            relation=None,
+            columns_complete=False,
+        )
         for name, key, sql in MODELS
     }
     refs = catalog.refs | {(None, name, None): name for name in added}

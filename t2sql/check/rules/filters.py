@@ -11,7 +11,7 @@ from sqlglot import exp
 from t2sql.check.bind.statement import Statement
 from t2sql.check.rejection import did_you_mean
 from t2sql.check.report import Finding
-from t2sql.check.rules.conditions import row_conditions, rules_out_null
+from t2sql.check.syntax.conditions import row_conditions, rules_out_null
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 

@@ -8,8 +8,9 @@ from t2sql.catalog.types import Catalog, Join
 from t2sql.check.bind.resolve import resolve_model
 from t2sql.check.bind.scope import Origin
 from t2sql.check.bind.statement import Statement
+from t2sql.check.grain.ownership.functions import tables_in
 from t2sql.check.report import Finding
-from t2sql.check.rules.conditions import conjuncts, row_conditions, rules_out_null
+from t2sql.check.syntax.conditions import conjuncts, row_conditions, rules_out_null
 
 
 def doubtful_joins(statement: Statement) -> Iterator[Finding]:
@@ -82,7 +83,7 @@ def _narrows(condition: exp.Expr, parent: str, child: str, statement: Statement)
         and statement.origin(condition.expression)
     ):
         return False
-    tables = {column.table for column in condition.find_all(exp.Column)}
+    tables = tables_in(condition)
     return parent in tables and tables <= {parent, child}
 
 

@@ -6,9 +6,9 @@ from typing import Literal
 
 from sqlglot import exp
 
+from t2sql.catalog.roles.naming import is_flag
 from t2sql.check.bind.scope import Origin
 from t2sql.check.bind.statement import Statement
-from t2sql.check.rules.conditions import conjuncts
 from t2sql.check.rules.filters import date_of
 from t2sql.check.rules.picks import (
     RANKINGS,
@@ -19,6 +19,7 @@ from t2sql.check.rules.picks import (
     is_tested,
     picks_one,
 )
+from t2sql.check.syntax.conditions import conjuncts
 
 Snapshots = Literal["one", "several", "unknown"]
 
@@ -147,7 +148,7 @@ def _may_be_narrowed(statement: Statement, over: Origin) -> bool:
             continue  # `picks_one` has followed it.
         if (
             declared
-            and declared.kind == "boolean"
+            and is_flag(declared)
             and isinstance(column.find_ancestor(exp.Where, exp.Select), exp.Where)
         ):
             return True

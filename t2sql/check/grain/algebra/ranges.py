@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from sqlglot import exp
 
-from t2sql.check.rules.conditions import conjuncts
+from t2sql.check.syntax.conditions import conjuncts
 
 Bound = tuple[Any, bool]  # a constant, and whether it is included
 
