@@ -7,6 +7,7 @@ import sqlglot
 from sqlglot import exp
 
 from t2sql.catalog.types import Catalog, Key, Model
+from t2sql.check.claims import Claim
 from t2sql.check.grain.algebra.facts import Facts, Reason, all_of
 from t2sql.check.grain.algebra.ranges import Range, range_of, simple_conditions
 from t2sql.check.grain.algebra.relation import Origin, Owner, Relation, Term, Value, Watch, unlisted
@@ -38,7 +39,7 @@ def with_keys(facts: Facts, relation: Relation, model: Model, catalog: Catalog) 
                 if _rejects_only_null(condition):
                     facts.add(column(name).filled, met)
         if key.proves:
-            facts.add(need, relation.row, Reason(key.source))
+            facts.add(need, relation.row, Reason(key.source, claim=Claim.of_key(model.name, key)))
         else:
             text = f"{key.source} proves nothing: {key.weakness}."
             facts.guess(need, relation.row, Reason(text, model.name, columns=key.columns))
@@ -64,7 +65,8 @@ def with_declarations(facts: Facts, value: Value, model: Model, name: str, owner
 
 def _add_not_null(facts: Facts, value: Value, model: Model, name: str) -> None:
     if name in model.columns and model.columns[name].not_null:
-        facts.add(0, value.filled, Reason(f"not_null on {model.name}.{name}"))
+        claim = Claim(model.name, (name,), "not_null", source=f"not_null on {model.name}.{name}")
+        facts.add(0, value.filled, Reason(claim.source, claim=claim))
 
 
 def _referenced_keys(model: Model, catalog: Catalog) -> list[Key]:

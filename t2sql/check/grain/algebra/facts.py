@@ -12,6 +12,8 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
+from t2sql.check.claims import Claim
+
 _PASSES = 7  # Plain passes over the rules are the fastest way to settle nearly any query.
 
 
@@ -26,6 +28,7 @@ class Reason(NamedTuple):
     model: str | None = None  # for a guess at a model's key: that model
     table: exp.Expr | None = None  # and the place where the SQL names it
     columns: frozenset[str] = frozenset()  # and the key, if a declaration suggests one
+    claim: Claim | None = None  # for a declaration: what it says of the data
 
 
 Rule = tuple[int, int, tuple[Reason, ...]]  # if all of these bits hold, then all of those do

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from sqlglot import exp
 
+from t2sql.check.claims import Claim
 from t2sql.check.grain.algebra.facts import Reason, all_of
 from t2sql.check.grain.algebra.ranges import simple_conditions
 from t2sql.check.grain.algebra.relation import Owner, Value
@@ -212,4 +213,4 @@ def _match_by_relationship(on: exp.Expr | None, parent: Joined, side: Side, scop
     for join in scope.derivation.catalog.joins_of(whole):
         is_ours = (join.child, join.child_columns) in children and join.parent_columns in parents
         if is_ours and join.enforced and join.parent == whole:
-            scope.facts.add(child.filled, side.present, Reason(join.source))
+            scope.facts.add(child.filled, side.present, Reason(join.source, claim=Claim.of_join(join)))

@@ -1,0 +1,95 @@
+"""What a proof takes to be true of the warehouse's tables, and where that is looked up."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from t2sql.catalog.types import Join, Key
+from t2sql.check.assumptions import Assumption
+
+Rows = Sequence[Sequence[Any]]
+# Runs a query of the checker's own under the cost limits, and gives its rows. May raise Stop.
+Probe = Callable[[str], Rows]
+
+Kind = Literal["unique", "not_null", "references", "disjoint", "once", "complete", "other"]
+# The first two confirm a claim. The others say why it is only assumed.
+Status = Literal["enforced", "probed", "too_costly", "failed", "no_probe", "dry_run", "allowed"]
+
+
+@dataclass(frozen=True)
+class Claim:
+    """By its `kind`, among the rows of `model` that meet `where`:
+
+    - `unique`: no two agree on `columns`;
+    - `not_null`: `columns` are never NULL;
+    - `references`: each value of `columns` is in `others` of `parent`;
+    - `disjoint`: among those that agree on `columns`, the ranges between the two `others` never overlap;
+    - `once`: none enters a group of the query twice;
+    - `complete`: dbt's last build left none out;
+    - `other`: what `text` says.
+    """
+
+    model: str
+    columns: tuple[str, ...] = ()
+    kind: Kind = "unique"
+    where: str | None = None
+    nulls_distinct: bool = True
+    parent: str | None = None
+    others: tuple[str, ...] = ()
+    text: str = ""
+    source: str = field(default="", compare=False)  # the declaration, in words
+    status: Status | None = field(default=None, compare=False)  # None until the data is asked
+
+    @classmethod
+    def of_key(cls, model: str, key: Key) -> "Claim":
+        columns = tuple(sorted(key.columns))
+        return cls(model, columns, "unique", key.where, key.nulls_distinct, source=key.source)
+
+    @classmethod
+    def of_join(cls, join: Join) -> "Claim":
+        child = join.child, join.child_columns
+        return cls(*child, "references", parent=join.parent, others=join.parent_columns, source=join.source)
+
+    @classmethod
+    def of_assumption(cls, it: Assumption, spell: Callable[[str], str] = str) -> "Claim":
+        where = it.where(spell)
+        return cls(it.model, it.columns, it.kind, where, it.nulls_distinct, others=it.bounds, text=it.text)
+
+    @property
+    def is_confirmed(self) -> bool:
+        return self.status in ("enforced", "probed")
+
+    def __str__(self) -> str:
+        model, columns = self.model, ", ".join(self.columns)
+        texts = {
+            "unique": f"{model} is unique on ({columns})" if columns else f"{model} has at most one row",
+            "not_null": f"{model} has no NULL in {columns}",
+            "references": f"each {model}.{columns} is in {self.parent}",
+            "disjoint": f"the {' to '.join(self.others)} ranges of {model} never overlap"
+            + (f" for one ({columns})" if columns else ""),
+            "once": f"the query repeats no row of {model}",
+            "complete": f"{model} was built in full",
+        }
+        return texts.get(self.kind, self.text) + (f" where {self.where}" if self.where else "")
+
+
+class Evidence:
+    """The data, as probes see it. This one knows only what it has been asked itself."""
+
+    def __init__(self, probe: Probe) -> None:
+        self.probe = probe
+        self._answers: dict[str, Rows] = {}
+
+    def rows(self, sql: str, models: Collection[str]) -> Rows:
+        """`sql` reads `models`. May raise Stop."""
+        if sql not in self._answers:
+            self._answers[sql] = self.probe(sql)
+        return self._answers[sql]
+
+    def remembered(self, sql: str, models: Collection[str]) -> Rows | None:
+        """What `rows` would give, if that needs no query."""
+        return self._answers.get(sql)
+
+    def enforces(self, claim: Claim) -> bool:
+        """Whether the engine itself keeps the claim true."""
+        return False
