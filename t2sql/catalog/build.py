@@ -1,17 +1,22 @@
 """From dbt's artifacts to a catalog, one pass after another."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from hashlib import blake2b
+from pathlib import Path
 
 import msgspec
 
 from t2sql.catalog.builds import compiled_earlier, find_outdated, find_untested, last_statuses
 from t2sql.catalog.declarations import read_declarations, without_disproved_keys
+from t2sql.catalog.digests import read_digests
 from t2sql.catalog.draft import Draft
+from t2sql.catalog.exposures import read_exposures
 from t2sql.catalog.hooks import read_hooks
 from t2sql.catalog.metrics import read_metrics
-from t2sql.catalog.model_sql import read_model_sql
+from t2sql.catalog.model_sql import read_given_sql, read_model_sql
 from t2sql.catalog.nodes import read_nodes
 from t2sql.catalog.observed import with_columns
 from t2sql.catalog.semantic import read_semantic_models
@@ -19,7 +24,7 @@ from t2sql.catalog.types import Catalog
 from t2sql.errors import SetupError
 from t2sql.files import digest
 from t2sql.project import Project, file_stamp
-from t2sql.project.artifacts import NEWER_SPEC, Artifacts, Progress, read_artifacts
+from t2sql.project.artifacts import NEWER_SPEC, Artifacts, Json, Progress, read_artifacts, read_manifest
 from t2sql.project.inputs import Inputs, uses_newer_semantic_spec, variables_read
 
 
@@ -35,33 +40,37 @@ def build_catalog(
     manifest, semantic = artifacts.manifest, artifacts.semantic_manifest
     settings_files = [file_stamp(path) for path in (project.root / "vars.yml", project.profiles_file)]
     context = digest(project.config, settings_files, variables_read(project, inputs))
-    try:
-        draft = read_nodes(manifest, project.root)
+    with _reading(project.target_path):
         statuses = {} if files_only else last_statuses(artifacts.run_results, manifest, project)
-        read_hooks(draft, manifest)
-        read_declarations(draft, manifest, statuses)
-        read_metrics(draft, manifest, semantic, read_semantic_models(draft, manifest, semantic))
+        draft = _declared(manifest, semantic, project, statuses)
         read_model_sql(draft, manifest, project, context, progress)
         for name, sql in () if files_only else compiled_earlier(draft.catalog, manifest, project):
             draft.update(name, sql=sql)
         _read_catalog_json(draft, artifacts)
         outdated = find_outdated(draft.catalog, manifest, statuses, project)
         untested = find_untested(draft.catalog, manifest, project, outdated)
-    except (LookupError, TypeError, AttributeError) as error:
-        raise SetupError(
-            f"The dbt artifacts in {project.target_path} are broken or of an unknown form ({error!r}). "
-            "Run `dbt parse` to write them again."
-        ) from error
     return replace(
-        draft.catalog,
-        models={name: without_disproved_keys(model) for name, model in draft.catalog.models.items()},
+        _finished(draft, semantic),
         dbt_version=artifacts.dbt_version,
         skipped_metrics=artifacts.dbt_version < NEWER_SPEC and uses_newer_semantic_spec(inputs),
         outdated=outdated,
         untested=untested,
-        joins=tuple(draft.joins.values()),
-        semantic_manifest=json.dumps(semantic, ensure_ascii=False) if semantic.get("metrics") else None,
     )
+
+
+def build_earlier_catalog(folder: Path, project: Project, current: Catalog) -> Catalog:
+    """From another run's manifest.json alone. A model has SQL only if that file gives it."""
+    manifest = read_manifest(folder)
+    with _reading(folder):
+        # What dbt itself copies into semantic_manifest.json, which deployments seldom keep.
+        semantic = json.loads(current.semantic_manifest or "{}") | {
+            section: list((manifest.get(section) or {}).values())
+            for section in ("semantic_models", "metrics", "saved_queries")
+        }
+        semantic.setdefault("project_configuration", {})
+        draft = _declared(manifest, semantic, project, {})
+        read_given_sql(draft, manifest)
+    return replace(_finished(draft, semantic), dbt_version=current.dbt_version)
 
 
 def fingerprint_of(catalog: Catalog) -> str:
@@ -70,6 +79,36 @@ def fingerprint_of(catalog: Catalog) -> str:
     column_orders = {name: list(model.columns) for name, model in catalog.models.items()}
     contents = replace(catalog, refs={}), sorted(catalog.refs.items(), key=repr), column_orders
     return blake2b(msgspec.msgpack.encode(contents, order="deterministic"), digest_size=10).hexdigest()
+
+
+@contextmanager
+def _reading(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except (LookupError, TypeError, AttributeError) as error:
+        raise SetupError(
+            f"The dbt artifacts in {folder} are broken or of an unknown form ({error!r}). "
+            "Run `dbt parse` to write them again."
+        ) from error
+
+
+def _declared(manifest: Json, semantic: Json, project: Project, statuses: dict[str, str]) -> Draft:
+    draft = read_nodes(manifest, project.root)
+    read_hooks(draft, manifest)
+    read_declarations(draft, manifest, statuses)
+    read_metrics(draft, manifest, semantic, read_semantic_models(draft, manifest, semantic))
+    read_exposures(draft, manifest)
+    read_digests(draft, manifest)
+    return draft
+
+
+def _finished(draft: Draft, semantic: Json) -> Catalog:
+    return replace(
+        draft.catalog,
+        models={name: without_disproved_keys(model) for name, model in draft.catalog.models.items()},
+        joins=tuple(draft.joins.values()),
+        semantic_manifest=json.dumps(semantic, ensure_ascii=False) if semantic.get("metrics") else None,
+    )
 
 
 def _read_catalog_json(draft: Draft, artifacts: Artifacts) -> None:

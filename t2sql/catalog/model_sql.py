@@ -22,8 +22,8 @@ _EXPRESSION = re.compile(r"\{\{-?(.*?)-?\}\}", re.DOTALL)
 _ASKS_WAREHOUSE = re.compile(r"run_query|statement\s*\(|adapter\.(get_|list_|execute|check_)|load_relation")
 
 
-def read_model_sql(draft: Draft, manifest: Json, project: Project, context: str, progress: Progress) -> None:
-    """`context` stands for all but its own code that a model's SQL depends on."""
+def read_given_sql(draft: Draft, manifest: Json) -> dict[str, Json]:
+    """The SQL that needs no run of dbt. Returns the nodes of the other models, by name."""
     nodes = {
         draft.names[key]: node
         for key, node in manifest["nodes"].items()
@@ -36,6 +36,12 @@ def read_model_sql(draft: Draft, manifest: Json, project: Project, context: str,
             draft.update(name, sql=sql)
         else:
             templated[name] = node
+    return templated
+
+
+def read_model_sql(draft: Draft, manifest: Json, project: Project, context: str, progress: Progress) -> None:
+    """`context` stands for all but its own code that a model's SQL depends on."""
+    templated = read_given_sql(draft, manifest)
     for name, sql in _compiled_by_dbt(templated, draft, manifest, project, context, progress).items():
         draft.update(name, sql=sql)
     for key, node in manifest["nodes"].items():

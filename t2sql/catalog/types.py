@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cache, cached_property
-from typing import Any, Literal, TypeVar, cast
+from typing import Any, Literal, NamedTuple, TypeVar, cast
 
 from t2sql.files import Cache
 
@@ -188,6 +188,14 @@ class SavedQuery:
     limit: int | None = None
 
 
+class Digests(NamedTuple):
+    """Of one model. They are the same on every target."""
+
+    code: str  # its file and its configuration
+    macros: dict[str, str]  # each that it calls. dbt lists more after a run than after a parse
+    declarations: str  # its tests, constraints, meta and semantic model
+
+
 @dataclass(frozen=True)
 class Catalog:
     project: str = ""
@@ -200,6 +208,9 @@ class Catalog:
     semantic_manifest: str | None = None  # dbt's JSON, for MetricFlow
     semantic_models: dict[str, str] = field(default_factory=dict)  # semantic model -> model
     refs: dict[tuple[str | None, str, str | None], str] = field(default_factory=dict)
+    exposures: dict[str, tuple[str, ...]] = field(default_factory=dict)  # the models that each one reads
+    digests: dict[str, Digests] = field(default_factory=dict)  # by model
+    metric_digests: dict[str, str] = field(default_factory=dict)
     disabled: frozenset[str] = frozenset()  # names of disabled models
     dbt_version: tuple[int, ...] = ()  # of the project's own dbt, such as (1, 8, 10)
     skipped_metrics: bool = False  # the YAML has semantic models in a form too new for that dbt

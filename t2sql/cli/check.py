@@ -78,7 +78,7 @@ def _inputs(
         if exclude:
             raise SetupError("--exclude needs --select. Use --select '*' for every model.")
         return [(file, None) for file in files]
-    from t2sql.check.selection import select_models
+    from t2sql.review.selection import select_models
 
     # As in dbt, `--select a b` selects both.
     more = [

@@ -5,8 +5,8 @@ from codecs import BOM_UTF8
 
 import pytest
 
-from t2sql.check.selection import select_models
 from t2sql.errors import SetupError
+from t2sql.review.selection import select_models
 
 SAFE = "select sum(order_total) from {{ ref('orders') }}"
 UNSAFE = "select sum(o.order_total) as total\nfrom {{ ref('orders') }} o\njoin order_items i using (order_id)"

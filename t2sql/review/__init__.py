@@ -1,0 +1,1 @@
+"""Reviewing dbt models: all that is built on their proofs. Start at `reviewer`."""
