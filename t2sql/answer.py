@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from typing import TYPE_CHECKING, Any, Literal
@@ -71,6 +72,7 @@ class Answer:
     notes: tuple[str, ...] = ()
     failure: Failure | None = None
     choices: tuple[str, ...] = ()
+    meanings: tuple[Mapping[str, str] | None, ...] = ()  # as in `Stop`
     missing: tuple[str, ...] = ()
     sql: str | None = None
     checked_sql: str | None = None  # the text that the findings' spans point into
@@ -103,5 +105,5 @@ class Answer:
 
     def stop(self, stop: Stop) -> None:
         self.status, self.failure, self.summary = stop.status, stop.failure, stop.reason
-        self.choices, self.missing = stop.choices, stop.missing
+        self.choices, self.meanings, self.missing = stop.choices, stop.meanings, stop.missing
         self.rows = []

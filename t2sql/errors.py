@@ -1,7 +1,7 @@
 """The two exceptions that users see."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Literal
 
 StopStatus = Literal["clarify", "refused", "blocked", "error"]
@@ -32,8 +32,8 @@ class SetupError(Exception):
 class Stop(Exception):
     """One question ends without a number (exit 1). Any stage may raise it.
 
-    `choices` are whole questions that can be asked as they stand. `missing` are the terms that were
-    not understood.
+    `choices` are whole questions that can be asked as they stand. `meanings` has, for each choice, the
+    glossary entry that would settle it for good, or None. `missing` are the terms that were not understood.
     """
 
     def __init__(
@@ -43,6 +43,7 @@ class Stop(Exception):
         reason: str,
         *,
         choices: Iterable[str] = (),
+        meanings: Iterable[Mapping[str, str] | None] = (),
         missing: Iterable[str] = (),
     ) -> None:
         super().__init__(reason)
@@ -50,6 +51,7 @@ class Stop(Exception):
         self.failure: Failure = failure
         self.reason = reason
         self.choices = tuple(choices)
+        self.meanings = tuple(meaning and dict(meaning) for meaning in meanings)
         self.missing = tuple(missing)
 
 

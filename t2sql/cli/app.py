@@ -6,7 +6,20 @@ from typing import Annotated
 
 import typer
 
-COMMANDS = ("ask", "run", "check", "search", "verify", "save", "docs", "history", "stats", "serve", "mcp")
+COMMANDS = (
+    "ask",
+    "run",
+    "check",
+    "search",
+    "verify",
+    "save",
+    "define",
+    "docs",
+    "history",
+    "stats",
+    "serve",
+    "mcp",
+)
 
 
 def build_app(arguments: Sequence[str]) -> typer.Typer:

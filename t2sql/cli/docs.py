@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from t2sql.docs.enrichment import Enrichment
     from t2sql.docs.proposals import Proposal
     from t2sql.editing.changes import Change
+    from t2sql.workspace import Workspace
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -31,7 +32,7 @@ def docs(
     ] = False,
     max_probes: Annotated[int, typer.Option(min=0, help="The most queries to run for proposing tests.")] = 25,
     llm: Annotated[
-        bool, typer.Option("--llm", help="Ask the LLM to describe columns that stay blank.")
+        bool, typer.Option("--llm", help="Ask the LLM for blank descriptions and missing terms.")
     ] = False,
     model: Annotated[str | None, typer.Option(help="A litellm name, for --llm.")] = None,
     format: Annotated[Literal["terminal", "json"], FORMAT] = "terminal",
@@ -51,8 +52,8 @@ def docs(
         raise SetupError("--llm needs an LLM. Name one with --model, T2SQL_MODEL or `model:` in t2sql.yml.")
     work = Enrichment(workspace)
     proposals = work.propose_tests(max_probes) if max_probes and not check else []
-    stopped = llm and not _ask_llm(work)
-    changes = work.test_changes(proposals) if tests else work.changes()
+    drafts = _ask_llm(work, workspace) if llm else []
+    changes = work.test_changes(proposals) if tests else [*work.changes(), *(drafts or ())]
     if write:
         write_all(changes)
     if format == "json":
@@ -62,17 +63,21 @@ def docs(
     for warning in work.warnings:
         warn(warning)
     typer.echo(_outcome(len(changes), write, tests), err=True)
-    raise typer.Exit(1 if stopped or (check and changes) else 0)
+    raise typer.Exit(1 if drafts is None or (check and changes) else 0)
 
 
-def _ask_llm(work: Enrichment) -> bool:
-    """What it wrote before a failure is kept."""
+def _ask_llm(work: Enrichment, workspace: Workspace) -> list[Change] | None:
+    """The change to the glossary, or None after a failure. Descriptions written before it are kept."""
+    from t2sql.docs.glossary import glossary_change
+    from t2sql.docs.term_drafts import draft_terms
+
     try:
         work.ask_llm()
+        drafts = draft_terms(workspace)
     except Stop as stop:
-        work.warnings.append(f"Some columns stay blank: {stop}")
-        return False
-    return True
+        work.warnings.append(f"Some columns stay blank, or terms undrafted: {stop}")
+        return None
+    return [glossary_change(workspace, drafts)] if drafts else []
 
 
 def _print_json(work: Enrichment, changes: list[Change], proposals: list[Proposal], written: bool) -> None:

@@ -17,6 +17,7 @@ _COLOURS = {"clarify": "yellow", "refused": "yellow", "blocked": "red", "error":
 _KOREAN = {
     "Read as": "해석",
     "For example": "예시",
+    "To keep a choice as a term": "선택을 용어로 저장하려면",
     "Clarify": "확인 필요",
     "Refused": "답변 불가",
     "Blocked": "차단됨",
@@ -57,7 +58,8 @@ def _headline(answer: Answer) -> list[str]:
     label = style(_label(answer.status.capitalize(), answer), fg=_COLOURS[answer.status], bold=True)
     told_below = any(finding.message == answer.summary for finding in answer.findings)
     lead = f"{label}: " + ("the query was not run." if told_below else printable(answer.summary))
-    return [lead, *choices]
+    keep = f"{_label('To keep a choice as a term', answer)}: t2sql define --choice N"
+    return [lead, *choices, *[style(keep, dim=True)] * any(answer.meanings)]
 
 
 def _label(english: str, answer: Answer) -> str:

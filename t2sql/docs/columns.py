@@ -68,7 +68,7 @@ class ColumnTexts:
         writer = self._workspace.llm
         asked = json.dumps(list(blank.values()), ensure_ascii=False)
         request = f"<schema>\n{writer.schema.model(model.name)}\n</schema>\nDescribe these columns: {asked}"
-        for name, text in _last_object(writer.complete(_INSTRUCTIONS, request)).items():
+        for name, text in last_object(writer.complete(_INSTRUCTIONS, request)).items():
             if name.lower() in blank and isinstance(text, str) and self._is_fit(text):
                 self._inherited[model.name, name.lower()] = _quoted(text, BY_LLM)
 
@@ -105,7 +105,7 @@ def _quoted(text: str, source: str) -> str:
     return attributed(prose(text if len(text) <= LONGEST else f"{text[:LONGEST]}…"), source)
 
 
-def _last_object(reply: str) -> dict[str, object]:
+def last_object(reply: str) -> dict[str, object]:
     """Reasoning or a fence may surround it."""
     found: dict[str, object] = {}
     for brace in re.finditer(r'\{\s*"', reply):

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 _TRACED = (
     *("language", "reading", "source", "parameters", "notes", "choices", "sql", "checked_sql", "verdict"),
-    *("fix", "proof", "models", "columns_read", "columns", "truncated", "dry_run", "today"),
+    *("fix", "proof", "models", "columns_read", "columns", "truncated", "dry_run", "today", "meanings"),
 )
 
 

@@ -1,12 +1,17 @@
-"""What would make an unanswered question answerable: a synonym, a metric or a verified question."""
+"""What would make an unanswered question answerable: a glossary term or a verified question."""
 
 import re
+import shlex
 from dataclasses import dataclass
 from typing import Literal
 
+from t2sql.catalog.roles.naming import is_staging
 from t2sql.catalog.types import Catalog
 from t2sql.history.statistics import Gap
+from t2sql.language.forms import name_words, term_key
 from t2sql.text import nearest
+
+Meaning = dict[str, str]  # the fields of a glossary entry
 
 # Stops that no new word would mend.
 ADVICE = {
@@ -28,6 +33,7 @@ ADVICE = {
 class Mend:
     kind: Literal["synonym", "metric", "verified", "other"]
     advice: str
+    entry: Meaning | None = None  # for the glossary, where the project has a likely meaning
 
 
 def suggest_mend(gap: Gap, catalog: Catalog) -> Mend:
@@ -43,41 +49,51 @@ def suggest_mend(gap: Gap, catalog: Catalog) -> Mend:
 
 
 def mend_for_term(term: str, failure: str, question: str, catalog: Catalog) -> Mend:
+    if term_key(name_words(term)) in catalog.terms:
+        return Mend("other", f"Nothing: the glossary now has “{term}”.")
     if failure == "unknown_value":
-        advice = f"“{term}” is not in the data. Add a verified question that says what it means."
-        return Mend("verified", advice)
-    synonym = f"“{term}” to meta.t2sql.synonyms of"
-    if owner := _nearest(term, catalog):
-        return Mend("synonym", f"Add {synonym} {owner}, if that is what it means.")
-    if _is_measured(term, question):
-        name = re.sub(r"\W+", "_", term)
-        return Mend("metric", f"Define a metric `{name}`, or add {synonym} the metric that it means.")
-    return Mend("synonym", f"Add {synonym} the column or model that it means, or add a verified question.")
+        entry = {"term": term, "model": "MODEL", "where": "CONDITION"}
+        return Mend("verified", f"“{term}” is not in the data. Say which rows it means: {_command(entry)}")
+    if meaning := _nearest(term, catalog):
+        entry = {"term": term, **meaning}
+        owner = f"the {[*meaning][-1]} {'.'.join(meaning.values())}"
+        advice = f"If it means {owner}, add it to meta.t2sql.synonyms there, or run: {_command(entry)}"
+        return Mend("synonym", advice, entry)
+    measured = _is_measured(term, question)
+    entry = {"term": term, "model": "MODEL"} | (
+        {"measure": "sum(COLUMN)"} if measured else {"column": "COLUMN"}
+    )
+    advice = f"Add “{term}” to meta.t2sql.synonyms of what it means, or define it: {_command(entry)}"
+    return Mend("metric" if measured else "synonym", advice)
 
 
-def _nearest(term: str, catalog: Catalog) -> str | None:
+def _command(entry: dict[str, str]) -> str:
+    options = (word for key, value in entry.items() if key != "term" for word in (f"--{key}", value))
+    return f"`{shlex.join(['t2sql', 'define', entry['term'], *options])}`"
+
+
+def _nearest(term: str, catalog: Catalog) -> Meaning | None:
     names, described = catalog.derived("mend_index", lambda: _index(catalog))
     if close := nearest(term, names, 0.8):
         return names[close[0]]
     return described.get(term)
 
 
-def _index(catalog: Catalog) -> tuple[dict[str, str], dict[str, str | None]]:
-    """Each name's owner, and the owner of each word that just one description uses."""
+def _index(catalog: Catalog) -> tuple[dict[str, Meaning], dict[str, Meaning | None]]:
+    """What each name means, and the owner of each word that just one description uses."""
     things = [
-        (f"the metric {metric.name}", (metric.name, metric.label, *metric.synonyms), metric.description)
+        ({"metric": metric.name}, (metric.name, metric.label, *metric.synonyms), metric.description)
         for metric in catalog.metrics.values()
     ]
-    # Tables before views: of a mart and its staging model, the mart is meant.
-    models = sorted(catalog.models.values(), key=lambda model: model.materialized == "view")
-    things += [(f"the model {it.name}", (it.name, *it.synonyms), it.description) for it in models]
+    models = sorted(catalog.models.values(), key=is_staging)
+    things += [({"model": it.name}, (it.name, *it.synonyms), it.description) for it in models]
     things += [
-        (f"the column {model.name}.{column.name}", (column.name, *column.synonyms), column.description)
+        ({"model": model.name, "column": column.name}, (column.name, *column.synonyms), column.description)
         for model in models
         for column in model.columns.values()
     ]
-    names: dict[str, str] = {}
-    described: dict[str, str | None] = {}
+    names: dict[str, Meaning] = {}
+    described: dict[str, Meaning | None] = {}
     for owner, spellings, description in things:
         for spelling in filter(None, spellings):
             names.setdefault(spelling.casefold().replace("_", " "), owner)

@@ -10,7 +10,7 @@ from t2sql.query.wording import Wording
 _AS_THEY_ARE = (
     *("question", "status", "route", "summary", "reading", "sql", "columns", "truncated", "notes", "failure"),
     *("choices", "missing", "confidence", "source", "parameters", "verdict", "fix", "proof", "models"),
-    *("estimate", "dry_run", "query", "outputs", "attempts", "usage", "language", "id", "tied"),
+    *("estimate", "dry_run", "query", "outputs", "attempts", "usage", "language", "id", "tied", "meanings"),
 )
 
 

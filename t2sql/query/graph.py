@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from t2sql.catalog.types import Catalog, Column, Model
 from t2sql.errors import Stop
-from t2sql.query.links import KeysOf, Link, Links
+from t2sql.query.links import KeysOf, Link, Links, with_named_keys
 from t2sql.query.types import Field
 
 MAX_STEPS = 5
@@ -68,7 +68,7 @@ class Path:
 class JoinGraph:
     def __init__(self, catalog: Catalog, keys: KeysOf) -> None:
         self.catalog = catalog
-        self.links = Links(catalog, keys)
+        self.links = Links(catalog, with_named_keys(catalog, keys))
         self._paths = cache(self._best_paths)
         self._climbs = cache(self._all_climbs)
 

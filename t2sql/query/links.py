@@ -41,7 +41,7 @@ class Links:
 
     def __init__(self, catalog: Catalog, keys: KeysOf) -> None:
         self._catalog = catalog
-        self.keys = cache(lambda model: _whole(keys(model)) or self._named_key(model))
+        self.keys = cache(lambda model: _whole(keys(model)))
         self.to_parents = cache(self._to_parents)
 
     def is_unique(self, model: str, columns: tuple[str, ...]) -> bool:
@@ -70,12 +70,6 @@ class Links:
         ]
         referring = self._referring.get(parent, [])
         return [model for model in dict.fromkeys(declared + namesakes + referring) if model != parent]
-
-    def _named_key(self, model: str) -> list[frozenset[str]]:
-        """The key that only names suggest. The gate does not take it on trust, but probes it."""
-        entity = entities_of(self._catalog).of(model)
-        is_named = entity and entity.key_basis == "name" and entity.key in self._catalog.models[model].columns
-        return [frozenset([entity.key])] if entity and is_named else []
 
     def _key_names(self, model: str) -> list[str]:
         keys = _whole(self._catalog.models[model].keys) or self.keys(model)
@@ -140,6 +134,19 @@ class Links:
             for column in model.columns:
                 index[column].append(model.name)
         return index
+
+
+def with_named_keys(catalog: Catalog, keys: KeysOf) -> KeysOf:
+    """Adds the key that a model's names suggest, where none is known. The gate still probes it."""
+
+    def keys_of(model: str) -> tuple[Key, ...]:
+        known = keys(model)
+        entity = None if _whole(known) else entities_of(catalog).of(model)
+        if entity and entity.key_basis == "name" and entity.key in catalog.models[model].columns:
+            return (*known, Key(frozenset([entity.key]), "its name"))
+        return known
+
+    return keys_of
 
 
 def _whole(keys: tuple[Key, ...]) -> list[frozenset[str]]:

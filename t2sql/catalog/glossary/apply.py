@@ -21,13 +21,13 @@ from t2sql.text import nearest
 def with_definitions(catalog: Catalog, definitions: Sequence[Definition]) -> Catalog:
     """A faulty definition stops everything: without it, its words could get another meaning."""
     glossary = _Glossary(replace(catalog, models=dict(catalog.models), metrics=dict(catalog.metrics)))
-    terms: dict[str, Term] = {}
-    for definition in definitions:
+    terms = dict(catalog.terms)
+    for definition in (each for each in definitions if not each.draft):
         try:
             term = glossary.add(definition)
             for name in term.names:
                 if terms.setdefault(term_key(name_words(name)), term) is not term:
-                    raise BadDefinition(f"“{name}” is defined twice. Keep one.")
+                    raise BadDefinition(f"“{name}” is defined already. Keep one definition.")
         except BadDefinition as error:
             raise SetupError(f"{FILE_NAME}, term “{definition.term}”: {error}") from error
     return replace(glossary.catalog, terms=terms, fingerprint=digest(catalog.fingerprint, definitions))

@@ -26,6 +26,7 @@ class Definition(Section):
     metric: str | None = None
     date: str | None = None  # the column that periods apply to, for a model or a measure
     unit: str | None = None
+    draft: bool = False  # written by an LLM, and not in use until a person removes this mark
 
     def __post_init__(self) -> None:
         if not all(any(map(str.isalnum, name)) for name in (self.term, *self.synonyms)):
@@ -47,6 +48,18 @@ class Definition(Section):
             "condition": self.where,
         }
         return next((kind for kind, value in given.items() if value), "model")
+
+    @property
+    def meaning(self) -> str:
+        if self.metric:
+            return f"the metric {self.metric}"
+        what = self.measure or self.column or "the rows"
+        clauses = (
+            f"{what} of {self.model}",
+            self.where and f"where {self.where}",
+            self.date and f"by {self.date}",
+        )
+        return " ".join(filter(None, clauses))
 
 
 _TAKES = {
