@@ -1,6 +1,6 @@
 """What a release stored must open in every later one.
 
-Each folder here holds one release's files. Never edit them: add a folder when a format changes.
+Each folder here holds the files whose format was new in one release. Never edit them.
 """
 
 import json
@@ -23,10 +23,14 @@ from t2sql.project import Project
 from t2sql.settings import load_settings
 from tests.conftest import PROJECT_FILES, TODAY, write_files
 
+RELEASES = sorted(Path(__file__).parent.glob("v*"))
 
-@pytest.fixture(params=sorted(Path(__file__).parent.glob("v*")), ids=lambda path: path.name)
+
+@pytest.fixture(params=RELEASES, ids=lambda path: path.name)
 def stored(request, tmp_path, monkeypatch):
-    folder = write_files(shutil.copytree(request.param, tmp_path / "stored"), PROJECT_FILES)
+    folder = write_files(tmp_path / "stored", PROJECT_FILES)
+    for release in RELEASES[: RELEASES.index(request.param) + 1]:
+        shutil.copytree(release, folder, dirs_exist_ok=True)
     monkeypatch.setenv("T2SQL_STATE_DIR", str(folder))
     return folder
 
