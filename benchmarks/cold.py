@@ -66,7 +66,7 @@ def cold_commands(subject: Subject, rounds: int) -> Iterator[Row]:
         )
 
     for verb, peer_name, peer, goal in (
-        ("ask", "mf query", subject.mf_query(), 2),
+        ("ask", "mf query", subject.mf_query(), 3),
         ("run", "dbt show --inline", dbt("show"), subject.run_goal),
         ("check", "dbt compile --inline", dbt("compile"), 8),
     ):

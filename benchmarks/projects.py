@@ -20,7 +20,7 @@ _TRAITS = "colour texture shape grade finish style flavour"
 def example(folder: Path) -> Path:
     root = folder / "example" / "dbt_project"
     if not (root / "target" / "run_results.json").exists():
-        _dbt(copy_example(root.parent), "build")
+        dbt(copy_example(root.parent), "build")
     return root
 
 
@@ -32,12 +32,13 @@ def large(folder: Path, models: int = 2000) -> Path:
     root = folder / f"large_{models}"
     if (root / "target" / "run_results.json").exists():
         return root
-    areas = [f"{first}_{second}" for second in _NOUNS.split() for first in _ADJECTIVES.split()][: models // 4]
+    pairs = [f"{first}_{second}" for second in _NOUNS.split() for first in _ADJECTIVES.split()]
+    areas = [*pairs, *(f"{first}_{pair}" for first in _ADJECTIVES.split() for pair in pairs)][: models // 4]
     files = _project_files("large")
     for position, area in enumerate(areas):
         files |= _area_files(area, with_metric=position % 5 < 3)
     _write(root, files)
-    _dbt(root, "run", "--select", "days", *(f"path:models/{area}" for area in areas[:10]))
+    dbt(root, "run", "--select", "days", *(f"path:models/{area}" for area in areas[:10]))
     return root
 
 
@@ -47,8 +48,10 @@ def many_rows(folder: Path, rows: int = 100_000_000) -> Path:
         sql = f"""{{{{ config(materialized='table') }}}}
             select range as reading_id, ['north', 'south', 'east', 'west'][1 + range % 4] as zone,
             (hash(range) % 100000 / 100)::decimal(10, 2) as amount from range({rows})"""
-        _write(root, _project_files("many") | {"models/readings.sql": sql})
-        _dbt(root, "run")
+        key = {"name": "reading_id", "data_tests": ["unique", "not_null"]}
+        tests = {"models": [{"name": "readings", "columns": [key]}]}
+        _write(root, _project_files("many") | {"models/readings.sql": sql, "models/readings.yml": tests})
+        dbt(root, "run")
     return root
 
 
@@ -135,5 +138,5 @@ def _write(root: Path, files: dict[str, str | Json]) -> None:
         (root / name).write_text(content if isinstance(content, str) else json.dumps(content), "utf-8")
 
 
-def _dbt(root: Path, *arguments: str) -> None:
+def dbt(root: Path, *arguments: str) -> None:
     subprocess.run(["dbt", *arguments, "--quiet"], cwd=root, check=True)

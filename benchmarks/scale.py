@@ -34,6 +34,31 @@ def many_rows(folder: Path, rounds: int) -> Iterator[Row]:
     own, theirs = medians(3 * rounds, ask, bare)
     yield Row("a warm answer on 100 million rows", own, "the bare query", theirs, 1 / 1.1)
 
+    def after_a_build(_: int) -> None:
+        (root / "many.duckdb").touch()
+        ask(_)
+
+    own, theirs = medians(rounds, after_a_build, bare)
+    yield Row("the first answer on them after a build, which confirms the key", own, "the bare query", theirs)
+
+
+def huge_project(folder: Path) -> Iterator[Row]:
+    """dbt takes about ten minutes to parse it, once."""
+    root = projects.large(folder, 20_000)
+
+    def with_no_index(*command: str) -> Command:
+        def arguments(_: int) -> tuple[str, ...]:
+            shutil.rmtree(cache_dir() / "projects", ignore_errors=True)
+            return command
+
+        return Command(root, arguments, exit_codes=(0, 1) if "--check" in command else (0,))
+
+    yield _alone("`ask` with an empty cache, 20,000 models", with_no_index(*ASK), 1)
+    yield _alone("`ask` again, 20,000 models", Command(root, lambda _: ASK), 1)
+    yield _alone(
+        "`docs --check` with an empty cache, 20,000 models", with_no_index("t2sql", "docs", "--check"), 1
+    )
+
 
 def project_size(folder: Path, rounds: int) -> Iterator[Row]:
     for models in (200, 2000):

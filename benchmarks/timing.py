@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 Step = Callable[[int], object]  # takes the round's number, so that no round repeats a question
@@ -42,24 +43,28 @@ class Command:
     arguments: Callable[[int], Sequence[object]]
     exit_codes: tuple[int, ...] = (0,)
 
-    def __call__(self, turn: int, *prefix: str) -> str:
-        command = [*prefix, *map(str, self.arguments(turn))]
+    def prepared(self, turn: int) -> Callable[[], str]:
+        """Making the arguments may set the scene, such as emptying a cache. That is not timed."""
+        return partial(self._run, [*map(str, self.arguments(turn))])
+
+    def _run(self, command: list[str]) -> str:
         done = subprocess.run(command, cwd=self.folder, capture_output=True, encoding="utf-8", check=False)
         if done.returncode not in self.exit_codes:
             raise SystemExit(f"{' '.join(command)} failed:\n{(done.stdout + done.stderr)[-2000:]}")
         return done.stdout
 
     def megabytes(self) -> float:
-        return int(self(99, sys.executable, "-c", _PRINT_PEAK)) / 1024
+        return int(self._run([sys.executable, "-c", _PRINT_PEAK, *map(str, self.arguments(99))])) / 1024
 
 
-def medians(rounds: int, *steps: Step) -> list[float]:
+def medians(rounds: int, *steps: Step | Command) -> list[float]:
     """One round to fill each tool's caches, then `rounds` timed ones in which the steps take turns."""
     times: list[list[float]] = [[] for _ in steps]
     for turn in range(rounds + 1):
         for step, taken in zip(steps, times, strict=True):
+            work = step.prepared(turn) if isinstance(step, Command) else partial(step, turn)
             started = time.perf_counter()
-            step(turn)
+            work()
             taken.append(time.perf_counter() - started)
     return [statistics.median(taken[1:]) for taken in times]
 
