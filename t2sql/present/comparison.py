@@ -1,0 +1,156 @@
+"""Two periods of one measure, in one sentence."""
+
+from dataclasses import dataclass, replace
+from datetime import date
+from decimal import Decimal
+
+from t2sql.answer import Answer
+from t2sql.explain.contributions import Number, difference, exact
+from t2sql.present.shape import Row, Shape, is_figure, percent, value_text
+from t2sql.query.periods import DAY, Offset, end_of, start_of
+from t2sql.query.types import Aggregate, Calculation, Change, Earlier, Measure, MetricRef, Output, Period
+from t2sql.query.wording import Wording, sentence_case
+
+
+@dataclass(frozen=True)
+class Comparison:
+    output: Output  # of the measure
+    names: tuple[str, str]  # of the two periods
+    before: Number | None
+    after: Number | None
+    whole: bool = True  # neither period is incomplete
+
+    def sentence(self, words: Wording) -> str:
+        first, last = (
+            words.say("change.no_data") if value is None else value_text(value, self.output)
+            for value in (self.before, self.after)
+        )
+        said = words.say(
+            "change.comparison",
+            label=self.output.label,
+            first=first,
+            start=self.names[0],
+            last=last,
+            end=self.names[1],
+            movement=movement(self.before, self.after, self.output, words, relative=self.whole),
+        )
+        return sentence_case(said)
+
+
+def movement(
+    before: Number | None, after: Number | None, output: Output, words: Wording, *, relative: bool = True
+) -> str:
+    """Such as "up 17,024.07 (+49.0%)". A percentage moves by points, and has no relative change."""
+    change = difference(before, after)
+    if not change:
+        return words.say("change.same")
+    size = amount(abs(change), output, words)
+    growth = relative_change(before, after) if relative and not output.fraction else None
+    bracket = "" if growth is None else words.say("summary.change", change=signed(growth, percent(abs(growth))))
+    return words.say("change.up" if change > 0 else "change.down", size=size, relative=bracket)
+
+
+def amount(change: Decimal, output: Output, words: Wording) -> str:
+    if output.fraction:
+        return words.say("change.points", size=percent(change).removesuffix("%"))
+    return value_text(change, output)
+
+
+def signed(number: Decimal, size: str) -> str:
+    return "+" * (number > 0) + "-" * (number < 0) + size
+
+
+def relative_change(before: Number | None, after: Number | None) -> Decimal | None:
+    """There is none from 0, or from a negative figure."""
+    return difference(before, after) / exact(before) if before and before > 0 else None
+
+
+def period_name(period: Period, words: Wording) -> str:
+    assert period.start and period.end
+    start, end = period.start, period.end
+    for grain in ("day", "month", "quarter", "year"):
+        if start == start_of(start, grain) and end == end_of(start, grain):
+            return words.say(f"summary.{grain}", day=start, quarter=(start.month + 2) // 3)
+    return words.say("change.range", first=start, last=end - DAY)
+
+
+def caveats(periods: tuple[Period, Period], answer: Answer, words: Wording) -> list[str]:
+    """Why the two periods are not like for like, as far as they are incomplete."""
+    found = []
+    for period in periods:
+        assert period.start and period.end
+        name, covered = period_name(period, words), answer.covered or Period()
+        if answer.today and period.end > answer.today:
+            found.append(words.say("change.not_over", period=name))
+        elif covered.end and period.end > covered.end:
+            found.append(words.say("change.data_ends", period=name, day=covered.end - DAY))
+        if covered.start and period.start < covered.start:
+            found.append(words.say("change.data_starts", period=name, day=covered.start))
+    return found
+
+
+def unequal_lengths(periods: tuple[Period, Period], words: Wording) -> list[str]:
+    first, last = (((each.end or date.max) - (each.start or date.min)).days for each in periods)
+    start, end = (period_name(each, words) for each in periods)
+    return [words.say("change.unequal", start=start, first=first, end=end, last=last)] * (first != last)
+
+
+def compared_periods(answer: Answer, shape: Shape, row: Row) -> str | None:
+    """For one row that holds a measure in two periods, and perhaps their difference and growth."""
+    query, columns = answer.query, shape.columns("measure")
+    measures = list(dict.fromkeys(query.measures)) if query else []
+    if not query or len(measures) != len(columns) or len(columns) != len(row) or not all(map(is_figure, row)):
+        return None
+    values = dict(zip(measures, row, strict=True))
+    found = _own_periods(values) or _moved_period(values, [it for it in query.where if isinstance(it, Period)])
+    if found is None:
+        return None
+    measure, periods, figures = found
+    output = shape.outputs[measures.index(measure)]
+    incomplete = caveats(periods, answer, shape.words)
+    names = period_name(periods[0], shape.words), period_name(periods[1], shape.words)
+    label = output.label if measure not in _dated(values) else _without_period(output.label, measure)
+    comparison = Comparison(replace(output, label=label), names, *figures, whole=not incomplete)
+    return " ".join([*incomplete, comparison.sentence(shape.words)])
+
+
+_Found = tuple[Measure, tuple[Period, Period], tuple[Number, Number]]
+
+
+def _dated(values: dict[Measure, Number]) -> dict[MetricRef | Aggregate, Period]:
+    """The measures whose only own condition is a period with both ends."""
+    return {
+        each: period
+        for each in values
+        if isinstance(each, MetricRef | Aggregate) and len(each.where) == 1
+        if isinstance(period := each.where[0], Period) and period.start and period.end
+    }
+
+
+def _own_periods(values: dict[Measure, Number]) -> _Found | None:
+    dated = _dated(values)
+    if len(dated) != 2 or len({(replace(each, where=()), period.field) for each, period in dated.items()}) != 1:
+        return None
+    old, new = sorted(dated, key=lambda each: dated[each].start or date.min)
+    change = Calculation(new, "-", old)
+    if values.keys() - {old, new, change, Calculation(change, "/", old)}:
+        return None
+    return new, (dated[old], dated[new]), (values[old], values[new])
+
+
+def _moved_period(values: dict[Measure, Number], periods: list[Period]) -> _Found | None:
+    measure, *others = values
+    moves = [each for each in others if isinstance(each, Change | Earlier) and each.measure == measure]
+    offsets = {Offset(each.count if isinstance(each, Earlier) else 1, each.grain) for each in moves}
+    if moves != others or len(offsets) != 1 or len(periods) != 1 or not (periods[0].start and periods[0].end):
+        return None
+    earlier = [values[each] for each in moves if isinstance(each, Earlier)] + [
+        difference(values[each], values[measure]) for each in moves if isinstance(each, Change) and not each.relative
+    ]
+    if not earlier or periods[0].fiscal:
+        return None
+    return measure, (offsets.pop().earlier(periods[0]), periods[0]), (earlier[0], values[measure])
+
+
+def _without_period(label: str, measure: Measure) -> str:
+    return label.rpartition("(")[0].rstrip() or label
