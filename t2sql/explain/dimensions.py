@@ -37,7 +37,9 @@ def _to_one_models(graph: JoinGraph, start: str) -> list[tuple[Model, tuple[str,
     found: list[tuple[Model, tuple[str, ...]]] = [(graph.model(start), ())]
     for model, via in found:  # It grows as it is read.
         for link in graph.links.to_parents(model.name) if len(via) < _MAX_JOINS else ():
-            if link.parent not in (start, model.name) and graph.has_one(start, link.parent, (*via, link.name)):
+            if link.parent not in (start, model.name) and graph.has_one(
+                start, link.parent, (*via, link.name)
+            ):
                 found.append((graph.model(link.parent), (*via, link.name)))
     return found
 

@@ -27,6 +27,8 @@ def denominator_of(measure: Measure, catalog: Catalog) -> Measure | None:
     if not isinstance(measure, MetricRef):
         return None
     metric = metric_named(measure.name, catalog)
+    if metric.formula:
+        return None
     if metric.type == "simple" and [each.agg for each in metric.measures] == ["average"]:
         [averaged] = metric.measures
         column = averaged.expression if catalog.models[averaged.model].field(averaged.expression) else None

@@ -12,9 +12,11 @@ from t2sql.explain.search import Breakdown, Fetch, Search, Skipped
 from t2sql.explain.standing import Sample
 from t2sql.query.compiler import Compiler
 from t2sql.query.periods import DAY, Offset
+from t2sql.query.reading import Reader
 from t2sql.query.traits import is_count, is_fraction
-from t2sql.query.types import Aggregate, Explain, Period, Query
+from t2sql.query.types import Aggregate, Explain, Output, Period, Query
 from t2sql.query.walk import leaves
+from t2sql.query.wording import sentence_case
 
 MAX_DIMENSIONS = 8
 _ASSUMED_ROWS = 1000
@@ -22,6 +24,8 @@ _ASSUMED_ROWS = 1000
 
 @dataclass(frozen=True)
 class Explanation:
+    reading: str  # of the measure and its conditions
+    measure: Output
     periods: tuple[Period, Period]  # before and after, with their dates
     before: Decimal | None  # None: no rows
     after: Decimal | None
@@ -42,6 +46,12 @@ class PeriodChange:
         self.periods = _dated(query.explain, compiler, today)
         self.query = replace(query, explain=None, groups=())
         self._asked = tuple(dict.fromkeys(replace(group, hidden=False) for group in query.groups))
+        reader, measure = Reader(self._catalog, language), query.measures[0]
+        models_of(measure, self._catalog)  # It stops at an unknown name.
+        self._reading = sentence_case(reader.query(replace(self.query, groups=self._asked)))
+        self._output = Output(
+            "", reader.measure(measure), "measure", fraction=is_fraction(measure, self._catalog)
+        )
 
     def sides(self, query: Query) -> list[Query]:
         return [_during(query, period) for period in self.periods]
@@ -61,14 +71,20 @@ class PeriodChange:
         before, after = (None if value is None else difference(0, value) for value in values)
         is_sum = search.can_split and not search.is_ratio
         change = difference(*values) if (values != [None, None] if is_sum else None not in values) else None
-        found = Explanation(self.periods, before, after, change, search.can_split)
+        found = Explanation(
+            self._reading, self._output, self.periods, before, after, change, search.can_split
+        )
         if change is None or not search.can_split:
             return found
         dimensions = self._asked or candidate_dimensions(self.query, self._graph)
-        breakdowns, skipped = search.breakdowns(totals, dimensions[:MAX_DIMENSIONS], self._sample(search, totals))
+        breakdowns, skipped = search.breakdowns(
+            totals, dimensions[:MAX_DIMENSIONS], self._sample(search, totals)
+        )
         if breakdowns:  # Rounded as its parts are, so that they add up to it.
             split = breakdowns[0]
-            found = replace(found, before=before and split.before, after=after and split.after, change=split.change)
+            found = replace(
+                found, before=before and split.before, after=after and split.after, change=split.change
+            )
         untried = tuple(map(search.label, dimensions[MAX_DIMENSIONS:]))
         return replace(found, breakdowns=tuple(breakdowns), skipped=tuple(skipped), untried=untried)
 
@@ -76,7 +92,9 @@ class PeriodChange:
         def side(period: Period) -> Fetch:
             return lambda query: fetch(_during(query, period))
 
-        return Search(self.query, self._catalog, (side(self.periods[0]), side(self.periods[1])), self._language)
+        return Search(
+            self.query, self._catalog, (side(self.periods[0]), side(self.periods[1])), self._language
+        )
 
     def _sample(self, search: Search, totals: tuple[Figure, Figure]) -> Sample:
         """A row's amount is taken to vary by as much as its mean. Other dimensions correct that."""
@@ -98,7 +116,9 @@ def _refuse_other_parts(query: Query) -> None:
     plain = Query(query.measures, query.groups, where=query.where, stages=query.stages, explain=query.explain)
     assert query.explain
     if len(query.measures) != 1 or query != plain:
-        reason = "A change is explained for one measure, with conditions and dimensions but no order or limit."
+        reason = (
+            "A change is explained for one measure, with conditions and dimensions but no order or limit."
+        )
     elif any(group.grain or not (group.field or group.part) for group in query.groups):
         reason = "A change is split by dimensions that both periods have, and not by a time grain."
     elif any(isinstance(it, Period) and it.field == query.explain.after.field for it in leaves(query.where)):

@@ -83,7 +83,11 @@ class Search:
     def label(self, dimension: Group) -> str:
         """With its model, since several that are tried may have a column of its name."""
         reader = Reader(self.catalog, self.language)
-        return reader.field(dimension.field) if dimension.field and not dimension.part else reader.group(dimension)
+        return (
+            reader.field(dimension.field)
+            if dimension.field and not dimension.part
+            else reader.group(dimension)
+        )
 
     def _split(self, totals: tuple[Figure, Figure], dimension: Group) -> Split | Skipped:
         sides = []

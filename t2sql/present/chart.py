@@ -1,22 +1,20 @@
-"""A chart of an answer, as plain data and drawn for a terminal."""
+"""A chart of an answer, as plain data."""
 
 from dataclasses import dataclass
 from datetime import date, timedelta
-from itertools import pairwise
 from typing import Any, Literal
 
 from t2sql.answer import Answer
-from t2sql.present.shape import Row, Shape, are_distinct, is_figure, value_text
+from t2sql.explain.contributions import exact
+from t2sql.explain.periods import Explanation
+from t2sql.present.shape import Row, Shape, are_distinct, is_figure
 from t2sql.query.periods import Offset
-from t2sql.query.types import Output
-from t2sql.text import one_line
 
 MAX_BARS = 30
 MAX_LINES = 8
 MAX_POINTS = 5000
-_HEIGHT = 8
-_EIGHTHS = " ▏▎▍▌▋▊▉"
-_DOTS = ((0x40, 0x04, 0x02, 0x01), (0x80, 0x20, 0x10, 0x08))  # of a Braille cell: by column, bottom first
+MAX_BANDS = 60
+MAX_CELLS = 60  # across or down a heat map
 
 
 @dataclass(frozen=True)
@@ -27,21 +25,36 @@ class Series:
 
 @dataclass(frozen=True)
 class Chart:
-    kind: Literal["line", "bar"]
+    """A `heatmap` has a series for each row of cells. A `waterfall` starts and ends with a total, and its
+    other values are the steps between them. A `histogram` is bars that touch, in the order of their bands.
+    """
+
+    kind: Literal["line", "bar", "heatmap", "waterfall", "histogram"]
     title: str
     labels: tuple[str, ...]
     series: tuple[Series, ...]
     fraction: bool = False
+    axis: str = ""  # what the labels are, where they don't say it themselves
 
 
 def chart_of(answer: Answer) -> Chart | None:
-    """Lines over time, bars over groups, or None. It shows the first measure: others have other units."""
-    shape, rows = Shape.of(answer), answer.rows
-    measures, times, names = shape.columns("measure"), shape.columns("time"), shape.naming(rows)
-    if answer.truncated or not measures or not names or sum(is_figure(r[measures[0]]) for r in rows) < 2:
+    """It shows the one measure that the summary is about: others have other units."""
+    if answer.explanation:
+        return _waterfall(answer, answer.explanation)
+    shape, rows, query = Shape.of(answer), answer.rows, answer.query
+    measure, times, names = shape.main_measure(query), shape.columns("time"), shape.naming(rows)
+    if answer.truncated or measure is None or not names or sum(is_figure(r[measure]) for r in rows) < 2:
         return None
-    measure, output = measures[0], shape.outputs[measures[0]]
-    ranked = answer.query is not None and answer.query.limit is not None
+    output, ranked = shape.outputs[measure], query is not None and query.limit is not None
+    if query and not ranked and are_distinct(rows, names):
+        axis = shape.outputs[names[0]]
+        by_size = any(order.by in query.measures for order in query.order)
+        is_banded = len(names) == 1 and (axis.bucket or axis.elapsed) and not (by_size or query.having)
+        chart = (
+            _histogram(shape, rows, names[0], measure) if is_banded else _heatmap(shape, rows, names, measure)
+        )
+        if chart:
+            return chart
     if len(times) == 1 and not ranked and are_distinct(rows, names):
         others = [at for at in names if at != times[0]]
         if lines := _lines(shape, rows, times[0], others, measure):
@@ -54,11 +67,61 @@ def chart_of(answer: Answer) -> Chart | None:
     )
 
 
-def draw(chart: Chart, width: int) -> list[str]:
-    """The lines of text; none for several series, which can't be told apart without colour."""
-    if len(chart.series) > 1:
-        return []
-    return _draw_bars(chart, width) if chart.kind == "bar" else _draw_line(chart, width)
+def _waterfall(answer: Answer, explanation: Explanation) -> Chart | None:
+    if not explanation.breakdowns:
+        return None
+    shape, best = Shape.of(answer), explanation.breakdowns[0]
+    names = [shape.text(part.value, 0) for part in best.parts] + [str(answer.rows[-1][0])] * bool(best.rest)
+    steps = [part.contribution for part in (*best.parts, best.rest) if part]
+    start, end = (shape.outputs[at].label for at in (1, 2))
+    measure = explanation.measure
+    series = Series(measure.label, tuple(map(float, (best.before, *steps, best.after))))
+    return Chart("waterfall", measure.label, (start, *names, end), (series,), measure.fraction, best.label)
+
+
+def _heatmap(shape: Shape, rows: list[Row], names: list[int], measure: int) -> Chart | None:
+    """Cohorts down, and the periods since their start across."""
+    elapsed = [at for at in names if shape.outputs[at].elapsed]
+    if len(names) != 2 or len(elapsed) != 1:
+        return None
+    [across], [down] = elapsed, [at for at in names if at not in elapsed]
+    cells = {(row[down], row[across]): _point(row[measure]) for row in rows if is_figure(row[across])}
+    cohorts, ages = list(dict.fromkeys(cohort for cohort, _ in cells)), [age for _, age in cells]
+    if (
+        not cells
+        or len(cohorts) > MAX_CELLS
+        or max(ages) - min(ages) >= MAX_CELLS
+        or any(age % 1 for age in ages)
+    ):
+        return None
+    if shape.outputs[down].role == "time":
+        cohorts.sort(key=lambda cohort: (cohort is None, cohort))
+    columns, output = range(int(min(ages)), int(max(ages)) + 1), shape.outputs[measure]
+    series = tuple(
+        Series(shape.text(it, down), tuple(cells.get((it, age)) for age in columns)) for it in cohorts
+    )
+    axis = shape.outputs[across].label
+    return Chart("heatmap", output.label, tuple(map(str, columns)), series, output.fraction, axis)
+
+
+def _histogram(shape: Shape, rows: list[Row], band: int, measure: int) -> Chart | None:
+    """Bands in their order. Those with no rows are shown too, so that the axis is even."""
+    axis, output = shape.outputs[band], shape.outputs[measure]
+    heights = {row[band]: _point(row[measure]) for row in rows if row[band] is not None}
+    if heights and all(map(is_figure, heights)):
+        heights = {exact(start): height for start, height in heights.items()}
+        low, width = min(heights), exact(axis.bucket_width or 1)
+        count = min(int((max(heights) - low) / width), MAX_BANDS)
+        empty = {low + width * step: 0.0 if output.additive else None for step in range(count)}
+        heights = dict(sorted((empty | heights).items()))
+    if not 1 < len(heights) <= MAX_BANDS:
+        return None
+    heights |= {None: _point(row[measure]) for row in rows if row[band] is None}
+    labels, series = (
+        tuple(shape.text(it, band) for it in heights),
+        Series(output.label, tuple(heights.values())),
+    )
+    return Chart("histogram", output.label, labels, (series,), output.fraction, axis.label)
 
 
 def _lines(shape: Shape, rows: list[Row], time: int, others: list[int], measure: int) -> Chart | None:
@@ -89,69 +152,3 @@ def _every_period(days: list[date], grain: str | None) -> list[date]:
 
 def _point(value: Any) -> float | None:
     return float(value) if is_figure(value) else None
-
-
-def _text(chart: Chart, value: float | None) -> str:
-    return "" if value is None else value_text(value, Output("", "", "measure", fraction=chart.fraction))
-
-
-def _draw_bars(chart: Chart, width: int) -> list[str]:
-    from rich.cells import cell_len, set_cell_size
-
-    values = chart.series[0].values
-    labels, texts = [one_line(label) for label in chart.labels], [_text(chart, value) for value in values]
-    label_width = min(max(map(cell_len, labels)), width // 3)
-    room = max(min(width - label_width - max(map(len, texts)) - 3, 50), 5)
-    low, high = (extreme([0.0, *filter(None, values)]) for extreme in (min, max))
-    scale = room / ((high - low) or 1)
-    zero = round(-low * scale)
-    lines = []
-    for label, value, text in zip(labels, values, texts, strict=True):
-        full, part = divmod(round(abs(value or 0) * scale * 8), 8)
-        if value and value < 0:
-            bar = ("█" * round(-value * scale)).rjust(zero)
-        else:
-            bar = " " * zero + "█" * full + _EIGHTHS[part].strip()
-        name = label if cell_len(label) <= label_width else set_cell_size(label, label_width - 1) + "…"
-        lines.append(f"{set_cell_size(name, label_width)} {bar} {text}".rstrip())
-    return lines
-
-
-def _draw_line(chart: Chart, width: int) -> list[str]:
-    from rich.cells import cell_len
-
-    values = chart.series[0].values
-    known = [value for value in values if value is not None]
-    low, high = min([0.0, *known]), max([0.0, *known])
-    ticks = {_HEIGHT - 1: _text(chart, high), 0: _text(chart, low)}
-    margin = max(map(len, ticks.values()))
-    columns = max(min(width - margin - 2, 64), 10)
-    x_scale, y_scale = (2 * columns - 1) / (len(values) - 1), (4 * _HEIGHT - 1) / ((high - low) or 1)
-    points = [
-        None if value is None else (at * x_scale, (value - low) * y_scale) for at, value in enumerate(values)
-    ]
-    cells = [[0] * columns for _ in range(_HEIGHT)]
-    for start, end in pairwise([*points, None]):
-        for x, y in _segment(start, end or start) if start else ():
-            cells[y // 4][x // 2] |= _DOTS[x % 2][y % 4]
-    lines = [
-        f"{ticks.get(at, ''):>{margin}} {'┤' if at in ticks else '│'}"
-        + "".join(chr(0x2800 + dots) if dots else " " for dots in cells[at]).rstrip()
-        for at in reversed(range(_HEIGHT))
-    ]
-    first, last = one_line(chart.labels[0]), one_line(chart.labels[-1])
-    gap = " " * max(columns - cell_len(first) - cell_len(last), 1)
-    return [
-        one_line(chart.title),
-        *lines,
-        f"{'':>{margin}} └{'─' * columns}",
-        f"{'':>{margin}}  {first}{gap}{last}",
-    ]
-
-
-def _segment(start: tuple[float, float], end: tuple[float, float]) -> list[tuple[int, int]]:
-    across, up = end[0] - start[0], end[1] - start[1]
-    steps = round(max(across, abs(up))) + 1
-    return [
-        (round(start[0] + across * n / steps), round(start[1] + up * n / steps)) for n in range(steps + 1)
-    ]

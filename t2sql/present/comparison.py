@@ -46,7 +46,9 @@ def movement(
         return words.say("change.same")
     size = amount(abs(change), output, words)
     growth = relative_change(before, after) if relative and not output.fraction else None
-    bracket = "" if growth is None else words.say("summary.change", change=signed(growth, percent(abs(growth))))
+    bracket = (
+        "" if growth is None else words.say("summary.change", change=signed(growth, percent(abs(growth))))
+    )
     return words.say("change.up" if change > 0 else "change.down", size=size, relative=bracket)
 
 
@@ -102,7 +104,9 @@ def compared_periods(answer: Answer, shape: Shape, row: Row) -> str | None:
     if not query or len(measures) != len(columns) or len(columns) != len(row) or not all(map(is_figure, row)):
         return None
     values = dict(zip(measures, row, strict=True))
-    found = _own_periods(values) or _moved_period(values, [it for it in query.where if isinstance(it, Period)])
+    found = _own_periods(values) or _moved_period(
+        values, [it for it in query.where if isinstance(it, Period)]
+    )
     if found is None:
         return None
     measure, periods, figures = found
@@ -129,7 +133,10 @@ def _dated(values: dict[Measure, Number]) -> dict[MetricRef | Aggregate, Period]
 
 def _own_periods(values: dict[Measure, Number]) -> _Found | None:
     dated = _dated(values)
-    if len(dated) != 2 or len({(replace(each, where=()), period.field) for each, period in dated.items()}) != 1:
+    if (
+        len(dated) != 2
+        or len({(replace(each, where=()), period.field) for each, period in dated.items()}) != 1
+    ):
         return None
     old, new = sorted(dated, key=lambda each: dated[each].start or date.min)
     change = Calculation(new, "-", old)
@@ -145,7 +152,9 @@ def _moved_period(values: dict[Measure, Number], periods: list[Period]) -> _Foun
     if moves != others or len(offsets) != 1 or len(periods) != 1 or not (periods[0].start and periods[0].end):
         return None
     earlier = [values[each] for each in moves if isinstance(each, Earlier)] + [
-        difference(values[each], values[measure]) for each in moves if isinstance(each, Change) and not each.relative
+        difference(values[each], values[measure])
+        for each in moves
+        if isinstance(each, Change) and not each.relative
     ]
     if not earlier or periods[0].fiscal:
         return None

@@ -21,16 +21,21 @@ def tell_explanation(answer: Answer, explanation: Explanation) -> None:
     """`answer` is that of the last query behind the figures. Its rows become the most telling breakdown."""
     words, periods = Wording(answer.language), explanation.periods
     names = period_name(periods[0], words), period_name(periods[1], words)
-    measure = next(each for each in answer.outputs if each.role == "measure")
-    answer.explanation = explanation
-    answer.reading = words.say("change.reading", query=answer.reading, start=names[0], end=names[1])
+    answer.explanation, measure = explanation, explanation.measure
+    answer.reading = words.say("change.reading", query=explanation.reading, start=names[0], end=names[1])
     answer.outputs, answer.rows = _table(explanation, answer.outputs, measure, names, words)
     answer.columns = tuple(each.name for each in answer.outputs)
     answer.notes += _notes(explanation, words)
     incomplete = caveats(periods, answer, words)
     if explanation.change is None:
-        lacking = [name for name, it in zip(names, (explanation.before, explanation.after), strict=True) if it is None]
-        told = [sentence_case(words.say("change.nothing", label=measure.label, periods=words.listed(lacking)))]
+        lacking = [
+            name
+            for name, it in zip(names, (explanation.before, explanation.after), strict=True)
+            if it is None
+        ]
+        told = [
+            sentence_case(words.say("change.nothing", label=measure.label, periods=words.listed(lacking)))
+        ]
         answer.status, answer.rows = "empty", []
     else:
         comparison = Comparison(measure, names, explanation.before, explanation.after, whole=not incomplete)
@@ -68,7 +73,11 @@ def part_name(part: Part, dimension: Output, words: Wording) -> str:
 
 
 def _table(
-    explanation: Explanation, outputs: tuple[Output, ...], measure: Output, names: tuple[str, str], words: Wording
+    explanation: Explanation,
+    outputs: tuple[Output, ...],
+    measure: Output,
+    names: tuple[str, str],
+    words: Wording,
 ) -> tuple[tuple[Output, ...], list[tuple[Any, ...]]]:
     def column(name: str, label: str | None = None) -> Output:
         return replace(measure, name=name, label=label or words.say(f"change.{name}"), additive=False)
@@ -82,12 +91,24 @@ def _table(
 
     def row(name: object, part: Part) -> tuple[Any, ...]:
         fraction = round(float(part.contribution / best.change), 6) + 0.0 if best.change else None
-        return name, part.before, part.after, part.contribution, *(getattr(part, it) for it in split), fraction
+        return (
+            name,
+            part.before,
+            part.after,
+            part.contribution,
+            *(getattr(part, it) for it in split),
+            fraction,
+        )
 
     rows = [row(part.value, part) for part in best.parts]
     if best.rest:
         rows.append(row(words.say("change.others", count=f"{best.rest.value:,}"), best.rest))
-    return (replace(outputs[0], label=best.label), *sides, *map(column, ("contribution", *split)), share), rows
+    return (
+        replace(outputs[0], label=best.label),
+        *sides,
+        *map(column, ("contribution", *split)),
+        share,
+    ), rows
 
 
 def _findings(explanation: Explanation, first: Output, measure: Output, words: Wording) -> list[str]:
@@ -105,16 +126,23 @@ def _findings(explanation: Explanation, first: Output, measure: Output, words: W
         return [words.say("change.no_dimension" if explanation.splits else "change.no_split")]
     best = explanation.breakdowns[0]
     told = [
-        words.say("change.leader" if len(each.leaders) == 1 else "change.leaders", **named(each, each.leaders))
+        words.say(
+            "change.leader" if len(each.leaders) == 1 else "change.leaders", **named(each, each.leaders)
+        )
         for each in explanation.breakdowns[:_MAX_DIMENSIONS_TOLD]
         if each.leaders
     ]
     if not told:
         tried = words.listed(each.label for each in explanation.breakdowns)
         told = [words.say("change.none_stands_out", dimensions=tried)]
-        told += [words.say("change.largest", **named(best, best.parts[:1]))] * bool(best.parts[0].contribution)
+        told += [words.say("change.largest", **named(best, best.parts[:1]))] * bool(
+            best.parts[0].contribution
+        )
     if best.mix is not None and best.rate is not None and (best.mix or best.rate):
-        told.insert(1, words.say("change.mix_and_rate", dimension=best.label, mix=size(best.mix), rate=size(best.rate)))
+        told.insert(
+            1,
+            words.say("change.mix_and_rate", dimension=best.label, mix=size(best.mix), rate=size(best.rate)),
+        )
     return told
 
 

@@ -9,10 +9,11 @@ from typing import Any
 
 from t2sql.answer import Answer
 from t2sql.present.cells import cell_text, is_number
-from t2sql.query.types import Output
+from t2sql.query.types import Output, Query
 from t2sql.query.wording import Wording
 
 Row = tuple[Any, ...]
+_MAX_LENGTH = 60
 # Numbers that name something, and do not measure it.
 _LABEL_NAME = re.compile(
     r"(.*_)?(identifier|uuid|key|pk|sk|fk|code|no|num|nbr|number|zip|rank)|(?!.*(pa|val|vo|_b)id$).*(id|key)|"
@@ -42,6 +43,14 @@ class Shape:
         ]
         return plain if plain and are_distinct(rows, plain) else every
 
+    def main_measure(self, query: Query | None) -> int | None:
+        """The one that the rows are sorted by, or else the first."""
+        measures = self.columns("measure")
+        if query and query.order and query.order[0].by in query.measures:
+            by_measure: dict[object, int] = dict(zip(dict.fromkeys(query.measures), measures, strict=False))
+            return by_measure[query.order[0].by]
+        return measures[0] if measures else None
+
     def name(self, row: Row, columns: list[int]) -> str:
         return " / ".join(self.text(row[at], at) for at in columns)
 
@@ -51,6 +60,10 @@ class Shape:
             return self.words.say("summary.missing")
         if output.role == "group" and self.words.say("part.weekday") in output.label:
             return self.words.say("summary.weekdays").split()[int(value) - 1]
+        if output.bucket_width and is_figure(value):
+            return band_name(value, output.bucket_width, self.words)
+        if output.fiscal and output.grain and isinstance(value, date):
+            return self.words.say(f"change.fiscal_{output.grain}", day=value)
         if output.grain and isinstance(value, date):
             return self.words.say(f"summary.{output.grain}", day=value, quarter=(value.month + 2) // 3)
         return value_text(value, output)
@@ -63,6 +76,15 @@ def value_text(value: Any, output: Output) -> str:
     if output.role != "measure" or not is_figure(value):
         return cell_text(value)
     return percent(value) if output.fraction else _figure(value)
+
+
+def band_name(start: float | Decimal, width: float, words: Wording) -> str:
+    low = Decimal(str(start))
+    return words.say("change.band", low=_figure(low), high=_figure(low + Decimal(str(width))))
+
+
+def shortened(text: str) -> str:
+    return text if len(text) <= _MAX_LENGTH else text[: _MAX_LENGTH - 1] + "…"
 
 
 def percent(fraction: float | Decimal) -> str:

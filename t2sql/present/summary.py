@@ -4,13 +4,13 @@ from datetime import date
 from decimal import Decimal, localcontext
 
 from t2sql.answer import Answer
-from t2sql.present.shape import Row, Shape, are_distinct, is_figure, percent
-from t2sql.query.periods import start_of
+from t2sql.present.comparison import Comparison, compared_periods
+from t2sql.present.shape import Row, Shape, are_distinct, is_figure, percent, shortened
+from t2sql.query.periods import end_of
 from t2sql.query.types import Period
 from t2sql.query.wording import sentence_case
 
 _MAX_FIGURES = 4
-_MAX_LENGTH = 60
 
 
 def summarize(answer: Answer) -> str:
@@ -21,13 +21,18 @@ def summarize(answer: Answer) -> str:
     if not rows or answer.status == "empty":
         return say("summary.nothing")
     measures, names = shape.columns("measure"), shape.naming(rows)
+    if len(rows) == 1 and (compared := compared_periods(answer, shape, rows[0])):
+        return compared
     if len(rows) == 1 and (measures or len(shape.outputs) == 1):
         sentence = _one_row(shape, rows[0], measures or [0], names if measures else [])
         return sentence + _incomplete(answer, shape, rows[0]) + _as_of(shape, rows)
-    measure = _main_measure(answer, measures)
+    measure = shape.main_measure(answer.query)
     valued = [row for row in rows if measure is not None and is_figure(row[measure])]
     if measure is None or not valued or not names or not (answer.outputs or are_distinct(rows, names)):
         return say("summary.rows", count=f"{len(rows):,}") if len(rows) > 1 else say("summary.row")
+
+    if len(rows) == len(valued) == 2 and (compared := _two_periods(answer, shape, names, measure)):
+        return compared + _as_of(shape, rows)
 
     total = _total(shape, rows, measure)
     label = shape.outputs[measure].label
@@ -48,21 +53,12 @@ def _one_row(shape: Shape, row: Row, measures: list[int], names: list[int]) -> s
         say(
             "summary.figure_missing" if row[at] is None else "summary.figure",
             label=shape.outputs[at].label,
-            value=_short(shape.text(row[at], at)),
+            value=shortened(shape.text(row[at], at)),
         )
         for at in measures
     )
     key = "summary.figure_for" if names else "summary.figures"
-    return sentence_case(say(key, figures=figures, group=_short(shape.name(row, names))))
-
-
-def _main_measure(answer: Answer, measures: list[int]) -> int | None:
-    """The one that the rows are sorted by, or else the first."""
-    query = answer.query
-    if query and query.order and query.order[0].by in query.measures:
-        by_measure: dict[object, int] = dict(zip(dict.fromkeys(query.measures), measures, strict=False))
-        return by_measure[query.order[0].by]
-    return measures[0] if measures else None
+    return sentence_case(say(key, figures=figures, group=shortened(shape.name(row, names))))
 
 
 def _total(shape: Shape, rows: list[Row], measure: int) -> Decimal | None:
@@ -85,13 +81,13 @@ def _is_series(answer: Answer, shape: Shape, rows: list[Row], names: list[int]) 
 def _trend(answer: Answer, shape: Shape, rows: list[Row], time: int, measure: int) -> list[str]:
     """Only whole periods are compared."""
     output, say = shape.outputs[measure], shape.words.say
-    cut = _cut_periods(answer, shape.outputs[time].grain)
+    cut = {row[time] for row in rows if _is_partial(answer, row[time], shape.outputs[time].grain)}
     begun = [row for row in rows if row[time] is not None and not _is_future(row[time], answer.today)]
     whole = [row for row in begun if row[time] not in cut]
     sentences = []
     if len(whole) > 1:
         first, last, change = whole[0], whole[-1], ""
-        if first[measure] > 0 and not output.fraction and _covers_both_ends(answer, last is not rows[-1]):
+        if first[measure] > 0 and not output.fraction and answer.covered and shape.outputs[time].grain:
             ratio = float(last[measure]) / float(first[measure]) - 1
             change = say("summary.change", change="+" * (ratio > 0) + percent(ratio))
         sentences.append(
@@ -113,10 +109,16 @@ def _trend(answer: Answer, shape: Shape, rows: list[Row], time: int, measure: in
     return list(map(sentence_case, sentences))
 
 
-def _covers_both_ends(answer: Answer, continues: bool) -> bool:
-    """Where a series starts or stops only because the data does, that period may hold just a few days."""
-    periods = _periods_asked(answer)
-    return any(each.start for each in periods) and (continues or any(each.end for each in periods))
+def _two_periods(answer: Answer, shape: Shape, names: list[int], measure: int) -> str | None:
+    if not _is_series(answer, shape, answer.rows, names) or not (grain := shape.outputs[names[0]].grain):
+        return None
+    starts = [row[names[0]] for row in answer.rows]
+    if any(_is_partial(answer, start, grain) or _is_future(start, answer.today) for start in starts):
+        return None
+    first, last = (shape.text(start, names[0]) for start in starts)
+    figures = answer.rows[0][measure], answer.rows[1][measure]
+    comparison = Comparison(shape.outputs[measure], (first, last), *figures, whole=answer.covered is not None)
+    return comparison.sentence(shape.words)
 
 
 def _periods_asked(answer: Answer) -> list[Period]:
@@ -127,13 +129,15 @@ def _is_future(start: object, today: date | None) -> bool:
     return isinstance(start, date) and today is not None and start.toordinal() > today.toordinal()
 
 
-def _cut_periods(answer: Answer, grain: str | None) -> set[date]:
-    """The first days of the periods that today, or an end of the range asked, falls inside."""
-    if not grain or grain == "hour":
-        return set()
-    ends = [day for period in _periods_asked(answer) for day in (period.start, period.end) if day]
-    inside = [day for day in ends if day != start_of(day, grain)]
-    return {start_of(day, grain) for day in (*inside, answer.today) if day}
+def _is_partial(answer: Answer, start: object, grain: str | None) -> bool:
+    """Today, an end of the range asked, or an end of the data falls inside the period."""
+    if not grain or grain == "hour" or not isinstance(start, date):
+        return False
+    first = date.fromordinal(start.toordinal())
+    end = end_of(first, grain)
+    ranges = [*_periods_asked(answer), answer.covered or Period()]
+    inside = any(first < day < end for each in ranges for day in (each.start, each.end) if day)
+    return inside or (answer.today is not None and first <= answer.today < end)
 
 
 def _leader(
@@ -167,13 +171,13 @@ def _leader(
 def _group_name(shape: Shape, row: Row, names: list[int]) -> str:
     if all(row[at] is None for at in names):
         return shape.words.say("summary.unnamed_group", label=shape.outputs[names[0]].label)
-    return _short(shape.name(row, names))
+    return shortened(shape.name(row, names))
 
 
 def _incomplete(answer: Answer, shape: Shape, row: Row) -> str:
     """March to August, by year, must not pass for the whole year."""
     for at in shape.columns("time"):
-        if row[at] in _cut_periods(answer, shape.outputs[at].grain):
+        if _is_partial(answer, row[at], shape.outputs[at].grain):
             return shape.words.say("summary.part_of", period=shape.text(row[at], at))
     return ""
 
@@ -181,7 +185,3 @@ def _incomplete(answer: Answer, shape: Shape, row: Row) -> str:
 def _as_of(shape: Shape, rows: list[Row]) -> str:
     days = {shape.text(row[at], at) for at in shape.columns("as_of") for row in rows if row[at] is not None}
     return shape.words.say("summary.as_of", day=days.pop()) if len(days) == 1 else ""
-
-
-def _short(text: str) -> str:
-    return text if len(text) <= _MAX_LENGTH else text[: _MAX_LENGTH - 1] + "…"
