@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from typing import TYPE_CHECKING, Any, Literal
@@ -12,7 +12,8 @@ from t2sql.language import Language
 
 if TYPE_CHECKING:
     from t2sql.check.report import Finding, Verdict
-    from t2sql.query.types import Output, Query
+    from t2sql.explain.periods import Explanation
+    from t2sql.query.types import Output, Period, Query
     from t2sql.warehouse.results import Estimate
 
 Status = Literal["answered", "empty"] | StopStatus
@@ -90,6 +91,8 @@ class Answer:
     rows: list[tuple[Any, ...]] = field(default_factory=list)
     truncated: bool = False
     tied: bool = False  # the query's own limit left out a row that ties with the last one
+    covered: Period | None = None  # the days that the data covers, where periods are compared
+    explanation: Explanation | None = None  # of a query with `explain`
     attempts: tuple[Attempt, ...] = ()
     usage: Usage = field(default_factory=Usage)
     id: int | None = None  # in the history
@@ -102,6 +105,15 @@ class Answer:
     def is_overview(self) -> bool:
         """It tells what can be asked, and has no query."""
         return self.ok and self.sql is None
+
+    def rest_on(self, shown: Sequence[Answer], every: Collection[Answer]) -> None:
+        """For an answer made from several queries, of which `shown` gave its rows."""
+        last = shown[-1]
+        self.sql = ";\n\n".join(each.sql or "" for each in shown)
+        self.checked_sql, self.verdict, self.findings = last.checked_sql, last.verdict, last.findings
+        self.outputs, self.estimate, self.notes = last.outputs, last.estimate, self.notes + last.notes
+        for name in ("proof", "models", "columns_read", "domains"):
+            setattr(self, name, tuple(dict.fromkeys(it for each in every for it in getattr(each, name))))
 
     def stop(self, stop: Stop) -> None:
         self.status, self.failure, self.summary = stop.status, stop.failure, stop.reason

@@ -48,6 +48,9 @@ class Execution:
         answer.parameters, answer.notes = plan.parameters, plan.notes
         try:
             with self.workspace.warehouse.session():
+                if plan.query and plan.query.explain:
+                    self._explain(plan.query, answer)
+                    return answer
                 compiled = self._compile(plan.query, answer) if plan.query else None
                 sql = compiled.sql if compiled else plan.sql or ""
                 # Only a person's own comment may allow a finding.
@@ -78,6 +81,28 @@ class Execution:
             yield
         finally:
             self.seconds[name] = self.seconds.get(name, 0.0) + time.perf_counter() - started
+
+    def _explain(self, query: Query, answer: Answer) -> None:
+        """Each of its queries passes the gate and the limits by itself."""
+        from t2sql.explain.periods import PeriodChange
+        from t2sql.present.explanation import tell_explanation
+
+        change = PeriodChange(query, self.workspace.compiler, self.today, self.language)
+        if self.dry_run:
+            sql = self._compile(change.sides(change.query)[1], answer).sql
+            return self._estimate(self._check(sql, answer, allow_comments=False), answer)
+        steps: dict[Query, Answer] = {}
+
+        def fetch(each: Query) -> list[tuple[Any, ...]] | None:
+            step = steps[each] = Answer(self.question)
+            sql = self._compile(each, step).sql
+            self._run(self._check(sql, step, allow_comments=False), None, step)
+            self._check_result(sql, step)
+            return None if step.truncated else step.rows
+
+        explanation = change.explain(fetch)
+        answer.rest_on([steps[each] for each in change.evidence(explanation)], steps.values())
+        return tell_explanation(answer, explanation)
 
     def _compile(self, query: Query, answer: Answer) -> Compiled:
         with self.stage("compile"):

@@ -6,7 +6,8 @@ from typer import style
 
 from t2sql.answer import Answer
 from t2sql.check.render import render_finding
-from t2sql.present.chart import chart_of, draw
+from t2sql.present.chart import chart_of
+from t2sql.present.drawing import draw
 from t2sql.present.formats import proof_line, truncation_notice
 from t2sql.present.tables import numeric_columns, terminal_table
 from t2sql.settings.limits import format_size

@@ -4,22 +4,26 @@ from collections.abc import Iterator
 
 from t2sql.catalog.roles.naming import is_flag, is_identifier, is_technical, label_columns
 from t2sql.catalog.types import Column, Model
-from t2sql.explain.measures import models_of
+from t2sql.explain.measures import denominator_of, models_of
 from t2sql.query.graph import JoinGraph
 from t2sql.query.metrics.definitions import definitions_of
-from t2sql.query.types import Compare, Field, Group, Query
+from t2sql.query.types import Aggregate, Compare, Field, Group, Measure, MetricRef, Query, Share
+from t2sql.query.walk import fields_of, parts_of
 
 _MAX_JOINS = 2
 
 
 def candidate_dimensions(query: Query, graph: JoinGraph) -> list[Group]:
     """The likeliest first: those that the project declares as categories, then the nearest."""
-    first, *others = models_of(query.measures[0], graph.catalog)
+    measure = query.measures[0]
+    first, *others = models_of(measure, graph.catalog)
     fixed = {
         (each.field.model, each.field.column.lower())
         for each in query.where
         if isinstance(each, Compare) and each.op in ("=", "in") and len(each.values) == 1
     }
+    if denominator_of(measure, graph.catalog):  # A share of one kind is 0 or 1 within each kind.
+        fixed |= _columns_read(measure, graph)
     ranked = []
     for model, via in _to_one_models(graph, first):
         if all(graph.has_one(other, model.name) for other in others):
@@ -31,6 +35,14 @@ def candidate_dimensions(query: Query, graph: JoinGraph) -> list[Group]:
                 if (model.name, name) not in fixed
             ]
     return list(dict.fromkeys(group for _, group in sorted(ranked, key=lambda each: each[0])))
+
+
+def _columns_read(measure: Measure, graph: JoinGraph) -> set[tuple[str, str]]:
+    """By its own conditions, and by the definitions of its metrics."""
+    parts = [part for part in parts_of(measure) if isinstance(part, MetricRef | Aggregate | Share)]
+    fields = (field for part in parts for condition in part.where for field in fields_of(condition))
+    declared = (graph.catalog.metrics[part.name].reads for part in parts if isinstance(part, MetricRef))
+    return {(field.model, field.column.lower()) for field in fields if field}.union(*declared)
 
 
 def _to_one_models(graph: JoinGraph, start: str) -> list[tuple[Model, tuple[str, ...]]]:

@@ -116,9 +116,7 @@ def _refuse_other_parts(query: Query) -> None:
     plain = Query(query.measures, query.groups, where=query.where, stages=query.stages, explain=query.explain)
     assert query.explain
     if len(query.measures) != 1 or query != plain:
-        reason = (
-            "A change is explained for one measure, with conditions and dimensions but no order or limit."
-        )
+        reason = "A change is explained for one measure, with no order, threshold or limit."
     elif any(group.grain or not (group.field or group.part) for group in query.groups):
         reason = "A change is split by dimensions that both periods have, and not by a time grain."
     elif any(isinstance(it, Period) and it.field == query.explain.after.field for it in leaves(query.where)):

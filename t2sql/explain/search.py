@@ -14,6 +14,7 @@ from t2sql.query.reading import Reader
 from t2sql.query.types import Group, Query
 
 MAX_PARTS = 10
+_FEW_VALUES = 200
 
 # Runs a query through the gate and the limits. None if the result was cut. May raise Stop.
 Fetch = Callable[[Query], list[tuple[Any, ...]] | None]
@@ -73,7 +74,9 @@ class Search:
         self, totals: tuple[Figure, Figure], dimensions: Sequence[Group], sample: Sample | None = None
     ) -> tuple[list[Breakdown], list[Skipped]]:
         """The most telling first. It takes at most two queries for each dimension."""
-        found = {dimension: self._split(totals, dimension) for dimension in dimensions}
+        # A column with a value for nearly every row is no dimension.
+        most = max(_FEW_VALUES, max(sample.rows_before, sample.rows_after) // 2 if sample else 0)
+        found = {dimension: self._split(totals, dimension, most) for dimension in dimensions}
         splits = {dimension: each for dimension, each in found.items() if isinstance(each, Split)}
         judged = zip(splits.items(), standings(list(splits.values()), sample), strict=True)
         ranked = sorted(judged, key=lambda each: (not each[1].leaders, -each[1].strength))
@@ -89,7 +92,7 @@ class Search:
             else reader.group(dimension)
         )
 
-    def _split(self, totals: tuple[Figure, Figure], dimension: Group) -> Split | Skipped:
+    def _split(self, totals: tuple[Figure, Figure], dimension: Group, most: int) -> Split | Skipped:
         sides = []
         for fetch, total in zip(self.sides, totals, strict=True):
             try:
@@ -98,7 +101,7 @@ class Search:
                 if stop.failure == "warehouse":
                     raise
                 return Skipped(self.label(dimension), "stopped", stop.reason)
-            if rows is None or not all(isinstance(row[0], Hashable) for row in rows):
+            if rows is None or len(rows) > most or not all(isinstance(row[0], Hashable) for row in rows):
                 return Skipped(self.label(dimension), "many")
             sides.append(Side(total, {row[0]: self._figure(row[1:]) for row in rows}))
         split = split_change(*sides, ratio=self.is_ratio)

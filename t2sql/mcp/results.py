@@ -18,7 +18,7 @@ MAX_ROW_CHARACTERS = 40_000
 
 _KEPT = (
     *("id", "status", "failure", "summary", "reading", "source", "parameters", "choices", "missing"),
-    *("columns", "verdict", "findings", "fix", "proof"),
+    *("columns", "verdict", "findings", "fix", "proof", "explanation"),
 )
 _INSTEAD = "Use `search` and `describe`, then write it with `query` or `run`."
 

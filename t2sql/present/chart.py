@@ -1,14 +1,18 @@
 """A chart of an answer, as plain data."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from datetime import date, timedelta
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from t2sql.answer import Answer
 from t2sql.explain.contributions import exact
-from t2sql.explain.periods import Explanation
 from t2sql.present.shape import Row, Shape, are_distinct, is_figure
 from t2sql.query.periods import Offset
+
+if TYPE_CHECKING:
+    from t2sql.explain.periods import Explanation
 
 MAX_BARS = 30
 MAX_LINES = 8
@@ -116,7 +120,7 @@ def _histogram(shape: Shape, rows: list[Row], band: int, measure: int) -> Chart 
         heights = dict(sorted((empty | heights).items()))
     if not 1 < len(heights) <= MAX_BANDS:
         return None
-    heights |= {None: _point(row[measure]) for row in rows if row[band] is None}
+    heights.update((None, _point(row[measure])) for row in rows if row[band] is None)
     labels, series = (
         tuple(shape.text(it, band) for it in heights),
         Series(output.label, tuple(heights.values())),

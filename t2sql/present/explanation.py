@@ -1,18 +1,22 @@
 """An explained change as rows and words. It is told as arithmetic: the figures can't show a cause."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from decimal import Decimal
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from t2sql.answer import Answer
 from t2sql.explain.contributions import Part
-from t2sql.explain.periods import Explanation
-from t2sql.explain.search import Breakdown
 from t2sql.present.comparison import Comparison, amount, caveats, period_name, signed, unequal_lengths
 from t2sql.present.shape import Shape, percent, shortened
 from t2sql.query.types import Output
 from t2sql.query.wording import Wording, sentence_case
 from t2sql.text import first_few
+
+if TYPE_CHECKING:
+    from t2sql.explain.periods import Explanation
+    from t2sql.explain.search import Breakdown
 
 _MAX_DIMENSIONS_TOLD = 3
 

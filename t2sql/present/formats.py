@@ -4,6 +4,7 @@ from typing import Any
 
 from t2sql.answer import Answer
 from t2sql.present.cells import json_value
+from t2sql.present.explanation import explanation_data
 from t2sql.present.tables import csv_text, markdown_code, markdown_table, markdown_text
 from t2sql.query.wording import Wording
 
@@ -20,7 +21,8 @@ def answer_data(answer: Answer) -> dict[str, Any]:
 
     data = {name: getattr(answer, name) for name in _AS_THEY_ARE}
     findings = [finding_data(finding, answer.checked_sql or "") for finding in answer.findings]
-    return data | {"findings": findings, "rows": json_value(answer.rows)}
+    explanation = answer.explanation and explanation_data(answer.explanation)
+    return data | {"findings": findings, "rows": json_value(answer.rows), "explanation": explanation}
 
 
 def answer_csv(answer: Answer, *, bom: bool = False) -> str:

@@ -7,7 +7,7 @@ import pytest
 from t2sql.answer import Answer
 from t2sql.present.formats import answer_markdown
 from t2sql.present.summary import summarize
-from t2sql.query.types import MetricRef, Order, Output, Period, Query
+from t2sql.query.types import Calculation, Change, Earlier, MetricRef, Order, Output, Period, Query
 
 KIND, MONTH = Output("kind", "kind", "group"), Output("month", "month", "time", "month")
 SUM, RATE = Output("m", "weight", "measure", additive=True), Output("m", "yield", "measure", fraction=True)
@@ -15,6 +15,7 @@ PART = replace(SUM, additive=False)
 WEIGHT = MetricRef("weight")
 KINDS = [("oak", Decimal("1500.5")), ("ash", Decimal("499.5")), (None, 0)]
 MONTHS = [(date(2024, 1, 1), 10), (date(2024, 2, 1), 40), (date(2024, 3, 1), 15)]
+ALL = Period(date(2020, 1, 1), date(2030, 1, 1))
 
 
 def answer(outputs, rows, query=None, **more):
@@ -84,11 +85,11 @@ def free(columns, rows):
             "Overall, weight is 65. Weight went from 10 in 2024-01 to 15 in 2024-03.",
         ),
         (
-            answer([MONTH, PART], MONTHS, during(date(2024, 1, 1)), today=date(2024, 3, 9)),
+            answer([MONTH, PART], MONTHS, during(date(2024, 1, 1)), today=date(2024, 3, 9), covered=ALL),
             "Weight went from 10 in 2024-01 to 40 in 2024-02 (+300.0%). 2024-03 is incomplete, at 15.",
         ),
         (
-            answer([MONTH, PART], MONTHS, during(date(2024, 1, 20), date(2024, 4, 1))),
+            answer([MONTH, PART], MONTHS, during(date(2024, 1, 20), date(2024, 4, 1)), covered=ALL),
             "Weight went from 40 in 2024-02 to 15 in 2024-03 (-62.5%). 2024-01 is incomplete, at 10.",
         ),
         (
@@ -105,12 +106,37 @@ def free(columns, rows):
             "Weight went from 5 in 2023-12 to 10 in 2024-01. 2024-02 is incomplete, at 40.",
         ),
         (
-            answer([MONTH, SUM], MONTHS, during(date(2024, 1, 1), date(2024, 4, 1))),
+            answer([MONTH, SUM], MONTHS, during(date(2024, 1, 1), date(2024, 4, 1)), covered=ALL),
             "Across these rows, weight is 65. Weight went from 10 in 2024-01 to 15 in 2024-03 (+50.0%).",
         ),
         (
             answer([MONTH, PART], MONTHS, during(date(2024, 1, 1))),
             "Weight went from 10 in 2024-01 to 15 in 2024-03.",
+        ),
+        (
+            answer(
+                [MONTH, PART],
+                MONTHS,
+                during(date(2024, 1, 1)),
+                covered=Period(date(2024, 1, 25), date(2024, 4, 1)),
+            ),
+            "Weight went from 40 in 2024-02 to 15 in 2024-03 (-62.5%). 2024-01 is incomplete, at 10.",
+        ),
+        (
+            answer([MONTH, PART], MONTHS[:2], covered=Period(date(2024, 1, 1), date(2024, 2, 3))),
+            "2024-02 is incomplete, at 40.",
+        ),
+        (
+            answer([MONTH, SUM], MONTHS[:2], covered=ALL),
+            "Weight went from 10 in 2024-01 to 40 in 2024-02: up 30 (+300.0%).",
+        ),
+        (
+            answer([MONTH, RATE], [(date(2024, 1, 1), 0.25), (date(2024, 2, 1), 0.2)], covered=ALL),
+            "Yield went from 25.0% in 2024-01 to 20.0% in 2024-02: down 5.0 points.",
+        ),
+        (
+            answer([MONTH, replace(SUM, label="무게")], MONTHS[1:], covered=ALL, language="ko"),
+            "무게는 2024년 2월 40에서 2024년 3월 15로 25 줄었습니다(-62.5%).",
         ),
         (free("kind n", KINDS), "Of the 3 rows shown: oak has the highest n, 1,500.50."),
         (
@@ -131,3 +157,37 @@ def test_summary(given, summary):
 def test_a_value_that_opens_the_summary_is_no_markdown_heading():
     given = answer([KIND, PART], [("# oak", 2), ("ash", 1)])
     assert answer_markdown(replace(given, summary=summarize(given))).startswith(r"\# oak has the highest")
+
+
+def year(number):
+    return Period(date(number, 1, 1), date(number + 1, 1, 1))
+
+
+OLD, NEW = (replace(WEIGHT, where=(year(number),)) for number in (2023, 2024))
+GAIN = Calculation(NEW, "-", OLD)
+
+
+@pytest.mark.parametrize(
+    ("query", "row"),
+    [
+        (Query((OLD, NEW, GAIN, Calculation(GAIN, "/", OLD))), (200, 298, 98, 0.49)),
+        (Query((NEW, OLD)), (298, 200)),
+        (
+            Query((WEIGHT, Change(WEIGHT, "year", False), Change(WEIGHT, "year")), where=(year(2024),)),
+            (298, 98, 0.49),
+        ),
+        (Query((WEIGHT, Earlier(WEIGHT, "year")), where=(year(2024),)), (298, 200)),
+    ],
+)
+def test_two_periods_are_one_sentence(query, row):
+    given = answer([SUM] * len(row), [row], query, today=date(2025, 1, 1))
+    assert summarize(given) == "Weight went from 200 in 2023 to 298 in 2024: up 98 (+49.0%)."
+    early = summarize(replace(given, today=date(2024, 12, 31)))
+    assert early == "2024 is not over yet. Weight went from 200 in 2023 to 298 in 2024: up 98."
+    late = summarize(replace(given, covered=Period(date(2023, 11, 2), date(2025, 1, 1))))
+    assert late.startswith("2023 is incomplete: the data starts on 2023-11-02.") and "%" not in late
+
+
+def test_different_measures_are_no_comparison():
+    query = Query((OLD, replace(NEW, name="height")))
+    assert "went" not in summarize(answer([SUM, SUM], [(200, 298)], query))
