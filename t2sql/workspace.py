@@ -170,7 +170,7 @@ class Workspace:
     def compiler(self) -> Compiler:
         from t2sql.query.compiler import Compiler
 
-        return Compiler(self.checker)
+        return Compiler(self.checker, self.settings, self.probe)
 
     @cached_property
     def search(self) -> SearchIndex:

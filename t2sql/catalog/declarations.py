@@ -10,7 +10,7 @@ from t2sql.catalog.calls import resolve_call
 from t2sql.catalog.draft import Draft
 from t2sql.catalog.meta import Json, as_list
 from t2sql.catalog.nodes import relation_nodes, snapshot_column
-from t2sql.catalog.types import Join, Key, Model, relation_parts
+from t2sql.catalog.types import Join, Key, Model, Validity, relation_parts
 
 FAILED = "it failed in the last dbt run"
 
@@ -166,7 +166,9 @@ def _read_configured_keys(node: Json, model: str, draft: Draft) -> None:
         valid_to, still_valid = snapshot_column(node, "dbt_valid_to"), config.get("dbt_valid_to_current")
         is_open = f"{valid_to} = {still_valid}" if still_valid else f"{valid_to} is null"
         draft.add_key(model, Key(columns, source, is_open))
-        draft.add_key(model, Key(columns | {snapshot_column(node, "dbt_valid_from").lower()}, source))
+        valid_from = snapshot_column(node, "dbt_valid_from").lower()
+        draft.add_key(model, Key(columns | {valid_from}, source))
+        draft.update(model, validity=Validity(columns, valid_from, valid_to.lower()))
     elif config.get("materialized") == "incremental":
         draft.add_key(model, Key(columns, source, weakness="dbt does not test an incremental unique_key"))
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from t2sql.catalog import meta
 from t2sql.catalog.draft import Draft
 from t2sql.catalog.meta import Json
-from t2sql.catalog.types import Column, Join, Key, Measure, relation_parts
+from t2sql.catalog.types import Column, Join, Key, Measure, Validity, relation_parts
 
 Place = tuple[str, str]  # a model, and a key of its `columns` or `computed`
 
@@ -82,8 +82,27 @@ def _read_model(source: Json, node: Json, model: str, draft: Draft, elements: El
         synonyms=tuple(dict.fromkeys(known.synonyms + meta.synonyms(node))),
         sensitivity=known.sensitivity | meta.sensitivity(node),
     )
+    _read_validity(source, model, draft, elements)
     for spec in source.get("measures") or []:
         elements.measures[spec["name"]] = read_measure(name, spec, draft, elements)
+
+
+def _read_validity(source: Json, model: str, draft: Draft, elements: Elements) -> None:
+    def column(element: Json) -> str:
+        return elements.places[source["name"], element["name"]][1]
+
+    bounds = {
+        end: dimension
+        for dimension in source.get("dimensions") or []
+        for end, marked in ((dimension.get("type_params") or {}).get("validity_params") or {}).items()
+        if marked
+    }
+    records = [entity for entity in source.get("entities") or [] if entity["type"] == "natural"]
+    if records and bounds.keys() == {"is_start", "is_end"}:
+        start, end = bounds["is_start"], bounds["is_end"]
+        by_day = start["type_params"].get("time_granularity") == "day"
+        key = frozenset({column(records[0])})
+        draft.update(model, validity=Validity(key, column(start), column(end), by_day))
 
 
 def _read_element(element: Json, model: str, draft: Draft, *, named: bool) -> str:
@@ -120,6 +139,11 @@ def _read_entity(name: str, places: list[tuple[Place, str]], draft: Draft) -> No
             reverse = (parent, (key,), child, (column,))
             if (child, column) != (parent, key) and reverse not in draft.joins:
                 draft.add_join(Join(child, (column,), parent, (key,), f"entity {name}"))
+    for versions, key in (place for place, kind in plain if kind == "natural"):
+        for record, column in [place for place, _ in parents if place[0] != versions]:
+            draft.add_join(Join(versions, (key,), record, (column,), f"entity {name}"))
+        for child, column in (place for place, kind in plain if kind == "foreign"):
+            draft.add_join(Join(child, (column,), versions, (key,), f"entity {name}"))
 
 
 def _read_time_spines(configuration: Json, draft: Draft) -> None:
@@ -133,6 +157,12 @@ def _read_time_spines(configuration: Json, draft: Draft) -> None:
         if model and (column := draft.column_name(model, name)):
             draft.update(model, is_time_spine=True)
             draft.add_key(model, Key(frozenset({column}), f"time spine {model}", nulls_distinct=False))
+    for spine in configuration.get("time_spines") or []:
+        if model := _model_at(spine["node_relation"], draft):
+            custom = spine.get("custom_granularities") or []
+            columns = {each["name"].lower(): each.get("column_name") or each["name"] for each in custom}
+            known = {name: draft.column(model, column).name.lower() for name, column in columns.items()}
+            draft.update(model, granularities=known)
 
 
 def _model_at(relation: Json, draft: Draft) -> str | None:

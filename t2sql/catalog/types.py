@@ -69,6 +69,16 @@ class Join:
 
 
 @dataclass(frozen=True)
+class Validity:
+    """Each row is one version of the record `key`, from `start` up to but not including `end`."""
+
+    key: frozenset[str]
+    start: str
+    end: str  # NULL while the version lasts
+    by_day: bool = False  # only the dates count, not the times of day
+
+
+@dataclass(frozen=True)
 class Measure:
     """A semantic layer's aggregate over one model."""
 
@@ -132,6 +142,8 @@ class Model:
     properties_path: str | None = None  # of the YAML file that describes it
     installed: bool = False  # from a package, so not the project's own
     is_time_spine: bool = False
+    granularities: dict[str, str] = field(default_factory=dict)  # a spine's custom ones, with their columns
+    validity: Validity | None = None  # of a snapshot, or by the semantic layer's `validity_params`
     entity: str = ""  # the thing that it is declared to be the home of
     hooks: tuple[str, ...] = ()  # the code of each hook that may write to it, in lower case
     outdated: bool = False  # its relation was built from other SQL, so `sql` proves nothing of its rows
