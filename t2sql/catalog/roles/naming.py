@@ -9,6 +9,11 @@ from t2sql.language.forms import has_verb, has_word, is_plural, name_words, sing
 from t2sql.language.tokens import words_of
 from t2sql.language.vocabulary import vocabulary
 
+# A pattern, not a word class: the prover asks of every column, and need not load the vocabulary for it.
+_FLAG_NAME = re.compile(
+    r"^(?i:is|has|was|had|did|can)(_|[A-Z][a-z])|(?i:(^|_)(flag|flg|ind|indicator|yn))$|[a-z]Flag$"
+)
+
 
 def model_words(model: Model) -> tuple[str, ...]:
     """`stg_crm__accounts` and `dim_accounts` are both "accounts"."""
@@ -55,6 +60,16 @@ def is_flag(column: Column) -> bool:
     if column.kind == "unknown" and column.expression:
         return has_word(words[:1], "flags")
     return column.kind == "boolean" or (column.kind == "number" and has_word(words[:1] + words[-1:], "flags"))
+
+
+def names_a_flag(name: str) -> bool:
+    """Whatever its type, the column holds yes or no."""
+    return bool(_FLAG_NAME.search(name))
+
+
+def names_a_quantity(name: str) -> bool:
+    words = name_words(name)
+    return not names_a_flag(name) and any(has_word(words, kind) for kind in ("sums", "units", "money"))
 
 
 def is_time(column: Column) -> bool:

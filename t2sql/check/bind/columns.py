@@ -108,6 +108,8 @@ class ColumnBinder(Context):
                 if len(binding) > 1:
                     self._bind_merged(column, binding)
                     return None
+                if level.twins:
+                    self.note_twins(column, binding, level)
                 return self._bind(column, *binding[0])
             passed += level.open_sources()
         return self._bind_unlisted(column, name, scope, passed)

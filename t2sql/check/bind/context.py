@@ -64,6 +64,12 @@ class Context(ABC):
         first, *others = (self.column(source, field) for source, field in binding)
         return exp.Coalesce(this=first, expressions=others) if others else first
 
+    def note_twins(self, column: exp.Expr, binding: Binding, scope: Scope) -> None:
+        """A column that USING merged is no more the left table's than the right one's."""
+        twins = scope.twins.get(binding[0][1].name.lower, ())
+        if twins and twins[0] == binding[0] and not any(field.unresolved for _, field in twins):
+            column.meta["twins"] = [(source.alias.lower, field.name.lower) for source, field in twins]
+
     def copy_of(self, expression: exp.Expr) -> exp.Expr:
         """Counted, since `a + a as b, b + b as c, ...` doubles with each alias."""
         nodes = list(expression.walk())

@@ -128,6 +128,8 @@ class ProjectionBinder(SourceBinder):
                 continue
             self.grow(2)
             expression = self.expression_of(binding).update_positions(star)
+            if scope.twins and item is star:
+                self.note_twins(expression, binding, scope)
             copied = field.copied and len(binding) == 1
             shown = renamed.get(name.lower, name)
             output = Field(shown, origins_of(binding), copied, star=item, made_by=expression)

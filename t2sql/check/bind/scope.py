@@ -110,6 +110,7 @@ class Scope:
     sources: list[Source] = field(default_factory=list)
     taken: set[str] = field(default_factory=set)  # aliases in the qualified tree
     merged: dict[str, Binding] = field(default_factory=dict)  # by USING
+    twins: dict[str, Binding] = field(default_factory=dict)  # all that an inner join's USING made equal
     merged_away: set[tuple[Source, str]] = field(default_factory=set)
     aliases: dict[str, tuple[exp.Expr, Field]] = field(default_factory=dict)  # of the select list
     clause: str = "from"  # the one being bound

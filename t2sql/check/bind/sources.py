@@ -23,6 +23,7 @@ from t2sql.check.bind.scope import (
 from t2sql.check.bind.tables import TableUse
 from t2sql.check.rejection import forbidden, invalid
 from t2sql.check.report import Span
+from t2sql.check.syntax.conditions import is_inner
 from t2sql.check.syntax.functions import ROW_GENERATORS
 
 _ARRAY_PATHS = ("bigquery", "redshift")
@@ -68,7 +69,7 @@ class SourceBinder(ExpressionBinder):
         """A pivot after a join takes the whole FROM clause so far."""
         relation = self.bind_pivot(pivot, scope)
         keys = [source.key for source in scope.sources]
-        scope.sources, scope.merged = [], {}
+        scope.sources, scope.merged, scope.twins = [], {}, {}
         source = self._aliased(pivot, None, relation, scope)
         scope.sources = [Source(source.key or keys[-1], source.alias, source.relation)]
 
@@ -298,9 +299,12 @@ class SourceBinder(ExpressionBinder):
             conditions.append(kind(this=self.expression_of(ours), expression=self.expression_of(theirs)))
             conditions[-1].update_positions(node)
             scope.merged_away.update((source, name.lower) for source, _ in ours + theirs)
-            scope.merged[name.lower] = {"RIGHT": theirs, "FULL": ours + theirs}.get(
-                join.text("side").upper(), ours
-            )
+            side = join.text("side").upper()
+            scope.merged[name.lower] = {"RIGHT": theirs, "FULL": ours + theirs}.get(side, ours)
+            if side in ("RIGHT", "FULL"):
+                scope.twins.pop(name.lower, None)
+            elif is_inner(join) and kind is exp.EQ and len(ours) == len(theirs) == 1:
+                scope.twins[name.lower] = scope.twins.get(name.lower, ours) + theirs
         join.set("using", None)
         if join.args.get("method") == "NATURAL":
             join.set("method", None)

@@ -24,7 +24,8 @@ class Statement:
     - each Column has its table, or else `meta["unresolved"]`, or stands in a set operation's ORDER BY;
     - each select item is an Alias with a name of its own. Stars are expanded, and stay beside the known
       columns only where the source may have more;
-    - USING and NATURAL have become ON, and references to select items have become copies of them.
+    - USING and NATURAL have become ON, and references to select items have become copies of them. A
+      column that an inner join merged has `meta["twins"]`, the (table, name) of each that it stands for.
     """
 
     script: Script

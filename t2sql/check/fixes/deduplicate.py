@@ -53,7 +53,7 @@ def _applies(case: Case, owner: Owner, task: Task) -> bool:
 
 def _numbering(case: Case, owner: Owner, task: Task) -> exp.Expr | None:
     # The numbers decide for the whole argument, so they may rely only on what holds for all of its terms.
-    shared = reduce(and_, (term.given for term in case.input.terms if term.owners))
+    shared = reduce(and_, (term.given for term in case.input.terms))
     owner = owner._replace(given=owner.given & ~case.repeated[0].given | shared)
     identity = task.draft.identity(case, owner) if _applies(case, owner, task) else None
     if identity is None:
@@ -65,7 +65,11 @@ def _numbering(case: Case, owner: Owner, task: Task) -> exp.Expr | None:
     ]
     # A copy that the aggregate would take has to come first.
     order: list[exp.Expr] = [exp.case().when(exp.and_(*conditions), "0").else_("1")] if conditions else []
-    order += [exp.Ordered(this=peeled(each)[0].copy(), nulls_first=False) for each in case.call.arguments[:1]]
+    for core in (peeled(each)[0] for each in case.call.arguments[:1]):
+        # A subquery's `if(c, amount, 0)` hides its condition.
+        if case.call.kind == "sum" and any(term.zero for term in case.values[core].terms):
+            order.append(exp.case().when(exp.paren(core).neq(0), "0").else_("1"))
+        order.append(exp.Ordered(this=core.copy(), nulls_first=False))
     return exp.Window(this=exp.RowNumber(), partition_by=partition, order=exp.Order(expressions=order))
 
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
+from t2sql.check.bind.statement import Statement
 from t2sql.check.grain.algebra.facts import holds
 from t2sql.check.grain.algebra.relation import Owner, Term
 from t2sql.check.grain.models.models import Models
@@ -79,7 +80,7 @@ def task_for(cases: list[Case], draft: Draft, models: Models) -> Task | None:
         if case.verdict == "unsafe"
     }
     for case, repeated in owners.items():
-        if _is_a_row_count(case, repeated[0]) or _may_cancel_out(case, repeated[0], cases, draft):
+        if _is_a_row_count(case, repeated[0]) or _may_cancel_out(case, repeated[0], cases, draft.statement):
             return None
         for term, owner in zip(case.repeated, repeated, strict=True):
             if not _is_curable(case, term, owner):
@@ -101,33 +102,42 @@ def _is_a_row_count(case: Case, owner: Owner) -> bool:
     return case.call.kind == "count" and case.facts.implies(case.judge.group | owner.given, owner.row)
 
 
-def _may_cancel_out(case: Case, owner: Owner, cases: list[Case], draft: Draft) -> bool:
-    """In `sum(total) / count(*)` both sides hold the repeats. Taking them out of one would mix two grains."""
+def _may_cancel_out(case: Case, owner: Owner, cases: list[Case], statement: Statement) -> bool:
+    """In `sum(total) / count(*)` and `avg(total) * count(*)` both operands hold the repeats.
+
+    Taking them out of one would mix two grains.
+    """
     partners = {
-        other.call.node
-        for other in cases
-        if other.verdict == "safe"
-        and any(
-            other.call.kind == "count"
-            or term.tally
-            or not term.owners
-            or owner.row in {o.row for o in term.owners}
-            for term in other.input.terms
-        )
+        other.call.node for other in cases if other.verdict == "safe" and _shares_repeats(other, case, owner)
     }
     partners |= {  # max(line_count)
         node
         for node, value in case.scope.values.items()
         if value.type == "bigint" and (call := call_of(node)) and call.kind == "pick"
     }
-    items = {item.alias: item for item in case.scope.node.expressions}
-    for ratio in draft.statement.find(exp.Div, exp.IntDiv, exp.SafeDivide):
-        is_outside = ratio.parent_select is not case.scope.node
-        named = [items.get(column.name) for column in ratio.find_all(exp.Column) if is_outside]
-        nodes = set(own_nodes(ratio, *named))
-        if case.call.node in nodes and not nodes.isdisjoint(partners):
+    for arithmetic in statement.find(exp.Div, exp.IntDiv, exp.SafeDivide, exp.Mul, exp.SafeMultiply):
+        operands = _operands(arithmetic, statement)
+        if case.call.node in operands and not operands.isdisjoint(partners):
             return True
     return False
+
+
+def _shares_repeats(safe: Case, unsafe: Case, owner: Owner) -> bool:
+    """An average over the joined rows goes with any other figure of those rows."""
+    if safe.call.kind == "count" or unsafe.call.kind == "statistic":
+        return True
+    terms = safe.input.terms
+    return any(t.tally or not t.owners or owner.row in {each.row for each in t.owners} for t in terms)
+
+
+def _operands(root: exp.Expr, statement: Statement) -> set[exp.Expr]:
+    """With those of the subqueries' select items that it reads."""
+    waiting, found = [root], set()
+    while waiting:
+        news = [node for node in own_nodes(waiting.pop()) if node not in found]
+        found.update(news)
+        waiting += filter(None, map(statement.made_by, news))
+    return found
 
 
 def _is_curable(case: Case, term: Term, owner: Owner) -> bool:

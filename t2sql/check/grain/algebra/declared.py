@@ -6,7 +6,8 @@ from functools import lru_cache
 import sqlglot
 from sqlglot import exp
 
-from t2sql.catalog.types import Catalog, Key, Model
+from t2sql.catalog.roles.naming import names_a_flag
+from t2sql.catalog.types import Catalog, Column, Key, Model
 from t2sql.check.claims import Claim
 from t2sql.check.grain.algebra.facts import Facts, Reason, all_of
 from t2sql.check.grain.algebra.ranges import Range, range_of, simple_conditions
@@ -57,10 +58,23 @@ def with_declarations(facts: Facts, value: Value, model: Model, name: str, owner
     elif (column and column.additive) or _is_measured(model, name):
         own = owner._replace(parts=())
         terms = (Term((own,), columns=frozenset().union(*(term.columns for term in terms))),)
+    if _is_flag(column or Column(name), value):
+        terms = tuple(term._replace(flag="yes") for term in terms)
+    elif any(term.flag == "maybe" for term in terms):  # Its author has named it as a number.
+        terms = tuple(term._replace(flag="") for term in terms)
     if column and column.not_null and not any(name in key.columns for key in model.keys):
         _add_not_null(facts, value, model, name)
     origins = (*value.origins, Origin(model.name, name, owner.row))
     return value._replace(terms=terms, origins=origins, type=(column and column.data_type) or value.type)
+
+
+def _is_flag(column: Column, value: Value) -> bool:
+    if column.accepted_values:
+        return {each.lower() for each in column.accepted_values} <= {"0", "1", "true", "false"}
+    is_computed = bool(value.terms) and all(
+        term.tally or term.zero or term.flag == "yes" for term in value.terms
+    )
+    return is_computed or column.kind == "boolean" or names_a_flag(column.name)
 
 
 def _add_not_null(facts: Facts, value: Value, model: Model, name: str) -> None:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from t2sql.check.grain.ownership.scope import Scope
 
 Move = Callable[[int], int]
+Flag = Literal["", "yes", "maybe"]
 Trait = Literal[
     "row",  # of a table
     "group",  # of a GROUP BY or a window partition
@@ -76,6 +77,7 @@ class Term(NamedTuple):
     zero: bool = False
     negated: bool = False
     share: bool = False  # divided by a count, so perhaps meant once for each row that was counted
+    flag: Flag = ""  # it is 0 or 1, so in a product it only picks rows
 
     def moved(self, move: Move, alias: str | None = None) -> "Term":
         owners = tuple([owner.moved(move, alias) for owner in self.owners])

@@ -84,10 +84,11 @@ def covers_partition(node: exp.Expr, select: exp.Expr) -> bool:
     function, frame = unwrapped(node.this), _clause(node, "spec", select)
     if isinstance(function, exp.Lag | exp.Lead) or (frame and frame.args.get("exclude")):
         return False
+    takes_first = isinstance(function, exp.FirstValue) and not node.find(exp.IgnoreNulls)
     if frame is None:
-        takes_first = isinstance(function, exp.FirstValue) and not node.find(exp.IgnoreNulls)
         return takes_first or not _clause(node, "order", select)
-    return all(str(frame.args.get(end)).upper() == "UNBOUNDED" for end in ("start", "end"))
+    start, end = (str(frame.args.get(each) or "CURRENT ROW").upper() for each in ("start", "end"))
+    return start == "UNBOUNDED" and (end == "UNBOUNDED" or (takes_first and end == "CURRENT ROW"))
 
 
 def _clause(node: exp.Expr, name: str, select: exp.Expr) -> exp.Expr | None:

@@ -66,7 +66,7 @@ class Case:
         return [self.scope.sources[c.table].value(c.name) for c in columns if c.table in self.scope.sources]
 
     def hopeful(self) -> Judge:
-        """A judge for whom every guess is true."""
+        """Retries the proof, assuming that unverified keys hold."""
         guesses = self.facts.guesses
         group = self.judge.group | self.unkeyed
         return replace(self.judge, group=group, guesses=guesses, last_resort=_is_unknown)

@@ -8,13 +8,21 @@ from typing import TYPE_CHECKING, Any
 
 from sqlglot import exp
 
-from t2sql.check.grain.algebra.facts import Reason, all_of
+from t2sql.check.grain.algebra.facts import Reason, all_of, holds
 from t2sql.check.grain.algebra.ranges import Range, bare, constant
-from t2sql.check.grain.algebra.relation import Term, Value, unknown_value
+from t2sql.check.grain.algebra.relation import Term, Value, kind_of_type, unknown_value
 from t2sql.check.grain.ownership import dates, shares, terms
 from t2sql.check.grain.ownership.casts import fidelity, scale
 from t2sql.check.grain.ownership.conditionals import CASES, alternatives, branches
 from t2sql.check.grain.ownership.functions import is_volatile, own_nodes, tables_in
+from t2sql.check.grain.ownership.intervals import overlap_edges, owned_by_overlap
+from t2sql.check.grain.ownership.scalars import (
+    ROUNDINGS,
+    is_distance,
+    is_test,
+    owned_by_cast,
+    owned_by_function,
+)
 from t2sql.check.grain.ownership.scope import Side
 
 if TYPE_CHECKING:
@@ -26,10 +34,9 @@ _DATE_SHIFTS = (
     *(exp.DateAdd, exp.TimestampAdd, exp.DatetimeAdd),
     *(exp.DateSub, exp.TimestampSub, exp.DatetimeSub),
 )
-_ROUNDINGS = (exp.Round, exp.Floor, exp.Ceil, exp.Abs)
 # Functions that merge values by design. Of any other, only the data can tell.
 _MERGING = (
-    *(*dates.TRUNCATIONS, *dates.PARTS, *_ROUNDINGS, exp.Mod, exp.IntDiv, exp.Div, exp.Sign, exp.Length),
+    *(*dates.TRUNCATIONS, *dates.PARTS, *ROUNDINGS, exp.Mod, exp.IntDiv, exp.Div, exp.Sign, exp.Length),
     *(exp.Left, exp.Right, exp.Substring, exp.SplitPart, exp.LastDay, exp.TimeToStr, exp.DateDiff),
     *(exp.Date, exp.TsOrDsToDate),
 )
@@ -73,6 +80,8 @@ def _outside(node: exp.Expr, scope: Scope) -> Value | None:
 def _column(node: exp.Column, scope: Scope) -> Value:
     alias, name = node.table, node.name
     source = scope.sources.get(alias)
+    if source and (twins := node.meta_get("twins")):
+        return source.value(name)._replace(terms=_owned_by_twins(twins, scope))
     if source and name in source.layers and not node.meta_get("unresolved"):
         return source.value(name)
     is_derived = source and not source.model and name in source.relation.columns
@@ -90,6 +99,19 @@ def _column(node: exp.Column, scope: Scope) -> Value:
         return value
     scope.facts.add(scope.identity, value.same)
     return value._replace(terms=terms.unsure(term for each in holders for term in each.value("").terms))
+
+
+def _owned_by_twins(twins: list[tuple[str, str]], scope: Scope) -> terms.Terms:
+    """Whatever the order of the tables. A query may mean the coarsest, and a model's key is its finest."""
+    owned = [scope.column(alias, name).terms for alias, name in twins]
+    if scope.derivation.model:
+        return reduce(terms.multiplied, owned)
+    rows = [all_of(owner.row for term in each for owner in term.owners) for each in owned]
+    reach = [scope.facts.closure(row) for row in rows]
+    coarsest = (
+        each for each, row in zip(owned, rows, strict=True) if all(holds(row, bits) for bits in reach)
+    )
+    return next(coarsest, None) or terms.added(*owned)
 
 
 def _literal(node: exp.Expr, scope: Scope) -> Value:
@@ -115,6 +137,9 @@ def _volatile(scope: Scope) -> Value:
 def _cast(node: exp.Cast, scope: Scope) -> Value:
     inner = value_of(node.this, scope)
     type_ = node.to.sql().lower()
+    inner = inner._replace(terms=owned_by_cast(node, inner, type_))
+    if (inner.kind, kind_of_type(type_)) == ("boolean", "number"):
+        inner = inner._replace(terms=_where_true(node.this, inner, scope))
     kept = fidelity(inner.type, type_)
     may_fail = isinstance(node, exp.TryCast) or node.args.get("format")
     if not inner.same and not may_fail:
@@ -137,6 +162,14 @@ def _cast(node: exp.Cast, scope: Scope) -> Value:
     return value
 
 
+def _where_true(flag: exp.Expr, value: Value, scope: Scope) -> terms.Terms:
+    """As a number, a boolean adds nothing where it is false."""
+    is_true = scope.derivation.when(flag, scope)
+    scope.facts.add(is_true, value.same | value.filled)
+    trues = (term if term.zero else term._replace(given=term.given | is_true) for term in value.terms)
+    return terms.added(trues, (term._replace(zero=True) for term in value.terms if term.owners))
+
+
 def _negative(node: exp.Neg, scope: Scope) -> Value:
     inner = value_of(node.this, scope)
     return Value(inner.same, inner.filled, terms.negated(inner.terms), inner.type)
@@ -147,7 +180,8 @@ def _sum(node: exp.Expr, scope: Scope) -> Value:
     is_timed = any(each.kind in ("date", "timestamp") for each in (left, right))
     if is_timed or isinstance(node, _DATE_SHIFTS) or isinstance(bare(node.expression), exp.Interval):
         return _shifted(node, left, right, scope)
-    owned = terms.offset(left.terms, terms.negated(right.terms) if isinstance(node, exp.Sub) else right.terms)
+    second = terms.negated(right.terms) if isinstance(node, exp.Sub) else right.terms
+    owned = _overlap(node, scope) or terms.offset(left.terms, second)
     exact = scale(left.type) is not None and scale(right.type) is not None
     value = computed(scope, [left, right], owned, left.type if exact and left.type == right.type else None)
     if exact:
@@ -159,9 +193,11 @@ def _sum(node: exp.Expr, scope: Scope) -> Value:
 
 
 def _shifted(node: exp.Expr, left: Value, right: Value, scope: Scope) -> Value:
-    """The days between an order and its payment are the payment's."""
+    """Date arithmetic takes the grain of its finer operand."""
     facts, units = scope.facts, dates.units_of(node)
     owned = terms.multiplied(terms.nonzero(left.terms), terms.nonzero(right.terms))
+    if isinstance(node, exp.Sub) and right.kind in ("date", "timestamp"):
+        owned = _overlap(node, scope) or terms.without_totals(owned)
     value = computed(scope, [left, right], owned, dates.shifted_type(left, right, units))
     value = value._replace(filled=left.filled | right.filled)
     is_monthly = dates.is_start(left, "MONTH")
@@ -175,6 +211,14 @@ def _shifted(node: exp.Expr, left: Value, right: Value, scope: Scope) -> Value:
     elif right.same and scale((steps := value_of(dates.steps_of(node.expression), scope)).type) == 0:
         facts.add(value.same | value.filled | left.same, steps.same)
     return value._replace(starts="MONTH" if is_monthly and units and units <= {*dates.MONTHS} else "")
+
+
+def _overlap(difference: exp.Expr, scope: Scope) -> terms.Terms | None:
+    edges = None if isinstance(difference, exp.Add) else overlap_edges(difference.this, difference.expression)
+    if edges is None:
+        return None
+    ends, starts = ([value_of(each, scope) for each in pair] for pair in edges)
+    return owned_by_overlap(ends, starts, scope.derivation.catalog)
 
 
 def _quotient(node: exp.Expr, scope: Scope) -> Value:
@@ -222,12 +266,6 @@ def _field(node: exp.Expr, scope: Scope) -> Value:
     ):
         return value
     return value._replace(terms=tuple(t._replace(owners=(owner,)) for t in whole.terms for owner in t.owners))
-
-
-def _sign(node: exp.Sign, scope: Scope) -> Value:
-    """It is a flag, and so owns no product."""
-    value = _function(node, scope)
-    return value._replace(terms=tuple(term._replace(tally=bool(term.owners)) for term in value.terms))
 
 
 def _null_if(node: exp.Nullif, scope: Scope) -> Value:
@@ -302,7 +340,6 @@ def _window(node: exp.Window, scope: Scope) -> Value:
 
 
 def _function(node: exp.Expr, scope: Scope) -> Value:
-    """Any other function belongs to the finest of its arguments."""
     spelled = _OPERATORS.get(node.name.lower()) if isinstance(node, exp.Anonymous) else None
     if spelled and len(node.expressions) == 2:
         left, right = (each.copy() for each in node.expressions)
@@ -311,12 +348,8 @@ def _function(node: exp.Expr, scope: Scope) -> Value:
         each for each in node.iter_expressions() if not isinstance(each, exp.Identifier | exp.DataType)
     ]
     inputs = [value_of(argument, scope) for argument in arguments]
-    owned = [each.terms for each in inputs if any(term.owners or term.given for term in each.terms)]
-    if isinstance(node, _ROUNDINGS):
-        value = computed(scope, inputs, inputs[0].terms)
-    else:
-        factors = [terms.nonzero(each) for each in owned]
-        value = computed(scope, inputs, reduce(terms.multiplied, factors, terms.CONSTANT))
+    overlap = _overlap(node, scope) if is_distance(node) else None
+    value = computed(scope, inputs, overlap or owned_by_function(node, inputs))
     if isinstance(node, _NULL_ON_NULL):
         scope.facts.add(value.filled, all_of(each.filled for each in inputs))
     if isinstance(node, exp.DPipe | exp.MD5 | exp.Upper | exp.Lower | exp.Trim | exp.Concat):
@@ -338,6 +371,8 @@ def _guess_inverse(node: exp.Expr, value: Value, inputs: list[Value], scope: Sco
 
 
 def _result_type(node: exp.Expr) -> str | None:
+    if is_test(node):
+        return "boolean"
     if isinstance(node, dates.MOMENTS) or (isinstance(node, exp.Extract) and node.name.upper() == "EPOCH"):
         return "timestamp"
     if isinstance(node, (*dates.PARTS, exp.DateDiff, exp.Length)):
@@ -361,7 +396,6 @@ _RULES: list[tuple[Any, Rule]] = [
     (exp.Coalesce, _coalesce),
     (exp.Greatest | exp.Least | exp.Array | exp.Tuple, _either),
     ((exp.Dot, exp.Bracket, exp.JSONExtract, exp.JSONExtractScalar, exp.StructExtract), _field),
-    (exp.Sign, _sign),
     (exp.Nullif, _null_if),
     (CASES, _case),
     (exp.Query, _subquery),

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 
-from t2sql.check.grain.algebra.relation import Owner, Term, unique
+from t2sql.check.grain.algebra.relation import Flag, Owner, Term, unique
 
 Terms = tuple[Term, ...]
 
@@ -16,7 +16,7 @@ def added(*parts: Iterable[Term]) -> Terms:
     merged: dict[Hashable, Term] = {}
     for part in parts:
         for term in part:
-            key = (term.owners, term.columns, term.tally, term.rate, term.zero, term.share)
+            key = (term.owners, term.columns, term.tally, term.rate, term.zero, term.share, term.flag)
             if other := merged.get(key):
                 term = term._replace(given=term.given & other.given, negated=term.negated and other.negated)
             merged[key] = term
@@ -43,7 +43,25 @@ def multiplied(left: Terms, right: Terms) -> Terms:
         return right
     if len(left) * len(right) > _MAX_PRODUCTS:
         return added(left, right)  # Asks more than the product does, so it is sound.
-    return added(_product(one, other) for one in left for other in right)
+    products = [_product(one, other) for one in left for other in right]
+    # If one factor turns out to be a flag, the other owns the product.
+    doubts = [in_doubt(ours) for ours, theirs in ((left, right), (right, left)) if _may_be_a_flag(theirs)]
+    return added(products, *doubts)
+
+
+def as_flag(terms: Terms, flag: Flag = "yes") -> Terms:
+    return tuple(term._replace(flag="yes" if term.flag == "yes" else flag) for term in terms)
+
+
+def in_doubt(terms: Terms) -> Terms:
+    """For an operand that may own the result. Only if its rows enter once does the doubt not matter."""
+    amounts = [term for term in terms if _is_an_amount(term) and not (term.rate or term.zero)]
+    return () if _is_yardstick(terms) else tuple(t._replace(owners=_unknown(t.owners)) for t in amounts)
+
+
+def without_totals(terms: Terms) -> Terms:
+    """For a value that is new to its row, as the time between a group's first and last dates is."""
+    return tuple(t._replace(owners=unique(o._replace(parts=()) for o in t.owners)) for t in terms)
 
 
 def nonzero(terms: Terms) -> Terms:
@@ -53,7 +71,7 @@ def nonzero(terms: Terms) -> Terms:
 
 def unsure(terms: Iterable[Term]) -> Terms:
     """For a column that may be any one of these."""
-    return tuple(Term(tuple(owner._replace(trait="unknown") for owner in term.owners)) for term in terms)
+    return tuple(Term(_unknown(term.owners)) for term in terms)
 
 
 def bound(terms: Terms, units: tuple[Owner, ...]) -> Terms:
@@ -63,8 +81,21 @@ def bound(terms: Terms, units: tuple[Owner, ...]) -> Terms:
     return tuple(t if t.owners or t.zero else t._replace(owners=units, tally=True) for t in terms)
 
 
+def _unknown(owners: tuple[Owner, ...]) -> tuple[Owner, ...]:
+    return tuple(owner._replace(trait="unknown") for owner in owners)
+
+
+def _may_be_a_flag(terms: Terms) -> bool:
+    return any(term.flag == "maybe" and term.owners for term in terms)
+
+
+def _is_an_amount(term: Term) -> bool:
+    return bool(term.owners) and not term.tally and term.flag != "yes"
+
+
 def _product(one: Term, other: Term) -> Term:
-    factors = [term for term in (one, other) if term.owners and not term.tally]
+    factors = [term for term in (one, other) if _is_an_amount(term)]
+    flags = {term.flag for term in factors or (one, other) if term.owners}
     return Term(
         unique(owner for term in factors or (one, other) for owner in term.owners),
         one.given | other.given,
@@ -74,4 +105,5 @@ def _product(one: Term, other: Term) -> Term:
         zero=one.zero or other.zero,
         negated=one.negated != other.negated,
         share=one.share or other.share,
+        flag=flags.pop() if len(flags) == 1 else "",
     )

@@ -12,6 +12,8 @@ from t2sql.check.grain.ownership.scope import Scope
 def result_of(call: Call, read: Input, facts: Facts) -> Value:
     if call.kind in ("count", "distinct"):
         return Value(facts.bit(), 0, type="bigint")
+    if isinstance(call.function, exp.LogicalAnd | exp.LogicalOr):
+        return Value(facts.bit(), facts.bit(), type="boolean")
     keeps_type = read.values and (call.kind == "pick" or isinstance(call.function, exp.Sum))
     return Value(facts.bit(), facts.bit(), type=read.values[0].type if keeps_type else None)
 
@@ -36,8 +38,10 @@ def parts_of(call: Call, read: Input, cases: list[Case], facts: Facts) -> list[O
 
 def owned_by(total: Owner, call: Call, read: Input, cases: list[Case], scope: Scope) -> tuple[Term, ...]:
     columns = frozenset().union(*(term.columns for term in read.terms))
-    is_flag = call.kind == "pick" and all(term.tally or not term.owners for term in read.terms)
-    return (Term((total._replace(flaw=_flaw(call, read, cases, scope)),), columns=columns, tally=is_flag),)
+    is_tally = call.kind == "pick" and all(term.tally or not term.owners for term in read.terms)
+    flags = {term.flag for term in read.terms if term.owners} if call.kind == "pick" else set()
+    owner = total._replace(flaw=_flaw(call, read, cases, scope))
+    return (Term((owner,), columns=columns, tally=is_tally, flag=flags.pop() if len(flags) == 1 else ""),)
 
 
 def _flaw(call: Call, read: Input, cases: list[Case], scope: Scope) -> Flaw | None:
