@@ -36,6 +36,17 @@ def refuse_if_over(estimate: Estimate, limits: Limits, advice: str) -> None:
         )
 
 
+def refuse_if_unbounded(adapter: str, limits: Limits) -> None:
+    """For an adapter that gives no estimate for any query."""
+    if not limits.allow_unknown_estimate:
+        raise OverLimit(
+            f"t2sql cannot estimate a query on the {adapter} adapter, so no limit on scans or cost can "
+            "apply, and nothing was run. Put a quota on the login, then set limits.allow_unknown_estimate "
+            "to true in t2sql.yml.",
+            Estimate(unknown=f"The {adapter} adapter gives no estimate."),
+        )
+
+
 class OverLimit(Stop):
     """A refusal before the run. It keeps the estimate, for the answer and the audit log."""
 

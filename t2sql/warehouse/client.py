@@ -13,7 +13,8 @@ from t2sql.errors import Stop
 from t2sql.files import digest
 from t2sql.project import Project
 from t2sql.settings.limits import Limits
-from t2sql.warehouse.budget import refuse_if_over
+from t2sql.warehouse.budget import refuse_if_over, refuse_if_unbounded
+from t2sql.warehouse.columns import columns_in
 from t2sql.warehouse.connection import Connection
 from t2sql.warehouse.engines import engine_for
 from t2sql.warehouse.engines.base import Engine
@@ -80,18 +81,14 @@ class Warehouse:
 
     def columns(self, models: Iterable[Model]) -> dict[str, list[tuple[str, str]]]:
         """The (name, type) of each column, by model. A model that is not built is left out."""
-        wanted: dict[tuple[str, ...], list[tuple[str, str]]] = defaultdict(list)
+        wanted: dict[Name, list[Model]] = defaultdict(list)
         for model in models:
             if len(parts := relation_parts(model.relation or "")) in (2, 3):
-                wanted[parts[:-1]].append((parts[-1], model.name))
+                wanted[parts[:-1]].append(model)
         found = {}
         with self.session():
-            for schema, tables in wanted.items():
-                built = self._tables_in(schema)
-                in_any_case = {table.lower(): columns for table, columns in built.items()}
-                for table, name in tables:
-                    if columns := built.get(table) or in_any_case.get(table.lower()):
-                        found[name] = columns
+            for schema, in_schema in wanted.items():
+                found |= columns_in(self._connection(), schema, in_schema)
         return found
 
     def table_version(self, relation: str) -> str | None:
@@ -108,7 +105,17 @@ class Warehouse:
 
     def version(self) -> str | None:
         """Changes whenever the data may have. None if there is no cheap way to tell."""
-        return engine_for(self._target.type).version(self._target)
+        return self.engine.version(self._target)
+
+    @property
+    def engine(self) -> type[Engine]:
+        return engine_for(self._target.type)
+
+    @cached_property
+    def timezone(self) -> str | None:
+        """The session's: the setting, or else the profile's or the server's. None if it is not known."""
+        with self.session():
+            return self._connection().call(lambda engine: engine.timezone)
 
     @cached_property
     def identity(self) -> str:
@@ -127,6 +134,9 @@ class Warehouse:
     def _admit(self, engine: Engine, sql: str, advice: str) -> Estimate:
         estimate = engine.estimate(sql)
         refuse_if_over(estimate, self.limits, advice)
+        if estimate.unknown:
+            note = f"The scan limits did not apply. {estimate.unknown}"
+            return replace(estimate, unapplied=(*estimate.unapplied, note))
         return estimate
 
     def _inspect(self, relation: str, ask: Callable[[Engine, Name], T]) -> T | None:
@@ -142,18 +152,13 @@ class Warehouse:
                     raise
                 return None
 
-    def _tables_in(self, schema: tuple[str, ...]) -> dict[str, list[tuple[str, str]]]:
-        database = schema[0] if len(schema) == 2 else None
-        tables = defaultdict(list)
-        for table, column, kind in self._connection().call(lambda it: it.columns(database, schema[-1])):
-            tables[table].append((column, kind))
-        return tables
-
     def _connection(self) -> Connection:
         if self._session.connection and not self._session.connection.usable:
             self._disconnect()
         if self._session.connection is None:
-            connection = Connection(engine_for(self._target.type)(self._target, self.limits))
+            if not self.engine.ESTIMATED:
+                refuse_if_unbounded(self._target.type, self.limits)
+            connection = Connection(self.engine(self._target, self.limits))
             connection.open()
             self._session.connection = connection
             self._connections.add(connection)

@@ -7,7 +7,9 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
+from t2sql.cancellation import cancelled, on_cancel, stop_if_cancelled
 from t2sql.errors import SetupError, Stop
+from t2sql.warehouse.chatter import prints_to_stderr
 from t2sql.warehouse.engines.base import Engine
 from t2sql.warehouse.failures import message_of, stop_for, timed_out
 
@@ -39,9 +41,12 @@ class Connection:
 
     def call(self, job: Callable[[Engine], T], sql: str = "") -> T:
         engine = self._engine
+        stop_if_cancelled()
         running = self._submit(lambda: job(engine))
         try:
-            finished = wait([running], engine.limits.timeout_seconds).done
+            with on_cancel(self.cancel):
+                stop_if_cancelled()  # It may have come since the first look.
+                finished = wait([running], engine.limits.timeout_seconds).done
         except BaseException:
             self.cancel()
             raise
@@ -55,7 +60,7 @@ class Connection:
         except Exception as error:
             fault, message = engine.diagnose(error)
             if not self.usable:
-                raise Stop("error", "warehouse", "The query was cancelled.") from None
+                raise cancelled() from None
             self.usable = fault != "unreachable"
             raise stop_for(fault, engine.target.scrub(message), sql, engine.limits) from None
 
@@ -73,7 +78,8 @@ class Connection:
             return
         self.usable = False
         for _ in range(_CANCEL_TRIES):
-            with suppress(Exception):  # The query may have just ended, or the server gone.
+            # The query may have just ended, or the server gone.
+            with suppress(Exception), prints_to_stderr():
                 self._engine.cancel()
             if wait([running], _CANCEL_WAIT_SECONDS).done:
                 return
@@ -87,6 +93,8 @@ class Connection:
     def _work(self) -> None:
         for job, future in iter(self._jobs.get, None):
             try:
-                future.set_result(job())
+                with prints_to_stderr():
+                    result = job()
+                future.set_result(result)
             except BaseException as error:
                 future.set_exception(error)

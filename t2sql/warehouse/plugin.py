@@ -6,6 +6,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from t2sql.errors import SetupError
+from t2sql.warehouse.chatter import log_dbt_to_stderr
 from t2sql.warehouse.deferred import defer_package
 from t2sql.warehouse.profile import Target
 
@@ -53,6 +54,7 @@ def build_adapter(target: Target, credentials: Any) -> Any:
 
 def load_plugin(target: Target) -> Any:
     defer_schemas()
+    log_dbt_to_stderr()
     module = f"dbt.adapters.{target.type}"
     try:
         return import_module(module).Plugin

@@ -1,7 +1,8 @@
 """The same two tables on each real engine: `items` has five rows, and `events` 100,000."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from importlib.util import find_spec
 
 import duckdb
 import pytest
@@ -10,14 +11,17 @@ from t2sql.project import Project
 from t2sql.settings import Limits
 from t2sql.warehouse.client import Warehouse
 from t2sql.warehouse.engines.spark import Spark
+from t2sql.warehouse.engines.trino import Trino
 from t2sql.warehouse.profile import load_target
+from tests.warehouse.redshift import CATALOG, redshift_front
 from tests.warehouse.servers import (
-    WITH_SPARK,
+    SERVERS,
     as_admin,
     build_shop,
     postgres_server,
     project_for,
     spark_output,
+    trino_server,
 )
 
 ITEMS = """create table main.items as
@@ -81,6 +85,49 @@ def postgres_shop(postgres, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def redshift_site(postgres, postgres_site, tmp_path_factory):
+    if not find_spec("dbt.adapters.redshift"):
+        pytest.skip("needs t2sql[redshift]")
+    as_admin(postgres, CATALOG)
+    with redshift_front(postgres) as output:
+        project = project_for(tmp_path_factory.mktemp("redshift"), output)
+        yield replace(postgres_site, name="redshift", project=project)
+
+
+@pytest.fixture(scope="session")
+def trino(tmp_path_factory):
+    with trino_server(tmp_path_factory.mktemp("trino")) as output:
+        yield output
+
+
+@pytest.fixture(scope="session")
+def trino_shop(trino, tmp_path_factory):
+    return build_shop(tmp_path_factory.mktemp("trino_shop"), trino | {"database": "memory", "schema": "shop"})
+
+
+@pytest.fixture(scope="session")
+def trino_site(trino, tmp_path_factory):
+    project = project_for(tmp_path_factory.mktemp("trino_site"), trino)
+    numbers = (
+        "(select a * 1000 + b as id from unnest(sequence(0, {n} / 1000 - 1)) as x (a), "
+        "unnest(sequence(0, 999)) as y (b))"
+    )
+    engine = Trino(load_target(project), Limits(timeout_seconds=600))
+    engine.open()
+    runaway = (
+        f"select max(a * b * c) from {', '.join(f'unnest(sequence(1, 9999)) as t{n} ({n})' for n in 'abc')}"
+    )
+    site = Site("trino", project, numbers, runaway, engine._all, "from_unixtime(1712692800)")
+    events = EVENTS.format(numbers=numbers.format(n=100_000))
+    site.write(
+        "create schema main",
+        ITEMS,
+        f"create table main.events with (partitioning = array['day']) as {events}",
+    )
+    return site
+
+
+@pytest.fixture(scope="session")
 def spark(tmp_path_factory):
     return spark_output(tmp_path_factory.mktemp("spark"))
 
@@ -110,6 +157,6 @@ def spark_site(spark, spark_shop, tmp_path_factory):
     return Site("spark", project, numbers, runaway, engine._all)
 
 
-@pytest.fixture(params=["duckdb", "postgres", *["spark"] * WITH_SPARK])
+@pytest.fixture(params=["duckdb", "redshift", *SERVERS])
 def site(request):
     return request.getfixturevalue(f"{request.param}_site")

@@ -5,9 +5,11 @@ import shutil
 import socket
 import subprocess
 import tempfile
-from contextlib import contextmanager
+import time
+from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
+from urllib.request import urlopen
 
 import pytest
 import yaml
@@ -21,6 +23,8 @@ from t2sql.warehouse.client import Warehouse
 from tests.conftest import TODAY
 
 WITH_SPARK = bool(os.environ.get("T2SQL_TEST_SPARK"))
+TRINO_HOME = os.environ.get("T2SQL_TEST_TRINO")
+SERVERS = ["postgres", *["trino"] * bool(TRINO_HOME), *["spark"] * WITH_SPARK]
 
 
 def project_for(folder, output):
@@ -106,6 +110,72 @@ def as_admin(output, sql):
         return cursor.fetchall() if cursor.description else None
     finally:
         connection.close()
+
+
+@contextmanager
+def trino_server(folder):
+    """One node on loopback, with the catalogs `memory` and `lake`, which is Iceberg on local files."""
+    if not TRINO_HOME:
+        pytest.skip(
+            "Trino is opt-in: set T2SQL_TEST_TRINO to the folder of trino-server, with java on the PATH"
+        )
+    port, home = free_port(), Path(TRINO_HOME)
+    files = {
+        "config.properties": f"""
+            node.environment=test
+            node.bind-ip=127.0.0.1
+            node.internal-address=127.0.0.1
+            http-server.http.port={port}
+            discovery.uri=http://127.0.0.1:{port}
+            web-ui.enabled=false
+            plugin.dir={folder}/plugin
+            catalog.config-dir={folder}/catalog""",
+        "catalog/memory.properties": "connector.name=memory",
+        "catalog/lake.properties": f"""
+            connector.name=iceberg
+            iceberg.catalog.type=TESTING_FILE_METASTORE
+            hive.metastore.catalog.dir=file://{folder}/lake""",
+    }
+    for name in ("catalog", "plugin", "lake"):
+        (folder / name).mkdir(parents=True)
+    for name, text in files.items():
+        (folder / name).write_text("\n".join(line.strip() for line in text.splitlines()))
+    for plugin in ("memory", "iceberg"):  # Loading all of them takes minutes.
+        (folder / "plugin" / plugin).symlink_to(home / "plugin" / plugin)
+    options = ["-Xmx3G", "-XX:TieredStopAtLevel=1", "-XX:+UseG1GC", "-Djdk.attach.allowAttachSelf=true"]
+    command = [
+        "java",
+        *options,
+        "-Dconfig=config.properties",
+        "-cp",
+        f"{home}/lib/*",
+        "io.trino.server.TrinoServer",
+    ]
+    environment = os.environ | {"AWS_EC2_METADATA_DISABLED": "true"}
+    with (
+        (folder / "log").open("w") as log,
+        subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log) as server,
+    ):
+        try:
+            while not _has_started(port):
+                assert server.poll() is None, (folder / "log").read_text()[-3000:]
+                time.sleep(1)
+            yield {
+                "type": "trino",
+                "host": "127.0.0.1",
+                "port": port,
+                "user": "admin",
+                "database": "lake",
+                "schema": "main",
+            }
+        finally:
+            server.kill()
+
+
+def _has_started(port):
+    with suppress(OSError), urlopen(f"http://127.0.0.1:{port}/v1/info") as reply:
+        return b'"starting":false' in reply.read()
+    return False
 
 
 def spark_output(folder):

@@ -8,7 +8,7 @@ import yaml
 
 import t2sql
 from tests.conftest import ROOT, TODAY
-from tests.warehouse.servers import WITH_SPARK
+from tests.warehouse.servers import SERVERS
 
 CASES = yaml.safe_load((ROOT / "metrics" / "questions.yml").read_bytes())["questions"]
 CANNED = [case["question"] for case in CASES if "question" in case]
@@ -29,7 +29,7 @@ MORE = [
 ]
 
 
-@pytest.fixture(scope="module", params=["postgres", *["spark"] * WITH_SPARK])
+@pytest.fixture(scope="module", params=SERVERS)
 def elsewhere(request):
     return t2sql.load(request.getfixturevalue(f"{request.param}_shop"), settings={"today": TODAY})
 

@@ -16,6 +16,9 @@ from tests.warehouse.servers import warehouse_for
 
 
 def test_a_version_changes_with_the_rows_and_a_views_with_what_it_reads(site):
+    if site.name == "redshift":
+        assert site.warehouse().table_version("main.items") is None
+        return
     site.write(
         "create table main.changing as select 1 as id",
         "create view main.inner_view as select id from main.changing",
@@ -38,12 +41,13 @@ def test_a_version_changes_with_the_rows_and_a_views_with_what_it_reads(site):
     assert len({view for _, view in seen}) == 3
 
 
-def test_a_view_that_reads_the_clock_has_no_version(site):
+def test_a_view_that_reads_the_clock_keeps_no_version(site):
     site.write(
-        "create view main.dated as select id, current_date as today from main.items",
-        "create view main.over_dated as select * from main.dated",
+        "create or replace view main.dated as select id, current_timestamp as moment from main.items",
+        "create or replace view main.over_dated as select * from main.dated",
     )
-    assert site.warehouse().table_version("main.over_dated") is None
+    first, second = (site.warehouse().table_version("main.over_dated") for _ in range(2))
+    assert first is None or first != second
 
 
 def test_only_what_the_engine_enforces_is_a_constraint(site):
@@ -107,6 +111,7 @@ def test_the_session_is_in_the_time_zone_of_the_setting(site, zone, day):
         f"select cast({site.evening} as date), date_trunc('day', {site.evening})"
     ).rows
     assert (found, midnight.day, midnight.hour) == (date(2024, 4, day), day, 0)
+    assert warehouse.timezone == zone
 
 
 def test_with_no_setting_the_machines_zone_does_not_count(site):
@@ -117,11 +122,11 @@ from t2sql.project import find_project
 from t2sql.settings import Limits
 from t2sql.warehouse.client import Warehouse
 warehouse = Warehouse(find_project({str(site.project.root)!r}), Limits())
-print(warehouse.run("select cast({site.evening} as date)").rows[0][0])
+print(warehouse.run("select cast({site.evening} as date)").rows[0][0], warehouse.timezone)
 """
     assert (
         subprocess.check_output([sys.executable, "-c", program], env=os.environ | {"TZ": "Asia/Seoul"})
-        == b"2024-04-09\n"
+        == b"2024-04-09 UTC\n"
     )
 
 

@@ -6,14 +6,17 @@ from t2sql.warehouse.engines.base import Engine
 
 _CLASSES = {
     "bigquery": "BigQuery",
+    "databricks": "Databricks",
     "duckdb": "DuckDB",
     "postgres": "Postgres",
+    "redshift": "Redshift",
     "snowflake": "Snowflake",
     "spark": "Spark",
+    "trino": "Trino",
 }
 
 
 def engine_for(adapter: str) -> type[Engine]:
-    module, name = (adapter, _CLASSES[adapter]) if adapter in _CLASSES else ("adapter", "AnyAdapter")
+    module, name = (adapter, _CLASSES[adapter]) if adapter in _CLASSES else ("other", "OtherAdapter")
     engine: type[Engine] = getattr(import_module(f"{__name__}.{module}"), name)
     return engine

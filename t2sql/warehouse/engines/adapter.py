@@ -1,21 +1,18 @@
-"""Any dbt adapter. The engines that run on a server build on it."""
+"""What the engines on a server share: a connection through dbt's adapter."""
 
 from collections.abc import Sequence
+from datetime import datetime, tzinfo
 from itertools import islice
 from typing import Any
 
 from sqlglot import exp
 
 from t2sql.warehouse.budget import take_rows
-from t2sql.warehouse.engines.base import Engine, Table
+from t2sql.warehouse.engines.base import Engine, Rows
 from t2sql.warehouse.failures import Fault, fault_by_text, message_of
 from t2sql.warehouse.plugin import build_adapter, load_credentials, load_plugin
-from t2sql.warehouse.results import Estimate
-from t2sql.warehouse.statement import with_limit
 from t2sql.warehouse.versions import Name
 
-# These have neither LIMIT nor a plain EXPLAIN. "" is a dialect that we do not know.
-_UNUSUAL_DIALECTS = {"", "fabric", "oracle", "tsql"}
 _FAULTS: dict[Fault, str] = {
     "access": r"(?i)permission denied|access denied|not authorized|insufficient priv",
     "unknown_name": r"(?i)no such column|unknown column|invalid column|column \S+ (does not exist|cannot be)",
@@ -24,7 +21,8 @@ _FAULTS: dict[Fault, str] = {
 }
 
 
-class AnyAdapter(Engine):
+class AdapterEngine(Engine):
+    ZONE_QUERY = ""
     _adapter: Any = None
     _connection: Any = None
     _handle: Any = None  # the driver's connection
@@ -40,34 +38,16 @@ class AnyAdapter(Engine):
         if self._handle is not None:
             self._adapter.connections.cleanup_all()
 
-    def estimate(self, sql: str) -> Estimate:
-        gaps = ["gives no estimate, so the scan, join and cost limits did not apply"]
-        if not self._validate(sql):
-            gaps.append("could not validate the query before the run")
-        if not self._adapter.is_cancelable():
-            gaps.append("cannot cancel, so a query that times out may keep running")
-        if self.target.timezone:
-            gaps.append("keeps its own time zone, whatever the `timezone` setting")
-        gaps.append("has no read-only mode here, so give it a read-only login")
-        return Estimate(unapplied=(f"The {self.target.type} adapter {'; it '.join(gaps)}.",))
-
-    def fetch(self, sql: str, rows: int) -> Table:
-        from dbt.adapters.sql import SQLConnectionManager
-
-        if self.dialect not in _UNUSUAL_DIALECTS:
-            sql = with_limit(sql, rows, self.dialect) or sql
-        if type(self._adapter.connections).execute is SQLConnectionManager.execute:
-            return self._read(self._execute(sql), rows)
-        # An adapter with an `execute` of its own need not have a cursor, only agate's table.
-        _, table = self._adapter.execute(sql, fetch=True, limit=rows)
-        return tuple(table.column_names), self._take(map(tuple, table.rows), rows)
-
     def columns(self, database: str | None, schema: str) -> Sequence[Sequence[str]]:
-        catalog = f"{self._adapter.quote(database)}." if database else ""
+        catalog = f"{self._quoted((database,))}." if database else ""
         return self._all(
             f"select table_name, column_name, data_type from {catalog}information_schema.columns "
             f"where lower(table_schema) = lower({self._text(schema)}) order by ordinal_position"
         )
+
+    def describe(self, relation: str) -> Sequence[Sequence[str]]:
+        found = self._adapter.get_column_schema_from_query(f"select * from {relation} where 1 = 0")
+        return [(column.name, str(column.dtype)) for column in found]
 
     def cancel(self) -> None:
         # Some adapters cancel with a query, from a connection that belongs to the calling thread.
@@ -81,18 +61,6 @@ class AnyAdapter(Engine):
     def _apply_limits(self, credentials: Any) -> None:
         """For limits that are options of the connection."""
 
-    def _validate(self, sql: str) -> bool:
-        from dbt.adapters.base import BaseAdapter
-        from dbt.adapters.sql import SQLAdapter
-
-        if type(self._adapter).validate_sql not in (BaseAdapter.validate_sql, SQLAdapter.validate_sql):
-            self._adapter.validate_sql(sql)
-        elif self.dialect not in _UNUSUAL_DIALECTS:
-            self._adapter.execute(f"explain {sql}")  # What dbt's default macro for validation sends.
-        else:
-            return False
-        return True
-
     def _execute(self, sql: str) -> Any:
         """The driver's cursor. `adapter.execute` would change values and rename repeated columns."""
         return self._adapter.connections.add_query(sql, auto_begin=False)[1]
@@ -102,10 +70,31 @@ class AnyAdapter(Engine):
         return rows
 
     def _quoted(self, name: Name) -> str:
-        return ".".join(exp.to_identifier(part, quoted=True).sql(self.dialect) for part in name)
+        return ".".join(map(self._adapter.quote, name))
 
     def _text(self, text: str) -> str:
         return exp.Literal.string(text).sql(self.dialect)
+
+    def _session_zone(self) -> str | None:
+        return self._all(self.ZONE_QUERY)[0][0] if self.ZONE_QUERY else None
+
+    def _in_session_zone(self, rows: Rows) -> Rows:
+        """For drivers that give instants in UTC, where the start of a day in Seoul has the date before."""
+        if not any(isinstance(cell, datetime) and cell.tzinfo for row in rows for cell in row):
+            return rows
+        zone = self._tzinfo()
+        return [
+            tuple(
+                cell.astimezone(zone) if isinstance(cell, datetime) and cell.tzinfo else cell for cell in row
+            )
+            for row in rows
+        ]
+
+    def _tzinfo(self) -> tzinfo:
+        from dateutil.tz import UTC, gettz
+
+        name = self.timezone or "UTC"
+        return gettz(f"UTC{name}" if name[0] in "+-" else name) or UTC
 
     def _take(self, source: Any, rows: int) -> list[tuple[Any, ...]]:
         remaining = iter(source)

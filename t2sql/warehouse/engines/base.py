@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 from t2sql.catalog.types import dialect_of
@@ -18,6 +19,9 @@ Table = tuple[tuple[str, ...], Rows]
 
 class Engine(ABC):
     """One connection. `cancel` and `diagnose` are called from other threads than the rest."""
+
+    ESTIMATED: tuple[str, ...] = ()  # the limits that a query is held against before it runs
+    ENFORCED: tuple[str, ...] = ()  # in words: what the engine itself does while a query runs
 
     def __init__(self, target: Target, limits: Limits) -> None:
         self.target = target
@@ -44,7 +48,16 @@ class Engine(ABC):
 
     @abstractmethod
     def columns(self, database: str | None, schema: str) -> Sequence[Sequence[str]]:
-        """(table, column, type) for a whole schema, in column order. Empty if there is no such schema."""
+        """(table, column, type) for a whole schema, in column order."""
+
+    def describe(self, relation: str) -> Sequence[Sequence[str]]:
+        """(column, type) of one relation, for when `columns` fails or gives a table with no column."""
+        return []
+
+    @cached_property
+    def timezone(self) -> str | None:
+        """The session's. None if we can neither set nor read it."""
+        return self.target.timezone if self.target.timezone and self.ESTIMATED else self._session_zone()
 
     def table_version(self, name: Name) -> str | None:
         return version_through_views(name, self._look_up, self.dialect)
@@ -59,6 +72,9 @@ class Engine(ABC):
     @abstractmethod
     def diagnose(self, error: Exception) -> tuple[Fault, str]:
         """The kind of fault, and the engine's message."""
+
+    @abstractmethod
+    def _session_zone(self) -> str | None: ...
 
     def _look_up(self, name: Name) -> View | str | None:
         """A table's own version, or a view's SQL."""

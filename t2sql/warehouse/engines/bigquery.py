@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from t2sql.errors import Stop
-from t2sql.warehouse.engines.adapter import AnyAdapter
+from t2sql.warehouse.engines.adapter import AdapterEngine
 from t2sql.warehouse.engines.base import Table
 from t2sql.warehouse.failures import NOT_A_QUERY, Fault, causes, message_of
 from t2sql.warehouse.results import Estimate
@@ -26,7 +26,11 @@ _FAULTS: dict[str, Fault] = {
 }
 
 
-class BigQuery(AnyAdapter):
+class BigQuery(AdapterEngine):
+    ESTIMATED = ("max_scan_bytes",)
+    ENFORCED = ("maximum_bytes_billed", "job time-out", "cancellation")
+    ZONE_QUERY = "select @@time_zone"
+
     def open(self) -> None:
         super().open()
         if self.target.timezone:
@@ -48,18 +52,12 @@ class BigQuery(AnyAdapter):
     def fetch(self, sql: str, rows: int) -> Table:
         _, result = self._adapter.connections.raw_execute(sql, limit=rows)
         found = self._take(result, rows)
-        return tuple(field.name for field in result.schema), found
+        return tuple(field.name for field in result.schema), self._in_session_zone(found)
 
     def columns(self, database: str | None, schema: str) -> Sequence[Sequence[str]]:
         dataset = ".".join(f"`{part}`" for part in (database, schema) if part)
         query = f"select table_name, column_name, data_type from {dataset}.INFORMATION_SCHEMA.COLUMNS"
-        try:
-            _, result = self._adapter.connections.raw_execute(f"{query} order by ordinal_position")
-        except Exception as error:
-            if self.diagnose(error)[0] == "not_built":
-                return []
-            raise
-        return [tuple(row) for row in result]
+        return self._all(f"{query} order by ordinal_position")
 
     def cancel(self) -> None:
         for job_ids in self._adapter.connections.jobs_by_thread.values():
@@ -74,6 +72,9 @@ class BigQuery(AnyAdapter):
         if "Job timed out" in message:
             return "timeout", message
         return _FAULTS.get(reported.get("reason", ""), "unreachable"), message
+
+    def _all(self, sql: str) -> Sequence[Sequence[Any]]:
+        return [tuple(row) for row in self._adapter.connections.raw_execute(sql)[1]]
 
     def _look_up(self, name: Name) -> View | str | None:
         table = self._handle.get_table(".".join(name), timeout=self.limits.timeout_seconds)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from t2sql.warehouse.engines.adapter import AnyAdapter
+from t2sql.warehouse.engines.adapter import AdapterEngine
 from t2sql.warehouse.engines.base import Table
 from t2sql.warehouse.failures import Fault, causes, message_of
 from t2sql.warehouse.results import Constraints, Estimate
@@ -30,7 +30,11 @@ _FAULTS: dict[str, Fault] = {
 }
 
 
-class Postgres(AnyAdapter):
+class Postgres(AdapterEngine):
+    ESTIMATED = ("max_scan_bytes", "max_scan_rows", "max_join_rows", "max_plan_cost")
+    ENFORCED = ("read-only transaction", "statement_timeout", "cancellation")
+    ZONE_QUERY = "show timezone"
+
     def open(self) -> None:
         super().open()
         self._handle.commit()  # The profile's `set role` is in a transaction that a rollback would undo.
@@ -108,9 +112,7 @@ class Postgres(AnyAdapter):
         if failed is None:
             return "unreachable" if self._handle.closed else "syntax", message_of(error)
         code, message = failed.pgcode, failed.diag.message_primary  # type: ignore[attr-defined]
-        if code == "42P01" and "FROM-clause" in message:  # A bad alias shares the code of a missing table.
-            return "unknown_name", message
-        return _FAULTS.get(code) or _FAULTS.get(code[:2], "syntax"), message
+        return fault_by_sqlstate(code, message), message
 
     @contextmanager
     def _read_only(self) -> Iterator[None]:
@@ -139,6 +141,12 @@ class Postgres(AnyAdapter):
         )
         indexed = sum(it["Plan Rows"] * it["Plan Width"] for it in scans if it["Node Type"] != "Seq Scan")
         return int(indexed + (self._all(query)[0][0] if whole else 0))
+
+
+def fault_by_sqlstate(code: str, message: str) -> Fault:
+    if code == "42P01" and "FROM-clause" in message:  # A bad alias shares the code of a missing table.
+        return "unknown_name"
+    return _FAULTS.get(code) or _FAULTS.get(code[:2], "syntax")
 
 
 def _walk(node: Node) -> Iterator[Node]:

@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Sequence
 
-from t2sql.warehouse.engines.adapter import AnyAdapter
+from t2sql.warehouse.engines.adapter import AdapterEngine
 from t2sql.warehouse.engines.base import Table
 from t2sql.warehouse.failures import Fault, fault_by_text, message_of
 from t2sql.warehouse.results import Estimate
@@ -20,7 +20,10 @@ _FAULTS: dict[Fault, str] = {
 }
 
 
-class Snowflake(AnyAdapter):
+class Snowflake(AdapterEngine):
+    ESTIMATED = ("max_scan_bytes",)
+    ENFORCED = ("statement time-out", "cancellation")
+
     def open(self) -> None:
         super().open()
         seconds = math.ceil(self.limits.timeout_seconds)
@@ -54,6 +57,9 @@ class Snowflake(AnyAdapter):
     def diagnose(self, error: Exception) -> tuple[Fault, str]:
         message = message_of(error)
         return fault_by_text(message, _FAULTS), message
+
+    def _session_zone(self) -> str:
+        return str(self._all("show parameters like 'TIMEZONE' in session")[0][1])
 
     def _look_up(self, name: Name) -> View | str | None:
         *database, schema, table = name

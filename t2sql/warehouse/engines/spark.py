@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
-from itertools import dropwhile
+from contextlib import nullcontext, suppress
+from itertools import dropwhile, takewhile
 from typing import Any
 from uuid import uuid4
 
 from t2sql.files import digest
 from t2sql.settings.limits import parse_size
-from t2sql.warehouse.engines.adapter import AnyAdapter
+from t2sql.warehouse.chatter import children_print_to_stderr
+from t2sql.warehouse.engines.adapter import AdapterEngine
 from t2sql.warehouse.engines.base import Rows, Table
 from t2sql.warehouse.failures import Fault, fault_by_text, message_of
 from t2sql.warehouse.results import Estimate
@@ -17,36 +18,32 @@ from t2sql.warehouse.statement import capped
 from t2sql.warehouse.versions import Name, View
 
 _UNKNOWN_SIZE = 2**62  # Spark reports 8.0 EiB for a table that has no statistics.
-_LEAF = re.compile(r"^[\s:+|-]*(?:(?:HiveTable|InMemory)?Relation(?:V2)?|Range)\b.*", re.M)
+_LEAF = re.compile(r"^[\s:+|-]*(?!CTE|Local|OneRow|Empty)(?:\w*Relation\w*|Range)\b.*", re.M)
 _SIZE = re.compile(r"Statistics\(sizeInBytes=([\d.E+]+ \w+)")
 _TIME_ZONE = "spark.sql.session.timeZone"
 _METASTORE_URL = "spark.hadoop.javax.jdo.option.ConnectionURL"
 _FAULTS: dict[Fault, str] = {
-    "not_built": "TABLE_OR_VIEW_NOT_FOUND|SCHEMA_NOT_FOUND|Table or view not found",
+    "timeout": "QUERY_EXECUTION_TIMEOUT_EXCEEDED|Query has been timed out",
+    "not_built": "(TABLE_OR_VIEW|SCHEMA|CATALOG)_NOT_FOUND|NO_SUCH_CATALOG"
+    "|(Table or view|Database '.*') not found",
     "unknown_name": "UNRESOLVED_COLUMN|cannot resolve '",
-    "access": "UNSUPPORTED_DATASOURCE_FOR_DIRECT_QUERY|Permission denied",
+    "access": "UNSUPPORTED_DATASOURCE_FOR_DIRECT_QUERY|Permission denied"
+    "|INSUFFICIENT_PERMISSIONS|PERMISSION_DENIED",
     "cost": "spark.driver.maxResultSize|OutOfMemoryError",
-    "unreachable": "SessionHiveMetaStoreClient|Connection refused|SparkContext.*(shut ?down|stopped)",
+    "unreachable": "SessionHiveMetaStoreClient|Connection refused|SparkContext.*(shut ?down|stopped)"
+    "|Error during request to server|Invalid SessionHandle",
 }
 
 
-class Spark(AnyAdapter):
+class Spark(AdapterEngine):
+    ESTIMATED = ("max_scan_bytes",)
+    ENFORCED: tuple[str, ...] = ("cancellation",)
+    ZONE_QUERY = "select current_timezone()"
     _context: Any = None  # the SparkContext, when the driver runs inside this process
 
     def open(self) -> None:
         super().open()
-        self._all("show databases")  # Starts the session and the metastore, which is not the query's time.
-        if self.target.options.get("method") == "session":
-            from pyspark.sql import SparkSession
-
-            self._context = SparkSession.builder.getOrCreate().sparkContext
-            # It prints each error, with the names of columns that the role may not see.
-            with suppress(ImportError):  # New in pyspark 4.
-                from pyspark.logger import PySparkLogger
-
-                PySparkLogger.getLogger("SQLQueryContextLogger").disabled = True
-            self._job_group = f"t2sql-{uuid4()}"
-            self._context.setJobGroup(self._job_group, "t2sql", interruptOnCancel=True)
+        self._start()
 
     def estimate(self, sql: str) -> Estimate:
         plan = "\n".join(row[0] for row in self._all(f"explain cost {sql}"))
@@ -65,18 +62,21 @@ class Spark(AnyAdapter):
         cursor = self._execute(capped(sql, rows, self.dialect))  # Spark's cursors have no `fetchmany`.
         found = self._take(cursor.fetchall(), rows)
         if self._context:
-            found = self._in_session_zone(found, cursor.description)
+            found = self._from_local_time(found, cursor.description)
         return tuple(column[0] for column in cursor.description), found
 
     def columns(self, database: str | None, schema: str) -> Sequence[Sequence[str]]:
-        if schema.lower() not in (row[0].lower() for row in self._all("show databases")):
-            return []
-        tables = self._all(f"show table extended in `{schema}` like '*'")
+        """Iceberg and other catalogs refuse this, or leave out the columns. `describe` follows then."""
+        namespace = self._quoted((database, schema) if database else (schema,))
         return [
             (table, column, kind)
-            for _, table, _, details in tables
-            for column, kind in re.findall(r"^ \|-- (.*): (.*) \(nullable", details, re.M)
+            for _, table, _, details in self._all(f"show table extended in {namespace} like '*'")
+            for column, kind in re.findall(r"^ \|-- (.*): (.*) \(nullable", details, re.M) or [("", "")]
         ]
+
+    def describe(self, relation: str) -> Sequence[Sequence[str]]:
+        rows = self._all(f"describe table {relation}")  # A blank row or a heading precedes the partitions.
+        return [row[:2] for row in takewhile(lambda row: row[0] and not row[0].startswith("#"), rows)]
 
     def cancel(self) -> None:
         if self._context:  # The adapter's own cancellation does nothing for a session.
@@ -89,14 +89,29 @@ class Spark(AnyAdapter):
         # The plan that follows a message lists every column, hidden ones too.
         return fault_by_text(message, _FAULTS), re.split(r"; line \d+ pos|;\n", message)[0]
 
-    def _in_session_zone(self, rows: Rows, description: Sequence[Sequence[Any]]) -> Rows:
+    def _start(self) -> None:
+        """Starts the session and the metastore, which is not the query's time."""
+        in_process = self.target.options.get("method") == "session"
+        with children_print_to_stderr() if in_process else nullcontext():
+            self._all("show databases")
+        if in_process:
+            from pyspark.sql import SparkSession
+
+            self._context = SparkSession.builder.getOrCreate().sparkContext
+            # It prints each error, with the names of columns that the role may not see.
+            with suppress(ImportError):  # New in pyspark 4.
+                from pyspark.logger import PySparkLogger
+
+                PySparkLogger.getLogger("SQLQueryContextLogger").disabled = True
+            self._job_group = f"t2sql-{uuid4()}"
+            self._context.setJobGroup(self._job_group, "t2sql", interruptOnCancel=True)
+
+    def _from_local_time(self, rows: Rows, description: Sequence[Sequence[Any]]) -> Rows:
         """pyspark gives each timestamp as the time on this machine's clock."""
         instants = {index for index, column in enumerate(description) if column[1] == "timestamp"}
         if not instants:
             return rows
-        from dateutil.tz import gettz
-
-        zone = gettz(self._connection.credentials.server_side_parameters[_TIME_ZONE])
+        zone = self._tzinfo()
         return [
             tuple(
                 cell.astimezone(zone).replace(tzinfo=None) if cell and index in instants else cell

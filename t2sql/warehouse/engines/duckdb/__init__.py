@@ -34,6 +34,8 @@ _OPEN_PIVOT = (
 
 
 class DuckDB(Engine):
+    ESTIMATED = ("max_scan_bytes", "max_scan_rows", "max_join_rows")
+    ENFORCED = ("read-only", "no files but the models' own", "memory cap", "cancellation")
     _cursor: Any = None
     _cleanup: ExitStack | None = None
 
@@ -91,3 +93,6 @@ class DuckDB(Engine):
         message = str(error).rpartition("pending query result\nError: ")[2]
         fault = fault_by_text(message, _FAULTS)
         return fault, f"{message.splitlines()[0]} (limits.max_memory_bytes)" if fault == "cost" else message
+
+    def _session_zone(self) -> str:
+        return str(self._cursor.execute("select current_setting('timezone')").fetchall()[0][0])

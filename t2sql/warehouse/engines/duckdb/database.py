@@ -10,6 +10,7 @@ from uuid import uuid4
 from t2sql.errors import Stop
 from t2sql.files import cache_dir
 from t2sql.settings.limits import Limits
+from t2sql.warehouse.chatter import log_dbt_to_stderr
 from t2sql.warehouse.deferred import defer_package
 from t2sql.warehouse.engines.duckdb.files import (
     attachments,
@@ -122,6 +123,7 @@ def _environment(target: Target, options: dict[str, Any]) -> Any:
     The rest builds models, takes 0.3 s to import, and keeps one database open for the whole process.
     """
     defer_schemas()
+    log_dbt_to_stderr()
     defer_package("dbt.adapters.base")
     defer_package("dbt.adapters.duckdb")
     from dbt.adapters.duckdb import credentials, environments
