@@ -22,17 +22,29 @@ def save(
     verified: Annotated[
         bool, typer.Option("--verified", help="Also answer this question with this SQL from now on.")
     ] = False,
+    pin: Annotated[
+        bool,
+        typer.Option("--pin", help="Also keep the result, for a period that is over, and test against it."),
+    ] = False,
     format: Annotated[Literal["terminal", "json"], FORMAT] = "terminal",
 ) -> None:
     """Save an answer as a canned question: a test case for `t2sql verify`."""
+    from t2sql.present.tables import terminal_table
+    from t2sql.verify.pinned import rows_to_pin
     from t2sql.verify.save import logged_answer, save_question
 
-    workspace = options.pipeline().workspace
+    pipeline = options.pipeline("verify")
+    workspace = pipeline.workspace
     logged = logged_answer(workspace, entry)
-    saved = save_question(workspace, logged, question=question, id=id, file=file, verified=verified)
+    pinned = rows_to_pin(pipeline, logged) if pin else []
+    saved = save_question(
+        workspace, logged, question=question, id=id, file=file, verified=verified, pinned=pinned
+    )
     if format == "json":
         print_json({"id": saved.id, "files": list(map(str, saved.paths))})
         return
     stop = "" if logged.status in ("answered", "empty") else f", expecting it to stop ({logged.status})"
     files = " and ".join(map(str, saved.paths))
     print(one_line(f'Saved "{question or logged.question}" as {saved.id} in {files}{stop}.'))
+    if pinned:
+        print(f"Pinned:\n{terminal_table(list(pinned[0]), [list(row.values()) for row in pinned])}")

@@ -38,8 +38,8 @@ def csv_text(rows: Iterable[Sequence[Any]], *, bom: bool = False) -> str:
     return "\ufeff" * bom + output.getvalue()
 
 
-def markdown_table(columns: Sequence[str], rows: Rows) -> str:
-    rule = ["---:" if right else "---" for right in numeric_columns(columns, rows)]
+def markdown_table(columns: Sequence[str], rows: Rows, numeric: Sequence[bool] | None = None) -> str:
+    rule = ["---:" if right else "---" for right in numeric or numeric_columns(columns, rows)]
     head, *body = ([markdown_text(_shown(value)) for value in row] for row in (columns, *rows))
     return "\n".join(f"| {' | '.join(cells)} |" for cells in (head, rule, *body))
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Literal
+from typing import Any, Literal
 
 from t2sql.settings.section import Section
 
@@ -45,12 +45,15 @@ class Entry(Section):
     ordered: bool | None = None
     tolerance: float | None = None
     limits: dict[str, str | int | float] = field(default_factory=dict)
+    pinned: tuple[dict[str, Any], ...] = ()  # the rows of its result
 
     def __post_init__(self) -> None:
         if not self.id:
             raise ValueError("it needs an `id`")
-        if not self.sql and not self.expect:
-            raise ValueError("it needs `sql`, or `expect: stop`")
+        if self.pinned and (
+            self.expect or len({frozenset(row) for row in self.pinned}) > 1 or not self.pinned[0]
+        ):
+            raise ValueError("`pinned` is a list of rows with the same columns, and goes with no `expect`")
         if not self.question and not (self.sql and self.expects_stop):
             raise ValueError("it needs a `question`")
         if self.question and self.sql and self.expects_stop:

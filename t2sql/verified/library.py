@@ -57,6 +57,8 @@ def build_library(
     for path, entry in ((path, entry) for path, entries in files for entry in entries):
         if isinstance(entry, BadEntry):
             raise SetupError(entry.fault)
+        if not entry.sql and not entry.expect:
+            raise SetupError(f"{path} ({entry.id}): it needs `sql`, or `expect: stop`.")
         if entry.expects_stop or not entry.sql:
             continue
         try:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import asdict, dataclass, field
 from difflib import unified_diff
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, TypeVar
 
 from t2sql.errors import SetupError
 from t2sql.files import read_text, write_atomically
@@ -13,6 +13,7 @@ from t2sql.settings.section import refuse_newer, validated
 from t2sql.verify.compare import Grade
 from t2sql.verify.result import Result
 
+T = TypeVar("T")
 Change = Literal["broken", "fixed", "new", "known", "same"]
 
 FILE_NAME = "t2sql-baseline.json"
@@ -65,19 +66,24 @@ class Baseline:
 
 
 def read_baseline(path: Path) -> Baseline:
-    advice = "Restore it, or delete it and run `t2sql verify --update-baseline`."
+    return read_versioned(path, Baseline, VERSION, "a baseline", "--update-baseline")
+
+
+def read_versioned(path: Path, kind: type[T], version: int, what: str, options: str) -> T:
+    """`options` are those with which `t2sql verify` writes the file."""
     try:
         data = json.loads(read_text(path))
         if not isinstance(data, dict) or "version" not in data:
             raise ValueError("it has no `version`")
-        refuse_newer(path, data["version"], VERSION)
-        return validated(Baseline, data)
+        refuse_newer(path, data["version"], version)
+        return validated(kind, data)
     except (ValueError, RecursionError) as error:
-        raise SetupError(f"{path} is not a baseline: {error}. {advice}") from error
+        advice = f"Restore it, or delete it and run `t2sql verify {options}`."
+        raise SetupError(f"{path} is not {what}: {error}. {advice}") from error
 
 
-def write_baseline(path: Path, baseline: Baseline) -> None:
-    write_atomically(path, (json.dumps(asdict(baseline), ensure_ascii=False, indent=2) + "\n").encode())
+def write_versioned(path: Path, contents: Any) -> None:
+    write_atomically(path, (json.dumps(asdict(contents), ensure_ascii=False, indent=2) + "\n").encode())
 
 
 def _lines(sql: str) -> tuple[str, ...]:

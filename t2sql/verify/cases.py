@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import Protocol, TypeVar
 
 from t2sql.errors import SetupError
 from t2sql.files import digest
@@ -15,6 +16,14 @@ from t2sql.verified.entry import BadEntry, Entry
 from t2sql.verified.files import find_files, load_file
 from t2sql.verified.template import Template
 from t2sql.workspace import Workspace
+
+
+class _Named(Protocol):
+    @property
+    def id(self) -> str: ...
+
+
+WithId = TypeVar("WithId", bound=_Named)
 
 
 @dataclass(frozen=True)
@@ -55,10 +64,13 @@ class Case:
             entry.ordered,
             entry.tolerance,
             limits,
+            *entry.pinned,  # With none, it is what baselines from before pinning hold.
         )
 
 
-def load_cases(workspace: Workspace, files: Sequence[Path] = ()) -> list[Case]:
+def load_cases(
+    workspace: Workspace, files: Sequence[Path] = (), *, needs_expectation: bool = True
+) -> list[Case]:
     """From `files`, or else the project's own. What cannot be read becomes a case that says why."""
     paths = list(dict.fromkeys(files)) or find_files(workspace.project, workspace.settings, "questions")
     verified = find_files(workspace.project, workspace.settings, "verified")
@@ -72,23 +84,28 @@ def load_cases(workspace: Workspace, files: Sequence[Path] = ()) -> list[Case]:
             entries = (BadEntry(str(path), "", str(error)),)
         if path.resolve() in verified:  # Its templates have no one result to compare with.
             entries = tuple(each for each in entries if isinstance(each, BadEntry) or not each.parameters)
-        cases += [_case(entry, path, workspace.catalog.dialect) for entry in entries]
+        cases += [_case(entry, path, workspace.catalog.dialect, needs_expectation) for entry in entries]
     return _with_unique_ids(cases)
 
 
-def only(cases: Sequence[Case], patterns: Sequence[str]) -> list[Case]:
+def only(cases: Sequence[WithId], patterns: Sequence[str]) -> list[WithId]:
+    """With no patterns, all."""
     for pattern in patterns:
         if not any(fnmatchcase(case.id, pattern) for case in cases):
             raise SetupError(f"No question has an id that matches {pattern!r}.")
-    return [case for case in cases if any(fnmatchcase(case.id, pattern) for pattern in patterns)]
+    return [case for case in cases if any(fnmatchcase(case.id, pattern) for pattern in patterns or "*")]
 
 
-def _case(entry: Entry | BadEntry, path: Path, dialect: str) -> Case:
+def _case(entry: Entry | BadEntry, path: Path, dialect: str, needs_expectation: bool) -> Case:
     if isinstance(entry, BadEntry):
         return Case(entry, path)
     try:
         if entry.parameters:
             raise ValueError("a canned question takes no `parameters`; keep it in a verified file")
+        if needs_expectation and not (entry.sql or entry.expect or entry.pinned):
+            raise ValueError(
+                "it needs `sql`, `pinned` or `expect: stop`; only `--against` needs none of them"
+            )
         if entry.limits:
             validated(Limits, entry.limits)
         return Case(entry, path, Template.of(entry, dialect))

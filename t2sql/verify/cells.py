@@ -36,6 +36,13 @@ def comparable(value: Any) -> Cell:
     return f"{text}-01" if _MONTH.fullmatch(text) else text
 
 
+def coarse(cell: Cell) -> Cell:
+    """Without the noise of floating point, so that it can be looked up."""
+    if isinstance(cell, Decimal) and cell != cell.to_integral_value():
+        return Decimal(f"{cell:.{max(cell.adjusted() + 4, 10)}g}")
+    return cell
+
+
 def sort_key(cell: Cell) -> tuple[int, Decimal | str]:
     return (0, "") if cell is None else (1 + isinstance(cell, str), cell)
 

@@ -35,6 +35,12 @@ ONLY_THE_FORM = Diagnosis(
     "The values are right. Ask for the columns or the order in the question; or drop a column or a "
     "rounding from the expected SQL; or set `ordered: false`.",
 )
+RESTATED = Diagnosis(
+    "data", "case", "A model, a metric or the data changed. If the new result is right, update `pinned`."
+)
+NO_DATA = Diagnosis(
+    "data", "case", "Build the project with data for it. If nothing is the right answer, add `expect: empty`."
+)
 _CUT = Diagnosis("cost", "setting", "Ask for fewer rows, or raise limits.max_rows in t2sql.yml.")
 _OR_VERIFIED = "add it as a verified question, under an id of its own"
 _REWORD = Diagnosis("generation", "verified", f"Reword the question, or {_OR_VERIFIED}.")

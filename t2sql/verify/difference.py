@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 
-from t2sql.verify.cells import Cell, Same, sort_key
+from t2sql.verify.cells import Cell, Same, coarse, sort_key
 
 Row = tuple[Cell, ...]
 
@@ -24,7 +24,7 @@ class Column:
 
     @cached_property
     def tally(self) -> Counter[Cell]:
-        return Counter(map(_coarse, self.cells))
+        return Counter(map(coarse, self.cells))
 
     @cached_property
     def is_numeric(self) -> bool:
@@ -38,10 +38,10 @@ def describe_difference(want: list[Column], got: list[Column], same: Same) -> st
     keys = _key_places(pairs)
     unmatched: dict[Row, list[Row]] = defaultdict(list)
     for row in _without(given, wanted):
-        unmatched[tuple(_coarse(row[at]) for at in keys)].append(row)
+        unmatched[tuple(coarse(row[at]) for at in keys)].append(row)
     missing, cells = [], []
     for row in _without(wanted, given):
-        if partners := unmatched[tuple(_coarse(row[at]) for at in keys)]:
+        if partners := unmatched[tuple(coarse(row[at]) for at in keys)]:
             partner = partners.pop(0)
             cells += [(row, partner, at) for at in range(len(row)) if not same(row[at], partner[at])]
         else:
@@ -86,25 +86,18 @@ def _key_places(pairs: Sequence[tuple[Column, Column]]) -> list[int]:
 
 
 def _without(rows: list[Row], others: list[Row]) -> list[Row]:
-    spare = Counter(tuple(map(_coarse, row)) for row in others)
+    spare = Counter(tuple(map(coarse, row)) for row in others)
     kept = []
     for row in rows:
-        key = tuple(map(_coarse, row))
+        key = tuple(map(coarse, row))
         spare[key] -= 1
         if spare[key] < 0:
             kept.append(row)
     return kept
 
 
-def _coarse(cell: Cell) -> Cell:
-    """Without the noise of floating point, so that it can be looked up."""
-    if isinstance(cell, Decimal) and cell != cell.to_integral_value():
-        return Decimal(f"{cell:.{max(cell.adjusted() + 4, 10)}g}")
-    return cell
-
-
 def _shown(cell: Cell) -> str:
     if isinstance(cell, str):
         return repr(cell if len(cell) <= _SHOWN_CHARACTERS else cell[:_SHOWN_CHARACTERS] + "…")
-    digits = "NULL" if cell is None else format(_coarse(cell), "f")
+    digits = "NULL" if cell is None else format(coarse(cell), "f")
     return digits.rstrip("0").rstrip(".") if "." in digits else digits

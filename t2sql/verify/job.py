@@ -7,7 +7,7 @@ from pathlib import Path
 from t2sql.errors import SetupError
 from t2sql.pipeline import Pipeline
 from t2sql.verified.entry import BadEntry
-from t2sql.verify.baseline import FILE_NAME, Baseline, Change, read_baseline, write_baseline
+from t2sql.verify.baseline import FILE_NAME, Baseline, Change, read_baseline, write_versioned
 from t2sql.verify.cases import Case, load_cases, only
 from t2sql.verify.difference import plural
 from t2sql.verify.figures import Coverage, Figures, Share, coverage_of, figures_of
@@ -66,7 +66,7 @@ def run_job(pipeline: Pipeline, job: Job, watch: Watch) -> Outcome:
         _refuse_to_record_an_outage(outcome)
         before = baseline or Baseline()
         kept = before.questions.keys() - ran if job.files or job.only else {case.id for case in skipped}
-        write_baseline(path, before.updated(results, setup_digest(workspace), kept))
+        write_versioned(path, before.updated(results, setup_digest(workspace), kept))
         outcome = replace(outcome, written=path)
     return outcome
 
@@ -76,7 +76,7 @@ def chosen_cases(pipeline: Pipeline, job: Job) -> list[Case]:
     if not cases:
         place = ", ".join(map(str, job.files)) or f"questions*.yml in {pipeline.workspace.project.root}"
         raise SetupError(f"No canned questions in {place}. Ask a question, then run `t2sql save`.")
-    return only(cases, job.only) if job.only else cases
+    return only(cases, job.only)
 
 
 def _broken_verified(pipeline: Pipeline) -> dict[str, str]:

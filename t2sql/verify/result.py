@@ -8,7 +8,7 @@ from t2sql.verified.entry import Entry
 from t2sql.verify.cases import Case
 from t2sql.verify.compare import Grade
 
-Stage = Literal["retrieval", "generation", "validation", "cost", "access"]
+Stage = Literal["retrieval", "generation", "validation", "cost", "access", "data"]
 MendKind = Literal["synonym", "description", "test", "metric", "verified", "case", "setting", "warehouse"]
 
 

@@ -1,12 +1,15 @@
 """Running cases: the expected SQL, then the question, both through the one pipeline."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from decimal import Decimal
 
 from t2sql.answer import Answer
 from t2sql.catalog.types import Catalog
 from t2sql.pipeline import Pipeline
+from t2sql.present.tables import numeric_columns
 from t2sql.query.types import MetricRef
 from t2sql.settings import Limits
 from t2sql.settings.section import validated
@@ -14,9 +17,10 @@ from t2sql.verified.entry import BadEntry, Entry
 from t2sql.verify import diagnose
 from t2sql.verify.cases import Case
 from t2sql.verify.compare import Comparison, compare
+from t2sql.verify.emptiness import shows_nothing
 from t2sql.verify.order import sorted_by
 from t2sql.verify.refs import with_refs
-from t2sql.verify.result import Result
+from t2sql.verify.result import Diagnosis, Result
 from t2sql.warehouse import results
 
 _STOPPED = ("clarify", "refused", "blocked")
@@ -39,6 +43,17 @@ def with_settings(pipeline: Pipeline, flags: Mapping[str, object]) -> Pipeline:
     return replace(pipeline, workspace=other)
 
 
+def under_limits(pipeline: Pipeline, limits: Mapping[str, object]) -> Pipeline:
+    """A question file can lower a limit, and never raise one."""
+    workspace = pipeline.workspace
+    both = validated(Limits, limits), workspace.settings.limits
+    lowest = {f"limits.{name}": min(getattr(each, name) for each in both) for name in limits}
+    limited = with_settings(pipeline, lowest)
+    if workspace.settings.model:
+        limited.workspace.llm = workspace.llm  # One budget for the whole run.
+    return limited
+
+
 @dataclass(frozen=True)
 class _Run:
     reference: Pipeline
@@ -59,30 +74,22 @@ class _Run:
         expected = self.reference.run(sql, today=today) if sql and entry.question else None
         if expected and (expected.truncated or not expected.ok):
             return _without_reference(case, expected)
-        tested = self._under(entry.limits) if entry.limits and self.own_limits else self.tested
+        tested = under_limits(self.tested, entry.limits) if entry.limits and self.own_limits else self.tested
         if entry.question:
             answer = tested.ask(entry.question, today=today, without_verified=(entry.id,))
         else:
             answer = tested.run(sql, today=today)
         graded = self._grade(entry, expected, answer)
-        metrics = _metrics_of(answer, self.catalog)
+        metrics = metrics_of(answer, self.catalog)
         diagnosis = None
-        if graded.grade == "partial" and answer.ok:
+        if graded.grade == "correct":
+            graded, diagnosis = self._grade_data(entry, answer)
+        elif graded.grade == "partial" and answer.ok:
             diagnosis = diagnose.ONLY_THE_FORM
-        elif graded.grade != "correct":
+        else:
             diagnosis = diagnose.of_answer(entry, expected, answer, metrics, self.catalog)
         shown = with_refs(answer.sql or "", answer.models, self.catalog)
         return Result(case, graded.grade, graded.difference, expected, answer, diagnosis, shown, metrics)
-
-    def _under(self, limits: Mapping[str, object]) -> Pipeline:
-        """A question file can lower a limit, and never raise one."""
-        workspace = self.tested.workspace
-        both = validated(Limits, limits), workspace.settings.limits
-        lowest = {f"limits.{name}": min(getattr(each, name) for each in both) for name in limits}
-        limited = with_settings(self.tested, lowest)
-        if workspace.settings.model:
-            limited.workspace.llm = workspace.llm  # One budget for the whole run.
-        return limited
 
     def _grade(self, entry: Entry, expected: Answer | None, answer: Answer) -> Comparison:
         if entry.expects_stop:
@@ -91,12 +98,22 @@ class _Run:
             return Comparison("incorrect", f"{answer.status}: {answer.summary}")
         if answer.is_overview:
             return Comparison("incorrect", "it was taken for a request for help, and no query ran")
-        if entry.expect == "empty" and answer.status != "empty":
+        if entry.expect == "empty" and not shows_nothing(answer, self.reference):
             return compare(results.Result((), []), _table(answer))
         if expected is None:
             return Comparison("correct")
         order = sorted_by(entry, expected, self.catalog.dialect)
         return compare(_table(expected), _table(answer), order, entry.tolerance)
+
+    def _grade_data(self, entry: Entry, answer: Answer) -> tuple[Comparison, Diagnosis | None]:
+        """The expected SQL reads the same data, so agreeing with it says nothing of the data itself."""
+        if entry.pinned:
+            held = compare(_pinned_table(entry, answer), _table(answer), (), entry.tolerance)
+            if held.grade != "correct":
+                return Comparison("incorrect", f"not the pinned result: {held.difference}"), diagnose.RESTATED
+        elif not entry.expect and shows_nothing(answer, self.reference):
+            return Comparison("incorrect", "both results are empty, which shows nothing"), diagnose.NO_DATA
+        return Comparison("correct"), None
 
 
 def _without_reference(case: Case, expected: Answer) -> Result:
@@ -119,11 +136,27 @@ def _grade_stop(entry: Entry, answer: Answer) -> Comparison:
     return Comparison("partial", f"expected {wanted}, but it was {answer.status}: {answer.summary}")
 
 
+def _pinned_table(entry: Entry, answer: Answer) -> results.Result:
+    """A number with more digits than YAML keeps is stored as text."""
+    columns = tuple(entry.pinned[0])
+    numeric = {
+        name
+        for name, is_so in zip(answer.columns, numeric_columns(answer.columns, answer.rows), strict=True)
+        if is_so
+    }
+
+    def cell(name: str, value: object) -> object:
+        is_digits = isinstance(value, str) and re.fullmatch(r"-?\d+(\.\d+)?", value)
+        return Decimal(str(value)) if is_digits and name in numeric else value
+
+    return results.Result(columns, [tuple(cell(name, row[name]) for name in columns) for row in entry.pinned])
+
+
 def _table(answer: Answer) -> results.Result:
     return results.Result(answer.columns, answer.rows, answer.truncated)
 
 
-def _metrics_of(answer: Answer, catalog: Catalog) -> tuple[str, ...]:
+def metrics_of(answer: Answer, catalog: Catalog) -> tuple[str, ...]:
     """Those that it names, then those that they are computed from."""
     from t2sql.llm.query_json import nodes_of
 

@@ -1,6 +1,6 @@
 """From an answer in the history to a canned question."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from itertools import chain, count
@@ -49,6 +49,7 @@ def save_question(
     id: str | None = None,
     file: Path | None = None,
     verified: bool = False,
+    pinned: Sequence[Fields] = (),
 ) -> Saved:
     """`question` replaces the logged wording. With `verified`, it also answers that question from now on."""
     text = " ".join((question or _logged_wording(logged, workspace)).split())
@@ -64,7 +65,13 @@ def save_question(
         name = canned if canned and not id else _free_id(id, text, targets.values(), workspace)
         entries = {path: {"id": name, "question": text, **expected} for path in targets.values()}
         if verified and targets["verified"] != targets.get("questions"):
-            entries[targets["verified"]].pop("today", None)
+            entries[targets["verified"]] = {"id": name, "question": text, "sql": expected["sql"]}
+        if pinned and "questions" not in targets:
+            raise SetupError(
+                "Only a canned question can be pinned, and this would become only a verified one."
+            )
+        if pinned:
+            entries[targets["questions"]]["pinned"] = list(pinned)
         changes = [_with_entry(path, fields) for path, fields in entries.items()]
         _require_usable_library(changes, targets.get("verified"), workspace)
         write_all(changes)
@@ -100,8 +107,11 @@ def _expectation(logged: Logged, workspace: Workspace) -> Fields:
         raise SetupError("That answer ran no query, so there is nothing to save. Ask about the data first.")
     if logged.trace["truncated"]:
         raise SetupError("That result was cut at the row limit, and a cut result never passes. Narrow it.")
+    if logged.query and logged.query.explain:
+        raise SetupError("An explained change takes several queries, so it has no one SQL to save.")
     sql = with_refs(logged.sql, logged.trace["models"], workspace.catalog).strip()
-    return {"today": _asked_on(logged), "sql": sql} if holds_dates(sql) else {"sql": sql}
+    dated: Fields = {"today": _asked_on(logged)} if holds_dates(sql) else {}
+    return dated | {"sql": sql} | ({"expect": "empty"} if logged.status == "empty" else {})
 
 
 def _require_lasting_sql(logged: Logged, question: str, expected: Fields, workspace: Workspace) -> None:

@@ -6,7 +6,9 @@ from typing import Any
 from t2sql.answer import Answer
 from t2sql.present.cells import to_json
 from t2sql.verify.ablation import Trial
+from t2sql.verify.against.compared import Impact
 from t2sql.verify.job import Outcome
+from t2sql.verify.report.impact import compared_data, impact_data
 from t2sql.verify.result import Result
 
 _OF_THE_ANSWER = ("status", "route", "failure", "reading", "source", "usage")
@@ -75,3 +77,11 @@ def _results(outcome: Outcome) -> list[dict[str, Any]]:
         return {"change": outcome.change(result), "sql_difference": difference or None}
 
     return [result_data(result) | against_baseline(result) for result in outcome.results]
+
+
+def impact_lines(impact: Impact) -> str:
+    return "".join(to_json(compared_data(result)) + "\n" for result in impact.results)
+
+
+def impact_json(impact: Impact) -> str:
+    return to_json(impact_data(impact)) + "\n"

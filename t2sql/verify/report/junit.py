@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from t2sql.present.tables import terminal_table
 from t2sql.text import one_line, printable
 from t2sql.verify.ablation import Trial
+from t2sql.verify.against.compared import Impact
 from t2sql.verify.job import Outcome
+from t2sql.verify.report import impact as told
 from t2sql.verify.report.wording import Notice, notice_of, verified_notices
 from t2sql.verify.result import Result
 
@@ -24,6 +27,33 @@ def outcome_xml(outcome: Outcome) -> str:
     for skipped in outcome.skipped:
         case = SubElement(suite, "testcase", name=one_line(skipped.id), classname=one_line(skipped.path.stem))
         SubElement(case, "skipped", message="not reached by the change")
+    return _document([suite])
+
+
+def impact_xml(impact: Impact) -> str:
+    """What was accepted, or could not be compared for no fault, is skipped."""
+    suite = Element("testsuite", name=one_line(f"t2sql verify --against {impact.against}"))
+
+    def case(name: str) -> Element:
+        return SubElement(suite, "testcase", name=one_line(name), classname="against")
+
+    for result in impact.results:
+        element = case(result.check.id)
+        if result.conclusion != "same":
+            message = (
+                f"{'accepted' if result.accepted else result.conclusion}: {told.difference_text(result)}"
+            )
+            detail = SubElement(element, "failure" if result.fails else "skipped", message=one_line(message))
+            lines = [result.check.question, result.reason]
+            lines += [terminal_table(*told.groups_table(result))] * bool(result.groups)
+            lines += [text for cause in result.causes for text in (told.cause_text(cause), *cause.findings)]
+            detail.text = printable("\n".join(filter(None, lines)))
+    for check in impact.unreached:
+        SubElement(case(check.id), "skipped", message="not reached by the change")
+    if impact.faults or impact.unbuilt:
+        SubElement(
+            case("set-up"), "failure", message=one_line(" ".join([*impact.faults, told.verdict(impact)]))
+        )
     return _document([suite])
 
 

@@ -1,0 +1,1 @@
+"""`t2sql verify --against`: the same questions on two targets. Start at `job`."""

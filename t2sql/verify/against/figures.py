@@ -1,0 +1,144 @@
+"""The figures that differ between two results of one query."""
+
+from collections import Counter
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from t2sql.answer import Answer
+from t2sql.explain.contributions import Figure, Side, difference, split_change
+from t2sql.present.comparison import relative_change
+from t2sql.present.shape import Shape, is_figure, shortened
+from t2sql.query.types import Output
+from t2sql.verify.cells import Cell, Same, coarse, comparable
+
+Key = tuple[Cell, ...]
+
+
+@dataclass(frozen=True)
+class Movement:
+    """One figure on both sides. None: that side has no such row, or NULL."""
+
+    measure: str
+    group: str  # empty for the whole
+    before: Any
+    after: Any
+    difference: Decimal | None
+    relative: Decimal | None
+    fraction: bool = False
+    share: Decimal | None = None  # of the difference in the whole
+
+
+@dataclass(frozen=True)
+class Movements:
+    total: Movement | None  # where the rows add up to one
+    figures: tuple[Movement, ...]  # the largest first
+    by: str = ""  # what the rows are grouped by
+
+
+def movement(output: Output, group: str, before: Any, after: Any, whole: Decimal | None = None) -> Movement:
+    """A missing figure counts as 0 only where figures add up."""
+    known = [value for value in (before, after) if value is not None or not output.additive]
+    if not all(map(is_figure, known)):
+        return Movement(output.label, group, before, after, None, None, output.fraction)
+    change = difference(before, after)
+    relative = None if output.fraction else relative_change(before, after)
+    share = round(change / whole, 6) if whole else None
+    return Movement(
+        output.label, group, before, after, change, relative and round(relative, 6), output.fraction, share
+    )
+
+
+def movements(before: Answer, after: Answer, same: Same) -> Movements:
+    """Columns are paired by name, and rows by their groups. The order of rows does not count."""
+    shape = Shape.of(after if after.status == "answered" else before)
+    pairs = _paired_columns(before, after)
+    if not pairs:
+        return Movements(None, (movement(Output("", "columns", "group"), "", *map(_names, (before, after))),))
+    outputs = [shape.outputs[pair[after.status == "answered"]] for pair in pairs]
+    shape = Shape(tuple(outputs), shape.words)
+    old, new = (
+        [tuple(row[pair[side]] for pair in pairs) for row in it.rows]
+        for side, it in enumerate((before, after))
+    )
+    measures = (
+        shape.columns("measure")
+        if len(old) > 1 or len(new) > 1 or shape.columns("measure")
+        else range(len(pairs))
+    )
+    keys = [at for at in range(len(pairs)) if at not in measures]
+    tables = _by_key(old, keys), _by_key(new, keys)
+    if not measures or (len(tables[0]), len(tables[1])) != (len(old), len(new)):
+        return _of_whole_rows(shape, old, new)
+
+    found, total = [], None
+    for at in measures:
+        cells = [{key: row[at] for key, row in table.items()} for table in tables]
+        moved = [key for key in cells[0] | cells[1] if not same(*(comparable(it.get(key)) for it in cells))]
+        whole = _total(outputs[at], cells) if keys and moved else None
+        total = total or whole
+        rows = tables[0] | tables[1]
+        figures = [
+            movement(
+                outputs[at],
+                _name(shape, rows[key], keys),
+                cells[0].get(key),
+                cells[1].get(key),
+                whole and whole.difference,
+            )
+            for key in moved
+        ]
+        found += sorted(figures, key=lambda each: -abs(each.difference or 0))
+    return Movements(total, tuple(found), shape.words.listed(outputs[at].label for at in keys))
+
+
+def _paired_columns(before: Answer, after: Answer) -> list[tuple[int, int]]:
+    """A column that only one side has, as after `select *`, holds no figure that moved."""
+    if len(before.columns) == len(after.columns) and (
+        before.columns == after.columns or set(before.columns) != set(after.columns)
+    ):
+        return [(at, at) for at in range(len(after.columns))]
+    return [
+        (before.columns.index(name), at) for at, name in enumerate(after.columns) if name in before.columns
+    ]
+
+
+def _names(answer: Answer) -> str:
+    return ", ".join(answer.columns)
+
+
+def _by_key(rows: list[tuple[Any, ...]], keys: list[int]) -> dict[Key, tuple[Any, ...]]:
+    return {tuple(comparable(row[at]) for at in keys): row for row in rows}
+
+
+def _name(shape: Shape, row: tuple[Any, ...], keys: list[int]) -> str:
+    return shortened(shape.name(row, keys))
+
+
+def _total(output: Output, cells: list[dict[Key, Any]]) -> Movement | None:
+    values = [[value for value in side.values() if value is not None] for side in cells]
+    if not output.additive or not all(is_figure(value) for side in values for value in side):
+        return None
+    sides = (
+        Side(Figure(sum(each)), {key: Figure(value) for key, value in side.items()})
+        for each, side in zip(values, cells, strict=True)
+    )
+    split = split_change(*sides)
+    return movement(output, "", split.before, split.after) if split else None
+
+
+def _of_whole_rows(shape: Shape, old: list[tuple[Any, ...]], new: list[tuple[Any, ...]]) -> Movements:
+    """For a list, or rows that nothing tells apart: how many times each side has each row."""
+    every = list(range(len(shape.outputs)))
+
+    def key(row: tuple[Any, ...]) -> Key:
+        return tuple(coarse(comparable(cell)) for cell in row)
+
+    rows, counts = {key(row): row for row in (*old, *new)}, [Counter(map(key, side)) for side in (old, new)]
+    output = Output("", "rows", "measure", additive=True)
+    figures = [
+        movement(output, _name(shape, row, every), counts[0][it], counts[1][it])
+        for it, row in rows.items()
+        if counts[0][it] != counts[1][it]
+    ]
+    return Movements(movement(output, "", len(old), len(new)) if figures else None, tuple(figures), "row")
