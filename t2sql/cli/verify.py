@@ -68,7 +68,7 @@ def verify(
     ] = None,
     ablate: Annotated[bool, typer.Option("--ablate", help="Compare four set-ups of the LLM route.")] = False,
 ) -> None:
-    """Ask the saved (canned) questions again, and compare the results with what is expected, or another target."""
+    """Ask the saved (canned) questions again, and compare with their expected SQL or another target."""
     from t2sql.verify.job import Job
 
     reports = report or []

@@ -142,7 +142,7 @@ def _notes(targets: Targets, results: list[Compared], job: Against) -> Iterator[
         return
     graph = ModelGraph(changes.now)
     if behind := sorted(graph.descendants(changes.edited) - changes.edited & targets.deferred & read):
-        yield f"Built on a changed model, but not rebuilt, so their part is not seen: {first_few(behind, _NAMED)}."
+        yield f"Not rebuilt after the change, so it is not seen in {first_few(behind, _NAMED)}."
     if unread := sorted((changes.edited & visible.models.keys()) - graph.ancestors(read)):
         yield f"Changed, but read by nothing that was compared: {first_few(unread, _NAMED)}."
     if removed := sorted(targets.before.workspace.access.visible.metrics.keys() - visible.metrics.keys()):

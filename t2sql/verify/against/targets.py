@@ -48,10 +48,9 @@ def open_targets(pipeline: Pipeline, against: str, state: Path | None) -> Target
         raise SetupError(f"No model is built on the target {against}, so there is nothing to compare with.")
     built_after = _built_here(here, ours, may_be_empty=changes is not None)
     relations = {name: earlier.models[name].relation or "" for name in built_before - built_after}
-    if built_after:
-        project = replace(here.given, defer_to=against if relations else None)
-    else:  # As after a change to metrics alone. This target may not even exist.
-        project = there.given
+    deferring = replace(here.given, defer_to=against if relations else None)
+    # After a change to metrics alone nothing is built here, and this target may not even exist.
+    project = deferring if built_after else there.given
     after = Workspace(project, here.flags, here.progress, declared=_moved(ours, relations))
     before = replace(there, declared=earlier)
     sides = (replace(pipeline, workspace=each) for each in (before, after))
