@@ -17,6 +17,7 @@ class Calendar:
     def __init__(self, settings: Settings, catalog: Catalog, read: ReadRows) -> None:
         self._settings, self._catalog, self._read = settings, catalog, read
         self.week_start: int = get_args(Weekday).index(settings.week_start)  # Monday is 0
+        self.timezone = settings.timezone or "UTC"
 
     @property
     def has_fiscal_years(self) -> bool:

@@ -4,19 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from datetime import date
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from sqlglot import exp
 
 from t2sql.errors import Stop
 from t2sql.query.calendar import Calendar
+from t2sql.query.coverage import coverage_query
 from t2sql.query.dialect import Sql
 from t2sql.query.draft import Built, Draft, Names
 from t2sql.query.graph import JoinGraph
 from t2sql.query.metrics.saved import saved_query
+from t2sql.query.precomputed import pass_columns_through
 from t2sql.query.reading import Reader
+from t2sql.query.scope import Scope
+from t2sql.query.stages import add_stage
 from t2sql.query.statement import list_rows, measure_groups
-from t2sql.query.types import Compiled, Lookahead, Query
+from t2sql.query.timeline import Timeline
+from t2sql.query.types import Compiled, Lookahead, Period, Query
+from t2sql.query.walk import rewritten
 from t2sql.query.wording import sentence_case
 from t2sql.settings import Settings
 
@@ -37,9 +44,10 @@ class Compiler:
 
     def compile(self, query: Query, today: date, language: str = "en") -> Compiled:
         """Labels and notes are in `language`. Raises Stop if the query has no one right SQL."""
-        sql = Sql(self.catalog.dialect)
+        sql = Sql(self.catalog.dialect, self.calendar)
         draft = Draft(self.graph, sql, Reader(self.catalog, language), today, _build)
         try:
+            query = rewritten(query, partial(self._dated, today))
             built = _build(draft, query)
             reading = sentence_case(draft.reader.query(query))
         except OverflowError as error:
@@ -49,6 +57,7 @@ class Compiler:
         if draft.ctes:
             built.select.set("with_", exp.With(expressions=draft.ctes))
         lookahead = _lookahead(sql, built) if built.ranked_by else None
+        pass_columns_through(built.select)
         return Compiled(
             sql.text(built.select),
             reading,
@@ -56,7 +65,12 @@ class Compiler:
             tuple(draft.notes),
             lookahead,
             tuple(draft.inner_limits),
+            query,
+            _coverage(draft, query),
         )
+
+    def _dated(self, today: date, part: object) -> object:
+        return self.calendar.dated(part, today) if isinstance(part, Period) else part
 
     def _read(self, query: Query) -> Sequence[Sequence[Any]]:
         report = self._checker.check(self.compile(query, self._settings.current_date()).sql)
@@ -72,10 +86,22 @@ def _build(draft: Draft, query: Query) -> Built:
         if query != Query(saved_query=query.saved_query):
             raise Stop("refused", "unsupported", "A saved query runs as declared, with nothing added.")
         return saved_query(draft, query.saved_query)
+    for stage in query.stages:
+        add_stage(draft, stage)
     return list_rows(draft, query) if query.rows_of else measure_groups(draft, query)
+
+
+def _coverage(draft: Draft, query: Query) -> Query | None:
+    scope = Scope(query.groups, query.where)
+    if not (query.measures and scope.time_group) or query.stages or query.rows_of:
+        return None
+    line = Timeline(draft, query.measures[0], scope)
+    return coverage_query(line.field, line.asked, draft.today)
 
 
 def _lookahead(sql: Sql, built: Built) -> Lookahead:
     limit, names = int(built.select.args["limit"].expression.name), Names(built.select.named_selects)
     values = [sql.alias(value.copy(), names.take("ranked_by")) for value in built.ranked_by]
-    return Lookahead(sql.text(built.select.select(*values).limit(limit + 1)), limit, len(built.outputs))
+    select = built.select.select(*values).limit(limit + 1)
+    pass_columns_through(select)
+    return Lookahead(sql.text(select), limit, len(built.outputs))

@@ -6,15 +6,17 @@ from typing import NamedTuple, cast
 
 from t2sql.errors import Stop
 from t2sql.query.draft import Draft
+from t2sql.query.fiscal import ByDates
 from t2sql.query.metrics.definitions import definitions_of
-from t2sql.query.periods import DAY, Offset, overlap, start_of
+from t2sql.query.periods import DAY, Offset, overlap
 from t2sql.query.scope import same_column
-from t2sql.query.traits import is_count, metric_named
+from t2sql.query.traits import is_count, is_sized, metric_named
 from t2sql.query.types import (
     Aggregate,
     Change,
     Compare,
     Condition,
+    Earlier,
     Exists,
     Grain,
     Group,
@@ -24,7 +26,7 @@ from t2sql.query.types import (
     Query,
     Threshold,
 )
-from t2sql.query.walk import fields_of, leaves, measures_of, parts_of
+from t2sql.query.walk import fields_of, leaves, measures_of, own_conditions, parts_of
 
 _HOLDS = {
     "=": operator.eq,
@@ -45,26 +47,48 @@ def completed(draft: Draft, query: Query) -> Query:
         for group in query.groups
     ):
         raise Stop("refused", "unsupported", "A group needs a field, or one of a grain and a date part.")
+    if any(group.fiscal and (group.grain or group.part) not in ("quarter", "year") for group in query.groups):
+        raise Stop("refused", "unsupported", "Only years and quarters can be `fiscal`.")
     catalog = draft.graph.catalog
     parts = [part for measure in measures_of(query) for part in parts_of(measure)]
     offsets = [Offset(1, part.grain) for part in parts if isinstance(part, Change)]
-    for part in parts:
-        if isinstance(part, MetricRef):
-            offsets += definitions_of(catalog)[metric_named(part.name, catalog).name].offsets
+    offsets += [Offset(part.count, part.grain) for part in parts if isinstance(part, Earlier)]
+    declared = [
+        offset
+        for part in parts
+        if isinstance(part, MetricRef)
+        for offset in definitions_of(catalog)[metric_named(part.name, catalog).name].offsets
+    ]
+    offsets += declared
     _note_borrowed_time(draft, query, parts)
     if not offsets:
         return query
-    own = [each for part in parts if isinstance(part, MetricRef | Aggregate) for each in part.where]
+    own = [each for measure in measures_of(query) for each in own_conditions(measure)]
     periods = [each for each in (*query.where, *own) if isinstance(each, Period)]
+    fiscal = any(each.fiscal for each in periods) or any(group.fiscal for group in query.groups)
+    if fiscal and isinstance(draft.sql.calendar.fiscal, ByDates):
+        reason = "These fiscal periods differ in length, so they can't be moved. Ask for each by its number."
+        raise Stop("refused", "unsupported", reason)
     axis = next((each.field for each in periods if all(period.field for period in periods)), None)
     period = overlap([each for each in periods if each.field == axis])
     grain = next((group.grain for group in query.groups if group.grain), None)
     if not grain and not all(_moves_whole(period, offset) for offset in offsets):
         grain = cast(Grain, offsets[0].grain if offsets[0].count else "day")
-        query = replace(query, groups=(Group(axis, grain), *query.groups))
+        query = replace(
+            query, groups=(Group(axis, grain, fiscal=fiscal and grain in ("quarter", "year")), *query.groups)
+        )
         draft.note("grouped", grain=draft.reader.say(f"grain.{grain}"))
-    unfinished = start_of(draft.today, grain) if grain else period.start
-    if (period.end is None or period.end > draft.today + DAY) and unfinished and grain != "day":
+    time = next((group for group in query.groups if group.grain), None)
+    unfinished = (
+        draft.sql.calendar.start_of(draft.today, grain, fiscal=time.fiscal)
+        if time and grain
+        else period.start
+    )
+    # A change in a sum or a count is like for like already.
+    unlike = declared or any(
+        isinstance(p, Earlier) or (isinstance(p, Change) and not is_sized(p.measure, catalog)) for p in parts
+    )
+    if unlike and (period.end is None or period.end > draft.today + DAY) and unfinished and grain != "day":
         draft.note("unfinished", start=unfinished)
     return query
 
@@ -94,14 +118,21 @@ def source_of_empty_groups(draft: Draft, query: Query) -> GroupSource | None:
     catalog = draft.graph.catalog
     if not query.having or not all(is_count(t.measure, catalog) and _zero_may_meet(t) for t in query.having):
         return None
-    fields = [group.field for group in query.groups if group.field and not (group.grain or group.part)]
+    source = source_of_groups(draft, query.groups, query.where, [test.measure for test in query.having])
+    if query.groups and not source:
+        draft.note("no_empty_groups")
+    return source
+
+
+def source_of_groups(
+    draft: Draft, groups: tuple[Group, ...], conditions: tuple[Condition, ...], measures: list[Measure]
+) -> GroupSource | None:
+    fields = [group.field for group in groups if group.field and not (group.grain or group.part)]
     vias = {field.via for field in fields}
     models = [f.model for f in fields if all(draft.graph.has_one(f.model, g.model) for g in fields)]
-    if len(fields) < len(query.groups) or len(vias) != 1 or not models:
-        if query.groups:
-            draft.note("no_empty_groups")
+    if len(fields) < len(groups) or len(vias) != 1 or not models:
         return None
-    via, measured = vias.pop(), _models_measured(draft, query)
+    via, measured = vias.pop(), _models_measured(draft, measures)
 
     def selects_groups(condition: Condition) -> bool:
         """The other conditions select the rows that are counted."""
@@ -119,7 +150,7 @@ def source_of_empty_groups(draft: Draft, query: Query) -> GroupSource | None:
 
     where = tuple(
         replace(each, field=replace(each.field, via=())) if isinstance(each, Compare) else each
-        for each in query.where
+        for each in conditions
         if selects_groups(each)
     )
     groups = tuple(dict.fromkeys(Group(replace(field, via=())) for field in fields))
@@ -127,14 +158,16 @@ def source_of_empty_groups(draft: Draft, query: Query) -> GroupSource | None:
 
 
 def _zero_may_meet(test: Threshold) -> bool:
-    if isinstance(test.value, Query):  # Its number is not known yet. The SQL applies the test anyway.
+    if isinstance(
+        test.value, Query | Measure
+    ):  # Its number is not known yet. The SQL applies the test anyway.
         return test.op != ">"
     return bool(_HOLDS[test.op](0, test.value))
 
 
 def _note_borrowed_time(draft: Draft, query: Query, parts: list[Measure]) -> None:
     for part in parts:
-        if isinstance(part, Aggregate):
+        if isinstance(part, Aggregate) and not part.time:
             conditions = [field for each in query.where + part.where for field in fields_of(each)]
             if None in (*conditions, *(group.field for group in query.groups)):
                 time = draft.graph.time_field(part.model)
@@ -148,7 +181,7 @@ def _moves_whole(period: Period, offset: Offset) -> bool:
     return (offset.earlier(period).end or period.end) <= period.start
 
 
-def _models_measured(draft: Draft, query: Query) -> set[str]:
-    parts = [part for test in query.having for part in parts_of(test.measure)]
-    metrics = [draft.graph.catalog.metrics[part.name] for part in parts if isinstance(part, MetricRef)]
+def _models_measured(draft: Draft, measures: list[Measure]) -> set[str]:
+    parts = [part for measure in measures for part in parts_of(measure)]
+    metrics = [metric_named(part.name, draft.graph.catalog) for part in parts if isinstance(part, MetricRef)]
     return {part.model for part in parts if isinstance(part, Aggregate)}.union(*(m.models for m in metrics))

@@ -1,7 +1,7 @@
 """What the parts of one statement share while it is being built."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 
 from sqlglot import exp
@@ -10,7 +10,7 @@ from t2sql.errors import Stop
 from t2sql.query.dialect import Expr, Sql
 from t2sql.query.graph import JoinGraph
 from t2sql.query.reading import Reader
-from t2sql.query.types import Output, Query
+from t2sql.query.types import Group, Measure, Output, Query, Stage
 
 _MAX_MEASURES = 100
 _MAX_NAME = 56  # PostgreSQL cuts names at 63 bytes
@@ -36,6 +36,17 @@ class Built:
     select: exp.Select
     outputs: list[Output]
     ranked_by: Sequence[Expr] = ()  # the values that decide which rows its LIMIT keeps
+    parts: Sequence[Group | Measure] = ()  # what its first outputs show
+
+
+@dataclass(frozen=True)
+class Table:
+    """A query that is a CTE of the statement."""
+
+    name: str
+    outputs: Sequence[Output]
+    parts: Sequence[Group | Measure]
+    overlapping: bool
 
 
 @dataclass
@@ -51,6 +62,8 @@ class Draft:
     overlapping: bool = False  # some row is in more than one group
     measures: int = 0
     cte_names: Names = field(default_factory=Names)
+    stages: dict[str, Stage] = field(default_factory=dict)
+    tables: dict[tuple[Query, tuple[str, ...]], Table] = field(default_factory=dict)
 
     def spend(self) -> None:
         """Each nested share or change doubles the work."""
@@ -63,19 +76,31 @@ class Draft:
     def note(self, key: str, /, **parts: object) -> None:
         self.notes[self.reader.say(f"note.{key}", **parts)] = None
 
+    def table(self, query: Query, wish: str, columns: tuple[str, ...] = ()) -> Table:
+        """`columns` rename its output. A `wish` that ends in `_` is followed by the last column's name."""
+        if (query, columns) not in self.tables:
+            outer, self.overlapping = self.overlapping, False
+            built = self.build(self, query)
+            if built.ranked_by:
+                self.inner_limits[replace(query, stages=(*self.stages.values(), *query.stages))] = None
+            elif not built.select.args.get("limit"):
+                built.select.set("order", None)
+            name = self.define(self.reserve(wish + built.outputs[-1].name * wish.endswith("_")), built.select)
+            table = Table(name, built.outputs, built.parts, self.overlapping)
+            self.tables[query, columns] = self._renamed(table, columns) if columns else table
+            self.overlapping = outer
+        return self.tables[query, columns]
+
     def first_column(self, query: Query) -> Expr:
         """A subquery of the query's first column."""
-        built = self.build(self, query)
-        if built.ranked_by:
-            self.inner_limits[query] = None
-        return self._subquery(built, "chosen")
+        return self._subquery(self.table(query, "chosen_"))
 
     def one_number(self, query: Query) -> Expr:
-        built = self.build(self, query)
-        if len(query.measures) != 1 or query.groups or query.rows_of or built.outputs[0].role != "measure":
+        table = self.table(query, "overall_")
+        if len(query.measures) != 1 or query.groups or query.rows_of or table.outputs[0].role != "measure":
             reason = "A query to compare with must give one number: one measure, and no groups."
             raise Stop("refused", "unsupported", reason)
-        return self._subquery(built, "overall")
+        return self._subquery(table)
 
     def reserve(self, wish: str) -> str:
         """A name for a CTE, which must not hide a model."""
@@ -85,8 +110,18 @@ class Draft:
         self.ctes.append(exp.CTE(this=select, alias=self.sql.table_alias(name)))
         return name
 
-    def _subquery(self, built: Built, prefix: str) -> Expr:
-        column = built.outputs[0].name
-        source = self.define(self.reserve(f"{prefix}_{column}"), built.select)
-        select = exp.Select(expressions=[self.sql.ref(column, source)])
-        return exp.Subquery(this=select.from_(self.sql.named_table(source), copy=False))
+    def _subquery(self, table: Table) -> Expr:
+        return exp.Subquery(this=self.sql.select_from(table.name, [table.outputs[0].name]))
+
+    def _renamed(self, table: Table, columns: tuple[str, ...]) -> Table:
+        names = list(map(Names().take, columns))
+        if names != [name.lower() for name in columns] or len(names) != len(table.parts) or "" in names:
+            own = ", ".join(output.name for output in table.outputs[: len(table.parts)])
+            reason = f"A stage's `columns` need one short name of its own for each of: {own}."
+            raise Stop("refused", "unsupported", reason)
+        pairs = list(zip(table.outputs, names, strict=False))
+        values = [self.sql.alias(self.sql.ref(output.name, table.name), name) for output, name in pairs]
+        name = self.define(
+            self.reserve(f"{table.name}_named"), self.sql.select_from(table.name).select(*values)
+        )
+        return replace(table, name=name, outputs=[replace(output, name=name) for output, name in pairs])

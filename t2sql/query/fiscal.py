@@ -121,7 +121,7 @@ def _as_table(model: Model) -> FiscalTable | None:
 
 
 def _read(table: FiscalTable, read: ReadRows) -> FiscalYears:
-    ends = tuple(Aggregate(function, table.model, table.day) for function in ("min", "max"))
+    ends = Aggregate("min", table.model, table.day), Aggregate("max", table.model, table.day)
     groups = tuple(Group(Field(table.model, name)) for name in (table.year, table.quarter) if name)
     rows = [row for row in read(Query(ends, groups)) if None not in row]
     spans = sorted(_Span(_day(row[-2]), _day(row[-1]) + relativedelta(days=1), _year(row[0])) for row in rows)

@@ -2,15 +2,24 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
+from datetime import date
+from functools import partial
 
 from sqlglot import exp
 
+from t2sql.errors import Stop
 from t2sql.query.dialect import Expr, all_of, as_type, compare, never_null
 from t2sql.query.draft import Draft, Names
+from t2sql.query.empty_groups import EmptyGroups, with_empty_groups
+from t2sql.query.fiscal import ByDates
 from t2sql.query.naming import group_names
 from t2sql.query.periods import DAY
 from t2sql.query.scope import Scope
-from t2sql.query.types import Group
+from t2sql.query.types import Buckets, Group, Period
+
+# Stand for tables that get their names only when the frames are joined.
+_GROUPS, _WINDOWS = "(groups)", "(windows)"
+_Values = dict[tuple[str, str], Expr]  # by table and column
 
 
 @dataclass
@@ -45,7 +54,10 @@ class Frames:
         self.groups = groups
         self.names = Names()
         self.keys = {group: self.names.take(*group_names(group, groups)) for group in groups}
+        self.empty = EmptyGroups()
         self._frames: dict[Hashable, Frame] = {}
+        self._windows: tuple[dict[str, Expr], dict[str, Expr]] = {}, {}
+        self._first_shown: dict[Group, date] = {}
 
     def frame(self, source: Hashable, scope: Scope, wish: str, build: Callable[[Frame], exp.Select]) -> Frame:
         """Measures with the same source and scope share a frame."""
@@ -60,21 +72,75 @@ class Frames:
             frame.columns[content] = Names(frame.names).take(wish)
         return self.sql.ref(frame.columns[content], frame.name)
 
+    def key(self, group: Group) -> Expr:
+        return self.sql.ref(self.keys[group], _GROUPS)
+
+    def sort_key(self, group: Group, value: Expr) -> Expr:
+        """Bands are text, and sort by their edges."""
+        formula = group.field and group.field.formula
+        if not isinstance(formula, Buckets) or not formula.edges:
+            return value
+        places = enumerate(map(exp.Literal.string, self.draft.reader.bands(formula.edges)))
+        return exp.Case(
+            this=value.copy(), ifs=[exp.If(this=label, true=exp.Literal.number(at)) for at, label in places]
+        )
+
+    def window(self, value: Expr, wish: str, *, last: bool = False) -> Expr:
+        """A column computed over the joined frames. The `last` ones read the others, and no hidden period."""
+        name = Names([*self._windows[0], *self._windows[1]]).take(wish)
+        self._windows[last][name] = value
+        return self.sql.ref(name, _WINDOWS)
+
+    def keep_periods(self, group: Group, period: Period) -> None:
+        if group.fiscal and isinstance(self.sql.calendar.fiscal, ByDates):
+            raise Stop("refused", "unsupported", "Fiscal periods of whole weeks can't be filled in.")
+        known = self.empty.periods.setdefault(group, period)
+        if known.start and period.start and period.start < known.start:
+            self.empty.periods[group] = period
+
+    def hide_before(self, group: Group, day: date) -> None:
+        """A window reads periods from before those that were asked for."""
+        self._first_shown[group] = self.sql.calendar.start_of(day, str(group.grain), fiscal=group.fiscal)
+
     def join(self, *, inline: bool = True) -> Joined:
         frames = list(self._frames.values())
-        if len(frames) == 1 and inline and not frames[0].scope.offsets:
+        computed = any(group.field and group.field.formula for group in self.groups)
+        plain = not (computed or self.empty or any(self._windows))
+        if len(frames) == 1 and inline and plain and not frames[0].scope.offsets:
             return self._inlined(frames[0])
         for frame in frames:
             self.draft.define(frame.name, frame.build(frame))
         base = self._all_groups(frames) if self.groups else frames[0].name
-        select = exp.Select().from_(self.sql.named_table(base), copy=False)
+        if self.empty:
+            base = with_empty_groups(self.draft, self.keys, base, self.empty)
+        select = self.sql.select_from(base)
         for frame in frames:
             if frame.name != base:
                 table, matches = self.sql.named_table(frame.name), self._matches(frame, base)
                 join = exp.Join(this=table, side="LEFT", on=all_of(matches)) if matches else None
                 select.append("joins", join or exp.Join(this=table, kind="CROSS"))
-        keys: dict[Group, Expr] = {group: self.sql.ref(name, base) for group, name in self.keys.items()}
-        return Joined(select, keys, lambda value: value.copy())
+        values: _Values = {(_GROUPS, name): self.sql.ref(name, base) for name in self.keys.values()}
+        values |= {(f.name, name): self.sql.ref(name, f.name) for f in frames for name in f.columns.values()}
+        for windows in filter(None, self._windows):
+            select, values = self._with_windows(select, values, windows)
+        keys = {group: values[_GROUPS, name] for group, name in self.keys.items()}
+        return Joined(select, keys, partial(_resolved, values))
+
+    def _with_windows(
+        self, select: exp.Select, values: _Values, windows: dict[str, Expr]
+    ) -> tuple[exp.Select, _Values]:
+        values = values | {(_WINDOWS, name): _resolved(values, value) for name, value in windows.items()}
+        names, table = Names(), self.draft.reserve("windowed")
+        columns = {place: names.take(place[1]) for place in values}
+        select.set(
+            "expressions", [self.sql.alias(values[place].copy(), name) for place, name in columns.items()]
+        )
+        outer = self.sql.select_from(self.draft.define(table, select))
+        passed: _Values = {place: self.sql.ref(name, table) for place, name in columns.items()}
+        for group, first in self._first_shown.items():
+            time = passed[_GROUPS, self.keys[group]].copy()
+            outer.where(compare(time, ">=", self.sql.moment(first, is_date=True)), copy=False)
+        return outer, passed
 
     def _inlined(self, frame: Frame) -> Joined:
         """A lone frame needs no CTE: the answer selects from its tables."""
@@ -99,7 +165,7 @@ class Frames:
         """The name of a CTE with every group that some frame has."""
         whole = [frame for frame in frames if frame.scope.groups == self.groups]
         present = [frame for frame in whole if not (frame.scope.offsets and frame.scope.time_group)]
-        earlier = [frame for frame in whole if frame not in present and (_reversible(frame) or not present)]
+        earlier = [frame for frame in whole if frame not in present and (_lists_groups(frame) or not present)]
         if len(present) == 1 and not earlier:
             return present[0].name
         selects = [self._keys_of(frame) for frame in present]
@@ -108,8 +174,7 @@ class Frames:
         return self.draft.define(self.draft.reserve("all_groups"), union)
 
     def _keys_of(self, frame: Frame) -> exp.Select:
-        keys = [self.sql.ref(key, frame.name) for key in frame.keys]
-        return exp.Select(expressions=keys).from_(self.sql.named_table(frame.name), copy=False)
+        return self.sql.select_from(frame.name, frame.keys)
 
     def _later_keys_of(self, frame: Frame, present: Frame | None) -> exp.Select:
         """A period with no rows follows one that had some. None is added after the data's end, or today."""
@@ -148,7 +213,17 @@ class Frames:
         return time if group and group.grain == "hour" else as_type(time, "date")
 
 
-def _reversible(frame: Frame) -> bool:
-    """Each earlier group leads to one later group. 28 February leads to four days of March."""
+def _resolved(values: _Values, value: Expr) -> Expr:
+    return value.transform(
+        lambda node: (
+            values.get((node.table, node.name), node).copy() if isinstance(node, exp.Column) else node
+        )
+    )
+
+
+def _lists_groups(frame: Frame) -> bool:
+    """Only if each earlier group leads to one later group. 28 February leads to four days of March."""
     by_day = frame.scope.time_group and frame.scope.time_group.grain in ("hour", "day")
-    return all(offset.count and not (by_day and offset.months) for offset in frame.scope.offsets)
+    return frame.scope.lists_groups and all(
+        offset.count and not (by_day and offset.months) for offset in frame.scope.offsets
+    )

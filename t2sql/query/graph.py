@@ -9,7 +9,23 @@ from typing import Literal, NamedTuple
 from t2sql.catalog.types import Catalog, Column, Model
 from t2sql.errors import Stop
 from t2sql.query.links import KeysOf, Link, Links, with_named_keys
-from t2sql.query.types import Field
+from t2sql.query.types import (
+    Aggregate,
+    Buckets,
+    Earlier,
+    Field,
+    Formula,
+    Group,
+    Labels,
+    Measure,
+    MetricRef,
+    Per,
+    Position,
+    Previous,
+    Rollup,
+    Today,
+)
+from t2sql.query.versions import validity_of
 
 MAX_STEPS = 5
 _MAX_WAYS = 6  # to one ancestor
@@ -34,6 +50,7 @@ class Step:
     link: Link
     up: bool  # from the child to the parent
     to_one: bool  # a key proves that each row has at most one match
+    as_of: bool = False  # the target keeps versions, of which one holds at any time
 
     @property
     def source(self) -> str:
@@ -133,11 +150,67 @@ class JoinGraph:
         return found
 
     def column(self, field: Field) -> Column:
-        found = self.model(field.model).field(field.column)
+        model = self.model(field.model)
+        if field.formula:
+            found: Column | None = Column(
+                field.column or f"the {field.formula.kind}", self._formula_type(field.formula)
+            )
+        else:
+            found = model.field(field.column)
         if found is None:
             reason = f"{field.model} has no column named {field.column}."
             raise Stop("refused", "unknown_name", reason, missing=[field.column])
         return Column(f"the time to {found.name}", "double") if field.since else found
+
+    def key(self, model: str) -> tuple[Field, ...]:
+        """Its shortest key, if it has one."""
+        keys = [key for key in self._keys(model) if key <= self.model(model).columns.keys()]
+        return tuple(Field(model, name) for name in sorted(min(keys, key=len, default=())))
+
+    def tiebreak(self, model: str) -> tuple[Field, ...]:
+        """What puts its rows in the same order on every run."""
+        columns = self.model(model).columns
+        return self.key(model) or tuple(
+            Field(model, name) for name in columns if columns[name].kind != "other"
+        )
+
+    def parent_links(self, model: str) -> list[Link]:
+        return self.links.to_parents(model)
+
+    def with_stage(self, stage: Model, links: list[Link]) -> "JoinGraph":
+        return _StagedGraph(self, stage, links)
+
+    def group_type(self, group: Group) -> str | None:
+        if group.grain:
+            return "timestamp" if group.grain == "hour" else "date"
+        return "integer" if group.part or not group.field else self.column(group.field).data_type
+
+    def measure_type(self, measure: Measure) -> str | None:
+        picks = isinstance(measure, Aggregate | Rollup) and measure.function in ("min", "max")
+        if isinstance(measure, Earlier) or (picks and isinstance(measure, Rollup)):
+            return self.measure_type(measure.measure)
+        if picks and isinstance(measure, Aggregate) and measure.field:
+            column = self.column(measure.field)
+            return "integer" if column.kind == "boolean" else column.data_type
+        metric = self.catalog.metrics.get(measure.name) if isinstance(measure, MetricRef) else None
+        return None if metric and any(each.agg in ("min", "max") for each in metric.measures) else "double"
+
+    def _formula_type(self, formula: Formula) -> str | None:
+        match formula:
+            case Labels() | Buckets(width=None):
+                return "text"
+            case Today():
+                return "date"
+            case Position():
+                return "integer"
+            case Per():
+                return self.measure_type(formula.measure)
+            case Previous():
+                return self.column(formula.value).data_type
+        return "double"
+
+    def _keys(self, model: str) -> list[frozenset[str]]:
+        return self.links.keys(self.model(model).name)
 
     def _best_paths(
         self, source: str, target: str, via: tuple[str, ...], children_first: bool
@@ -155,6 +228,7 @@ class JoinGraph:
                 for route in self._routes(source, target, kind)
                 if needed <= {name for link, _ in route for name in link.names}
             ]
+            routes = [route for route in routes if not self._crosses_versions(route)] or routes
             if routes:
                 found = [(*(self._step(*move) for move in route), *tail) for route in _shortest(routes)]
                 return tuple(Path(steps, "bridge" if self._is_bridged(steps) else kind) for steps in found)
@@ -233,7 +307,64 @@ class JoinGraph:
 
     def _step(self, link: Link, up: bool) -> Step:
         end = (link.parent, link.parent_columns) if up else (link.child, link.child_columns)
-        return Step(link, up, self.links.is_unique(*end))
+        if self.links.is_unique(*end):
+            return Step(link, up, to_one=True)
+        validity = validity_of(self.model(end[0]))
+        as_of = validity is not None and validity.key <= set(end[1])
+        return Step(link, up, to_one=as_of, as_of=as_of)
+
+    def _crosses_versions(self, route: _Route) -> bool:
+        return any(validity_of(self.model(link.parent if up else link.child)) for link, up in route[:-1])
+
+
+class _StagedGraph(JoinGraph):
+    """With one more model, a stage. No path between other models passes through it."""
+
+    def __init__(self, others: JoinGraph, stage: Model, links: list[Link]) -> None:
+        self.catalog, self.links = others.catalog, others.links
+        self._others, self._stage, self._links = others, stage, links
+
+    def model(self, name: str) -> Model:
+        return self._stage if name == self._stage.name else self._others.model(name)
+
+    def parent_links(self, model: str) -> list[Link]:
+        return self._links if model == self._stage.name else self._others.parent_links(model)
+
+    def paths(
+        self, source: str, target: str, via: tuple[str, ...] = (), *, children_first: bool = False
+    ) -> tuple[Path, ...]:
+        if self._stage.name not in (source, target):
+            return self._others.paths(source, target, via, children_first=children_first)
+        if source == target:
+            return (Path((), "same"),)
+        found, outward = [], source == self._stage.name
+        named = [link for link in self._links if link.name in via]
+        rest = tuple(name for name in via if all(name != link.name for link in named))
+        for link in named or self._links:
+            if outward:
+                step = Step(link, True, frozenset(link.parent_columns) in self._keys(link.parent))
+                found += [
+                    Path((step, *each.steps), "parent") for each in self.paths(link.parent, target, rest)
+                ]
+            else:
+                step = Step(link, False, frozenset(link.child_columns) in self._keys(link.child))
+                found += [
+                    Path((*each.steps, step), "child") for each in self.paths(source, link.parent, rest)
+                ]
+        least = min(((not path.to_one, len(path.steps)) for path in found), default=None)
+        return tuple(path for path in found if (not path.to_one, len(path.steps)) == least)
+
+    def time_fields(self, model: str) -> tuple[Field, ...]:
+        if model != self._stage.name:
+            return self._others.time_fields(model)
+        return tuple(Field(model, name) for name in _time_columns(self._stage))
+
+    def _keys(self, model: str) -> list[frozenset[str]]:
+        return (
+            [key.columns for key in self._stage.keys]
+            if model == self._stage.name
+            else self._others._keys(model)
+        )
 
 
 def _shortest(routes: list[_Route]) -> list[_Route]:

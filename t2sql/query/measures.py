@@ -1,5 +1,6 @@
 """Each kind of measure, as an expression over the columns of frames."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -7,30 +8,58 @@ from sqlglot import exp
 
 from t2sql.catalog.types import Column
 from t2sql.errors import Stop
-from t2sql.query.dialect import Expr, as_type, divide, grouped, is_null, never_null, or_else
+from t2sql.query import comparisons, windows
+from t2sql.query.aggregates import Call, aggregated
+from t2sql.query.completion import source_of_groups
+from t2sql.query.dialect import (
+    Expr,
+    all_of,
+    arithmetic,
+    as_type,
+    compare,
+    divide,
+    is_known,
+    or_else,
+    with_zeros,
+)
 from t2sql.query.draft import Draft, Names
 from t2sql.query.frames import Frame, Frames
 from t2sql.query.metrics.values import MetricValues
-from t2sql.query.naming import measure_name
-from t2sql.query.periods import DAY, Offset
-from t2sql.query.rows import Rows, short_name
+from t2sql.query.naming import measure_name, short_name
+from t2sql.query.periods import DAY, GRAINS
+from t2sql.query.rows import Rows
 from t2sql.query.scope import Scope, Settled, same_column
-from t2sql.query.traits import is_additive, is_count
+from t2sql.query.timeline import Timeline
+from t2sql.query.traits import is_additive, is_count, is_sized
 from t2sql.query.types import (
     Aggregate,
     Calculation,
     Change,
     Compare,
+    Earlier,
     Field,
     Group,
     Measure,
     MetricRef,
+    Moving,
+    Number,
     Period,
+    Query,
+    Rank,
     Rollup,
+    Running,
     Share,
 )
+from t2sql.query.values import number
 
-_ARITHMETIC: dict[str, type[exp.Expression]] = {"+": exp.Add, "-": exp.Sub, "*": exp.Mul}
+_AVERAGES = ("avg", "median", "percentile")
+_OVER_NEIGHBOURS: dict[type, Callable[..., Expr]] = {
+    Change: comparisons.change,
+    Earlier: comparisons.earlier,
+    Running: windows.running,
+    Moving: windows.moving,
+    Rank: windows.rank,
+}
 
 
 class Measures:
@@ -38,6 +67,7 @@ class Measures:
         self.draft, self.sql, self.catalog = draft, draft.sql, draft.graph.catalog
         self.frames = Frames(draft, groups)
         self.metrics = MetricValues(draft, self.frames)
+        self._keeps_empty = False
 
     def value(self, measure: Measure, scope: Scope) -> Expr:
         self.draft.spend()
@@ -50,32 +80,48 @@ class Measures:
                 return self._calculation(measure, scope)
             case Share():
                 return self._share(measure, scope)
-            case Change():
-                return self._change(measure, scope)
             case Rollup():
                 value = self._rollup(measure, scope)
-        return or_else(value, 0) if is_count(measure, self.catalog) else value
+            case _:
+                return _OVER_NEIGHBOURS[type(measure)](self, measure, scope)
+        filled = self._keeps_empty and not scope.offsets and is_sized(measure, self.catalog)
+        return or_else(value, 0) if filled or is_count(measure, self.catalog) else value
+
+    def keep_empty(self, measures: list[Measure], scope: Scope) -> None:
+        """Call it before `value`."""
+        self._keeps_empty = self.frames.empty.bands = bool(scope.groups)
+        for group in (each for each in scope.groups if each.grain):
+            self.frames.keep_periods(group, Timeline(self.draft, measures[0], scope, group).asked)
+        plain = tuple(group for group in scope.groups if group.is_plain)
+        if source := source_of_groups(self.draft, plain, scope.where, measures):
+            table = self.draft.table(Query(groups=source.groups, where=source.where), "every_")
+            self.frames.empty.parents = plain, table
+        elif plain:
+            self.draft.note("no_empty_groups")
 
     def list_groups(self, model: str, scope: Scope, groups: tuple[Group, ...] | None = None) -> None:
         """Adds the groups that rows of `model` have. `groups` are the scope's, as seen from that model."""
-        build = partial(self._aggregate_rows, model, groups)
+        build = partial(self._aggregate_rows, model, None, groups)
         self.frames.frame(("groups", model), scope, f"{short_name(model)}_groups", build)
 
     def _aggregate(self, measure: Aggregate, scope: Scope) -> Expr:
-        build = partial(self._aggregate_rows, measure.model, None)
+        time = Field(measure.model, measure.time) if measure.time else None
+        build = partial(self._aggregate_rows, measure.model, time, None)
         wish = f"{measure_name(measure) if measure.where else short_name(measure.model)}_totals"
-        frame = self.frames.frame(measure.model, scope.narrowed(measure.where), wish, build)
+        frame = self.frames.frame((measure.model, time), scope.narrowed(measure.where), wish, build)
         return self.frames.column(frame, replace(measure, where=()), measure_name(measure))
 
-    def _aggregate_rows(self, model: str, groups: tuple[Group, ...] | None, frame: Frame) -> exp.Select:
-        rows = Rows(self.draft, model, Names(frame.names))
-        settled = replace(frame.scope, groups=groups or frame.scope.groups).settled(rows.graph, model, None)
+    def _aggregate_rows(
+        self, model: str, time: Field | None, groups: tuple[Group, ...] | None, frame: Frame
+    ) -> exp.Select:
+        rows = Rows(self.draft, model, Names(frame.names), time)
+        settled = replace(frame.scope, groups=groups or frame.scope.groups).settled(rows.graph, model, time)
         keys = rows.arrange(settled.groups, settled.where, settled.later)
-        values = []
+        calls = []
         for measure in frame.columns:
             assert isinstance(measure, Aggregate)
-            values.append(self._function(measure.function, self._argument(measure, rows, settled)))
-        return self._grouped(rows.select, frame, keys, values)
+            calls.append(Call.of(measure, self._argument(measure, rows, settled)))
+        return aggregated(self.sql, rows.select, keys, calls, frame.names)
 
     def _argument(self, measure: Aggregate, rows: Rows, settled: Settled) -> Expr:
         if (field := measure.field) is None:
@@ -85,7 +131,7 @@ class Measures:
                 )
             return exp.Star()
         value, column = rows.column(field), rows.graph.column(field)
-        if measure.function in ("sum", "avg", "median") and column.kind in ("text", "date", "timestamp"):
+        if measure.function in ("sum", *_AVERAGES) and column.kind in ("text", "date", "timestamp"):
             reason = f"{measure.model}.{column.name} is {column.data_type}, so it has no {measure.function}."
             raise Stop("refused", "unsupported", reason)
         if measure.function == "sum":
@@ -93,30 +139,23 @@ class Measures:
         counted = measure.function in ("count", "count_distinct")
         return as_type(value, "int") if column.kind == "boolean" and not counted else value
 
-    def _function(self, function: str, value: Expr) -> Expr:
-        if function == "count_distinct":
-            return exp.Count(this=exp.Distinct(expressions=[value]), big_int=True)
-        if function == "count":
-            return exp.Count(this=value, big_int=True)
-        if function in ("avg", "median"):
-            return self.sql.average(value) if function == "avg" else self.sql.median(value)
-        return {"sum": exp.Sum, "min": exp.Min, "max": exp.Max}[function](this=value)
-
-    def _grouped(self, select: exp.Select, frame: Frame, keys: list[Expr], values: list[Expr]) -> exp.Select:
-        select.set("expressions", list(map(self.sql.alias, [*keys, *values], frame.names)))
-        return select.group_by(*(key.copy() for key in keys), copy=False)
-
     def _calculation(self, measure: Calculation, scope: Scope) -> Expr:
-        if is_additive(measure, self.catalog):
-            return _with_zeros([(sign, self.value(term, scope)) for sign, term in _terms(measure, "+")])
-        left, right = self.value(measure.left, scope), self.value(measure.right, scope)
-        if measure.op == "/":
-            return divide(or_else(left, 0) if self._may_lack_rows(measure) else left, right)
-        return _ARITHMETIC[measure.op](this=grouped(left), expression=grouped(right))
+        sides = (measure.left, measure.right)
+        if all(isinstance(side, Number) for side in sides):
+            raise Stop("refused", "unsupported", "A calculation needs a measure on one side at least.")
+        if measure.op in "+-" and is_additive(measure, self.catalog):
+            return with_zeros([(sign, self.value(term, scope)) for sign, term in _terms(measure, "+")])
+        left, right = (
+            number(side) if isinstance(side, Number) else self.value(side, scope) for side in sides
+        )
+        lacking = measure.op == "/" and self._may_lack_rows(measure)
+        return arithmetic(or_else(left, 0) if lacking else left, measure.op, right)
 
     def _may_lack_rows(self, ratio: Calculation) -> bool:
         """Its numerator is a sum over other rows than its denominator's. With none, the ratio is 0."""
         left, right = ratio.left, ratio.right
+        if isinstance(left, Number) or isinstance(right, Number):
+            return False
         if (
             isinstance(left, Aggregate)
             and isinstance(right, Aggregate)
@@ -126,30 +165,17 @@ class Measures:
         return is_additive(left, self.catalog)
 
     def _share(self, measure: Share, scope: Scope) -> Expr:
-        within = [replace(group, hidden=False) for group in measure.within]
+        within = [group.shown for group in measure.within]
         kept = tuple(group for group in scope.groups if group in within)
         if len(kept) < len(set(within)):
             raise Stop("refused", "unsupported", "A share can be taken only within groups of the query.")
         whole = scope if measure.where else replace(scope, groups=kept)
-        if whole == scope and not measure.where:
+        if whole == scope and not (measure.where or measure.of):
             raise Stop("refused", "unsupported", "A share needs a part: a condition or a grouping.")
         part = self.value(measure.measure, scope.narrowed(measure.where))
         if is_additive(measure.measure, self.catalog):
             part = or_else(part, 0)
-        return divide(part, self.value(measure.measure, whole))
-
-    def _change(self, measure: Change, scope: Scope) -> Expr:
-        now = self.value(measure.measure, scope)
-        before = self.value(measure.measure, scope.earlier(Offset(1, measure.grain)))
-        additive = is_additive(measure.measure, self.catalog)
-        if measure.relative:
-            now = or_else(now, 0) if additive else grouped(now)
-            # The sign says which way it moved, even from a negative figure.
-            return divide(exp.Sub(this=now, expression=grouped(before)), exp.Abs(this=before.copy()))
-        if additive and not scope.time_group:
-            return _with_zeros([("+", now), ("-", before)])
-        # The first period of a series did not rise from 0: what came before it is unknown.
-        return exp.Sub(this=or_else(now, 0) if additive else grouped(now), expression=grouped(before))
+        return divide(part, self.value(measure.of or measure.measure, whole))
 
     def _rollup(self, measure: Rollup, scope: Scope) -> Expr:
         if not measure.per:
@@ -157,7 +183,8 @@ class Measures:
         frame = self.frames.frame(
             measure, scope, f"{measure_name(measure)}_totals", partial(self._roll_up, measure)
         )
-        self.draft.note("rollup", group=self.draft.reader.groups(measure.per))
+        if not measure.keep_empty:
+            self.draft.note("rollup", group=self.draft.reader.groups(measure.per))
         return self.frames.column(frame, measure, measure_name(measure))
 
     def _roll_up(self, measure: Rollup, frame: Frame) -> exp.Select:
@@ -166,39 +193,53 @@ class Measures:
             raise Stop(
                 "refused", "unsupported", "An aggregate of periods can't be compared with earlier ones."
             )
-        per = tuple(replace(group, hidden=False) for group in measure.per)
+        per = tuple(group.shown for group in measure.per)
         finer = replace(scope, groups=tuple(dict.fromkeys(scope.groups + per)))
         inner = Measures(self.draft, finer.groups)
+        if measure.keep_empty:
+            inner.keep_empty([measure.measure], finer)
         value = inner.value(measure.measure, finer)
+        whole = [inner._is_whole(measure, finer, group) for group in per if self._needs_whole(measure, group)]
         joined = inner.frames.join()
         name = inner.frames.names.take(measure_name(measure.measure))
         columns = {inner.frames.keys[group]: joined.keys[group].copy() for group in finer.groups}
         columns[name] = joined.resolve(value)
         joined.select.set("expressions", [self.sql.alias(value, name) for name, value in columns.items()])
-        known = [exp.Not(this=is_null(joined.keys[group].copy())) for group in per]
-        joined.select.where(exp.or_(*known), copy=False)  # Rows with no owner are not one more owner.
+        # Rows with no owner are not one more owner.
+        known = exp.or_(*(is_known(joined.keys[group].copy()) for group in per))
+        joined.select.where(known, *map(joined.resolve, whole), copy=False)
         source = self.draft.define(self.draft.reserve(f"each_{name}"), joined.select)
         keys: list[Expr] = [self.sql.ref(inner.frames.keys[group], source) for group in scope.groups]
-        total = self._function(measure.function, self.sql.ref(name, source))
-        return self._grouped(exp.Select().from_(self.sql.named_table(source)), frame, keys, [total])
+        call = Call.of(measure, self.sql.ref(name, source))
+        return aggregated(self.sql, self.sql.select_from(source), keys, [call], frame.names)
+
+    def _needs_whole(self, measure: Rollup, group: Group) -> bool:
+        """A period that is only partly there would pull an average of sums down."""
+        periodic = group.grain not in (None, "hour")
+        return periodic and measure.function in _AVERAGES and is_sized(measure.measure, self.catalog)
+
+    def _is_whole(self, measure: Rollup, scope: Scope, group: Group) -> Expr:
+        line, start = Timeline(self.draft, measure.measure, scope, group), self.frames.key(group)
+        end = line.end_of(start)
+        coverage = line.coverage(self.value, line.asked.start)
+        tests = [line.is_within(start, end), coverage.begun_by(start, end), coverage.lasts_until(start, end)]
+        for outer in scope.groups:  # A week that two months share is whole in neither.
+            coarser = outer.grain and GRAINS.index(outer.grain) > GRAINS.index(str(group.grain))
+            if coarser and outer.field == group.field:
+                key = self.frames.key(outer)
+                after = self.sql.next_period(key.copy(), str(outer.grain), fiscal=outer.fiscal)
+                tests += [compare(start.copy(), ">=", key), compare(end.copy(), "<=", after)]
+        self.draft.note(
+            "whole_average", grain=self.draft.reader.group(Group(None, group.grain, fiscal=group.fiscal))
+        )
+        return all_of(tests)
 
 
-def _terms(measure: Measure, sign: str) -> list[tuple[str, Measure]]:
-    if not isinstance(measure, Calculation):
+def _terms(measure: Measure | Number, sign: str) -> list[tuple[str, Measure]]:
+    assert isinstance(measure, Measure)
+    if not isinstance(measure, Calculation) or measure.op not in "+-":
         return [(sign, measure)]
     return _terms(measure.left, sign) + _terms(measure.right, "+" if sign == measure.op else "-")
-
-
-def _with_zeros(terms: list[tuple[str, Expr]]) -> Expr:
-    """A missing term counts as 0, but if all are missing there is no data."""
-    first, *others = (value for _, value in terms)
-    total = or_else(first.copy(), 0)
-    for sign, value in terms[1:]:
-        total = _ARITHMETIC[sign](this=total, expression=or_else(value.copy(), 0))
-    if any(map(never_null, (first, *others))):
-        return total
-    some = exp.Not(this=is_null(exp.Coalesce(this=first, expressions=others)))
-    return exp.Case(ifs=[exp.If(this=some, true=total)])
 
 
 def _refuse_sum_of_balances(model: str, column: Column, settled: Settled) -> None:

@@ -1,7 +1,7 @@
 """An analyst's usual questions, built from a query's general parts.
 
-`who` is the field that says whose an event is, such as `orders.customer_id`. Its model holds the events.
-`time` is when each happened.
+`who` is the field that says whose an event is, such as `orders.customer_id`. `time` says when it happened,
+and its model holds the events.
 """
 
 from collections.abc import Sequence
@@ -38,23 +38,23 @@ def nth_event(
     who: Field, time: Field, n: int = 1, *, latest: bool = False, where: Conditions = ()
 ) -> Compare:
     """The event is its owner's nth of those that meet `where`. With `latest`, counted from the end."""
-    return Compare(Field(who.model, formula=Position((who,), time, latest, where)), "=", (n,))
+    return Compare(Field(time.model, formula=Position((who,), time, latest, where)), "=", (n,))
 
 
 def first_time(who: Field, time: Field, where: Conditions = ()) -> Field:
     """For each event: when its owner's first one was."""
     first = Aggregate("min", time.model, time.column, where)
-    return Field(who.model, formula=Per(first, (Group(who),)))
+    return Field(time.model, formula=Per(first, (Group(who),)))
 
 
 def time_since_first(who: Field, time: Field, unit: Grain | Literal["minute"] = "day") -> Field:
-    return replace(time, since=Since(_seen_from(time, first_time(who, time)), unit))
+    return replace(time, since=Since(first_time(who, time), unit))
 
 
 def time_between(who: Field, time: Field, unit: Grain | Literal["minute"] = "day") -> Field:
     """For each event: the time since its owner's previous one. NULL for the first."""
-    previous = Field(who.model, formula=Previous(time, (who,), time))
-    return replace(time, since=Since(_seen_from(time, previous), unit))
+    previous = Field(time.model, formula=Previous(time, (who,), time))
+    return replace(time, since=Since(previous, unit))
 
 
 def new_or_returning(
@@ -74,7 +74,7 @@ def new_or_returning(
     else:
         new = nth_event(who, time)
     cases = (Case(labels[0], (new,)), Case(labels[1], (Compare(first, "not_null"),)))
-    return Field(who.model, "new_or_returning", formula=Labels(cases))
+    return Field(time.model, "new_or_returning", formula=Labels(cases))
 
 
 def cohort(who: Field, time: Field, grain: Grain) -> Group:
@@ -87,12 +87,13 @@ def retention(who: Field, time: Field, grain: Grain, start: Field | None = None)
 
     `start` is a date of the owner's own row, such as a sign-up. Without it the first event starts it.
     """
-    active = Aggregate("count_distinct", who.model, who.column)
     begun = Group(start, grain) if start else cohort(who, time, grain)
     age = replace(time, since=Since(start, grain)) if start else time_since_first(who, time, grain)
+    active = Aggregate("count_distinct", who.model, who.column)
+    if start:  # Those who never came are in the cohort too, and an event before the start is in no period.
+        active = replace(active, where=(Compare(age, ">=", (0,)),))
     share = Share(active, within=(begun,), of=Aggregate("count", start.model) if start else None)
-    groups = (begun, Group(age))
-    return Query((share,), groups, where=(Compare(age, ">=", (0,)),), order=tuple(map(Order, groups)))
+    return Query((share,), (begun, Group(age)), where=(Compare(start or who, "not_null"),))
 
 
 def among_top(
@@ -117,8 +118,3 @@ def funnel(owner: str, steps: Sequence[tuple[Field, Conditions]]) -> Query:
         reached = Field(owner, f"step_{len(counts) + 1}", formula=Per(first))
         counts.append(Aggregate("count", owner, where=(Compare(reached, "not_null"),)))
     return Query(tuple(counts))
-
-
-def _seen_from(time: Field, value: Field) -> Field:
-    """The start of an elapsed time must be a value of the row that ends it."""
-    return replace(value, model=time.model)

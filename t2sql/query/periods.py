@@ -11,6 +11,7 @@ from t2sql.query.types import Period
 DAY = timedelta(days=1)
 _MONTHS = {"month": 1, "quarter": 3, "year": 12}
 _DAYS = {"day": 1, "week": 7}
+MAX_PERIODS = 1000  # in a window, or back in time
 GRAINS = ("hour", "day", "week", "month", "quarter", "year")
 
 

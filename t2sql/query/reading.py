@@ -1,7 +1,10 @@
 """A `Query` in plain words, so that a reader can see how the question was understood."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from decimal import Decimal
+from itertools import pairwise
 
 from t2sql.catalog.types import Catalog
 from t2sql.query.periods import DAY
@@ -9,23 +12,38 @@ from t2sql.query.types import (
     Aggregate,
     Among,
     AnyOf,
+    Arithmetic,
+    Buckets,
     Calculation,
     Change,
     Compare,
     CompareFields,
     CompareTo,
     Condition,
+    Earlier,
     Exists,
     Field,
+    Formula,
     Group,
+    Labels,
     Measure,
     MetricRef,
+    Moving,
     Not,
+    Number,
+    Operand,
     Order,
+    Per,
     Period,
+    Position,
+    Previous,
     Query,
+    Rank,
+    Rollup,
+    Running,
     Share,
     Threshold,
+    Today,
 )
 from t2sql.query.wording import Wording
 
@@ -50,7 +68,12 @@ class Reader(Wording):
             clauses.append(
                 self.say("query.having", conditions=self.listed(map(self.threshold, query.having)))
             )
-        return ", ".join(clauses + self._order(query))
+        if query.keep_empty:
+            clauses.append(self.say("query.keep_empty"))
+        stages = [
+            self.say("query.stage", name=self.model(s.name), query=self.query(s.query)) for s in query.stages
+        ]
+        return "; ".join([", ".join(clauses + self._order(query)), *stages])
 
     def measure(self, measure: Measure) -> str:
         if isinstance(measure, MetricRef):
@@ -59,20 +82,103 @@ class Reader(Wording):
             return self._narrowed(self._aggregate(measure), measure.where)
         if isinstance(measure, Calculation):
             sides = [
-                (self.measure(side), isinstance(side, Calculation)) for side in (measure.left, measure.right)
+                (str(side) if isinstance(side, Number) else self.measure(side), isinstance(side, Calculation))
+                for side in (measure.left, measure.right)
             ]
             return f" {measure.op} ".join(f"({text})" if nested else text for text, nested in sides)
         inner = self.measure(measure.measure)
         if isinstance(measure, Share):
             key = "measure.share_within" if measure.within else "measure.share"
-            return self._narrowed(
-                self.say(key, measure=inner, groups=self.groups(measure.within)), measure.where
+            share = self.say(key, measure=inner, groups=self.groups(measure.within))
+            share = (
+                self.say("measure.share_of", share=share, whole=self.measure(measure.of))
+                if measure.of
+                else share
             )
+            return self._narrowed(share, measure.where)
         if isinstance(measure, Change):
             key = "measure.relative_change" if measure.relative else "measure.change"
             return self.say(key, measure=inner, grain=self.say(f"grain.{measure.grain}"))
-        total = self.say(f"measure.{measure.function}", column=inner)
-        return self.say("measure.rollup", measure=total, groups=self.groups(measure.per))
+        if not isinstance(measure, Rollup):
+            return self._window(measure, inner)
+        return self.say(
+            "measure.rollup", measure=self._function(measure, inner), groups=self.groups(measure.per)
+        )
+
+    def bands(self, edges: Sequence[Number]) -> list[str]:
+        ends = [format(Decimal(str(edge)), ",f") for edge in edges]
+        middle = [self.say("band.between", low=low, high=high) for low, high in pairwise(ends)]
+        return [self.say("band.below", high=ends[0]), *middle, self.say("band.above", low=ends[-1])]
+
+    def _window(self, measure: Earlier | Running | Moving | Rank, inner: str) -> str:
+        match measure:
+            case Earlier():
+                key = "window.previous" if measure.count == 1 else "window.earlier"
+                return self.say(
+                    key, measure=inner, count=measure.count, grain=self.say(f"grain.{measure.grain}")
+                )
+            case Running(restart=None):
+                return self.say("window.running", measure=inner)
+            case Running():
+                grain = self.group(Group(None, measure.restart, fiscal=measure.fiscal))
+                return self.say("window.to_date", measure=inner, grain=grain)
+            case Moving():
+                return self.say(f"window.moving_{measure.function}", measure=inner, count=measure.periods)
+        key = "window.tile" if measure.tiles else "window.rank"
+        first = self.say("window.largest" if measure.descending else "window.smallest")
+        text = self.say(key, measure=inner, count=measure.tiles, first=first)
+        return (
+            self.say("query.per", limit=text, groups=self.groups(measure.within)) if measure.within else text
+        )
+
+    def _function(self, measure: Aggregate | Rollup, column: str) -> str:
+        percent = f"{float(measure.percentile or 0) * 100:g}"
+        return self.say(f"measure.{measure.function}", column=column, percent=percent)
+
+    def _formula(self, model: str, formula: Formula) -> str:
+        match formula:
+            case Arithmetic():
+                left, right = (self._operand(model, side) for side in (formula.left, formula.right))
+                return f"({left} {formula.op} {right})"
+            case Buckets():
+                key = "formula.width" if formula.width else "formula.bands"
+                return self.say(key, value=self._operand(model, formula.value), width=formula.width)
+            case Labels():
+                cases = [
+                    self.say(
+                        "formula.case", label=shown_value(each.label), conditions=self.conditions(each.where)
+                    )
+                    for each in formula.cases
+                ]
+                rest = (
+                    [self.say("formula.otherwise", label=shown_value(formula.otherwise))]
+                    if formula.otherwise
+                    else []
+                )
+                return f"({'; '.join(cases + rest)})"
+            case Today():
+                return self.say("formula.today")
+            case Per():
+                owner = self.groups(formula.per) or _singular(self.model(model))
+                return self.say("formula.per", measure=self.measure(formula.measure), groups=owner)
+        return self._sequence(model, formula)
+
+    def _sequence(self, model: str, formula: Position | Previous) -> str:
+        rows = self._narrowed(self.model(model), formula.where)
+        if formula.per:
+            rows = self.say("formula.same", rows=rows, groups=self.groups(map(Group, formula.per)))
+        by = self._column(formula.by) if formula.by else self.say("formula.time")
+        value = self._column(formula.value) if isinstance(formula, Previous) else ""
+        return self.say(
+            f"formula.{formula.kind}{'_descending' * formula.descending}", rows=rows, by=by, value=value
+        )
+
+    def _operand(self, model: str, operand: Operand) -> str:
+        if isinstance(operand, Field):
+            return (
+                self._column(operand) if operand.model == model and not operand.via else self.field(operand)
+            )
+        return str(operand) if isinstance(operand, Number) else self._formula(model, operand)
 
     def metric(self, name: str) -> str:
         metric = self._catalog.metrics.get(name)
@@ -89,16 +195,17 @@ class Reader(Wording):
         """With its model, since many models may have a column of its name."""
         column = self._column(field)
         model = _singular(self.model(field.model))
-        own = field.since or model.split()[-1] in column
+        own = field.since or field.formula or model.split()[-1] in column
         return self._by_way_of(column if own else self.say("of", model=model, column=column), field.via)
 
     def group(self, group: Group) -> str:
         if not group.field:
-            return self.say(f"part.{group.part}" if group.part else f"grain.{group.grain or 'day'}")
+            unit = f"part.{group.part}" if group.part else f"grain.{group.grain or 'day'}"
+            return self.say(f"fiscal.{group.part or group.grain}" if group.fiscal else unit)
         name = self._by_way_of(self._column(group.field), group.field.via)
         if not group.grain and not group.part:
             return name
-        return self.say("part.of", unit=self.group(Group(None, group.grain, group.part)), field=name)
+        return self.say("part.of", unit=self.group(replace(group, field=None)), field=name)
 
     def groups(self, groups: Iterable[Group]) -> str:
         groups = list(groups)
@@ -141,7 +248,8 @@ class Reader(Wording):
                 )
 
     def threshold(self, test: Threshold) -> str:
-        value = self._bound(test.value) if isinstance(test.value, Query) else test.value
+        value: object = self._bound(test.value) if isinstance(test.value, Query) else test.value
+        value = self.measure(value) if isinstance(value, Measure) else value
         return self.say(f"condition.{test.op}", field=self.measure(test.measure), value=value)
 
     def _bound(self, query: Query) -> str:
@@ -180,7 +288,7 @@ class Reader(Wording):
         column = self._column(measure.field)
         if measure.function == "sum" and "total" in column.split():
             return column
-        return self.say(f"measure.{measure.function}", column=column)
+        return self._function(measure, column)
 
     def _narrowed(self, measure: str, where: tuple[Condition, ...]) -> str:
         return (
@@ -195,6 +303,11 @@ class Reader(Wording):
         return self.say(key, model=model, conditions=self.conditions(condition.where))
 
     def _period(self, period: Period) -> str:
+        if period.fiscal and period.fiscal.year:
+            year, quarters = period.fiscal.year, period.fiscal.quarters
+            key = ("fiscal.whole_year", "fiscal.one_quarter", "fiscal.quarters")[min(len(quarters), 2)]
+            name = self.say(key, year=year, first=min(quarters, default=0), last=max(quarters, default=0))
+            return self.say("fiscal.period", name=name, days=self._period(replace(period, fiscal=None)))
         first, last = period.start, period.end and max(period.end, period.end.min + DAY) - DAY
         if first and last:
             return self.say("period.day" if first == last else "period.range", first=first, last=last)
@@ -206,11 +319,13 @@ class Reader(Wording):
         model = self._catalog.models.get(field.model)
         column = model.field(field.column) if model else None
         name = self._name(field.column, (*column.synonyms, *self._as_key(field)) if column else ())
+        name = self._formula(field.model, field.formula) if field.formula else name
         if not field.since:
             return name
         start = field.since.field
         origin = self._column(start) if start.model == field.model and not start.via else self.field(start)
-        return self.say(f"elapsed.{field.since.unit}", start=origin, end=name)
+        text = self.say(f"elapsed.{field.since.unit}", start=origin, end=name)
+        return self.say("elapsed.completed", elapsed=text) if field.since.completed else text
 
     def _as_key(self, field: Field) -> list[str]:
         """A key that is named for its model takes that model's name: "고객 ID" for `customer_id`."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import partial
 
@@ -11,10 +12,13 @@ from sqlglot import exp
 
 from t2sql.catalog.types import Column
 from t2sql.errors import Stop
-from t2sql.query.dialect import Expr, all_of, compare, is_null, one_if
+from t2sql.query.dialect import Expr, all_of, compare, grouped, is_known, one_if, only_if
 from t2sql.query.draft import Draft, Names
+from t2sql.query.formulas import computed
 from t2sql.query.graph import Path, Step
+from t2sql.query.naming import field_name, short_name
 from t2sql.query.periods import Offset
+from t2sql.query.precomputed import stand_in
 from t2sql.query.reading import role_name
 from t2sql.query.types import (
     Among,
@@ -30,6 +34,7 @@ from t2sql.query.types import (
     Since,
 )
 from t2sql.query.values import as_time, comparison, within
+from t2sql.query.versions import held_at
 from t2sql.query.walk import fields_of
 
 Steps = tuple[Step, ...]
@@ -40,15 +45,21 @@ class Rows:
     """Parents are joined with LEFT JOIN. The many side is reached through EXISTS when it filters, and
     through a SELECT DISTINCT when it groups."""
 
-    def __init__(self, draft: Draft, model: str, aliases: Names | None = None) -> None:
+    def __init__(
+        self, draft: Draft, model: str, aliases: Names | None = None, time: Field | None = None
+    ) -> None:
+        """`time` says when a row happened, where that is not its model's own time."""
         self.draft, self.sql, self.graph = draft, draft.sql, draft.graph
-        self.model = model
+        self.model, self._time = model, time
         self._aliases = aliases or Names()
         # BigQuery mistakes a table for an output column of the same name, so callers take those first.
         self.alias = self._aliases.take(short_name(model))
         self.select = exp.Select().from_(self.sql.table(self.graph.model(model), self.alias), copy=False)
         self._joined: dict[Steps, str] = {(): self.alias}
         self._subject: Steps = ()  # leads to the model that conditions are about
+        self._parents: dict[Steps, Rows] = {}
+        self._looked_up: dict[str, str] = {}
+        self._stand_in: Rows | None = None
 
     def arrange(
         self,
@@ -63,21 +74,53 @@ class Rows:
             by_branch[_branch(self.steps_to(group.field))].append(group)
         values: dict[Group, Expr] = {}
         for branch, members in by_branch.items():
-            bucket = partial(self._bucket, later or {})
+            bucket = partial(self.group_value, later=later)
             if branch:
                 inside = [each for each in conditions if self._branches(each) == {branch} and _plain(each)]
                 conditions = [each for each in conditions if each not in inside]
                 values |= self._group_across(branch, members, inside, bucket)
             else:
                 values |= {group: bucket(group, self.column) for group in members}
-        self.select.where(*self._tests(conditions), copy=False)
+        self.select.where(*self.tests(conditions), copy=False)
         return [values[group] for group in groups]
 
     def column(self, field: Field) -> Expr:
         return self._column_at(self.steps_to(field), field)
 
+    def only(self, field: Field) -> Expr:
+        """A value that each row has one of."""
+        if _branch(self.steps_to(field)):
+            name = f"{field.model}.{field_name(field)}"
+            reason = f"A row of {self.model} has many of {name}. Aggregate them with `per`."
+            raise Stop("refused", "unsupported", reason)
+        return self.column(field)
+
+    def look_up(self, table: str, keys: dict[str, Expr]) -> str:
+        """Joins a CTE that has one row for each value of its `keys`, and gives its alias."""
+        if table not in self._looked_up:
+            alias = self._looked_up[table] = self._aliases.take(table)
+            joined = self.sql.named_table(table)
+            joined.set("alias", self.sql.table_alias(alias))
+            matches = [compare(self.sql.ref(name, alias), "=", value.copy()) for name, value in keys.items()]
+            self._join(joined, matches, keep_unmatched=True)
+        return self._looked_up[table]
+
+    def precomputed(self, wish: str, value: Callable[[Rows], Expr]) -> Expr:
+        """A value that is computed over all the model's rows, before any condition or grouping."""
+        if self._stand_in is None:
+            self._stand_in = Rows(self.draft, self.model, self._aliases, self._time)
+            table = next(each for each in self.select.find_all(exp.Table) if each.alias == self.alias)
+            stand_in(table, self._stand_in.select, self._stand_in.alias)
+        select, wanted = self._stand_in.select, value(self._stand_in)
+        name = next((each.alias for each in select.expressions if each.this == wanted), None)
+        if name is None:
+            name = Names([*self.graph.model(self.model).columns, *select.named_selects]).take(wish)
+            select.select(self.sql.alias(wanted, name), copy=False)
+        return self.sql.ref(name, self.alias)
+
     def resolve(self, field: Field | None) -> Field:
-        return field or self.graph.time_field(self._subject[-1].target if self._subject else self.model)
+        model = self._subject[-1].target if self._subject else self.model
+        return field or (None if self._subject else self._time) or self.graph.time_field(model)
 
     def steps_to(self, wanted: Field | None) -> Steps:
         field = self.resolve(wanted)
@@ -92,24 +135,29 @@ class Rows:
             if step.link.inferred:
                 link = step.link
                 self.draft.note("inferred", child=link.child, parent=link.parent, key=link.child_columns[0])
-        if path.kind == "shared":
+        if path.kind == "shared" and not any(step.as_of for step in path.steps):
             parent = next(step.source for step in path.steps if not step.up)
             self.draft.note(
                 "shared", source=path.steps[0].source, target=path.steps[-1].target, parent=parent
             )
         return path.steps
 
-    def _bucket(self, later: dict[Group, list[Offset]], group: Group, lookup: Lookup) -> Expr:
+    def group_value(
+        self, group: Group, lookup: Lookup, later: dict[Group, list[Offset]] | None = None
+    ) -> Expr:
+        later = later or {}
         field = self.resolve(group.field)
         value, column = lookup(field), self.graph.column(field)
         if group.part:
-            return self.sql.part(as_time(value, column, group.part), group.part)
+            return (self.sql.fiscal_part if group.fiscal else self.sql.part)(
+                as_time(value, column, group.part), group.part
+            )
         if not group.grain or (group.grain == "day" and column.kind == "date" and not later.get(group)):
             return value
         value = as_time(value, column, group.grain)
         for offset in later.get(group, ()):
             value = self.sql.moved(value, offset, 1)
-        return self.sql.truncate(value, group.grain)
+        return self.sql.truncate(value, group.grain, fiscal=group.fiscal)
 
     def _group_across(
         self,
@@ -134,7 +182,7 @@ class Rows:
             matches.append(compare(self.sql.ref(name, alias), "=", own))
         values: dict[Group, Expr] = {}
         for group in groups:
-            name = names.take(self.resolve(group.field).column)
+            name = names.take(field_name(self.resolve(group.field)))
             inner.select.select(self.sql.alias(bucket(group, lookup), name), copy=False)
             values[group] = self.sql.ref(name, alias)
         inner.select.distinct(copy=False).where(*(self._test(each, lookup) for each in inside), copy=False)
@@ -144,17 +192,17 @@ class Rows:
         self.draft.note("overlap", model=self.model, group=self.draft.reader.group(groups[-1]))
         return values
 
-    def _tests(self, conditions: Iterable[Condition]) -> list[Expr]:
+    def tests(self, conditions: Iterable[Condition]) -> list[Expr]:
         """Conditions on the same many side are met by one and the same row there."""
         tests: list[Expr] = []
         by_branch: dict[Steps, list[Condition]] = defaultdict(list)
         for condition in conditions:
             branches = self._branches(condition)
             if isinstance(condition, AnyOf) and not (len(branches) == 1 and _plain(condition)):
-                options = [all_of(self._tests([each])) for each in condition.conditions]
+                options = [all_of(self.tests([each])) for each in condition.conditions]
                 tests.append(_any_of(options))
             elif isinstance(condition, Not):
-                tests.append(_negated(all_of(self._tests(condition.conditions))))
+                tests.append(_negated(all_of(self.tests(condition.conditions))))
             elif isinstance(condition, Exists):
                 tests.append(self._exists(condition))
             elif len(branches - {()}) > 1:
@@ -192,18 +240,20 @@ class Rows:
         subject = self._subject[-1].target if self._subject else self.model
         path = self.graph.path(subject, condition.model, condition.via, children_first=True)
         if not path.steps:
-            return all_of(self._tests(condition.where))
+            return all_of(self.tests(condition.where))
         own = self._explained(path)
         branch = self._subject + (_branch(own) or own)
         inner = self._correlated(branch)
         inner._subject = (self._subject + own)[len(branch) :]
         inner._reach(inner._subject, required=True)
-        return exp.Exists(this=inner.select.where(*inner._tests(condition.where), copy=False))
+        return exp.Exists(this=inner.select.where(*inner.tests(condition.where), copy=False))
 
     def _correlated(self, branch: Steps) -> Rows:
         step = branch[-1]
         inner = Rows(self.draft, step.target, self._aliases)
         matches = self._matches(step, self._reach(branch[:-1]), inner.alias)
+        if step.as_of and self._event_time(step):  # Of the record itself, it asks about any version.
+            matches += self._held(step, inner.alias)
         inner.select.select(exp.Literal.number(1), copy=False).where(*matches, copy=False)
         return inner
 
@@ -226,11 +276,24 @@ class Rows:
         if field.since:
             return self._elapsed(steps, replace(field, since=None), field.since)
         column, alias = self.graph.column(field), self._reach(steps)
-        value = self.sql.column(column, alias)
-        if column.expression and steps:  # A missing parent has NULL there, whatever the expression's ELSE.
-            matched = exp.Not(this=is_null(self._key(alias, field.model, steps[-1].pairs[0][1])))
-            return exp.Case(ifs=[exp.If(this=matched, true=value)])
+        value = (
+            grouped(computed(self._at(steps), field.formula))
+            if field.formula
+            else self.sql.column(column, alias)
+        )
+        if (column.expression or field.formula) and steps:
+            # A missing parent has NULL there, whatever the expression's ELSE.
+            return only_if(is_known(self._key(alias, field.model, steps[-1].pairs[0][1])), value)
         return value
+
+    def _at(self, steps: Steps) -> Rows:
+        """The same SELECT, as seen from a joined model's row."""
+        if steps and steps not in self._parents:
+            view = self._parents[steps] = copy(self)
+            view.model, view.alias, view._time = steps[-1].target, self._reach(steps), None
+            view._joined, view._subject = {(): view.alias}, ()
+            view._parents, view._looked_up, view._stand_in = {}, {}, None
+        return self._parents[steps] if steps else self
 
     def _elapsed(self, steps: Steps, end: Field, since: Since) -> Expr:
         start = since.field
@@ -242,7 +305,7 @@ class Rows:
             as_time(self._column_at(way, field), self.graph.column(field), since.unit)
             for field, way in ((start, steps + self._explained(path)), (end, steps))
         )
-        return self.sql.elapsed(first, last, since.unit)
+        return self.sql.elapsed(first, last, since.unit, completed=since.completed)
 
     def _reach(self, steps: Steps, required: bool = False) -> str:
         if steps not in self._joined:
@@ -250,11 +313,37 @@ class Rows:
             table, role = short_name(step.target), role_name(step.link.name)
             alias = self._aliases.take(table, role if step.up else table)
             joined = self.sql.table(self.graph.model(step.target), alias)
-            self._join(
-                joined, self._matches(step, source, alias), keep_unmatched=step.to_one and not required
-            )
+            matches = self._matches(step, source, alias) + (self._held(step, alias) if step.as_of else [])
+            self._join(joined, matches, keep_unmatched=step.to_one and not required)
             self._joined[steps] = alias
         return self._joined[steps]
+
+    def _held(self, step: Step, alias: str) -> list[Expr]:
+        """Picks the version that held when the row happened, or else today."""
+        model, time = self.graph.model(step.target), self._event_time(step)
+        if time is None:
+            self.draft.note("version_today", model=model.name)
+            return held_at(
+                self.sql, model, alias, self.sql.moment(self.draft.today, is_date=True), is_date=True
+            )
+        self.draft.note("version", model=model.name, time=f"{time.model}.{time.column}")
+        column = self.graph.column(time)
+        return held_at(
+            self.sql, model, alias, as_time(self.column(time), column), is_date=column.kind == "date"
+        )
+
+    def _event_time(self, step: Step) -> Field | None:
+        """None for rows that are no events: those with no time, and the versioned records themselves."""
+        key = {field.column for field in self.graph.key(self.model)}
+        is_record = step.source == self.model and key == {ours for ours, _ in step.pairs}
+        if not self._time and (is_record or not self.graph.time_fields(self.model)):
+            return None
+        time = self._time or self.graph.time_field(self.model)
+        return (
+            None
+            if any(each.as_of for each in self.graph.path(self.model, time.model, time.via).steps)
+            else time
+        )
 
     def _join(self, table: Expr, matches: list[Expr], *, keep_unmatched: bool) -> None:
         side = "LEFT" if keep_unmatched else None
@@ -268,10 +357,6 @@ class Rows:
 
     def _key(self, alias: str, model: str, column: str) -> Expr:
         return self.sql.column(self.graph.model(model).field(column) or Column(column), alias)
-
-
-def short_name(model: str) -> str:
-    return model.replace(".", "_")
 
 
 def _branch(steps: Steps) -> Steps:

@@ -16,12 +16,13 @@ class Scope:
     groups: tuple[Group, ...]
     where: tuple[Condition, ...]
     offsets: tuple[Offset, ...] = ()  # it looks this far back
+    lists_groups: bool = True  # a group that has only earlier rows is listed too
 
     def narrowed(self, where: tuple[Condition, ...]) -> "Scope":
         return replace(self, where=self.where + where)
 
-    def earlier(self, offset: Offset) -> "Scope":
-        return replace(self, offsets=(*self.offsets, offset))
+    def earlier(self, offset: Offset, *, lists_groups: bool = True) -> "Scope":
+        return replace(self, offsets=(*self.offsets, offset), lists_groups=self.lists_groups and lists_groups)
 
     @property
     def time_group(self) -> Group | None:
@@ -50,14 +51,14 @@ class Scope:
         )
         if not self.offsets:
             return Settled(groups, where, {})
-        axis = resolve(self._axis())
+        axis = resolve(self.axis())
         self._check_movable(where, axis)
         for offset in self.offsets:
             where = tuple(_moved(each, axis, offset) for each in where)
         moved = {group: list(self.offsets) for group in groups if group.grain and not self.lines_up}
         return Settled(groups, where, moved)
 
-    def _axis(self) -> Field | None:
+    def axis(self) -> Field | None:
         """The time that the offsets move along."""
         if self.time_group:
             return self.time_group.field
@@ -97,11 +98,11 @@ def same_column(left: Field | None, right: Field | None) -> bool:
     if (
         not left
         or not right
-        or left.since != right.since
+        or (left.since, left.formula) != (right.since, right.formula)
         or (left.via and right.via and left.via != right.via)
     ):
         return False
-    return (left.model, left.column.lower()) == (right.model, right.column.lower())
+    return left.model == right.model and (bool(left.formula) or left.column.lower() == right.column.lower())
 
 
 def _moved(condition: Condition, axis: Field, offset: Offset) -> Condition:

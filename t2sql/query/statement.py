@@ -13,7 +13,7 @@ from t2sql.query.naming import group_names, measure_name
 from t2sql.query.rows import Rows
 from t2sql.query.scope import Scope
 from t2sql.query.traits import has_total, is_fraction
-from t2sql.query.types import Field, Group, Measure, Order, Output, Query
+from t2sql.query.types import Buckets, Field, Group, Measure, Order, Output, Query
 from t2sql.query.values import number
 from t2sql.query.walk import measures_of
 
@@ -22,6 +22,7 @@ from t2sql.query.walk import measures_of
 class _Term:
     value: Expr
     output: Output | None = None  # None: it only groups or sorts
+    sort_key: Expr | None = None  # where its values do not sort as they should
 
 
 _Terms = dict[Group | Measure, _Term]
@@ -35,30 +36,32 @@ class _Sorting:
 
 def measure_groups(draft: Draft, asked: Query) -> Built:
     query, catalog = completed(draft, asked), draft.graph.catalog
-    groups = tuple(dict.fromkeys(map(_shown, query.groups)))
+    groups = tuple(dict.fromkeys(group.shown for group in query.groups))
     scope, measures = Scope(groups, query.where), Measures(draft, groups)
+    if query.keep_empty and measures_of(query):
+        measures.keep_empty(measures_of(query), scope)
     values = {measure: measures.value(measure, scope) for measure in measures_of(query)}
     if not values:
         measures.list_groups(groups_model(draft, groups), scope)
-    elif source := source_of_empty_groups(draft, query):
+    elif not query.keep_empty and (source := source_of_empty_groups(draft, query)):
         measures.list_groups(source.model, Scope(groups, source.where), source.groups)
     # BigQuery allows no window over a GROUP BY expression, and Spark can't sort by an unselected aggregate
     # after HAVING.
     inline = not query.limit_per and not (query.having and set(values) - set(query.measures))
     joined, names = measures.frames.join(inline=inline), measures.frames.names
     for test in query.having:
-        bound = draft.one_number(test.value) if isinstance(test.value, Query) else number(test.value)
+        if isinstance(test.value, Measure):
+            bound = joined.resolve(values[test.value])
+        else:
+            bound = draft.one_number(test.value) if isinstance(test.value, Query) else number(test.value)
         joined.keep(joined.resolve(values[test.measure]), test.op, bound)
 
     terms: _Terms = {}
     for group in groups:
-        output = Output(
-            measures.frames.keys[group],
-            draft.reader.group(group),
-            "time" if group.grain else "group",
-            group.grain,
-        )
-        terms[group] = _Term(joined.keys[group], None if group in _hidden(query) else output)
+        shown = None if group in _hidden(query) else _group_output(draft, group, measures.frames.keys[group])
+        key = joined.keys[group]
+        place = measures.frames.sort_key(group, key)
+        terms[group] = _Term(key, shown, None if place is key else place)
     whole = not (draft.overlapping or query.having or query.limit is not None)
     for measure, value in values.items():
         output = Output(
@@ -79,6 +82,21 @@ def measure_groups(draft: Draft, asked: Query) -> Built:
     return _finish(draft, joined.select, query, terms, dates, _group_sorting(query, groups))
 
 
+def _group_output(draft: Draft, group: Group, name: str) -> Output:
+    field = group.field or Field("")
+    buckets = field.formula if isinstance(field.formula, Buckets) else None
+    return Output(
+        name,
+        draft.reader.group(group),
+        "time" if group.grain else "group",
+        group.grain,
+        fiscal=group.fiscal,
+        bucket=buckets is not None,
+        bucket_width=float(buckets.width) if buckets and buckets.width else None,
+        elapsed=field.since.unit if field.since else None,
+    )
+
+
 def list_rows(draft: Draft, query: Query) -> Built:
     assert query.rows_of
     model = draft.graph.model(query.rows_of)
@@ -86,10 +104,7 @@ def list_rows(draft: Draft, query: Query) -> Built:
     if not fields:
         raise Stop("refused", "unsupported", f"The columns of {model.name} are not known. Build it first.")
     shown = tuple(dict.fromkeys((*query.groups, *map(Group, fields))))
-    keys = [key for key in draft.graph.links.keys(model.name) if key <= model.columns.keys()]
-    key = tuple(
-        Group(Field(model.name, name), hidden=True) for name in sorted(min(keys, key=len, default=()))
-    )
+    key = tuple(Group(field, hidden=True) for field in draft.graph.key(model.name))
     if measures_of(query):
         if not key:
             reason = f"{model.name} has no key, so its rows can't be measured one by one."
@@ -97,7 +112,7 @@ def list_rows(draft: Draft, query: Query) -> Built:
         return measure_groups(draft, replace(query, rows_of=None, groups=shown + key, columns=()))
 
     sorted_by = [order.by for order in query.order if isinstance(order.by, Group)]
-    groups = tuple(dict.fromkeys(map(_shown, (*shown, *key, *sorted_by, *query.limit_per))))
+    groups = tuple(dict.fromkeys(group.shown for group in (*shown, *key, *sorted_by, *query.limit_per)))
     rows, names = Rows(draft, model.name, Names(field.column for field in fields)), Names()
     terms: _Terms = {}
     for group, value in zip(groups, rows.arrange(groups, query.where), strict=True):
@@ -113,7 +128,7 @@ def _group_sorting(query: Query, groups: tuple[Group, ...]) -> _Sorting:
     """By default: time, then the first measure. But "the top 3" of periods are the largest, not the first."""
     if not groups:
         return _Sorting(list(query.order), [])
-    times = [Order(group) for group in groups if group.grain or group.part]
+    times = [Order(group) for group in groups if group.is_ordered]
     largest = [Order(measure, descending=True) for measure in measures_of(query)[:1]]
     default = largest if largest and query.limit is not None else times + largest
     hidden_last = sorted(groups, key=lambda group: group in _hidden(query))
@@ -147,14 +162,15 @@ def _finish(
         raise Stop("refused", "unsupported", f"The limit must be a positive number, not {query.limit}.")
     select.set("expressions", [sql.alias(value.copy(), output.name) for value, output in shown])
     outputs = [output for _, output in shown]
+    parts = [part for part, term in terms.items() if term.output]
     if query.limit_per and query.limit:
-        return Built(_top_of_each(draft, select, query, terms, sorting), outputs)
+        return Built(_top_of_each(draft, select, query, terms, sorting), outputs, parts=parts)
     if orders := _sorted_by(draft, sorting.ranking + sorting.tiebreak, terms, by_name=True):
         select.order_by(*orders, copy=False)
     if not query.limit:
-        return Built(select, outputs)
+        return Built(select, outputs, parts=parts)
     ranked_by = [_term(terms, order.by).value for order in sorting.ranking]
-    return Built(select.limit(query.limit, copy=False), outputs, ranked_by)
+    return Built(select.limit(query.limit, copy=False), outputs, ranked_by, parts)
 
 
 def _top_of_each(
@@ -187,21 +203,20 @@ def _sorted_by(draft: Draft, orders: list[Order], terms: _Terms, *, by_name: boo
     found: dict[int, exp.Ordered] = {}
     for order in orders:
         term = _term(terms, order.by)
-        value = draft.sql.ref(term.output.name) if term.output and by_name else term.value.copy()
+        named = term.output and by_name and not term.sort_key
+        value = (
+            draft.sql.ref(term.output.name) if term.output and named else (term.sort_key or term.value).copy()
+        )
         found.setdefault(id(term), exp.Ordered(this=value, desc=order.descending or None, nulls_first=False))
     return list(found.values())
 
 
 def _term(terms: _Terms, by: Group | Measure) -> _Term:
-    found = terms.get(_shown(by) if isinstance(by, Group) else by)
+    found = terms.get(by.shown if isinstance(by, Group) else by)
     if found is None:
         raise Stop("refused", "unsupported", "The result can be sorted or limited only by its own groups.")
     return found
 
 
-def _shown(group: Group) -> Group:
-    return replace(group, hidden=False)
-
-
 def _hidden(query: Query) -> frozenset[Group]:
-    return frozenset(_shown(group) for group in query.groups if group.hidden) - set(query.groups)
+    return frozenset(group.shown for group in query.groups if group.hidden) - set(query.groups)

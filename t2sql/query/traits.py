@@ -2,8 +2,22 @@
 
 from t2sql.catalog.types import Catalog, Metric, Model
 from t2sql.errors import Stop
+from t2sql.query.graph import JoinGraph
 from t2sql.query.metrics.definitions import definitions_of
-from t2sql.query.types import Aggregate, Calculation, Change, Group, Measure, MetricRef, Rollup, Share
+from t2sql.query.types import (
+    Aggregate,
+    Calculation,
+    Change,
+    Earlier,
+    Field,
+    Group,
+    Measure,
+    MetricRef,
+    Moving,
+    Rollup,
+    Running,
+    Share,
+)
 from t2sql.query.walk import parts_of
 
 
@@ -23,10 +37,37 @@ def is_additive(measure: Measure, catalog: Catalog) -> bool:
         summable = column is None or (column.additive is not False and not column.non_additive_over)
         return measure.function == "count" or (measure.function == "sum" and summable)
     if isinstance(measure, Calculation):
-        return (
-            measure.op in "+-" and is_additive(measure.left, catalog) and is_additive(measure.right, catalog)
-        )
+        sides = [side for side in (measure.left, measure.right) if isinstance(side, Measure)]
+        scaled = len(sides) == 1 and (measure.op == "*" or (measure.op == "/" and sides == [measure.left]))
+        linear = scaled or (len(sides) == 2 and measure.op in "+-")
+        return linear and all(is_additive(side, catalog) for side in sides)
     return False
+
+
+def is_sized(measure: Measure, catalog: Catalog) -> bool:
+    """It is 0 where there are no rows, and grows with them, as sums and counts do."""
+    return (is_additive(measure, catalog) or is_count(measure, catalog)) and not is_level(measure, catalog)
+
+
+def is_level(measure: Measure, catalog: Catalog) -> bool:
+    """It stands at a date, as a balance or a running total does, so that its periods have no total."""
+    return any(
+        any(each.balance or each.type == "cumulative" for each in definitions_of(catalog)[part.name].tree)
+        if isinstance(part, MetricRef)
+        else isinstance(part, Running | Moving) or _reads_snapshots(part, catalog)
+        for part in parts_of(measure)
+    )
+
+
+def own_time(measure: Measure, graph: JoinGraph) -> Field:
+    """The time of the first rows that it reads."""
+    first = next(part for part in parts_of(measure) if isinstance(part, MetricRef | Aggregate))
+    if isinstance(first, MetricRef):
+        declared = metric_named(first.name, graph.catalog).measures[0]
+        model, column = declared.model, declared.time_column
+    else:
+        model, column = first.model, first.time
+    return Field(model, column) if column else graph.time_field(model)
 
 
 def is_fraction(measure: Measure, catalog: Catalog) -> bool:
@@ -35,7 +76,10 @@ def is_fraction(measure: Measure, catalog: Catalog) -> bool:
     if isinstance(measure, Change):
         return measure.relative
     if isinstance(measure, Rollup):
-        return measure.function in ("avg", "min", "max", "median") and is_fraction(measure.measure, catalog)
+        kept = measure.function not in ("count", "count_distinct", "sum")
+        return kept and is_fraction(measure.measure, catalog)
+    if isinstance(measure, Earlier | Running | Moving):
+        return is_fraction(measure.measure, catalog)
     return isinstance(measure, Share)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
 from typing import Annotated, Any, Literal
@@ -148,6 +148,21 @@ class Group(Section):
     part: DatePart | None = None
     hidden: bool = False
     fiscal: bool = False
+
+    @property
+    def shown(self) -> Group:
+        return replace(self, hidden=False)
+
+    @property
+    def is_plain(self) -> bool:
+        """Its values are those of a column."""
+        return bool(self.field and not (self.grain or self.part or self.field.since or self.field.formula))
+
+    @property
+    def is_ordered(self) -> bool:
+        """Its values have an order of their own, as periods and bands do."""
+        measured = self.field and (self.field.since or isinstance(self.field.formula, Buckets))
+        return bool(self.grain or self.part or measured)
 
 
 @dataclass(frozen=True)
@@ -333,11 +348,12 @@ class Earlier(Section):
 class Running(Section):
     """A running total over the time groups, from the start of the query's period, or anew in each `restart`.
 
-    With no time group it runs from the largest group to the smallest.
+    With no time group it runs along bands, or else from the largest group to the smallest.
     """
 
     measure: AnyMeasure
     restart: Grain | None = None
+    fiscal: bool = False  # it restarts with the fiscal year or quarter
     kind: Literal["running"] = "running"
 
 
@@ -468,6 +484,8 @@ class Compiled:
     notes: tuple[str, ...] = ()  # what a reader must know, such as how a cumulative metric is sampled
     lookahead: Lookahead | None = None
     inner_limits: tuple[Query, ...] = ()  # the top-N queries inside its conditions
+    query: Query | None = None  # as it was compiled: its fiscal periods have their dates
+    coverage: Query | None = None  # for a series over time: see `coverage.covered`
 
 
 def _same_rank(left: object, right: object) -> bool:

@@ -1,6 +1,8 @@
 """Walks over a `Query`'s conditions and measures."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import is_dataclass
+from typing import Any, TypeVar, cast
 
 from t2sql.query.types import (
     Aggregate,
@@ -14,7 +16,11 @@ from t2sql.query.types import (
     MetricRef,
     Not,
     Query,
+    Rollup,
+    Share,
 )
+
+T = TypeVar("T")
 
 
 def leaves(conditions: Iterable[Condition]) -> Iterator[Condition]:
@@ -35,17 +41,35 @@ def fields_of(condition: Condition) -> tuple[Field | None, ...]:
     return () if isinstance(condition, Exists) else (condition.field,)
 
 
-def parts_of(measure: Measure) -> Iterator[Measure]:
+def parts_of(measure: Measure, *, into_rollups: bool = True) -> Iterator[Measure]:
     """The measure, and all that it is made of."""
     yield measure
-    if isinstance(measure, Calculation):
-        yield from parts_of(measure.left)
-        yield from parts_of(measure.right)
-    elif not isinstance(measure, MetricRef | Aggregate):
-        yield from parts_of(measure.measure)
+    if isinstance(measure, MetricRef | Aggregate) or (isinstance(measure, Rollup) and not into_rollups):
+        return
+    sides = (measure.left, measure.right) if isinstance(measure, Calculation) else (measure.measure,)
+    for side in (*sides, measure.of if isinstance(measure, Share) else None):
+        if isinstance(side, Measure):
+            yield from parts_of(side, into_rollups=into_rollups)
+
+
+def own_conditions(measure: Measure) -> list[Condition]:
+    return [
+        each for part in parts_of(measure) if isinstance(part, MetricRef | Aggregate) for each in part.where
+    ]
 
 
 def measures_of(query: Query) -> list[Measure]:
     """Those that are shown, then those that only filter or sort."""
-    sorting = [order.by for order in query.order if isinstance(order.by, Measure)]
-    return list(dict.fromkeys([*query.measures, *(test.measure for test in query.having), *sorting]))
+    tested = [side for test in query.having for side in (test.measure, test.value)]
+    others = [each for each in (*tested, *(order.by for order in query.order)) if isinstance(each, Measure)]
+    return list(dict.fromkeys([*query.measures, *others]))
+
+
+def rewritten(node: T, change: Callable[[Any], Any]) -> T:
+    """With `change` applied to each of its parts, the innermost first."""
+    if isinstance(node, tuple):
+        return cast(T, tuple(rewritten(each, change) for each in node))
+    if not is_dataclass(node) or isinstance(node, type):
+        return node
+    parts = {name: rewritten(value, change) for name, value in vars(node).items()}
+    return cast(T, change(type(node)(**parts)))

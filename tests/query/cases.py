@@ -210,7 +210,7 @@ CASES = {
         ask(Share(FARES, (BUS,)), DISTRICT),
         [("south", 1), (None, 0.2188), ("north", 0.1)],
     ),
-    "change of a period": (ask(Change(FARES, "year"), Change(TRIPS, "year", False), Y2025), [(0.0732, -2)]),
+    "change of a period": (ask(Change(FARES, "year"), Change(TRIPS, "year", False), Y2025), [(0.2571, 0)]),
     "change looks before the period": (
         ask(Change(FARES, "month", False), each("month"), MARCH),
         [("2024-03-01", 20)],
@@ -221,11 +221,11 @@ CASES = {
     ),
     "change keeps groups that ended": (
         ask(Change(FARES, "year", False), by("trips.mode"), Y2025),
-        [("rail", 50), (None, -5), ("bus", -39)],
+        [("rail", 50), (None, -5), ("bus", -32)],
     ),
     "a missing side is 0": (
         ask(Calculation(metric("fares", Y2025), "-", metric("fares", Y2024)), by("trips.mode")),
-        [("rail", 50), (None, -5), ("bus", -39)],
+        [("rail", 50), (None, -5), ("bus", -32)],
     ),
     "a chain of sums": (
         ask(Calculation(FARES, "-", Calculation(total("legs.km"), "-", total("charges.amount"))), DISTRICT),
@@ -233,7 +233,7 @@ CASES = {
     ),
     "average of months": (
         ask(Rollup("avg", FARES, (each("month"),)), each("year")),
-        [("2024-01-01", 16.4), ("2025-01-01", 29.3333)],
+        [("2024-01-01", 16.4), ("2025-01-01", 40)],
     ),
     "no owner is not an owner": (ask(Rollup("avg", TRIPS, (by("trips.rider_id"),))), [(1.75,)]),
     "distinct values": (

@@ -49,7 +49,7 @@ def test_stops(transit, name):
         (ask(total("legs.km"), DISTRICT), "legs is joined to trips on trip_id, by name alone"),
         (ask(total("legs.km"), Y2024), "dated by trips.started_at"),
         (ask(FARES, by("clubs.club_name")), "do not add up"),
-        (ask(Change(FARES, "year"), Y2025), "2025-01-01 is not over"),
+        (ask(Change(FARES, "year"), Y2025), "2025-01-01 to 2025-06-15 is compared with the same days"),
         (ask(Change(FARES, "month")), "shown by month"),
     ],
 )

@@ -9,7 +9,7 @@ from sqlglot import exp
 from t2sql.catalog.types import Catalog
 from t2sql.errors import Stop
 from t2sql.files import digest
-from t2sql.query.dialect import Sql
+from t2sql.query.dialect import parsed
 from t2sql.query.metrics.definitions import definitions_of
 from t2sql.query.metrics.manifest import AS_OF, Request, trimmed_manifest
 
@@ -32,7 +32,7 @@ def metricflow_select(catalog: Catalog, request: Request) -> exp.Select:
     """A request holds no value or date, so most questions find theirs cached, and import no MetricFlow."""
     dialect = _RENDERERS.get(catalog.dialect, _DUCKDB)[0]
     text = catalog.derived(f"metricflow-{digest(request)}", lambda: _compiled(catalog, request))
-    select = cast(exp.Select, Sql(dialect).parse(text))
+    select = cast(exp.Select, parsed(text, dialect))
     if dialect == "bigquery":
         for each in select.find_all(exp.Select):
             _group_by_expressions(each)

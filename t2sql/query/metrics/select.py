@@ -66,7 +66,7 @@ class MetricSelect:
         columns = dict(zip(others, names.values(), strict=True))
 
         days = self._days(at_one_day)
-        rows = Rows(self.draft, self.model.name, Names(self.frame.names))
+        rows = Rows(self.draft, self.model.name, Names(self.frame.names), self.time)
         overlapped, self.draft.overlapping = self.draft.overlapping, False
         values = rows.arrange(others, self._conditions(days), settled.later)
         if self.draft.overlapping and metric.type == "conversion":
@@ -97,8 +97,13 @@ class MetricSelect:
             raise self._refusal(f"is recorded by {self.finest}, so it has no finer periods")
         if self.metric.is_plain or self.metric.type == "conversion":
             return []
+        foreign = [g for g in own if g.fiscal or (g.grain == "week" and self.sql.calendar.week_start)]
         if not self.cumulative and not self.metric.balance:  # It fills the periods that have no rows.
-            return [g for g in own if g.grain not in (None, "hour") and not self.settled.later]
+            return [g for g in own if g.grain not in (None, "hour") and not (self.settled.later or foreign)]
+        if foreign:
+            raise self._refusal(
+                "is a figure at a date, which MetricFlow takes by calendar periods and Monday weeks"
+            )
         if self.settled.later:
             raise self._refusal(
                 "can be compared with an earlier period only by whole periods of the grouping"

@@ -1,0 +1,124 @@
+"""The groups that have no rows: every period, every band, and every row of a parent."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date
+
+from sqlglot import exp
+
+from t2sql.errors import Stop
+from t2sql.query.dialect import Expr, arithmetic, compare
+from t2sql.query.draft import Draft, Table
+from t2sql.query.periods import DAY
+from t2sql.query.types import Buckets, Group, Labels, Period
+from t2sql.query.values import number
+
+_PART_VALUES = {"quarter": range(1, 5), "month": range(1, 13), "weekday": range(1, 8), "hour": range(24)}
+# How many digits count the periods of a series whose ends only the data knows.
+_DIGITS = {"day": 5, "week": 4, "month": 4, "quarter": 3, "year": 3}
+_BAND_DIGITS = 3
+_FEWEST_DAYS = {"day": 1, "week": 7, "month": 28, "quarter": 89, "year": 365}
+
+
+@dataclass
+class EmptyGroups:
+    """What to list. The groups that it says nothing of keep the combinations of values that have rows."""
+
+    periods: dict[Group, Period] = field(default_factory=dict)  # open ends are the data's
+    bands: bool = False  # buckets, labels and parts of a date
+    parents: tuple[Sequence[Group], Table] | None = None
+
+    def __bool__(self) -> bool:
+        return bool(self.periods or self.bands or self.parents)
+
+
+def with_empty_groups(draft: Draft, keys: dict[Group, str], present: str, wanted: EmptyGroups) -> str:
+    """The name of a CTE with the groups of the CTE `present`, and the empty ones."""
+    sql, values = draft.sql, dict[Group, Expr]()
+    tables: list[str] = []
+
+    def add(groups: Sequence[Group], table: str, names: Sequence[str]) -> None:
+        tables.append(table)
+        values.update({group: sql.ref(name, table) for group, name in zip(groups, names, strict=True)})
+
+    if wanted.parents:
+        groups, table = wanted.parents
+        add(groups, table.name, [output.name for output in table.outputs])
+    for group, name in keys.items():
+        if every := _every_value(draft, group, name, present, wanted):
+            add([group], draft.define(draft.reserve(f"every_{name}"), every), [name])
+    if rest := {group: name for group, name in keys.items() if group not in values}:
+        seen = sql.select_from(present, rest.values()).distinct(copy=False)
+        add(list(rest), draft.define(draft.reserve("groups_with_rows"), seen), list(rest.values()))
+    product = sql.select_from(tables[0]).select(
+        *(sql.alias(values[g], n) for g, n in keys.items()), copy=False
+    )
+    product.set("joins", [exp.Join(this=sql.named_table(table), kind="CROSS") for table in tables[1:]])
+    union = exp.union(sql.select_from(present, keys.values()), product, copy=False)
+    return draft.define(draft.reserve("every_group"), union)
+
+
+def _every_value(
+    draft: Draft, group: Group, name: str, present: str, wanted: EmptyGroups
+) -> exp.Query | None:
+    if group in wanted.periods:
+        return _periods(draft, group, name, present, wanted.periods[group])
+    formula = group.field.formula if group.field and not group.field.since else None
+    if not wanted.bands:
+        return None
+    if group.part in _PART_VALUES:
+        return _listed(draft, name, list(map(number, _PART_VALUES[group.part])))
+    if isinstance(formula, Labels):
+        labels = [*(case.label for case in formula.cases), *filter(None, [formula.otherwise])]
+        return _listed(draft, name, list(map(exp.Literal.string, labels)))
+    if isinstance(formula, Buckets) and formula.width:
+        select, first, last, count = _counted(draft, name, present, _BAND_DIGITS)
+        value = arithmetic(first, "+", arithmetic(count, "*", number(formula.width)))
+        return select.select(draft.sql.alias(value, name)).where(compare(value.copy(), "<=", last))
+    if isinstance(formula, Buckets):
+        return _listed(draft, name, list(map(exp.Literal.string, draft.reader.bands(formula.edges))))
+    return None
+
+
+def _periods(draft: Draft, group: Group, name: str, present: str, asked: Period) -> exp.Query:
+    sql, grain = draft.sql, str(group.grain)
+    if grain not in _DIGITS:
+        raise Stop("refused", "unsupported", "Empty periods are listed by day or longer.")
+
+    def start_of(day: date) -> Expr:
+        return sql.moment(sql.calendar.start_of(day, grain, fiscal=group.fiscal), is_date=True)
+
+    end = asked.end and min(asked.end - DAY, draft.today)
+    digits = (
+        len(str(max((end - asked.start).days, 0) // _FEWEST_DAYS[grain] + 1)) if end and asked.start else 9
+    )
+    select, first, last, count = _counted(draft, name, present, min(digits, _DIGITS[grain]))
+    first, last = start_of(asked.start) if asked.start else first, start_of(end) if end else last
+    select.where(compare(count, "<=", sql.elapsed(first.copy(), last, grain)), copy=False)
+    return select.select(sql.alias(sql.added(first, count.copy(), grain), name), copy=False)
+
+
+def _counted(draft: Draft, name: str, present: str, digits: int) -> tuple[exp.Select, Expr, Expr, Expr]:
+    """A row for each number of so many digits, beside the least and the greatest value that has rows.
+
+    Engines share no function for a series, and a project need not have a time spine.
+    """
+    sql, key = draft.sql, draft.sql.ref(name, present)
+    ends = [sql.alias(exp.Min(this=key), "least_key"), sql.alias(exp.Max(this=key.copy()), "greatest_key")]
+    bounds = draft.define(draft.reserve(f"{name}_range"), sql.select_from(present).select(*ends))
+    ten = draft.define(draft.reserve("digits"), _listed(draft, "digit", list(map(number, range(10)))))
+    select = sql.select_from(bounds)
+    count: Expr | None = None
+    for place in range(digits):
+        table = sql.named_table(ten)
+        table.set("alias", sql.table_alias(f"times_{10**place}"))
+        select.append("joins", exp.Join(this=table, kind="CROSS"))
+        digit = sql.ref("digit", table.alias)
+        count = arithmetic(count, "+", arithmetic(digit, "*", number(10**place))) if count else digit
+    assert count
+    return select, sql.ref("least_key", bounds), sql.ref("greatest_key", bounds), count
+
+
+def _listed(draft: Draft, name: str, values: list[Expr]) -> exp.Query:
+    selects = [exp.Select(expressions=[draft.sql.alias(value, name)]) for value in values]
+    return exp.union(*selects, distinct=False, copy=False) if len(selects) > 1 else selects[0]

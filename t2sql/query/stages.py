@@ -1,0 +1,71 @@
+"""A query that reads another query: each stage is a CTE, and to the query a model like any other."""
+
+from dataclasses import replace
+
+from t2sql.catalog.types import Column, Key, Model
+from t2sql.errors import Stop
+from t2sql.query.draft import Draft, Table
+from t2sql.query.links import Link
+from t2sql.query.traits import is_level
+from t2sql.query.types import Group, Measure, Stage
+
+
+def add_stage(draft: Draft, stage: Stage) -> None:
+    if draft.stages.get(stage.name) == stage:
+        return
+    if (
+        stage.name in draft.stages
+        or stage.name in draft.graph.catalog.models
+        or not stage.name.isidentifier()
+    ):
+        reason = (
+            f"A stage needs a plain name that no model or other stage has, and `{stage.name}` is not one."
+        )
+        raise Stop("refused", "unsupported", reason)
+    table = draft.table(stage.query, stage.name, stage.columns)
+    draft.stages[stage.name] = stage
+    parts = dict(zip((output.name for output in table.outputs), table.parts, strict=False))
+    time = next((output.name for output in table.outputs if output.grain), None)
+    columns = {
+        output.name: _column(draft, output.name, parts.get(output.name), time) for output in table.outputs
+    }
+    relation = draft.sql.name(table.name).sql(draft.sql.dialect)
+    model = Model(
+        stage.name, relation=relation, columns=columns, columns_complete=True, keys=_keys(draft, stage, table)
+    )
+    links = [link for name, part in parts.items() for link in _links(draft, stage.name, name, part)]
+    draft.graph = draft.graph.with_stage(model, links)
+
+
+def _column(draft: Draft, name: str, part: Group | Measure | None, time: str | None) -> Column:
+    if part is None:
+        return Column(name)
+    if isinstance(part, Group):
+        return Column(name, draft.graph.group_type(part))
+    level = is_level(part, draft.graph.catalog)
+    return Column(name, draft.graph.measure_type(part), non_additive_over=time if level else None)
+
+
+def _keys(draft: Draft, stage: Stage, table: Table) -> tuple[Key, ...]:
+    """Its groups, or the key of the rows that it lists, if it shows them all."""
+    query = stage.query
+    listed = map(Group, draft.graph.key(query.rows_of)) if query.rows_of else ()
+    key = {group.shown for group in (*listed, *query.groups)}
+    names = [output.name for output, part in zip(table.outputs, table.parts, strict=False) if part in key]
+    shows_all = key and len(names) == len(key) and not table.overlapping
+    return (Key(frozenset(names), f"stage {stage.name}", nulls_distinct=False),) if shows_all else ()
+
+
+def _links(draft: Draft, stage: str, name: str, part: Group | Measure) -> list[Link]:
+    """A column that copies a model's key, or a foreign key, still leads to that model."""
+    if not isinstance(part, Group) or not part.is_plain:
+        return []
+    assert part.field
+    model, column = part.field.model, part.field.column.lower()
+    if [field.column for field in draft.graph.key(model)] == [column]:
+        return [Link(stage, (name,), model, (column,))]
+    return [
+        replace(link, child=stage, child_columns=(name,))
+        for link in draft.graph.parent_links(model)
+        if link.child_columns == (column,)
+    ]

@@ -1,0 +1,19 @@
+"""Timestamps that are instants, so that a time zone decides their day and hour."""
+
+import re
+from collections.abc import Iterable
+
+from t2sql.catalog.types import Catalog, Column
+
+_ZONED = re.compile(r"timestamp_?l?tz|with (local )?time zone|datetimeoffset")
+_ALWAYS_ZONED = ("bigquery", "spark", "databricks")  # their plain TIMESTAMP is an instant
+
+
+def is_zoned(column: Column, dialect: str) -> bool:
+    name = (column.data_type or "").lower()
+    return bool(_ZONED.search(name)) or (name == "timestamp" and dialect in _ALWAYS_ZONED)
+
+
+def reads_zoned_times(catalog: Catalog, columns: Iterable[tuple[str, str]]) -> bool:
+    found = (catalog.models[model].field(name) for model, name in columns if model in catalog.models)
+    return any(column and is_zoned(column, catalog.dialect) for column in found)
