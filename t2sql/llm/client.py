@@ -1,12 +1,12 @@
 """Getting a reply: from the cache, or else from the model, with retries and within the budgets."""
 
-import time
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from t2sql.answer import Usage
+from t2sql.cancellation import stop_if_cancelled
 from t2sql.errors import Stop
 from t2sql.files import cache_dir, digest, write_atomically
 from t2sql.llm.budget import Budget, Spend, estimate_tokens
@@ -49,6 +49,7 @@ class Client:
 
         retries = 0
         while True:
+            stop_if_cancelled()
             json_mode = json and self._json_mode_works
             try:
                 return self._request(messages, usage, json_mode)
@@ -58,7 +59,7 @@ class Client:
                     continue
                 if not error.transient or retries == self._settings.retries:
                     raise Stop("error", "llm", str(error)) from None
-                time.sleep(error.wait or FIRST_WAIT_SECONDS * 2**retries)
+                stop_if_cancelled(wait=error.wait or FIRST_WAIT_SECONDS * 2**retries)
                 retries += 1
 
     def _request(self, messages: Messages, usage: Usage, json_mode: bool) -> str:

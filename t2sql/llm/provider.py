@@ -7,6 +7,7 @@ import warnings
 from dataclasses import dataclass
 from typing import Any
 
+from t2sql.llm.budget import estimate_tokens
 from t2sql.settings.llm import LlmSettings
 
 # litellm reads these as it is imported. Without them it fetches files from GitHub and loads any .env file.
@@ -27,7 +28,13 @@ _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL", re.IGNORECASE
 _SECRET_TEXT = re.compile(
     r"\bsk-[\w*.-]{4,}|(?<=Bearer )\S+|(?<=key=)[^\s&'\"]+|(?<=token=)[^\s&'\"]+|(?<=://)[^/\s@]+(?=@)"
 )
+_NO_CREDIT = re.compile(
+    r"insufficient[_ ](quota|credit|balance)|credit balance"
+    r"|exceeded your current quota(?!.*(retry|per.?minute))",
+    re.IGNORECASE | re.DOTALL,
+)
 _LONGEST_WAIT = 60
+_SMALLEST_CONTEXT = 16_384
 
 
 @dataclass(frozen=True)
@@ -53,14 +60,17 @@ class ProviderError(Exception):
 
 def request(model: str, messages: list[dict[str, str]], settings: LlmSettings, json_mode: bool) -> Completion:
     options: dict[str, Any] = {"response_format": {"type": "json_object"}} if json_mode else {}
-    if model.startswith(("anthropic/", "claude")):  # Others cache a repeated prefix unasked.
+    route = re.sub("^ollama/", "ollama_chat/", model)  # litellm's other route calls a cut-off reply whole.
+    if route.startswith("ollama_chat/"):
+        options["num_ctx"] = _context_for(messages, settings)
+    if _needs_cache_point(model):
         options["cache_control_injection_points"] = [{"location": "message", "role": "system"}]
     own_server = settings.api_base or os.environ.get("OPENAI_API_BASE") or os.environ.get("OPENAI_BASE_URL")
     if own_server and model.startswith("openai/") and not os.environ.get("OPENAI_API_KEY"):
         options["api_key"] = "unused"  # A local server needs no key, but the client insists on one.
     try:
         response = litellm.completion(
-            model=model,
+            model=route,
             messages=[dict(message) for message in messages],
             api_base=settings.api_base,
             temperature=settings.temperature,
@@ -101,19 +111,41 @@ def price(model: str, settings: LlmSettings, input_tokens: int, output_tokens: i
     return float(input_tokens * listed["input_cost_per_token"] + output)
 
 
+def _context_for(messages: list[dict[str, str]], settings: LlmSettings) -> int:
+    """Ollama silently drops what does not fit. It reloads the model for each new size, so sizes are few."""
+    needed = sum(estimate_tokens(message["content"]) for message in messages) + settings.max_output_tokens
+    return max(_SMALLEST_CONTEXT, 1 << needed.bit_length())
+
+
+def _needs_cache_point(model: str) -> bool:
+    """Claude caches a repeated prefix only when asked, and other models unasked."""
+    if model.startswith(("anthropic/", "claude")):
+        return True
+    is_resold = model.startswith(("bedrock/", "vertex_ai/", "openrouter/")) and "claude" in model
+    return is_resold and litellm.utils.supports_prompt_caching(model)  # Older ones reject it on Bedrock.
+
+
 def _explained(error: Exception, model: str, settings: LlmSettings) -> ProviderError:
     said = _SECRET_TEXT.sub("[key]", _without_own_keys(str(error))).partition("Traceback")[0]
     detail = " ".join(re.sub(r"litellm\.\w+: |\w+Error: ", "", said).split())[:300].rstrip(".")
-    # No detail here: providers quote parts of a key.
-    no_key = f"The API key for {model} is missing or was rejected."
-    if isinstance(error, openai.AuthenticationError | openai.PermissionDeniedError) or "_API_KEY" in said:
-        return ProviderError(f"{no_key} Set its provider's variable, such as OPENAI_API_KEY.")
+    status = getattr(error, "status_code", None)
+    if status == 402 or _NO_CREDIT.search(f"{said} {getattr(error, 'code', '')}"):
+        return ProviderError(
+            f"The account for {model} is out of credit ({detail}). Check its plan and billing."
+        )
+    if status == 403 or isinstance(error, openai.PermissionDeniedError):
+        advice = "Ask the provider's administrator for access to it, or choose another model."
+        return ProviderError(f"The account may not use {model} ({detail}). {advice}")
+    if isinstance(error, openai.AuthenticationError) or "_API_KEY" in said:
+        advice = "Set its provider's variable, such as OPENAI_API_KEY."
+        # No detail here: providers quote parts of a key.
+        return ProviderError(f"The API key for {model} is missing or was rejected. {advice}")
     match error:
         case litellm.exceptions.ContextWindowExceededError():
             return ProviderError(f"The prompt is too long for {model}. Lower llm.schema_tokens.")
         case openai.RateLimitError():
             advice = "Try again later, or lower llm.concurrency or llm.requests_per_minute."
-            message = f"The provider's rate limit or quota for {model} was reached ({detail}). {advice}"
+            message = f"The provider's rate limit for {model} was reached ({detail}). {advice}"
             return ProviderError(message, transient=True, wait=_asked_wait(error))
         case openai.APITimeoutError():
             limit = f"{settings.timeout_seconds:g} s (llm.timeout_seconds)"

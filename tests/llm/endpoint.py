@@ -30,9 +30,16 @@ class Failure:
     headers: dict = field(default_factory=dict)
 
 
+@dataclass
+class Body:
+    """A whole response, in another provider's form."""
+
+    data: dict
+
+
 class Endpoint:
-    """A step is a text, a dict (sent as JSON), a Reply, a Failure, or a function from the request to one
-    of those. The last step repeats."""
+    """A step is a text, a dict (sent as JSON), a Reply, a Failure, a Body, or a function from the request
+    to one of those. The last step repeats."""
 
     def __init__(self, *script):
         self.script = list(script)
@@ -71,7 +78,7 @@ class Endpoint:
             self._running += 1
             self.most_at_once = max(self.most_at_once, self._running)
         step = step(request) if callable(step) else step
-        if not isinstance(step, Reply | Failure):
+        if not isinstance(step, Reply | Failure | Body):
             step = Reply(step if isinstance(step, str) else json.dumps(step))
         time.sleep(getattr(step, "delay", 0))
         with self._lock:
@@ -84,6 +91,9 @@ class _Handler(BaseHTTPRequestHandler):
         step = self.server.endpoint.step_for(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
         if isinstance(step, Failure):
             self._send(step.status, {"error": {"message": step.message, "type": "scripted"}}, step.headers)
+            return
+        if isinstance(step, Body):
+            self._send(200, step.data, {})
             return
         message = {"role": "assistant", "content": step.text}
         read, written = step.tokens

@@ -6,11 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from t2sql.answer import Usage
+from t2sql.cancellation import Cancellation
 from t2sql.errors import Stop
 from t2sql.llm import client as client_module
 from t2sql.llm.client import Client
 from t2sql.settings import LlmSettings
-from tests.llm.endpoint import MODEL, Endpoint, Failure, Reply
+from tests.llm.endpoint import MODEL, Body, Endpoint, Failure, Reply
 
 KEY = "k3y-0123456789-abcdefghij"
 PRICES = {"usd_per_million_input_tokens": 1000, "usd_per_million_output_tokens": 2000}
@@ -35,7 +36,12 @@ def say(client, text="hello", usage=None):
     ("step", "message", "requests", "tokens"),
     [
         (Failure(401, f"Incorrect API key provided: {KEY[:8]}***"), "key .* missing or was rejected", 1, 0),
-        (Failure(403), "key .* missing or was rejected", 1, 0),
+        (Failure(403, "Project does not have access to model"), "may not use .* access to model", 1, 0),
+        (Failure(402), "out of credit", 1, 0),
+        (Failure(429, "insufficient_quota"), "out of credit", 1, 0),
+        (Failure(429, "You exceeded your current quota, please check your plan"), "out of credit", 1, 0),
+        (Failure(429, "You exceeded your current quota. Please retry in 7s."), "rate limit", 3, 0),
+        (Failure(400, "Your credit balance is too low"), "out of credit", 1, 0),
         (Failure(404), "has no model", 1, 0),
         (Failure(400, f"bad header {KEY}"), "was rejected", 1, 0),
         (Failure(400, "This model's maximum context length is 8 tokens"), "llm.schema_tokens", 1, 0),
@@ -100,6 +106,36 @@ def test_anthropic_is_asked_to_cache_the_system_message_and_needs_its_key(monkey
             with pytest.raises(Stop, match="missing or was rejected"):
                 client_for(endpoint, "anthropic/claude-sonnet-4-5").reply(messages, Usage(), json=True)
     assert endpoint.requests[-1]["system"][0]["cache_control"] == {"type": "ephemeral"}
+
+
+def test_claude_on_bedrock_gets_a_cache_point_and_a_denial_is_no_bad_key(monkeypatch):
+    # With a token and a region, no credentials are looked for.
+    monkeypatch.setenv("AWS_BEARER_TOKEN_BEDROCK", KEY)
+    monkeypatch.setenv("AWS_REGION_NAME", "us-east-1")
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    messages = [{"role": "system", "content": "rules"}, {"role": "user", "content": "hello"}]
+    denial = Failure(403, "You don't have access to the model with the specified model ID.")
+    with Endpoint(denial) as endpoint, pytest.raises(Stop, match="may not use"):
+        client = client_for(endpoint, "bedrock/us.anthropic.claude-sonnet-4-5-20250929-v1:0")
+        client.reply(messages, Usage(), json=True)
+    assert ["cachePoint" in sent["system"][-1] for sent in endpoint.requests] == [True]
+
+
+def test_ollama_gets_room_for_the_prompt_and_its_cut_off_reply_is_noticed(monkeypatch):
+    reply = {"message": {"role": "assistant", "content": "select 1"}, "response": "select 1", "done": True}
+    reply |= {"done_reason": "length", "prompt_eval_count": 20_000, "eval_count": 4000}
+    with Endpoint(Body(reply)) as endpoint, pytest.raises(Stop, match="cut off"):
+        monkeypatch.setenv("OLLAMA_API_BASE", endpoint.url)  # litellm asks there about the model.
+        say(client_for(endpoint, "ollama/small"), "word " * 12_000)
+    assert [sent["options"]["num_ctx"] for sent in endpoint.requests if "options" in sent] == [32_768]
+
+
+def test_a_cancelled_request_is_not_tried_again():
+    cancellation = Cancellation()
+    with Endpoint(lambda _: cancellation.cancel() or Failure(503)) as endpoint:
+        with cancellation.covering(), pytest.raises(Stop, match="cancelled"):
+            say(client_for(endpoint))
+        assert len(endpoint.requests) == 1
 
 
 @pytest.mark.parametrize("status", [200, 302, 418])
