@@ -2,7 +2,10 @@
 
 import json
 import os
+import sqlite3
 import sys
+import time
+from contextlib import closing
 from decimal import Decimal
 from pathlib import Path
 
@@ -150,3 +153,22 @@ def test_rows_are_exact_few_and_marked_when_cut(agent):
 )
 def test_bad_input_is_explained(agent, tool, arguments, said):
     assert said in agent.text(tool, fails=True, **arguments)
+
+
+def test_a_cancelled_call_stops_its_query(agent):
+    endless = "with recursive r (n) as (select 1 union all select n from r) select max(n) as cancel_me from r"
+
+    def outcome():
+        with closing(sqlite3.connect(agent.log)) as log:
+            return [row for row in log.iterdump() if "cancel_me" in row and "was cancelled" in row]
+
+    agent.json("run", sql="select count(*) from orders")
+    call = agent.portal.start_task_soon(agent.client.call_tool, "run", {"sql": endless})
+    time.sleep(1)
+    assert not call.done(), call.result()
+    call.cancel()
+    deadline = time.monotonic() + 20  # Its own time-out is a minute.
+    while not outcome() and time.monotonic() < deadline:
+        time.sleep(0.1)
+    assert outcome()
+    assert agent.json("run", sql="select count(*) from orders")["status"] == "answered"
