@@ -138,8 +138,9 @@ def spark_shop(spark, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def spark_site(spark, spark_shop, tmp_path_factory):
-    """After `spark_shop`: the metastore admits one process, and dbt's has to end first."""
+def spark_site(spark, request, tmp_path_factory):
+    if any("elsewhere" in test.fixturenames for test in request.session.items):
+        request.getfixturevalue("spark_shop")  # The metastore admits one process, so dbt's goes first.
     project = project_for(tmp_path_factory.mktemp("spark_site"), spark)
     numbers = "range({n})"
     events = EVENTS.format(numbers=numbers.format(n=100_000))

@@ -30,7 +30,7 @@ def test_values_keep_their_types_and_digits(site):
     result = site.warehouse().run(
         "select cast('12345678901234567890.12' as decimal(30, 2)) as a, 7 as a, '007' as code, "
         "date '2024-02-29' as d, timestamp '2024-02-29 15:00:00' as t, cast(null as integer) as n, "
-        "cast('NaN' as float) as nan, '100% 한글; --' as words, "
+        "cast('NaN' as real) as nan, '100% 한글; --' as words, "
         + ("array(1, 2)" if site.name == "spark" else "array[1, 2]")
     )
     [(*plain, nan, words, items)] = result.rows
