@@ -18,6 +18,7 @@ class Project:
     profiles_dir: Path
     target: str | None = None  # None: the profile's default
     given_target_path: str | None = None
+    defer_to: str | None = None  # a target whose relations are read too
 
     @cached_property
     def cache_folder(self) -> Path:

@@ -3,7 +3,8 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from t2sql.errors import SetupError
@@ -57,7 +58,22 @@ def load_target(project: Project) -> Target:
     if not isinstance(kind, str) or not kind.isidentifier():
         raise SetupError(f"The target {name!r} in {path} needs a `type`, such as duckdb or postgres.")
     options.pop("threads", None)
+    if project.defer_to and kind == "duckdb":
+        options = _with_attached(
+            options, load_target(replace(project, target=project.defer_to, defer_to=None))
+        )
     return Target(project, profile_name, name, kind, options)
+
+
+def _with_attached(options: dict[str, Any], other: Target) -> dict[str, Any]:
+    """Other engines see all of a server's schemas. DuckDB sees another target's file only once attached."""
+    path, attached = other.options.get("path"), options.get("attach") or []
+    if not path or not isinstance(attached, list):
+        return options
+    known = (it.get("path") for it in (options, *attached) if isinstance(it, dict))
+    if any(Path(str(each)).stem == Path(str(path)).stem for each in known):
+        return options
+    return options | {"attach": [*attached, {"path": path}]}
 
 
 def _find_profile(project: Project) -> tuple[str, dict[str, Any]]:

@@ -71,17 +71,17 @@ def movements(before: Answer, after: Answer, same: Same) -> Movements:
     if not measures or (len(tables[0]), len(tables[1])) != (len(old), len(new)):
         return _of_whole_rows(shape, old, new)
 
-    found, total = [], None
+    found, total, rows = [], None, tables[0] | tables[1]
+    names = keys and (shape.naming(list(rows.values())) or keys)
     for at in measures:
         cells = [{key: row[at] for key, row in table.items()} for table in tables]
         moved = [key for key in cells[0] | cells[1] if not same(*(comparable(it.get(key)) for it in cells))]
         whole = _total(outputs[at], cells) if keys and moved else None
         total = total or whole
-        rows = tables[0] | tables[1]
         figures = [
             movement(
                 outputs[at],
-                _name(shape, rows[key], keys),
+                _name(shape, rows[key], names),
                 cells[0].get(key),
                 cells[1].get(key),
                 whole and whole.difference,
@@ -89,7 +89,7 @@ def movements(before: Answer, after: Answer, same: Same) -> Movements:
             for key in moved
         ]
         found += sorted(figures, key=lambda each: -abs(each.difference or 0))
-    return Movements(total, tuple(found), shape.words.listed(outputs[at].label for at in keys))
+    return Movements(total, tuple(found), shape.words.listed(outputs[at].label for at in names))
 
 
 def _paired_columns(before: Answer, after: Answer) -> list[tuple[int, int]]:

@@ -1,16 +1,21 @@
 """The two sides: the project as it was on the other target, and as it is now on this one."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from t2sql.catalog.load import load_catalog
-from t2sql.catalog.types import Catalog
+from t2sql.catalog.nodes import read_nodes
+from t2sql.catalog.types import Catalog, Model
 from t2sql.errors import SetupError, Stop
 from t2sql.files import digest
 from t2sql.pipeline import Pipeline
+from t2sql.project.artifacts import read_artifacts
 from t2sql.review.changes import Changes, changes_since, with_relations
 from t2sql.workspace import Workspace
+
+_OF_THE_STATE = ("joins", "refs", "metrics", "saved_queries", "semantic_models", "semantic_manifest")
 
 
 @dataclass(frozen=True)
@@ -38,8 +43,10 @@ def open_targets(pipeline: Pipeline, against: str, state: Path | None) -> Target
     if there.warehouse.identity == here.warehouse.identity:
         raise SetupError(f"{against} is the target in use. Name the one with the change with --target.")
     changes = changes_since(here, state) if state else None
-    ours, theirs = (load_catalog(each.project, each.state, each.progress) for each in (here, there))
-    earlier = _on_target(changes.before, theirs) if changes else theirs
+    ours = load_catalog(here.project, here.state, here.progress)
+    earlier = _moved(_undone(ours, changes) if changes else ours, _relations_on(there, changes))
+    # What dbt's last run left unfinished says nothing of the other target.
+    earlier = replace(earlier, outdated=frozenset())
     try:
         built_before = _built(there, earlier)
     except Stop as stop:
@@ -72,17 +79,36 @@ def _built_here(workspace: Workspace, catalog: Catalog, *, may_be_empty: bool) -
     return built
 
 
-def _on_target(earlier: Catalog, target: Catalog) -> Catalog:
-    """A state that was parsed for some other target takes the relations of this one."""
-    shared = [
-        (model, target.models[name])
-        for name, model in earlier.models.items()
-        if name in target.models and model.relation and model.kind == "model"
-    ]
-    # Where most agree, the rest were moved by the change, and the target still has them in the old place.
-    if 2 * sum(was.relation == now.relation for was, now in shared) > len(shared):
-        return earlier
-    return _moved(earlier, {name: it.relation for name, it in target.models.items() if it.relation})
+def _relations_on(target: Workspace, changes: Changes | None) -> dict[str, str]:
+    manifest = read_artifacts(target.project, target.state.inputs, target.progress).manifest
+    parsed = read_nodes(manifest, target.project.root).catalog.models
+    relations = {name: model.relation for name, model in parsed.items() if model.relation}
+    earlier = changes.before.models if changes else {}
+    stated = {name: it.relation for name, it in earlier.items() if it.relation and it.kind != "source"}
+    # Where most agree the state is of that target, and knows where a model was before it was moved or removed.
+    agreeing = len(stated.items() & relations.items())
+    return relations | stated if 2 * agreeing > len(stated.keys() & relations.keys()) else relations
+
+
+def _undone(now: Catalog, changes: Changes) -> Catalog:
+    """With the state's metrics and changed models. The rest keep today's SQL, which a state may lack."""
+
+    def restored(name: str, model: Model) -> Model:
+        if name not in changes.models | changes.removed:
+            return now.models[name]
+        today = now.models.get(name, model)
+        # Labels follow today's SQL, as they do for any question on that target, but it proves nothing.
+        known = model if model.sql else replace(model, sql=today.sql, outdated=True)
+        return replace(known, is_time_spine=today.is_time_spine)
+
+    undone = changes.undone
+    return replace(
+        now,
+        models={name: restored(name, model) for name, model in undone.models.items()},
+        fingerprint=undone.fingerprint,
+        cache=now.cache.within("undone"),
+        **{name: getattr(changes.before, name) for name in _OF_THE_STATE},
+    )
 
 
 def _moved(catalog: Catalog, relations: Mapping[str, str]) -> Catalog:
@@ -92,8 +118,6 @@ def _moved(catalog: Catalog, relations: Mapping[str, str]) -> Catalog:
         for name, model in catalog.models.items()
         if model.relation and relations.get(name, model.relation) != model.relation
     }
-    if not moved:
-        return catalog
     models = {
         name: replace(
             model,
@@ -103,4 +127,26 @@ def _moved(catalog: Catalog, relations: Mapping[str, str]) -> Catalog:
         for name, model in catalog.models.items()
     }
     fingerprint = digest(catalog.fingerprint, sorted(moved.items()))
-    return replace(catalog, models=models, fingerprint=fingerprint, cache=catalog.cache.within("moved"))
+    placed = replace(
+        catalog,
+        models=models,
+        fingerprint=fingerprint,
+        cache=catalog.cache.within(f"in-{digest(sorted(moved.values()))}"),
+    )
+    return replace(placed, semantic_manifest=catalog.semantic_manifest and _semantic_manifest(placed, moved))
+
+
+def _semantic_manifest(catalog: Catalog, moved: dict[str, str]) -> str:
+    """MetricFlow reads the relations that this names."""
+    manifest = json.loads(catalog.semantic_manifest or "{}")
+    for source in manifest.get("semantic_models") or []:
+        if model := catalog.models.get(catalog.semantic_models.get(source["name"], "")):
+            source["node_relation"]["relation_name"] = (
+                model.relation or source["node_relation"]["relation_name"]
+            )
+    configuration = manifest.get("project_configuration") or {}
+    places = [(spine["node_relation"], "relation_name") for spine in configuration.get("time_spines") or []]
+    places += [(older, "location") for older in configuration.get("time_spine_table_configurations") or []]
+    for holder, key in places:
+        holder[key] = moved.get(holder[key], holder[key])
+    return json.dumps(manifest, ensure_ascii=False)
