@@ -85,7 +85,7 @@ def _relations_on(target: Workspace, changes: Changes | None) -> dict[str, str]:
     relations = {name: model.relation for name, model in parsed.items() if model.relation}
     earlier = changes.before.models if changes else {}
     stated = {name: it.relation for name, it in earlier.items() if it.relation and it.kind != "source"}
-    # Where most agree the state is of that target, and knows where a model was before it was moved or removed.
+    # Where most agree, the state is of that target, and knows where a moved or removed model still is.
     agreeing = len(stated.items() & relations.items())
     return relations | stated if 2 * agreeing > len(stated.keys() & relations.keys()) else relations
 
