@@ -11,6 +11,8 @@ from importlib.util import find_spec
 import pytest
 
 from t2sql.catalog.types import Model
+from t2sql.settings import Limits
+from t2sql.warehouse.client import Warehouse
 from tests.warehouse.servers import stop_of, warehouse_for
 
 pytestmark = pytest.mark.skipif(not find_spec("dbt.adapters.bigquery"), reason="needs t2sql[bigquery]")
@@ -64,6 +66,8 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         service = self.server
         *_, kind, name = self.path.partition("?")[0].split("/")
+        if kind == "tables":
+            return self.reply({"tableReference": TABLE | {"tableId": name}, **service.tables[name]})
         job = service.state_of(service.jobs[name])
         if kind == "jobs":
             return self.reply(job)
@@ -174,3 +178,23 @@ def test_columns_take_one_query_for_a_dataset(service, connect):
     service.rows = [("t", "id", "INT64"), ("u", "at", "DATE")]
     found = connect().columns(Model(name, relation=f"`p`.`d`.`{name}`") for name in "tuv")
     assert (found, len(service.jobs)) == ({"t": [("id", "INT64")], "u": [("at", "DATE")]}, 1)
+
+
+def test_a_views_version_follows_its_table_unless_rows_are_being_streamed(service, connect):
+    versions = []
+    for change in ({}, {}, {"lastModifiedTime": "2000"}, {"streamingBuffer": {"estimatedRows": "1"}}):
+        service.tables = {
+            "v": {"type": "VIEW", "view": {"query": "select * from `p.d.t`"}},
+            "t": {"type": "TABLE", "lastModifiedTime": "1000", "numRows": "3"} | change,
+        }
+        versions.append(connect().table_version("`p`.`d`.`v`"))
+    assert None is not versions[0] == versions[1] != versions[2] is not versions[3] is None
+    assert not service.jobs
+
+
+def test_the_job_and_its_instants_are_in_the_zone_of_the_setting(service, connect):
+    service.fields, service.rows = [("day", "TIMESTAMP")], [["1712674800000000"]]
+    [(midnight,)] = Warehouse(connect().project, Limits(), timezone="Asia/Seoul").run(SQL).rows
+    [job] = [job["configuration"]["query"] for job in service.jobs.values()]
+    assert job["connectionProperties"] == [{"key": "time_zone", "value": "Asia/Seoul"}]
+    assert midnight.isoformat() == "2024-04-10T00:00:00+09:00"

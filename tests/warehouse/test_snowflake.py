@@ -10,8 +10,10 @@ from importlib.util import find_spec
 import pytest
 
 from t2sql.catalog.types import Model
+from t2sql.settings import Limits
+from t2sql.warehouse.client import Warehouse
 from tests.warehouse.plugins import install_adapter
-from tests.warehouse.servers import stop_of, warehouse_for
+from tests.warehouse.servers import project_for, stop_of, warehouse_for
 
 LOGIN = {"account": "none", "user": "reader", "password": "unused"}
 OUTPUT = {"type": "snowflake", "database": "db", "schema": "main", **LOGIN}
@@ -109,3 +111,12 @@ def test_unquoted_names_match_in_upper_case(driver, tmp_path):
     driver.rows = [("ITEMS", "ID", "NUMBER")]
     found = warehouse_for(tmp_path, OUTPUT).columns([Model("items", relation="db.main.items")])
     assert (found, '"DB".information_schema' in driver.sent[-1]) == ({"items": [("ID", "NUMBER")]}, True)
+
+
+def test_the_session_gets_the_zone_and_only_a_plain_table_has_a_version(driver, tmp_path):
+    warehouse, versions = Warehouse(project_for(tmp_path, OUTPUT), Limits(), timezone="Asia/Seoul"), []
+    for kind, altered in (("BASE TABLE", 1), ("BASE TABLE", 1), ("BASE TABLE", 2), ("EXTERNAL TABLE", 2)):
+        driver.rows = [(kind, None, 0, altered, 5, "NO", "NO")]
+        versions.append(warehouse.table_version("db.main.items"))
+    assert None is not versions[0] == versions[1] != versions[2] is not versions[3] is None
+    assert "alter session set timezone = 'Asia/Seoul'" in driver.sent

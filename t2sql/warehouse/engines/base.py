@@ -57,7 +57,7 @@ class Engine(ABC):
     @cached_property
     def timezone(self) -> str | None:
         """The session's. None if we can neither set nor read it."""
-        return self.target.timezone if self.target.timezone and self.ESTIMATED else self._session_zone()
+        return self.target.timezone or self._session_zone()
 
     def table_version(self, name: Name) -> str | None:
         return version_through_views(name, self._look_up, self.dialect)

@@ -1,6 +1,7 @@
 """An adapter that has no engine of its own here: rows are capped, and nothing is estimated."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 from t2sql.warehouse.engines.adapter import AdapterEngine
@@ -13,6 +14,10 @@ _UNUSUAL_DIALECTS = {"", "fabric", "oracle", "tsql"}
 
 
 class OtherAdapter(AdapterEngine):
+    @cached_property
+    def timezone(self) -> str | None:
+        return None
+
     def estimate(self, sql: str) -> Estimate:
         gaps = ["gives no estimate, so the scan, join and cost limits did not apply"]
         if not self._validate(sql):
