@@ -4,6 +4,6 @@
   entry: t2sql check
   language: python
   files: \.sql$
-  # These hold Jinja that is no query of its own.
-  exclude: (^|/)(macros|tests|target|dbt_packages)/
+  # These hold Jinja that is no query of its own, or SQL that dbt never runs.
+  exclude: (^|/)(analyses|macros|tests|target|dbt_packages)/
   require_serial: true
