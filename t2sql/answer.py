@@ -11,6 +11,7 @@ from t2sql.errors import Failure, Stop, StopStatus
 from t2sql.language import Language
 
 if TYPE_CHECKING:
+    from t2sql.check.claims import Claim
     from t2sql.check.report import Finding, Verdict
     from t2sql.explain.periods import Explanation
     from t2sql.query.types import Output, Period, Query
@@ -81,6 +82,7 @@ class Answer:
     findings: tuple[Finding, ...] = ()
     fix: str | None = None
     proof: tuple[str, ...] = ()
+    claims: tuple[Claim, ...] = ()  # what the proof rests on, and what the data says of each
     models: tuple[str, ...] = ()
     columns_read: tuple[tuple[str, str], ...] = ()
     domains: tuple[str, ...] = ()
@@ -102,6 +104,15 @@ class Answer:
         return self.status in ("answered", "empty")
 
     @property
+    def assumed(self) -> tuple[Claim, ...]:
+        return tuple(claim for claim in self.claims if claim.is_assumed)
+
+    @property
+    def proved(self) -> bool:
+        """No row is counted twice, and the data has confirmed all that this rests on."""
+        return self.ok and self.verdict == "safe" and not self.assumed
+
+    @property
     def is_overview(self) -> bool:
         """It tells what can be asked, and has no query."""
         return self.ok and self.sql is None
@@ -112,7 +123,7 @@ class Answer:
         self.sql = ";\n\n".join(each.sql or "" for each in shown)
         self.checked_sql, self.verdict, self.findings = last.checked_sql, last.verdict, last.findings
         self.outputs, self.estimate, self.notes = last.outputs, last.estimate, self.notes + last.notes
-        for name in ("proof", "models", "columns_read", "domains"):
+        for name in ("proof", "claims", "models", "columns_read", "domains"):
             setattr(self, name, tuple(dict.fromkeys(it for each in every for it in getattr(each, name))))
 
     def stop(self, stop: Stop) -> None:

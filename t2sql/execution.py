@@ -16,6 +16,7 @@ from t2sql.language import Language
 from t2sql.workspace import Progress, Workspace
 
 if TYPE_CHECKING:
+    from t2sql.check.claims import Claim, Status
     from t2sql.check.report import Report
     from t2sql.query.types import Compiled, Query
 
@@ -114,7 +115,11 @@ class Execution:
     def _check(self, sql: str, answer: Answer, *, allow_comments: bool) -> str:
         with self.stage("check"):
             report = self.workspace.checker.check(
-                sql, probe=self.workspace.probe, allow_comments=allow_comments, grain=self.prove_grain
+                sql,
+                probe=self.workspace.probe,
+                confirm=not self.dry_run,
+                allow_comments=allow_comments,
+                grain=self.prove_grain,
             )
         answer.sql, answer.checked_sql, answer.verdict = report.sql or sql, sql, report.verdict
         answer.findings, answer.fix, answer.proof = report.findings, report.fix, report.proof
@@ -122,9 +127,21 @@ class Execution:
         models = self.workspace.catalog.models
         answer.domains = tuple(sorted({models[name].domain for name in report.models}))
         answer.notes += lag_notes(self.workspace.catalog, report.models)
-        if report.verdict != "safe" or report.sql is None:
+        answer.claims = (*report.claims, *self._unconfirmed(report))
+        if not report.may_run or report.sql is None:
             raise _stop_for(report)
         return report.sql
+
+    def _unconfirmed(self, report: Report) -> Iterator[Claim]:
+        """What keeps an answer from being called proved, apart from the checker's own doubts."""
+        from t2sql.check.claims import Claim
+
+        for name in report.models:
+            if name in self.workspace.catalog.partial:
+                yield Claim(name, kind="complete", status="no_probe")
+        if self.dry_run or not self.prove_grain:
+            status: Status = "dry_run" if self.dry_run else "no_probe"
+            yield Claim("", kind="other", text="the declared keys hold", status=status)
 
     def _admitted(self, sql: str) -> str:
         """Checks a further query of our own, whose findings are no part of the answer."""
@@ -162,7 +179,7 @@ class Execution:
                 answer.notes += (say("note.inner_tie", query=inner.reading),)
 
     def _check_result(self, sql: str, answer: Answer) -> None:
-        """The proof rests on tests, which the data may have broken since they last ran."""
+        """A list of rows has no aggregate to prove, but a broken key would repeat its rows too."""
         with self.stage("check"):
             finding = self.workspace.checker.check_result(sql, answer.rows) if self.prove_grain else None
         if finding:
@@ -183,7 +200,7 @@ class Execution:
         from t2sql.query.empty import explain_empty
 
         def run(sql: str) -> list[tuple[Any, ...]]:
-            return self.workspace.probe(self._admitted(sql))
+            return list(map(tuple, self.workspace.probe(self._admitted(sql))))
 
         return explain_empty(answer.query, self.workspace.compiler, self.today, run, self.language)
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from t2sql.catalog import glossary
 from t2sql.catalog.builds import gap_notes, lag_notes
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from t2sql.catalog.types import Model
     from t2sql.check.access import Access
     from t2sql.check.checker import Checker
+    from t2sql.evidence import WarehouseEvidence
     from t2sql.history.log import History
     from t2sql.llm.writer import Writer
     from t2sql.plan.planner import Planner
@@ -35,7 +36,6 @@ Progress = Callable[[str], None]
 
 # How long a column list is kept from a warehouse that cannot say whether it has changed.
 COLUMNS_TTL_SECONDS = 600
-PROBE_ROWS = 1000
 
 
 @dataclass
@@ -103,13 +103,16 @@ class Workspace:
         newer._columns_key = key
         return newer
 
-    def probe(self, sql: str) -> list[tuple[Any, ...]]:
+    @cached_property
+    def probe(self) -> WarehouseEvidence:
         """Runs a query that t2sql wrote for its own use, under the same cost limits."""
-        return self.warehouse.run(sql, max_rows=PROBE_ROWS).rows
+        from t2sql.evidence import WarehouseEvidence
+
+        return WarehouseEvidence(self.warehouse, self.catalog, self.project.cache)
 
     @cached_property
     def build_notes(self) -> tuple[str, ...]:
-        """Why a word or a join may be unknown: dbt has not built or tested all that the files declare."""
+        """Why a word or a join may be unknown: dbt has not built all that the files declare."""
         visible = self.access.visible.models
         built = [model for model in visible.values() if model.relation and model.kind == "model"]
         absent = [it.name for it in built if self.observed is not None and it.name not in self.observed]
@@ -164,7 +167,7 @@ class Workspace:
     def warehouse(self) -> Warehouse:
         from t2sql.warehouse.client import Warehouse
 
-        return Warehouse(self.project, self.settings.limits, self._queryable_models)
+        return Warehouse(self.project, self.settings.limits, self._queryable_models, self.settings.timezone)
 
     @cached_property
     def compiler(self) -> Compiler:

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import msgspec
 
-from t2sql.catalog.builds import compiled_earlier, find_outdated, find_untested, last_statuses
-from t2sql.catalog.declarations import read_declarations, without_disproved_keys
+from t2sql.catalog.builds import compiled_earlier, find_outdated, find_partial, unfinished_builds
+from t2sql.catalog.declarations import read_declarations
 from t2sql.catalog.digests import read_digests
 from t2sql.catalog.draft import Draft
 from t2sql.catalog.exposures import read_exposures
@@ -41,20 +41,20 @@ def build_catalog(
     settings_files = [file_stamp(path) for path in (project.root / "vars.yml", project.profiles_file)]
     context = digest(project.config, settings_files, variables_read(project, inputs))
     with _reading(project.target_path):
-        statuses = {} if files_only else last_statuses(artifacts.run_results, manifest, project)
-        draft = _declared(manifest, semantic, project, statuses)
+        unfinished = {} if files_only else unfinished_builds(artifacts.run_results, manifest, project)
+        draft = _declared(manifest, semantic, project)
         read_model_sql(draft, manifest, project, context, progress)
         for name, sql in () if files_only else compiled_earlier(draft.catalog, manifest, project):
             draft.update(name, sql=sql)
         _read_catalog_json(draft, artifacts)
-        outdated = find_outdated(draft.catalog, manifest, statuses, project)
-        untested = find_untested(draft.catalog, manifest, project, outdated)
+        outdated = find_outdated(draft.catalog, manifest, unfinished, project)
+        partial = find_partial(draft.catalog, manifest, unfinished, project)
     return replace(
         _finished(draft, semantic),
         dbt_version=artifacts.dbt_version,
         skipped_metrics=artifacts.dbt_version < NEWER_SPEC and uses_newer_semantic_spec(inputs),
         outdated=outdated,
-        untested=untested,
+        partial=partial,
     )
 
 
@@ -68,7 +68,7 @@ def build_earlier_catalog(folder: Path, project: Project, current: Catalog) -> C
             for section in ("semantic_models", "metrics", "saved_queries")
         }
         semantic.setdefault("project_configuration", {})
-        draft = _declared(manifest, semantic, project, {})
+        draft = _declared(manifest, semantic, project)
         read_given_sql(draft, manifest)
     return replace(_finished(draft, semantic), dbt_version=current.dbt_version)
 
@@ -92,10 +92,10 @@ def _reading(folder: Path) -> Iterator[None]:
         ) from error
 
 
-def _declared(manifest: Json, semantic: Json, project: Project, statuses: dict[str, str]) -> Draft:
+def _declared(manifest: Json, semantic: Json, project: Project) -> Draft:
     draft = read_nodes(manifest, project.root)
     read_hooks(draft, manifest)
-    read_declarations(draft, manifest, statuses)
+    read_declarations(draft, manifest)
     read_metrics(draft, manifest, semantic, read_semantic_models(draft, manifest, semantic))
     read_exposures(draft, manifest)
     read_digests(draft, manifest)
@@ -105,7 +105,6 @@ def _declared(manifest: Json, semantic: Json, project: Project, statuses: dict[s
 def _finished(draft: Draft, semantic: Json) -> Catalog:
     return replace(
         draft.catalog,
-        models={name: without_disproved_keys(model) for name, model in draft.catalog.models.items()},
         joins=tuple(draft.joins.values()),
         semantic_manifest=json.dumps(semantic, ensure_ascii=False) if semantic.get("metrics") else None,
     )

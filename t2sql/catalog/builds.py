@@ -1,4 +1,8 @@
-"""What the user's dbt left in `target/run` and `target/compiled`, set against the files as they are now."""
+"""What the user's dbt left in `target/`, set against the files as they are now.
+
+These files can't say what a warehouse holds, so nothing here proves anything. They only give reasons for
+doubt: a warning on an answer, or a column that stays hidden.
+"""
 
 import re
 from collections.abc import Collection, Iterator
@@ -7,13 +11,17 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 from t2sql.catalog.meta import Json
-from t2sql.catalog.types import Catalog, Key, Model
+from t2sql.catalog.types import Catalog, Model
 from t2sql.project import Project
 from t2sql.project.locate import PROJECT_FILE, modified
 from t2sql.text import first_few
 
-_UNTESTED = "it is newer than the last `dbt build`"
-_FAILURES = ("fail", "warn", "error")
+# What `--empty` and `--sample` put in the place of a `ref()`.
+_CUT_INPUT = re.compile(
+    r"\(select \* from \S+ where (false limit 0\)|\S+ >= \S*'\d{4}-[^']*'.{0,30} and \S+ < )"
+)
+_OWN_SUBQUERY = re.compile(r"\(select \* from \{\{")
+_PARTIAL = "partial success"
 _TIME_OR_ID = re.compile(r"'[\da-f][\da-f:.+T-]*'")  # what `run_started_at` and `invocation_id` leave
 # What stands before and after a model's SQL in dbt's statement, white space and brackets aside.
 _WRAPPERS = (
@@ -24,7 +32,7 @@ _WRAPPERS = (
 
 
 def find_outdated(
-    catalog: Catalog, manifest: Json, statuses: dict[str, str], project: Project
+    catalog: Catalog, manifest: Json, unfinished: dict[str, str], project: Project
 ) -> frozenset[str]:
     """The models whose relation came from other SQL than today's."""
     outdated: set[str] = set()
@@ -33,7 +41,7 @@ def find_outdated(
         model = catalog.models[name]
         statement = _statement(manifest["nodes"][model.unique_id], project)
         built = modified(statement)
-        differs = statuses.get(model.unique_id) == "error" or (
+        differs = unfinished.get(model.unique_id) == "error" or (
             built > 0 and _differs(model, catalog, statement, edited_since=built < edited)
         )
         upstream = max((changed.get(parent, 0) for parent in model.parents), default=0)
@@ -44,67 +52,58 @@ def find_outdated(
     return frozenset(outdated)
 
 
-def find_untested(
-    catalog: Catalog, manifest: Json, project: Project, outdated: frozenset[str]
-) -> frozenset[tuple[str, str]]:
-    """The (model, `Key.source`) of keys that were declared after the model's build, and never tested."""
-    nodes = manifest["nodes"]
-    tests = {f"test {node['name']}": node for node in nodes.values() if node["resource_type"] == "test"}
+def find_partial(
+    catalog: Catalog, manifest: Json, unfinished: dict[str, str], project: Project
+) -> frozenset[str]:
+    """The models whose last build left rows out, and those that have been made from them since."""
+    since: dict[str, int] = {}
+    for model in (catalog.models[name] for name in _parents_first(catalog)):
+        if model.kind != "model":
+            continue
+        node = manifest["nodes"][model.unique_id]
+        statement = _statement(node, project)
+        built = modified(statement)
+        inherited = [since[parent] for parent in model.parents if parent in since]
+        if unfinished.get(model.unique_id) == _PARTIAL or (built and _read_a_part(model, node, statement)):
+            since[model.name] = built
+        elif inherited and (model.materialized in ("view", "ephemeral") or built >= min(inherited)):
+            since[model.name] = min(inherited)
+    return frozenset(since)
 
-    def is_untested(model: Model, key: Key) -> bool:
-        test = tests.get(key.source)
-        path = test["original_file_path"] if test else model.properties_path
-        built = modified(_statement(nodes[model.unique_id], project)) if model.unique_id in nodes else 0
-        if not path or not 0 < built < modified(project.root / path):
-            return False
-        return not _statement(test, project).exists() if test else model.name in outdated
 
-    models = catalog.models.values()
-    return frozenset((it.name, key.source) for it in models for key in it.keys if is_untested(it, key))
-
-
-def last_statuses(run_results: Json, manifest: Json, project: Project) -> dict[str, str]:
-    """By unique_id. Any dbt command replaces run_results.json, so a failure is kept until its node reruns."""
+def unfinished_builds(run_results: Json, manifest: Json, project: Project) -> dict[str, str]:
+    """dbt's status, by unique_id. Any dbt command replaces run_results.json, so it is kept until a rerun."""
 
     def last_run(unique_id: str) -> int:
         node = manifest["nodes"].get(unique_id)
-        return modified(_statement(node, project)) if node else 0
+        if node is None or node["resource_type"] != "model":
+            return -1
+        statement = _statement(node, project)
+        batches = statement.with_suffix("").glob("*.sql")  # A microbatch model has a file for each.
+        return max(map(modified, (statement, *batches)))
 
-    statuses = {result["unique_id"]: result["status"] for result in run_results.get("results") or []}
-    for unique_id, status, ran in project.cache.load("failures", None) or []:
-        # `dbt compile` reports "success" for what it has not run.
-        if ran == last_run(unique_id) and statuses.get(unique_id) not in ("pass", *_FAILURES):
-            statuses[unique_id] = status
-    failures = [
-        (key, status, ran)
-        for key, status in statuses.items()
-        if status in _FAILURES and (ran := last_run(key))
-    ]
-    project.cache.save("failures", None, failures)
-    return statuses
+    kept = project.cache.load("unfinished", None) or []
+    found = {key: status for key, status, ran in kept if ran == last_run(key)}
+    for result in run_results.get("results") or []:
+        if result["status"] in ("error", _PARTIAL) and last_run(result["unique_id"]) >= 0:
+            found[result["unique_id"]] = result["status"]
+    known = [(key, status, ran) for key, status in found.items() if (ran := last_run(key))]
+    project.cache.save("unfinished", None, known)
+    return found
 
 
 def as_built(catalog: Catalog) -> dict[str, Model]:
     """The models, for queries on the relations that the warehouse has now."""
-    models = catalog.models | {
-        name: replace(catalog.models[name], outdated=True) for name in catalog.outdated
-    }
-    for name, source in catalog.untested:
-        keys = (
-            replace(key, weakness=key.weakness or _UNTESTED) if key.source == source else key
-            for key in models[name].keys
-        )
-        models[name] = replace(models[name], keys=tuple(keys))
-    return models
+    return catalog.models | {name: replace(catalog.models[name], outdated=True) for name in catalog.outdated}
 
 
 def lag_notes(catalog: Catalog, names: Collection[str]) -> tuple[str, ...]:
     """Where, among these models, dbt has yet to catch up with the files."""
-    outdated = sorted(name for name in catalog.outdated if name in names)
-    untested = sorted({name for name, _ in catalog.untested if name in names})
+    partial = sorted(name for name in catalog.partial if name in names)
+    outdated = sorted(name for name in catalog.outdated - catalog.partial if name in names)
     return (
+        *_note("Rows are missing from {}: dbt ran with --sample or --empty, or a batch failed.", partial),
         *_note("The warehouse has an older build of {} than the project's files describe.", outdated),
-        *_note("The new keys of {} count only once they are tested.", untested),
     )
 
 
@@ -154,9 +153,14 @@ def _parents_first(catalog: Catalog) -> list[str]:
 
 
 def _statement(node: Json, project: Project) -> Path:
-    """dbt writes it each time that it runs the model or the test."""
-    path = project.target_path.joinpath("run", node["package_name"], node["original_file_path"])
-    return path / node["path"] if "test_metadata" in node else path
+    """dbt writes it each time that it runs the model."""
+    return project.target_path.joinpath("run", node["package_name"], node["original_file_path"])
+
+
+def _read_a_part(model: Model, node: Json, statement: Path) -> bool:
+    text = statement.read_text("utf-8", "replace")
+    is_this_target = (model.relation or "").rpartition(".")[0] in text
+    return is_this_target and bool(_CUT_INPUT.search(text)) and not _OWN_SUBQUERY.search(node["raw_code"])
 
 
 def _differs(model: Model, catalog: Catalog, statement: Path, *, edited_since: bool) -> bool:

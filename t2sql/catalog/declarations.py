@@ -1,7 +1,7 @@
 """Keys, joins and values that tests, constraints and configuration declare."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from sqlglot import exp
 
@@ -10,9 +10,7 @@ from t2sql.catalog.calls import resolve_call
 from t2sql.catalog.draft import Draft
 from t2sql.catalog.meta import Json, as_list
 from t2sql.catalog.nodes import relation_nodes, snapshot_column
-from t2sql.catalog.types import Join, Key, Model, Validity, relation_parts
-
-FAILED = "it failed in the last dbt run"
+from t2sql.catalog.types import DISABLED, Join, Key, Validity, relation_parts
 
 # Unique values of such an expression mean unique inputs, because only a NULL input makes it NULL.
 _KEEPS_VALUES = (
@@ -31,11 +29,11 @@ class _Test:
     weakness: str | None
 
 
-def read_declarations(draft: Draft, manifest: Json, statuses: dict[str, str]) -> None:
+def read_declarations(draft: Draft, manifest: Json) -> None:
     disabled = [node for nodes in (manifest.get("disabled") or {}).values() for node in nodes]
     for node in (*manifest["nodes"].values(), *disabled):
         read = _READERS.get((node.get("test_metadata") or {}).get("name", ""))
-        if read and (test := _test(node, draft, statuses.get(node["unique_id"]))):
+        if read and (test := _test(node, draft)):
             read(test, draft)
     for node in relation_nodes(manifest):
         model = draft.names[node["unique_id"]]
@@ -43,22 +41,7 @@ def read_declarations(draft: Draft, manifest: Json, statuses: dict[str, str]) ->
         _read_configured_keys(node, model, draft)
 
 
-def without_disproved_keys(model: Model) -> Model:
-    """Data that failed a uniqueness test outweighs any other claim about the same columns."""
-    failed = [key for key in model.keys if key.weakness == FAILED]
-    if not failed:
-        return model
-
-    def checked(key: Key) -> Key:
-        against = next((f for f in failed if key.columns <= f.columns and key.where in (None, f.where)), None)
-        if against is None or not key.proves:
-            return key
-        return replace(key, weakness=f"{against.source} failed in the last dbt run")
-
-    return replace(model, keys=tuple(map(checked, model.keys)))
-
-
-def _test(node: Json, draft: Draft, status: str | None) -> _Test | None:
+def _test(node: Json, draft: Draft) -> _Test | None:
     given = node["test_metadata"].get("kwargs") or {}
     arguments = {**given, **(given.get("arguments") or {}), "column_name": given.get("column_name")}
     model = draft.names.get(node.get("attached_node") or "")
@@ -71,20 +54,16 @@ def _test(node: Json, draft: Draft, status: str | None) -> _Test | None:
     filters = [config.get("where"), *map(arguments.get, ("where", "row_condition", "from_condition"))]
     filters = [str(condition) for condition in filters if condition]
     where = " and ".join(f"({f})" for f in filters) if len(filters) > 1 else next(iter(filters), None)
-    weakness = _weakness(config, status)
+    weakness = _weakness(config)
     return _Test(model, node["package_name"], arguments, f"test {node['name']}", where, weakness)
 
 
-def _weakness(config: Json, status: str | None) -> str | None:
+def _weakness(config: Json) -> str | None:
     def setting(name: str, default: str) -> str:
         return str(config.get(name) or default).replace(" ", "").lower()
 
     if config.get("enabled") is False:
-        return "it is disabled"
-    if status in ("fail", "warn"):
-        return FAILED
-    if status == "error":
-        return "it ended in an error in the last dbt run"
+        return DISABLED
     if setting("severity", "error") != "error":
         return "its severity is warn"
     strict = setting("error_if", "!=0") in ("!=0", "<>0", ">0", ">=1") and config.get("limit") != 0
@@ -123,7 +102,7 @@ def _read_accepted_values(test: _Test, draft: Draft) -> None:
 def _read_relationship(test: _Test, draft: Draft) -> None:
     arguments = test.arguments
     parent = _referenced(str(arguments.get("to")), test.package, draft)
-    if parent and not (test.weakness or "").endswith("disabled"):
+    if parent and test.weakness != DISABLED:
         ends = [arguments["column_name"]], [arguments.get("field")]
         _add_join(draft, test.model, parent, ends, test.source, not test.where and not test.weakness)
 

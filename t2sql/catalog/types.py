@@ -17,6 +17,7 @@ T = TypeVar("T")
 
 ColumnKind = Literal["number", "text", "boolean", "date", "timestamp", "other", "unknown"]
 ModelKind = Literal["model", "snapshot", "seed", "source"]
+DISABLED = "it is disabled"  # a weakness
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,10 @@ class Key:
     @property
     def proves(self) -> bool:
         return self.weakness is None
+
+    @property
+    def is_disabled(self) -> bool:
+        return self.weakness == DISABLED
 
 
 @dataclass(frozen=True)
@@ -146,12 +151,12 @@ class Model:
     validity: Validity | None = None  # of a snapshot, or by the semantic layer's `validity_params`
     entity: str = ""  # the thing that it is declared to be the home of
     hooks: tuple[str, ...] = ()  # the code of each hook that may write to it, in lower case
-    outdated: bool = False  # its relation was built from other SQL, so `sql` proves nothing of its rows
+    outdated: bool = False  # its relation was built from other SQL, and may hold what `sql` leaves out
 
     @property
     def sql_gives_all_rows(self) -> bool:
         """An incremental model's SQL describes only one batch."""
-        return not (self.materialized == "incremental" or self.outdated or self.hooks)
+        return not (self.materialized == "incremental" or self.hooks)
 
     @property
     def domain(self) -> str:
@@ -226,9 +231,9 @@ class Catalog:
     disabled: frozenset[str] = frozenset()  # names of disabled models
     dbt_version: tuple[int, ...] = ()  # of the project's own dbt, such as (1, 8, 10)
     skipped_metrics: bool = False  # the YAML has semantic models in a form too new for that dbt
-    # These two bear only on queries that run: see `builds.as_built`.
+    # These two bear only on queries that run, and only ever add doubt: see `builds.py`.
     outdated: frozenset[str] = frozenset()  # models that were built from other SQL than today's
-    untested: frozenset[tuple[str, str]] = frozenset()  # (model, `Key.source`) of keys that are new since
+    partial: frozenset[str] = frozenset()  # models whose last build left rows out
     fingerprint: str = ""  # changes whenever the contents do; give a filtered copy its own
     cache: Cache = field(default_factory=Cache)
 

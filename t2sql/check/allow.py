@@ -43,6 +43,9 @@ class Allowances:
                     return True
         return False
 
+    def allowed_errors(self) -> list[Finding]:
+        return [each.allowed for each in self._all if each.allowed and each.allowed.severity == "error"]
+
     def applied_to(self, findings: list[Finding]) -> tuple[Finding, ...]:
         """Errors first, with what the comments add."""
         if not findings and not self._all:

@@ -15,12 +15,13 @@ from t2sql.check.access.unchecked import refuse_unchecked_parts
 from t2sql.check.allow import Allowances
 from t2sql.check.bind.resolve import resolve
 from t2sql.check.bind.statement import Statement
+from t2sql.check.claims import Claim, Evidence
 from t2sql.check.rejection import Rejected
 from t2sql.check.report import Finding, Probe, Report
 from t2sql.check.rules import apply_rules, verdict_for
 from t2sql.check.rules.levels import may_sum_a_level
 from t2sql.check.syntax.parse import too_deep
-from t2sql.errors import SetupError, Stop
+from t2sql.errors import SetupError, Stop, internal_error
 
 if TYPE_CHECKING:
     from t2sql.check.grain import GrainProver
@@ -33,12 +34,23 @@ class Checker:
         self.access = access
 
     def check(
-        self, sql: str, *, probe: Probe | None = None, allow_comments: bool = True, grain: bool = True
+        self,
+        sql: str,
+        *,
+        probe: Probe | None = None,
+        confirm: bool = True,
+        allow_comments: bool = True,
+        grain: bool = True,
     ) -> Report:
-        """Never raises on bad SQL. `grain=False` leaves out the proof, and keeps all other steps."""
+        """Never raises on bad SQL.
+
+        A `probe` settles what the declarations leave open, and unless `confirm` is off, tests those that
+        the proof rests on. `grain=False` leaves out the proof, and keeps all other steps.
+        """
         try:
             statement = self._admit(sql)
-            judgement = self._judge(statement, Allowances(statement, allow_comments), probe, grain)
+            allowances = Allowances(statement, allow_comments)
+            judgement = self._judge(statement, allowances, probe, grain=grain, confirm=confirm)
             return without_hidden_names(judgement, statement, self.access)
         except Exception as error:
             return _report_on(error)
@@ -80,26 +92,39 @@ class Checker:
         return statement
 
     def _judge(
-        self, statement: Statement, allowances: Allowances, probe: Probe | None, grain: bool = True
+        self,
+        statement: Statement,
+        allowances: Allowances,
+        probe: Probe | None,
+        *,
+        grain: bool = True,
+        confirm: bool = False,
     ) -> Report:
+        evidence = probe.for_query() if isinstance(probe, Evidence) else Evidence(probe) if probe else None
+        probe = partial(evidence.rows, models=statement.models) if evidence else None
         found = [each for each in apply_rules(statement, probe) if not allowances.allows(each)]
-        admit = partial(self._admit_fix, owner=statement.owner)
-        proved = self.prover.prove(statement, probe, allowances.allows, admit) if grain else _NOTHING_PROVED
+        errors = [finding for finding in found if finding.severity == "error"]
+        proved = _NOTHING_PROVED
+        if grain:
+            admit = partial(self._admit_fix, owner=statement.owner)
+            confirm = confirm and evidence is not None and not errors
+            proved = self.prover.prove(statement, evidence, allowances.allows, admit, confirm=confirm)
         verdict = proved.verdict
-        if errors := [finding for finding in found if finding.severity == "error"]:
+        if errors:
             verdict = verdict if verdict == "unsafe" else verdict_for(errors)
         elif grain and verdict == "safe":
             doubt = self._unexpanded(statement)
             if doubt and not allowances.allows(doubt):
                 verdict, found = "unproven", [doubt, *found]
         return Report(
-            verdict,
+            "unproven" if verdict == "safe" and proved.assumed else verdict,
             allowances.applied_to([*proved.findings, *found]),
             proved.fix,
             proved.proof if verdict == "safe" else (),
             None if verdict == "invalid" or statement.owner else statement.sql,
             statement.models,
             statement.columns_read(),
+            (*proved.claims, *map(_vouched_for, allowances.allowed_errors())),
         )
 
     def _admit_fix(self, sql: str, owner: Model | None) -> Statement:
@@ -121,6 +146,10 @@ class Checker:
         return Finding("unexpanded", "error", message, span, help="Name the columns.")
 
 
+def _vouched_for(finding: Finding) -> Claim:
+    return Claim("", kind="other", text=f"the {finding.code} finding is harmless", status="allowed")
+
+
 def _report_on(error: Exception) -> Report:
     """sqlglot builds all sorts of trees from SQL that no engine would take, so any error may come of one."""
     if isinstance(error, SetupError | Stop):
@@ -129,5 +158,6 @@ def _report_on(error: Exception) -> Report:
         error = too_deep()
     if isinstance(error, Rejected):
         return error.report
+    internal_error(error)  # It raises the error again for whoever is debugging.
     message = f"t2sql can't follow this SQL ({type(error).__name__}), so it is not proved."
     return Report("unproven", (Finding("not-understood", "error", message, help="Write it more plainly."),))

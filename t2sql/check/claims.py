@@ -12,8 +12,8 @@ Rows = Sequence[Sequence[Any]]
 Probe = Callable[[str], Rows]
 
 Kind = Literal["unique", "not_null", "references", "disjoint", "once", "complete", "other"]
-# The first two confirm a claim. The others say why it is only assumed.
-Status = Literal["enforced", "probed", "too_costly", "failed", "no_probe", "dry_run", "allowed"]
+# The first two confirm a claim. Those after `refuted` say why it is only assumed.
+Status = Literal["enforced", "probed", "refuted", "too_costly", "failed", "no_probe", "dry_run", "allowed"]
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,15 @@ class Claim:
     def is_confirmed(self) -> bool:
         return self.status in ("enforced", "probed")
 
+    @property
+    def is_assumed(self) -> bool:
+        return not self.is_confirmed and self.status != "refuted"
+
+    @property
+    def condition(self) -> str:
+        """`where`, on one line."""
+        return " ".join((self.where or "").replace("\n)", ")").split())
+
     def __str__(self) -> str:
         model, columns = self.model, ", ".join(self.columns)
         texts = {
@@ -70,7 +79,7 @@ class Claim:
             "once": f"the query repeats no row of {model}",
             "complete": f"{model} was built in full",
         }
-        return texts.get(self.kind, self.text) + (f" where {self.where}" if self.where else "")
+        return texts.get(self.kind, self.text) + (f" where {self.condition}" if self.where else "")
 
 
 class Evidence:
@@ -79,6 +88,13 @@ class Evidence:
     def __init__(self, probe: Probe) -> None:
         self.probe = probe
         self._answers: dict[str, Rows] = {}
+
+    def __call__(self, sql: str) -> Rows:
+        return self.probe(sql)
+
+    def for_query(self) -> "Evidence":
+        """For one check. The data may have changed since the last."""
+        return Evidence(self.probe)
 
     def rows(self, sql: str, models: Collection[str]) -> Rows:
         """`sql` reads `models`. May raise Stop."""

@@ -3,6 +3,7 @@
 from typing import Any
 from unicodedata import combining, east_asian_width
 
+from t2sql.check.claims import Claim
 from t2sql.check.report import Finding, Report, Span
 from t2sql.text import one_line
 
@@ -33,7 +34,19 @@ def report_data(report: Report, sql: str) -> dict[str, Any]:
         "findings": [finding_data(finding, sql) for finding in report.findings],
         "fix": report.fix,
         "proof": list(report.proof),
+        "assumed": [str(claim) for claim in report.assumed],
+        "claims": [claim_data(claim) for claim in report.claims],
         "models": list(report.models),
+    }
+
+
+def claim_data(claim: Claim) -> dict[str, Any]:
+    return {
+        "model": claim.model or None,
+        "columns": list(claim.columns),
+        "kind": claim.kind,
+        "status": claim.status,
+        "text": str(claim),
     }
 
 

@@ -1,14 +1,13 @@
 """What a check finds."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 from t2sql.check.assumptions import Assumption
+from t2sql.check.claims import Claim
+from t2sql.check.claims import Probe as Probe
 
 Verdict = Literal["safe", "unsafe", "unproven", "invalid", "forbidden"]
-# Runs a query of the checker's own under the cost limits, and gives its rows. May raise Stop.
-Probe = Callable[[str], Sequence[Sequence[Any]]]
 
 
 @dataclass(frozen=True)
@@ -69,3 +68,16 @@ class Report:
     sql: str | None = None  # what to send to the warehouse; None if invalid or forbidden
     models: tuple[str, ...] = ()
     columns: tuple[tuple[str, str], ...] = ()  # (model, column) read in any clause
+    claims: tuple[
+        Claim, ...
+    ] = ()  # with a probe: all that the proof rests on, and what the data says of each
+
+    @property
+    def assumed(self) -> tuple[Claim, ...]:
+        return tuple(claim for claim in self.claims if claim.is_assumed)
+
+    @property
+    def may_run(self) -> bool:
+        """It is proved, or nothing speaks against it and the answer will say what is assumed."""
+        has_error = any(finding.severity == "error" for finding in self.findings)
+        return self.verdict == "safe" or (self.verdict == "unproven" and bool(self.assumed) and not has_error)

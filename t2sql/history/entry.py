@@ -75,6 +75,8 @@ def trace_of(answer: Answer) -> dict[str, Any]:
     """Nothing that comes from result rows: no summary of a result, and no example from a probe."""
     return {name: getattr(answer, name) for name in _TRACED} | {
         "reason": None if answer.ok else answer.summary,
+        "proved": answer.proved,
+        "assumed": [str(claim) for claim in answer.assumed],
         "findings": [
             {"code": finding.code, "severity": finding.severity, "message": finding.message}
             for finding in answer.findings

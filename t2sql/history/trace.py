@@ -32,6 +32,8 @@ def describe_trace(entry: Entry) -> list[tuple[str, str]]:
         ("Verdict", trace["verdict"]),
         ("Findings", "\n".join("{severity} {code}: {message}".format_map(it) for it in trace["findings"])),
         ("Fix", trace["fix"]),
+        ("Proved", ("yes" if trace["proved"] else "no") if trace["verdict"] and "proved" in trace else None),
+        ("Assumed", "\n".join(trace.get("assumed", ()))),
         ("Proof", "\n".join(trace["proof"])),
         ("Estimate", trace["estimate"] and _estimate(trace["estimate"])),
         ("Rows", rows),

@@ -99,7 +99,8 @@ class Faults:
     def _detail(self, answer: Answer) -> str:
         if answer.failure == "cost":
             return self._missing_filters(answer)
-        if answer.verdict == "safe":  # The gate passed it, so the warehouse is speaking.
+        if answer.verdict and not any(f.severity == "error" for f in answer.findings):
+            # The gate passed it, so the warehouse is speaking.
             return as_data(self._hidden.scrub(without_cells(answer.summary, answer.sql or "")))
         # A finding's notes are left out: they name tests, and a test's name may hold a hidden column's.
         errors = [f"{f.message} {f.help or ''}" for f in answer.findings if f.severity == "error"]

@@ -18,7 +18,7 @@ MAX_ROW_CHARACTERS = 40_000
 
 _KEPT = (
     *("id", "status", "failure", "summary", "reading", "source", "parameters", "choices", "missing"),
-    *("columns", "verdict", "findings", "fix", "proof", "explanation"),
+    *("columns", "verdict", "findings", "fix", "proved", "assumed", "assurance", "explanation"),
 )
 _INSTEAD = "Use `search` and `describe`, then write it with `query` or `run`."
 
@@ -40,7 +40,7 @@ def answer_result(answer: Answer, max_rows: int) -> CallToolResult:
 
 
 def report_text(report: Report, sql: str) -> str:
-    return to_json(_compact(report_data(report, sql)))
+    return to_json(_compact(report_data(report, sql) | {"claims": None}))
 
 
 def _rows(rows: Sequence[Any], max_rows: int, *, cut: bool) -> dict[str, object]:

@@ -5,6 +5,7 @@ from typing import Any
 from t2sql.answer import Answer
 from t2sql.present.cells import json_value
 from t2sql.present.explanation import explanation_data
+from t2sql.present.proof import proof_line as proof_line
 from t2sql.present.tables import csv_text, markdown_code, markdown_table, markdown_text
 from t2sql.query.wording import Wording
 
@@ -17,11 +18,17 @@ _AS_THEY_ARE = (
 
 def answer_data(answer: Answer) -> dict[str, Any]:
     """The contract's fields and ours, for `to_json`."""
-    from t2sql.check.render import finding_data
+    from t2sql.check.render import claim_data, finding_data
 
     data = {name: getattr(answer, name) for name in _AS_THEY_ARE}
     findings = [finding_data(finding, answer.checked_sql or "") for finding in answer.findings]
     explanation = answer.explanation and explanation_data(answer.explanation)
+    data |= {
+        "proved": answer.proved,
+        "assumed": [str(claim) for claim in answer.assumed],
+        "claims": [claim_data(claim) for claim in answer.claims],
+        "assurance": proof_line(answer) if answer.ok and answer.verdict else None,
+    }
     return data | {"findings": findings, "rows": json_value(answer.rows), "explanation": explanation}
 
 
@@ -56,8 +63,3 @@ def answer_markdown(answer: Answer, *, show_sql: bool = False) -> str:
 def truncation_notice(answer: Answer) -> str:
     key = "footer.truncated_one" if len(answer.rows) == 1 else "footer.truncated"
     return Wording(answer.language).say(key, count=f"{len(answer.rows):,}")
-
-
-def proof_line(answer: Answer) -> str:
-    key = "footer.proved" if answer.proof else "footer.proved_without_key"
-    return Wording(answer.language).say(key, basis="; ".join(answer.proof))

@@ -46,14 +46,19 @@ def refuse_hidden_columns(statement: Statement, access: Grants) -> None:
 
 def without_hidden_names(report: Report, statement: Statement, access: Grants) -> Report:
     """A proof or a note may rest on a key that is hidden, or on a test that is named after one."""
-    if access.sensitivity.keys().isdisjoint(statement.models) or not (report.proof or report.findings):
+    named = {*statement.models, *(name for claim in report.claims for name in (claim.model, claim.parent))}
+    models = [statement.catalog.models[name] for name in named if name in statement.catalog.models]
+    # A seed or a source is out of reach, but its name is no secret.
+    secret = [it.name for it in models if access.refusal(it) and (it.sensitivity or it.kind == "model")]
+    if not (report.proof or report.findings) or (not secret and access.sensitivity.keys().isdisjoint(named)):
         return report
     columns = {
-        (name, bool(access.labels_hiding(model, name)))
-        for model in statement.models
-        for name in relation_of(statement.catalog.models[model], statement.catalog).fields
+        (name, model.name in secret or bool(access.labels_hiding(model.name, name)))
+        for model in models
+        for name in relation_of(model, statement.catalog).fields
     }
-    names = [re.escape(name) for name, hidden in columns if hidden and (name, False) not in columns]
+    hidden = [name for name, is_hidden in columns if is_hidden and (name, False) not in columns]
+    names = [re.escape(name) for name in (*secret, *hidden)]
     if not names:
         return report
     pattern = re.compile(rf"(?<![^\W_])({'|'.join(sorted(names, reverse=True))})(?![^\W_])", re.IGNORECASE)
@@ -71,7 +76,21 @@ def without_hidden_names(report: Report, statement: Statement, access: Grants) -
         )
         for each in report.findings
     )
-    return replace(report, findings=tuple(findings), proof=tuple(map(masked, report.proof)))
+    claims = (
+        replace(
+            each,
+            model=masked(each.model),
+            parent=each.parent and masked(each.parent),
+            where=each.where and masked(each.where),
+            text=masked(each.text),
+            source=masked(each.source),
+            columns=tuple(map(masked, each.columns)),
+            others=tuple(map(masked, each.others)),
+        )
+        for each in report.claims
+    )
+    proof = tuple(map(masked, report.proof))
+    return replace(report, findings=tuple(findings), proof=proof, claims=tuple(claims))
 
 
 def _finding(statement: Statement, read: Read, model: str, column: str, labels: Labels) -> Finding:

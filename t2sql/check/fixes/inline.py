@@ -40,7 +40,7 @@ def _is_its_sql(model: Model, task: Task) -> bool:
     read = {origin[:2] for case in task.cases for value in case.values_read() for origin in value.origins}
     declared = [name for name, column in model.columns.items() if column.additive is not None]
     is_measured = any((model.name, name) in read for name in declared)
-    return model.kind == "model" and model.sql_gives_all_rows and not is_measured
+    return model.kind == "model" and model.sql_gives_all_rows and not model.outdated and not is_measured
 
 
 def _reference(model: Model) -> str | None:

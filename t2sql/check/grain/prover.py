@@ -1,20 +1,28 @@
 """From a statement to its verdict: derive, probe what stays open, explain, and fix."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from sqlglot import exp
 
 from t2sql.catalog.types import Catalog, Key
 from t2sql.check.bind.statement import Statement
+from t2sql.check.claims import Evidence
 from t2sql.check.grain.algebra.facts import TooComplex
 from t2sql.check.grain.models.models import Models
 from t2sql.check.grain.operators.derivation import calls_of, cases_of
 from t2sql.check.grain.ownership.aggregates import Case
 from t2sql.check.grain.ownership.functions import MAY_RETURN_ROWS, Call, is_windowed, returns_rows, tables_in
 from t2sql.check.grain.probing.results import repeated_rows
-from t2sql.check.report import Finding, Probe, Report
+from t2sql.check.report import Finding, Report
+
+if TYPE_CHECKING:
+    from t2sql.check.grain.probing.confirmation import Confirmation
+    from t2sql.check.grain.probing.tables import Tables
 
 _RESHAPING_CLAUSES = ("joins", "laterals", "pivots", "match", "connect")
 _TOO_COMPLEX = Finding(
@@ -32,27 +40,33 @@ class GrainProver:
     def prove(
         self,
         statement: Statement,
-        probe: Probe | None,
+        evidence: Evidence | None,
         allowed: Callable[[Finding], bool],
         admit: Callable[[str], Statement],
+        *,
+        confirm: bool = False,
     ) -> Report:
-        """`allowed` tells which findings an inline comment excuses. `admit` resolves a fix, or rejects it."""
+        """`allowed` tells which findings an inline comment excuses. `admit` resolves a fix, or rejects it.
+
+        `evidence` settles what the declarations leave open. With `confirm` it tests them too. The verdict
+        is `safe` also where some of the report's claims are only assumed.
+        """
         calls = calls_of(statement)
-        if not calls or self._are_trivial(calls, statement):
+        if not calls:
             return Report("safe")
         try:
-            cases = cases_of(statement, calls, self.models)
+            cases = None if self._are_trivial(calls, statement) else cases_of(statement, calls, self.models)
         except TooComplex:
             return Report("unproven", (_TOO_COMPLEX,))
-        report, is_fixable = self._report(statement, calls, cases, probe, allowed)
-        if not is_fixable:
+        report, is_fixable = self._report(statement, calls, cases, evidence, allowed, confirm=confirm)
+        if not (is_fixable and cases):
             return report
         from t2sql.check.fixes.rewrite import Judged, fix  # Most queries never need it.
 
         fixed = fix(Judged(statement, calls, cases), self.models, admit)
         if fixed is None:
             return report
-        after, _ = self._report(fixed.statement, fixed.calls, fixed.cases, probe, allowed=lambda _: False)
+        after, _ = self._report(fixed.statement, fixed.calls, fixed.cases, evidence, allowed=lambda _: False)
         return replace(report, fix=fixed.statement.text) if after.verdict == "safe" else report
 
     def check_result(self, statement: Statement, rows: Sequence[Sequence[Any]]) -> Finding | None:
@@ -67,23 +81,45 @@ class GrainProver:
         self,
         statement: Statement,
         calls: list[Call],
-        cases: list[Case],
-        probe: Probe | None,
+        cases: list[Case] | None,
+        evidence: Evidence | None,
         allowed: Callable[[Finding], bool],
+        *,
+        confirm: bool = False,
     ) -> tuple[Report, bool]:
-        """Also tells whether to look for a fix. One would lose the comments, and undo what they allow."""
-        proof = [reason.text for case in cases for reason in case.proof]
-        # Nothing is safe by default: an aggregate may stand where the derivation does not reach.
-        unjudged = _unjudged(calls, cases)
-        if not unjudged and all(case.verdict == "safe" for case in cases):
-            return Report("safe", proof=tuple(dict.fromkeys(proof))), False
-        from t2sql.check.grain.reporting.review import Review  # Nor this.
+        """Also tells whether to look for a fix. One would lose the comments, and undo what they allow.
 
-        review = Review(statement, self.models, allowed)
-        review.read(cases, unjudged, probe)
-        found, proof = tuple(review.findings.values()), proof + review.proof
-        report = Report(review.verdict, found, proof=tuple(dict.fromkeys(proof)))
-        return report, review.verdict == "unsafe" and not review.excused
+        `cases` is None where there was nothing to derive.
+        """
+        # Nothing is safe by default: an aggregate may stand where the derivation does not reach.
+        unjudged, cases = [] if cases is None else _unjudged(calls, cases), cases or []
+        proof = [reason.text for case in cases for reason in case.proof]
+        if not (confirm or unjudged) and all(case.verdict == "safe" for case in cases):
+            return Report("safe", proof=tuple(dict.fromkeys(proof))), False
+        from t2sql.check.grain.reporting.probed import in_proof  # Nor these.
+        from t2sql.check.grain.reporting.review import Review
+
+        data = self._data(statement, calls, evidence) if evidence else None
+        review = Review(statement, self.models, allowed, data)
+        review.read(cases, unjudged)
+        is_fixable = any(case.verdict == "unsafe" for case in cases) and not review.excused
+        if confirm and review.verdict == "safe":
+            review.confirm(calls, cases)
+        proof += [in_proof(claim) for claim in review.claims if claim.is_confirmed]
+        found, claims = tuple(review.findings.values()), tuple(review.claims)
+        return Report(review.verdict, found, proof=tuple(dict.fromkeys(proof)), claims=claims), is_fixable
+
+    def _data(self, statement: Statement, calls: list[Call], evidence: Evidence) -> Confirmation:
+        from t2sql.check.grain.probing.confirmation import Confirmation
+        from t2sql.check.grain.probing.prober import Prober
+
+        return Confirmation(Prober(statement, evidence), self._tables, calls)
+
+    @cached_property
+    def _tables(self) -> Tables:
+        from t2sql.check.grain.probing.tables import Tables
+
+        return Tables(self.models)
 
     def _are_trivial(self, calls: list[Call], statement: Statement) -> bool:
         """Each reads one table that repeats no value, so there is nothing to derive."""

@@ -1,15 +1,19 @@
-"""Turns the aggregates that are not proved into findings, after a probe if there may be one."""
+"""Turns the aggregates that are not proved into findings, and with a probe, confirms those that are."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from t2sql.check.bind.statement import Statement
+from t2sql.check.claims import Claim
 from t2sql.check.grain.models.models import Models
 from t2sql.check.grain.ownership.aggregates import Case
 from t2sql.check.grain.ownership.functions import Call
-from t2sql.check.grain.probing.probes import Prober
-from t2sql.check.grain.reporting import findings
-from t2sql.check.report import Finding, Probe, Span, Verdict
+from t2sql.check.grain.probing.confirmation import Confirmation
+from t2sql.check.grain.probing.doubts import settle
+from t2sql.check.grain.probing.prober import Probed
+from t2sql.check.grain.probing.probes import suggested_tests
+from t2sql.check.grain.reporting import findings, probed
+from t2sql.check.report import Finding, Span, Verdict
 
 
 @dataclass
@@ -17,30 +21,61 @@ class Review:
     statement: Statement
     models: Models
     allowed: Callable[[Finding], bool]
+    data: Confirmation | None = None
     findings: dict[object, Finding] = field(default_factory=dict)  # one for each place in the SQL
     excused: set[Span | None] = field(default_factory=set)
-    proof: list[str] = field(default_factory=list)
-    verdict: Verdict = "safe"
+    claims: dict[Claim, None] = field(default_factory=dict)
+    verdict: Verdict = "safe"  # of the findings that stop the query
 
-    def read(self, cases: list[Case], unjudged: list[Call], probe: Probe | None) -> None:
-        prober = Prober(self.statement, probe) if probe else None
+    def read(self, cases: list[Case], unjudged: list[Call]) -> None:
         for case in sorted(cases, key=lambda each: each.verdict != "unsafe"):
             if case.verdict != "safe":
-                self._add(case, prober)
+                self._add(case)
         for call in unjudged:
             self._report(findings.unmodelled(call, self.statement), "unproven")
 
-    def _add(self, case: Case, prober: Prober | None) -> None:
+    def confirm(self, calls: list[Call], cases: list[Case]) -> None:
+        """Stops at the first claim that the data refutes, which saves the other probes."""
+        for call in calls:
+            span = self.statement.span(call.node)
+            own = [case for case in cases if case.call.node is call.node]
+            for each in self.data.of(call, own) if self.data and span not in self.excused else ():
+                if each.is_refuted and each.claim not in self.claims:
+                    self._report(probed.refuted(each, span), "unsafe")
+                self._note([each], span)
+                if self.verdict != "safe":
+                    return
+
+    def _add(self, case: Case) -> None:
         finding = findings.explain(case, self.statement, self.models)
-        if case.verdict == "unproven" and prober and not self._excuses(finding):
-            outcome = prober.settle(case)
-            self.proof += outcome.proof
-            if outcome.verdict == "safe":
-                self.findings |= {each.help: each for each in findings.untested(outcome.tests, finding)}
+        if case.verdict == "unproven" and self.data and not self._excuses(finding):
+            is_inside_models = self.data.joins_are_proved(case.call)
+            settled = settle(case, self.data.prober, is_inside_models=is_inside_models)
+            if settled.verdict in ("safe", "assumed"):
+                self._note(settled.probed, finding.span)
+                if not is_inside_models and all(each.claim.kind == "unique" for each in settled.probed):
+                    self._suggest_tests(case, finding)
                 return
-            case.verdict = outcome.verdict
-            finding = findings.explain(case, self.statement, self.models, outcome.notes)
+            refuted = [each for each in settled.probed if each.is_refuted]
+            self._note(refuted, finding.span)
+            if refuted and is_inside_models and all(each.claim.kind != "once" for each in refuted):
+                finding = probed.refuted(refuted[0], finding.span)
+            else:
+                case.verdict = "unsafe" if refuted else "unproven"
+                finding = findings.explain(case, self.statement, self.models, probed.notes_on(settled.probed))
+            return self._report(finding, "unsafe" if refuted else "unproven")
         self._report(finding, case.verdict)
+
+    def _suggest_tests(self, case: Case, settled: Finding) -> None:
+        owners = (owner for owner in case.entering if not case.judge.proves(owner))
+        tests = [test for owner in owners for test in suggested_tests(case, owner)]
+        self.findings |= {each.help: each for each in findings.untested(tests, settled)}
+
+    def _note(self, found: Iterable[Probed], span: Span | None) -> None:
+        for each in found:
+            self.claims.setdefault(each.claim)
+            if each.claim.is_assumed:
+                self.findings.setdefault(each.claim, probed.assumed(each, span))
 
     def _report(self, finding: Finding, verdict: Verdict) -> None:
         if not self._excuses(finding):

@@ -40,11 +40,7 @@ export function workings(answer) {
   const tokens = count(usage.input_tokens + usage.output_tokens);
   return [
     answer.sql && sqlBlock(answer.sql),
-    answer.verdict === "safe" &&
-      section(
-        "Proof that no row is counted twice",
-        list(answer.proof) || h("p", t("It needs no declared key.")),
-      ),
+    section("Proof", answer.assurance && [h("p", answer.assurance), list(answer.proof)]),
     section("This rewrite counts each row once", answer.fix && sqlBlock(answer.fix)),
     facts({
       Models: answer.models.join(", "),

@@ -49,8 +49,6 @@ export const KOREAN = {
   "Truncated: these are only the first {0} rows. Narrow the question.":
     "결과가 잘렸습니다. 처음 {0}행만 표시합니다. 질문의 범위를 좁혀 주세요.",
   "SQL and proof": "SQL과 증명",
-  "Proof that no row is counted twice": "중복 집계가 없다는 근거",
-  "It needs no declared key.": "선언된 키 없이도 성립합니다.",
   "This rewrite counts each row once": "각 행을 한 번만 세도록 고친 쿼리",
   "Rows to scan": "스캔할 행",
   "Bytes to scan": "스캔할 바이트",

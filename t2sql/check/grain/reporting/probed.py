@@ -1,0 +1,51 @@
+"""Puts what probes found into words."""
+
+from collections.abc import Iterable
+
+from t2sql.check.claims import Claim
+from t2sql.check.grain.probing.prober import Probed
+from t2sql.check.report import Finding, Span
+
+
+def refuted(probed: Probed, span: Span | None) -> Finding:
+    claim = probed.claim
+    notes = (f"The proof rests on {claim.source}.",) if claim.source else ()
+    message = f"The number may be inflated: {_evidence(probed)}."
+    advice = f"Mend the data, then rebuild what reads it: `dbt build --select {claim.model}+`."
+    return Finding("broken-data", "error", message, span, notes, advice if claim.kind != "once" else None)
+
+
+def notes_on(probed: Iterable[Probed]) -> list[str]:
+    """Why the data does not make an aggregate safe."""
+    notes = [f"A probe found that {_evidence(each)}." for each in probed if each.is_refuted]
+    notes = notes or [f"The probe could not run: {each.stopped}" for each in probed if each.stopped]
+    return list(dict.fromkeys(notes)) or ["No probe can settle this form of query."]
+
+
+def assumed(probed: Probed, span: Span | None) -> Finding:
+    message = f"Not proved: this assumes that {probed.claim}."
+    why = f"The probe could not run. {probed.stopped}" if probed.stopped else "No probe can test that."
+    return Finding("assumed-key", "warning", message, span, (why,))
+
+
+def in_proof(claim: Claim) -> str:
+    return f"{'the warehouse enforces it' if claim.status == 'enforced' else 'a probe'}: {claim}"
+
+
+def _evidence(probed: Probed) -> str:
+    claim, rows = probed.claim, _plural(probed.rows, "row")
+    model, columns = claim.model, ", ".join(claim.columns)
+    where = f" where {claim.condition}" if claim.where else ""
+    if claim.kind == "once":
+        return f"the query repeats {_plural(probed.values, 'row')} of {model}, to make {rows}"
+    if claim.kind == "not_null":
+        return f"{model} has {rows} with NULL in {columns}{where}"
+    if claim.kind == "references":
+        return f"{model} has {rows} whose {columns} is not in {claim.parent}{where}"
+    if not columns:
+        return f"{model} has {rows}{where}, and should have one"
+    return f"{model} has {_plural(probed.values, 'duplicated value')} of ({columns}), in {rows}{where}"
+
+
+def _plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
