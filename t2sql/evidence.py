@@ -1,5 +1,7 @@
 """What probes have found in the warehouse, kept for as long as the tables stay as they were."""
 
+from __future__ import annotations
+
 import re
 import time
 from collections.abc import Collection

@@ -110,7 +110,7 @@ def test_one_bad_file_does_not_cost_the_others(cli, shop, tmp_path):
 def test_the_terminal_shows_the_reading_the_table_and_the_proof(ask):
     outcome = ask("revenue by country in 2024", "--sql")
     assert outcome.code == 0
-    for part in ("Read as:", "2024-01-01", "NULL", "SELECT", "unique_customers_customer_id"):
+    for part in ("Read as:", "2024-01-01", "NULL", "SELECT", "customers (customer_id)"):
         assert part in outcome.out
 
 

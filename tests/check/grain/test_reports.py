@@ -90,7 +90,9 @@ def test_an_allow_comment_excuses_the_finding_in_every_grouping_set():
 
 def test_the_first_probe_reads_one_table_and_the_test_that_it_prints_is_a_proof():
     sent = []
-    report = depot.checker().check(UNKEYED, probe=lambda sql: sent.append(sql) or depot.rows(sql))
+    report = depot.checker().check(
+        UNKEYED, probe=lambda sql: sent.append(sql) or depot.rows(sql), confirm=False
+    )
     assert report.verdict == "safe"
     assert len(sent) == 1
     assert "orders" not in sent[0]
@@ -112,9 +114,9 @@ def test_a_probe_that_cannot_run_settles_nothing():
     assert "It would scan too much." in errors(report)[0].notes[-1]
 
 
-def test_what_the_declarations_settle_is_never_probed():
+def test_what_the_declarations_settle_is_probed_only_to_confirm_them():
     for sql in (FAN_OUT, "select sum(qty) from lines join orders using (order_id)"):
-        depot.checker().check(sql, probe=pytest.fail)
+        depot.checker().check(sql, probe=pytest.fail, confirm=False)
 
 
 @pytest.mark.parametrize(

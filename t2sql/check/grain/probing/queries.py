@@ -36,7 +36,7 @@ def table_probe(claim: Claim, statement: Statement) -> exp.Select | None:
     model, alias = models[claim.model], exp.to_identifier("probed")
     rows = exp.Select(from_=exp.From(this=model_table(model, alias)))
     if claim.where:  # A test's `where` is SQL as its author wrote it, and may end in a comment.
-        rows = rows.where(exp.Var(this=f"({claim.where}\n)"))
+        rows = rows.where(exp.Paren(this=exp.Var(this=f"{claim.where}\n")))
     keys: list[exp.Expr] = [column_of(model, name, alias) for name in claim.columns]
     filled = [is_not_null(key) for key in keys]
     match claim.kind:
