@@ -1,4 +1,4 @@
-"""Confirms on the data the declarations that a proof rests on. A test says what should hold, not what does."""
+"""Confirms on the data the declarations that a proof rests on."""
 
 from collections import defaultdict
 from collections.abc import Iterator

@@ -2,25 +2,18 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from sqlglot import exp
 
 from t2sql.catalog.types import Model
-from t2sql.check.bind.statement import Statement
 from t2sql.check.claims import Claim
 from t2sql.check.grain.algebra.declared import unqualified
 from t2sql.check.grain.algebra.facts import Rule, holds
 from t2sql.check.grain.algebra.ranges import Range, range_of, simple_conditions
 from t2sql.check.grain.algebra.relation import Owner
-from t2sql.check.grain.ownership.aggregates import Case, Verdict
-from t2sql.check.grain.ownership.conditionals import is_not_null, peeled
-from t2sql.check.grain.ownership.functions import is_volatile, is_windowed, tables_in
-from t2sql.check.grain.ownership.predicates import equality
-from t2sql.check.grain.probing.drafts import ROW_NUMBER, Draft
-from t2sql.check.report import Probe
-from t2sql.errors import Stop
+from t2sql.check.grain.ownership.aggregates import Case
+from t2sql.check.grain.ownership.functions import is_volatile, tables_in
 
 
 class Uniqueness(NamedTuple):

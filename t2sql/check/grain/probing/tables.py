@@ -13,7 +13,7 @@ from t2sql.catalog.types import Key
 from t2sql.check.bind.resolve import resolve_model
 from t2sql.check.claims import Claim
 from t2sql.check.grain.algebra.declared import with_keys
-from t2sql.check.grain.algebra.facts import Facts, Reason, TooComplex
+from t2sql.check.grain.algebra.facts import Facts, Reason
 from t2sql.check.grain.algebra.judge import Judge
 from t2sql.check.grain.algebra.relation import Owner, Relation, Template, Term, table
 from t2sql.check.grain.models.models import Models

@@ -49,22 +49,26 @@ class Review:
     def _add(self, case: Case) -> None:
         finding = findings.explain(case, self.statement, self.models)
         if case.verdict == "unproven" and self.data and not self._excuses(finding):
-            is_inside_models = self.data.joins_are_proved(case.call)
-            settled = settle(case, self.data.prober, is_inside_models=is_inside_models)
-            if settled.verdict in ("safe", "assumed"):
-                self._note(settled.probed, finding.span)
-                if not is_inside_models and all(each.claim.kind == "unique" for each in settled.probed):
-                    self._suggest_tests(case, finding)
-                return
-            refuted = [each for each in settled.probed if each.is_refuted]
-            self._note(refuted, finding.span)
-            if refuted and is_inside_models and all(each.claim.kind != "once" for each in refuted):
-                finding = probed.refuted(refuted[0], finding.span)
-            else:
-                case.verdict = "unsafe" if refuted else "unproven"
-                finding = findings.explain(case, self.statement, self.models, probed.notes_on(settled.probed))
-            return self._report(finding, "unsafe" if refuted else "unproven")
-        self._report(finding, case.verdict)
+            self._settle(case, finding, self.data)
+        else:
+            self._report(finding, case.verdict)
+
+    def _settle(self, case: Case, finding: Finding, data: Confirmation) -> None:
+        is_inside_models = data.joins_are_proved(case.call)
+        settled = settle(case, data.prober, is_inside_models=is_inside_models)
+        if settled.verdict in ("safe", "assumed"):
+            self._note(settled.probed, finding.span)
+            if not is_inside_models and all(each.claim.kind == "unique" for each in settled.probed):
+                self._suggest_tests(case, finding)
+            return
+        refuted = [each for each in settled.probed if each.is_refuted]
+        self._note(refuted, finding.span)
+        if refuted and is_inside_models and all(each.claim.kind != "once" for each in refuted):
+            finding = probed.refuted(refuted[0], finding.span)
+        else:
+            case.verdict = "unsafe" if refuted else "unproven"
+            finding = findings.explain(case, self.statement, self.models, probed.notes_on(settled.probed))
+        self._report(finding, "unsafe" if refuted else "unproven")
 
     def _suggest_tests(self, case: Case, settled: Finding) -> None:
         owners = (owner for owner in case.entering if not case.judge.proves(owner))
