@@ -3,7 +3,7 @@
 from datetime import date, datetime
 from decimal import Decimal
 
-from t2sql.query.types import Aggregate, Compare, Field, Group, MetricRef, Period, Query
+from t2sql.query.types import Aggregate, Compare, Field, Group, Measure, MetricRef, Period, Query
 
 
 def field(name, *via):
@@ -30,6 +30,12 @@ def count(model, *where):
     return Aggregate("count", model, None, where)
 
 
+def aggregate(function, value, *where, **options):
+    return Aggregate(
+        function, value.model, value.column, where, value.since, formula=value.formula, **options
+    )
+
+
 def has(name, op, *values, **options):
     return Compare(field(name), op, values, **options)
 
@@ -41,8 +47,7 @@ def during(start, end, name=None):
 def ask(*parts, **options):
     """Sorts its arguments into the Query's measures, groups and conditions."""
     groups = tuple(part for part in parts if isinstance(part, Group))
-    kinds = ("metric", "aggregate", "calculation", "share", "change", "rollup")
-    measures = tuple(part for part in parts if getattr(part, "kind", None) in kinds)
+    measures = tuple(part for part in parts if isinstance(part, Measure))
     where = tuple(part for part in parts if part not in groups + measures)
     options = {key: tuple(value) if isinstance(value, list) else value for key, value in options.items()}
     return Query(measures, groups, where=where, **options)

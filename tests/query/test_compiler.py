@@ -13,8 +13,11 @@ from t2sql.query.compiler import Compiler
 from t2sql.query.types import Change, Share
 from t2sql.settings import Settings
 from tests.conftest import TODAY
-from tests.query.cases import CASES, DISTRICT, FARES, STOPS, TRIPS, Y2024, Y2025
+from tests.query import analysis, cases
+from tests.query.cases import DISTRICT, FARES, TRIPS, Y2024, Y2025
 from tests.query.shorthand import ask, by, count, each, metric, plain, total
+
+CASES, STOPS = cases.CASES | analysis.CASES, cases.STOPS | analysis.STOPS
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -87,9 +90,10 @@ def test_columns_have_readable_names(transit):
     )
 
 
-def compiler_for(catalog: Catalog, adapter):
+def compiler_for(catalog: Catalog, adapter, **settings):
     return Compiler(
-        Checker(Access(replace(catalog, adapter=adapter, cache=type(catalog.cache)()), Settings()))
+        Checker(Access(replace(catalog, adapter=adapter, cache=type(catalog.cache)()), Settings())),
+        Settings(**settings),
     )
 
 
@@ -103,11 +107,13 @@ def test_other_dialects_mean_the_same(transit, adapter):
         for n, m in parts.catalog.models.items()
     }
     manifest = parts.catalog.semantic_manifest.replace('\\"', quote.replace('"', '\\"'))
-    compiler = compiler_for(replace(parts.catalog, models=models, semantic_manifest=manifest), adapter)
+    compiler = compiler_for(
+        replace(parts.catalog, models=models, semantic_manifest=manifest), adapter, fiscal_year_start=4
+    )
     with duckdb.connect() as database:
         database.execute(f"attach '{parts.project.root / 'sample.duckdb'}' as sample (read_only)")
         for name, (query, expected) in CASES.items():
-            if (name, adapter) == ("functions", "bigquery") or name.endswith("(aggregate)"):
+            if name.endswith("(aggregate)"):
                 continue
             sql = compiler.compile(query, TODAY).sql
             rows = database.execute(sqlglot.transpile(sql, adapter, "duckdb")[0]).fetchall()

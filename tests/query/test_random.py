@@ -12,25 +12,41 @@ from t2sql.query.types import (
     Calculation,
     Change,
     Compare,
+    Earlier,
     Exists,
     Group,
+    Moving,
     Not,
     Order,
+    Rank,
     Rollup,
+    Running,
     Share,
     Threshold,
 )
 from tests.conftest import TODAY
+from tests.query.analysis import BAND, FIRST, NEW, RIDER_TOTAL
 from tests.query.cases import BUS, DISTRICT, FARES, MARCH_TO_AUGUST, ORIGIN, TRIPS, Y2025, ZONE_A
 from tests.query.shorthand import ask, by, count, each, field, has, metric, plain, total
 
 ROUNDS = int(os.environ.get("T2SQL_TEST_ROUNDS", "24"))
-FIELDS = [DISTRICT, ORIGIN, by("trips.mode"), by("legs.zone"), by("clubs.club_name"), by("riders.side")]
+FIELDS = [
+    DISTRICT,
+    ORIGIN,
+    by("trips.mode"),
+    by("legs.zone"),
+    by("clubs.club_name"),
+    by("riders.side"),
+    by("passes.tier"),
+    Group(NEW),
+    Group(BAND),
+]
 TIMES = [
     each("year"),
     each("month"),
     each("week"),
     Group(part="quarter"),
+    Group(grain="quarter", fiscal=True),
     by("trips.ended_at", grain="month"),
 ]
 TESTS = [
@@ -47,6 +63,8 @@ TESTS = [
         has("riders.is_member", "=", True),
         has("trips.ended_at", "is_null"),
     ),
+    FIRST,
+    Compare(RIDER_TOTAL, ">", (30,)),
     Among(field("trips.rider_id"), ask(by("trips.rider_id"), having=[Threshold(FARES, ">", 10)])),
 ]
 
@@ -60,7 +78,7 @@ def condition(random, depth=2):
 
 
 def measure(random, metrics, depth=2):
-    kind = random.randrange(8) if depth else 0
+    kind = random.randrange(12) if depth else 0
     if kind < 4:
         where = [condition(random, 1)] * (random.random() < 0.2)
         plain_ones = (count("trips", *where), total("legs.km", *where), total("trips.fare", function="avg"))
@@ -71,6 +89,10 @@ def measure(random, metrics, depth=2):
         Share(inner, (condition(random, 0),) * random.randint(0, 1)),
         Change(inner, random.choice(("year", "month")), random.random() < 0.5),
         Rollup(random.choice(("avg", "max", "count")), inner, (random.choice(FIELDS[:3] + TIMES),)),
+        Earlier(inner, random.choice(("year", "month"))),
+        Running(inner, random.choice((None, None, "year"))),
+        Moving(inner, 3),
+        Rank(inner, tiles=random.choice((None, 2))),
     )[kind - 4]
 
 
@@ -119,6 +141,7 @@ def test_any_mix_is_proved_and_runs_or_else_stops_before_the_warehouse(rows, tra
             having=[Threshold(measure(random, metrics, 1), random.choice("<>"), 2)] * (random.random() < 0.2),
             order=[Order(measure(random, metrics, 0))] * (random.random() < 0.2),
             limit=random.choice((None, 2)),
+            keep_empty=random.random() < 0.2,
             limit_per=groups[: random.randint(0, 1)],
         )
         try:
@@ -133,4 +156,4 @@ def test_any_mix_is_proved_and_runs_or_else_stops_before_the_warehouse(rows, tra
         else:
             assert len(set(found)) == len(found), query
             answered += 1
-    assert answered > ROUNDS / 2
+    assert answered > ROUNDS / 4

@@ -14,7 +14,6 @@ from tests.conftest import ROOT, TODAY
 from tests.query.cases import (
     AVERAGE_DAYS,
     BUS,
-    CASES,
     DEAR,
     DISTRICT,
     FARES,
@@ -26,6 +25,7 @@ from tests.query.cases import (
     ZONE_A,
 )
 from tests.query.shorthand import ask, count, during, each, field, has, metric
+from tests.query.test_compiler import CASES
 
 
 @pytest.mark.parametrize(

@@ -42,8 +42,24 @@ TABLES = {
         "rider_id int, counted_on date, credit int",
         [(1, "2025-04-30", 5), (2, "2025-04-30", 7), (1, "2025-05-31", 9)],
     ),
+    "passes": (
+        "rider_id int, tier text, held_from date, held_to date",
+        [
+            (1, "basic", "2024-01-10", "2024-03-31"),
+            (1, "gold", "2024-03-31", None),
+            (2, "basic", "2025-01-01", None),
+        ],
+    ),
+    "scans": (
+        "scan_id int, scanned_at instant",
+        [(1, "2024-04-09 02:00:00+00"), (2, "2024-04-09 20:00:00+00"), (3, "2024-04-10 03:00:00+00")],
+    ),
 }
-KEYS = {"memberships": ["rider_id", "club_id"], "balances": ["rider_id", "counted_on"]}
+KEYS = {
+    "passes": ["rider_id", "held_from"],
+    "memberships": ["rider_id", "club_id"],
+    "balances": ["rider_id", "counted_on"],
+}
 # `legs`, `charges` and `memberships` declare no parent: they are joined by name.
 PARENTS = {
     "trips": {"origin_id": "stations", "destination_id": "stations", "driver_id": "drivers"},
@@ -51,13 +67,25 @@ PARENTS = {
 }
 DAYS = """
 with digits as ({% for n in range(10) %}select {{ n }} as n {{ 'union all ' if not loop.last }}{% endfor %})
-select cast('2024-01-01' as date) + (a.n + 10 * b.n + 100 * c.n) as date_day
-from digits as a cross join digits as b cross join digits as c
+select
+    date_day,
+    extract(year from date_day) + case when extract(month from date_day) > 3 then 1 else 0 end as fy
+from (
+    select cast('2024-01-01' as date) + (a.n + 10 * b.n + 100 * c.n) as date_day
+    from digits as a cross join digits as b cross join digits as c
+) as dates
+"""
+# One row a day, from the middle of one month to the middle of another.
+TAPS = """
+select date_day as tapped_on from {{ ref('days') }} where date_day between '2024-02-20' and '2025-04-10'
 """
 SPINE = {
     "name": "days",
-    "time_spine": {"standard_granularity_column": "date_day"},
-    "columns": [{"name": "date_day", "granularity": "day"}],
+    "time_spine": {
+        "standard_granularity_column": "date_day",
+        "custom_granularities": [{"name": "fiscal_year", "column_name": "fy"}],
+    },
+    "columns": [{"name": "date_day", "granularity": "day"}, {"name": "fy"}],
 }
 SEMANTICS = """
 semantic_models:
@@ -83,6 +111,14 @@ semantic_models:
       - {name: district, type: categorical}
       - {name: side, type: categorical, expr: "case when district = 'north' then 'up' else 'down' end"}
     measures: [{name: joiners, agg: sum, expr: "1"}]
+  - name: passes
+    model: ref('passes')
+    primary_entity: pass
+    entities: [{name: rider, type: natural, expr: rider_id}]
+    dimensions:
+      - {name: tier, type: categorical}
+      - {name: held_from, type: time, type_params: {time_granularity: day, validity_params: {is_start: true}}}
+      - {name: held_to, type: time, type_params: {time_granularity: day, validity_params: {is_end: true}}}
   - name: balances
     model: ref('balances')
     primary_entity: balance
@@ -173,12 +209,16 @@ def files():
         metric["label"] = metric["name"].replace("_", " ").capitalize()
     properties = {"models": [*map(_properties, TABLES), SPINE], **semantics}
     models = {f"models/{name}.sql": select_of(*table) for name, table in TABLES.items()}
-    return models | {"models/days.sql": DAYS, "models/schema.yml": yaml.safe_dump(properties)}
+    return models | {
+        "models/days.sql": DAYS,
+        "models/taps.sql": TAPS,
+        "models/schema.yml": yaml.safe_dump(properties),
+    }
 
 
 def select_of(header, rows):
     columns = [column.split() for column in header.split(", ")]
-    types = {"text": "{{ dbt.type_string() }}"}
+    types = {"text": "{{ dbt.type_string() }}", "instant": "timestamp{{ 'tz' if target.type != 'spark' }}"}
 
     def cell(value, column):
         literal = "null" if value is None else repr(value)
