@@ -6,6 +6,7 @@ from functools import cache
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
+from t2sql.catalog.roles.versions import validity_of
 from t2sql.catalog.types import Catalog, Column, Model
 from t2sql.errors import Stop
 from t2sql.query.links import KeysOf, Link, Links, with_named_keys
@@ -25,7 +26,6 @@ from t2sql.query.types import (
     Rollup,
     Today,
 )
-from t2sql.query.versions import validity_of
 
 MAX_STEPS = 5
 _MAX_WAYS = 6  # to one ancestor
@@ -352,7 +352,7 @@ class _StagedGraph(JoinGraph):
                     Path((*each.steps, step), "child") for each in self.paths(source, link.parent, rest)
                 ]
         least = min(((not path.to_one, len(path.steps)) for path in found), default=None)
-        return tuple(path for path in found if (not path.to_one, len(path.steps)) == least)
+        return tuple(path for path in dict.fromkeys(found) if (not path.to_one, len(path.steps)) == least)
 
     def time_fields(self, model: str) -> tuple[Field, ...]:
         if model != self._stage.name:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 from t2sql.catalog.roles.entities import entities_of, source_system
+from t2sql.catalog.roles.versions import validity_of
 from t2sql.catalog.types import Catalog, Key, Model
 
 KeysOf = Callable[[str], tuple[Key, ...]]
@@ -73,6 +74,8 @@ class Links:
 
     def _key_names(self, model: str) -> list[str]:
         keys = _whole(self._catalog.models[model].keys) or self.keys(model)
+        if validity := validity_of(self._catalog.models[model]):
+            keys = [*keys, validity.key]
         return [min(key) for key in keys if len(key) == 1 and KEY_NAME.fullmatch(min(key))]
 
     def _to_parents(self, child: str) -> list[Link]:

@@ -45,6 +45,7 @@ from t2sql.query.types import (
     Threshold,
     Today,
 )
+from t2sql.query.walk import default_order
 from t2sql.query.wording import Wording
 
 _HANGUL = re.compile("[가-힣]")
@@ -269,7 +270,7 @@ class Reader(Wording):
     def _order(self, query: Query) -> list[str]:
         if query.limit is None:
             return [self._sorted(order, "query.descending", "query.ascending") for order in query.order]
-        orders = [*query.order, *(Order(measure, descending=True) for measure in query.measures)]
+        orders = [*query.order, *(default_order(measure, query) for measure in query.measures)]
         if orders:
             text = self._sorted(orders[0], "query.top", "query.bottom", limit=query.limit)
         else:

@@ -15,7 +15,7 @@ from t2sql.query.scope import Scope
 from t2sql.query.traits import has_total, is_fraction
 from t2sql.query.types import Buckets, Field, Group, Measure, Order, Output, Query
 from t2sql.query.values import number
-from t2sql.query.walk import measures_of
+from t2sql.query.walk import default_order, measures_of
 
 
 @dataclass(frozen=True)
@@ -129,7 +129,7 @@ def _group_sorting(query: Query, groups: tuple[Group, ...]) -> _Sorting:
     if not groups:
         return _Sorting(list(query.order), [])
     times = [Order(group) for group in groups if group.is_ordered]
-    largest = [Order(measure, descending=True) for measure in measures_of(query)[:1]]
+    largest = [default_order(measure, query) for measure in measures_of(query)[:1]]
     default = largest if largest and query.limit is not None else times + largest
     hidden_last = sorted(groups, key=lambda group: group in _hidden(query))
     return _Sorting(list(query.order) or default, list(map(Order, hidden_last)))

@@ -15,8 +15,11 @@ from t2sql.query.types import (
     Measure,
     MetricRef,
     Not,
+    Order,
     Query,
+    Rank,
     Rollup,
+    Running,
     Share,
 )
 
@@ -63,6 +66,12 @@ def measures_of(query: Query) -> list[Measure]:
     tested = [side for test in query.having for side in (test.measure, test.value)]
     others = [each for each in (*tested, *(order.by for order in query.order)) if isinstance(each, Measure)]
     return list(dict.fromkeys([*query.measures, *others]))
+
+
+def default_order(measure: Measure, query: Query) -> Order:
+    """The largest groups come first, and they have the lowest rank and running total."""
+    by_size = isinstance(measure, Running) and not any(group.is_ordered for group in query.groups)
+    return Order(measure, descending=not (by_size or isinstance(measure, Rank)))
 
 
 def rewritten(node: T, change: Callable[[Any], Any]) -> T:

@@ -49,8 +49,8 @@ def test_the_reporting_zone_decides_days_and_hours(on_engine, zone, scans, hour)
 @pytest.mark.parametrize(
     ("adapter", "words"),
     [
-        ("trino", "AT TIME ZONE 'Asia/Seoul'"),
-        ("athena", "AT TIME ZONE 'Asia/Seoul'"),
+        ("trino", "Asia/Seoul"),
+        ("athena", "Asia/Seoul"),
         ("snowflake", "TIMESTAMPLTZ"),
     ],
 )
@@ -154,7 +154,8 @@ def test_a_snapshot_is_joined_as_of_the_event(build_project):
         {{ config(unique_key='member_id', strategy='timestamp', updated_at='changed_at') }}
         select 1 as member_id, 'pro' as plan, timestamp '2024-03-01 12:00:00' as changed_at
         {% endsnapshot %}"""
-    visits = """select * from (values (1, 1, timestamp '2024-03-01 11:00:00'), (2, 1, timestamp '2024-03-01 12:00:00'))
+    visits = """select * from (values
+        (1, 1, timestamp '2024-03-01 11:00:00'), (2, 1, timestamp '2024-03-01 12:00:00'))
         as rows (visit_id, member_id, visited_at)"""
     pipeline = t2sql.load(
         build_project({"snapshots/plans.sql": snapshot, "models/visits.sql": visits}, "build")

@@ -72,9 +72,12 @@ def unless(condition: exp.Expr, scope: Scope) -> int:
 
 
 def equality(condition: exp.Expr) -> Equality | None:
-    """Also reads `a = b or (a is null and b is null)`."""
+    """Also reads `a = b or (a is null and b is null)`, and PostgreSQL's `array[a] = array[b]` for it."""
     if isinstance(condition, exp.EQ | exp.NullSafeEQ):
         sides = bare(condition.this), bare(condition.expression)
+        lone = [side.expressions for side in sides if isinstance(side, exp.Array)]
+        if len(lone) == 2 and all(len(each) == 1 and isinstance(each[0], exp.Column) for each in lone):
+            return Equality((lone[0][0], lone[1][0]), null_safe=True)
         if not any(map(_is_quantifier, sides)):
             return Equality(sides, null_safe=isinstance(condition, exp.NullSafeEQ))
     if isinstance(condition, exp.Or):
