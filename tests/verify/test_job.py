@@ -1,6 +1,7 @@
 import json
 from xml.etree import ElementTree
 
+import duckdb
 import pytest
 
 REVENUE = {"id": "revenue", "question": "revenue", "sql": "select sum(order_total) from {{ ref('orders') }}"}
@@ -177,3 +178,24 @@ def test_a_users_text_stays_text_in_every_report(verify, questions, tmp_path):
     suite = ElementTree.parse(tmp_path / "r.xml").find("testsuite")
     assert (suite.get("tests"), suite.get("failures")) == ("2", "1")
     assert suite.find("testcase/failure").get("type") == "generation"
+
+
+def test_agreeing_on_empty_tables_is_no_pass(cli, shop_copy, questions):
+    with duckdb.connect(shop_copy / "shop.duckdb") as database:
+        database.execute("delete from orders")
+    total = {"question": "revenue", "sql": "select sum(order_total) from orders"}
+    count = {"question": "how many orders", "sql": "select count(*) from orders"}
+    zero = {"question": "how many visits in 1999", "sql": "select count(*) from visits where false"}
+    path = questions(total, count, zero, {**total, "id": "none", "expect": "empty"})
+    lines = cli("verify", "--project-dir", shop_copy, path, "--format", "json").json
+    assert [(line["grade"], line["stage"]) for line in lines] == [*[("incorrect", "data")] * 2, *[("correct", None)] * 2]
+
+
+@pytest.mark.parametrize("name", ["t2sql-baseline.json", "link.json", "other.json", "target/manifest.json"])
+def test_a_report_overwrites_nothing_that_is_read(cli, shop_copy, name):
+    for baseline in ("t2sql-baseline.json", "other.json"):
+        (shop_copy / baseline).write_text('{"version": 1}')
+    (shop_copy / "link.json").symlink_to("t2sql-baseline.json")
+    before = (shop_copy / name).read_bytes()
+    done = cli("verify", "--project-dir", shop_copy, "--baseline", shop_copy / "other.json", "--report", shop_copy / name)
+    assert (done.code, "would overwrite" in done.err, (shop_copy / name).read_bytes()) == (2, True, before)

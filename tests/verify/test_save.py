@@ -1,3 +1,4 @@
+import duckdb
 import pytest
 import yaml
 
@@ -110,3 +111,47 @@ def test_files_are_utf8_under_an_ascii_locale(cli, shop, tmp_path):
     assert "1 of 2 correct" in in_ascii_locale("verify", "--project-dir", shop, questions, *reports)
     assert all("café 기분" in path.read_text("utf-8").replace("_", " ") for path in paths)
     assert 'id: 매출\n  question: "지난달 매출"' in questions.read_text("utf-8")
+
+
+def test_a_pinned_result_fails_once_it_is_restated(t2sql, shop_copy, tmp_path):
+    path = tmp_path / "pinned.yml"
+    rows = t2sql("ask", "revenue by channel in 2024", "--format", "json").json[0]["rows"]
+    assert t2sql("save", "--pin", "--file", path).code == 0
+    [saved] = yaml.safe_load(path.read_bytes())["questions"]
+    assert saved["pinned"] == [{"channel": channel, "revenue": revenue} for channel, revenue in rows]
+    assert t2sql("verify", path).code == 0
+
+    with duckdb.connect(shop_copy / "shop.duckdb") as database:
+        database.execute("update orders set order_total = order_total * 6 where channel = 'web'")
+    [line] = t2sql("verify", path, "--format", "json").json
+    assert (line["grade"], line["stage"]) == ("incorrect", "data")
+    assert f"expected {dict(rows)['web']}, where channel is 'web'" in line["difference"]
+
+
+@pytest.mark.parametrize(
+    ("question", "reason"),
+    [
+        ("revenue", "a period that is over"),
+        ("revenue in 2025", "a period that is over"),
+        ("revenue by day in 2024", "At most 100 rows"),
+        ("revenue in 1999", "nothing to pin"),
+        ("revenue by customer email in November 2024", "customers.email, which has a sensitivity label"),
+    ],
+)
+def test_what_cannot_be_pinned(t2sql, shop_copy, tmp_path, question, reason):
+    (shop_copy / "t2sql.yml").write_text("role: all\nroles: {all: {sensitivity: [pii]}}")
+    assert t2sql("ask", question).code == 0
+    done = t2sql("save", "--pin", "--file", tmp_path / "pinned.yml")
+    assert (done.code, reason in done.err, (tmp_path / "pinned.yml").exists()) == (2, True, False)
+
+
+def test_every_digit_of_a_pinned_number_is_kept(t2sql, tmp_path):
+    path, sql = tmp_path / "pinned.yml", tmp_path / "q.sql"
+    sql.write_text(
+        "select 12345678901234567890.12 as \"large: #1\", 1e-9 as small, '007' as code, max(ordered_at) as at "
+        "from orders where ordered_at < '2025-01-01'"
+    )
+    t2sql("run", sql)
+    assert t2sql("save", "--pin", "--file", path, "--question", "the odd ones").code == 0
+    [row] = yaml.safe_load(path.read_bytes())["questions"][0]["pinned"]
+    assert [row["large: #1"], row["small"], row["code"]] == ["12345678901234567890.12", "0.000000001", "007"]
