@@ -94,6 +94,7 @@ class Answer:
     truncated: bool = False
     tied: bool = False  # the query's own limit left out a row that ties with the last one
     covered: Period | None = None  # the days that the data covers, where periods are compared
+    dated: tuple[date, ...] = ()  # the first and last dates that `covered` was worked out from
     explanation: Explanation | None = None  # of a query with `explain`
     attempts: tuple[Attempt, ...] = ()
     usage: Usage = field(default_factory=Usage)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import TYPE_CHECKING, Any
 
@@ -63,7 +63,8 @@ class Execution:
                 self._check_result(sql, answer)
                 if compiled:
                     self._note_ties(compiled, answer)
-                self._summarize(answer)
+                self._note_zone(answer)
+                self._summarize(answer, compiled)
         except Stop as stop:
             answer.stop(stop)
             answer.estimate = getattr(stop, "estimate", answer.estimate)
@@ -85,25 +86,43 @@ class Execution:
 
     def _explain(self, query: Query, answer: Answer) -> None:
         """Each of its queries passes the gate and the limits by itself."""
-        from t2sql.explain.periods import PeriodChange
+        from t2sql.explain.periods import PeriodChange, coverage_of
         from t2sql.present.explanation import tell_explanation
 
-        change = PeriodChange(query, self.workspace.compiler, self.today, self.language)
+        compiler = self.workspace.compiler
+        change = PeriodChange(query, compiler, self.today, self.language)
         if self.dry_run:
             sql = self._compile(change.sides(change.query)[1], answer).sql
             return self._estimate(self._check(sql, answer, allow_comments=False), answer)
         steps: dict[Query, Answer] = {}
 
         def fetch(each: Query) -> list[tuple[Any, ...]] | None:
-            step = steps[each] = Answer(self.question)
-            sql = self._compile(each, step).sql
-            self._run(self._check(sql, step, allow_comments=False), None, step)
-            self._check_result(sql, step)
+            step = steps[each] = self._step(each)
             return None if step.truncated else step.rows
 
         explanation = change.explain(fetch)
         answer.rest_on([steps[each] for each in change.evidence(explanation)], steps.values())
+        self._note_zone(answer)
+        self._cover(
+            answer, lambda: coverage_of(query.measures[0], change.periods, compiler.graph, self.today)
+        )
         return tell_explanation(answer, explanation)
+
+    def _step(self, query: Query) -> Answer:
+        """A further query of our own, with no summary. May raise Stop."""
+        step = Answer(self.question)
+        sql = self._compile(query, step).sql
+        self._run(self._check(sql, step, allow_comments=False), None, step)
+        self._check_result(sql, step)
+        return step
+
+    def _cover(self, answer: Answer, coverage: Callable[[], Query]) -> None:
+        """If the data's first and last days can't be learned, no growth is stated."""
+        from t2sql.query.coverage import covered
+
+        with suppress(Stop):
+            [row] = self._step(coverage()).rows
+            answer.covered, answer.dated = covered(row), row[:2]
 
     def _compile(self, query: Query, answer: Answer) -> Compiled:
         with self.stage("compile"):
@@ -178,6 +197,16 @@ class Execution:
             if (inner := self.attempt(Plan(None, query))).tied:
                 answer.notes += (say("note.inner_tie", query=inner.reading),)
 
+    def _note_zone(self, answer: Answer) -> None:
+        from t2sql.query.wording import Wording
+        from t2sql.query.zones import reads_zoned_times
+
+        workspace = self.workspace
+        if reads_zoned_times(workspace.catalog, answer.columns_read) and (
+            zone := workspace.warehouse.timezone
+        ):
+            answer.notes += (Wording(self.language).say("note.zone", zone=zone),)
+
     def _check_result(self, sql: str, answer: Answer) -> None:
         """A list of rows has no aggregate to prove, but a broken key would repeat its rows too."""
         with self.stage("check"):
@@ -186,13 +215,22 @@ class Execution:
             answer.verdict, answer.findings, answer.proof = "unsafe", (finding, *answer.findings), ()
             raise Stop("blocked", "grain", finding.message)
 
-    def _summarize(self, answer: Answer) -> None:
-        from t2sql.present.summary import summarize
+    def _summarize(self, answer: Answer, compiled: Compiled | None) -> None:
+        from t2sql.present.comparison import find_comparison
+        from t2sql.present.summary import is_trend, summarize
 
+        query = compiled.query if compiled else None  # with the dates of fiscal periods
+        if compiled and (coverage := compiled.coverage) and is_trend(answer):
+            self._cover(answer, lambda: coverage)
+        elif found := find_comparison(replace(answer, query=query)):
+            from t2sql.explain.periods import coverage_of
+
+            graph = self.workspace.compiler.graph
+            self._cover(answer, lambda: coverage_of(found.measure, found.periods, graph, self.today))
         with self.stage("summary"):
             if _holds_nothing(answer):
                 answer.status = "empty"
-            answer.summary = self._why_empty(answer) or summarize(answer)
+            answer.summary = self._why_empty(answer) or summarize(replace(answer, query=query))
 
     def _why_empty(self, answer: Answer) -> str | None:
         if answer.status != "empty" or answer.query is None:

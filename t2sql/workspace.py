@@ -44,6 +44,7 @@ class Workspace:
     flags: Mapping[str, object]
     progress: Progress
     observed: Mapping[str, ObservedColumns] | None = None
+    declared: Catalog | None = None  # in place of what the project's files declare
 
     def __post_init__(self) -> None:
         self._own_files_stamp = self._stamp_own_files()
@@ -128,12 +129,13 @@ class Workspace:
 
     def _key_for_columns(self) -> object:
         version = self.warehouse.version() or time.time() // COLUMNS_TTL_SECONDS
-        return self.state.key, version, self.settings.access
+        return self.state.key, self.declared and self.declared.fingerprint, version, self.settings.access
 
     @property
     def _warehouse_cache(self) -> Cache:
         """For all that was learned from the warehouse."""
-        return self.project.cache.within(f"warehouse-{self.warehouse.identity}")
+        cache = self.project.cache.within(f"warehouse-{self.warehouse.identity}")
+        return cache.within("compared") if self.declared else cache
 
     @cached_property
     def state(self) -> State:
@@ -141,7 +143,7 @@ class Workspace:
 
     @cached_property
     def _declared(self) -> Catalog:
-        return load_catalog(self.project, self.state, self.progress)
+        return self.declared or load_catalog(self.project, self.state, self.progress)
 
     @cached_property
     def catalog(self) -> Catalog:

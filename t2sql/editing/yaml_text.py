@@ -252,7 +252,8 @@ def _block(value: object) -> Iterator[str]:
         for item in value:
             yield from (("  " if n else "- ") + line for n, line in enumerate(_block(item)))
     elif isinstance(value, dict):
-        for key, item in value.items():
+        for name, item in value.items():
+            key = name if all(map(_PLAIN.fullmatch, name.split("."))) else _flow(name)
             if isinstance(item, list | dict):
                 yield from (f"{key}:", *(f"  {line}" for line in _block(item)))
             elif isinstance(item, str) and _suits_a_block(item):

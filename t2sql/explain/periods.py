@@ -11,10 +11,12 @@ from t2sql.explain.measures import models_of
 from t2sql.explain.search import Breakdown, Fetch, Search, Skipped
 from t2sql.explain.standing import Sample
 from t2sql.query.compiler import Compiler
+from t2sql.query.coverage import coverage_query
+from t2sql.query.graph import JoinGraph
 from t2sql.query.periods import DAY, Offset
 from t2sql.query.reading import Reader
-from t2sql.query.traits import is_count, is_fraction
-from t2sql.query.types import Aggregate, Explain, Output, Period, Query
+from t2sql.query.traits import is_count, is_fraction, own_time
+from t2sql.query.types import Aggregate, Explain, Measure, Output, Period, Query
 from t2sql.query.walk import leaves
 from t2sql.query.wording import sentence_case
 
@@ -110,6 +112,13 @@ class PeriodChange:
         if is_fraction(measure, self._catalog) and 0 < share < 1:
             return Sample(before, after, (1 - share) / share)
         return Sample(before, after, 1 if search.is_ratio else 2)
+
+
+def coverage_of(measure: Measure, periods: tuple[Period, Period], graph: JoinGraph, today: date) -> Query:
+    """For the first and last dates of the data around two periods."""
+    starts, ends = ([day for it in periods if (day := getattr(it, side))] for side in ("start", "end"))
+    time = periods[1].field or own_time(measure, graph)
+    return coverage_query(time, Period(min(starts), max(ends)), today)
 
 
 def _refuse_other_parts(query: Query) -> None:

@@ -67,8 +67,9 @@ class Search:
 
     def by(self, dimension: Group | None) -> Query:
         measure = self.query.measures[0]
-        measures = filter(None, (measure, denominator_of(measure, self.catalog)))
-        return replace(self.query, measures=tuple(measures), groups=(dimension,) if dimension else ())
+        denominator = denominator_of(measure, self.catalog)
+        measures = (measure, denominator) if denominator else (measure,)
+        return replace(self.query, measures=measures, groups=(dimension,) if dimension else ())
 
     def breakdowns(
         self, totals: tuple[Figure, Figure], dimensions: Sequence[Group], sample: Sample | None = None

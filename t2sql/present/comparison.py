@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from t2sql.answer import Answer
 from t2sql.explain.contributions import Number, difference, exact
-from t2sql.present.shape import Row, Shape, is_figure, percent, value_text
+from t2sql.present.shape import is_figure, percent, value_text
 from t2sql.query.periods import DAY, Offset, end_of, start_of
 from t2sql.query.types import Aggregate, Calculation, Change, Earlier, Measure, MetricRef, Output, Period
 from t2sql.query.wording import Wording, sentence_case
@@ -85,9 +85,9 @@ def caveats(periods: tuple[Period, Period], answer: Answer, words: Wording) -> l
         if answer.today and period.end > answer.today:
             found.append(words.say("change.not_over", period=name))
         elif covered.end and period.end > covered.end:
-            found.append(words.say("change.data_ends", period=name, day=covered.end - DAY))
+            found.append(words.say("change.data_ends", period=name, day=answer.dated[1]))
         if covered.start and period.start < covered.start:
-            found.append(words.say("change.data_starts", period=name, day=covered.start))
+            found.append(words.say("change.data_starts", period=name, day=answer.dated[0]))
     return found
 
 
@@ -97,55 +97,64 @@ def unequal_lengths(periods: tuple[Period, Period], words: Wording) -> list[str]
     return [words.say("change.unequal", start=start, first=first, end=end, last=last)] * (first != last)
 
 
-def compared_periods(answer: Answer, shape: Shape, row: Row) -> str | None:
-    """For one row that holds a measure in two periods, and perhaps their difference and growth."""
-    query, columns = answer.query, shape.columns("measure")
+@dataclass(frozen=True)
+class TwoPeriods:
+    """One measure in two periods, as a result of one row holds it."""
+
+    measure: Measure
+    periods: tuple[Period, Period]
+    figures: tuple[Number, Number]
+
+    def told(self, answer: Answer) -> str:
+        assert answer.query
+        words = Wording(answer.language)
+        output = answer.outputs[list(dict.fromkeys(answer.query.measures)).index(self.measure)]
+        if _own_period(self.measure):  # Its label ends in that period, in brackets.
+            output = replace(output, label=output.label.rpartition("(")[0].rstrip() or output.label)
+        incomplete = caveats(self.periods, answer, words)
+        names = period_name(self.periods[0], words), period_name(self.periods[1], words)
+        comparison = Comparison(output, names, *self.figures, whole=bool(answer.covered and not incomplete))
+        return " ".join([*incomplete, comparison.sentence(words)])
+
+
+def find_comparison(answer: Answer) -> TwoPeriods | None:
+    """The row may also hold their difference and growth, but nothing else."""
+    query, rows = answer.query, answer.rows
     measures = list(dict.fromkeys(query.measures)) if query else []
-    if not query or len(measures) != len(columns) or len(columns) != len(row) or not all(map(is_figure, row)):
-        return None
-    values = dict(zip(measures, row, strict=True))
-    found = _own_periods(values) or _moved_period(
-        values, [it for it in query.where if isinstance(it, Period)]
-    )
-    if found is None:
-        return None
-    measure, periods, figures = found
-    output = shape.outputs[measures.index(measure)]
-    incomplete = caveats(periods, answer, shape.words)
-    names = period_name(periods[0], shape.words), period_name(periods[1], shape.words)
-    label = output.label if measure not in _dated(values) else _without_period(output.label, measure)
-    comparison = Comparison(replace(output, label=label), names, *figures, whole=not incomplete)
-    return " ".join([*incomplete, comparison.sentence(shape.words)])
-
-
-_Found = tuple[Measure, tuple[Period, Period], tuple[Number, Number]]
-
-
-def _dated(values: dict[Measure, Number]) -> dict[MetricRef | Aggregate, Period]:
-    """The measures whose only own condition is a period with both ends."""
-    return {
-        each: period
-        for each in values
-        if isinstance(each, MetricRef | Aggregate) and len(each.where) == 1
-        if isinstance(period := each.where[0], Period) and period.start and period.end
-    }
-
-
-def _own_periods(values: dict[Measure, Number]) -> _Found | None:
-    dated = _dated(values)
     if (
-        len(dated) != 2
-        or len({(replace(each, where=()), period.field) for each, period in dated.items()}) != 1
+        not query
+        or len(rows) != 1
+        or not 1 < len(measures) == len(rows[0])
+        or not all(map(is_figure, rows[0]))
     ):
+        return None
+    values = dict(zip(measures, rows[0], strict=True))
+    periods = [each for each in query.where if isinstance(each, Period)]
+    return _moved_period(values, periods) if periods else _own_periods(values)
+
+
+def _own_period(measure: Measure) -> Period | None:
+    """Its only own condition, if that is a period with both ends."""
+    match measure:
+        case MetricRef(where=(Period() as period,)) | Aggregate(where=(Period() as period,)):
+            return period if period.start and period.end else None
+    return None
+
+
+def _own_periods(values: dict[Measure, Number]) -> TwoPeriods | None:
+    dated = {
+        it: period for it in values if isinstance(it, MetricRef | Aggregate) and (period := _own_period(it))
+    }
+    if len(dated) != 2 or len({(replace(it, where=()), period.field) for it, period in dated.items()}) != 1:
         return None
     old, new = sorted(dated, key=lambda each: dated[each].start or date.min)
     change = Calculation(new, "-", old)
     if values.keys() - {old, new, change, Calculation(change, "/", old)}:
         return None
-    return new, (dated[old], dated[new]), (values[old], values[new])
+    return TwoPeriods(new, (dated[old], dated[new]), (values[old], values[new]))
 
 
-def _moved_period(values: dict[Measure, Number], periods: list[Period]) -> _Found | None:
+def _moved_period(values: dict[Measure, Number], periods: list[Period]) -> TwoPeriods | None:
     measure, *others = values
     moves = [each for each in others if isinstance(each, Change | Earlier) and each.measure == measure]
     offsets = {Offset(each.count if isinstance(each, Earlier) else 1, each.grain) for each in moves}
@@ -158,8 +167,4 @@ def _moved_period(values: dict[Measure, Number], periods: list[Period]) -> _Foun
     ]
     if not earlier or periods[0].fiscal:
         return None
-    return measure, (offsets.pop().earlier(periods[0]), periods[0]), (earlier[0], values[measure])
-
-
-def _without_period(label: str, measure: Measure) -> str:
-    return label.rpartition("(")[0].rstrip() or label
+    return TwoPeriods(measure, (offsets.pop().earlier(periods[0]), periods[0]), (earlier[0], values[measure]))

@@ -42,7 +42,13 @@ def tell_explanation(answer: Answer, explanation: Explanation) -> None:
         ]
         answer.status, answer.rows = "empty", []
     else:
-        comparison = Comparison(measure, names, explanation.before, explanation.after, whole=not incomplete)
+        comparison = Comparison(
+            measure,
+            names,
+            explanation.before,
+            explanation.after,
+            whole=bool(answer.covered and not incomplete),
+        )
         told = [comparison.sentence(words), *_findings(explanation, answer.outputs[0], measure, words)]
     answer.summary = " ".join([*incomplete, *unequal_lengths(periods, words), *told])
 

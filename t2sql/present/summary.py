@@ -4,7 +4,7 @@ from datetime import date
 from decimal import Decimal, localcontext
 
 from t2sql.answer import Answer
-from t2sql.present.comparison import Comparison, compared_periods
+from t2sql.present.comparison import Comparison, find_comparison
 from t2sql.present.shape import Row, Shape, are_distinct, is_figure, percent, shortened
 from t2sql.query.periods import end_of
 from t2sql.query.types import Period
@@ -21,8 +21,8 @@ def summarize(answer: Answer) -> str:
     if not rows or answer.status == "empty":
         return say("summary.nothing")
     measures, names = shape.columns("measure"), shape.naming(rows)
-    if len(rows) == 1 and (compared := compared_periods(answer, shape, rows[0])):
-        return compared
+    if found := find_comparison(answer):
+        return found.told(answer)
     if len(rows) == 1 and (measures or len(shape.outputs) == 1):
         sentence = _one_row(shape, rows[0], measures or [0], names if measures else [])
         return sentence + _incomplete(answer, shape, rows[0]) + _as_of(shape, rows)
@@ -43,6 +43,12 @@ def summarize(answer: Answer) -> str:
     else:
         sentences.append(_leader(answer, shape, valued, names, measure, total))
     return (" ".join(sentences) or say("summary.rows", count=f"{len(rows):,}")) + _as_of(shape, rows)
+
+
+def is_trend(answer: Answer) -> bool:
+    """Its summary compares periods, so it needs to know which of them the data covers."""
+    shape = Shape.of(answer)
+    return not answer.truncated and _is_series(answer, shape, answer.rows, shape.naming(answer.rows))
 
 
 def _one_row(shape: Shape, row: Row, measures: list[int], names: list[int]) -> str:

@@ -28,7 +28,7 @@ def rows_to_pin(pipeline: Pipeline, logged: Logged) -> list[dict[str, object]]:
     if answer.status != "answered":
         raise SetupError(f"It cannot be pinned, because it no longer gives rows. {answer.summary}")
     _refuse_hidden_data(answer, pipeline)
-    if not _is_closed(answer, pipeline.workspace.settings.current_date()):
+    if not _is_closed(answer, pipeline):
         raise SetupError(
             "Only the result of a period that is over can be pinned: any other changes with new data. "
             'Ask for one, such as "in 2024".'
@@ -57,11 +57,13 @@ def _refuse_hidden_data(answer: Answer, pipeline: Pipeline) -> None:
         raise SetupError(f"It reads {labelled[0]}, which has a sensitivity label, so it cannot be pinned.")
 
 
-def _is_closed(answer: Answer, today: date) -> bool:
+def _is_closed(answer: Answer, pipeline: Pipeline) -> bool:
     """Of SQL it is known only that it names a date, and not the clock."""
     query, sql = answer.query, (answer.sql or "").lower()
     if query is None or query.saved_query:
         return holds_dates(sql) and not any(word in sql for word in ("current_", "now(", "today("))
+    today = pipeline.workspace.settings.current_date()
+    query = pipeline.workspace.compiler.compile(query, answer.today or today).query or query
     parts = [
         it for each in measures_of(query) for it in parts_of(each) if isinstance(it, MetricRef | Aggregate)
     ]

@@ -179,3 +179,15 @@ def test_a_declared_ratio_in_the_json_form(shop_pipeline):
     for each in data["dimensions"]:
         parts = [*each["parts"], *filter(None, [each["others"]])]
         assert sum((part["mix"] + part["rate"] for part in parts), Decimal()) == data["change"]
+
+
+def test_no_growth_is_stated_from_a_period_that_the_data_covers_in_part(trips):
+    years = Period(date(2023, 1, 1), date(2025, 1, 1))
+    explained = trips.run(why(FARES, Period(date(2024, 1, 1), date(2025, 1, 1))), today=date(2025, 3, 1))
+    assert explained.summary.startswith(
+        "2023 is incomplete: the data starts on 2023-07-01. 2024 is incomplete: the data ends on 2024-02-09."
+    )
+    by_year = trips.run(Query((FARES,), (Group(grain="year"),), where=(years,)), today=date(2025, 3, 1))
+    assert "2023 is incomplete" in by_year.summary and "%" not in by_year.summary
+    by_month = trips.run(Query((FARES,), (Group(grain="month"),), where=(years,)))
+    assert "in 2023-07 to" in by_month.summary and "%)." in by_month.summary

@@ -180,11 +180,12 @@ GAIN = Calculation(NEW, "-", OLD)
     ],
 )
 def test_two_periods_are_one_sentence(query, row):
-    given = answer([SUM] * len(row), [row], query, today=date(2025, 1, 1))
+    given = answer([SUM] * len(row), [row], query, today=date(2025, 1, 1), covered=ALL)
     assert summarize(given) == "Weight went from 200 in 2023 to 298 in 2024: up 98 (+49.0%)."
     early = summarize(replace(given, today=date(2024, 12, 31)))
     assert early == "2024 is not over yet. Weight went from 200 in 2023 to 298 in 2024: up 98."
-    late = summarize(replace(given, covered=Period(date(2023, 11, 2), date(2025, 1, 1))))
+    dated = date(2023, 11, 2), date(2025, 1, 1)
+    late = summarize(replace(given, covered=Period(*dated), dated=dated))
     assert late.startswith("2023 is incomplete: the data starts on 2023-11-02.") and "%" not in late
 
 

@@ -188,7 +188,10 @@ def test_agreeing_on_empty_tables_is_no_pass(cli, shop_copy, questions):
     zero = {"question": "how many visits in 1999", "sql": "select count(*) from visits where false"}
     path = questions(total, count, zero, {**total, "id": "none", "expect": "empty"})
     lines = cli("verify", "--project-dir", shop_copy, path, "--format", "json").json
-    assert [(line["grade"], line["stage"]) for line in lines] == [*[("incorrect", "data")] * 2, *[("correct", None)] * 2]
+    assert [(line["grade"], line["stage"]) for line in lines] == [
+        *[("incorrect", "data")] * 2,
+        *[("correct", None)] * 2,
+    ]
 
 
 @pytest.mark.parametrize("name", ["t2sql-baseline.json", "link.json", "other.json", "target/manifest.json"])
@@ -197,5 +200,13 @@ def test_a_report_overwrites_nothing_that_is_read(cli, shop_copy, name):
         (shop_copy / baseline).write_text('{"version": 1}')
     (shop_copy / "link.json").symlink_to("t2sql-baseline.json")
     before = (shop_copy / name).read_bytes()
-    done = cli("verify", "--project-dir", shop_copy, "--baseline", shop_copy / "other.json", "--report", shop_copy / name)
+    done = cli(
+        "verify",
+        "--project-dir",
+        shop_copy,
+        "--baseline",
+        shop_copy / "other.json",
+        "--report",
+        shop_copy / name,
+    )
     assert (done.code, "would overwrite" in done.err, (shop_copy / name).read_bytes()) == (2, True, before)

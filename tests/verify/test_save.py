@@ -148,7 +148,7 @@ def test_what_cannot_be_pinned(t2sql, shop_copy, tmp_path, question, reason):
 def test_every_digit_of_a_pinned_number_is_kept(t2sql, tmp_path):
     path, sql = tmp_path / "pinned.yml", tmp_path / "q.sql"
     sql.write_text(
-        "select 12345678901234567890.12 as \"large: #1\", 1e-9 as small, '007' as code, max(ordered_at) as at "
+        "select 12345678901234567890.12 as \"large: #1\", 1e-9 as small, '007' as code, max(ordered_at) "
         "from orders where ordered_at < '2025-01-01'"
     )
     t2sql("run", sql)

@@ -46,7 +46,7 @@ def open_targets(pipeline: Pipeline, against: str, state: Path | None) -> Target
     ours = load_catalog(here.project, here.state, here.progress)
     earlier = _moved(_undone(ours, changes) if changes else ours, _relations_on(there, changes))
     # What dbt's last run left unfinished says nothing of the other target.
-    earlier = replace(earlier, outdated=frozenset())
+    earlier = replace(earlier, outdated=frozenset(), partial=frozenset())
     try:
         built_before = _built(there, earlier)
     except Stop as stop:
