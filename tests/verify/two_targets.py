@@ -59,4 +59,5 @@ def assert_each_fault_is_told(lines, value_of):
     causes = [found[name]["causes"][0]["name"] for name in (*EXPECTED, "metric:net_revenue")]
     assert causes == ["payments", "returned_revenue", "visit_count", "returned_revenue"]
     assert [found["rows:products"]["grade"], found["rows:payments"]["grade"]] == ["correct", "incorrect"]
+    assert [found["totals:products"]["grade"], found["totals:payments"]["grade"]] == ["correct", "incorrect"]
     assert "metric:revenue" not in found and "rows:orders" not in found

@@ -1,12 +1,16 @@
-"""What to compare: the canned questions, or else every metric and the changed models' row counts."""
+"""What to compare: the canned questions, or else every metric and the changed models' row counts and totals."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from t2sql.catalog.roles.naming import adds_up, is_money
+from t2sql.catalog.types import Model
 from t2sql.query.types import Aggregate, Group, MetricRef, Query
 from t2sql.verified.entry import Entry
 from t2sql.verify.against.targets import Targets
 from t2sql.verify.cases import Case
+
+MAX_TOTALS = 60
 
 
 @dataclass(frozen=True)
@@ -25,7 +29,8 @@ class Check:
         return self.case.entry if self.case and isinstance(self.case.entry, Entry) else None
 
     @property
-    def counts_rows(self) -> bool:
+    def is_of_one_model(self) -> bool:
+        """A count or the totals of its rows as they are stored, whatever its keys."""
         return self.query is not None and isinstance(self.query.measures[0], Aggregate)
 
 
@@ -44,6 +49,23 @@ def default_checks(targets: Targets) -> Iterator[tuple[Check, bool]]:
         yield Check(f"metric:{name}", label, query=Query(measures)), is_reached
         monthly = Query(measures, (Group(grain="month"),))
         yield Check(f"metric:{name}:month", f"{label} by month", query=monthly), is_reached
-    for name in visible.models:
+    earlier = targets.before.current().access.visible
+    for name, model in visible.models.items():
         if name in targets.built_after:
             yield row_count(name), name in reached
+            if totals := _totals(model, earlier.models.get(name)):
+                yield Check(f"totals:{name}", f"Totals of {name}", query=Query(totals)), name in reached
+
+
+def _totals(model: Model, earlier: Model | None) -> tuple[Aggregate, ...]:
+    """A join that inflates an amount upstream leaves the row count as it was.
+
+    Only amounts are summed: an age or a row number differs from one build to the next.
+    """
+    amounts = [
+        name
+        for name, column in model.columns.items()
+        if earlier and name in earlier.columns and not column.non_additive_over
+        if adds_up(column) or is_money(column)
+    ]
+    return tuple(Aggregate("sum", model.name, name) for name in amounts[:MAX_TOTALS])

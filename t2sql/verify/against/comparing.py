@@ -5,7 +5,7 @@ from datetime import date
 
 from t2sql.answer import Answer
 from t2sql.verify.against.asking import Asker, Reply
-from t2sql.verify.against.checks import Check
+from t2sql.verify.against.checks import Check, row_count
 from t2sql.verify.against.compared import Compared, Conclusion
 from t2sql.verify.against.figures import movements
 from t2sql.verify.against.targets import Targets
@@ -28,7 +28,7 @@ class Comparer:
 
     def askers(self, check: Check) -> tuple[Asker, Asker]:
         entry, sides = check.entry, [self.targets.before, self.targets.after]
-        if check.counts_rows:  # The rows of one model are what they are, whatever its keys.
+        if check.is_of_one_model:
             sides = [replace(side, prove_grain=False) for side in sides]
         if entry and entry.limits:
             sides = [under_limits(side, entry.limits) for side in sides]
@@ -57,6 +57,8 @@ class Comparer:
         if new.unproved and not old.unproved:
             return replace(found, conclusion="stopped")
         if not (entry and entry.expect == "empty") and shows_nothing(after, self.targets.after):
+            if check.is_of_one_model and check != row_count(after.models[0]):
+                return replace(found, conclusion="skipped")  # Its row count tells whether it is empty.
             return replace(found, conclusion="empty", reason="It has no data on either target.")
         return found
 

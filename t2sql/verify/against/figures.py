@@ -89,6 +89,8 @@ def movements(before: Answer, after: Answer, same: Same) -> Movements:
             for key in moved
         ]
         found += sorted(figures, key=lambda each: -abs(each.difference or 0))
+    if not keys:  # Figures in different units are ranked by how far they moved.
+        found.sort(key=lambda each: -abs(each.relative or 0))
     return Movements(total, tuple(found), shape.words.listed(outputs[at].label for at in names))
 
 

@@ -40,7 +40,10 @@ def moved_table(impact: Impact) -> Table:
         figure = result.headline
         assert figure
         others = len(result.movements.figures) - 1
-        place = f" ({figure.group}{f', and {others:,} more' * bool(others)})" if figure.group else ""
+        several = result.after is not None and sum(it.role == "measure" for it in result.after.outputs) > 1
+        parts = [figure.measure * several, figure.group]
+        parts += [f"and {others:,} more"] * (others > 0 and not result.movements.total)
+        place = f" ({', '.join(filter(None, parts))})" * any(parts)
         name = shortened(result.check.question or result.check.id) + place + " (accepted)" * result.accepted
         rows.append([name, *_figures(figure), result.causes[0].name if result.causes else ""])
     columns = ["Moved", "Before", "After", "Difference", "Nearest change"]
