@@ -1,4 +1,4 @@
-"""What to compare: the canned questions, or else every metric and the changed models' row counts and totals."""
+"""What to compare: the canned questions, or else every metric and the rows of each changed model."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
