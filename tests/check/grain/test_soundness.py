@@ -12,12 +12,13 @@ import pytest
 from hypothesis import HealthCheck, Phase, given, seed, settings
 
 from t2sql.check.grain.models import models
-from t2sql.check.grain.ownership import scope
+from t2sql.check.grain.ownership import scope, terms
 from tests.check.grain import depot
 from tests.check.grain.worlds import DIGIT, worlds
 
 EXAMPLES = int(os.environ.get("T2SQL_TEST_EXAMPLES", "250"))
 SEED = int(os.environ.get("T2SQL_TEST_SEED", "1"))
+COLUMNS = "a int, b int, c int, v hugeint, f boolean, is_on int"
 ONCE_EACH = {"sum": sum, "count": len, "avg": lambda values: sum(values) / max(len(values), 1)}
 
 
@@ -52,10 +53,7 @@ def check_world(world, connection, tally, thorough):
 
     for data in world.data[: None if declared.verdict == "safe" else int(thorough)]:
         load(world, data, connection)
-        groups = [(*row[:-1], entries(row[-1])) for row in rows(world.oracle)]
-        # The average of one row's copies is right.
-        weighed = [group[-1] for group in groups if world.function != "avg" or len(group[-1]) > 1]
-        repeats = any(count > 1 for counts in weighed for count in counts.values())
+        groups, repeats = (products if world.factor else amounts)(world, rows(world.oracle))
         tally["with a repeated row"] += repeats
         report = declared
         if declared.verdict == "unproven":
@@ -71,6 +69,21 @@ def check_world(world, connection, tally, thorough):
             if world.function == "avg":
                 right = [(*row[:-1], pytest.approx(float(row[-1]), rel=1e-12)) for row in right]
             assert fixed == right, f"The fix is wrong:\n{describe(world, data)}\n{report.fix}"
+
+
+def amounts(world, listed):
+    """Each group's keys with the amounts that it takes, and whether any group takes one twice."""
+    groups = [(*row[:-1], entries(row[-1])) for row in listed]
+    # The average of one row's copies is right.
+    weighed = [group[-1] for group in groups if world.function != "avg" or len(group[-1]) > 1]
+    return groups, any(count > 1 for counts in weighed for count in counts.values())
+
+
+def products(world, listed):
+    """A product is repeated unless one of its factors' rows enters each group once."""
+    taken = [[tuple(each) for each in row[-1] or () if None not in each] for row in listed]
+    groups = [(*row[:-1], [v * a for v, _, a in set(each)]) for row, each in zip(listed, taken, strict=True)]
+    return groups, all(any(len({t[side] for t in each}) < len(each) for each in taken) for side in (0, 1))
 
 
 def ordered(rows):
@@ -89,9 +102,7 @@ def load(world, data, connection):
     statements = []
     for name, rows in data.items():
         values = ", ".join(str(tuple(row.values())).replace("None", "null") for row in rows)
-        statements.append(
-            f"create table if not exists {name} (a int, b int, c int, v hugeint); truncate {name}"
-        )
+        statements.append(f"create table if not exists {name} ({COLUMNS}); truncate {name}")
         statements += [f"insert into {name} values {values}"] * bool(rows)
     statements += [
         f"create or replace view {model.name} as {model.sql}" for model in world.models if model.sql
@@ -140,7 +151,13 @@ def on_filters_the_preserved_side(monkeypatch):
     monkeypatch.setattr(scope.Link, "value", lambda self, outer, alias: outer)
 
 
-@pytest.mark.parametrize("break_rule", [half_a_key_is_a_key, on_filters_the_preserved_side])
+def a_flag_owns_a_product(monkeypatch):
+    monkeypatch.setattr(terms, "_is_an_amount", lambda term: bool(term.owners))
+
+
+@pytest.mark.parametrize(
+    "break_rule", [half_a_key_is_a_key, on_filters_the_preserved_side, a_flag_owns_a_product]
+)
 def test_a_rule_broken_on_purpose_is_caught(break_rule, monkeypatch):
     break_rule(monkeypatch)
     with pytest.raises(AssertionError, match="A row is repeated"):

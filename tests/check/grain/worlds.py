@@ -1,7 +1,8 @@
 """Random schemas, data that satisfy their keys, and queries over them.
 
 Every table has the columns a, b, c and v. Each row's v is its identity: a power of 2**DIGIT of its own.
-So the digits of any sum of v tell how often each row went into it.
+So the digits of any sum of v tell how often each row went into it. The tables themselves also have two
+flags: the boolean f, and is_on, which is 0 or 1.
 """
 
 import re
@@ -15,7 +16,17 @@ from t2sql.catalog.types import Column, Join, Key, Model
 DIGIT = 10
 TABLES, MAX_ROWS, DATA_SETS = 3, 4, 3
 NAMES = "abc"
-NO_IDENTITY = re.compile(r"(sum|max|coalesce)\(\w+\.v\b|else 0")
+NO_IDENTITY = re.compile(r"(sum|max|coalesce)\((\w+\.v\b|case|gcd)|else 0|\.v \* |if\(")
+FLAGS = [
+    "contains({0}::text, '1')::int",
+    "starts_with({0}::text, '2')::int",
+    "coalesce(regexp_matches({0}::text, '1')::int, 0)",
+    "signbit({0} - 1.5)::int",
+    "({0} = 1)::int",
+    "sign({0} - 1)",
+    "({0} % 2)",
+]
+TABLE_FLAGS = ["{0}.f::int", "(not {0}.f)::int", "(1 - {0}.f::int)", "{0}.is_on", "coalesce({0}.is_on, 0)"]
 KEYS = [["a"], ["a"], ["ab"], ["ab"], ["a", "b"], ["a", "bc"], ["ab", "a where c = 1"], ["abc"], []]
 JOINS = ["join"] * 6 + ["left join"] * 6 + ["right join", "full join"] * 2 + ["semi join", "anti join"]
 
@@ -28,6 +39,8 @@ class World:
     data: list = field(default_factory=list)  # several sets of rows, by table
     ctes: list = field(default_factory=list)
     aliases: int = 0
+    tables: set = field(default_factory=set)  # the aliases of plain tables
+    factor: str = ""  # the alias of the table whose column a multiplies the amount
     function: str = "sum"
     query: str = ""
     oracle: str = ""  # the same groups, with a list of the values that each one adds up
@@ -51,8 +64,8 @@ def worlds(draw):
     world.data = [data_for(world, random) for _ in range(DATA_SETS)]
     source, aliases = joined(world, depth=world.pick([0, 1, 1, 1, 2]), least=1)
     keys = world.some(columns_of(aliases), 2)
-    value = f"{world.pick(aliases)}.v"
-    if world.chance(5):
+    value = amount(world, aliases, one_in=3)
+    if world.chance(6):
         value = f"case when {condition(world, aliases)} then {value} {world.pick(['', 'else 0'])} end"
     elif world.chance(8):
         value = f"coalesce({value}, 0)"
@@ -68,18 +81,41 @@ def worlds(draw):
     texts = (ctes, source, value, *(model.sql or "" for model in world.models))
     if not any(NO_IDENTITY.search(text) for text in texts):
         world.function = world.pick(["sum", "count", "avg"])
+        factors = [alias for alias in aliases if alias in world.tables and alias not in value]
+        world.factor = world.pick(factors) if factors and value.endswith(".v") and world.chance(4) else ""
+    call, listed = f"{world.function}({value})", f"list({value})"
+    if world.factor:
+        world.function, call = "sum", f"sum({value} * {world.factor}.a)"
+        listed = f"list([{value}, {world.factor}.v, {world.factor}.a])"
     world.query, world.oracle = (
-        f"{ctes}select {shown}{function}({value}){only} as result {source}{group}"
-        for function in (world.function, "list")
+        f"{ctes}select {shown}{each}{only} as result {source}{group}" for each in (call, listed)
     )
     return world
+
+
+def amount(world, aliases, one_in):
+    """Some row's v. Other rows may turn it into 0 or NULL, but never into anything else."""
+    v, other = f"{world.pick(aliases)}.v", world.pick(aliases)
+    if not world.chance(one_in):
+        return v
+    column = f"{other}.{world.pick(NAMES)}"
+    flags = [each.format(column) for each in FLAGS]
+    flags += [each.format(other) for each in TABLE_FLAGS * 2 if other in world.tables]
+    return world.pick(
+        [
+            *[f"{v} * {world.pick(flags)}"] * 4,
+            f"if({condition(world, aliases)}, {v}, 0)",
+            f"case when {condition(world, aliases)} then {v} end",
+            f"gcd({v}, {column} - {column})",
+        ]
+    )
 
 
 def add_table(world, number):
     name = f"t{number}"
     columns = {each: Column(each, "integer", not_null=world.pick([True, False])) for each in NAMES}
     keys = tuple(key_of(text, world.pick([True, False])) for text in world.pick(KEYS))
-    columns["v"] = Column("v", "hugeint")
+    columns |= {"v": Column("v", "hugeint"), "f": Column("f", "boolean"), "is_on": Column("is_on", "integer")}
     world.models.append(Model(name, relation=name, columns=columns, columns_complete=True, keys=keys))
     if number and world.chance(3):
         world.joins.append(Join(name, ("b",), "t0", ("a",), "a link", enforced=True))
@@ -100,7 +136,8 @@ def data_for(world, random):
             if len(rows) < MAX_ROWS and not any(
                 collide(row, other, key) for other in rows for key in model.keys
             ):
-                rows.append(row | {"v": 1 << DIGIT * (number * MAX_ROWS + len(rows))})
+                flags = {"f": random.choice([True, True, False, None]), "is_on": random.choice([1, 1, 0])}
+                rows.append(row | {"v": 1 << DIGIT * (number * MAX_ROWS + len(rows))} | flags)
     return data
 
 
@@ -124,7 +161,7 @@ def columns_of(aliases):
 def joined(world, depth, least=0, outer=()):
     """A FROM clause with its WHERE, and the aliases that it shows."""
     aliases = [new_alias(world)]
-    sql = f"from {relation(world, depth)} as {aliases[0]}"
+    sql = f"from {relation(world, depth, aliases[0])} as {aliases[0]}"
     can_be_lateral = not outer
     for _ in range(world.pick([least, least, least, 1, 2])):
         alias, kind = new_alias(world), world.pick(JOINS[:4] if outer else JOINS)
@@ -134,7 +171,9 @@ def joined(world, depth, least=0, outer=()):
         else:
             on = [match(world, aliases, alias) for _ in range(world.pick([1, 1, 1, 2]))]
             on += [condition(world, [*aliases, alias])] * world.chance(3)
-            sql += f" {kind} {relation(world, depth - world.chance(2))} as {alias} on {' and '.join(on)}"
+            sql += (
+                f" {kind} {relation(world, depth - world.chance(2), alias)} as {alias} on {' and '.join(on)}"
+            )
             if kind in ("semi join", "anti join"):
                 continue
         aliases.append(alias)
@@ -193,8 +232,9 @@ def subquery_condition(world, aliases):
     )
 
 
-def relation(world, depth):
+def relation(world, depth, alias):
     if depth <= 0 or world.chance(4):
+        world.tables.add(alias)
         return f"t{world.pick(range(TABLES))}"
     before = len(world.ctes)
     sql = select(world, depth - 1)
@@ -216,7 +256,7 @@ def select(world, depth, outer=(), shapes=None):
     forms = ["{0}"] * 8 + ["coalesce({0}, {1})", "{0} + 1", "1 + 0 * {0}"]
     picked = [(f"{world.pick(aliases)}.{name}", f"{world.pick(aliases)}.{name}") for name in NAMES]
     a, b, c = (world.pick(forms).format(*pair) for pair in picked)
-    v, keys = f"{world.pick(aliases)}.v", world.pick([[a], [a], [a, b], [b], [a, b, c]])
+    v, keys = amount(world, aliases, one_in=4), world.pick([[a], [a], [a, b], [b], [a, b, c]])
     order, listed = f"order by {c}, {b}, {a}, {v}", ", ".join(keys)
     plain = f"{a} as a, {b} as b, {c} as c"
     shape = world.pick(
