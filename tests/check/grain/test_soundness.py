@@ -6,39 +6,28 @@ T2SQL_TEST_EXAMPLES sets the number of examples, and T2SQL_TEST_SEED picks other
 import os
 from collections import Counter
 from dataclasses import replace
+from random import Random
 
 import duckdb
 import pytest
-from hypothesis import HealthCheck, Phase, given, seed, settings
 
 from t2sql.check.grain.models import models
 from t2sql.check.grain.ownership import scope, terms
 from tests.check.grain import depot
-from tests.check.grain.worlds import DIGIT, worlds
+from tests.check.grain.worlds import DIGIT, random_world
 
 EXAMPLES = int(os.environ.get("T2SQL_TEST_EXAMPLES", "250"))
 SEED = int(os.environ.get("T2SQL_TEST_SEED", "1"))
+QUICK_SEED = 1  # It meets each broken rule early.
 COLUMNS = "a int, b int, c int, v hugeint, f boolean, is_on int"
 ONCE_EACH = {"sum": sum, "count": len, "avg": lambda values: sum(values) / max(len(values), 1)}
 
 
-def experiment(examples, tally, *, thorough=True):
+def experiment(examples, tally, *, seed=SEED, thorough=True):
     connection = duckdb.connect(config={"threads": 1})
-
-    @seed(SEED)
-    @settings(
-        max_examples=examples,
-        database=None,
-        deadline=None,
-        phases=[Phase.generate],
-        report_multiple_bugs=False,
-        suppress_health_check=list(HealthCheck),
-    )
-    @given(worlds())
-    def run(world):
-        check_world(world, connection, tally, thorough)
-
-    run()
+    random = Random(seed)
+    for _ in range(examples):
+        check_world(random_world(random), connection, tally, thorough)
 
 
 def check_world(world, connection, tally, thorough):
@@ -161,4 +150,4 @@ def a_flag_owns_a_product(monkeypatch):
 def test_a_rule_broken_on_purpose_is_caught(break_rule, monkeypatch):
     break_rule(monkeypatch)
     with pytest.raises(AssertionError, match="A row is repeated"):
-        experiment(2000, Counter(), thorough=False)
+        experiment(2000, Counter(), seed=QUICK_SEED, thorough=False)

@@ -9,8 +9,6 @@ import re
 from dataclasses import dataclass, field
 from random import Random
 
-from hypothesis import strategies as st
-
 from t2sql.catalog.types import Column, Join, Key, Model
 
 DIGIT = 10
@@ -33,7 +31,8 @@ JOINS = ["join"] * 6 + ["left join"] * 6 + ["right join", "full join"] * 2 + ["s
 
 @dataclass
 class World:
-    draw: object
+    random: Random
+    plainness: float  # how often a choice falls on its first option, which is the simplest
     models: list = field(default_factory=list)
     joins: list = field(default_factory=list)
     data: list = field(default_factory=list)  # several sets of rows, by table
@@ -46,7 +45,7 @@ class World:
     oracle: str = ""  # the same groups, with a list of the values that each one adds up
 
     def pick(self, options):
-        return options[self.draw(st.integers(0, len(options) - 1))]
+        return options[0] if self.random.random() < self.plainness else self.random.choice(options)
 
     def chance(self, one_in):
         return self.pick([False] * (one_in - 1) + [True])
@@ -55,12 +54,10 @@ class World:
         return list(dict.fromkeys(self.pick(options) for _ in range(self.pick(range(most + 1)))))
 
 
-@st.composite
-def worlds(draw):
-    world = World(draw)
+def random_world(random):
+    world = World(random, plainness=random.choice([0, 0.1, 0.3]))
     for number in range(TABLES):
         add_table(world, number)
-    random = Random(world.pick(range(10**6)))
     world.data = [data_for(world, random) for _ in range(DATA_SETS)]
     source, aliases = joined(world, depth=world.pick([0, 1, 1, 1, 2]), least=1)
     keys = world.some(columns_of(aliases), 2)
@@ -95,7 +92,7 @@ def worlds(draw):
 
 def amount(world, aliases, one_in):
     """Some row's v. Other rows may turn it into 0 or NULL, but never into anything else."""
-    v, other = f"{world.pick(aliases)}.v", world.pick(aliases)
+    v, other = f"{world.pick(aliases)}.v", world.pick(aliases[::-1])
     if not world.chance(one_in):
         return v
     column = f"{other}.{world.pick(NAMES)}"
