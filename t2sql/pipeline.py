@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 R = TypeVar("R")
 
+MAX_QUESTION = 10_000  # characters, on any route. The built-in planner reads fewer.
 # What is declined for these reasons, an LLM may still answer.
 _FOR_LLM = ("not_understood", "unknown_name", "unknown_value", "unsupported", "off_topic")
 
@@ -47,7 +48,11 @@ class Pipeline:
         """`previous` is the answer that a follow-up edits. `without_verified` hides entries by id."""
         from t2sql.language.vocabulary import detect_language
 
-        steps = partial(self._route, previous=previous, without_verified=without_verified)
+        steps: Callable[[Execution], Answer] = partial(
+            self._route, previous=previous, without_verified=without_verified
+        )
+        if len(question) > MAX_QUESTION:  # Only its start is kept, also in the log.
+            question, steps = question[:200] + "...", _too_long
         return self._answer(question, detect_language(question), steps, today, dry_run, on_stage)
 
     def run(
@@ -134,6 +139,12 @@ class Pipeline:
         answer.usage.seconds |= work.seconds
         answer.id = workspace.history.record(answer, interface=self.interface, role=workspace.settings.role)
         return answer
+
+
+def _too_long(_: Execution) -> Answer:
+    raise Stop(
+        "refused", "unsupported", f"The question is longer than {MAX_QUESTION:,} characters. Shorten it."
+    )
 
 
 def _screen(work: Execution) -> Answer | None:

@@ -18,16 +18,15 @@ from tests.check.grain.worlds import DIGIT, random_world
 
 EXAMPLES = int(os.environ.get("T2SQL_TEST_EXAMPLES", "250"))
 SEED = int(os.environ.get("T2SQL_TEST_SEED", "1"))
-QUICK_SEED = 1  # It meets each broken rule early.
 COLUMNS = "a int, b int, c int, v hugeint, f boolean, is_on int"
 ONCE_EACH = {"sum": sum, "count": len, "avg": lambda values: sum(values) / max(len(values), 1)}
 
 
-def experiment(examples, tally, *, seed=SEED, thorough=True):
+def experiment(examples, tally, *, first=0, thorough=True):
     connection = duckdb.connect(config={"threads": 1})
-    random = Random(seed)
-    for _ in range(examples):
-        check_world(random_world(random), connection, tally, thorough)
+    for number in range(first, first + examples):
+        tally["examples"] += 1
+        check_world(random_world(Random(f"{SEED}/{number}")), connection, tally, thorough)
 
 
 def check_world(world, connection, tally, thorough):
@@ -145,9 +144,11 @@ def a_flag_owns_a_product(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "break_rule", [half_a_key_is_a_key, on_filters_the_preserved_side, a_flag_owns_a_product]
+    ("break_rule", "first"),
+    [(half_a_key_is_a_key, 0), (on_filters_the_preserved_side, 105), (a_flag_owns_a_product, 105)],
 )
-def test_a_rule_broken_on_purpose_is_caught(break_rule, monkeypatch):
+def test_a_rule_broken_on_purpose_is_caught(break_rule, first, monkeypatch):
+    """It starts at an example that is known to catch the rule, only to save time."""
     break_rule(monkeypatch)
     with pytest.raises(AssertionError, match="A row is repeated"):
-        experiment(2000, Counter(), seed=QUICK_SEED, thorough=False)
+        experiment(2000, Counter(), first=first, thorough=False)
