@@ -1,4 +1,4 @@
-"""Metrics and saved queries, in the spec with measures and in the one without (dbt 1.12)."""
+"""Metrics and saved queries, as the catalog describes them."""
 
 import re
 from dataclasses import dataclass, replace
@@ -7,6 +7,7 @@ from itertools import pairwise
 from sqlglot import exp
 
 from t2sql.catalog import meta
+from t2sql.catalog.definitions import Definition, Definitions, Input, Window, filters_of, window_of
 from t2sql.catalog.draft import Draft
 from t2sql.catalog.meta import Json
 from t2sql.catalog.semantic import Elements, read_measure
@@ -16,14 +17,14 @@ _REFERENCE = re.compile(r"""\{\{\s*(\w+)\(\s*['"](\w+)['"].*?\}\}""", re.DOTALL)
 
 
 def read_metrics(draft: Draft, manifest: Json, semantic: Json, elements: Elements) -> None:
-    specs = {spec["name"]: spec for spec in semantic.get("metrics") or []}
+    definitions = Definitions(semantic)
     nodes = {node["name"]: node for node in (manifest.get("metrics") or {}).values()}
-    reader = _Reader(draft, elements, specs, nodes, {})
-    for name, spec in specs.items():
-        if not spec["type_params"].get("is_private"):
+    reader = _Reader(draft, elements, definitions, nodes, {})
+    for name in definitions.specs:
+        if not definitions[name].params.get("is_private"):
             draft.catalog.metrics[name] = reader.metric(name)
     queries = {node["name"]: node for node in (manifest.get("saved_queries") or {}).values()}
-    for spec in semantic.get("saved_queries") or []:
+    for spec in definitions.saved_queries.values():
         draft.catalog.saved_queries[spec["name"]] = _saved_query(spec, queries.get(spec["name"], {}))
 
 
@@ -31,24 +32,21 @@ def read_metrics(draft: Draft, manifest: Json, semantic: Json, elements: Element
 class _Reader:
     draft: Draft
     elements: Elements
-    specs: dict[str, Json]
+    definitions: Definitions
     nodes: dict[str, Json]
     done: dict[str, Metric]
 
     def metric(self, name: str) -> Metric:
         if name not in self.done:
             self.done[name] = Metric(name, "derived")  # ends a cycle, which MetricFlow then reports
-            if name in self.specs:
-                self.done[name] = self._read(self.specs[name], self.nodes.get(name, {}))
+            if name in self.definitions.specs:
+                self.done[name] = self._read(self.definitions[name], self.nodes.get(name, {}))
         return self.done[name]
 
-    def _read(self, spec: Json, node: Json) -> Metric:
-        measure_uses, metric_uses = _uses(spec["type_params"])
-        own = self._own_measures(spec, measure_uses)
-        inputs = [self.metric(use["name"]) for use in metric_uses]
-        filters = [
-            text for use in (spec, *measure_uses, *metric_uses) for text in _filters(use.get("filter"))
-        ]
+    def _read(self, definition: Definition, node: Json) -> Metric:
+        spec, own = definition.spec, self._own_measures(definition)
+        inputs = [self.metric(use.metric.name) for use in definition.inputs]
+        filters = [*definition.filters, *(text for use in definition.inputs for text in use.filters)]
         reads = {place for metric in inputs for place in metric.reads}
         for measure in own:
             reads |= {(measure.model, c) for c in self.draft.columns_in(measure.model, measure.expression)}
@@ -60,7 +58,7 @@ class _Reader:
             label=spec.get("label") or "",
             description=spec.get("description") or "",
             synonyms=meta.synonyms(node),
-            definition=_definition(spec, own, metric_uses, measure_uses),
+            definition=_in_short(definition, own),
             measures=tuple(dict.fromkeys((*own, *(m for metric in inputs for m in metric.measures)))),
             inputs=tuple(dict.fromkeys(metric.name for metric in inputs)),
             filtered=bool(filters) or any(metric.filtered for metric in inputs),
@@ -68,20 +66,18 @@ class _Reader:
             sensitivity=meta.sensitivity(node).union(*(metric.sensitivity for metric in inputs)),
             path=node.get("original_file_path") or "",
         )
-        return replace(metric, additive=self._is_additive(spec, own, inputs))
+        return replace(metric, additive=self._is_additive(definition, own, inputs))
 
-    def _own_measures(self, spec: Json, uses: list[Json]) -> list[Measure]:
-        found = [self.elements.measures[use["name"]] for use in uses if use["name"] in self.elements.measures]
-        aggregation = spec["type_params"].get("metric_aggregation_params")
-        if (
-            found
-            or not aggregation
-            or aggregation["semantic_model"] not in self.draft.catalog.semantic_models
-        ):
-            return found
-        expression = spec["type_params"].get("expr") or aggregation.get("expr")
-        measure = {**aggregation, "name": spec["name"], "expr": expression}
-        return [read_measure(aggregation["semantic_model"], measure, self.draft, self.elements)]
+    def _own_measures(self, definition: Definition) -> list[Measure]:
+        """In the spec without measures, a metric holds its own aggregation."""
+        return [
+            self.elements.measures.get(each.get("name", ""))
+            or read_measure(
+                each["semantic_model"], {**each, "name": definition.name}, self.draft, self.elements
+            )
+            for each in definition.aggregations
+            if each["semantic_model"] in self.draft.catalog.semantic_models
+        ]
 
     def _places(self, reference: str) -> set[tuple[str, str]]:
         """The columns behind `entity__dimension`."""
@@ -92,72 +88,57 @@ class _Reader:
         ]
         return {places[key] for key in keys if key in places}
 
-    def _is_additive(self, spec: Json, own: list[Measure], inputs: list[Metric]) -> bool:
-        if spec["type"] == "simple":
+    def _is_additive(self, definition: Definition, own: list[Measure], inputs: list[Metric]) -> bool:
+        if definition.type == "simple":
             return all(m.agg in ("sum", "count", "sum_boolean") and not m.non_additive_over for m in own)
-        if spec["type"] != "derived" or not all(metric.additive for metric in inputs):
+        moved = any(use.offset for use in definition.inputs)
+        if definition.type != "derived" or moved or not all(metric.additive for metric in inputs):
             return False
-        if any(
-            use.get("offset_window") or use.get("offset_to_grain") for use in spec["type_params"]["metrics"]
-        ):
-            return False
-        tree = self.draft.parse(str(spec["type_params"].get("expr")))
+        tree = self.draft.parse(str(definition.params.get("expr")))
         linear = (exp.Add, exp.Sub, exp.Neg, exp.Paren, exp.Column, exp.Identifier)
         return tree is not None and all(isinstance(node, linear) for node in tree.walk())
 
 
-def _uses(params: Json) -> tuple[list[Json], list[Json]]:
-    """The measures and the metrics that a definition names."""
-    conversion = params.get("conversion_type_params") or {}
-    measures = [params.get("measure"), conversion.get("base_measure"), conversion.get("conversion_measure")]
-    metrics = [
-        *(params.get("numerator"), params.get("denominator"), *(params.get("metrics") or [])),
-        (params.get("cumulative_type_params") or {}).get("metric"),
-        *(conversion.get("base_metric"), conversion.get("conversion_metric")),
-    ]
-    return [use for use in measures if use], [use for use in metrics if use]
-
-
-def _definition(spec: Json, own: list[Measure], metric_uses: list[Json], measure_uses: list[Json]) -> str:
-    params = spec["type_params"]
-    parts = [f"{m.agg}({m.expression}) of {m.model}" for m in own] or list(map(_describe_use, metric_uses))
-    if spec["type"] == "derived":
-        meanings = {use.get("alias") or use["name"]: _describe_use(use) for use in metric_uses}
-        renamed = [f"{name} = {meaning}" for name, meaning in meanings.items() if name != meaning]
-        text = str(params.get("expr")) + (f", with {', '.join(renamed)}" if renamed else "")
-    elif spec["type"] == "cumulative":
-        details = {**params, **{k: v for k, v in (params.get("cumulative_type_params") or {}).items() if v}}
-        reach = f"over the last {_window(details['window'])}" if details.get("window") else "over all time"
-        to_date = details.get("grain_to_date")
+def _in_short(definition: Definition, own: list[Measure]) -> str:
+    parts = [f"{m.agg}({m.expression}) of {m.model}" for m in own] or list(map(_describe, definition.inputs))
+    if definition.type == "derived":
+        renamed = [
+            f"{use.alias} = {_describe(use)}" for use in definition.inputs if use.alias != _describe(use)
+        ]
+        text = str(definition.params.get("expr")) + (f", with {', '.join(renamed)}" if renamed else "")
+    elif definition.type == "cumulative":
+        window, to_date = map(definition.cumulative.get, ("window", "grain_to_date"))
+        reach = f"over the last {_length(window_of(window))}" if window else "over all time"
         text = f"running {' '.join(parts)} " + (f"from the start of each {to_date}" if to_date else reach)
-    elif spec["type"] == "conversion":
-        conversion = params["conversion_type_params"]
-        within = f" within {_window(conversion['window'])}" if conversion.get("window") else ""
-        text = f"{' followed by '.join(parts)} for the same {conversion['entity']}{within}"
+    elif definition.type == "conversion":
+        window = definition.conversion.get("window")
+        within = f" within {_length(window_of(window))}" if window else ""
+        text = f"{' followed by '.join(parts)} for the same {definition.conversion['entity']}{within}"
     else:
         text = " / ".join(parts) + "".join(
             f" at one {m.non_additive_over}" for m in own if m.non_additive_over
         )
-    return text + _where([text for use in (spec, *measure_uses) for text in _filters(use.get("filter"))])
+    return text + _where(definition.filters)
 
 
-def _describe_use(use: Json) -> str:
-    earlier = f" {_window(use['offset_window'])} earlier" if use.get("offset_window") else ""
-    start = f" at the start of the {use['offset_to_grain']}" if use.get("offset_to_grain") else ""
-    return str(use["name"]) + earlier + start + _where(_filters(use.get("filter")))
+def _describe(use: Input) -> str:
+    when = ""
+    if use.offset:
+        when = (
+            f" {_length(use.offset)} earlier"
+            if use.offset.length
+            else f" at the start of the {use.offset.grain}"
+        )
+    return use.metric.name + when + _where(use.filters)
 
 
-def _where(filters: list[str]) -> str:
+def _where(filters: tuple[str, ...]) -> str:
     plain = [_REFERENCE.sub(lambda match: match[2].rpartition("__")[2], text) for text in filters]
     return " where " + " and ".join(" ".join(text.split()) for text in plain) if plain else ""
 
 
-def _window(window: Json) -> str:
-    return f"{window['count']} {window['granularity']}{'s' * (window['count'] != 1)}"
-
-
-def _filters(intersection: Json | None) -> list[str]:
-    return [each["where_sql_template"] for each in (intersection or {}).get("where_filters") or []]
+def _length(window: Window) -> str:
+    return f"{window.length} {window.grain}{'s' * (window.length != 1)}"
 
 
 def _saved_query(spec: Json, node: Json) -> SavedQuery:
@@ -169,7 +150,7 @@ def _saved_query(spec: Json, node: Json) -> SavedQuery:
         description=spec.get("description") or "",
         synonyms=meta.synonyms(node),
         group_by=tuple(params.get("group_by") or ()),
-        where=tuple(_filters(params.get("where"))),
+        where=filters_of(params, "where"),
         order_by=tuple(params.get("order_by") or ()),
         limit=params.get("limit"),
     )

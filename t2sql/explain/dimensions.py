@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from t2sql.catalog.definitions import definitions_of
 from t2sql.catalog.roles.naming import is_flag, is_identifier, is_technical, label_columns
 from t2sql.catalog.types import Column, Model
 from t2sql.explain.measures import denominator_of, models_of
 from t2sql.query.graph import JoinGraph
-from t2sql.query.metrics.definitions import definitions_of
 from t2sql.query.types import Aggregate, Compare, Field, Group, Measure, MetricRef, Query, Share
 from t2sql.query.walk import fields_of, parts_of
 

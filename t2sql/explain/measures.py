@@ -5,8 +5,8 @@ from dataclasses import replace
 import sqlglot
 from sqlglot import exp
 
+from t2sql.catalog.definitions import Definition, definitions_of
 from t2sql.catalog.types import Catalog
-from t2sql.query.metrics.definitions import Definition, definitions_of
 from t2sql.query.traits import is_additive, metric_named
 from t2sql.query.types import Aggregate, Calculation, Measure, MetricRef, Share
 from t2sql.query.walk import parts_of

@@ -4,10 +4,10 @@ import operator
 from dataclasses import replace
 from typing import NamedTuple, cast
 
+from t2sql.catalog.definitions import definitions_of
 from t2sql.errors import Stop
 from t2sql.query.draft import Draft
 from t2sql.query.fiscal import ByDates
-from t2sql.query.metrics.definitions import definitions_of
 from t2sql.query.periods import DAY, Offset, overlap
 from t2sql.query.scope import same_column
 from t2sql.query.traits import is_count, is_sized, metric_named
@@ -54,7 +54,7 @@ def completed(draft: Draft, query: Query) -> Query:
     offsets = [Offset(1, part.grain) for part in parts if isinstance(part, Change)]
     offsets += [Offset(part.count, part.grain) for part in parts if isinstance(part, Earlier)]
     declared = [
-        offset
+        Offset(*offset)
         for part in parts
         if isinstance(part, MetricRef)
         for offset in definitions_of(catalog)[metric_named(part.name, catalog).name].offsets

@@ -307,11 +307,14 @@ class JoinGraph:
 
     def _step(self, link: Link, up: bool) -> Step:
         end = (link.parent, link.parent_columns) if up else (link.child, link.child_columns)
-        if self.links.is_unique(*end):
+        if self._is_unique(*end):
             return Step(link, up, to_one=True)
         validity = validity_of(self.model(end[0]))
         as_of = validity is not None and validity.key <= set(end[1])
         return Step(link, up, to_one=as_of, as_of=as_of)
+
+    def _is_unique(self, model: str, columns: tuple[str, ...]) -> bool:
+        return self.links.is_unique(model, columns)
 
     def _crosses_versions(self, route: _Route) -> bool:
         return any(validity_of(self.model(link.parent if up else link.child)) for link, up in route[:-1])
@@ -342,22 +345,27 @@ class _StagedGraph(JoinGraph):
         rest = tuple(name for name in via if all(name != link.name for link in named))
         for link in named or self._links:
             if outward:
-                step = Step(link, True, frozenset(link.parent_columns) in self._keys(link.parent))
+                step = self._step(link, up=True)
                 found += [
                     Path((step, *each.steps), "parent") for each in self.paths(link.parent, target, rest)
                 ]
             else:
-                step = Step(link, False, frozenset(link.child_columns) in self._keys(link.child))
+                step = self._step(link, up=False)
                 found += [
                     Path((*each.steps, step), "child") for each in self.paths(source, link.parent, rest)
                 ]
-        least = min(((not path.to_one, len(path.steps)) for path in found), default=None)
-        return tuple(path for path in dict.fromkeys(found) if (not path.to_one, len(path.steps)) == least)
+        least = min(map(_length, found), default=None)
+        return tuple(path for path in dict.fromkeys(found) if _length(path) == least)
 
     def time_fields(self, model: str) -> tuple[Field, ...]:
         if model != self._stage.name:
             return self._others.time_fields(model)
         return tuple(Field(model, name) for name in _time_columns(self._stage))
+
+    def _is_unique(self, model: str, columns: tuple[str, ...]) -> bool:
+        if model != self._stage.name:
+            return self._others._is_unique(model, columns)
+        return any(map(frozenset(columns).issuperset, self._keys(model)))
 
     def _keys(self, model: str) -> list[frozenset[str]]:
         return (
@@ -365,6 +373,10 @@ class _StagedGraph(JoinGraph):
             if model == self._stage.name
             else self._others._keys(model)
         )
+
+
+def _length(path: Path) -> tuple[bool, int, int]:
+    return not path.to_one, len(path.steps), sum(step.as_of for step in path.steps)
 
 
 def _shortest(routes: list[_Route]) -> list[_Route]:

@@ -1,9 +1,9 @@
 """What kind of number a measure is."""
 
+from t2sql.catalog.definitions import definitions_of
 from t2sql.catalog.types import Catalog, Metric, Model
 from t2sql.errors import Stop
 from t2sql.query.graph import JoinGraph
-from t2sql.query.metrics.definitions import definitions_of
 from t2sql.query.types import (
     Aggregate,
     Calculation,

@@ -14,10 +14,11 @@ from metricflow.sql.render.duckdb_renderer import DuckDbSqlPlanRenderer
 from metricflow_semantics.model.dbt_manifest_parser import parse_manifest_from_dbt_generated_manifest
 from metricflow_semantics.model.semantic_manifest_lookup import SemanticManifestLookup
 
-from t2sql.query.metrics.definitions import definitions_of
-from t2sql.query.types import Query
+from t2sql.catalog.definitions import definitions_of
+from t2sql.query.types import Earlier, Group, Moving, Query, Running
 from tests.conftest import ROOT, TODAY
 from tests.query import transit as transit_project
+from tests.query.cases import FARES
 from tests.query.shorthand import ask, by, during, each, has, metric, plain
 from tests.query.test_compiler import compiler_for
 
@@ -82,6 +83,32 @@ def test_example_metric(shop_pipeline, name):
         time_constraint_start=datetime(2024, 2, 10),
         **monthly,
     )
+
+
+@pytest.mark.parametrize(
+    ("query", "theirs", "groups"),
+    [
+        (ask(Running(FARES, "year"), each("month")), "fares_ytd", ["metric_time__month"]),
+        (ask(Running(FARES), each("day")), "running_fares", ["metric_time__day"]),
+        (ask(Earlier(FARES, "year"), each("month")), "last_years_fares", ["metric_time__month"]),
+        (ask(Moving(FARES, 7, "sum"), each("day")), "weekly_fares", ["metric_time__day"]),
+        (ask(FARES, Group(part="year", fiscal=True)), "fares", ["metric_time__fiscal_year"]),
+        (ask(FARES, each("day"), by("passes.tier")), "fares", ["metric_time__day", "rider__tier"]),
+    ],
+    ids=["to date", "running", "earlier", "moving", "fiscal", "versions"],
+)
+def test_parts_agree_with_the_declared_forms(transit, query, theirs, groups):
+    """Wherever both give a value. MetricFlow also fills the periods with no rows."""
+    parts = transit.current()
+    request = MetricFlowQueryRequest.create(metric_names=[theirs], group_by_names=groups)
+    sql = engine(parts.catalog.semantic_manifest).explain(request).sql_statement.sql
+    expected = {row[:-1]: row[-1] for row in plain(parts.warehouse.run(sql, max_rows=10_000).rows)}
+    compiled = parts.compiler.compile(query, TODAY).sql
+    ours = {
+        row[:-1]: row[-1] for row in plain(parts.warehouse.run(compiled, max_rows=10_000).rows) if row[-1]
+    }
+    assert len(ours) > 2
+    assert ours == {group: expected.get(group) for group in ours}
 
 
 def test_the_spec_without_measures(transit):

@@ -25,7 +25,7 @@ def with_settings(pipeline, **settings):
 
 def rows_of(pipeline, query):
     answer = pipeline.run(query)
-    assert (answer.status, answer.verdict) == ("answered", "safe"), answer.summary
+    assert (answer.status, answer.verdict) == ("answered", "safe"), (answer.summary, answer.findings)
     return plain(answer.rows)
 
 

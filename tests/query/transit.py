@@ -163,6 +163,9 @@ metrics:
     type_params:
       expr: (fares - earlier) * 1.0 / nullif(earlier, 0)
       metrics: [fares, {name: fares, alias: earlier, offset_window: 1 year}]
+  - name: last_years_fares
+    type: derived
+    type_params: {expr: earlier, metrics: [{name: fares, alias: earlier, offset_window: 1 year}]}
   - name: over_first_day
     type: derived
     type_params:

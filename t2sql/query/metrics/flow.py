@@ -6,11 +6,11 @@ from typing import Any, cast
 
 from sqlglot import exp
 
+from t2sql.catalog.definitions import definitions_of
 from t2sql.catalog.types import Catalog
 from t2sql.errors import Stop
 from t2sql.files import digest
 from t2sql.query.dialect import parsed
-from t2sql.query.metrics.definitions import definitions_of
 from t2sql.query.metrics.manifest import AS_OF, Request, trimmed_manifest
 
 # By sqlglot's dialect: the dialect that MetricFlow writes, its engine, its renderer's module and class.

@@ -4,16 +4,16 @@ from dataclasses import replace
 
 from sqlglot import exp
 
+from t2sql.catalog.definitions import Definition, definitions_of, window_of
 from t2sql.catalog.types import Model
 from t2sql.errors import Stop
 from t2sql.query.dialect import as_type, day_key, or_else
 from t2sql.query.draft import Draft, Names
 from t2sql.query.frames import Frame
-from t2sql.query.metrics.definitions import Definition, definitions_of, window_of
 from t2sql.query.metrics.flow import metricflow_select
 from t2sql.query.metrics.manifest import AS_OF, Request
 from t2sql.query.metrics.supply import rename, supply_days, supply_rows
-from t2sql.query.periods import DAY, GRAINS, overlap, start_of
+from t2sql.query.periods import DAY, GRAINS, Offset, overlap, start_of
 from t2sql.query.rows import Rows
 from t2sql.query.scope import same_column
 from t2sql.query.types import Condition, Field, Group, Period
@@ -130,7 +130,7 @@ class MetricSelect:
         window, to_date = map(self.metric.cumulative.get, ("window", "grain_to_date"))
         start = None
         if days.start and self.finest == "day" and window:
-            start = window_of(window).before(days.start)
+            start = Offset(*window_of(window)).before(days.start)
         elif days.start and to_date in GRAINS:
             start = start_of(days.start, to_date)
         return (*(c for c in self.settled.where if c not in timed), Period(start, days.end, self.time))

@@ -1,14 +1,18 @@
-"""Puts the builder's rows, and the days that were asked for, in place of the tables in MetricFlow's SQL."""
+"""Puts the builder's rows, and the days that were asked for, in place of the tables in MetricFlow's SQL.
+
+Changing MetricFlow's plan instead would put each question's values into it. Its SQL could then not be cached,
+and every question would pay for importing MetricFlow.
+"""
 
 from collections.abc import Iterator
 
 from sqlglot import exp
 
+from t2sql.catalog.definitions import definitions_of
 from t2sql.catalog.types import Catalog, Column, Model
 from t2sql.errors import Stop
 from t2sql.query.dialect import Expr, Sql, grouped
 from t2sql.query.draft import Draft, Names
-from t2sql.query.metrics.definitions import definitions_of
 from t2sql.query.rows import Rows
 from t2sql.query.types import Period
 from t2sql.query.values import within

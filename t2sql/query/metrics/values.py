@@ -4,12 +4,13 @@ from dataclasses import replace
 
 from sqlglot import exp
 
+from t2sql.catalog.definitions import Definition, Input, definitions_of
 from t2sql.query.dialect import Expr, as_type, divide, grouped, or_else
 from t2sql.query.draft import Draft
 from t2sql.query.frames import Frames
-from t2sql.query.metrics.definitions import Definition, Input, definitions_of
 from t2sql.query.metrics.manifest import AS_OF
 from t2sql.query.metrics.select import MetricSelect
+from t2sql.query.periods import Offset
 from t2sql.query.scope import Scope
 from t2sql.query.traits import metric_named
 from t2sql.query.types import Condition, Exists
@@ -78,7 +79,7 @@ class MetricValues:
         the same period, and could not move it for an offset."""
         values = {}
         for name, use in _named_inputs(metric).items():
-            moved = scope.earlier(use.offset) if use.offset else scope
+            moved = scope.earlier(Offset(*use.offset)) if use.offset else scope
             values[name] = self._value(use.metric, moved, filters + use.filters)
         formula = self._expression(metric)
         zeroed = _missing_numerator(metric, formula)

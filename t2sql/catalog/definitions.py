@@ -1,4 +1,7 @@
-"""The semantic manifest's metrics, read alike from the spec with measures and the one without."""
+"""The semantic manifest's metrics, read alike from the spec with measures and the one without.
+
+MetricFlow has typed models for these, but importing them would add a third of a second to every question.
+"""
 
 from __future__ import annotations
 
@@ -7,13 +10,18 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
+from t2sql.catalog.meta import Json
 from t2sql.catalog.types import Catalog
 from t2sql.errors import Stop
-from t2sql.query.periods import Offset
 
-Json = dict[str, Any]
+
+class Window(NamedTuple):
+    """So many grains. As an offset, a length of 0 goes back to the start of the grain."""
+
+    length: int
+    grain: str
 
 
 @dataclass(frozen=True)
@@ -29,7 +37,7 @@ class Input:
     metric: Definition
     alias: str
     filters: tuple[str, ...]
-    offset: Offset | None
+    offset: Window | None
 
 
 def definitions_of(catalog: Catalog) -> Definitions:
@@ -95,7 +103,9 @@ class Definition:
         """Its own: each with `semantic_model`, `agg`, `agg_time_dimension`, `non_additive_dimension`."""
         found = [self._others.measures.get(use["name"]) for use in self.measure_uses]
         inline = self.params.get("metric_aggregation_params")
-        own = [{**inline, "expr": self.params.get("expr") or self.name}] if inline else []
+        own = (
+            [{**inline, "expr": self.params.get("expr") or inline.get("expr") or self.name}] if inline else []
+        )
         return [each for each in found if each] or own
 
     @cached_property
@@ -136,7 +146,7 @@ class Definition:
         )
 
     @property
-    def offsets(self) -> list[Offset]:
+    def offsets(self) -> list[Window]:
         return [use.offset for each in self.tree for use in each.inputs if use.offset]
 
     @property
@@ -199,8 +209,8 @@ def filters_of(holder: Json, key: str = "filter") -> tuple[str, ...]:
     return tuple(each["where_sql_template"] for each in (holder.get(key) or {}).get("where_filters") or [])
 
 
-def window_of(window: Json) -> Offset:
-    return Offset(window["count"], window["granularity"].lower().removesuffix("s"))
+def window_of(window: Json) -> Window:
+    return Window(window["count"], window["granularity"].lower().removesuffix("s"))
 
 
 # a/b, (a-b)/b and a/b-1, once `_bare` has taken guards and parentheses away
@@ -215,10 +225,10 @@ def _what(aggregation: Json) -> tuple[Any, ...]:
     return tuple(map(aggregation.get, ("semantic_model", "agg", "expr", "name")))
 
 
-def _offset(use: Json) -> Offset | None:
+def _offset(use: Json) -> Window | None:
     if use.get("offset_window"):
         return window_of(use["offset_window"]) if use["offset_window"]["count"] else None
-    return Offset(0, use["offset_to_grain"].lower()) if use.get("offset_to_grain") else None
+    return Window(0, use["offset_to_grain"].lower()) if use.get("offset_to_grain") else None
 
 
 @lru_cache(maxsize=4)
