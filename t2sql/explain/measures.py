@@ -7,6 +7,7 @@ from sqlglot import exp
 
 from t2sql.catalog.definitions import Definition, definitions_of
 from t2sql.catalog.types import Catalog
+from t2sql.query.glossary import spelled_out
 from t2sql.query.traits import is_additive, metric_named
 from t2sql.query.types import Aggregate, Calculation, Measure, MetricRef, Share
 from t2sql.query.walk import parts_of
@@ -16,6 +17,7 @@ _NEVER_ADD_UP = ("min", "max", "median", "percentile", "average", "avg")
 
 def denominator_of(measure: Measure, catalog: Catalog) -> Measure | None:
     """What weighs each group's ratio. The groups' figures must bear it out: see `split_change`."""
+    measure = spelled_out(measure, catalog)
     if isinstance(measure, Aggregate) and measure.function == "avg":
         return replace(measure, function="count")
     if isinstance(measure, Share) and measure.where:
@@ -27,8 +29,6 @@ def denominator_of(measure: Measure, catalog: Catalog) -> Measure | None:
     if not isinstance(measure, MetricRef):
         return None
     metric = metric_named(measure.name, catalog)
-    if metric.formula:
-        return None
     if metric.type == "simple" and [each.agg for each in metric.measures] == ["average"]:
         [averaged] = metric.measures
         column = averaged.expression if catalog.models[averaged.model].field(averaged.expression) else None
@@ -39,6 +39,7 @@ def denominator_of(measure: Measure, catalog: Catalog) -> Measure | None:
 
 def may_add_up(measure: Measure, catalog: Catalog) -> bool:
     """A distinct count or a balance adds up over some dimensions, which only the figures can tell."""
+    measure = spelled_out(measure, catalog)
     if is_additive(measure, catalog):
         return True
     if isinstance(measure, MetricRef):

@@ -8,6 +8,7 @@ from t2sql.catalog.definitions import definitions_of
 from t2sql.errors import Stop
 from t2sql.query.draft import Draft
 from t2sql.query.fiscal import ByDates
+from t2sql.query.glossary import spelled_out
 from t2sql.query.periods import DAY, Offset, overlap
 from t2sql.query.scope import same_column
 from t2sql.query.traits import is_count, is_sized, metric_named
@@ -50,7 +51,7 @@ def completed(draft: Draft, query: Query) -> Query:
     if any(group.fiscal and (group.grain or group.part) not in ("quarter", "year") for group in query.groups):
         raise Stop("refused", "unsupported", "Only years and quarters can be `fiscal`.")
     catalog = draft.graph.catalog
-    parts = [part for measure in measures_of(query) for part in parts_of(measure)]
+    parts = [part for measure in measures_of(query) for part in parts_of(spelled_out(measure, catalog))]
     offsets = [Offset(1, part.grain) for part in parts if isinstance(part, Change)]
     offsets += [Offset(part.count, part.grain) for part in parts if isinstance(part, Earlier)]
     declared = [

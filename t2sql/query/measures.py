@@ -24,13 +24,14 @@ from t2sql.query.dialect import (
 )
 from t2sql.query.draft import Draft, Names
 from t2sql.query.frames import Frame, Frames
+from t2sql.query.glossary import spelled_out
 from t2sql.query.metrics.values import MetricValues
 from t2sql.query.naming import measure_name, short_name
 from t2sql.query.periods import DAY, GRAINS
 from t2sql.query.rows import Rows
 from t2sql.query.scope import Scope, Settled, same_column
 from t2sql.query.timeline import Timeline
-from t2sql.query.traits import is_additive, is_count, is_sized
+from t2sql.query.traits import is_additive, is_count, is_sized, metric_named
 from t2sql.query.types import (
     Aggregate,
     Calculation,
@@ -72,6 +73,8 @@ class Measures:
     def value(self, measure: Measure, scope: Scope) -> Expr:
         self.draft.spend()
         match measure:
+            case MetricRef() if metric_named(measure.name, self.catalog).formula:
+                return self.value(spelled_out(measure, self.catalog), scope)
             case MetricRef():
                 value = self.metrics.value(measure.name, scope.narrowed(measure.where))
             case Aggregate():

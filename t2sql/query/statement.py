@@ -14,6 +14,7 @@ from t2sql.query.rows import Rows
 from t2sql.query.scope import Scope
 from t2sql.query.traits import has_total, is_fraction
 from t2sql.query.types import Buckets, Field, Group, Measure, Order, Output, Query
+from t2sql.query.units import unit_of_measure
 from t2sql.query.values import number
 from t2sql.query.walk import default_order, measures_of
 
@@ -66,7 +67,7 @@ def measure_groups(draft: Draft, asked: Query) -> Built:
     for measure, value in values.items():
         output = Output(
             names.take(measure_name(measure)),
-            draft.reader.measure(measure),
+            _label(draft, measure),
             "measure",
             additive=whole and has_total(measure, groups, catalog),
             fraction=is_fraction(measure, catalog),
@@ -80,6 +81,14 @@ def measure_groups(draft: Draft, asked: Query) -> Built:
         for (name, _), value in measures.metrics.dates.items()
     ]
     return _finish(draft, joined.select, query, terms, dates, _group_sorting(query, groups))
+
+
+def _label(draft: Draft, measure: Measure) -> str:
+    """A total in cents must not be taken for one in dollars."""
+    label, unit = draft.reader.measure(measure), unit_of_measure(measure, draft.graph.catalog)
+    if unit and not unit.is_certain:
+        draft.note("unit", measure=label, unit=unit.name)
+    return f"{label} ({unit.name})" if unit and unit.is_certain and unit.name not in label.lower() else label
 
 
 def _group_output(draft: Draft, group: Group, name: str) -> Output:

@@ -3,6 +3,7 @@
 from t2sql.catalog.definitions import definitions_of
 from t2sql.catalog.types import Catalog, Metric, Model
 from t2sql.errors import Stop
+from t2sql.query.glossary import is_part_of_whole, spelled_out
 from t2sql.query.graph import JoinGraph
 from t2sql.query.types import (
     Aggregate,
@@ -23,6 +24,7 @@ from t2sql.query.walk import parts_of
 
 def is_count(measure: Measure, catalog: Catalog) -> bool:
     """It is 0, not unknown, where there are no rows."""
+    measure = spelled_out(measure, catalog)
     if isinstance(measure, MetricRef):
         return definitions_of(catalog)[metric_named(measure.name, catalog).name].counts
     return isinstance(measure, Aggregate | Rollup) and measure.function in ("count", "count_distinct")
@@ -55,7 +57,7 @@ def is_level(measure: Measure, catalog: Catalog) -> bool:
         any(each.balance or each.type == "cumulative" for each in definitions_of(catalog)[part.name].tree)
         if isinstance(part, MetricRef)
         else isinstance(part, Running | Moving) or _reads_snapshots(part, catalog)
-        for part in parts_of(measure)
+        for part in parts_of(spelled_out(measure, catalog))
     )
 
 
@@ -72,7 +74,8 @@ def own_time(measure: Measure, graph: JoinGraph) -> Field:
 
 def is_fraction(measure: Measure, catalog: Catalog) -> bool:
     if isinstance(measure, MetricRef):
-        return definitions_of(catalog)[measure.name].fraction
+        metric = metric_named(measure.name, catalog)
+        return is_part_of_whole(metric) if metric.formula else definitions_of(catalog)[metric.name].fraction
     if isinstance(measure, Change):
         return measure.relative
     if isinstance(measure, Rollup):
@@ -85,6 +88,7 @@ def is_fraction(measure: Measure, catalog: Catalog) -> bool:
 
 def has_total(measure: Measure, groups: tuple[Group, ...], catalog: Catalog) -> bool:
     """Its values for these groups add up to a figure that means something, and miss no row."""
+    measure = spelled_out(measure, catalog)
     if not is_additive(measure, catalog) or _reads_snapshots(measure, catalog):
         return False
     if any(group.grain for group in groups) and _follows_time_spine(measure, catalog):
