@@ -7,6 +7,7 @@ from pathlib import Path
 from t2sql.catalog import meta
 from t2sql.catalog.draft import Draft, new_column, unquoted
 from t2sql.catalog.generated import own_words
+from t2sql.catalog.incremental import incremental_of
 from t2sql.catalog.meta import Json
 from t2sql.catalog.types import Catalog, Column, Model, needs_quotes
 from t2sql.errors import SetupError
@@ -83,6 +84,7 @@ def _model(node: Json, draft: Draft, root: Path) -> Model:
             name = snapshot_column(node, usual)
             columns.setdefault(name.lower(), new_column(name, data_type=kind))
     parents = (node.get("depends_on") or {}).get("nodes") or []
+    partition = _partition_columns(config.get("partition_by"))
     return Model(
         name=draft.names[node["unique_id"]],
         unique_id=node["unique_id"],
@@ -94,7 +96,8 @@ def _model(node: Json, draft: Draft, root: Path) -> Model:
         synonyms=meta.synonyms(node),
         columns=columns,
         columns_complete=complete,
-        partition_columns=_partition_columns(config.get("partition_by")),
+        partition_columns=partition,
+        incremental=incremental_of(node, partition),
         parents=tuple(draft.names[parent] for parent in parents if parent in draft.names),
         sensitivity=meta.sensitivity(node),
         tags=meta.tags(node),

@@ -11,6 +11,7 @@ from decimal import Decimal
 from functools import cache, cached_property
 from typing import Any, Literal, NamedTuple, TypeVar, cast
 
+from t2sql.catalog.incremental import Incremental
 from t2sql.files import Cache
 
 T = TypeVar("T")
@@ -136,6 +137,7 @@ class Model:
     measures: tuple[Measure, ...] = ()
     time_column: str | None = None  # its own date, by `t2sql.date`, the glossary or the semantic layer
     partition_columns: tuple[str, ...] = ()
+    incremental: Incremental | None = None
     sql: str | None = None  # free of Jinja, naming relations as the warehouse does; None if unknown
     code: str = ""  # where `sql` is unknown: its Jinja or Python, and the project's macros that it calls
     parents: tuple[str, ...] = ()
@@ -155,8 +157,8 @@ class Model:
 
     @property
     def sql_gives_all_rows(self) -> bool:
-        """An incremental model's SQL describes only one batch."""
-        return not (self.materialized == "incremental" or self.hooks)
+        """An incremental model's SQL describes one batch, and a custom materialization may do anything."""
+        return self.materialized in ("table", "view", "ephemeral") and not self.hooks
 
     @property
     def domain(self) -> str:

@@ -4,12 +4,22 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+COLUMN = "{column}"
+
 
 class Condition(NamedTuple):
     """A filter on one column."""
 
     column: str
-    test: str  # SQL that follows the column's name: `= 'paid'`, `is null`
+    test: str  # SQL that follows the column's name, as `= 'paid'` does, or that has `COLUMN` in its place
+
+    @property
+    def pins(self) -> bool:
+        """It leaves the column one value."""
+        return self.test.startswith("= ") or self.test == "is null"
+
+    def sql(self, name: str) -> str:
+        return self.test.replace(COLUMN, name) if COLUMN in self.test else f"{name} {self.test}"
 
 
 @dataclass(frozen=True, order=True)
@@ -29,23 +39,29 @@ class Assumption:
     kind: Literal["unique", "not_null", "disjoint", "other"] = "unique"
     nulls_distinct: bool = True  # rows with a NULL in `columns` may repeat, as the `unique` test allows
     bounds: tuple[str, ...] = ()
+    closed: bool = False  # a range includes both of its bounds
     text: str = ""
 
     def where(self, spell: Callable[[str], str] = str) -> str | None:
         """`spell` gives a column's name as SQL needs it."""
-        return " and ".join(f"{spell(column)} {test}" for column, test in self.conditions) or None
+        return " and ".join(each.sql(spell(each.column)) for each in self.conditions) or None
 
     def covers(self, other: "Assumption") -> bool:
         """Where this one holds, so does the other, rows with a NULL aside."""
-        fixed = {column for column, test in other.conditions if test.startswith("= ") or test == "is null"}
+        fixed = {each.column for each in other.conditions if each.pins}
         ours = {each for each in self.conditions if each.test != "is not null"}
+        is_alike = (self.kind, self.bounds, self.text) == (other.kind, other.bounds, other.text)
+        is_alike = is_alike and self.closed >= other.closed
         return (
             self.model == other.model
-            and (self.kind, self.bounds, self.text) in ((other.kind, other.bounds, other.text), _UNIQUE)
-            and (self.kind == other.kind or other.kind == "disjoint")
+            and (is_alike or (self.kind, other.kind) == ("unique", "disjoint"))
             and {*self.columns} <= {*other.columns, *fixed}
             and ours <= {*other.conditions}
         )
+
+    @property
+    def as_a_doubt(self) -> str:
+        return self.text if self.kind == "other" else f"No test says that {self}."
 
     def __str__(self) -> str:
         columns = ", ".join(self.columns)
@@ -60,6 +76,3 @@ class Assumption:
         if not columns:
             return f"{self.model} has at most one row{where}"
         return f"{self.model} is unique on ({columns}){where}"
-
-
-_UNIQUE = ("unique", (), "")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
@@ -16,22 +17,27 @@ from t2sql.check.allow import Allowances
 from t2sql.check.bind.resolve import resolve
 from t2sql.check.bind.statement import Statement
 from t2sql.check.claims import Claim, Evidence
+from t2sql.check.model_proof import ModelProof
+from t2sql.check.model_prover import ModelProver
 from t2sql.check.rejection import Rejected
 from t2sql.check.report import Finding, Probe, Report
 from t2sql.check.rules import apply_rules, verdict_for
 from t2sql.check.rules.levels import may_sum_a_level
+from t2sql.check.summaries import Summaries, Summary
 from t2sql.check.syntax.parse import too_deep
 from t2sql.errors import SetupError, Stop, internal_error
 
 if TYPE_CHECKING:
     from t2sql.check.grain import GrainProver
+    from t2sql.check.grain.models.analysis import Analysis
 
 _NOTHING_PROVED = Report("safe")
 
 
 class Checker:
-    def __init__(self, access: Access) -> None:
+    def __init__(self, access: Access, summaries: Summaries | None = None) -> None:
         self.access = access
+        self._summaries = summaries or Summaries(access.catalog)
 
     def check(
         self,
@@ -56,17 +62,41 @@ class Checker:
             return _report_on(error)
 
     def check_model(self, model: Model, *, probe: Probe | None = None) -> Report:
-        """A model's own SQL. dbt runs it, not we, so the access rules do not apply."""
+        proof = self.prove_model(model, probe=probe).proof
+        assert proof
+        return proof.report
+
+    def prove_model(self, model: Model, *, probe: Probe | None = None, fix: bool = True) -> Summary:
+        """With its `proof`, and never from the cache: `model` may be an edit of the catalog's.
+
+        dbt runs a model's SQL, not we, so the access rules do not apply.
+        """
         if model.sql is None:
             message = (
                 f"The SQL of {model.name} is not known: it is Python, or needs the warehouse to compile."
             )
-            return Report("unproven", (Finding("not-compiled", "error", message, help="Run `dbt compile`."),))
-        try:
-            statement = self._admit(model.sql, model)
-            return self._judge(statement, Allowances(statement, enabled=True), probe)
-        except Exception as error:
-            return _report_on(error)
+            report = Report(
+                "unproven", (Finding("not-compiled", "error", message, help="Run `dbt compile`."),)
+            )
+            return Summary(None, proof=ModelProof(model.name, report, opaque=message))
+        summary, analysis, rejected = self.prover.models.analyse(model)
+        why = summary.opaque
+        if analysis:
+            try:
+                allowances = Allowances(analysis.statement, enabled=True)
+                report = self._judge(analysis.statement, allowances, probe, analysis=analysis, fix=fix)
+                return replace(summary, proof=analysis.proof(report))
+            except (SetupError, Stop):
+                raise
+            except Exception as error:
+                why = f"Its check failed ({type(error).__name__})."
+        message = f"{model.name} is taken to have the keys that it declares, and no more is known. {why}"
+        report = (
+            rejected.report
+            if rejected
+            else Report("unproven", (Finding("opaque-model", "warning", message),))
+        )
+        return replace(summary, proof=ModelProof(model.name, report, opaque=why))
 
     def check_result(self, sql: str, rows: Sequence[Sequence[Any]]) -> Finding | None:
         """For SQL that has passed: a finding if the tests promise its result a key, and `rows` repeat it."""
@@ -80,7 +110,11 @@ class Checker:
     def prover(self) -> GrainProver:
         from t2sql.check.grain import GrainProver
 
-        return GrainProver(self.access.catalog)
+        return GrainProver(self.access.catalog, self._summaries)
+
+    @cached_property
+    def model_prover(self) -> ModelProver:
+        return ModelProver(self.access.catalog, self._summaries, self)
 
     def _admit(self, sql: str, owner: Model | None = None) -> Statement:
         """Raises Rejected unless it is one read-only query over what the role may see."""
@@ -99,14 +133,18 @@ class Checker:
         *,
         grain: bool = True,
         confirm: bool = False,
+        analysis: Analysis | None = None,
+        fix: bool = True,
     ) -> Report:
         evidence = probe.for_query() if isinstance(probe, Evidence) else Evidence(probe) if probe else None
         probe = partial(evidence.rows, models=statement.models) if evidence else None
         found = [each for each in apply_rules(statement, probe) if not allowances.allows(each)]
+        found = [each for each in found if not (analysis and analysis.is_in_a_parent(each))]
         errors = [finding for finding in found if finding.severity == "error"]
-        proved = _NOTHING_PROVED
-        if grain:
-            admit = partial(self._admit_fix, owner=statement.owner)
+        proved, admit = _NOTHING_PROVED, partial(self._admit_fix, owner=statement.owner)
+        if analysis:
+            proved = self.prover.prove_model(analysis, evidence, allowances.allows, admit if fix else None)
+        elif grain:
             confirm = confirm and evidence is not None and not errors
             proved = self.prover.prove(statement, evidence, allowances.allows, admit, confirm=confirm)
         verdict = proved.verdict

@@ -1,10 +1,10 @@
 """What is proved of one dbt model. `docs/model-keys.md` explains the terms."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from t2sql.check.assumptions import Assumption, Condition
-from t2sql.check.report import Cause, Report
+from t2sql.check.report import Cause, Report, Span
 
 KeyStatus = Literal["proved", "assumed", "unproven", "broken"]
 
@@ -20,6 +20,7 @@ class KeyProof:
     source: str = ""  # the declaration, in words
     where: str | None = None
     nulls_distinct: bool = True
+    weakness: str | None = None  # why its declaration proves nothing to the model's children
 
 
 @dataclass(frozen=True)
@@ -43,16 +44,20 @@ class ModelProof:
     model: str
     report: Report  # its spans point into `Model.sql`
     keys: tuple[KeyProof, ...] = ()
-    grain: Grain = Grain()
+    grain: Grain = field(default_factory=Grain)
     # All that its grain, its keys and its aggregates need, and each place where they repeat a row. These
     # include sums that take a row once in each of several groups, which is often meant and so no finding.
     assumes: tuple[Assumption, ...] = ()
     causes: tuple[Cause, ...] = ()
+    places: tuple[tuple[Assumption, Span], ...] = ()  # the join or the table that needs an assumption
+    # What its grain would need if it were read from the other side of an inner join.
+    alternatives: tuple[Assumption, ...] = ()
     opaque: str | None = None  # why its SQL tells nothing
 
     def added_since(self, old: "ModelProof") -> tuple[tuple[Assumption, ...], tuple[Cause, ...]]:
         """What it needs or repeats that an older version of the model did not."""
+        assumed = (*old.assumes, *old.alternatives)
         return (
-            tuple(new for new in self.assumes if not any(each.covers(new) for each in old.assumes)),
+            tuple(new for new in self.assumes if not any(each.covers(new) for each in assumed)),
             tuple(new for new in self.causes if not any(each.covers(new) for each in old.causes)),
         )

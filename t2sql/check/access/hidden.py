@@ -47,6 +47,7 @@ def refuse_hidden_columns(statement: Statement, access: Grants) -> None:
 def without_hidden_names(report: Report, statement: Statement, access: Grants) -> Report:
     """A proof or a note may rest on a key that is hidden, or on a test that is named after one."""
     named = {*statement.models, *(name for claim in report.claims for name in (claim.model, claim.parent))}
+    named |= {each.model for finding in report.findings for each in finding.assumes}
     models = [statement.catalog.models[name] for name in named if name in statement.catalog.models]
     # A seed or a source is out of reach, but its name is no secret.
     secret = [it.name for it in models if access.refusal(it) and (it.sensitivity or it.kind == "model")]
@@ -73,6 +74,9 @@ def without_hidden_names(report: Report, statement: Statement, access: Grants) -
             message=masked(each.message),
             notes=tuple(map(masked, each.notes)),
             help=each.help and masked(each.help),
+            assumes=(),
+            causes=(),
+            owner=None,
         )
         for each in report.findings
     )

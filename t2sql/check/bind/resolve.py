@@ -14,6 +14,8 @@ from t2sql.check.rejection import Rejected, invalid
 from t2sql.check.syntax.parse import parse, too_deep
 from t2sql.check.syntax.script import MAX_CHARACTERS, Script, too_large
 
+Outputs = tuple[tuple[str, bool], ...]
+
 _lock = RLock()
 
 
@@ -72,9 +74,8 @@ def relation_of(model: Model, catalog: Catalog) -> Relation:
     """The model's columns: those declared, and where these may not be all, those that its SQL gives."""
     relations = _memo(catalog).relations
     if model.name not in relations:
-        relations[model.name] = _relation(
-            model, None if model.columns_complete else resolve_model(model, catalog)
-        )
+        statement = None if model.columns_complete else resolve_model(model, catalog)
+        relations[model.name] = _relation(model, *outputs_of(statement)) if statement else _relation(model)
     return relations[model.name]
 
 
@@ -91,15 +92,29 @@ def relation_sql(model: Model, catalog: Catalog) -> str:
     return f"({statement.sql})"
 
 
-def _relation(model: Model, statement: Statement | None) -> Relation:
+def outputs_of(statement: Statement) -> tuple[Outputs, bool]:
+    """The name of each column that it gives and whether that is quoted, and whether it may give more."""
+    fields = statement.outputs.fields
+    names = tuple(
+        (each.name.text, each.name.quoted) for key, each in fields.items() if not key.startswith("_col_")
+    )
+    return names, bool(statement.outputs.unlisted) or len(names) < len(fields)
+
+
+def know_outputs(catalog: Catalog, name: str, outputs: Outputs | None, *, has_more: bool) -> None:
+    """For a model whose `outputs_of` were kept, so that its SQL need not be read again."""
+    model = catalog.models[name]
+    _memo(catalog).relations[name] = _relation(
+        model, () if model.columns_complete else outputs or (), has_more
+    )
+
+
+def _relation(model: Model, outputs: Outputs = (), has_more: bool = True) -> Relation:
     def own(name: Name, _sure: bool = True) -> Field:
         return Field(name, frozenset({(model.name, name.lower)}), copied=True)
 
-    selected = statement.outputs.fields if statement else {}
-    names = {key: each.name for key, each in selected.items() if not key.startswith("_col_")}
-    complete = model.columns_complete or bool(
-        statement and model.kind == "model" and not statement.outputs.unlisted and len(names) == len(selected)
-    )
+    names = {text.lower(): spelled(text, quoted) for text, quoted in outputs}
+    complete = model.columns_complete or (model.kind == "model" and not has_more)
     declared = {key: spelled(each.name, each.quoted) for key, each in model.columns.items()}
     fields = {key: own(name) for key, name in (names | declared | names).items()}
     if complete:
@@ -109,14 +124,14 @@ def _relation(model: Model, statement: Statement | None) -> Relation:
 
 def _after_unread_parents(model: Model, catalog: Catalog) -> list[Model]:
     """Parents first, so that a long line of models needs no deep recursion."""
-    read = _memo(catalog).statements
+    read, listed = _memo(catalog).statements, _memo(catalog).relations
     ordered, seen, stack = [], {model.name}, [(model, iter(model.parents))]
     while stack:
         name = next(stack[-1][1], None)
         parent = catalog.models.get(name or "")
         if name is None:
             ordered.append(stack.pop()[0])
-        elif parent and not parent.columns_complete and name not in seen and name not in read:
+        elif parent and not parent.columns_complete and not (name in seen or name in read or name in listed):
             seen.add(name)
             stack.append((parent, iter(parent.parents)))
     return ordered

@@ -13,12 +13,14 @@ from t2sql.catalog.types import Catalog, Key
 from t2sql.check.bind.statement import Statement
 from t2sql.check.claims import Evidence
 from t2sql.check.grain.algebra.facts import TooComplex
+from t2sql.check.grain.models.analysis import Analysis
 from t2sql.check.grain.models.models import Models
 from t2sql.check.grain.operators.derivation import calls_of, cases_of
 from t2sql.check.grain.ownership.aggregates import Case
 from t2sql.check.grain.ownership.functions import MAY_RETURN_ROWS, Call, is_windowed, returns_rows, tables_in
 from t2sql.check.grain.probing.results import repeated_rows
 from t2sql.check.report import Finding, Report
+from t2sql.check.summaries import Summaries
 
 if TYPE_CHECKING:
     from t2sql.check.grain.probing.confirmation import Confirmation
@@ -34,8 +36,8 @@ _TOO_COMPLEX = Finding(
 
 
 class GrainProver:
-    def __init__(self, catalog: Catalog) -> None:
-        self.models = Models(catalog)
+    def __init__(self, catalog: Catalog, summaries: Summaries | None = None) -> None:
+        self.models = Models(catalog, summaries)
 
     def prove(
         self,
@@ -58,8 +60,40 @@ class GrainProver:
             cases = None if self._are_trivial(calls, statement) else cases_of(statement, calls, self.models)
         except TooComplex:
             return Report("unproven", (_TOO_COMPLEX,))
+        return self._concluded(statement, calls, cases, evidence, allowed, admit, confirm=confirm)
+
+    def prove_model(
+        self,
+        analysis: Analysis,
+        evidence: Evidence | None,
+        allowed: Callable[[Finding], bool],
+        admit: Callable[[str], Statement] | None,
+    ) -> Report:
+        """Its aggregates, as in a query, and its keys."""
+        from t2sql.check.grain.reporting.key_findings import finding_for
+
+        statement, name = analysis.statement, analysis.model.name
+        report = self._concluded(statement, *analysis.aggregates(), evidence, allowed, admit)
+        found = (finding_for(key, name, analysis.place_of(key)) for key in analysis.keys)
+        findings = tuple(each for each in found if each and not allowed(each))
+        errors = {each.code for each in findings if each.severity == "error"}
+        verdict = "unsafe" if "broken-key" in errors else report.verdict
+        verdict = "unproven" if errors and verdict == "safe" else verdict
+        return replace(report, verdict=verdict, findings=(*findings, *report.findings))
+
+    def _concluded(
+        self,
+        statement: Statement,
+        calls: list[Call],
+        cases: list[Case] | None,
+        evidence: Evidence | None,
+        allowed: Callable[[Finding], bool],
+        admit: Callable[[str], Statement] | None,
+        *,
+        confirm: bool = False,
+    ) -> Report:
         report, is_fixable = self._report(statement, calls, cases, evidence, allowed, confirm=confirm)
-        if not (is_fixable and cases):
+        if not (is_fixable and cases and admit):
             return report
         from t2sql.check.fixes.rewrite import Judged, fix  # Most queries never need it.
 

@@ -30,7 +30,7 @@ def with_keys(facts: Facts, relation: Relation, model: Model, catalog: Catalog) 
         need = all_of(
             column(n).same | (column(n).filled if key.nulls_distinct else 0) for n in sorted(key.columns)
         )
-        for condition in simple_conditions(_parsed(key.where, catalog.dialect)):
+        for condition in simple_conditions(parsed_condition(key.where, catalog.dialect)):
             met = facts.bit()
             need |= met
             for name in {each.name for each in condition.find_all(exp.Column)}:
@@ -106,11 +106,11 @@ def _is_measured(model: Model, name: str) -> bool:
 def _value_columns(expression: str) -> frozenset[str]:
     if expression.isidentifier():
         return frozenset({expression.lower()})
-    tree = _parsed(expression, "") or exp.Null()
+    tree = parsed_condition(expression, "") or exp.Null()
     return frozenset(each.name for each in tree.find_all(exp.Column) if not each.find_ancestor(exp.Predicate))
 
 
-def _parsed(sql: str | None, dialect: str) -> exp.Expr | None:
+def parsed_condition(sql: str | None, dialect: str) -> exp.Expr | None:
     """A condition that can't be read becomes one that no filter meets."""
     if not sql:
         return None

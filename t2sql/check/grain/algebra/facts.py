@@ -6,15 +6,17 @@ Keys, dependencies, constants and non-null columns are all rules, and a proof is
 """
 
 from collections.abc import Iterable, Sequence
-from functools import reduce
-from operator import or_
 from typing import NamedTuple
 
 from sqlglot import exp
 
+from t2sql.check.assumptions import Assumption
 from t2sql.check.claims import Claim
+from t2sql.check.grain.algebra.chase import Chase, all_of, holds
 
-_PASSES = 7  # Plain passes over the rules are the fastest way to settle nearly any query.
+__all__ = ["Facts", "Read", "Reason", "Rule", "TooComplex", "all_of", "holds", "reasons_of"]
+
+_FEW = 100  # With no more rules, plain passes over them are faster than an index.
 
 
 class TooComplex(Exception):
@@ -29,6 +31,9 @@ class Reason(NamedTuple):
     table: exp.Expr | None = None  # and the place where the SQL names it
     columns: frozenset[str] = frozenset()  # and the key, if a declaration suggests one
     claim: Claim | None = None  # for a declaration: what it says of the data
+    assumes: tuple[Assumption, ...] = ()  # for a guess that a model hands down: all that it rests on
+    bounds: tuple[str, ...] = ()  # for a guess that the ranges of `model` never overlap: their columns
+    closed: bool = False  # and whether a range includes both
 
 
 Rule = tuple[int, int, tuple[Reason, ...]]  # if all of these bits hold, then all of those do
@@ -52,6 +57,7 @@ class Facts:
         self.guesses: list[Rule] = []
         self.reads: list[Read] = []
         self.periods: dict[tuple[int, str], int] = {}  # so that two truncations of one moment are related
+        self._chased = 0, Chase()  # and the number of rules that it has
 
     def bit(self) -> int:
         self.size += 1
@@ -86,12 +92,29 @@ class Facts:
             self.guesses[:],
             self.reads[:],
         )
+        copy.periods, copy._chased = dict(self.periods), self._chased
         return copy
+
+    def __getstate__(self) -> dict[str, object]:
+        return self.__dict__ | {"_chased": (0, Chase())}
+
+    def chase(self) -> Chase:
+        """Over the rules that there are now."""
+        count, chase = self._chased
+        if count < len(self.rules):
+            chase = chase.hoping(self.rules[count:])
+            self._chased = len(self.rules), chase
+        return chase
 
     def closure(self, known: int, guesses: Sequence[Rule] = (), goal: int = -1) -> int:
         """All that follows from `known`; or enough of it, once `goal` is reached."""
+        if len(self.rules) > _FEW:
+            chase = self.chase().given(known)
+            while not holds(goal, chase.known) and (hoped := _hoped(guesses, chase.known)):
+                chase = chase.given(hoped)
+            return chase.known
         rules = [*self.rules, *guesses]
-        for _ in range(_PASSES):
+        while True:
             before = known
             for need, gives, _why in rules:
                 if need & known == need:
@@ -99,14 +122,15 @@ class Facts:
             if known == before or goal & known == goal:
                 return known
             rules.reverse()  # Turning round lets a chain run either way in one pass.
-        return _drained(rules, known)
 
     def implies(self, known: int, goal: int, guesses: Sequence[Rule] = ()) -> bool:
         return holds(goal, self.closure(known, guesses, goal))
 
     def reasons(self, known: int, goal: int) -> list[Reason]:
         """The declarations that a derivation of `goal` uses."""
-        return list(dict.fromkeys(reason for _, _, why in self.derivation(known, goal) for reason in why))
+        if len(self.rules) > _FEW:
+            return list(reasons_of(self.chase().given(known).trace(goal, known)[0]))
+        return list(reasons_of(self.derivation(known, goal)))
 
     def derivation(self, known: int, goal: int, guesses: Sequence[Rule] = ()) -> list[Rule]:
         """The rules that lead to `goal`, in order. The SQL is preferred to a test, and a test to a guess."""
@@ -137,26 +161,9 @@ class Facts:
         return used[::-1]
 
 
-def _drained(pending: list[Rule], known: int) -> int:
-    """Linear however long the chains are: each rule sleeps until a bit that it lacks arrives."""
-    sleeping: dict[int, list[Rule]] = {}
-    while pending:
-        need, gives, _why = rule = pending.pop()
-        if missing := need ^ (need & known):
-            sleeping.setdefault(missing.bit_length(), []).append(rule)
-            continue
-        news = gives ^ (gives & known)
-        known |= news
-        while news:
-            at = news.bit_length()
-            pending += sleeping.pop(at, ())
-            news ^= 1 << (at - 1)
-    return known
+def _hoped(guesses: Sequence[Rule], known: int) -> int:
+    return all_of([gives for need, gives, _why in guesses if need & known == need]) & ~known
 
 
-def holds(bits: int, known: int) -> bool:
-    return bits & known == bits
-
-
-def all_of(bits: Iterable[int]) -> int:
-    return reduce(or_, bits, 0)
+def reasons_of(rules: Iterable[Rule]) -> tuple[Reason, ...]:
+    return tuple(dict.fromkeys(reason for _, _, why in rules for reason in why))

@@ -12,6 +12,7 @@ from sqlglot import exp
 from t2sql.catalog.types import Column, ColumnKind
 from t2sql.check.grain.algebra.facts import Facts, Reason
 from t2sql.check.grain.algebra.ranges import Range
+from t2sql.check.report import Cause
 
 if TYPE_CHECKING:
     from t2sql.check.grain.ownership.scope import Scope
@@ -35,6 +36,7 @@ class Flaw(NamedTuple):
 
     code: str
     text: str
+    causes: tuple[Cause, ...] = ()  # in the model that made it
 
 
 class Owner(NamedTuple):
@@ -122,6 +124,7 @@ class Value(NamedTuple):
     starts: str = ""  # the period of which it is always the first instant, such as "MONTH"
     spread: int = 0  # for `count(*) over (partition by ..)` or 1 over it: the rows that it counts
     witnesses: tuple[Witness, ...] = ()
+    made_of: tuple[Range | None, ...] = ()  # for a surrogate key: the range of each of its ingredients
 
     @property
     def kind(self) -> ColumnKind:
@@ -141,6 +144,7 @@ class Value(NamedTuple):
             self.starts,
             move(self.spread),
             self.witnesses and tuple(each._replace(same=move(each.same)) for each in self.witnesses),
+            self.made_of,
         )
 
     def rows_of(self, model: str, column: str) -> set[int]:
@@ -160,6 +164,17 @@ class Filter(NamedTuple):
     same: int
     owner: int  # the row that alone decides whether it is met
 
+    @property
+    def is_on_a_column(self) -> bool:
+        """Its subject is a model and one of its columns."""
+        return isinstance(self.subject, tuple) and isinstance(self.subject[0], str)
+
+
+class Union(NamedTuple):
+    node: exp.SetOperation
+    branches: tuple["Relation", ...]
+    same_branch: int  # the two rows come from one of them
+
 
 class Relation(NamedTuple):
     columns: dict[str, Value]
@@ -172,6 +187,7 @@ class Relation(NamedTuple):
     whole: str | None = None  # the model of which it has every row
     filters: tuple[Filter, ...] = ()
     scope: "Scope | None" = None  # of the SELECT that it comes from, for findings and fixes
+    union: Union | None = None  # likewise. The bits in these two stay as they are when the relation moves
 
     def moved(self, move: Move, alias: str | None = None) -> "Relation":
         """Leaves `columns` and `rest` as they are: models are wide, so those move when they are read."""

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from sqlglot import exp
 
 from t2sql.catalog.types import Model
+from t2sql.check.bind.tables import EPHEMERAL_PREFIX
 from t2sql.check.grain.algebra.facts import Facts, TooComplex
 from t2sql.check.grain.algebra.relation import Relation, Template, renamed, unknown_value, unmodelled
 from t2sql.check.grain.operators import windows
@@ -33,7 +35,7 @@ _UNMODELLED_CLAUSES = ("match", "connect", "pivots")
 
 def cases_of(statement: Statement, calls: list[Call], models: Models) -> list[Case]:
     """Judges `calls_of(statement)` from the declarations alone."""
-    derivation = Derivation(models)
+    derivation = Derivation(models, statement=statement)
     derivation.has_unions = exp.Union in statement.kinds
     derivation.wanted = calls
     with suppress(_AllProved):
@@ -52,16 +54,19 @@ class _AllProved(Exception):
 
 
 class Derivation:
-    """`model` is the one whose SQL this is, if it is only read for the sake of another query."""
+    """`model` is the one whose SQL this is, if other queries will read the result."""
 
     # Expressions contain conditions and windows, which contain expressions.
     when = staticmethod(predicates.when)
     unless = staticmethod(predicates.unless)
     window = staticmethod(windows.window)
 
-    def __init__(self, models: Models, model: Model | None = None) -> None:
+    def __init__(
+        self, models: Models, model: Model | None = None, statement: Statement | None = None
+    ) -> None:
         self.models = models
         self.model = model
+        self._statement = statement
         self.catalog = models.catalog
         self.dialect = models.catalog.dialect
         self.facts = Facts()
@@ -69,11 +74,25 @@ class Derivation:
         self.ctes: dict[int, Template | exp.Expr] = {}  # a correlated one is derived wherever it is named
         self.has_unions = True  # a model may end up in one
         self.wanted: list[Call] = []  # the aggregates to judge, if nothing else is needed
+        self.skipped: list[exp.CTE] = []  # ephemeral parents, which have summaries of their own
+        self.gaps: dict[Hashable, Any] = {}  # for `models.gaps`, by the rows that aggregates read
         self._queries = 0
 
     @property
     def is_statement(self) -> bool:
         return self.model is None
+
+    @property
+    def statement(self) -> Statement:
+        assert self._statement, "Only the derivation of a statement can be explained."
+        return self._statement
+
+    def template(self, name: str) -> Template:
+        owner = self._statement.owner if self._statement else None
+        return self.models.earlier_rows(name) if owner and owner.name == name else self.models.template(name)
+
+    def note_doubts(self, case: Case) -> None:
+        """Called for each aggregate, before its result gets its owners."""
 
     def query(self, node: exp.Expr, outer: Scope | None, facts: Facts | None = None) -> Relation:
         facts = outer.facts if outer else facts or self.facts
@@ -81,7 +100,10 @@ class Derivation:
         if max(facts.size, self._queries * 10) > MAX_BITS:
             raise TooComplex
         for cte in node.args["with_"].expressions if node.args.get("with_") else ():
-            self._cte(cte)
+            if self.model and _is_an_inlined_model(cte):
+                self.skipped.append(cte)
+            else:
+                self._cte(cte)
         scope = Scope(self, Link(facts, outer), node)
         if isinstance(node, exp.Subquery) and not (node.args.get("joins") or node.args.get("pivots")):
             return limited(node, self.query(node.this, outer, facts), scope)
@@ -114,6 +136,17 @@ class Derivation:
         if names := cte.alias_column_names:
             relation = unmodelled(facts, cte.alias) if relation.rest else renamed(relation, names)
         self.ctes[number] = summarised_cte(facts, relation, cte.alias)
+
+
+def _is_an_inlined_model(cte: exp.CTE) -> bool:
+    """dbt made it of an ephemeral model, and the model's own SQL names that model and not the CTE."""
+    if not cte.alias.startswith(EPHEMERAL_PREFIX) or cte.parent is None or cte.parent.parent is None:
+        return False
+    own = cte.parent.parent.walk(
+        prune=lambda node: type(node) is exp.CTE and node.alias.startswith(EPHEMERAL_PREFIX)
+    )
+    tables = (node for node in own if type(node) is exp.Table and node.name.startswith(EPHEMERAL_PREFIX))
+    return all(table.meta_get("model") for table in tables)
 
 
 def _is_unmodelled(node: exp.Select) -> bool:

@@ -59,7 +59,7 @@ def select(node: exp.Select, scope: Scope) -> Relation:
         scope.link.close(),
         only.relation.whole if only and keeps_all else None,
         tuple(scope.filters[-MAX_FILTERS:]),
-        scope if scope.derivation.is_statement else None,
+        scope,
     )
     return _with_known_key(limited(node, relation, scope), scope)
 

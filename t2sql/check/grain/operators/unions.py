@@ -10,9 +10,10 @@ from sqlglot import exp
 from t2sql.check.grain.algebra.facts import Facts, all_of
 from t2sql.check.grain.algebra.judge import Judge
 from t2sql.check.grain.algebra.ranges import Range
-from t2sql.check.grain.algebra.relation import Owner, Relation, Term, Value, Watch, unmodelled
+from t2sql.check.grain.algebra.relation import Owner, Relation, Term, Union, Value, Watch, unmodelled
 from t2sql.check.grain.operators.grouping import distinct
 from t2sql.check.grain.operators.overlaps import Branch, is_one_column, overlap
+from t2sql.check.grain.operators.separation import range_in, separators
 from t2sql.check.grain.ownership.dates import shared_start
 from t2sql.check.grain.ownership.scope import Scope
 
@@ -30,11 +31,11 @@ def set_operation(node: exp.SetOperation, scope: Scope) -> Relation:
                 if ours.kind == theirs.kind:
                     facts.equate(ours.same, theirs.same)
         facts.add(0, first.present)
-        result = first._replace(whole=None, scope=None)
+        result = first._replace(whole=None, scope=None, union=Union(node, (first,), 0))
     elif any(each.rest for each in relations) and not _line_up(relations):
         result = unmodelled(facts, "a UNION of tables whose columns are not all known")
     else:
-        result = _union_all(relations, scope, by_name=bool(node.args.get("by_name")))
+        result = _union_all(node, relations, scope)
     if node.args.get("distinct"):
         scope.row, scope.units, scope.unkeyed = result.row, result.units, result.unkeyed
         columns = distinct(result.columns, scope, result.rest)
@@ -43,8 +44,8 @@ def set_operation(node: exp.SetOperation, scope: Scope) -> Relation:
     return result._replace(present=scope.link.present, reads=scope.link.close())
 
 
-def _union_all(relations: list[Relation], scope: Scope, *, by_name: bool = False) -> Relation:
-    facts = scope.facts
+def _union_all(node: exp.Union, relations: list[Relation], scope: Scope) -> Relation:
+    facts, by_name = scope.facts, node.args.get("by_name")
     names = list(
         dict.fromkeys(name for each in (relations if by_name else relations[:1]) for name in each.columns)
     )
@@ -63,12 +64,15 @@ def _union_all(relations: list[Relation], scope: Scope, *, by_name: bool = False
         for column, value in zip(columns, branch.values, strict=False):
             facts.add(branch.chosen | value.same, column.same)
             facts.add(branch.chosen | value.filled, column.filled)
+    for need in separators(branches, columns, by_position=not by_name):
+        facts.add(need, same_branch)
     union = _Union(facts, branches, columns, same_branch, row)
     result = {name: union.finished(at) for at, name in enumerate(names[: len(columns)])}
     unit = Owner(row, "the rows of the UNION ALL")
     rest = unmodelled(facts, "a UNION").rest if any(each.rest for each in relations) else None
     unkeyed = all_of(each.unkeyed for each in relations)
-    return Relation(result, row, (unit._replace(parts=(unit, *union.recounted())),), rest, unkeyed)
+    units = (unit._replace(parts=(unit, *union.recounted())),)
+    return Relation(result, row, units, rest, unkeyed, union=Union(node, tuple(relations), same_branch))
 
 
 class _Union(NamedTuple):
@@ -83,11 +87,10 @@ class _Union(NamedTuple):
         owned = [term for branch in self.branches for term in branch.values[at].given(branch.chosen)]
         sources = frozenset().union(*(term.columns for term in owned))
         overlaps = [Term((owner,), columns=sources) for owner in self._few(self._overlaps(at))]
-        ranges = [_range_in(branch, at) for branch in self.branches]
+        ranges = [range_in(branch, at) for branch in self.branches]
         watches: list[Watch] = []
         is_tag = all(one and other and one.excludes(other) for one, other in combinations(ranges, 2))
         if is_tag:
-            self.facts.add(column.same, self.same_branch)
             watches = [
                 Watch(
                     exp.column("tag").eq(exp.convert(float(only) if isinstance(only, Decimal) else only)),
@@ -100,7 +103,8 @@ class _Union(NamedTuple):
             ]
         elif not overlaps and self._keeps_key(at):
             self.facts.add(column.same | column.filled, self.same_branch)
-        return column._replace(terms=(*owned, *overlaps), watches=tuple(watches))
+        constants = _united([branch.values[at].range for branch in self.branches])
+        return column._replace(terms=(*owned, *overlaps), watches=tuple(watches), range=constants)
 
     def recounted(self) -> list[Owner]:
         """What `count(*)` would count twice: rows that two branches select alike, or a branch's pairs."""
@@ -223,13 +227,12 @@ def _lined_up(relation: Relation, names: list[str] | None, facts: Facts) -> list
     return [relation.columns.get(name) or Value(0, facts.bit()) for name in names]
 
 
-def _range_in(branch: Branch, at: int) -> Range | None:
-    value = branch.values[at]
-    subjects = {origin[:2] for origin in value.origins}
-    filters = (
-        each.range for each in branch.relation.filters if each.same == value.same and each.subject in subjects
-    )
-    return value.range or next(filters, None)
+def _united(ranges: list[Range | None]) -> Range | None:
+    """The constants of all branches, so that a UNION of UNIONs keeps its tags."""
+    listed = [each.among for each in ranges if each and each.among]
+    if len(listed) < len(ranges) or len({type(value) for values in listed for value in values}) > 1:
+        return None
+    return Range(frozenset().union(*listed))
 
 
 def _is_one_amount(ours: Term, theirs: Term) -> bool:

@@ -9,7 +9,6 @@ from typing import Literal, NamedTuple
 from sqlglot import exp
 
 from t2sql.check.allow import Allowances
-from t2sql.check.bind.resolve import resolve_model
 from t2sql.check.grain.algebra.facts import Facts, Reason, all_of
 from t2sql.check.grain.algebra.judge import Judge
 from t2sql.check.grain.algebra.relation import Owner, Term, Value
@@ -96,12 +95,12 @@ def judged(call: Call, read: Input, keys: list[exp.Expr], scope: Scope) -> Case:
             case.entering += owners
         else:
             case.repeated.append(term)
-    if scope.derivation.is_statement:
-        for owner in case.entering:
-            known = group | owner.row | owner.given
-            case.proof += scope.facts.reasons(known, judge.goals(owner)[0 if owner.trait == "inner" else -1])
+    for owner in case.entering:
+        known = group | owner.row | owner.given
+        case.proof += scope.facts.reasons(known, judge.goals(owner)[0 if owner.trait == "inner" else -1])
     if case.repeated:
         _classify(case, scope)
+        scope.derivation.note_doubts(case)
     if not _belongs_outside(call, scope):
         scope.derivation.cases.append(case)
     return case
@@ -109,10 +108,9 @@ def judged(call: Call, read: Input, keys: list[exp.Expr], scope: Scope) -> Case:
 
 def is_excused(call: Call, scope: Scope) -> bool:
     """In a model, an allow comment on an aggregate means that its author has vouched for it."""
-    model = scope.derivation.model
-    statement = resolve_model(model, scope.derivation.catalog) if model else None
-    if statement is None:
+    if scope.derivation.is_statement:
         return False
+    statement = scope.derivation.statement
     allowances, span = Allowances(statement, enabled=True), statement.span(call.node)
     return any(allowances.allows(Finding(code, "error", "", span)) for code in _CODES)
 
@@ -158,12 +156,9 @@ def _owners(judge: Judge, term: Term, scope: Scope) -> list[Owner] | None:
 
 
 def _classify(case: Case, scope: Scope) -> None:
-    if scope.derivation.is_statement:
-        columns = {
-            exp.column(name, source.alias, quoted=False): value for source, name, value in scope.columns()
-        }
-        case.values = scope.values | columns
-        case.judge.facts = scope.facts.copy()  # Later clauses add facts that the aggregate can't rely on.
+    columns = {exp.column(name, source.alias, quoted=False): value for source, name, value in scope.columns()}
+    case.values = scope.values | columns
+    case.judge.facts = scope.facts.copy()  # Later clauses add facts that the aggregate can't rely on.
     hopeful = case.hopeful()
     hopes = {term: hopeful.owners(term) for term in case.repeated}
     case.repeated.sort(key=lambda term: hopes[term] is not None)

@@ -24,6 +24,7 @@ from t2sql.check.grain.ownership.scalars import (
     owned_by_function,
 )
 from t2sql.check.grain.ownership.scope import Side
+from t2sql.check.grain.ownership.surrogates import HASHES, ingredients
 
 if TYPE_CHECKING:
     from t2sql.check.grain.ownership.scope import Scope
@@ -249,13 +250,16 @@ def _coalesce(node: exp.Coalesce, scope: Scope) -> Value:
         # The default only labels the rows that an outer join did not match.
         inner = source.layers[arguments[0].name][0]
         scope.facts.add(value.same | inner.filled | all_of(side.same for side in source.sides), inner.same)
+    elif len(inputs) == 2 and first.same and inputs[1].range and isinstance(arguments[0], exp.Column):
+        reason = Reason(f"No test says that {arguments[0].name} is never {arguments[1].sql()}.")
+        scope.facts.guess(value.same, first.same, reason)
     return value
 
 
 def _either(node: exp.Expr, scope: Scope) -> Value:
     inputs = [value_of(argument, scope) for argument in node.iter_expressions()]
     type_ = None if isinstance(node, exp.Array | exp.Tuple) else inputs[0].type
-    return computed(scope, inputs, terms.added(*(each.terms for each in inputs)), type_)
+    return computed(scope, inputs, terms.added(*(each.terms for each in inputs)) or terms.CONSTANT, type_)
 
 
 def _field(node: exp.Expr, scope: Scope) -> Value:
@@ -352,10 +356,14 @@ def _function(node: exp.Expr, scope: Scope) -> Value:
     value = computed(scope, inputs, overlap or owned_by_function(node, inputs))
     if isinstance(node, _NULL_ON_NULL):
         scope.facts.add(value.filled, all_of(each.filled for each in inputs))
-    if isinstance(node, exp.DPipe | exp.MD5 | exp.Upper | exp.Lower | exp.Trim | exp.Concat):
+    if isinstance(node, (exp.DPipe, exp.Upper, exp.Lower, exp.Trim, exp.Concat, exp.ConcatWs, *HASHES)):
         scope.facts.add(all_of(each.filled for each in inputs), value.filled)
     is_date = isinstance(node, exp.Date | exp.TsOrDsToDate)
-    if isinstance(node, exp.DPipe) and not all(each.same for each in inputs):  # A fixed prefix or suffix.
+    if parts := ingredients(node):
+        made_of = [value_of(part, scope) for part in parts]
+        scope.facts.add(value.same | value.filled, all_of(each.same for each in made_of))
+        value = value._replace(made_of=tuple(each.range for each in made_of))
+    elif isinstance(node, exp.DPipe) and not all(each.same for each in inputs):  # A fixed prefix or suffix.
         scope.facts.add(value.same | value.filled, all_of(each.same for each in inputs))
     elif not isinstance(node, _MERGING) or (is_date and inputs and inputs[0].kind != "timestamp"):
         _guess_inverse(node, value, inputs, scope)

@@ -34,7 +34,7 @@ def assume_spans(conditions: list[exp.Expr], scope: Scope, given: int) -> None:
             if unit and after.certain and before.certain:
                 _assume_period(after.low, after.high, unit, scope, given)
             else:
-                _guess_disjoint(after.low, after.high, before.high, scope, given)
+                _guess_disjoint(after, before, scope, given)
 
 
 def _ordering(node: exp.Expr, *, certain: bool) -> _Ordering:
@@ -54,11 +54,21 @@ def _assume_period(start: exp.Expr, point: exp.Expr, unit: str, scope: Scope, gi
         scope.facts.guess(given | moment.same, first.same, Reason(text))
 
 
-def _guess_disjoint(start: exp.Expr, point: exp.Expr, end: exp.Expr, scope: Scope, given: int) -> None:
+def _guess_disjoint(after: _Ordering, before: _Ordering, scope: Scope, given: int) -> None:
     """Validity periods, or bands."""
-    first, last = start.find(exp.Column), end.find(exp.Column)
-    if first and last and first.table == last.table and first.name != last.name:
-        source = scope.source(first.table)
-        if source and first.table not in tables_in(point):
-            text = f"No test says that the {first.name} to {last.name} ranges of {source.name} never overlap."
-            scope.facts.guess(given | value_of(point, scope).same, source.row, Reason(text))
+    first, last, point = after.low.find(exp.Column), before.high.find(exp.Column), after.high
+    if not (first and last and first.table == last.table and first.name != last.name):
+        return
+    source = scope.source(first.table)
+    if source is None or first.table in tables_in(point):
+        return
+    text = f"No test says that the {first.name} to {last.name} ranges of {source.name} never overlap."
+    start, end = value_of(first, scope), value_of(last, scope)
+    reason, gives = Reason(text), source.row
+    if start.origins and end.origins and start.origins[-1].row == end.origins[-1].row:
+        model, bounds = start.origins[-1].model, (start.origins[-1].column, end.origins[-1].column)
+        reason = Reason(text, model, bounds=bounds, closed=after.inclusive and before.inclusive)
+        keys = scope.derivation.catalog.models[model].keys
+        if any(key.proves and not key.where and bounds[0] in key.columns for key in keys):
+            gives = start.same  # The rest of that key says whose ranges they are, and must be fixed too.
+    scope.facts.guess(given | value_of(point, scope).same, gives, reason)

@@ -6,12 +6,15 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
+from t2sql.catalog.draft import new_column
 from t2sql.catalog.types import Model
+from t2sql.check.assumptions import Assumption
 from t2sql.check.claims import Claim
 from t2sql.check.grain.algebra.declared import unqualified
 from t2sql.check.grain.algebra.facts import Rule, holds
 from t2sql.check.grain.algebra.ranges import Range, range_of, simple_conditions
 from t2sql.check.grain.algebra.relation import Owner
+from t2sql.check.grain.models.gaps import gap_of
 from t2sql.check.grain.ownership.aggregates import Case
 from t2sql.check.grain.ownership.functions import is_volatile, tables_in
 
@@ -26,17 +29,19 @@ class Uniqueness(NamedTuple):
 
 
 def assumptions_of(case: Case) -> list[Claim]:
-    hopeful, claims = case.hopeful(), []
-    for owner in (each for term in case.repeated for each in hopeful.owners(term) or ()):
-        if case.judge.proves(owner):
-            continue
-        found = _claims(case, owner)
-        if not found:
-            return []
-        for it in found:
-            where = _condition(it, case.scope.derivation.dialect) if it.filters else None
-            claims.append(Claim(it.model.name, tuple(it.columns), "unique", where, it.filled == it.columns))
-    return list(dict.fromkeys(claims))
+    derivation = case.scope.derivation
+
+    def claim(it: Assumption) -> Claim:
+        model = derivation.catalog.models.get(it.model)
+        columns = model.columns if model else {}
+
+        def spell(name: str) -> str:
+            column = columns.get(name) or new_column(name)
+            return exp.column(column.name, quoted=column.quoted or None).sql(derivation.dialect)
+
+        return Claim.of_assumption(it, spell)
+
+    return [claim(each) for each in gap_of(case).assumes]
 
 
 def guesses_for(case: Case, owner: Owner) -> list[Rule]:

@@ -10,6 +10,7 @@ from t2sql.catalog.types import Key
 from t2sql.check.bind.statement import Statement
 from t2sql.check.grain.algebra.keys import minimal_key
 from t2sql.check.grain.algebra.relation import Owner, Term
+from t2sql.check.grain.models.gaps import gap_of
 from t2sql.check.grain.models.models import Models
 from t2sql.check.grain.ownership.aggregates import Case
 from t2sql.check.grain.ownership.functions import Call, tables_in
@@ -56,7 +57,11 @@ def explain(case: Case, statement: Statement, models: Models, probed: Sequence[s
         words = _fan_out(case, term, owner, call, statement, models)
     span = statement.span(case.call.node)
     advice = words.help.replace("allow CODE:", f"allow {words.code}:")
-    return Finding(words.code, "error", words.message, span, (*words.notes, *probed), advice)
+    assumes, causes, *_ = gap_of(case)
+    notes = (*words.notes, *probed)
+    return Finding(
+        words.code, "error", words.message, span, notes, advice, () if causes else assumes, causes, owner.name
+    )
 
 
 def untested(tests: Sequence[str], settled: Finding) -> list[Finding]:

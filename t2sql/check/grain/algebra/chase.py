@@ -1,0 +1,134 @@
+"""Closures over many rules. Each costs only the rules that it fires."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import reduce
+from operator import or_
+from typing import Any, TypeVar
+
+Name = TypeVar("Name")
+Rule = tuple[int, int, tuple[Any, ...]]  # as in `facts.py`
+
+
+class Chase:
+    """All that follows from some bits, and the rule behind each. It never changes: `given` makes another."""
+
+    __slots__ = ("_before", "_fired", "_given", "_waiting", "known", "watched")
+
+    def __init__(self, before: Chase | None = None) -> None:
+        self.known: int = before.known if before else 0
+        self.watched: int = before.watched if before else 0  # the bits that some rule needs
+        # By the position of each bit that the rule needs.
+        self._waiting: dict[int, tuple[Rule, ...]] = before._waiting if before else {}
+        self._fired: list[tuple[Rule, int]] = []  # with the bits that each was the first to give
+        self._before = before
+        self._given: dict[int, Chase] = {}
+
+    def hoping(self, rules: Sequence[Rule]) -> Chase:
+        """With more rules."""
+        chase = Chase(self._before)
+        chase.known, chase._fired = self.known, self._fired[:]
+        unknown, ready, added = ~self.known, [], {}
+        for rule in rules:
+            if not (need := rule[0] & unknown):
+                ready.append(rule)
+            while need:
+                at = need.bit_length()
+                added.setdefault(at, []).append(rule)
+                need ^= 1 << (at - 1)
+        waiting = chase._waiting = self._waiting.copy()
+        for at, more in added.items():
+            waiting[at] = (*waiting.get(at, ()), *more)
+        chase.watched = self.watched | all_of([1 << (at - 1) for at in added])
+        chase._run(sorted(ready, key=lambda rule: not rule[2]))
+        return chase
+
+    def given(self, bits: int) -> Chase:
+        if not (news := bits & ~self.known):
+            return self
+        if news not in self._given:
+            self._given[news] = self.applying((0, news, ()))
+        return self._given[news]
+
+    def applying(self, rule: Rule) -> Chase:
+        """With one more rule, whose needs are met."""
+        chase = Chase(self)
+        chase._run([rule])
+        return chase
+
+    def trace(self, goal: int, stop: int = 0) -> tuple[list[Rule], int]:
+        """The rules that led to `goal`, in order, and the bits of `stop` that they start from."""
+        used, reached, chase = [], goal & stop, self
+        goal &= ~stop
+        while goal:
+            for rule, news in reversed(chase._fired):
+                if news & goal:
+                    used.append(rule)
+                    reached |= rule[0] & stop
+                    goal = (goal & ~news) | (rule[0] & ~stop)
+            if chase._before is None:
+                break
+            chase = chase._before
+        return used[::-1], reached
+
+    def declared(self, inherited: int = 0) -> int:
+        """Those of its own new bits that rest on a declaration, or on one of the `inherited` bits."""
+        found = inherited
+        for (need, _, why), news in self._fired:
+            if why or need & found:
+                found |= news
+        return found & ~inherited
+
+    def key(self, columns: Mapping[Name, int], goal: int) -> list[Name] | None:
+        """Columns whose bits give `goal`, none of them needless. Earlier columns are preferred."""
+        chase, taken = self, []
+        for name, bits in columns.items():
+            if holds(goal, chase.known):
+                break
+            if bits & (self.watched | goal) & ~chase.known:
+                chase = chase.given(bits)
+                taken.append(name)
+        if not holds(goal, chase.known):
+            return None
+        used = all_of(gives for need, gives, _ in chase.trace(goal, self.known)[0] if not need)
+        key = [name for name in taken if columns[name] & used]
+        for name in reversed(key[:-1]):
+            others = [each for each in key if each != name]
+            if holds(goal, self.given(all_of(columns[each] for each in others)).known):
+                key = others
+        return key
+
+    def _run(self, deferred: list[Rule]) -> None:
+        """What the SQL gives comes before a declaration, so that a proof names few tests."""
+        waiting, watched, known, fired = self._waiting, self.watched, self.known, self._fired
+        ready: list[Rule] = []
+        while ready or deferred:
+            rule = ready.pop() if ready else deferred.pop()
+            if not (news := rule[1] & ~known):
+                continue
+            known |= news
+            fired.append((rule, news))
+            news &= watched
+            while news:
+                at = news.bit_length()
+                news ^= 1 << (at - 1)
+                for each in waiting[at]:
+                    if each[0] & known == each[0]:
+                        (deferred if each[2] else ready).append(each)
+        self.known = known
+
+
+def holds(bits: int, known: int) -> bool:
+    return bits & known == bits
+
+
+def all_of(bits: Iterable[int]) -> int:
+    return reduce(or_, bits, 0)
+
+
+def single_bits(bits: int) -> Iterator[int]:
+    while bits:
+        lowest = bits & -bits
+        yield lowest
+        bits ^= lowest

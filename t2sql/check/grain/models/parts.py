@@ -1,0 +1,163 @@
+"""A query's rows as a tree: each SELECT is made of its sources, and each UNION of its branches."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from sqlglot import exp
+
+from t2sql.catalog.types import Model
+from t2sql.check.grain.algebra.facts import all_of, holds
+from t2sql.check.grain.algebra.ranges import simple_conditions
+from t2sql.check.grain.algebra.relation import Relation, Value
+from t2sql.check.grain.ownership.functions import tables_in
+from t2sql.check.grain.ownership.scope import Scope, Source
+
+
+@dataclass(eq=False)
+class Part:
+    """`row` and the other bits that it gives are those of the whole tree's facts."""
+
+    relation: Relation
+    row: int
+    offset: int = 0  # by which the bits inside it have moved
+    source: Source | None = None  # None for the root, and for a branch
+    outer: Part | None = None
+    inner: list[Part] = field(init=False, default_factory=list)
+
+    def __post_init__(self) -> None:
+        if union := self.relation.union:
+            self.inner = [
+                Part(each, each.row << self.offset, self.offset, None, self) for each in union.branches
+            ]
+        elif scope := self.relation.scope:
+            self.inner = [
+                Part(each.relation, each.row << self.offset, self.offset + each.offset, each, self)
+                for each in scope.sources.values()
+            ]
+
+    @property
+    def model(self) -> Model | None:
+        return self.source.model if self.source else None
+
+    @property
+    def scope(self) -> Scope | None:
+        return self.relation.scope
+
+    @cached_property
+    def is_group(self) -> bool:
+        """Its rows are groups or distinct rows, so they have a key of their own."""
+        if self.relation.union:
+            return bool(self.relation.union.node.args.get("distinct"))
+        units = self.scope.units if self.scope else ()
+        is_own = len(units) == 1 and units[0].trait == "group" and not units[0].path
+        return is_own and holds(units[0].row << self.offset, self.row)
+
+    @cached_property
+    def bits(self) -> int:
+        """The rows in it, those that a model carries inside included."""
+        if self.model and self.outer and self.outer.scope:
+            size = self.outer.scope.derivation.template(self.model.name).facts.size
+            return ((1 << size) - 1) << self.offset
+        return self.row | all_of(each.bits for each in self.inner)
+
+    @cached_property
+    def models(self) -> tuple[str, ...]:
+        names = {name for each in self.inner for name in each.models}
+        return (self.model.name,) if self.model else tuple(sorted(names))
+
+    @cached_property
+    def columns(self) -> dict[str, tuple[Value, int]]:
+        """Each as it is inside any outer join, and the offset of its bits."""
+        found = {name: (value, self.offset) for name, value in self.relation.columns.items()}
+        if self.source and self.outer:
+            found |= {name: (each[0], self.outer.offset) for name, each in self.source.layers.items() if name}
+        return found
+
+    def same(self, name: str) -> int:
+        value, by = self.columns[name]
+        return value.same << by
+
+    def filled(self, name: str) -> int:
+        value, by = self.columns[name]
+        return value.filled << by
+
+    def determined(self, known: int) -> list[str]:
+        return [name for name, (value, by) in self.columns.items() if holds(value.same << by, known)]
+
+    def path(self) -> Iterator[Part]:
+        """Itself and the parts around it, innermost first."""
+        part: Part | None = self
+        while part:
+            yield part
+            part = part.outer
+
+    def undetermined(self, known: int) -> Iterator[Part]:
+        """Inner parts first, in the order of the FROM clause."""
+        if not holds(self.row, known):
+            for each in self.inner:
+                yield from each.undetermined(known)
+            yield self
+
+    def walk(self) -> Iterator[Part]:
+        yield self
+        for each in self.inner:
+            yield from each.walk()
+
+    @cached_property
+    def joins(self) -> list[tuple[exp.Expr, list[exp.Expr]]]:
+        """The joins that relate it to the sources beside it, its own first, each with its conditions.
+
+        A WHERE that relates two sources stands for a join without ON.
+        """
+        scope = self.outer.scope if self.outer else None
+        if self.source is None or scope is None or len(scope.sources) < 2:
+            return []
+        alias, found = self.source.alias, []
+        for join in joins_in(scope):
+            conditions = simple_conditions(join.args.get("on"))
+            if not conditions:
+                conditions = [each for each in where_of(scope) if len(tables_in(each)) > 1]
+            conditions = [each for each in conditions if alias in tables_in(each)]
+            if join.this is self.source.node:
+                found.insert(0, (join, conditions))
+            elif conditions:
+                found.append((join, conditions))
+        return found
+
+    @property
+    def is_brought_in(self) -> bool:
+        """By a join of its own, as opposed to standing first in FROM."""
+        return bool(self.joins and self.source and self.joins[0][0].this is self.source.node)
+
+    def is_reached(self, known: int) -> bool:
+        """One of its joins has all its values from the other side, so only one row should match."""
+        if not self.joins or self.source is None or self.outer is None or self.outer.scope is None:
+            return not self.joins
+        sources, by = self.outer.scope.sources, self.outer.offset
+        return any(
+            all(
+                holds(layers[0].same << by, known)
+                for condition in conditions
+                for column in condition.find_all(exp.Column)
+                if column.table != self.source.alias and column.table in sources
+                if (layers := sources[column.table].layers.get(column.name))
+            )
+            for _, conditions in self.joins
+        )
+
+
+def joins_in(scope: Scope) -> list[exp.Join]:
+    return [join for join in scope.node.args.get("joins") or () if join.kind not in ("SEMI", "ANTI")]
+
+
+def where_of(scope: Scope) -> list[exp.Expr]:
+    where = scope.node.args.get("where")
+    return simple_conditions(where.this if where else None)
+
+
+def root_of(scope: Scope, row: int) -> Part:
+    """The rows of a SELECT, at the step of it whose rows `row` identifies."""
+    return Part(Relation({}, row, (), scope=scope), row)

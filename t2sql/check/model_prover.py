@@ -1,0 +1,128 @@
+"""Proves dbt models, each once for each state of its SQL and its parents. A cached proof needs no parser."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from t2sql.catalog.types import Catalog, Model
+from t2sql.check.assumptions import Assumption
+from t2sql.check.model_proof import ModelProof
+from t2sql.check.summaries import Summaries, Summary
+
+if TYPE_CHECKING:
+    from t2sql.check.checker import Checker
+
+
+class ModelProver:
+    def __init__(
+        self, catalog: Catalog, summaries: Summaries | None = None, checker: Checker | None = None
+    ) -> None:
+        self.catalog = catalog
+        self.summaries = summaries or Summaries(catalog)
+        if checker:
+            self._checker = checker
+
+    def prove(self, name: str) -> ModelProof:
+        summary = self.summaries.find(name, self._summarise)
+        if summary is None or summary.proof is None:
+            summary = self._checker.prove_model(self.catalog.models[name], fix=False)
+            self.summaries.keep(name, summary)
+        assert summary.proof
+        return summary.proof
+
+    def prove_all(self, names: Iterable[str]) -> dict[str, ModelProof]:
+        """In the order of `names`."""
+        wanted = dict.fromkeys(names)
+        proofs = {name: self.prove(name) for name in parents_first(self.catalog, wanted) if name in wanted}
+        return {name: proofs[name] for name in wanted}
+
+    def upstream(self, assumption: Assumption) -> tuple[Assumption, ...]:
+        """Assumptions that are enough for this one, on models as near to the sources as will do."""
+        found: dict[Assumption, None] = {}
+        waiting, seen = [assumption], set()
+        while waiting:
+            if (each := waiting.pop()) not in seen:
+                seen.add(each)
+                above = self._on_parents(each)
+                waiting += reversed(above)
+                found |= {} if above else {each: None}
+        return tuple(found)
+
+    def _on_parents(self, assumption: Assumption) -> tuple[Assumption, ...]:
+        model = self.catalog.models.get(assumption.model)
+        if model is None or assumption.kind == "other" or not model.sql_gives_all_rows:
+            return ()
+        grain = self.summaries.get(model.name, self._summarise).grain
+        needs = () if assumption.kind == "not_null" else grain.assumes
+        if any(each.kind == "other" for each in needs):
+            return ()
+        if assumption.kind == "unique" and any({*key} <= {*assumption.columns} for key in grain.assumed_keys):
+            return needs
+        copies = dict(grain.copies)
+        named = {*assumption.columns, *assumption.bounds, *(each.column for each in assumption.conditions)}
+        if grain.conditions is None or not copies or not named <= copies.keys():
+            return ()
+        if not self.is_staged(grain.rows_of[0]):
+            return ()
+        conditions = {
+            *grain.conditions,
+            *(c._replace(column=copies[c.column]) for c in assumption.conditions),
+        }
+        own = replace(
+            assumption,
+            model=grain.rows_of[0],
+            columns=tuple(sorted({copies[name] for name in assumption.columns})),
+            conditions=tuple(sorted(conditions)),
+            bounds=tuple(copies[name] for name in assumption.bounds),
+        )
+        return own, *needs
+
+    def columns(self, name: str) -> frozenset[str] | None:
+        """Those that its SQL gives, in lower case. None if it may give more."""
+        summary = self.summaries.get(name, self._summarise)
+        return (
+            None if summary.has_more_outputs else frozenset(text.lower() for text, _ in summary.outputs or ())
+        )
+
+    def is_staged(self, name: str) -> bool:
+        """It names its columns, as a source and a bare `select *` over one do not."""
+        model = self.catalog.models[name]
+        if model.kind != "model" or not model.relation:
+            return False
+        summary = self.summaries.get(name, self._summarise)
+        are_copies = all(own == theirs for own, theirs in summary.grain.copies)
+        is_bare = are_copies and len(summary.grain.copies) == len(summary.outputs or ())
+        parents = (self.catalog.models[each].kind for each in model.parents if each in self.catalog.models)
+        return not (is_bare and summary.is_from_a_source and "model" not in parents and _has_a_star(model))
+
+    def _summarise(self, model: Model) -> Summary:
+        return self._checker.prover.models.summarise(model)
+
+    @cached_property
+    def _checker(self) -> Checker:
+        from t2sql.check.access import Access
+        from t2sql.check.checker import Checker
+        from t2sql.settings import Settings
+
+        return Checker(Access(self.catalog, Settings()), self.summaries)
+
+
+def parents_first(catalog: Catalog, names: Iterable[str]) -> Iterator[str]:
+    """These models and their ancestors."""
+    seen: set[str] = set()
+    stack = [("", iter(names))]
+    while stack:
+        name = next(stack[-1][1], None)
+        if name is None:
+            if finished := stack.pop()[0]:
+                yield finished
+        elif name not in seen and name in catalog.models:
+            seen.add(name)
+            stack.append((name, iter(catalog.models[name].parents)))
+
+
+def _has_a_star(model: Model) -> bool:
+    return "*" in (model.sql or "")
