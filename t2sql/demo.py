@@ -1,14 +1,15 @@
 """The bundled example, built in the user's cache folder."""
 
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from datetime import date
 from pathlib import Path
 
-from t2sql.files import cache_dir, digest
-from t2sql.project import Project
+from t2sql.files import cache_dir, digest, require_room
+from t2sql.project import Project, file_stamp
 
 _FOLDERS = ("dbt_project", "metrics")
+_SAVED = ("questions*", "verified*", "t2sql*")  # the files that t2sql writes for the user
 _BUILT = shutil.ignore_patterns("target", "logs", "*.duckdb*", ".user.yml", ".t2sql")
 
 
@@ -17,39 +18,64 @@ def demo_project(progress: Callable[[str], None]) -> Project:
     folder = cache_dir() / "demo"
     root = folder / "dbt_project"
     project = Project(root, root, "dev")
-    version = _version()
-    state, marker = f"{version} {date.today()}", folder / "built"
+    version, marker, database = _version(), folder / "built", root / "shop.duckdb"
+
+    def state() -> str:
+        """A database that has been damaged or deleted since its build has another stamp."""
+        return f"{version} {date.today()} {digest(file_stamp(database))}"
 
     def built() -> str:
-        return marker.read_text("ascii") if marker.exists() else ""
+        return marker.read_text("ascii", "replace") if marker.exists() else ""
 
-    if built() != state:
+    if built() != state():
         from filelock import FileLock
 
         from t2sql.project.dbt import OWN_DBT, run_dbt
 
-        folder.mkdir(exist_ok=True)
+        require_room(folder)
         with FileLock(folder / "lock"):
-            if built() != state:
+            if built() != state():
                 progress("Building the example shop with dbt, once a day (about 10 s)")
                 if not built().startswith(version):
-                    _remove_older_example(folder)
-                    copy_example(folder)
+                    _replace_example(folder)
+                for path in root.glob(f"{database.name}*"):
+                    path.unlink()
                 run_dbt(project, ["build"], project.target_path, program=OWN_DBT)
-                marker.write_text(state, "ascii")
+                marker.write_text(state(), "ascii")
     return project
 
 
-def copy_example(destination: Path) -> Path:
+def copy_example(destination: Path, keep: Collection[Path] = ()) -> Path:
+    def copy(source: str, target: str) -> None:
+        if Path(target) not in keep:
+            shutil.copy2(source, target)
+
     for name in _FOLDERS:
-        shutil.copytree(_source() / name, destination / name, ignore=_BUILT, dirs_exist_ok=True)
+        shutil.copytree(
+            _source() / name, destination / name, ignore=_BUILT, copy_function=copy, dirs_exist_ok=True
+        )
     return destination / "dbt_project"
 
 
-def _remove_older_example(folder: Path) -> None:
-    """Copying over it would leave models that the new one has dropped or moved. Its audit log stays."""
-    for subfolder in (folder / "metrics", *folder.glob("dbt_project/[!.]*/")):
+def _replace_example(folder: Path) -> None:
+    """Removes the models that the new example has dropped. What the user saved stays, and so does the log."""
+    record = folder / "copied"  # a digest of each such file as it came with the example
+    untouched = record.read_text("ascii", "replace").split() if record.exists() else []
+    saved = {path for path in _savable(folder) if _digest_of(path) not in untouched}
+    for subfolder in folder.glob("dbt_project/[!.]*/"):
         shutil.rmtree(subfolder, ignore_errors=True)
+    for path in set(folder.glob("metrics/*.*")) - saved:
+        path.unlink()
+    copy_example(folder, keep=saved)
+    record.write_text(" ".join(map(_digest_of, _savable(_source()))), "ascii")
+
+
+def _savable(folder: Path) -> list[Path]:
+    return [path for name in _FOLDERS for pattern in _SAVED for path in (folder / name).glob(pattern)]
+
+
+def _digest_of(path: Path) -> str:
+    return digest(path.name, path.read_bytes())
 
 
 def _source() -> Path:

@@ -17,6 +17,7 @@ from t2sql.errors import SetupError
 
 T = TypeVar("T")
 
+DRAFT_SUFFIX = ".t2sql-draft"
 MAX_FILE_BYTES = 10 * 2**20
 MAX_YAML_DEPTH = 50
 MAX_YAML_NODES = 1_000_000
@@ -88,16 +89,32 @@ def _refuse_oversized_yaml(text: str, path: Path) -> None:
 def write_atomically(path: Path, data: bytes) -> None:
     """Readers see the old file or the new one. An existing file keeps its mode, a link its target."""
     path = path.resolve()
+    # A killed process leaves its draft behind, so the draft has an ending that dbt does not read.
+    draft = path.with_name(f".{os.urandom(6).hex()}{DRAFT_SUFFIX}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".t2sql-") as folder:
-            draft = Path(folder, path.name)
-            draft.write_bytes(data)
+        with draft.open("xb") as file:
             if path.exists():
                 draft.chmod(path.stat().st_mode)
-            draft.replace(path)
+            file.write(data)
+        draft.replace(path)
+    except BaseException as error:
+        with suppress(OSError):
+            draft.unlink()
+        if isinstance(error, OSError):
+            raise OSError(error.errno, error.strerror, str(path)) from error  # It named the draft.
+        raise
+
+
+def require_room(folder: Path) -> None:
+    """For a folder of the cache that dbt writes to, whose own error would blame the project."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=folder) as file:
+            file.write(bytes(2**20))
     except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from error  # It named the draft.
+        advice = "Make room there, or set T2SQL_CACHE_DIR to a folder that you can write to."
+        raise SetupError(f"Cannot write to the cache in {folder}: {error.strerror}. {advice}") from error
 
 
 def digest(*parts: object) -> str:

@@ -210,5 +210,6 @@ class Workspace:
     @cached_property
     def history(self) -> History:
         from t2sql.history.log import History
+        from t2sql.history.reach import Reach
 
-        return History(self.project)
+        return History(self.project, Reach.of(self.settings))

@@ -54,3 +54,13 @@ def test_a_file_as_people_save_it(tmp_path):
 def test_bad_settings_name_the_cause(tmp_path, data, message):
     with pytest.raises(SetupError, match=message):
         load(tmp_path, data)
+
+
+@pytest.mark.parametrize("name", ["t2sql.yaml", ".t2sql.yml", "T2SQL.YAML"])
+def test_a_misnamed_file_is_not_passed_over(tmp_path, name):
+    (tmp_path / name).write_text("role: support")
+    with pytest.raises(SetupError, match="Rename it to t2sql"):
+        load_settings(tmp_path, {})
+    (tmp_path / "t2sql.yml").touch()
+    with pytest.raises(SetupError, match="Move its settings into t2sql"):
+        load_settings(tmp_path, {})

@@ -155,6 +155,8 @@ def _read_configured_keys(node: Json, model: str, draft: Draft) -> None:
 def _key_columns(texts: list[object], model: str, draft: Draft) -> frozenset[str]:
     """Empty unless unique values of all of `texts` prove that their columns are unique."""
     columns: set[str] = set()
+    if None in texts:
+        return frozenset()
     for text in map(str, texts):
         if draft.column_name(model, text) is None:
             tree = draft.parse(text)

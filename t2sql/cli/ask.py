@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from t2sql.cli.answers import AnswerOptions
+from t2sql.cli.batch import questions_from
 from t2sql.cli.options import Batch, Options, QuestionOptions, with_options
-from t2sql.cli.output import live_stages, print_json, questions_from, show_stage, with_progress_bar
+from t2sql.cli.output import live_stages, print_json, show_stage, with_progress_bar
 from t2sql.text import printable
 
 if TYPE_CHECKING:

@@ -17,6 +17,8 @@ from t2sql.text import one_line, printable
 if TYPE_CHECKING:
     from t2sql.history.entry import Entry
     from t2sql.history.filters import Filter
+    from t2sql.history.log import History
+    from t2sql.workspace import Workspace
 
 _LISTED = 20
 _QUESTION_WIDTH = 70
@@ -43,6 +45,22 @@ class LogOptions:
         return Filter(role=role, **asdict(self))
 
 
+def open_log(options: Options) -> tuple[Workspace, History]:
+    """Here --role is also a filter, and may name a role that has since been removed."""
+    from t2sql.history.log import History
+    from t2sql.history.reach import Reach
+
+    workspace = replace(options, role=None).pipeline().workspace
+    settings = workspace.settings
+    if options.role in settings.roles:
+        workspace = options.pipeline().workspace
+    elif options.role and options.role != "(none)":
+        return workspace, History(workspace.project, Reach((options.role,)))
+    elif left_out := list(filter(None, Reach.of(settings).barred)):
+        warn(f"Questions asked under {', '.join(left_out)} are left out. --role NAME shows them.")
+    return workspace, workspace.history
+
+
 @with_options
 def history(
     options: Options,
@@ -55,8 +73,7 @@ def history(
     bom: Bom = False,
 ) -> None:
     """List past questions, newest first, or show how one was answered."""
-    # Here --role is a filter, and may name a role that has since been removed.
-    log = replace(options, role=None).pipeline().workspace.history
+    _, log = open_log(options)
     matching = chosen.filter(options.role)
     entries: Iterable[Entry]
     if entry is None:

@@ -25,7 +25,10 @@ def _option(text: str) -> Any:
 
 FORMAT = typer.Option(case_sensitive=False, help="How to print the results.")
 Bom = Annotated[bool, typer.Option("--bom", help="Start CSV with a byte order mark, for Excel.")]
-Batch = Annotated[Path | None, _option("A file with a question on each line. - is stdin.")]
+Batch = Annotated[
+    Path | None,
+    _option("A file with a question on each line, or a CSV with a `question` column. - is stdin."),
+]
 Model = Annotated[str | None, _option("An LLM (any litellm name), for questions that the planner declines.")]
 
 

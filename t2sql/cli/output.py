@@ -72,17 +72,3 @@ def require_files(files: list[Path], command: str) -> None:
 def argument_text(argument: str) -> str:
     """Python hands over the bytes of an argument that it cannot decode as surrogates, which JSON refuses."""
     return argument.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
-
-
-def questions_from(words: list[str] | None, batch: Path | None) -> list[str]:
-    """The arguments as one question, or each line of the batch file that is not blank."""
-    from t2sql.files import read_text
-
-    if bool(words) == (batch is not None):
-        raise SetupError("Give a question or --batch FILE, and not both.")
-    if batch is None:
-        return [" ".join(words or [])]
-    lines = [line.strip() for line in read_text(batch).split("\n") if line.strip()]
-    if not lines:
-        raise SetupError(f"{batch} holds no question. Write one on each line.")
-    return lines

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from t2sql.cli.batch import questions_from
 from t2sql.cli.options import FORMAT, Batch, Options, with_options
-from t2sql.cli.output import print_json, questions_from, warn
+from t2sql.cli.output import print_json, warn
 from t2sql.text import one_line
 
 if TYPE_CHECKING:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from t2sql.cli.history import LogOptions
+from t2sql.cli.history import LogOptions, open_log
 from t2sql.cli.options import FORMAT, Options, with_options
 from t2sql.cli.output import print_json, warn
 from t2sql.errors import SetupError
@@ -28,8 +28,8 @@ def stats(
     format: Annotated[Literal["terminal", "json", "csv"], FORMAT] = "terminal",
 ) -> None:
     """Sum up the history by domain, and say what would mend the unanswered questions."""
-    workspace = replace(options, role=None).pipeline().workspace
-    found = workspace.history.statistics(chosen.filter(options.role), top)
+    workspace, log = open_log(options)
+    found = log.statistics(chosen.filter(options.role), top)
     if format == "csv":
         from t2sql.present.tables import csv_text
 

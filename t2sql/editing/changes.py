@@ -1,12 +1,17 @@
 """Changes to files: shown as a diff, or written all together."""
 
-from collections.abc import Sequence
+import signal
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from difflib import unified_diff
 from pathlib import Path
 
 from t2sql.errors import SetupError
-from t2sql.files import read_text, write_atomically
+from t2sql.files import DRAFT_SUFFIX, read_text, write_atomically
+
+_ORDER = ("create", "edit", "delete")
 
 
 @dataclass(frozen=True)
@@ -37,22 +42,42 @@ def read_saved(path: Path) -> str | None:
 
 
 def write_all(changes: Sequence[Change]) -> None:
-    """If one fails, those before it are put back."""
+    """If one fails, or the process is told to end, those before it are put back.
+
+    New files come first and deletions last, so that even after a kill no file refers to one that is missing.
+    """
     for change in changes:
         if read_saved(change.path) != change.before:
             raise SetupError(f"{change.path} changed while t2sql was reading the project. Run it again.")
-    written: list[Change] = []
+    started: list[Change] = []
     try:
-        for change in changes:
-            _put(change.path, change.after)
-            written.append(change)
+        with _interruptible():
+            for change in sorted(changes, key=lambda each: _ORDER.index(each.kind)):
+                started.append(change)
+                for draft in change.path.parent.glob(f".*{DRAFT_SUFFIX}"):
+                    draft.unlink(missing_ok=True)
+                _put(change.path, change.after)
     except (OSError, KeyboardInterrupt) as error:
-        failed = changes[min(len(written), len(changes) - 1)].path
-        for change in reversed(written):
-            _put(change.path, change.before)
+        for change in reversed(started):
+            if read_saved(change.path) != change.before:
+                _put(change.path, change.before)
         if isinstance(error, OSError):
+            failed = started[-1].path
             raise SetupError(f"Cannot write {failed}: {error.strerror}. No file was changed.") from error
         raise
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """SIGTERM acts as Ctrl-C does. Left alone, it would end the process between two files."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 def _put(path: Path, text: str | None) -> None:

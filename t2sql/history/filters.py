@@ -7,6 +7,7 @@ from typing import get_args
 
 from t2sql.errors import Failure, SetupError, StopStatus
 from t2sql.history.entry import storable, stored_json
+from t2sql.history.reach import Reach
 
 NO_DOMAIN = NO_ROLE = "(none)"
 STATUSES = ("answered", "empty", *get_args(StopStatus))
@@ -28,7 +29,7 @@ class Filter:
     interface: str | None = None
     search: str | None = None  # part of the question
 
-    def as_sql(self, *, with_verify: bool) -> tuple[str, list[object]]:
+    def as_sql(self, reach: Reach | None, *, with_verify: bool) -> tuple[str, list[object]]:
         """A condition on `entries`, with its parameters. Raises SetupError for a bad value.
 
         `t2sql verify` asks many questions that nobody had. Without `with_verify`, they match only
@@ -41,7 +42,9 @@ class Filter:
         since, until = given.get("since"), given.get("until")
         if since and until and _moment(since) >= _moment(until, end=True):
             raise SetupError(f"The period from {since} to {until} is empty. Put the earlier one first.")
-        return " and ".join(sql for sql, _ in conditions) or "true", [value for _, value in conditions]
+        allowed, roles = reach.as_sql() if reach else ("true", [])
+        sql = " and ".join([allowed, *(sql for sql, _ in conditions)])
+        return sql, [*roles, *(value for _, value in conditions)]
 
 
 def _condition(name: str, text: str) -> tuple[str, object]:

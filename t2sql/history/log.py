@@ -14,6 +14,7 @@ from t2sql.answer import Answer
 from t2sql.history import store
 from t2sql.history.entry import FIELDS, Entry, storable, stored_json, trace_of
 from t2sql.history.filters import Filter
+from t2sql.history.reach import Reach
 from t2sql.history.statistics import Statistics, gather
 from t2sql.project import Project
 
@@ -24,7 +25,9 @@ _MAX_ID = 2**63 - 1
 class History:
     """Safe to share between threads, and to use from many processes at once."""
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, reach: Reach | None = None) -> None:
+        """With no `reach`, every entry can be read."""
+        self._reach = reach
         self.path = project.state_dir / "history.sqlite"
         self._lock = threading.Lock()
         self._writer: sqlite3.Connection | None = None
@@ -59,23 +62,25 @@ class History:
         return entry_id
 
     def get(self, entry_id: int) -> Entry | None:
-        return next(self._select("id = ?", [entry_id], 1), None) if 0 < entry_id <= _MAX_ID else None
+        condition, parameters = _EVERYTHING.as_sql(self._reach, with_verify=True)
+        found = self._select(f"id = ? and {condition}", [entry_id, *parameters], 1)
+        return next(found, None) if 0 < entry_id <= _MAX_ID else None
 
     def last(self, matching: Filter = _EVERYTHING) -> Entry | None:
         """This user's own last question, unless `matching` names another user or `verify`."""
         own = replace(matching, user=matching.user or current_user())
-        return next(self._select(*own.as_sql(with_verify=False), limit=1), None)
+        return next(self._select(*own.as_sql(self._reach, with_verify=False), limit=1), None)
 
     def entries(
         self, matching: Filter = _EVERYTHING, limit: int | None = None, before: int | None = None
     ) -> Iterator[Entry]:
         """Newest first, read as they are used. `before` is the last id of the page before."""
-        condition, parameters = matching.as_sql(with_verify=True)
+        condition, parameters = matching.as_sql(self._reach, with_verify=True)
         return self._select(f"id < ? and {condition}", [min(before or _MAX_ID, _MAX_ID), *parameters], limit)
 
     def statistics(self, matching: Filter = _EVERYTHING, max_gaps: int = 20) -> Statistics:
         with self._reader() as reader:
-            return gather(reader, matching, max_gaps)
+            return gather(reader, matching, self._reach, max_gaps)
 
     def _select(self, condition: str, parameters: list[object], limit: int | None) -> Iterator[Entry]:
         tables = "entries not indexed cross join traces using (id)"

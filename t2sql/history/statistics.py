@@ -9,6 +9,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from t2sql.history.filters import NO_DOMAIN, Filter
+from t2sql.history.reach import Reach
 
 
 @dataclass(frozen=True)
@@ -56,8 +57,8 @@ class _Sums(NamedTuple):
     priced: int
 
 
-def gather(log: sqlite3.Connection, matching: Filter, max_gaps: int) -> Statistics:
-    condition, parameters = matching.as_sql(with_verify=False)
+def gather(log: sqlite3.Connection, matching: Filter, reach: Reach | None, max_gaps: int) -> Statistics:
+    condition, parameters = matching.as_sql(reach, with_verify=False)
     query = f"""
         select domains, count(*), count(*) - count(failure), total(confidence), count(confidence),
             total(seconds), total(tokens), total(cost_usd), count(cost_usd)

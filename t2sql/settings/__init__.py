@@ -61,6 +61,7 @@ class Settings(Section):
 def load_settings(project_root: Path, flags: Mapping[str, object]) -> Settings:
     """`flags` are keyed by path, such as `role` or `limits.max_rows`. None means not given."""
     path = project_root / FILE_NAME
+    _refuse_misnamed(path)
     data = (read_yaml(path) if path.exists() else None) or {}
     if not isinstance(data, dict):
         raise SetupError(f"{path} should be a mapping of settings, such as `model: NAME`.")
@@ -79,6 +80,15 @@ def load_settings(project_root: Path, flags: Mapping[str, object]) -> Settings:
     except ValueError as error:
         fault = str(error).removeprefix("the top level: ")
         raise SetupError(f"Bad setting in {FILE_NAME}, a T2SQL_* variable or a flag: {fault}.") from error
+
+
+def _refuse_misnamed(path: Path) -> None:
+    """Ignoring it would ignore its default role and its limits."""
+    for other in path.parent.glob("*[tT]2[sS][qQ][lL].[yY]*"):
+        is_alike = other.name.lower().lstrip(".") in ("t2sql.yml", "t2sql.yaml")
+        if is_alike and not (path.exists() and other.samefile(path)):
+            remedy = "Move its settings into" if path.exists() else "Rename it to"
+            raise SetupError(f"t2sql does not read {other}. {remedy} {FILE_NAME}.")
 
 
 def _from_environment() -> dict[str, Any]:

@@ -89,3 +89,30 @@ def test_last_is_my_own_last_question(run, log, monkeypatch):
     filters = (), ("--interface", "verify"), ("--user", "colleague")
     found = [run("history", "last", "--format", "json", *each).json[0]["id"] for each in filters]
     assert found == [mine, of_verify, theirs]
+
+
+def test_a_role_reads_only_the_entries_of_roles_that_see_no_more(log, cli, tmp_path):
+    (tmp_path / "dbt_project.yml").write_text("name: sample")
+    (tmp_path / "t2sql.yml").write_text("{role: sales, roles: {sales: {}, support: {sensitivity: [pii]}}}")
+    reason = "Nearest: ann@example.com"
+    secret = Answer(
+        "orders of anne", status="refused", failure="unknown_value", summary=reason, missing=("anne",)
+    )
+    theirs = log.record(secret, interface="cli", role="support")
+    log.record(Answer("revenue"), interface="cli", role="sales")
+
+    def shown(*arguments):
+        outcome = cli(*arguments, "--project-dir", tmp_path)
+        return outcome.out + outcome.err
+
+    for arguments in (["history"], ["history", "--format", "json"], ["history", "--format", "csv"]):
+        assert "revenue" in shown(*arguments)
+        assert "ann" not in shown(*arguments)
+    for arguments in (["history", theirs], ["history", theirs, "--role", "sales"], ["save", theirs]):
+        assert "has no entry" in shown(*arguments)
+    assert shown("stats", "--format", "csv").splitlines()[1].split(",")[1] == "1"
+    assert "under support are left out" in shown("history")
+    assert reason in shown("history", theirs, "--role", "support")
+    unknown = log.record(secret, interface="cli", role="removed")
+    assert "has no entry" in shown("history", unknown)
+    assert reason in shown("history", unknown, "--role", "removed")

@@ -1,6 +1,10 @@
 import pytest
 
 import t2sql
+from t2sql.catalog.types import Catalog, Column, Model
+from t2sql.check.access import Access
+from t2sql.check.checker import Checker
+from t2sql.settings import Settings
 from tests.conftest import write_files
 from tests.warehouse.servers import as_admin, free_port, project_for, stop_of, warehouse_for
 
@@ -63,3 +67,20 @@ def test_what_one_login_saw_is_not_served_to_another(postgres, tmp_path, monkeyp
     assert t2sql.load(root).current().values.count("select count(*) from main.items") == 5
     monkeypatch.setenv("LOGIN", "guest")
     assert t2sql.load(root).current().values.count("select count(*) from main.items") is None
+
+
+def test_real_values_are_added_up_in_double_precision(postgres, tmp_path):
+    as_admin(
+        postgres, "create table main.tenths as select 0.1::real as x, 1 as n from generate_series(1, 100000)"
+    )
+    columns = {"x": Column("x", "real"), "n": Column("n", "integer")}
+    model = Model("tenths", relation="main.tenths", columns=columns, columns_complete=True)
+    checker = Checker(Access(Catalog(adapter="postgres", models={"tenths": model}), Settings()))
+    report = checker.check(
+        "with t as (select x, -x as y, n from tenths) select sum(x), -sum(y) filter (where n = 1), "
+        "sum(case when n = 1 then coalesce(x, 0) end), sum(distinct x), "
+        "sum(case when x > 0 then n end) from t"
+    )
+    [(*totals, once, count)] = warehouse_for(tmp_path, postgres).run(report.sql).rows
+    assert (totals, once) == (pytest.approx([10_000] * 3), pytest.approx(0.1))
+    assert (count, type(count)) == (100_000, int)

@@ -8,6 +8,7 @@ from sqlglot import exp
 
 from t2sql.catalog.types import Catalog, Column, Model
 from t2sql.check.bind.context import Read
+from t2sql.check.bind.precision import double_precision_sums
 from t2sql.check.bind.scope import NO_ORIGINS, OUTSIDE, UNLISTED, Field, Origin, Origins, Relation, Source
 from t2sql.check.bind.tables import TableUse
 from t2sql.check.report import Span
@@ -73,7 +74,7 @@ class Statement:
     @cached_property
     def sql(self) -> str:
         """What to send: the tokens that were checked, with each model named in full."""
-        edits = {}
+        edits = dict(double_precision_sums(self))
         for use in self.tables:
             relation = self.relation_sql(use.model)
             edits[use.span.start] = (use.span.end, f"{relation} as {use.alias}" if use.alias else relation)

@@ -1,0 +1,47 @@
+"""The questions of one command: its arguments, a file of lines, or a spreadsheet's `question` column."""
+
+import csv
+import io
+from pathlib import Path
+
+from t2sql.errors import SetupError
+from t2sql.files import read_text
+
+_COLUMN = "question"
+
+
+def questions_from(words: list[str] | None, batch: Path | None) -> list[str]:
+    if bool(words) == (batch is not None):
+        raise SetupError("Give a question or --batch FILE, and not both.")
+    if batch is None:
+        return [" ".join(words or [])]
+    text, suffix = read_text(batch), batch.suffix.lower()
+    found = _column(text, batch, "\t" if suffix == ".tsv" else ",") if suffix in (".csv", ".tsv") else None
+    questions = [each.strip() for each in (text.split("\n") if found is None else found) if each.strip()]
+    if not questions:
+        raise SetupError(f"{batch} holds no question. Write one on each line.")
+    return questions
+
+
+def _column(text: str, path: Path, delimiter: str) -> list[str]:
+    """A sheet of one column needs no header."""
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, strict=True)
+    try:
+        rows = [(reader.line_num, row) for row in reader if any(map(str.strip, row))]
+    except csv.Error as error:
+        raise SetupError(f"{path} is not valid CSV on line {reader.line_num}: {error}.") from error
+    header = [name.strip().lower() for name in rows[0][1]] if rows else []
+    if header.count(_COLUMN) != 1:
+        if any(len(row) > 1 for _, row in rows) or (header and ";" in header[0]):
+            raise SetupError(
+                f"{path} should have one column named `{_COLUMN}`. Put that name in its first row, "
+                "and save it with commas between the columns."
+            )
+        return [" ".join(row[0].split()) for _, row in rows]
+    at = header.index(_COLUMN)
+    for line, row in rows:
+        if any(map(str.strip, row[len(header) :])):
+            raise SetupError(
+                f"Line {line} of {path} has more cells than the first row. Quote a question that has a comma."
+            )
+    return [" ".join(row[at].split()) for _, row in rows[1:] if at < len(row)]

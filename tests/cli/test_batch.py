@@ -1,0 +1,40 @@
+import pytest
+
+from t2sql.cli.batch import questions_from
+from t2sql.errors import SetupError
+
+QUESTIONS = ["how many orders", "revenue by month, by country"]
+
+
+def read(tmp_path, text, name="batch.csv"):
+    (tmp_path / name).write_bytes(text.encode())
+    return questions_from(None, tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv", 'question,owner,day\nhow many orders,,2025-03-04\n"revenue by month, by country",,\n'),
+        ("a.CSV", '\ufeffid, Question \r\n\r\n1,how many orders\r\n,\r\n2,"revenue by month,\r\nby country"'),
+        ("a.csv", 'how many orders\n"revenue by month, by country"\n'),
+        ("a.tsv", "id\tquestion\n1\thow many orders\n2\trevenue by month, by country\n"),
+        ("a.txt", "how many orders\n\nrevenue by month, by country\n"),
+    ],
+)
+def test_a_spreadsheet_is_read_by_its_question_column(tmp_path, name, text):
+    assert read(tmp_path, text, name) == QUESTIONS
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("how many orders,,2025-03-04\n", "column named `question`"),
+        ("id;question\n1;how many orders\n", "with commas"),
+        ("question\nrevenue by month, by country\n", "Line 2 .* more cells"),
+        ('question\n"how many orders\n', "not valid CSV"),
+        ("question,owner\n", "holds no question"),
+    ],
+)
+def test_a_sheet_that_could_be_misread_is_refused(tmp_path, text, cause):
+    with pytest.raises(SetupError, match=cause):
+        read(tmp_path, text)
