@@ -61,9 +61,10 @@ class Spark(AdapterEngine):
     def fetch(self, sql: str, rows: int) -> Table:
         cursor = self._execute(capped(sql, rows, self.dialect))  # Spark's cursors have no `fetchmany`.
         found = self._take(cursor.fetchall(), rows)
+        description = cursor.description  # The next query replaces it.
         if self._context:
-            found = self._from_local_time(found, cursor.description)
-        return tuple(column[0] for column in cursor.description), found
+            found = self._from_local_time(found, description)
+        return tuple(column[0] for column in description), found
 
     def columns(self, database: str | None, schema: str) -> Sequence[Sequence[str]]:
         """Iceberg and other catalogs refuse this, or leave out the columns. `describe` follows then."""
