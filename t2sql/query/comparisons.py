@@ -43,7 +43,7 @@ def earlier(measures: Measures, measure: Earlier, scope: Scope) -> Expr:
         end = line.day(moved.back(line.asked.end))
     else:
         return value
-    coverage = line.coverage(measures.value, line.asked.start and moved.back(line.asked.start))
+    coverage = line.coverage(measures.frames, line.asked.start and moved.back(line.asked.start))
     return only_if(coverage.begun_before(end), value)
 
 
@@ -85,7 +85,7 @@ def _period_is_whole(measures: Measures, line: Timeline, offset: Offset) -> Expr
     before = offset.earlier(now)
     assert before.start
     assert before.end
-    coverage = line.coverage(measures.value, before.start)
+    coverage = line.coverage(measures.frames, before.start)
     line.draft.note("whole_change")
     begun = coverage.begun_by(line.day(before.start), line.day(before.end))
     return all_of([begun, coverage.lasts_until(line.day(now.start), line.day(now.end))])
@@ -101,7 +101,7 @@ def _groups_are_whole(measures: Measures, line: Timeline, offset: Offset) -> Exp
         start = exp.Greatest(this=start, expressions=[line.day(asked.start)], ignore_nulls=True)
     if asked.end:
         end = exp.Least(this=end, expressions=[line.day(asked.end)], ignore_nulls=True)
-    coverage = line.coverage(measures.value, asked.start and before.back(asked.start))
+    coverage = line.coverage(measures.frames, asked.start and before.back(asked.start))
     line.draft.note("whole_change")
     tests = [
         coverage.begun_by(*(_moved_back(line, each, before) for each in (start, end))),

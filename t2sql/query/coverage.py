@@ -4,17 +4,24 @@ Few tables have a row for every day. So the data still covers a period if it sta
 more than three times the usual gap between its dates.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
 from datetime import date
+from functools import partial
 from typing import Any
 
-from t2sql.query.dialect import Expr, Sql, all_of, arithmetic, as_type, compare
+from sqlglot import exp
+
+from t2sql.query.dialect import Expr, all_of, arithmetic, as_type, compare, divide, or_else
+from t2sql.query.draft import Draft
+from t2sql.query.frames import Frame, Frames
 from t2sql.query.periods import DAY
-from t2sql.query.types import Aggregate, Field, Measure, Period, Query, Since, Today
+from t2sql.query.scope import Scope
+from t2sql.query.types import Aggregate, Field, Period, Query, Since, Today
 from t2sql.query.values import number
 
 USUAL_GAPS = 3
+_UNKNOWN_GAP = 366  # days, where all the rows have one date
 _MARGIN = 92 * DAY  # read on each side of a period, so that a short period does not scan all time
 
 
@@ -32,45 +39,49 @@ def coverage_query(time: Field, near: Period, today: date) -> Query:
 
 
 def covered(row: Sequence[Any]) -> Period:
-    """The days that the data covers, from the row of a `coverage_query`. Open-ended if it can't tell."""
-    if row[2] < 2:
+    """The days that the data covers, from the row of a `coverage_query`. Open-ended if it has no rows."""
+    if not row[2]:
         return Period()
     first, last = (date(each.year, each.month, each.day) for each in row[:2])
-    slack = USUAL_GAPS * (last - first).days // (row[2] - 1) * DAY
+    slack = DAY * (USUAL_GAPS * (last - first).days // (row[2] - 1) if row[2] > 1 else _UNKNOWN_GAP)
     return Period(max(first, date.min + slack) - slack, min(last, date.max - slack - DAY) + slack + DAY)
 
 
 @dataclass(frozen=True)
 class Coverage:
-    """The same test in SQL."""
+    """The same in SQL, as columns of a frame."""
 
-    sql: Sql
-    first: Expr
-    last: Expr
-    days: Expr
+    first_day: Expr
+    last_day: Expr
+    covered_from: Expr
+    covered_until: Expr
 
     @classmethod
-    def of(cls, sql: Sql, query: Query, value: Callable[[Measure], Expr]) -> "Coverage":
-        first, last, days = map(value, query.measures)
-        return cls(sql, as_type(first, "date"), as_type(last, "date"), days)
+    def of(cls, frames: Frames, query: Query) -> "Coverage":
+        frame = frames.frame(query, Scope((), ()), "dates", partial(_select, frames.draft, query))
+        return cls(*(frames.column(frame, each.name, each.name) for each in fields(cls)))
 
     def begun_by(self, start: Expr, end: Expr) -> Expr:
         """The data reaches back to the start of the period from `start` up to `end`."""
-        return all_of([self.begun_before(end), self._is_usual_gap(start, self.first)])
+        return all_of([self.begun_before(end), compare(self.covered_from.copy(), "<=", start.copy())])
 
     def begun_before(self, end: Expr) -> Expr:
-        return compare(self.first.copy(), "<", end.copy())
+        return compare(self.first_day.copy(), "<", end.copy())
 
     def lasts_until(self, start: Expr, end: Expr) -> Expr:
         """The data reaches to the end of the period from `start` up to `end`."""
-        last_day = self.sql.added(end.copy(), number(-1), "day")
-        return all_of(
-            [compare(self.last.copy(), ">=", start.copy()), self._is_usual_gap(self.last, last_day)]
-        )
+        pairs = ((self.last_day, start), (self.covered_until, end))
+        return all_of([compare(ours.copy(), ">=", theirs.copy()) for ours, theirs in pairs])
 
-    def _is_usual_gap(self, start: Expr, end: Expr) -> Expr:
-        span, gap = (
-            self.sql.elapsed(a.copy(), b.copy(), "day") for a, b in ((self.first, self.last), (start, end))
-        )
-        gaps = arithmetic(self.days.copy(), "-", number(1))
-        return compare(arithmetic(gap, "*", gaps), "<=", arithmetic(span, "*", number(USUAL_GAPS)))
+
+def _select(draft: Draft, query: Query, frame: Frame) -> exp.Select:
+    sql, table = draft.sql, draft.table(query, "data_range")
+    first, last, days = (sql.ref(output.name, table.name) for output in table.outputs)
+    start, end = as_type(first, "date"), as_type(last, "date")
+    span = arithmetic(sql.elapsed(start.copy(), end.copy(), "day"), "*", number(USUAL_GAPS))
+    slack = or_else(
+        as_type(exp.Floor(this=divide(span, arithmetic(days, "-", number(1)))), "int"), _UNKNOWN_GAP
+    )
+    earliest = sql.added(start.copy(), arithmetic(number(0), "-", slack.copy()), "day")
+    values = start, end, earliest, sql.added(end.copy(), arithmetic(slack, "+", number(1)), "day")
+    return sql.select_from(table.name).select(*map(sql.alias, values, frame.names), copy=False)

@@ -4,11 +4,12 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from datetime import date
 from functools import partial
+from typing import cast
 
 from sqlglot import exp
 
 from t2sql.errors import Stop
-from t2sql.query.dialect import Expr, all_of, as_type, compare, never_null
+from t2sql.query.dialect import Expr, all_of, as_type, compare, is_known, is_null, never_null
 from t2sql.query.draft import Draft, Names
 from t2sql.query.empty_groups import EmptyGroups, with_empty_groups
 from t2sql.query.fiscal import ByDates
@@ -57,6 +58,7 @@ class Frames:
         self.empty = EmptyGroups()
         self._frames: dict[Hashable, Frame] = {}
         self._windows: tuple[dict[str, Expr], dict[str, Expr]] = {}, {}
+        self._keys_read: list[tuple[str, str]] = []
         self._first_shown: dict[Group, date] = {}
 
     def frame(self, source: Hashable, scope: Scope, wish: str, build: Callable[[Frame], exp.Select]) -> Frame:
@@ -91,6 +93,17 @@ class Frames:
         self._windows[last][name] = value
         return self.sql.ref(name, _WINDOWS)
 
+    def has_rows(self) -> Expr | None:
+        """False for a period that is listed only because an earlier one had rows. None if none can be."""
+        frames = [f for f in self._frames.values() if f.scope.groups == self.groups and f.scope.time_group]
+        present = [frame for frame in frames if not frame.scope.offsets]
+        if not present or len(present) == len(frames) or self.empty:
+            return None
+        name = self.keys[cast(Group, present[0].scope.time_group)]
+        self._keys_read += [(frame.name, name) for frame in present]
+        times = (is_known(self.sql.ref(name, frame.name)) for frame in present)
+        return exp.or_(is_null(self.sql.ref(name, _GROUPS)), *times)
+
     def keep_periods(self, group: Group, period: Period) -> None:
         if group.fiscal and isinstance(self.sql.calendar.fiscal, ByDates):
             raise Stop("refused", "unsupported", "Fiscal periods of whole weeks can't be filled in.")
@@ -121,6 +134,7 @@ class Frames:
                 select.append("joins", join or exp.Join(this=table, kind="CROSS"))
         values: _Values = {(_GROUPS, name): self.sql.ref(name, base) for name in self.keys.values()}
         values |= {(f.name, name): self.sql.ref(name, f.name) for f in frames for name in f.columns.values()}
+        values |= {(table, name): self.sql.ref(name, table) for table, name in self._keys_read}
         for windows in filter(None, self._windows):
             select, values = self._with_windows(select, values, windows)
         keys = {group: values[_GROUPS, name] for group, name in self.keys.items()}

@@ -68,7 +68,7 @@ class Measures:
         self.draft, self.sql, self.catalog = draft, draft.sql, draft.graph.catalog
         self.frames = Frames(draft, groups)
         self.metrics = MetricValues(draft, self.frames)
-        self._keeps_empty = False
+        self.shows_zeros = False  # for a sum over no rows
 
     def value(self, measure: Measure, scope: Scope) -> Expr:
         self.draft.spend()
@@ -87,12 +87,12 @@ class Measures:
                 value = self._rollup(measure, scope)
             case _:
                 return _OVER_NEIGHBOURS[type(measure)](self, measure, scope)
-        filled = self._keeps_empty and not scope.offsets and is_sized(measure, self.catalog)
+        filled = self.shows_zeros and not scope.offsets and is_sized(measure, self.catalog)
         return or_else(value, 0) if filled or is_count(measure, self.catalog) else value
 
     def keep_empty(self, measures: list[Measure], scope: Scope) -> None:
         """Call it before `value`."""
-        self._keeps_empty = self.frames.empty.bands = bool(scope.groups)
+        self.shows_zeros = self.frames.empty.bands = bool(scope.groups)
         for group in (each for each in scope.groups if each.grain):
             self.frames.keep_periods(group, Timeline(self.draft, measures[0], scope, group).asked)
         plain = tuple(group for group in scope.groups if group.is_plain)
@@ -224,7 +224,7 @@ class Measures:
     def _is_whole(self, measure: Rollup, scope: Scope, group: Group) -> Expr:
         line, start = Timeline(self.draft, measure.measure, scope, group), self.frames.key(group)
         end = line.end_of(start)
-        coverage = line.coverage(self.value, line.asked.start)
+        coverage = line.coverage(self.frames, line.asked.start)
         tests = [line.is_within(start, end), coverage.begun_by(start, end), coverage.lasts_until(start, end)]
         for outer in scope.groups:  # A week that two months share is whole in neither.
             coarser = outer.grain and GRAINS.index(outer.grain) > GRAINS.index(str(group.grain))

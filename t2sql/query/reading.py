@@ -289,6 +289,11 @@ class Reader(Wording):
         column = self._column(measure.field)
         if measure.function == "sum" and "total" in column.split():
             return column
+        model = self._catalog.models.get(measure.model)
+        declared = model and model.field(measure.column or "")
+        dated = declared and declared.kind in ("date", "timestamp") and not measure.since
+        if dated and measure.function in ("min", "max"):
+            return self.say(f"measure.{measure.function}_date", column=column)
         return self._function(measure, column)
 
     def _narrowed(self, measure: str, where: tuple[Condition, ...]) -> str:

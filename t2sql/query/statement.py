@@ -6,17 +6,17 @@ from sqlglot import exp
 
 from t2sql.errors import Stop
 from t2sql.query.completion import completed, groups_model, source_of_empty_groups
-from t2sql.query.dialect import Expr, compare
+from t2sql.query.dialect import Expr, compare, is_known
 from t2sql.query.draft import Built, Draft, Names
 from t2sql.query.measures import Measures
 from t2sql.query.naming import group_names, measure_name
 from t2sql.query.rows import Rows
 from t2sql.query.scope import Scope
-from t2sql.query.traits import has_total, is_fraction
-from t2sql.query.types import Buckets, Field, Group, Measure, Order, Output, Query
+from t2sql.query.traits import has_total, is_fraction, is_sized
+from t2sql.query.types import Buckets, Change, Field, Group, Measure, Order, Output, Query
 from t2sql.query.units import unit_of_measure
 from t2sql.query.values import number
-from t2sql.query.walk import default_order, measures_of
+from t2sql.query.walk import default_order, measures_of, parts_of
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,8 @@ def measure_groups(draft: Draft, asked: Query) -> Built:
     query, catalog = completed(draft, asked), draft.graph.catalog
     groups = tuple(dict.fromkeys(group.shown for group in query.groups))
     scope, measures = Scope(groups, query.where), Measures(draft, groups)
+    changes = [each for each in measures_of(query) if any(isinstance(p, Change) for p in parts_of(each))]
+    measures.shows_zeros = bool(changes and scope.time_group)  # A fall of 100% is a fall to 0.
     if query.keep_empty and measures_of(query):
         measures.keep_empty(measures_of(query), scope)
     values = {measure: measures.value(measure, scope) for measure in measures_of(query)}
@@ -49,7 +51,11 @@ def measure_groups(draft: Draft, asked: Query) -> Built:
     # BigQuery allows no window over a GROUP BY expression, and Spark can't sort by an unselected aggregate
     # after HAVING.
     inline = not query.limit_per and not (query.having and set(values) - set(query.measures))
+    has_rows = measures.frames.has_rows() if changes else None
     joined, names = measures.frames.join(inline=inline), measures.frames.names
+    if has_rows:
+        told = [is_known(value) for measure, value in values.items() if not is_sized(measure, catalog)]
+        joined.select.where(joined.resolve(exp.or_(has_rows, *told)), copy=False)
     for test in query.having:
         if isinstance(test.value, Measure):
             bound = joined.resolve(values[test.value])

@@ -1,6 +1,5 @@
 """The time that a measure runs along under a scope: the dates asked for, and which periods are whole."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from datetime import date
 
@@ -8,6 +7,7 @@ from t2sql.errors import Stop
 from t2sql.query.coverage import Coverage, coverage_query
 from t2sql.query.dialect import Expr, all_of, compare
 from t2sql.query.draft import Draft
+from t2sql.query.frames import Frames
 from t2sql.query.periods import DAY, overlap
 from t2sql.query.scope import Scope, same_column
 from t2sql.query.traits import own_time
@@ -41,10 +41,10 @@ class Timeline:
                 reason = f"For a window over time, give {self.field.column} as one date range of the query."
                 raise Stop("refused", "unsupported", reason)
 
-    def coverage(self, value: Callable[[Measure, Scope], Expr], since: date | None) -> Coverage:
+    def coverage(self, frames: Frames, since: date | None) -> Coverage:
         """`since`: the earliest day that it will be asked about."""
         query = coverage_query(self.field, Period(since, self.asked.end), self.draft.today)
-        return Coverage.of(self.sql, query, lambda measure: value(measure, Scope((), query.where)))
+        return Coverage.of(frames, query)
 
     def end_of(self, start: Expr) -> Expr:
         assert self.group

@@ -52,6 +52,8 @@ def moving(measures: Measures, measure: Moving, scope: Scope) -> Expr:
     _refuse_nesting(measures, measure, scope)
     group = _time_group(scope)
     assert group.grain
+    if scope.offsets:
+        raise Stop("refused", "unsupported", "To compare a moving window with its past, make it a stage.")
     if not 1 < measure.periods <= MAX_PERIODS:
         raise Stop("refused", "unsupported", f"A moving window has from 2 to {MAX_PERIODS} periods.")
     if measure.function == "sum" and (
@@ -76,14 +78,9 @@ def moving(measures: Measures, measure: Moving, scope: Scope) -> Expr:
         for each in (total, exp.Min(this=key.copy()))
     )
     begin, end = sql.added(key.copy(), number(-reach.count), group.grain), line.end_of(key)
+    coverage = line.coverage(frames, line.asked.start)
     tests = [compare(oldest, "=", begin), line.is_within(begin, end)]
-    if not scope.offsets:
-        coverage = line.coverage(measures.value, line.asked.start)
-        tests += [coverage.begun_by(begin, line.end_of(begin)), coverage.lasts_until(key, end)]
-    else:
-        raise Stop(
-            "refused", "unsupported", "To compare a moving window with an earlier one, make it a stage."
-        )
+    tests += [coverage.begun_by(begin, line.end_of(begin)), coverage.lasts_until(key, end)]
     measures.draft.note("moving", grain=measures.draft.reader.say(f"grain.{group.grain}"))
     return frames.window(only_if(all_of(tests), window), "moving")
 

@@ -296,6 +296,24 @@ TIME = {
         ask(Change(FARES, "year"), QUARTER, Y2025),
         [("2025-01-01", 1), ("2025-04-01", None)],
     ),
+    "a group that ended fell to 0, and is not listed again": (
+        ask(
+            FARES,
+            Change(FARES, "quarter"),
+            QUARTER,
+            MODE,
+            has("trips.mode", "not_null"),
+            during("2024-04-01", None),
+        ),
+        [
+            ("2024-04-01", "bus", 30, 2),
+            ("2024-04-01", "rail", 0, -1),
+            ("2024-07-01", "bus", 7, -0.7667),
+            ("2024-10-01", "bus", 0, -1),
+            ("2025-01-01", "rail", 80, None),
+            ("2025-04-01", "bus", 8, None),
+        ],
+    ),
     "no blank row after a group's last month": (
         ask(
             Change(total("trips.fare", function="avg"), "month"),
