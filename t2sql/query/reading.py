@@ -6,6 +6,7 @@ from dataclasses import replace
 from decimal import Decimal
 from itertools import pairwise
 
+from t2sql.catalog.roles.entities import entities_of
 from t2sql.catalog.types import Catalog
 from t2sql.query.periods import DAY
 from t2sql.query.types import (
@@ -189,8 +190,13 @@ class Reader(Wording):
         return self._name(plain, (label, *metric.synonyms) if metric else ())
 
     def model(self, name: str) -> str:
-        model = self._catalog.models.get(name)
-        return self._name(without_layer(name), model.synonyms if model else ())
+        """`crm__account_overview` is "account", if it is the only home of accounts."""
+        model, entities = self._catalog.models.get(name), entities_of(self._catalog)
+        entity = entities.of(name) if model and "__" in name else None
+        is_home = entity and [it.home for it in entities.named(entity.name.split())] == [name]
+        return self._name(
+            entity.name if entity and is_home else without_layer(name), model.synonyms if model else ()
+        )
 
     def field(self, field: Field) -> str:
         """With its model, since many models may have a column of its name."""
