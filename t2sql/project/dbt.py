@@ -1,4 +1,4 @@
-"""Running the dbt command: the one on the user's PATH, else ours."""
+"""Running the dbt command: the one on the user's PATH, and ours where that is missing or fails."""
 
 import os
 import re
@@ -7,56 +7,66 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from t2sql.errors import SetupError
 from t2sql.files import without_yaml_tags
 from t2sql.project.inputs import unset_credentials
 from t2sql.project.locate import Project, file_stamp
 
-OWN_DBT = (sys.executable, "-c", "from dbt.cli.main import cli; cli(prog_name='dbt')")
-_QUIET = {"DO_NOT_TRACK": "1", "DBT_SEND_ANONYMOUS_USAGE_STATS": "false", "PYTHONUTF8": "1"}
+OWN_DBT = (sys.executable, "-P", "-c", "from dbt.cli.main import cli; cli(prog_name='dbt')")
+_SETTINGS = {
+    "DO_NOT_TRACK": "1",
+    "DBT_SEND_ANONYMOUS_USAGE_STATS": "false",
+    "PYTHONUTF8": "1",
+    # Without these, dbt v2 asks for updates and reads the warehouse's schemas.
+    "DBT_DISABLE_VERSION_CHECK": "true",
+    "DBT_STATIC_ANALYSIS": "off",
+}
 
 
-def run_dbt(
-    project: Project,
-    arguments: Sequence[str],
-    output: Path,
-    *,
-    program: Sequence[str] | None = None,
-) -> None:
+def run_dbt(project: Project, arguments: Sequence[str], output: Path, *, program: Sequence[str]) -> None:
     """Writes artifacts to `output` and nothing into the project."""
-    command = [
-        *(program or _program()),
-        *arguments,
-        *("--project-dir", str(project.root), "--profiles-dir", str(project.profiles_dir)),
-        *(("--target", project.target) if project.target else ()),
-        *("--target-path", str(output), "--log-path", str(output), "--log-level-file", "none"),
-        *("--quiet", "--no-use-colors", "--write-json"),
-    ]
     placeholders = dict.fromkeys(unset_credentials(project), "0")
-    done = subprocess.run(
-        command,
-        cwd=project.root,
-        env={**placeholders, **os.environ, **_QUIET},
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        encoding="utf-8",
-        errors="replace",
-        check=False,
-    )
+    # The log is not kept: an error may quote the profile, and dbt v2 has no level `none`.
+    with TemporaryDirectory() as logs:
+        command = [
+            *program,
+            *arguments,
+            *("--project-dir", str(project.root), "--profiles-dir", str(project.profiles_dir)),
+            *(("--target", project.target) if project.target else ()),
+            *("--target-path", str(output), "--log-path", logs, "--log-level-file", "error"),
+            *("--quiet", "--no-use-colors", "--write-json"),
+        ]
+        try:
+            done = subprocess.run(
+                command,
+                cwd=project.root,
+                env={**placeholders, **os.environ, **_SETTINGS},
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                encoding="utf-8",
+                errors="replace",
+                check=False,
+            )
+        except OSError as error:
+            raise SetupError(f"Cannot run {program[0]}: {error.strerror}. Install dbt again.") from error
     if done.returncode:
         raise SetupError(_failure(arguments[0], done.stdout + done.stderr))
 
 
+def dbt_programs() -> list[Sequence[str]]:
+    """In the order to try them."""
+    on_path = shutil.which("dbt")
+    if on_path is None or Path(on_path).parent == Path(sys.executable).parent:
+        return [OWN_DBT]
+    return [[on_path], OWN_DBT]
+
+
 def dbt_stamp() -> object:
     """Changes when another dbt would run."""
-    executable = Path(_program()[0])
+    executable = Path(shutil.which("dbt") or sys.executable)
     return executable, file_stamp(executable)
-
-
-def _program() -> Sequence[str]:
-    on_path = shutil.which("dbt")
-    return [on_path] if on_path else OWN_DBT
 
 
 def _failure(verb: str, output: str) -> str:

@@ -39,9 +39,9 @@ def scan_inputs(project: Project) -> Inputs:
     stamps = {str(path): file_stamp(path) for path in (project.root / name for name in _TOP_FILES)}
     newest = max(stamp[0] for stamp in stamps.values() if stamp)
     ignored = _ignored_names(project)
-    for folder in _folders(project):
+    for folder, suffixes in _folders(project):
         newest = max(newest, folder.stat().st_mtime_ns)
-        for entry in _walk(str(folder), set()):
+        for entry in _walk(str(folder), suffixes, set()):
             if any(fnmatchcase(entry.name, pattern) for pattern in ignored):
                 continue
             status = entry.stat()
@@ -56,7 +56,9 @@ def variables_read(project: Project, inputs: Inputs) -> dict[str, str | None]:
     """The environment variables that can change a model's SQL or its place. Credentials cannot."""
 
     def names() -> list[str]:
-        texts = [Path(file).read_bytes() for file in inputs.files if not file.endswith((".csv", ".md"))]
+        texts = [
+            Path(file).read_bytes() for file in inputs.files if not file.endswith((".csv", ".md", ".json"))
+        ]
         texts += _PLACE_IN_PROFILE.findall(_profile_bytes(project))
         return sorted({name.decode() for text in texts for name in _ENV_VAR.findall(text)})
 
@@ -73,9 +75,19 @@ def settings_read_variables(project: Project) -> bool:
 
 
 def uses_newer_semantic_spec(inputs: Inputs) -> bool:
-    """From dbt 1.12, a semantic model can be declared on its model."""
+    """From dbt 1.12, a semantic model can be declared on its model, or in an OSI file."""
+    has_osi = any(file.lower().endswith(".json") for file in inputs.files)
+    return has_osi or _in_yaml(inputs, b"semantic_model:", indented=True)
+
+
+def uses_older_semantic_spec(inputs: Inputs) -> bool:
+    return _in_yaml(inputs, b"semantic_models:", indented=False)
+
+
+def _in_yaml(inputs: Inputs, key: bytes, *, indented: bool) -> bool:
+    pattern = (rb"(?m)^ +" if indented else rb"(?m)^(?:\xef\xbb\xbf)?") + key
     texts = (Path(file).read_bytes() for file in inputs.files if file.endswith((".yml", ".yaml")))
-    return any(b"semantic_model:" in text and re.search(rb"(?m)^ +semantic_model:", text) for text in texts)
+    return any(key in text and re.search(pattern, text) for text in texts)
 
 
 def unset_credentials(project: Project) -> list[str]:
@@ -98,25 +110,33 @@ def _ignored_names(project: Project) -> list[str]:
     return [line for line in lines if line and not line.startswith("#")]
 
 
-def _folders(project: Project) -> list[Path]:
-    folders = [project.packages_path]
-    for key, default in _FOLDERS.items():
+def _folders(project: Project) -> list[tuple[Path, tuple[str, ...]]]:
+    """Each with the endings of the files that dbt reads in it."""
+
+    def named(key: str, default: str | list[str]) -> list[Path]:
         given = project.config.get(key) or default
-        folders += [project.root / str(name) for name in (given if isinstance(given, list) else [given])]
-    return [folder for folder in dict.fromkeys(folders) if folder.is_dir()]
+        return [project.root / str(name) for name in (given if isinstance(given, list) else [given])]
+
+    code = [
+        project.packages_path,
+        *(folder for key, default in _FOLDERS.items() for folder in named(key, default)),
+    ]
+    folders: list[tuple[Path, tuple[str, ...]]] = [(folder, _SUFFIXES) for folder in dict.fromkeys(code)]
+    folders += [(folder, (".json",)) for folder in named("osi-paths", ["osi", "OSI"])]
+    return [(folder, suffixes) for folder, suffixes in folders if folder.is_dir()]
 
 
-def _walk(folder: str, linked: set[str]) -> Iterator[os.DirEntry[str]]:
+def _walk(folder: str, suffixes: tuple[str, ...], linked: set[str]) -> Iterator[os.DirEntry[str]]:
     with os.scandir(folder) as entries:
         for entry in entries:
             if entry.name.startswith(".") or entry.name == "__pycache__":
                 continue
             if not entry.is_dir():
-                if entry.name.lower().endswith(_SUFFIXES) and entry.is_file():
+                if entry.name.lower().endswith(suffixes) and entry.is_file():
                     yield entry
             elif not _is_beside_the_code(entry) and not _seen_before(entry, linked):
                 yield entry
-                yield from _walk(entry.path, linked)
+                yield from _walk(entry.path, suffixes, linked)
 
 
 def _is_beside_the_code(folder: os.DirEntry[str]) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 
 from t2sql.errors import SetupError
 from t2sql.files import Cache, cache_dir, digest, read_yaml
+from t2sql.project.environment import load_env_file, nearest_env_file
 
 PROJECT_FILE = "dbt_project.yml"
 
@@ -44,7 +45,7 @@ class Project:
     @property
     def target_path(self) -> Path:
         """Where the user's own dbt runs leave their artifacts."""
-        return self.root / (self.given_target_path or self.config.get("target-path") or "target")
+        return self.root / (self.given_target_path or self._folder("target-path") or "target")
 
     @property
     def last_run(self) -> int:
@@ -53,7 +54,7 @@ class Project:
 
     @property
     def packages_path(self) -> Path:
-        return self.root / (self.config.get("packages-install-path") or "dbt_packages")
+        return self.root / (self._folder("packages-install-path") or "dbt_packages")
 
     @property
     def profiles_file(self) -> Path:
@@ -64,6 +65,11 @@ class Project:
         """What must outlive `dbt clean` and the cache, such as the audit log."""
         return self.root / (os.environ.get("T2SQL_STATE_DIR") or ".t2sql")
 
+    def _folder(self, key: str) -> str:
+        """A setting of dbt_project.yml, which may read environment variables."""
+        text = str(self.config.get(key) or "")
+        return _rendered(text) if "{" in text else text
+
 
 def find_project(
     project_dir: Path | str | None = None,
@@ -71,7 +77,11 @@ def find_project(
     target: str | None = None,
     target_path: str | None = None,
 ) -> Project:
+    if env_file := nearest_env_file(Path(project_dir or ".").expanduser().resolve()):
+        load_env_file(env_file)  # It may name the project's folder.
     root = _find_root(project_dir or dbt_variable("PROJECT_DIR"))
+    if not env_file and (env_file := nearest_env_file(root)):
+        load_env_file(env_file)
     given_profiles = profiles_dir or dbt_variable("PROFILES_DIR")
     usual = (folder for folder in (root, Path.cwd()) if (folder / "profiles.yml").is_file())
     profiles = Path(given_profiles).expanduser() if given_profiles else next(usual, Path.home() / ".dbt")
@@ -96,6 +106,20 @@ def modified(path: Path) -> int:
     """In ns, or 0 if there is no file."""
     stamp = file_stamp(path)
     return stamp[0] if stamp else 0
+
+
+def _rendered(text: str) -> str:
+    """Left as it is if it needs more than `env_var()`. No artifacts are found then, and we parse our own."""
+    from jinja2 import StrictUndefined, TemplateError
+    from jinja2.sandbox import SandboxedEnvironment
+
+    def env_var(name: str, default: str | None = None) -> str:
+        return os.environ[name] if default is None else os.environ.get(name, default)
+
+    try:
+        return SandboxedEnvironment(undefined=StrictUndefined).from_string(text).render(env_var=env_var)
+    except (TemplateError, KeyError, TypeError):
+        return text
 
 
 def _find_root(given: Path | str | None) -> Path:

@@ -41,7 +41,7 @@ metrics:
 def test_its_artifacts_are_read_and_it_parses_an_edit(tmp_path, monkeypatch):
     root = write_files(tmp_path, PROJECT_FILES | FILES)
     monkeypatch.setenv("PATH", str(Path(OLDER_DBT).parent), prepend=os.pathsep)
-    run_dbt(Project(root, root), ["build"], root / "target")
+    run_dbt(Project(root, root), ["build"], root / "target", program=[OLDER_DBT])
     pipeline = t2sql.load(root, settings={"today": date(2024, 2, 29)})
     assert pipeline.ask("수입").rows == [(50,)]
     assert pipeline.ask("rolling takings by day on 2024-02-08").rows == [(date(2024, 2, 8), 40)]

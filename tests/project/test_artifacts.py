@@ -135,6 +135,7 @@ def failing_dbt(tmp_path, monkeypatch):
     write_files(tmp_path, {"dbt": f'#!/bin/sh\necho "$@" >> {tmp_path}/calls\nexit 2'})
     (tmp_path / "dbt").chmod(0o700)
     monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    monkeypatch.setattr("t2sql.project.dbt.OWN_DBT", ["false"])
     return tmp_path / "calls"
 
 
@@ -210,3 +211,10 @@ def test_no_profile(tmp_path):
     write_files(tmp_path, {"dbt_project.yml": PROJECT_FILES["dbt_project.yml"]})
     with pytest.raises(SetupError, match=r"No profiles\.yml .* --profiles-dir"):
         load_catalog(find_project(tmp_path, tmp_path))
+
+
+def test_a_target_path_may_read_a_variable(tmp_path, monkeypatch):
+    write_files(tmp_path, {"dbt_project.yml": "name: a\ntarget-path: \"out/{{ env_var('STAGE', 'dev') }}\""})
+    assert find_project(tmp_path).target_path == tmp_path / "out/dev"
+    monkeypatch.setenv("STAGE", "ci")
+    assert find_project(tmp_path).target_path == tmp_path / "out/ci"
