@@ -11,9 +11,10 @@ from t2sql.catalog.definitions import Definition, Definitions, Input, Window, fi
 from t2sql.catalog.draft import Draft
 from t2sql.catalog.meta import Json
 from t2sql.catalog.semantic import Elements, read_measure
-from t2sql.catalog.types import Measure, Metric, SavedQuery
+from t2sql.catalog.types import Formula, Measure, Metric, SavedQuery
 
 _REFERENCE = re.compile(r"""\{\{\s*(\w+)\(\s*['"](\w+)['"].*?\}\}""", re.DOTALL)
+_PLAIN_AGGREGATES = ("sum", "count", "count_distinct", "average", "min", "max")
 
 
 def read_metrics(draft: Draft, manifest: Json, semantic: Json, elements: Elements) -> None:
@@ -66,7 +67,8 @@ class _Reader:
             sensitivity=meta.sensitivity(node).union(*(metric.sensitivity for metric in inputs)),
             path=node.get("original_file_path") or "",
         )
-        return replace(metric, additive=self._is_additive(definition, own, inputs))
+        formula = None if filters else _undated_formula(definition, own, inputs)
+        return replace(metric, additive=self._is_additive(definition, own, inputs), formula=formula)
 
     def _own_measures(self, definition: Definition) -> list[Measure]:
         """In the spec without measures, a metric holds its own aggregation."""
@@ -97,6 +99,20 @@ class _Reader:
         tree = self.draft.parse(str(definition.params.get("expr")))
         linear = (exp.Add, exp.Sub, exp.Neg, exp.Paren, exp.Column, exp.Identifier)
         return tree is not None and all(isinstance(node, linear) for node in tree.walk())
+
+
+def _undated_formula(
+    definition: Definition, own: list[Measure], inputs: list[Metric]
+) -> Formula | Measure | None:
+    """A metric from an OSI file has no time dimension, and MetricFlow compiles none without one."""
+    if definition.type == "ratio" and len(inputs) == 2 and inputs[0].formula and inputs[1].formula:
+        return Formula(inputs[0].formula, "/", inputs[1].formula)
+    if definition.type != "simple" or len(own) != 1 or definition.params.get("fill_nulls_with") is not None:
+        return None
+    [measure] = own
+    is_plain = measure.agg in _PLAIN_AGGREGATES and re.fullmatch(r"[^\W\d]\w*|1", measure.expression)
+    is_undated = not (measure.time_column or measure.non_additive_over or definition.params.get("measure"))
+    return measure if is_plain and is_undated else None
 
 
 def _in_short(definition: Definition, own: list[Measure]) -> str:

@@ -27,7 +27,7 @@ def spelled_out(measure: Measure, catalog: declared.Catalog) -> Measure:
             return _measure(metric.formula, part.where)
         return part
 
-    return rewritten(measure, change) if catalog.terms else measure
+    return rewritten(measure, change)
 
 
 def is_part_of_whole(metric: declared.Metric) -> bool:
