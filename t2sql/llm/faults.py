@@ -10,10 +10,10 @@ from t2sql.answer import Answer
 from t2sql.catalog import Catalog
 from t2sql.errors import Failure, Stop
 from t2sql.llm.privacy import HiddenNames, without_cells
-from t2sql.llm.query_json import nodes_of
 from t2sql.llm.schema import as_data, listed_values, sql_as_data
 from t2sql.llm.values import UnknownValue, Values
 from t2sql.query.types import MetricRef
+from t2sql.query.walk import nodes_of
 from t2sql.text import nearest
 
 _ADVICE = {

@@ -1,6 +1,5 @@
 """A `Query` to and from JSON."""
 
-from collections.abc import Iterator
 from dataclasses import fields, is_dataclass
 from datetime import date
 from decimal import Decimal
@@ -27,15 +26,6 @@ def query_to_json(node: Any) -> Any:
     if isinstance(node, Decimal):
         return float(node)
     return node.isoformat() if isinstance(node, date) else node
-
-
-def nodes_of(node: Any) -> Iterator[Any]:
-    if is_dataclass(node):
-        yield node
-        node = tuple(vars(node).values())
-    if isinstance(node, tuple):
-        for each in node:
-            yield from nodes_of(each)
 
 
 def _without_nulls(data: object, depth: int) -> object:

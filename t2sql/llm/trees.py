@@ -11,8 +11,9 @@ from t2sql.answer import Plan
 from t2sql.check.rejection import Rejected
 from t2sql.check.syntax.parse import parse as parse_script
 from t2sql.check.syntax.script import Script
-from t2sql.llm.query_json import nodes_of, query_to_json
+from t2sql.llm.query_json import query_to_json
 from t2sql.query.types import Compare, Period, Query, Threshold
+from t2sql.query.walk import nodes_of
 
 _REF = re.compile(r"""\{\{\s*ref\(\s*['"](\w+)['"]\s*\)\s*\}\}""")
 

@@ -15,9 +15,9 @@ from t2sql.check.bind.resolve import resolve
 from t2sql.check.rejection import Rejected
 from t2sql.errors import Stop
 from t2sql.language.forms import name_words
-from t2sql.llm.query_json import nodes_of
 from t2sql.plan.values import MAX_LENGTH, ValueIndex
 from t2sql.query.types import Compare, Query
+from t2sql.query.walk import nodes_of
 from t2sql.text import nearest
 
 MODELS_READ = 10  # of the likeliest: reading a model's values costs a query

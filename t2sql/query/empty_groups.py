@@ -13,7 +13,7 @@ from t2sql.query.periods import DAY
 from t2sql.query.types import Buckets, Group, Labels, Period
 from t2sql.query.values import number
 
-_PART_VALUES = {"quarter": range(1, 5), "month": range(1, 13), "weekday": range(1, 8), "hour": range(24)}
+_PART_VALUES = {"weekday": range(1, 8), "hour": range(24)}
 # How many digits count the periods of a series whose ends only the data knows.
 _DIGITS = {"day": 5, "week": 4, "month": 4, "quarter": 3, "year": 3}
 _BAND_DIGITS = 3
@@ -25,7 +25,7 @@ class EmptyGroups:
     """What to list. The groups that it says nothing of keep the combinations of values that have rows."""
 
     periods: dict[Group, Period] = field(default_factory=dict)  # open ends are the data's
-    bands: bool = False  # buckets, labels and parts of a date
+    bands: bool = False  # buckets, labels, weekdays and hours
     parents: tuple[Sequence[Group], Table] | None = None
 
     def __bool__(self) -> bool:

@@ -88,7 +88,8 @@ def retention(who: Field, time: Field, grain: Grain, start: Field | None = None)
     `start` is a date of the owner's own row, such as a sign-up. Without it the first event starts it.
     """
     begun = Group(start, grain) if start else cohort(who, time, grain)
-    age = replace(time, since=Since(start, grain)) if start else time_since_first(who, time, grain)
+    assert begun.field
+    age = replace(time, since=Since(begun.field, grain))
     active = Aggregate("count_distinct", who.model, who.column)
     if start:  # Those who never came are in the cohort too, and an event before the start is in no period.
         active = replace(active, where=(Compare(age, ">=", (0,)),))

@@ -43,10 +43,11 @@ from t2sql.query.types import (
     Rollup,
     Running,
     Share,
+    Stage,
     Threshold,
     Today,
 )
-from t2sql.query.walk import default_order
+from t2sql.query.walk import default_order, nodes_of
 from t2sql.query.wording import Wording
 
 _HANGUL = re.compile("[가-힣]")
@@ -58,6 +59,17 @@ class Reader(Wording):
         self._catalog = catalog
 
     def query(self, query: Query) -> str:
+        """A stage or a formula that has a name is called by it, and explained once at the end."""
+        meanings: dict[tuple[str, str], None] = {}
+        for node in nodes_of(query):
+            if isinstance(node, Stage):
+                meanings[self.model(node.name), self._clauses(node.query)] = None
+            elif isinstance(node, Field | Aggregate) and node.column and node.formula:
+                meanings[self._name(node.column, ()), self._formula(node.model, node.formula)] = None
+        named = (self.say("query.named", name=name, meaning=meaning) for name, meaning in meanings)
+        return "; ".join([self._clauses(query), *named])
+
+    def _clauses(self, query: Query) -> str:
         if query.saved_query:
             saved = self._catalog.saved_queries.get(query.saved_query)
             return self.say("query.saved", name=(saved and saved.label) or query.saved_query)
@@ -72,10 +84,7 @@ class Reader(Wording):
             )
         if query.keep_empty:
             clauses.append(self.say("query.keep_empty"))
-        stages = [
-            self.say("query.stage", name=self.model(s.name), query=self.query(s.query)) for s in query.stages
-        ]
-        return "; ".join([", ".join(clauses + self._order(query)), *stages])
+        return ", ".join(clauses + self._order(query))
 
     def measure(self, measure: Measure) -> str:
         if isinstance(measure, MetricRef):
@@ -251,16 +260,26 @@ class Reader(Wording):
                 )
             case Among():
                 return self.say(
-                    "condition.among", field=self.field(condition.field), query=self.query(condition.query)
+                    "condition.among", field=self.field(condition.field), query=self._clauses(condition.query)
                 )
 
     def threshold(self, test: Threshold) -> str:
+        rank = test.measure
+        if (
+            isinstance(rank, Rank)
+            and rank.tiles
+            and test.op == "<="
+            and isinstance(test.value, int)
+            and not rank.within
+        ):
+            key, percent = f"window.{'top' if rank.descending else 'bottom'}", 100 * test.value / rank.tiles
+            return self.say(key, percent=f"{percent:.3g}", measure=self.measure(rank.measure))
         value: object = self._bound(test.value) if isinstance(test.value, Query) else test.value
         value = self.measure(value) if isinstance(value, Measure) else value
         return self.say(f"condition.{test.op}", field=self.measure(test.measure), value=value)
 
     def _bound(self, query: Query) -> str:
-        return self.say("query.bound" if query.where else "query.overall", query=self.query(query))
+        return self.say("query.bound" if query.where else "query.overall", query=self._clauses(query))
 
     def _subject(self, query: Query) -> str:
         if query.rows_of:
@@ -331,7 +350,7 @@ class Reader(Wording):
         model = self._catalog.models.get(field.model)
         column = model.field(field.column) if model else None
         name = self._name(field.column, (*column.synonyms, *self._as_key(field)) if column else ())
-        name = self._formula(field.model, field.formula) if field.formula else name
+        name = self._formula(field.model, field.formula) if field.formula and not field.column else name
         if not field.since:
             return name
         start = field.since.field

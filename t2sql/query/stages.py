@@ -22,6 +22,7 @@ def add_stage(draft: Draft, stage: Stage) -> None:
             f"A stage needs a plain name that no model or other stage has, and `{stage.name}` is not one."
         )
         raise Stop("refused", "unsupported", reason)
+    draft.spend()
     table = draft.table(stage.query, stage.name, stage.columns)
     draft.stages[stage.name] = stage
     parts = dict(zip((output.name for output in table.outputs), table.parts, strict=False))

@@ -74,6 +74,15 @@ def default_order(measure: Measure, query: Query) -> Order:
     return Order(measure, descending=not (by_size or isinstance(measure, Rank)))
 
 
+def nodes_of(node: Any) -> Iterator[Any]:
+    if is_dataclass(node):
+        yield node
+        node = tuple(vars(node).values())
+    if isinstance(node, tuple):
+        for each in node:
+            yield from nodes_of(each)
+
+
 def rewritten(node: T, change: Callable[[Any], Any]) -> T:
     """With `change` applied to each of its parts, the innermost first."""
     if isinstance(node, tuple):

@@ -32,14 +32,16 @@ def running(measures: Measures, measure: Running, scope: Scope) -> Expr:
         raise Stop("refused", "unsupported", reason)
     group = _time_group(scope) if scope.time_group or measure.restart else None
     if group is None:
-        return _largest_first(measures, inner, scope)
+        return _without_time(measures, inner, scope)
+    if isinstance(inner, Share) and group in [each.shown for each in inner.within]:
+        raise Stop("refused", "unsupported", "Shares of different periods do not add up.")
     key, others = frames.key(group), _other_keys(measures, scope, group)
     if measure.restart:
         fiscal = (measure.fiscal or group.fiscal) and measure.restart in ("quarter", "year")
         if group.grain == "week" or GRAINS.index(str(group.grain)) >= GRAINS.index(measure.restart):
             raise Stop("refused", "unsupported", f"A {measure.restart} is not made of whole {group.grain}s.")
         others.append(measures.sql.truncate(key.copy(), measure.restart, fiscal=fiscal))
-        line = Timeline(measures.draft, inner, scope)
+        line = Timeline(measures.draft, inner, scope, group)
         if start := line.asked.start:
             scope = line.from_day(measures.sql.calendar.start_of(start, measure.restart, fiscal=fiscal))
             frames.hide_before(group, start)
@@ -61,12 +63,12 @@ def moving(measures: Measures, measure: Moving, scope: Scope) -> Expr:
     ):
         name = measures.draft.reader.measure(inner)
         raise Stop("refused", "unsupported", f"The {name} of separate periods does not add up.")
-    line, reach = Timeline(measures.draft, inner, scope), Offset(measure.periods - 1, group.grain)
+    line, reach = Timeline(measures.draft, inner, scope, group), Offset(measure.periods - 1, group.grain)
     line.refuse_gaps()
     if start := line.asked.start:
         frames.hide_before(group, start)
         first = reach.before(sql.calendar.start_of(start, group.grain, fiscal=group.fiscal))
-        line = Timeline(measures.draft, inner, line.from_day(first))
+        line = Timeline(measures.draft, inner, line.from_day(first), group)
     frames.keep_periods(group, line.asked)
 
     key, others = frames.key(group), _other_keys(measures, scope, group)
@@ -101,7 +103,7 @@ def rank(measures: Measures, measure: Rank, scope: Scope) -> Expr:
     return measures.frames.window(only_if(is_known(value), window), "rank", last=True)
 
 
-def _largest_first(measures: Measures, inner: Measure, scope: Scope) -> Expr:
+def _without_time(measures: Measures, inner: Measure, scope: Scope) -> Expr:
     value, keys = measures.value(inner, scope), list(map(measures.frames.key, scope.groups))
     within = [measures.frames.key(group.shown) for group in inner.within] if isinstance(inner, Share) else []
     ordered = [group for group in scope.groups if group.is_ordered]
@@ -120,7 +122,10 @@ def _time_group(scope: Scope) -> Group:
     times = [group for group in scope.groups if group.grain]
     if not times:
         raise Stop("refused", "unsupported", "A window over time needs a group with a grain, such as month.")
-    return times[-1]
+    # Beside a cohort's first period, it is the periods of the events that it runs along.
+    return min(
+        times, key=lambda group: (bool(group.field and group.field.formula), GRAINS.index(str(group.grain)))
+    )
 
 
 def _other_keys(measures: Measures, scope: Scope, time: Group) -> list[Expr]:

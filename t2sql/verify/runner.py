@@ -158,7 +158,7 @@ def _table(answer: Answer) -> results.Result:
 
 def metrics_of(answer: Answer, catalog: Catalog) -> tuple[str, ...]:
     """Those that it names, then those that they are computed from."""
-    from t2sql.llm.query_json import nodes_of
+    from t2sql.query.walk import nodes_of
 
     if answer.query is None:
         return ()

@@ -143,6 +143,14 @@ SEQUENCES = {
         patterns.retention(WHO, WHEN, "year", field("riders.joined_on")),
         [("2024-01-01", 0, 1), ("2024-01-01", 1, 1), ("2025-01-01", 0, 0.5)],
     ),
+    "a cohort's running total": (
+        ask(Running(FARES), YEAR, patterns.cohort(WHO, WHEN, "year"), has("trips.rider_id", "<", 4)),
+        [
+            ("2024-01-01", "2024-01-01", 70),
+            ("2025-01-01", "2024-01-01", 138),
+            ("2025-01-01", "2025-01-01", 20),
+        ],
+    ),
     "a funnel keeps its order": (
         patterns.funnel("riders", [(WHEN, (has("trips.mode", "=", "rail"),)), (WHEN, (BUS,))]),
         [(2, 0)],
@@ -337,6 +345,7 @@ STOPS = {
             ask(Moving(metric("fares", Y2024), 3), MONTH),
             "one date range",
         ),
+        "two grains of one date": (ask(FARES, YEAR, MONTH, keep_empty=True), "one grain"),
         "a window over a window": (ask(Moving(Running(FARES), 2), MONTH), "a stage"),
         "weeks do not make a year": (ask(Running(FARES, "year"), each("week")), "whole weeks"),
         "a percentile of 90": (ask(aggregate("percentile", FARE, percentile=Decimal(90))), "from 0 to 1"),

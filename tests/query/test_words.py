@@ -7,10 +7,12 @@ import pytest
 
 from t2sql.errors import Stop
 from t2sql.query.empty import explain_empty
+from t2sql.query.patterns import cohort
 from t2sql.query.reading import Reader
-from t2sql.query.types import Exists, Not, Order, Threshold
+from t2sql.query.types import Exists, Moving, Not, Order, Threshold
 from t2sql.query.wording import Wording
 from tests.conftest import ROOT, TODAY
+from tests.query.analysis import WHEN, WHO
 from tests.query.cases import (
     AVERAGE_DAYS,
     BUS,
@@ -40,6 +42,12 @@ from tests.query.test_compiler import CASES
             "en",
             "Number of trips, with no legs (leg zone is 'a')",
         ),
+        (
+            ask(FARES, cohort(WHO, WHEN, "year")),
+            "en",
+            "Fares by year of cohort; cohort is earliest started at of each rider id",
+        ),
+        (ask(Moving(FARES, 3), each("month")), "ko", "월별 운임의 3개 기간 이동평균"),
         (ask(AVERAGE_DAYS), "en", "Average days from rider joined on to started at"),
         (ask(AVERAGE_DAYS), "ko", "Rider의 joined on부터 started at까지의 일수 평균"),
         (ask(TRIPS, DEAR), "en", "Number of trips, where trip fare is above the overall average fare"),
