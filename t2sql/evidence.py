@@ -39,8 +39,8 @@ class WarehouseEvidence(Evidence):
         self._seconds = 0.0
         self._bytes = 0
 
-    def for_query(self) -> Evidence:
-        return WarehouseEvidence(self._warehouse, self._catalog, self._project_cache)
+    def for_query(self, catalog: Catalog) -> Evidence:
+        return WarehouseEvidence(self._warehouse, catalog, self._project_cache)
 
     def rows(self, sql: str, models: Collection[str]) -> Rows:
         if (known := self.remembered(sql, models)) is not None:

@@ -31,6 +31,7 @@ class Column:
     not_null: bool = False  # by a test or constraint that proves it
     accepted_values: tuple[str, ...] = ()
     sensitivity: frozenset[str] = frozenset()  # declared labels; `check.Access` follows lineage
+    may_replace: tuple[str, ...] = ()  # labelled columns that the table lacks, if no YAML lists this one
     additive: bool | None = None  # False: `t2sql.additive: false`. True: a declared sum measure
     non_additive_over: str | None = None  # a balance: the column that it must not be summed across
     level: bool | None = None  # `t2sql.level`; see `roles.levels`

@@ -136,7 +136,7 @@ class Checker:
         analysis: Analysis | None = None,
         fix: bool = True,
     ) -> Report:
-        evidence = probe.for_query() if isinstance(probe, Evidence) else Evidence(probe) if probe else None
+        evidence = _evidence(probe).for_query(statement.catalog) if probe else None
         probe = partial(evidence.rows, models=statement.models) if evidence else None
         found = [each for each in apply_rules(statement, probe) if not allowances.allows(each)]
         found = [each for each in found if not (analysis and analysis.is_in_a_parent(each))]
@@ -182,6 +182,10 @@ class Checker:
         message = "There is no telling which columns this stands for, so the aggregates can't be proved."
         span = statement.span(statement.unexpanded[0])
         return Finding("unexpanded", "error", message, span, help="Name the columns.")
+
+
+def _evidence(probe: Probe) -> Evidence:
+    return probe if isinstance(probe, Evidence) else Evidence(probe)
 
 
 def _vouched_for(finding: Finding) -> Claim:

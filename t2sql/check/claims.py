@@ -4,8 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from t2sql.catalog.types import Join, Key
-from t2sql.check.assumptions import Assumption
+from t2sql.catalog.types import Catalog, Join, Key
 
 Rows = Sequence[Sequence[Any]]
 # Runs a query of the checker's own under the cost limits, and gives its rows. May raise Stop.
@@ -37,7 +36,7 @@ class Claim:
     parent: str | None = None
     others: tuple[str, ...] = ()
     text: str = ""
-    source: str = field(default="", compare=False)  # the declaration, in words
+    source: str = field(default="", compare=False)  # the declaration, or the reason for doubt, in words
     status: Status | None = field(default=None, compare=False)  # None until the data is asked
 
     @classmethod
@@ -49,11 +48,6 @@ class Claim:
     def of_join(cls, join: Join) -> "Claim":
         child = join.child, join.child_columns
         return cls(*child, "references", parent=join.parent, others=join.parent_columns, source=join.source)
-
-    @classmethod
-    def of_assumption(cls, it: Assumption, spell: Callable[[str], str] = str) -> "Claim":
-        where = it.where(spell)
-        return cls(it.model, it.columns, it.kind, where, it.nulls_distinct, others=it.bounds, text=it.text)
 
     @property
     def is_confirmed(self) -> bool:
@@ -92,7 +86,7 @@ class Evidence:
     def __call__(self, sql: str) -> Rows:
         return self.probe(sql)
 
-    def for_query(self) -> "Evidence":
+    def for_query(self, catalog: Catalog) -> "Evidence":
         """For one check. The data may have changed since the last."""
         return Evidence(self.probe)
 

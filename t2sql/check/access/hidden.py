@@ -107,6 +107,12 @@ def _finding(statement: Statement, read: Read, model: str, column: str, labels: 
     what = f"{model}.{column} is" if typed else f"This comes from a column of {model} that is"
     notes = ("An engine could take this name for that column. Qualify it, or choose another.",)
     message = f"{what} hidden as {listed(labels)}."
+    known = statement.catalog.models[model].columns.get(column)
+    if known and known.may_replace:
+        lost = ", ".join(known.may_replace)
+        message += f" The YAML labels {lost}, which {model} no longer has, and this may be its new name."
+        advice = "Move the label to the column that holds those values now, or delete it."
+        return Finding("hidden-column", "error", message, span, help=advice)
     return Finding("hidden-column", "error", message, span, notes * (read.way == "maybe"), how_to_see(labels))
 
 

@@ -107,7 +107,12 @@ class _Lineages:
 
 
 def _declared(model: Model) -> dict[str, Labels]:
-    return {key: column.sensitivity for key, column in model.columns.items() if column.sensitivity}
+    """A label on a field, such as `contact.email`, covers the whole struct."""
+    labels = {key: column.sensitivity for key, column in model.columns.items() if column.sensitivity}
+    for key, own in list(labels.items()):
+        struct = key.partition(".")[0]
+        labels[struct] = labels.get(struct, NO_LABELS) | own
+    return labels
 
 
 def _label_originals(declared: Sensitivity, lineages: _Lineages) -> None:
@@ -154,6 +159,9 @@ def _labels_of(
         for column in named & labels.keys() - {OTHER}:
             labels[column] = labels[column].union(*(labels_in(found, name, column) for name in model.parents))
     labels |= {column: labels.get(column, labels[OTHER]) | each for column, each in own.items()}
+    for key, column in model.columns.items():
+        for lost in column.may_replace:
+            labels[key] = labels.get(key, labels[OTHER]) | model.columns[lost].sensitivity
     for hook in model.hooks:
         labels = _after_hook(hook, labels, inherited)
     labels = {column: each | model.sensitivity for column, each in labels.items()}

@@ -35,9 +35,7 @@ def _plain(node: exp.Expr, scope: Scope) -> Source:
         source = instance(derivation.template(name), node, name, facts)
         source.model = derivation.catalog.models[name]
         if source.relation.unkeyed:
-            facts.guess(
-                source.relation.unkeyed, source.row, Reason(f"No key of {name} is known.", name, node)
-            )
+            facts.guess(source.relation.unkeyed, source.row, Reason(f"No key of {name} is known.", name))
         return source
     if number := node.meta_get("cte"):
         found = derivation.ctes[number]

@@ -14,7 +14,7 @@ from sqlglot import exp
 
 from t2sql.catalog.types import Model
 from t2sql.check.grain.algebra.declared import with_declarations
-from t2sql.check.grain.algebra.facts import Facts, Read, all_of
+from t2sql.check.grain.algebra.facts import Facts, all_of
 from t2sql.check.grain.algebra.relation import Filter, Owner, Relation, Value, unknown_value, unlisted
 from t2sql.check.grain.ownership.functions import tables_in
 
@@ -103,8 +103,6 @@ class Source:
             value = unknown_value(self.facts, f"{self.alias}.{name}")
         if self.model and name:
             value = with_declarations(self.facts, value, self.model, name, self.relation.units[0])
-            if self.relation.unkeyed or not all(key.proves for key in self.model.keys):
-                self.facts.reads.append(Read(self.row, name, value.same, value.filled))
         return value
 
 

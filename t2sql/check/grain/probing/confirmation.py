@@ -9,6 +9,7 @@ from t2sql.check.grain.algebra.facts import TooComplex
 from t2sql.check.grain.operators.derivation import cases_of
 from t2sql.check.grain.ownership.aggregates import Case
 from t2sql.check.grain.ownership.functions import Call
+from t2sql.check.grain.probing.doubts import Settled, settle
 from t2sql.check.grain.probing.prober import Probed, Prober
 from t2sql.check.grain.probing.queries import ungrouped
 from t2sql.check.grain.probing.tables import Tables, claims_in, join_claims
@@ -21,10 +22,8 @@ class Confirmation:
         self.calls = calls
         self._probed: dict[tuple[Claim, bool], Probed] = {}
 
-    def joins_are_proved(self, call: Call) -> bool:
-        """The keys of the tables that the query reads are enough for the aggregate."""
-        cases = self._on_tables[id(call.node)]
-        return bool(cases) and all(case.verdict == "safe" for case in cases)
+    def settle(self, case: Case) -> Settled:
+        return settle(case, self._on_tables[id(case.call.node)], self.prober)
 
     def of(self, call: Call, cases: list[Case]) -> Iterator[Probed]:
         """What the data says of all that one aggregate rests on. `cases` know the models' SQL too."""
@@ -32,7 +31,7 @@ class Confirmation:
         for case in on_tables:
             yield from (self._table(claim, as_read=True) for claim in self.tables.summed_keys(case))
             yield from self._joins(case)
-        if not self.joins_are_proved(call):
+        if not on_tables or any(case.repeated for case in on_tables):
             for case in cases:
                 yield from self._by_model_sql(case)
         for case in on_tables:

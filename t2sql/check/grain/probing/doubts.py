@@ -8,11 +8,11 @@ own joins and filters.
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from t2sql.check.claims import Claim
+from t2sql.check.assumptions import Assumption
 from t2sql.check.grain.algebra.relation import Owner
+from t2sql.check.grain.models.gaps import gap_of
 from t2sql.check.grain.ownership.aggregates import Case
 from t2sql.check.grain.probing.prober import Probed, Prober
-from t2sql.check.grain.probing.probes import assumptions_of
 
 
 @dataclass
@@ -20,22 +20,55 @@ class Settled:
     # `assumed`: nothing is refuted, and all that stays open lies inside models.
     verdict: Literal["safe", "assumed", "unproven", "unsafe"]
     probed: list[Probed] = field(default_factory=list)
+    untested: tuple[Assumption, ...] = ()  # keys that the query's own joins need, and that hold today
 
 
-def settle(case: Case, prober: Prober, *, is_inside_models: bool) -> Settled:
-    """`is_inside_models`: the query's own joins are proved, so the doubt is about how a model was made."""
-    tables = [prober.table(claim, as_read=prober.reads_directly(claim)) for claim in assumptions_of(case)]
-    if tables and all(each.claim.is_confirmed for each in tables):
-        return Settled("safe", tables)
+def settle(case: Case, on_tables: list[Case], prober: Prober) -> Settled:
+    """`on_tables` is the aggregate with each model as a plain table: its doubts are the query's own."""
+    needed = gap_of(case).assumes
+    own = _own_doubts(on_tables, needed)
+    probed = {each: prober.assumption(each) for each in needed}
+    if needed and all(each.claim.is_confirmed for each in probed.values()):
+        untested = tuple(each for each in needed if _is_among(each, own))
+        return Settled("safe", list(probed.values()), untested)
     joins, is_safe = _probe_joins(case, prober)
     if is_safe:
         return Settled("safe", [each for each in joins if each.claim.is_confirmed])
-    if any(each.is_refuted for each in (*tables, *joins)):
-        return Settled("unsafe", [*tables, *joins])
-    unconfirmed = [each.claim for each in tables if not each.claim.is_confirmed]
-    if is_inside_models or (unconfirmed and not any(_is_the_querys(each, prober) for each in unconfirmed)):
-        return Settled("assumed", tables or [_unexplained(case)])
-    return Settled("unproven", [*tables, *joins])
+    if not needed or not all(_is_among(each, own) or _is_handed_down(each, case) for each in needed):
+        # A key on a model would have been enough, but nothing says that the model should have it.
+        inside = (each for each in gap_of(replace(case, unkeyed=0)).assumes if _is_handed_down(each, case))
+        probed = {each: prober.assumption(each) for each in (*own, *inside, _unexplained(case))}
+    found = [*probed.values(), *joins]
+    if any(each.is_refuted for each in found):
+        return Settled("unsafe", found)
+    # Nobody has declared a key that the query's own join needs, so it is never taken on trust.
+    is_own_open = any(_is_among(each, own) and not it.claim.is_confirmed for each, it in probed.items())
+    if is_own_open or not on_tables or (not needed and any(each.repeated for each in on_tables)):
+        return Settled("unproven", found)
+    return Settled("assumed", list(probed.values()))
+
+
+def _own_doubts(on_tables: list[Case], needed: tuple[Assumption, ...]) -> tuple[Assumption, ...]:
+    if not on_tables or any(case.verdict == "unsafe" for case in on_tables):
+        return needed  # The query and its models can't be told apart.
+    return tuple(each for case in on_tables if case.repeated for each in gap_of(case).assumes)
+
+
+def _is_among(assumption: Assumption, others: tuple[Assumption, ...]) -> bool:
+    """A model's SQL can show that some of a key's columns are needless."""
+    return assumption in others or any(
+        assumption.columns and assumption.covers(each) for each in others if each.kind != "other"
+    )
+
+
+def _is_handed_down(assumption: Assumption, case: Case) -> bool:
+    """A model's own proof needs it, so data that refutes it is a sign of a repeat."""
+    return any(
+        assumption in reason.assumes
+        or (reason.model == assumption.model and reason.columns and reason.columns <= {*assumption.columns})
+        for _, _, reasons in case.facts.guesses
+        for reason in reasons
+    )
 
 
 def _probe_joins(case: Case, prober: Prober) -> tuple[list[Probed], bool]:
@@ -50,17 +83,10 @@ def _probe_joins(case: Case, prober: Prober) -> tuple[list[Probed], bool]:
     return found, all(judge.owners(term) is not None for term in case.repeated)
 
 
-def _is_the_querys(claim: Claim, prober: Prober) -> bool:
-    """The query's own join needs it. Nobody has declared such a key, so it is never taken on trust."""
-    return not claim.model or (claim.kind != "other" and claim.model in prober.statement.models)
-
-
-def _unexplained(case: Case) -> Probed:
+def _unexplained(case: Case) -> Assumption:
     """For a value whose model does not tell which rows own it."""
-    paths = (owner.path[:1] for term in case.repeated for owner in term.owners)
-    sources = (case.scope.sources.get(alias) for path in paths for alias in path)
-    read = [source.name for source in sources if source and source.model]
-    model = next(iter(read), None) or next(
-        (name for it in case.repeated for name, _ in it.columns), "a model"
+    aliases = (alias for term in case.repeated for owner in term.owners for alias in owner.path[:1])
+    sources = (source.name for source in map(case.scope.sources.get, aliases) if source and source.model)
+    return Assumption(
+        next(sources, None) or next(iter(case.scope.derivation.statement.models), ""), kind="other"
     )
-    return Probed(Claim(model, kind="other", text=f"{model} holds each value once", status="no_probe"))

@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
+from t2sql.catalog.draft import new_column
 from t2sql.catalog.types import Catalog
+from t2sql.check.assumptions import Assumption
 from t2sql.check.bind.statement import Statement
 from t2sql.check.claims import Claim, Evidence
 from t2sql.check.grain.algebra.relation import Owner
@@ -50,6 +52,10 @@ class Prober:
         claim = replace(claim, where=f"({claim.where}\n) and ({narrowing})" if claim.where else narrowing)
         return self._ask(claim, self._sql(table_probe(claim, self.statement)) or whole, models)
 
+    def assumption(self, assumption: Assumption) -> Probed:
+        claim = claim_of(assumption, self.statement.catalog)
+        return self.table(claim, as_read=self.reads_directly(claim))
+
     def joins(self, case: Case, owner: Owner) -> Probed | None:
         """Whether the query's own joins and filters repeat the owner. None if that can't be written."""
         probe = join_probe(case, owner, self.statement)
@@ -80,6 +86,20 @@ class Prober:
         if not rows:
             return Probed(replace(claim, status="probed"))
         return Probed(replace(claim, status="refuted"), int(rows[0][0]), int(rows[0][1]))
+
+
+def claim_of(assumption: Assumption, catalog: Catalog) -> Claim:
+    model = catalog.models.get(assumption.model)
+    if assumption.kind == "other" or model is None:
+        text = f"{assumption.model or 'the query'} repeats no value"
+        return Claim(assumption.model, kind="other", text=text, source=assumption.text)
+
+    def spell(name: str) -> str:
+        column = model.columns.get(name) or new_column(name)
+        return exp.column(column.name, quoted=column.quoted or None).sql(catalog.dialect)
+
+    it = assumption
+    return Claim(it.model, it.columns, it.kind, it.where(spell), it.nulls_distinct, others=it.bounds)
 
 
 def _ancestors(names: Collection[str], catalog: Catalog) -> set[str]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from t2sql.catalog.types import Key
+from t2sql.check.assumptions import Assumption
 from t2sql.check.bind.statement import Statement
 from t2sql.check.grain.algebra.keys import minimal_key
 from t2sql.check.grain.algebra.relation import Owner, Term
@@ -15,9 +16,9 @@ from t2sql.check.grain.models.models import Models
 from t2sql.check.grain.ownership.aggregates import Case
 from t2sql.check.grain.ownership.functions import Call, tables_in
 from t2sql.check.grain.ownership.scope import Source
-from t2sql.check.grain.probing.probes import guesses_for, suggested_tests
 from t2sql.check.grain.reporting.culprits import Culprit, culprits, forgotten_condition, repeated_owner
 from t2sql.check.grain.reporting.rates import may_be_a_rate
+from t2sql.check.grain.reporting.suggestions import suggested_tests
 from t2sql.check.report import Finding
 
 _MAX_QUOTE = 80
@@ -66,8 +67,8 @@ def explain(case: Case, statement: Statement, models: Models, probed: Sequence[s
 
 def untested(tests: Sequence[str], settled: Finding) -> list[Finding]:
     """A probe passed today. A test would keep it so, and save the probe."""
-    message = "Only a probe of today's data shows that no row is repeated."
-    advice = ("Add this test to make it a proof:\n" + test for test in tests)
+    message = "No test declares this key. Only a probe of today's data shows that it holds."
+    advice = ("Add this test to keep it so:\n" + test for test in tests)
     return [Finding("untested-key", "warning", message, settled.span, help=each) for each in advice]
 
 
@@ -78,19 +79,29 @@ def unmodelled(call: Call, statement: Statement) -> Finding:
 
 
 def _unproven(case: Case, owner: Owner, call: str) -> Words:
-    entering = [each for each in case.hopeful().owners(case.repeated[0]) or () if not case.judge.proves(each)]
-    guesses = [rule for each in entering for rule in guesses_for(case, each)]
-    notes = list(dict.fromkeys(reason.text for _, _, reasons in guesses for reason in reasons))
-    if not guesses:
+    assumes = gap_of(case).assumes
+    if not assumes or owner.trait == "unknown":
         message = f"It can't be told which rows own the value in {call}."
         return Words(
             "unproven", message, [], "Name the table of each column, and aggregate in a plain SELECT."
         )
     advice = "Run with --probe to settle it from the data."
-    if tests := [test for each in entering for test in suggested_tests(case, each)]:
+    if tests := suggested_tests(assumes, case.scope.derivation.catalog):
         advice += " If this test passes, it is a proof:\n" + "\n".join(dict.fromkeys(tests))
     message = f"{call} may take {_one(owner)} more than once: the declared keys can't tell."
-    return Words("unproven", message, notes, advice)
+    return Words("unproven", message, _doubts(case, assumes), advice)
+
+
+def _doubts(case: Case, assumes: tuple[Assumption, ...]) -> list[str]:
+    """With the reason why a test that seems to declare one of them does not count."""
+    models = case.scope.derivation.catalog.models
+    weak = [
+        f"{key.source} proves nothing: {key.weakness}."
+        for each in assumes
+        for key in (models[each.model].keys if each.model in models else ())
+        if not key.proves and key.columns <= {*each.columns}
+    ]
+    return list(dict.fromkeys([*(each.as_a_doubt for each in assumes), *weak]))
 
 
 def _repeated_inside(case: Case, owner: Owner) -> Owner | None:

@@ -9,10 +9,12 @@ from t2sql.check.report import Finding, Span
 
 def refuted(probed: Probed, span: Span | None) -> Finding:
     claim = probed.claim
-    notes = (f"The proof rests on {claim.source}.",) if claim.source else ()
     message = f"The number may be inflated: {_evidence(probed)}."
     advice = f"Mend the data, then rebuild what reads it: `dbt build --select {claim.model}+`."
-    return Finding("broken-data", "error", message, span, notes, advice if claim.kind != "once" else None)
+    if not claim.source:
+        advice += " If such rows are meant, take the value from the model that has it once."
+    note = f"The proof rests on {claim.source}." if claim.source else f"The proof needs that {claim}."
+    return Finding("broken-data", "error", message, span, (note,), None if claim.kind == "once" else advice)
 
 
 def notes_on(probed: Iterable[Probed]) -> list[str]:
@@ -25,7 +27,8 @@ def notes_on(probed: Iterable[Probed]) -> list[str]:
 def assumed(probed: Probed, span: Span | None) -> Finding:
     message = f"Not proved: this assumes that {probed.claim}."
     why = f"The probe could not run. {probed.stopped}" if probed.stopped else "No probe can test that."
-    return Finding("assumed-key", "warning", message, span, (why,))
+    doubt = probed.claim.source if probed.claim.kind == "other" else ""
+    return Finding("assumed-key", "warning", message, span, tuple(filter(None, (doubt, why))))
 
 
 def in_proof(claim: Claim) -> str:

@@ -9,10 +9,9 @@ from t2sql.check.grain.models.models import Models
 from t2sql.check.grain.ownership.aggregates import Case
 from t2sql.check.grain.ownership.functions import Call
 from t2sql.check.grain.probing.confirmation import Confirmation
-from t2sql.check.grain.probing.doubts import settle
 from t2sql.check.grain.probing.prober import Probed
-from t2sql.check.grain.probing.probes import suggested_tests
 from t2sql.check.grain.reporting import findings, probed
+from t2sql.check.grain.reporting.suggestions import suggested_tests
 from t2sql.check.report import Finding, Span, Verdict
 
 
@@ -54,26 +53,20 @@ class Review:
             self._report(finding, case.verdict)
 
     def _settle(self, case: Case, finding: Finding, data: Confirmation) -> None:
-        is_inside_models = data.joins_are_proved(case.call)
-        settled = settle(case, data.prober, is_inside_models=is_inside_models)
+        settled = data.settle(case)
         if settled.verdict in ("safe", "assumed"):
             self._note(settled.probed, finding.span)
-            if not is_inside_models and all(each.claim.kind == "unique" for each in settled.probed):
-                self._suggest_tests(case, finding)
+            tests = suggested_tests(settled.untested, self.models.catalog)
+            self.findings |= {each.help: each for each in findings.untested(tests, finding)}
             return
         refuted = [each for each in settled.probed if each.is_refuted]
         self._note(refuted, finding.span)
-        if refuted and is_inside_models and all(each.claim.kind != "once" for each in refuted):
+        if refuted and all(each.claim.kind != "once" for each in refuted):
             finding = probed.refuted(refuted[0], finding.span)
         else:
             case.verdict = "unsafe" if refuted else "unproven"
             finding = findings.explain(case, self.statement, self.models, probed.notes_on(settled.probed))
         self._report(finding, "unsafe" if refuted else "unproven")
-
-    def _suggest_tests(self, case: Case, settled: Finding) -> None:
-        owners = (owner for owner in case.entering if not case.judge.proves(owner))
-        tests = [test for owner in owners for test in suggested_tests(case, owner)]
-        self.findings |= {each.help: each for each in findings.untested(tests, settled)}
 
     def _note(self, found: Iterable[Probed], span: Span | None) -> None:
         for each in found:
