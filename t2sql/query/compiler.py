@@ -16,6 +16,7 @@ from t2sql.query.dialect import Sql
 from t2sql.query.draft import Built, Draft, Names
 from t2sql.query.graph import JoinGraph
 from t2sql.query.metrics.saved import saved_query
+from t2sql.query.named_formulas import with_formulas_spelled_out
 from t2sql.query.precomputed import pass_columns_through
 from t2sql.query.reading import Reader
 from t2sql.query.scope import Scope
@@ -47,7 +48,7 @@ class Compiler:
         sql = Sql(self.catalog.dialect, self.calendar)
         draft = Draft(self.graph, sql, Reader(self.catalog, language), today, _build)
         try:
-            query = rewritten(query, partial(self._dated, today))
+            query = rewritten(with_formulas_spelled_out(query, self.catalog), partial(self._dated, today))
             built = _build(draft, query)
             reading = sentence_case(draft.reader.query(query))
         except OverflowError as error:
@@ -73,8 +74,10 @@ class Compiler:
         return self.calendar.dated(part, today) if isinstance(part, Period) else part
 
     def _read(self, query: Query) -> Sequence[Sequence[Any]]:
-        report = self._checker.check(self.compile(query, self._settings.current_date()).sql)
-        if not (self._probe and report.sql and report.verdict == "safe"):
+        report = self._checker.check(
+            self.compile(query, self._settings.current_date()).sql, probe=self._probe
+        )
+        if not (self._probe and report.sql and report.may_run):
             raise Stop("refused", "unsupported", "The calendar's table can't be read here.")
         return self._probe(report.sql)
 

@@ -112,9 +112,10 @@ class Reader(Wording):
             return self.say(key, measure=inner, grain=self.say(f"grain.{measure.grain}"))
         if not isinstance(measure, Rollup):
             return self._window(measure, inner)
-        return self.say(
+        text = self.say(
             "measure.rollup", measure=self._function(measure, inner), groups=self.groups(measure.per)
         )
+        return f"{text} ({self.say('query.keep_empty')})" if measure.keep_empty else text
 
     def bands(self, edges: Sequence[Number]) -> list[str]:
         ends = [format(Decimal(str(edge)), ",f") for edge in edges]

@@ -1,6 +1,7 @@
 """What kind of number a measure is."""
 
 from t2sql.catalog.definitions import definitions_of
+from t2sql.catalog.roles.levels import level_of, snapshot_of
 from t2sql.catalog.types import Catalog, Metric, Model
 from t2sql.errors import Stop
 from t2sql.query.glossary import is_part_of_whole, spelled_out
@@ -121,4 +122,8 @@ def _reads_snapshots(measure: Measure, catalog: Catalog) -> bool:
     if measure.level:
         return True
     model = catalog.models.get(measure.model)
-    return model is not None and any("snapshot" in name.lower() for name in (model.name, *model.columns))
+    if model is None:
+        return False
+    column = model.field(measure.column or "") if measure.function == "sum" else None
+    level = level_of(model, column) if column else snapshot_of(model)
+    return level is not None and level.basis in ("declared", "named")

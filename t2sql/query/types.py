@@ -25,7 +25,8 @@ Value = str | bool | int | Decimal
 class Field(Section):
     """A column. Where several join paths lead to it, `via` lists foreign keys, as `model.column`.
 
-    With a `formula` it is computed for each row of `model`, and `column` is only an optional name for it.
+    With a `formula` it is computed for each row of `model`, and `column` may give it a name, by which
+    the rest of the query can use it.
     With `since` it is a number: the time that passed from there to this value.
     """
 

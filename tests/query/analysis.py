@@ -57,6 +57,13 @@ FORMULAS = {
         ask(aggregate("sum", Field("trips", formula=Arithmetic(Arithmetic(FARE, "+", 1), "/", 4)))),
         [(44.5,)],
     ),
+    "a named formula is a column": (
+        ask(
+            total("trips.twice"),
+            Compare(Field("trips", "twice", formula=Arithmetic(FARE, "*", 2)), ">", (50,)),
+        ),
+        [(240,)],
+    ),
     "a constant beside a measure": (
         ask(Calculation(Calculation(FARES, "*", Decimal("0.1")), "-", TRIPS)),
         [(9,)],
@@ -268,7 +275,7 @@ TIME = {
         [(2024, 40), (2025, 122), (2026, 8)],
     ),
     "fiscal years by first day": (
-        ask(FARES, Group(grain="year", fiscal=True)),
+        ask(total("trips.fare"), Group(grain="year", fiscal=True)),
         [("2023-04-01", 40), ("2024-04-01", 122), ("2025-04-01", 8)],
     ),
     "a fiscal half": (ask(FARES, Period(fiscal=Fiscal(2025, (1, 2)))), [(42,)]),
@@ -354,6 +361,10 @@ STOPS = {
         "arithmetic on children": (
             trips(Field("trips", formula=Arithmetic(FARE, "*", field("legs.km")))),
             "has many",
+        ),
+        "a formula that uses itself": (
+            trips(Field("trips", "x", formula=Arithmetic(field("trips.x"), "+", 1))),
+            "use itself",
         ),
         "a stage named as a model": (ask(TRIPS, stages=[replace(SPEND, name="trips")]), "plain name"),
         "too few names for a stage": (

@@ -72,8 +72,10 @@ def test_both_languages_fill_in_the_same_things():
             return {key: slots(value) for key, value in data.items()}
         return {name.partition(".")[0] for _, name, _, _ in Formatter().parse(data) if name}
 
-    english, korean = (ROOT / "t2sql/query/wording" / f"{language}.toml" for language in ("en", "ko"))
-    assert slots(tomllib.loads(english.read_text("utf-8"))) == slots(tomllib.loads(korean.read_text("utf-8")))
+    files = (ROOT / "t2sql/query/wording" / f"{language}.toml" for language in ("en", "ko"))
+    english, korean = (slots(tomllib.loads(file.read_text("utf-8"))) for file in files)
+    del korean["claim"]  # The checker words its claims in English itself.
+    assert english == korean
 
 
 @pytest.mark.parametrize(
