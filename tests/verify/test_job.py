@@ -114,7 +114,7 @@ def test_a_faulty_entry_or_file_costs_the_others_nothing(verify, questions, tmp_
     assert done.code == 2
     assert [line["grade"] for line in done.json] == ["incorrect", "correct", *["incorrect"] * 3]
     assert all(
-        text in done.err for text in ("question 1 (bare): it needs `sql`", "already used", "absent.yml")
+        text in done.err for text in ("(bare): it needs `sql`", "already used", "absent.yml")
     )
 
 

@@ -13,6 +13,7 @@ from t2sql.files import digest
 from t2sql.pipeline import Pipeline
 from t2sql.project.artifacts import read_artifacts
 from t2sql.review.changes import Changes, changes_since, with_relations
+from t2sql.warehouse.profile import load_target
 from t2sql.workspace import Workspace
 
 _OF_THE_STATE = ("joins", "refs", "metrics", "saved_queries", "semantic_models", "semantic_manifest")
@@ -40,15 +41,16 @@ def open_targets(pipeline: Pipeline, against: str, state: Path | None) -> Target
             "so it can't compare two. Use a role with no `target` in t2sql.yml."
         )
     there = Workspace(replace(here.given, target=against), here.flags, here.progress)
-    if there.warehouse.identity == here.warehouse.identity:
+    if load_target(there.project).options == load_target(here.project).options:
         raise SetupError(f"{against} is the target in use. Name the one with the change with --target.")
     changes = changes_since(here, state) if state else None
     ours = load_catalog(here.project, here.state, here.progress)
     earlier = _moved(_undone(ours, changes) if changes else ours, _relations_on(there, changes))
     # What dbt's last run left unfinished says nothing of the other target.
     earlier = replace(earlier, outdated=frozenset(), partial=frozenset())
+    before = replace(there, declared=earlier)
     try:
-        built_before = _built(there, earlier)
+        built_before = _built(before, earlier)
     except Stop as stop:
         raise SetupError(f"Cannot read the target {against}. {stop.reason}") from stop
     if not built_before:
@@ -59,7 +61,6 @@ def open_targets(pipeline: Pipeline, against: str, state: Path | None) -> Target
     # After a change to metrics alone nothing is built here, and this target may not even exist.
     project = deferring if built_after else there.given
     after = Workspace(project, here.flags, here.progress, declared=_moved(ours, relations))
-    before = replace(there, declared=earlier)
     sides = (replace(pipeline, workspace=each) for each in (before, after))
     return Targets(next(sides), next(sides), changes, built_before, built_after)
 
