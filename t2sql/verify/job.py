@@ -6,6 +6,7 @@ from pathlib import Path
 
 from t2sql.errors import SetupError
 from t2sql.pipeline import Pipeline
+from t2sql.review.changes import changes_since
 from t2sql.verified.entry import BadEntry
 from t2sql.verify.baseline import FILE_NAME, Baseline, Change, read_baseline, write_versioned
 from t2sql.verify.cases import Case, load_cases, only
@@ -54,7 +55,7 @@ def run_job(pipeline: Pipeline, job: Job, watch: Watch) -> Outcome:
     must_exist = job.baseline and not job.update_baseline
     baseline = read_baseline(path) if must_exist or path.exists() else None
     chosen = chosen_cases(pipeline, job)
-    cases = reached(workspace, chosen, job.state, baseline) if job.state else chosen
+    cases = reached(workspace, chosen, changes_since(workspace, job.state), baseline) if job.state else chosen
     results = list(watch(run_cases(pipeline, cases), len(cases)))
     ran = {case.id for case in cases}
     skipped = [case for case in chosen if case.id not in ran]

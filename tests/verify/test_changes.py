@@ -7,6 +7,7 @@ import pytest
 
 import t2sql
 from t2sql.project.artifacts import read_manifest
+from t2sql.review.changes import changes_since
 from t2sql.verify.cases import load_cases
 from t2sql.verify.state import reached
 from tests.verify.conftest import edit
@@ -73,6 +74,9 @@ def test_what_a_change_reaches(shop, tmp_path, key, change, runs, skips):
     )
     (tmp_path / "manifest.json").write_text(json.dumps(manifest))
     workspace = t2sql.load(shop).current()
-    chosen = {case.id for case in reached(workspace, load_cases(workspace), tmp_path, None)}
+    chosen = {
+        case.id
+        for case in reached(workspace, load_cases(workspace), changes_since(workspace, tmp_path), None)
+    }
     assert runs in chosen if runs else not chosen
     assert skips not in chosen

@@ -113,9 +113,7 @@ def test_a_faulty_entry_or_file_costs_the_others_nothing(verify, questions, tmp_
     done = verify(path, tmp_path / "absent.yml", "--format", "json")
     assert done.code == 2
     assert [line["grade"] for line in done.json] == ["incorrect", "correct", *["incorrect"] * 3]
-    assert all(
-        text in done.err for text in ("(bare): it needs `sql`", "already used", "absent.yml")
-    )
+    assert all(text in done.err for text in ("(bare): it needs `sql`", "already used", "absent.yml"))
 
 
 @pytest.mark.parametrize(

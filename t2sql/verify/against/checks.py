@@ -11,6 +11,7 @@ from t2sql.verify.against.targets import Targets
 from t2sql.verify.cases import Case
 
 MAX_TOTALS = 60
+BY_MONTH = ":month"  # ends an id
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ def default_checks(targets: Targets) -> Iterator[tuple[Check, bool]]:
         label, measures = metric.label or name, (MetricRef(name),)
         yield Check(f"metric:{name}", label, query=Query(measures)), is_reached
         monthly = Query(measures, (Group(grain="month"),))
-        yield Check(f"metric:{name}:month", f"{label} by month", query=monthly), is_reached
+        yield Check(f"metric:{name}{BY_MONTH}", f"{label} by month", query=monthly), is_reached
     earlier = targets.before.current().access.visible
     for name, model in visible.models.items():
         if name in targets.built_after:

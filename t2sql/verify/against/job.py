@@ -84,7 +84,7 @@ def _chosen(
         raise SetupError(f"No canned questions in {', '.join(map(str, job.files))}.")
     faults = [case.entry.fault for case in cases if isinstance(case.entry, BadEntry)]
     if cases:
-        by_files = reached(pipeline.workspace, cases, job.state, None) if job.state else cases
+        by_files = reached(pipeline.workspace, cases, targets.changes, None) if targets.changes else cases
         ids = {case.id for case in by_files}
         checks = [(Check.of(case), case.id in ids) for case in cases if not isinstance(case.entry, BadEntry)]
     else:

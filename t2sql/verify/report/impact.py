@@ -10,6 +10,7 @@ from t2sql.present.shape import percent, shortened, value_text
 from t2sql.query.types import Output
 from t2sql.query.wording import Wording
 from t2sql.text import first_few
+from t2sql.verify.against.checks import BY_MONTH
 from t2sql.verify.against.compared import Cause, Compared, Impact
 from t2sql.verify.against.figures import Movement
 from t2sql.verify.difference import plural
@@ -35,10 +36,13 @@ def moved(impact: Impact) -> list[Compared]:
 
 
 def moved_table(impact: Impact) -> Table:
-    rows = []
-    for result in moved(impact):
+    """A metric that moved in total has no second row for its months."""
+    rows, results = [], moved(impact)
+    monthly = {result.check.id + BY_MONTH for result in results}
+    for result in results:
         figure = result.headline
-        assert figure
+        if figure is None or result.check.id in monthly:
+            continue
         others = len(result.movements.figures) - 1
         several = result.after is not None and sum(it.role == "measure" for it in result.after.outputs) > 1
         parts = [figure.measure * several, figure.group]
