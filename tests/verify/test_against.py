@@ -13,7 +13,7 @@ from t2sql.query.types import Output
 from t2sql.verify.against.accepted import FILE_NAME
 from t2sql.verify.against.figures import movements
 from t2sql.verify.cells import within
-from tests.conftest import built_once
+from tests.conftest import ROOT, built_once
 from tests.verify import two_targets
 
 
@@ -170,3 +170,9 @@ def test_a_repeated_row_and_a_changed_date_are_differences():
     assert (figure.group, figure.before, figure.after) == ("a", 1, 2)
     [figure] = movements(result([(date(2024, 1, 1),)], day), result([(None,)], day), within(None)).figures
     assert (figure.before, figure.after, figure.difference) == (date(2024, 1, 1), None, None)
+
+
+def test_a_stored_acceptance_still_holds(against, pull_request):
+    shutil.copy(ROOT / "tests/stored/v0.2" / FILE_NAME, pull_request)
+    assert against("--only", "rows:payments", "--cutoff", "2025-01-01").code == 0
+    assert against("--only", "rows:payments", state=False).code == 0

@@ -56,10 +56,15 @@ def _synonyms(thing):
 @pytest.mark.parametrize(
     ("key", "change", "runs", "skips"),
     [
-        ("model.shop.stg_visits", lambda n: n.update(raw_code="x"), "visits_last_30_days", "revenue"),
+        ("model.shop.stg_visits", lambda n: n.update(checksum={}), "visits_last_30_days", "revenue"),
         ("seed.shop.raw_payments", lambda n: n.update(checksum={}), "paid_by_method_ko", "revenue"),
         ("macro.shop.cents_to_dollars", lambda n: n.update(macro_sql="x"), "revenue", "visits_last_30_days"),
-        ("test.shop.unique_warehouses", lambda n: n.update(name="x"), "moved_by_destination", "revenue"),
+        (
+            "test.shop.unique_warehouses",
+            lambda n: n["config"].update(severity="warn"),
+            "moved_by_destination",
+            "revenue",
+        ),
         # A word that belonged to an unrelated model may have changed the reading.
         ("model.shop.suppliers", lambda n: _synonyms(n).append("AOV"), "basket_size", "revenue"),
         ("model.shop.orders", lambda n: n.update(schema="prod", created_at=1), None, "revenue"),

@@ -4,6 +4,8 @@ from xml.etree import ElementTree
 import duckdb
 import pytest
 
+from tests.conftest import ROOT
+
 REVENUE = {"id": "revenue", "question": "revenue", "sql": "select sum(order_total) from {{ ref('orders') }}"}
 WRONG = REVENUE | {"id": "wrong", "sql": "select sum(order_total) + 1 from orders"}
 DOUBLED = "select sum(o.order_total) from orders o join order_items i on i.order_id = o.order_id"
@@ -208,3 +210,7 @@ def test_a_report_overwrites_nothing_that_is_read(cli, shop_copy, name):
         shop_copy / name,
     )
     assert (done.code, "would overwrite" in done.err, (shop_copy / name).read_bytes()) == (2, True, before)
+
+
+def test_a_stored_pin_still_holds(verify):
+    assert verify(ROOT / "tests/stored/v0.2/pinned.yml").code == 0

@@ -3,7 +3,6 @@
 from functools import cache, cached_property
 
 from t2sql.files import digest
-from t2sql.review.changes import Changes
 from t2sql.review.graph import ModelGraph
 from t2sql.verify.against.checks import row_count
 from t2sql.verify.against.compared import Cause, Compared
@@ -28,8 +27,7 @@ class Causes:
         With no state the edits are unknown, so it is the models whose row count moved.
         """
         lineage = self._lineage(result)
-        suspects = self._changes.edited if self._changes else self._targets.built_after
-        edited = [name for name in lineage if name in suspects and name in self._visible.models]
+        edited = [name for name in self._edited(lineage) if name in self._visible.models]
         models = [self._model(name, lineage, counted=at < MAX_COUNTED) for at, name in enumerate(edited)]
         recounted = {it.name for it in models if None not in (it.before, it.after) and it.before != it.after}
         inherited = {name for name in recounted if recounted & self._graph.ancestors([name]) - {name}}
@@ -47,15 +45,17 @@ class Causes:
         if not (changes := self._changes):
             return None
         sides = changes.before, changes.now
-        edited = sorted(changes.edited.intersection(self._lineage(result)))
-        code = [
-            [side.digests[name].code if name in side.digests else "" for side in sides] for name in edited
-        ]
-        macros = [_changed_macros(name, changes) for name in edited]
-        if not all(old != new or own for (old, new), own in zip(code, macros, strict=True)):
-            return None  # A variable changed, which leaves no digest.
+        code = [self._targets.edits(name) for name in sorted(self._edited(self._lineage(result)))]
+        if not all(code):
+            return None
         metrics = [[side.metric_digests.get(name) for side in sides] for name in self._metrics(result)]
-        return digest(result.check.question, code, macros, metrics) if code or metrics else None
+        return digest(result.check.question, code, metrics) if code or metrics else None
+
+    def _edited(self, lineage: list[str]) -> list[str]:
+        suspects = (
+            self._changes.edited - self._targets.deferred if self._changes else self._targets.built_after
+        )
+        return [name for name in lineage if name in suspects]
 
     def _lineage(self, result: Compared) -> list[str]:
         """The models that it reads, then their parents, and so on."""
@@ -100,9 +100,3 @@ class Causes:
     @cached_property
     def _findings(self) -> dict[str, list[str]]:
         return {}
-
-
-def _changed_macros(model: str, changes: Changes) -> list[tuple[str, str]]:
-    was = changes.before.digests[model].macros if model in changes.before.digests else {}
-    now = changes.now.digests[model].macros
-    return sorted((name, code) for name, code in now.items() if was.get(name, code) != code)

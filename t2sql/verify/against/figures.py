@@ -1,18 +1,19 @@
 """The figures that differ between two results of one query."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
 from t2sql.answer import Answer
-from t2sql.explain.contributions import Figure, Side, difference, split_change
+from t2sql.explain.contributions import ZERO, Figure, Side, difference, split_change
 from t2sql.present.comparison import relative_change
 from t2sql.present.shape import Shape, is_figure, shortened
 from t2sql.query.types import Output
 from t2sql.verify.cells import Cell, Same, coarse, comparable
 
 Key = tuple[Cell, ...]
+_Table = dict[Key, tuple[Any, ...]]
 
 
 @dataclass(frozen=True)
@@ -51,47 +52,46 @@ def movement(output: Output, group: str, before: Any, after: Any, whole: Decimal
 
 def movements(before: Answer, after: Answer, same: Same) -> Movements:
     """Columns are paired by name, and rows by their groups. The order of rows does not count."""
-    shape = Shape.of(after if after.status == "answered" else before)
-    pairs = _paired_columns(before, after)
-    if not pairs:
-        return Movements(None, (movement(Output("", "columns", "group"), "", *map(_names, (before, after))),))
-    outputs = [shape.outputs[pair[after.status == "answered"]] for pair in pairs]
-    shape = Shape(tuple(outputs), shape.words)
-    old, new = (
-        [tuple(row[pair[side]] for pair in pairs) for row in it.rows]
-        for side, it in enumerate((before, after))
-    )
-    measures = (
-        shape.columns("measure")
-        if len(old) > 1 or len(new) > 1 or shape.columns("measure")
-        else range(len(pairs))
-    )
+    if not (pairs := _paired_columns(before, after)):
+        names = ", ".join(before.columns), ", ".join(after.columns)
+        return Movements(None, (movement(Output("", "columns", "group"), "", *names),))
+    old = [tuple(row[at] for at, _ in pairs) for row in before.rows]
+    new = [tuple(row[at] for _, at in pairs) for row in after.rows]
+    # What the columns of free SQL are is guessed from the rows of both sides.
+    outputs = tuple(after.outputs[at] for _, at in pairs) if after.outputs else ()
+    columns = tuple(after.columns[at] for _, at in pairs)
+    shape = Shape.of(replace(after, columns=columns, outputs=outputs, rows=old + new))
+    is_one_row = len(old) == len(new) == 1
+    measures = shape.columns("measure") or list(range(len(pairs))) * is_one_row
     keys = [at for at in range(len(pairs)) if at not in measures]
     tables = _by_key(old, keys), _by_key(new, keys)
-    if not measures or (len(tables[0]), len(tables[1])) != (len(old), len(new)):
-        return _of_whole_rows(shape, old, new)
+    if measures and (len(tables[0]), len(tables[1])) == (len(old), len(new)):
+        return _of_groups(shape, tables, measures, keys, same)
+    return _of_whole_rows(shape, old, new)
 
-    found, total, rows = [], None, tables[0] | tables[1]
-    names = keys and (shape.naming(list(rows.values())) or keys)
+
+def _of_groups(
+    shape: Shape, tables: tuple[_Table, _Table], measures: list[int], keys: list[int], same: Same
+) -> Movements:
+    rows = tables[0] | tables[1]
+    names = (shape.naming(list(rows.values())) or keys) if keys else []
+    found: list[Movement] = []
+    totals: list[Movement | None] = []
     for at in measures:
-        cells = [{key: row[at] for key, row in table.items()} for table in tables]
-        moved = [key for key in cells[0] | cells[1] if not same(*(comparable(it.get(key)) for it in cells))]
-        whole = _total(outputs[at], cells) if keys and moved else None
-        total = total or whole
-        figures = [
-            movement(
-                outputs[at],
-                _name(shape, rows[key], names),
-                cells[0].get(key),
-                cells[1].get(key),
-                whole and whole.difference,
+        output = shape.outputs[at]
+        old, new = ({key: row[at] for key, row in table.items()} for table in tables)
+        if moved := [key for key in rows if not same(comparable(old.get(key)), comparable(new.get(key)))]:
+            totals.append(total := _total(output, [old, new]) if keys else None)
+            whole = total.difference if total else None
+            figures = (
+                movement(output, _name(shape, rows[it], names), old.get(it), new.get(it), whole)
+                for it in moved
             )
-            for key in moved
-        ]
-        found += sorted(figures, key=lambda each: -abs(each.difference or 0))
+            found += sorted(figures, key=lambda each: -abs(each.difference or ZERO))
     if not keys:  # Figures in different units are ranked by how far they moved.
-        found.sort(key=lambda each: -abs(each.relative or 0))
-    return Movements(total, tuple(found), shape.words.listed(outputs[at].label for at in names))
+        found.sort(key=lambda each: -abs(each.relative or ZERO))
+    by = shape.words.listed(shape.outputs[at].label for at in names)
+    return Movements(totals[0] if totals else None, tuple(found), by)
 
 
 def _paired_columns(before: Answer, after: Answer) -> list[tuple[int, int]]:
@@ -105,11 +105,7 @@ def _paired_columns(before: Answer, after: Answer) -> list[tuple[int, int]]:
     ]
 
 
-def _names(answer: Answer) -> str:
-    return ", ".join(answer.columns)
-
-
-def _by_key(rows: list[tuple[Any, ...]], keys: list[int]) -> dict[Key, tuple[Any, ...]]:
+def _by_key(rows: list[tuple[Any, ...]], keys: list[int]) -> _Table:
     return {tuple(comparable(row[at]) for at in keys): row for row in rows}
 
 

@@ -56,7 +56,7 @@ def compare_targets(pipeline: Pipeline, job: Against, watch: Watch = lambda each
     failing = (result for result in results if result.conclusion in FAILING)
     differences = {result.check.id: Acceptance.of(result, causes.fingerprint(result)) for result in failing}
     # Read from the other target, an edited model would pass unseen.
-    unbuilt = sorted(targets.changes.edited & targets.deferred) if targets.changes else []
+    unbuilt = sorted(filter(targets.edits, targets.deferred))
     if job.accept:
         _refuse_to_accept_an_outage(results, [*faults, *_reasons([], [], unbuilt)])
         accepted = accepted.updated((check.id for check in checks), differences)
@@ -125,7 +125,7 @@ def _reasons(results: list[Compared], faults: list[str], unbuilt: list[str]) -> 
         yield f"the change to {first_few(unbuilt, _NAMED)} is not built on this target"
     if faults:
         yield f"{plural(len(faults), 'question')} could not be read"
-    failing = Counter(result.conclusion for result in results if result.fails)
+    failing: Counter[str] = Counter(result.conclusion for result in results if result.fails)
     for conclusion, told in (("moved", "moved"), ("stopped", "stopped"), ("empty", "empty on both targets")):
         if count := failing[conclusion]:
             yield f"{plural(count, 'result')} {told}"

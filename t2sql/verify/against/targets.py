@@ -32,6 +32,17 @@ class Targets:
         """The models that both sides read from the other target."""
         return frozenset(self.built_before & self.after.workspace.catalog.models.keys() - self.built_after)
 
+    def edits(self, model: str) -> list[object]:
+        """Digests of what was edited in its file and its macros. A changed variable leaves none."""
+        sides = (self.changes.before, self.changes.now) if self.changes else ()
+        if len(found := [side.digests[model] for side in sides if model in side.digests]) < 2:
+            return [each.code for each in found]
+        was, now = found
+        macros = sorted(
+            (name, code) for name, code in now.macros.items() if was.macros.get(name, code) != code
+        )
+        return [was.code, now.code, macros] if was.code != now.code or macros else []
+
 
 def open_targets(pipeline: Pipeline, against: str, state: Path | None) -> Targets:
     here = pipeline.workspace
