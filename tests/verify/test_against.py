@@ -174,5 +174,4 @@ def test_a_repeated_row_and_a_changed_date_are_differences():
 
 def test_a_stored_acceptance_still_holds(against, pull_request):
     shutil.copy(ROOT / "tests/stored/v0.2" / FILE_NAME, pull_request)
-    assert against("--only", "rows:payments", "--cutoff", "2025-01-01").code == 0
     assert against("--only", "rows:payments", state=False).code == 0

@@ -34,6 +34,11 @@ class Causes:
         if not self._changes:
             return tuple(it for it in models if it.name in recounted - inherited)[:MAX_CAUSES]
 
+        if any(self._targets.edits(it.name) for it in models):
+            # SQL that depends on the warehouse compiles differently with no edit, so it needs evidence.
+            evident = recounted - inherited
+            models = [it for it in models if self._targets.edits(it.name) or it.name in evident]
+
         def rank(cause: Cause) -> tuple[bool, ...]:
             evident = cause.kind == "model" and cause.name in recounted - inherited
             return not cause.findings, not evident, cause.kind == "model"

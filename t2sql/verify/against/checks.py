@@ -1,17 +1,23 @@
 """What to compare: the canned questions, or else every metric and the rows of each changed model."""
 
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from t2sql.catalog.roles.naming import adds_up, is_money
+from t2sql.catalog.roles.naming import is_quantity, is_technical
 from t2sql.catalog.types import Model
+from t2sql.errors import Stop
 from t2sql.query.types import Aggregate, Group, MetricRef, Query
+from t2sql.review.graph import ModelGraph
 from t2sql.verified.entry import Entry
 from t2sql.verify.against.targets import Targets
 from t2sql.verify.cases import Case
+from t2sql.workspace import Workspace
 
 MAX_TOTALS = 60
 BY_MONTH = ":month"  # ends an id
+_CLOCK = re.compile(r"current_(date|time)|\b(now|today|getdate|sysdate)\b", re.IGNORECASE)
+_DURATION = re.compile(r"(^|_)(age|since|until|(second|minute|hour|day|week|month|year)s)($|_)")
 
 
 @dataclass(frozen=True)
@@ -41,7 +47,8 @@ def row_count(model: str) -> Check:
 
 def default_checks(targets: Targets) -> Iterator[tuple[Check, bool]]:
     """Each with whether the change reaches it. With no state, what is built here is taken as changed."""
-    visible, changes = targets.after.current().access.visible, targets.changes
+    workspace = targets.after.current()
+    visible, changes = workspace.access.visible, targets.changes
     reached = changes.reached if changes else targets.built_after
     for name, metric in visible.metrics.items():
         read = {*metric.models, *(model for model, _ in metric.reads)}
@@ -54,19 +61,36 @@ def default_checks(targets: Targets) -> Iterator[tuple[Check, bool]]:
     for name, model in visible.models.items():
         if name in targets.built_after:
             yield row_count(name), name in reached
-            if totals := _totals(model, earlier.models.get(name)):
-                yield Check(f"totals:{name}", f"Totals of {name}", query=Query(totals)), name in reached
+            if (
+                name in reached
+                and name in earlier.models
+                and (totals := _totals(model, earlier.models[name], workspace))
+            ):
+                yield Check(f"totals:{name}", f"Totals of {name}", query=Query(totals)), True
 
 
-def _totals(model: Model, earlier: Model | None) -> tuple[Aggregate, ...]:
-    """A join that inflates an amount upstream leaves the row count as it was.
-
-    Only amounts are summed: an age or a row number differs from one build to the next.
-    """
-    amounts = [
+def _totals(model: Model, earlier: Model, workspace: Workspace) -> tuple[Aggregate, ...]:
+    """A join that inflates an amount upstream leaves the row count as it was."""
+    models, today = workspace.catalog.models, workspace.settings.current_date()
+    lineage = ModelGraph(workspace.catalog).ancestors([model.name])
+    reads_clock = any(_CLOCK.search(models[name].sql or models[name].code) for name in lineage)
+    names = [
         name
         for name, column in model.columns.items()
-        if earlier and name in earlier.columns and not column.non_additive_over
-        if adds_up(column) or is_money(column)
+        if name in earlier.columns and is_quantity(column) and not is_technical(name)
+        if not (reads_clock and _DURATION.search(name))  # An age differs from one build to the next.
     ]
-    return tuple(Aggregate("sum", model.name, name) for name in amounts[:MAX_TOTALS])
+
+    def passes(*measures: Aggregate) -> bool:
+        try:
+            sql = workspace.compiler.compile(Query(measures), today).sql
+        except Stop:
+            return False
+        return workspace.checker.check(sql, grain=False).verdict == "safe"
+
+    sums = tuple(Aggregate("sum", model.name, name) for name in names[:MAX_TOTALS])
+    if not sums or passes(*sums):
+        return sums
+    # The gate refuses to sum a balance over its dates. Its average moves just as well.
+    usable = (next(filter(passes, (each, replace(each, function="avg"))), None) for each in sums)
+    return tuple(each for each in usable if each)
