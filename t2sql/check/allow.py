@@ -1,13 +1,15 @@
 """Inline comments that allow one finding: `-- t2sql: allow CODE: the reason`."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from t2sql.check.bind.statement import Statement
 from t2sql.check.report import Finding, Span
 
 _COMMENT = re.compile(r"t2sql:[ \t]*allow\b[ \t(]*([\w-]*)\)?[ \t:,-]*([^\r\n]*)", re.IGNORECASE)
 _OFFER = re.compile(r", or add the comment `-- t2sql: allow[^.]*")
+# Only `check --state` gives these, and it reads their comments itself.
+CHANGE_CODES = ("new-repeat", "new-assumption", "lost-key")
 HOW = "Write `-- t2sql: allow CODE: the reason` on the finding's line, or on the line above."
 
 
@@ -17,34 +19,42 @@ class _Allowance:
     reason: str
     span: Span
     lines: Span  # of the SQL that it applies to
-    allowed: Finding | None = None
+    allowed: list[Finding] = field(default_factory=list)
+
+    def covers(self, span: Span) -> bool:
+        return span.start <= self.lines.end and self.lines.start < span.end
 
 
 class Allowances:
-    """A comment covers the line that it ends, or else the next line of SQL."""
+    """A comment covers the line that it ends, or else the next line of SQL.
+
+    It allows one finding there, or in a model all the findings that a join there causes.
+    """
 
     def __init__(self, statement: Statement, enabled: bool) -> None:
         self._enabled = enabled
+        self._model = statement.owner.name if statement.owner else None
         text = statement.text
         gaps = statement.script.comments() if enabled and "t2sql:" in text.lower() else ()
         self._all = [
             _Allowance(match[1].lower(), match[2].partition("*/")[0].strip(), Span(*match.span()), lines)
             for gap in gaps
             for match in _COMMENT.finditer(text, gap.start, gap.end)
+            if match[1].lower() not in CHANGE_CODES
             for lines in [_covered(text, gap, match.start())]
         ]
 
     def allows(self, finding: Finding) -> bool:
-        for each in self._all:
-            if each.reason and each.code == finding.code and each.allowed in (None, finding):
-                span = finding.span
-                if span is None or (span.start <= each.lines.end and each.lines.start < span.end):
-                    each.allowed = finding
-                    return True
+        causes = [cause.span for cause in finding.causes[:1] if cause.span and cause.model == self._model]
+        for each in (each for each in self._all if each.reason and each.code == finding.code):
+            is_here = each.allowed in ([], [finding]) and (not finding.span or each.covers(finding.span))
+            if is_here or any(map(each.covers, causes)):
+                each.allowed += [finding] * (finding not in each.allowed)
+                return True
         return False
 
     def allowed_errors(self) -> list[Finding]:
-        return [each.allowed for each in self._all if each.allowed and each.allowed.severity == "error"]
+        return [finding for each in self._all for finding in each.allowed if finding.severity == "error"]
 
     def applied_to(self, findings: list[Finding]) -> tuple[Finding, ...]:
         """Errors first, with what the comments add."""
@@ -57,7 +67,7 @@ class Allowances:
         """An allowed error stays in sight as a warning, and so does a comment that allows nothing."""
         findings = []
         for each in self._all:
-            if each.allowed is None:
+            if not each.allowed:
                 fault = (
                     f"There is no {each.code} finding here to allow."
                     if each.reason
@@ -65,10 +75,18 @@ class Allowances:
                 )
                 message = f"This comment has no effect. {fault}"
                 findings.append(Finding("unused-allow", "warning", message, each.span, help=HOW))
-            elif each.allowed.severity == "error":
-                notes = (f"Allowed by a comment: {each.reason}",)
-                findings.append(replace(each.allowed, severity="warning", notes=notes, help=None))
+            findings += [as_allowed(it, each.reason) for it in each.allowed if it.severity == "error"]
         return findings
+
+
+def as_allowed(finding: Finding, reason: str) -> Finding:
+    return replace(finding, severity="warning", notes=(f"Allowed by a comment: {reason}",), help=None)
+
+
+def allowed_changes(sql: str) -> set[tuple[str, str]]:
+    """The code and the reason of each comment that accepts a change of grain, wherever it stands."""
+    comments = ((match[1].lower(), match[2].partition("*/")[0].strip()) for match in _COMMENT.finditer(sql))
+    return {(code, reason) for code, reason in comments if code in CHANGE_CODES and reason}
 
 
 def _without_offer(finding: Finding) -> Finding:

@@ -18,6 +18,7 @@ from t2sql import conversation
 from t2sql.cancellation import Cancellation
 from t2sql.errors import SetupError, Stop, internal_error
 from t2sql.llm.query_json import query_from_json
+from t2sql.mcp.models import reviewed
 from t2sql.mcp.results import answer_result, report_text
 from t2sql.mcp.schema import described, found_for, overview
 from t2sql.pipeline import Pipeline
@@ -77,7 +78,15 @@ def build_server(pipeline: Pipeline) -> MCPServer:
     )
     tools = Tools(pipeline)
     hints = ToolAnnotations(read_only_hint=True, open_world_hint=False)
-    for tool in (tools.ask, tools.search, tools.describe, tools.check, tools.run, tools.query):
+    for tool in (
+        tools.ask,
+        tools.search,
+        tools.describe,
+        tools.check,
+        tools.check_models,
+        tools.run,
+        tools.query,
+    ):
         summary = " ".join((tool.__doc__ or "").split())
         server.add_tool(guarded(tool), description=summary, annotations=hints, structured_output=False)
     return server
@@ -118,6 +127,17 @@ class Tools:
         """Check SQL without running it. The verdict is safe, unsafe (a row can be counted twice), unproven,
         invalid or forbidden. Findings say what to change, and `fix` is a whole rewritten query."""
         return report_text(self._pipeline.check(sql, probe=probe, trusted=False), sql)
+
+    def check_models(
+        self,
+        select: Annotated[str, Field(description="A dbt selector. Leave it out to check your edits.")] = "",
+        example: Annotated[bool, Field(description="Add the fewest rows that show each fault.")] = True,
+    ) -> str:
+        """Check dbt models as their files stand, before they are built. After you edit a model, call it with
+        no `select`: it reports what your edits since dbt's last run add, such as a join that repeats rows or
+        a lost key. With `select` it gives each model's grain and all its findings."""
+        self._pipeline.workspace = workspace = self._pipeline.workspace.refreshed()
+        return reviewed(workspace, select, example)
 
     def run(
         self,

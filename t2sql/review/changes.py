@@ -41,6 +41,12 @@ class Changes:
         changed = self.now.metric_digests.items() - self.before.metric_digests.items()
         return frozenset(name for name, _ in changed if name in self.now.metrics)
 
+    @property
+    def without_earlier_sql(self) -> frozenset[str]:
+        """The edited models that the other run parsed, but did not compile."""
+        edited = self.edited - self.new
+        return frozenset(it for it in edited if self.now.models[it].sql and not self.before.models[it].sql)
+
     @cached_property
     def reached(self) -> frozenset[str]:
         """The changed models and their descendants."""

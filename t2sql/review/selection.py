@@ -54,7 +54,11 @@ def select_models(
             raise SetupError(f"The selector {term!r} matches none of the project's models. {advice}")
         chosen |= found
     chosen = chosen.difference(*map(selection.matching, _terms(excluded)))
-    return sorted((catalog.models[name] for name in chosen), key=lambda it: (it.installed, it.path, it.name))
+    return in_listing_order(catalog.models[name] for name in chosen)
+
+
+def in_listing_order(models: Iterable[Model]) -> list[Model]:
+    return sorted(models, key=lambda model: (model.installed, model.path, model.name))
 
 
 def has_sql(model: Model) -> bool:
@@ -102,7 +106,7 @@ class _Selection:
             raise SetupError(f"state:{value} is not supported. Use one of {', '.join(_STATES)}.")
         if self.changes is None:
             raise SetupError(f"state:{value} needs --state, with the target folder of an earlier dbt run.")
-        return set(_STATES[value](self.changes))
+        return self.catalog.models.keys() & _STATES[value](self.changes)
 
 
 def _is_wanted(model: Model, term: str) -> bool:

@@ -92,10 +92,10 @@ def test_models_are_checked_with_file_and_line(cli, build_project, monkeypatch):
     places = [
         (each["file"], each["findings"][0]["line"], each["findings"][0]["column"]) for each in selected.json
     ]
-    assert places == [("models/plain.sql", 2, 3), ("models/templated.sql", 7, 3)]
+    assert places == [("models/plain.sql", 3, 27), ("models/templated.sql", 8, 27)]
     as_file = cli("check", "models/templated.sql", "--fix", "--format", "github")
     assert (
-        as_file.code == 1 and "::error file=models/templated.sql,title=t2sql fan-out,line=7," in as_file.out
+        as_file.code == 1 and "::error file=models/templated.sql,title=t2sql fan-out,line=8," in as_file.out
     )
 
 

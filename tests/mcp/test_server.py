@@ -64,7 +64,7 @@ def truth(shop):
 
 def test_the_tools_are_read_only_and_described(agent):
     tools = {tool.name: tool for tool in agent.portal.call(agent.client.list_tools).tools}
-    assert tools.keys() == {"search", "describe", "check", "run", "ask", "query"}
+    assert tools.keys() == {"search", "describe", "check", "check_models", "run", "ask", "query"}
     assert all(tool.annotations.read_only_hint and tool.description for tool in tools.values())
     assert 'kind: "any_of"' in tools["query"].input_schema["properties"]["query"]["description"]
 

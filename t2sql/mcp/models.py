@@ -1,0 +1,46 @@
+"""The review of edited models, for an agent: what is wrong first, and nothing that is empty."""
+
+from typing import Any
+
+from t2sql.present.cells import to_json
+from t2sql.review.for_role import visible_reviews
+from t2sql.workspace import Workspace
+
+MAX_MODELS = 20
+
+_NOTHING_EDITED = "No model differs from dbt's last run. Name the models to check in `select`."
+_LEFT_OUT = (
+    "start",
+    "end",
+    "reaches",
+    "affects",
+    "assumes",
+    "proof",
+    "models",
+    "rows_of",
+)  # the texts say it
+
+
+def reviewed(workspace: Workspace, select: str, example: bool) -> str:
+    """dbt's last run is the state, because t2sql parses edits into a folder of its own."""
+    state = None if select.strip() else workspace.project.target_path
+    reviews = visible_reviews(workspace, [select.strip() or "state:modified+"], state=state, example=example)
+    wanted = sorted(
+        (each for each in reviews if each["findings"] or each["changed"] is not False),
+        key=lambda each: not each["findings"],
+    )
+    shown = [_compact(each | {"grain": each["grain"]["text"]}) for each in wanted[:MAX_MODELS]]
+    note = (
+        _NOTHING_EDITED
+        if not reviews
+        else f"{len(wanted) - len(shown)} more are left out." * (wanted != wanted[:MAX_MODELS])
+    )
+    return to_json({"checked": len(reviews), "results": shown} | ({"note": note} if note else {}))
+
+
+def _compact(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_compact(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _compact(item) for key, item in value.items() if item and key not in _LEFT_OUT}
+    return value

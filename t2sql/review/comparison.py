@@ -1,0 +1,86 @@
+"""Works out what a change adds, and which of the changed models is to blame for each addition."""
+
+from dataclasses import replace
+from functools import cached_property
+
+from t2sql.catalog.types import Catalog
+from t2sql.check.model_proof import ModelProof
+from t2sql.check.model_prover import ModelProver, parents_first
+from t2sql.files import digest
+from t2sql.review.additions import additions
+from t2sql.review.causes import Causes
+from t2sql.review.changes import Changes
+from t2sql.review.graph import ModelGraph
+from t2sql.review.placing import place_of
+from t2sql.review.problems import Problem, problem_of
+from t2sql.text import first_few
+
+
+class Comparison:
+    def __init__(self, changes: Changes, prover: ModelProver, graph: ModelGraph) -> None:
+        self._changes, self._prover, self._graph = changes, prover, graph
+
+    def added(self, proofs: dict[str, ModelProof]) -> Causes:
+        changes, causes = self._changes, Causes(self._prover.upstream, each_join=True)
+        order = [name for name in parents_first(changes.now, proofs) if name in proofs]
+        self._old.prove_all(name for name in order if name in changes.reached - changes.new)
+        for name in order:
+            problems = self._additions(proofs[name]) if name in changes.reached else []
+            above = self._graph.ancestors([name]) - {name} if problems else set()
+            own = self._own(name, problems, above & changes.models)
+            inherited = [it for it in problems if it not in own and it.finding.code != "lost-key"]
+            # The nearest ancestor that has an error is the likeliest cause.
+            blamed = (
+                causes.first_error(each for each in reversed(order) if each in above) if inherited else None
+            )
+            if not blamed:
+                follows = f"It follows from the change to {first_few(sorted(above & changes.models), 3)}."
+                own += [problem.noting(follows) for problem in inherited]
+            causes.add(name, self._without_allowed(name, own))
+            for problem in inherited:
+                if blamed and problem.is_error:
+                    causes.share(blamed, name, problem)
+        return causes
+
+    @cached_property
+    def _old(self) -> ModelProver:
+        return ModelProver(self._changes.undone)
+
+    def _additions(self, proof: ModelProof) -> list[Problem]:
+        if proof.model in self._changes.new:
+            return [problem_of(finding, proof) for finding in proof.report.findings]
+        old = self._old.prove(proof.model)
+        return [] if proof == old else additions(proof, old, self._prover.columns(proof.model))
+
+    def _own(self, name: str, problems: list[Problem], changed_above: set[str]) -> list[Problem]:
+        """Those that the model's own change would add, were its ancestors as they used to be."""
+        changes = self._changes
+        if name not in changes.models:
+            return []
+        if not changed_above or name in changes.new:
+            return list(problems)
+        alone = ModelProver(self._with_only(name)).prove(name)
+        if alone.opaque or alone.report.verdict == "invalid":  # It reads a column or a model that is new.
+            return list(problems)
+        places = {place_of(problem.finding, name) for problem in self._additions(alone)}
+        return [problem for problem in problems if place_of(problem.finding, name) in places]
+
+    def _with_only(self, name: str) -> Catalog:
+        undone, now = self._changes.undone, self._changes.now
+        taken = {each: now.models[each] for each in (name, *self._changes.new)}
+        return replace(undone, models=undone.models | taken, fingerprint=digest(undone.fingerprint, name))
+
+    def _without_allowed(self, name: str, problems: list[Problem]) -> list[Problem]:
+        """A comment accepts the change that adds it, and no later one."""
+        now, old = (catalog.models.get(name) for catalog in (self._changes.now, self._changes.undone))
+        if not problems or not now or not old or "t2sql:" not in (now.sql or "").lower():
+            return problems
+        from t2sql.check.allow import allowed_changes, as_allowed
+
+        reasons = dict(allowed_changes(now.sql or "") - allowed_changes(old.sql or ""))
+        return [
+            replace(it, finding=as_allowed(it.finding, reason))
+            if (reason := reasons.get(it.finding.code))
+            else it
+            for it in problems
+        ]

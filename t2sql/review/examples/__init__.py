@@ -1,0 +1,1 @@
+"""Finds the fewest parent rows that pass their tests and show a finding. Start at `finder`."""

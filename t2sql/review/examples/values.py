@@ -1,0 +1,86 @@
+"""The few values that an example's cells are drawn from."""
+
+import re
+from contextlib import suppress
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from typing import Any
+
+from sqlglot import exp
+
+from t2sql.catalog.types import Column, ColumnKind
+
+Row = dict[str, Any]  # by lower-case column name. A column that is left out is NULL
+
+_FIRST_DAY = date(2024, 1, 15)
+_TYPES_BY_NAME = {
+    r".*(_at|time|timestamp)": "TIMESTAMP",
+    r"(.*_)?(on|date|day)|date_.*": "DATE",
+    r"(is|has)_.*": "BOOLEAN",
+    r"(.*_)?(id|key|no|number)": "BIGINT",  # A number also fits a column that turns out to be text.
+}
+_ARITHMETIC = (exp.Sum, exp.Avg, exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Neg, exp.Round, exp.Abs)
+
+
+def guessed_type(column: str, use: exp.Expr | None) -> str:
+    """For a column whose type nothing states. `use` is a place that reads it."""
+    parent = use.parent if use else None
+    by_name = next((kind for name, kind in _TYPES_BY_NAME.items() if re.fullmatch(name, column)), None)
+    constants = [it for it in parent.iter_expressions() if isinstance(it, exp.Literal)] if parent else []
+    if by_name not in (None, "BIGINT"):
+        return by_name or ""
+    if isinstance(parent, exp.Predicate) and constants:
+        return "VARCHAR" if constants[0].is_string else "BIGINT"
+    return by_name or ("DOUBLE" if isinstance(parent, _ARITHMETIC) else "VARCHAR")
+
+
+def is_id(column: str) -> bool:
+    return guessed_type(column, None) == "BIGINT"
+
+
+def kind_of(data_type: str) -> ColumnKind:
+    return Column("", data_type).kind
+
+
+def first_value(column: str, kind: ColumnKind, *, is_amount: bool) -> Any:
+    """Columns of one kind start out equal, so that the rows meet in joins."""
+    if kind == "text":
+        return "1" if is_amount or is_id(column) else "a"
+    return {
+        "number": 100 if is_amount else 1,
+        "boolean": True,
+        "date": _FIRST_DAY,
+        "timestamp": datetime.combine(_FIRST_DAY, time()),
+    }.get(kind)
+
+
+def shifted(value: Any, steps: int) -> Any:
+    """A neighbour of the value."""
+    if isinstance(value, bool):
+        return not value
+    if isinstance(value, date):
+        return value + timedelta(days=steps)
+    if isinstance(value, int | float | Decimal):
+        return value + steps
+    if isinstance(value, str):
+        if value.isascii() and value.isdigit():
+            return str(int(value) + abs(steps))
+        return chr(ord(value) + abs(steps)) if len(value) == 1 and value.isalpha() else f"other {abs(steps)}"
+    return None
+
+
+def converted(value: Any, kind: ColumnKind) -> Any:
+    """None if it is no value of that kind."""
+    if isinstance(value, str) and kind in ("date", "timestamp", "number"):
+        with suppress(ValueError):
+            value = int(value) if kind == "number" else datetime.fromisoformat(value)
+    if isinstance(value, bool):
+        return value if kind == "boolean" else None
+    if isinstance(value, date):
+        moment = value if isinstance(value, datetime) else datetime.combine(value, time())
+        moment = moment.replace(tzinfo=None, microsecond=0)
+        return {"date": moment.date(), "timestamp": moment}.get(kind) if 1 < moment.year < 9999 else None
+    if isinstance(value, int | float | Decimal) and abs(value) < 10**9:
+        number = int(value) if value == int(value) else float(value)
+        return {"number": number, "text": str(number)}.get(kind)
+    return value.replace("%", "") if isinstance(value, str) and kind == "text" else None

@@ -1,0 +1,101 @@
+"""What a review finds, as plain data."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from t2sql.check.assumptions import Assumption
+from t2sql.check.model_proof import Grain, KeyProof, ModelProof
+from t2sql.check.report import Finding, Span, Verdict
+from t2sql.review.examples.example import Example
+
+_OF_A_KEY = ("broken-key", "unproven-key")
+
+
+@dataclass(frozen=True)
+class Symptom:
+    """How a finding would show in one model's data: a key, a row or an amount occurs twice."""
+
+    model: str
+    kind: Literal["key", "row", "aggregate"]
+    columns: tuple[str, ...] = ()  # of a key
+    where: str | None = None  # of a key
+    nulls_distinct: bool = True  # of a key
+    owner: str | None = None  # whose row, or whose amount, repeats
+    span: Span | None = None  # of an aggregate, in the compiled SQL
+    counts_pairs: bool = False  # of an aggregate: it is wrong only if the rows of every table repeat
+    inlined: tuple[str, ...] = ()  # the ancestors whose SQL makes the repeats
+
+
+@dataclass(frozen=True)
+class Reach:
+    """What is built on a model."""
+
+    models: tuple[str, ...] = ()
+    metrics: tuple[str, ...] = ()
+    exposures: tuple[str, ...] = ()
+    questions: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One cause, with all that follows from it."""
+
+    finding: Finding
+    symptoms: tuple[Symptom, ...] = ()
+    others: tuple[Finding, ...] = ()  # the model's other findings for this cause
+    shared_with: tuple[str, ...] = ()  # the other models that have a finding for this cause
+    reach: Reach = Reach()
+    line: int | None = None  # in the model's file
+    example: Example | None = None
+
+    @property
+    def is_error(self) -> bool:
+        return self.finding.severity == "error"
+
+    def noting(self, *notes: str) -> "Problem":
+        return replace(self, finding=replace(self.finding, notes=(*self.finding.notes, *notes)))
+
+
+@dataclass(frozen=True)
+class ModelReview:
+    model: str
+    path: Path  # of its file
+    verdict: Verdict  # of the whole model, with the findings that a change did not add
+    grain_line: str
+    grain: Grain
+    keys: tuple[KeyProof, ...]
+    assumes: tuple[Assumption, ...]  # all that its grain, its keys and its aggregates need
+    proof: tuple[str, ...] = ()
+    reads: tuple[str, ...] = ()
+    problems: tuple[Problem, ...] = ()
+    reported_at: tuple[str, ...] = ()  # the models that have the findings which it shares
+    text: str = ""  # of its file, if there are problems. Their spans point into it
+    fix: str | None = None  # the whole file
+    is_changed: bool | None = None  # None unless it is compared with a state
+
+    @property
+    def fails(self) -> bool:
+        if self.is_changed is None:
+            return self.verdict != "safe"
+        return any(problem.is_error for problem in self.problems)
+
+
+def problem_of(finding: Finding, proof: ModelProof) -> Problem:
+    """For one of the proof's own findings."""
+    if finding.code in _OF_A_KEY:
+        needs = finding.assumes, finding.causes
+        keys = [key for key in proof.keys if needs in ((key.assumes, ()), ((), key.causes))]
+        named = [key for key in keys if f"({', '.join(key.columns)})" in finding.message]
+        return Problem(finding, tuple(key_symptom(proof.model, key) for key in named[:1]))
+    if finding.owner or finding.causes or finding.assumes:
+        is_of_pairs = finding.code == "chasm"
+        symptom = Symptom(
+            proof.model, "aggregate", owner=finding.owner, span=finding.span, counts_pairs=is_of_pairs
+        )
+        return Problem(finding, (symptom,))
+    return Problem(finding)
+
+
+def key_symptom(model: str, key: KeyProof) -> Symptom:
+    return Symptom(model, "key", key.columns, key.where, key.nulls_distinct)
