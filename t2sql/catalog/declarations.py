@@ -10,6 +10,7 @@ from t2sql.catalog.calls import resolve_call
 from t2sql.catalog.draft import Draft
 from t2sql.catalog.meta import Json, as_list
 from t2sql.catalog.nodes import relation_nodes, snapshot_column
+from t2sql.catalog.singular_tests import uniqueness_in
 from t2sql.catalog.types import DISABLED, Join, Key, Validity, relation_parts
 
 # Unique values of such an expression mean unique inputs, because only a NULL input makes it NULL.
@@ -35,6 +36,8 @@ def read_declarations(draft: Draft, manifest: Json) -> None:
         read = _READERS.get((node.get("test_metadata") or {}).get("name", ""))
         if read and (test := _test(node, draft)):
             read(test, draft)
+        elif node["resource_type"] == "test" and not node.get("test_metadata"):
+            _read_singular_test(node, draft)
     for node in relation_nodes(manifest):
         model = draft.names[node["unique_id"]]
         _read_constraints(node, model, draft)
@@ -79,6 +82,14 @@ def _read_unique(test: _Test, draft: Draft) -> None:
     # The dbt_utils test groups by its columns, so NULLs count as equal.
     nulls_distinct = "combination_of_columns" not in test.arguments
     draft.add_key(test.model, Key(columns, test.source, test.where, nulls_distinct, test.weakness))
+
+
+def _read_singular_test(node: Json, draft: Draft) -> None:
+    if found := uniqueness_in(node, draft):
+        columns, weakness = _key_columns([*found.columns], found.model, draft), _weakness(node["config"])
+        draft.add_key(
+            found.model, Key(columns, f"test {node['name']}", found.where, found.nulls_distinct, weakness)
+        )
 
 
 def _read_not_null(test: _Test, draft: Draft) -> None:

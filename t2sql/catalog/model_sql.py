@@ -12,7 +12,7 @@ from t2sql.files import digest
 from t2sql.project import Project
 from t2sql.project.artifacts import Progress, compile_models
 
-_NO_OUTPUT = re.compile(
+NO_OUTPUT = re.compile(
     r"\{#.*?#\}"
     r"|\{\{-?\s*config\s*\((?:'[^']*'|\"[^\"]*\"|[^'\"])*?\)\s*-?\}\}"
     r"|\{%-?\s*if\s+is_incremental\(\)\s*-?%\}(?:(?!\{%).)*\{%-?\s*endif\s*-?%\}",
@@ -53,7 +53,7 @@ def read_model_sql(draft: Draft, manifest: Json, project: Project, context: str,
 
 def _substituted(node: Json, catalog: Catalog) -> str | None:
     """Most models use Jinja only for `ref()`, `source()` and `config()`. Line numbers are kept."""
-    text = _NO_OUTPUT.sub(lambda match: "\n" * match[0].count("\n"), node.get("raw_code") or "")
+    text = NO_OUTPUT.sub(lambda match: "\n" * match[0].count("\n"), node.get("raw_code") or "")
 
     def relation(match: re.Match[str]) -> str:
         found = resolve_call(match[1], catalog, node["package_name"])

@@ -30,7 +30,7 @@ def docs(
     tests: Annotated[
         bool, typer.Option("--tests", help="Add the missing dbt tests, and no docs text.")
     ] = False,
-    max_probes: Annotated[int, typer.Option(min=0, help="The most queries to run for proposing tests.")] = 25,
+    max_probes: Annotated[int, typer.Option(min=0, help="The most queries to run for proposing tests.")] = 50,
     llm: Annotated[
         bool, typer.Option("--llm", help="Ask the LLM for blank descriptions and missing terms.")
     ] = False,
@@ -93,7 +93,8 @@ def _print_json(work: Enrichment, changes: list[Change], proposals: list[Proposa
             }
         )
     for test in proposals:
-        place = {"model": test.model.name, "column": test.column}
+        only = test.columns[0] if len(test.columns) == 1 else None
+        place = {"model": test.model.name, "column": only, "columns": test.columns}
         print_json({"type": "test", **place, "test": work.yaml_of(test), "reason": test.reason})
 
 

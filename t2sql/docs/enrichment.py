@@ -12,15 +12,18 @@ from graphlib import TopologicalSorter
 from pathlib import Path
 
 from t2sql.catalog.build import build_catalog
+from t2sql.catalog.exposures import GENERATED_EXPOSURES_FILE
 from t2sql.catalog.meta import as_list
 from t2sql.catalog.types import Catalog, Model
 from t2sql.check.bind.scope import Name
+from t2sql.check.model_prover import ModelProver
 from t2sql.docs import blocks, exposures
 from t2sql.docs.blocks import REFERENCE, block_name, declared_name
+from t2sql.docs.candidates import propose_tests
 from t2sql.docs.columns import ColumnTexts
 from t2sql.docs.notes import Notes
 from t2sql.docs.properties import Properties, Wanted, WantedColumn
-from t2sql.docs.proposals import Proposal, propose_tests
+from t2sql.docs.proposals import Proposal
 from t2sql.editing.changes import Change, read_saved
 from t2sql.editing.yaml_text import BOM, Uneditable
 from t2sql.errors import SetupError, Stop
@@ -29,7 +32,8 @@ from t2sql.project.inputs import variables_read
 from t2sql.text import first_few
 from t2sql.workspace import Workspace
 
-BLOCKS_FILE, EXPOSURES_FILE, NEW_PROPERTIES_FILE = "_t2sql_docs.md", "_t2sql_exposures.yml", "_schema.yml"
+BLOCKS_FILE, NEW_PROPERTIES_FILE = "_t2sql_docs.md", "_schema.yml"
+TESTS_FOLDER = "t2sql"
 
 
 class Enrichment:
@@ -41,7 +45,7 @@ class Enrichment:
         self._questions = self._parts.verified.entries
         models = self._folder("model-paths", "models")
         self._blocks_path = self._folder("docs-paths", models) / BLOCKS_FILE
-        self._exposures_path = models / EXPOSURES_FILE
+        self._exposures_path = models / GENERATED_EXPOSURES_FILE
         self._packages = self._folder("packages-install-path", "dbt_packages").resolve()
         self.warnings: list[str] = []
         own = (self._parts.catalog.models[model.name] for versions in self._families for model in versions)
@@ -60,20 +64,23 @@ class Enrichment:
         except (Stop, SetupError) as error:
             self.warnings.append(f"No tests are proposed, because the warehouse cannot be probed: {error}")
             return []
-        proposals, warnings = propose_tests(built, notes.keys, uses, most)
+        proposals, warnings = propose_tests(built, ModelProver(self._live.catalog), notes.keys, uses, most)
         self.warnings += warnings
         return proposals
 
     def test_changes(self, proposals: list[Proposal]) -> list[Change]:
         """They add the tests, and no text."""
-        by_model = defaultdict(list)
+        by_model, files = defaultdict(list), []
         for each in proposals:
-            if each.model.unique_id.split(".", 2)[2] == declared_name(each.model):
+            path = self._folder("test-paths", "tests") / TESTS_FOLDER / each.file_name
+            if each.fits_a_column:
                 by_model[each.model.name].append(each)
+            elif (text := each.singular_test(self._parts.catalog.dialect)) and not path.exists():
+                files.append(Change(path, None, text))
             else:
-                self.warnings.append(f"Left the test on {each.model.name} for you: the model has versions.")
+                self.warnings.append(f"Left for you to add: {each.label}.")
         edits, _ = self._edits((tests[0].model, self._wanted_tests(tests)) for tests in by_model.values())
-        return [change for change in edits if change.before != change.after]
+        return [change for change in (*edits, *files) if change.before != change.after]
 
     def ask_llm(self) -> None:
         """Upstream first, so that a copied column costs no second request. Raises Stop."""
@@ -155,9 +162,9 @@ class Enrichment:
     def _wanted_tests(self, tests: list[Proposal]) -> Wanted:
         columns: dict[str, WantedColumn] = {}
         for test in tests:
-            column = test.model.columns[test.column]
+            column = test.model.columns[test.columns[0]]
             blank = WantedColumn(column.name, column.quoted, "", lambda: None, in_every_version=True)
-            columns.setdefault(test.column, blank).tests.append(self.yaml_of(test))
+            columns.setdefault(test.columns[0], blank).tests.append(self.yaml_of(test))
         return _entry(tests[0].model, None, columns)
 
     def _properties_path(self, model: Model) -> Path:

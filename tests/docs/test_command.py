@@ -146,7 +146,7 @@ def test_by_default_it_shows_changes_and_proposals_and_writes_nothing(plain, cli
         (
             "repairs",
             "ship_id",
-            {"relationships": {"arguments": {"to": "ref('stg_ships')", "field": "ship_id"}}},
+            {"relationships": {"arguments": {"to": "ref('ships')", "field": "ship_id"}}},
         ),
         (
             "repairs",
@@ -154,7 +154,7 @@ def test_by_default_it_shows_changes_and_proposals_and_writes_nothing(plain, cli
             {"relationships": {"arguments": {"to": "ref('ships')", "field": "ship_id"}}},
         ),
     ]
-    assert "wrecks.ship_id to stg_ships.ship_id is not proposed: 2 of 3 values fail it" in outcome.err
+    assert "wrecks.ship_id to ships.ship_id is not proposed: 2 of 3 values fail it" in outcome.err
     assert outcome.code == 0 and sources(plain) == before
     assert cli("docs", "--project-dir", plain, "--check").code == 1
 
@@ -173,7 +173,7 @@ def test_the_tests_come_without_the_docs_text(plain, enriched, cli):
 def test_a_test_takes_the_form_that_the_projects_dbt_reads(plain, version, nested):
     workspace = t2sql.load(plain).current()
     workspace.catalog = catalog = replace(workspace.catalog, dbt_version=version)
-    test = Proposal(catalog.models["repairs"], "ship_id", "", catalog.models["ships"], "ship_id")
+    test = Proposal(catalog.models["repairs"], ("ship_id",), "", catalog.models["ships"], "ship_id")
     assert ("arguments" in Enrichment(workspace).yaml_of(test)["relationships"]) == nested
 
 
