@@ -52,7 +52,11 @@ TABLES = {
     ),
     "scans": (
         "scan_id int, scanned_at instant",
-        [(1, "2024-04-09 02:00:00+00"), (2, "2024-04-09 20:00:00+00"), (3, "2024-04-10 03:00:00+00")],
+        [
+            (1, "2024-04-09 02:00:00+00:00"),
+            (2, "2024-04-09 20:00:00+00:00"),
+            (3, "2024-04-10 03:00:00+00:00"),
+        ],
     ),
 }
 KEYS = {
@@ -71,13 +75,15 @@ select
     date_day,
     extract(year from date_day) + case when extract(month from date_day) > 3 then 1 else 0 end as fy
 from (
-    select cast('2024-01-01' as date) + (a.n + 10 * b.n + 100 * c.n) as date_day
+    select date '2024-01-01' + (a.n + 10 * b.n + 100 * c.n)
+        {{ "* interval '1' day" if target.type == 'trino' }} as date_day
     from digits as a cross join digits as b cross join digits as c
 ) as dates
 """
 # One row a day, from the middle of one month to the middle of another.
 TAPS = """
-select date_day as tapped_on from {{ ref('days') }} where date_day between '2024-02-20' and '2025-04-10'
+select date_day as tapped_on from {{ ref('days') }}
+where date_day between date '2024-02-20' and date '2025-04-10'
 """
 SPINE = {
     "name": "days",
@@ -221,7 +227,10 @@ def files():
 
 def select_of(header, rows):
     columns = [column.split() for column in header.split(", ")]
-    types = {"text": "{{ dbt.type_string() }}", "instant": "timestamp{{ 'tz' if target.type != 'spark' }}"}
+    types = {
+        "text": "{{ dbt.type_string() }}",
+        "instant": "timestamp{{ ' with time zone' if target.type != 'spark' }}",
+    }
 
     def cell(value, column):
         literal = "null" if value is None else repr(value)
