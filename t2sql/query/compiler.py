@@ -12,17 +12,17 @@ from sqlglot import exp
 from t2sql.errors import Stop
 from t2sql.query.calendar import Calendar
 from t2sql.query.coverage import coverage_query
-from t2sql.query.dialect import Sql
 from t2sql.query.draft import Built, Draft, Names
 from t2sql.query.graph import JoinGraph
+from t2sql.query.measures.timeline import Timeline
 from t2sql.query.metrics.saved import saved_query
 from t2sql.query.named_formulas import with_formulas_spelled_out
-from t2sql.query.precomputed import pass_columns_through
 from t2sql.query.reading import Reader
+from t2sql.query.rows.precomputed import pass_columns_through
 from t2sql.query.scope import Scope
+from t2sql.query.sql.dialect import Sql
 from t2sql.query.stages import add_stage
 from t2sql.query.statement import list_rows, measure_groups
-from t2sql.query.timeline import Timeline
 from t2sql.query.types import Compiled, Lookahead, Period, Query
 from t2sql.query.walk import rewritten
 from t2sql.query.wording import sentence_case

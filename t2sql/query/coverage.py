@@ -12,13 +12,13 @@ from typing import Any
 
 from sqlglot import exp
 
-from t2sql.query.dialect import Expr, all_of, arithmetic, as_type, compare, divide, or_else
 from t2sql.query.draft import Draft
-from t2sql.query.frames import Frame, Frames
+from t2sql.query.measures.frames import Frame, Frames
 from t2sql.query.periods import DAY
 from t2sql.query.scope import Scope
+from t2sql.query.sql.expressions import Expr, all_of, arithmetic, as_type, compare, divide, or_else
+from t2sql.query.sql.literals import number
 from t2sql.query.types import Aggregate, Field, Period, Query, Since, Today
-from t2sql.query.values import number
 
 USUAL_GAPS = 3
 _UNKNOWN_GAP = 366  # days, where all the rows have one date
@@ -78,10 +78,10 @@ def _select(draft: Draft, query: Query, frame: Frame) -> exp.Select:
     sql, table = draft.sql, draft.table(query, "data_range")
     first, last, days = (sql.ref(output.name, table.name) for output in table.outputs)
     start, end = as_type(first, "date"), as_type(last, "date")
-    span = arithmetic(sql.elapsed(start.copy(), end.copy(), "day"), "*", number(USUAL_GAPS))
+    span = arithmetic(sql.dates.elapsed(start.copy(), end.copy(), "day"), "*", number(USUAL_GAPS))
     slack = or_else(
         as_type(exp.Floor(this=divide(span, arithmetic(days, "-", number(1)))), "int"), _UNKNOWN_GAP
     )
-    earliest = sql.added(start.copy(), arithmetic(number(0), "-", slack.copy()), "day")
-    values = start, end, earliest, sql.added(end.copy(), arithmetic(slack, "+", number(1)), "day")
+    earliest = sql.dates.added(start.copy(), arithmetic(number(0), "-", slack.copy()), "day")
+    values = start, end, earliest, sql.dates.added(end.copy(), arithmetic(slack, "+", number(1)), "day")
     return sql.select_from(table.name).select(*map(sql.alias, values, frame.names), copy=False)

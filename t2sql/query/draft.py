@@ -7,9 +7,10 @@ from datetime import date
 from sqlglot import exp
 
 from t2sql.errors import Stop
-from t2sql.query.dialect import Expr, Sql
 from t2sql.query.graph import JoinGraph
 from t2sql.query.reading import Reader
+from t2sql.query.sql.dialect import Sql
+from t2sql.query.sql.expressions import Expr
 from t2sql.query.types import Group, Measure, Output, Query, Stage
 
 _MAX_MEASURES = 100

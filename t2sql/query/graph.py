@@ -9,22 +9,10 @@ from typing import Literal, NamedTuple
 from t2sql.catalog.roles.versions import validity_of
 from t2sql.catalog.types import Catalog, Column, Model
 from t2sql.errors import Stop
+from t2sql.query.computed_types import formula_type
 from t2sql.query.links import KeysOf, Link, Links, with_named_keys
 from t2sql.query.types import (
-    Aggregate,
-    Buckets,
-    Earlier,
     Field,
-    Formula,
-    Group,
-    Labels,
-    Measure,
-    MetricRef,
-    Per,
-    Position,
-    Previous,
-    Rollup,
-    Today,
 )
 
 MAX_STEPS = 5
@@ -127,7 +115,7 @@ class JoinGraph:
                 Field(end, column, tuple(link.name for link in chain))
                 for chain in chains
                 for end in [chain[-1].parent if chain else model]
-                for column in _time_columns(self.model(end))
+                for column in time_columns(self.model(end))
             )
             if found:
                 return found
@@ -153,7 +141,7 @@ class JoinGraph:
         model = self.model(field.model)
         if field.formula:
             found: Column | None = Column(
-                field.column or f"the {field.formula.kind}", self._formula_type(field.formula)
+                field.column or f"the {field.formula.kind}", formula_type(self, field.formula)
             )
         else:
             found = model.field(field.column)
@@ -176,38 +164,6 @@ class JoinGraph:
 
     def parent_links(self, model: str) -> list[Link]:
         return self.links.to_parents(model)
-
-    def with_stage(self, stage: Model, links: list[Link]) -> "JoinGraph":
-        return _StagedGraph(self, stage, links)
-
-    def group_type(self, group: Group) -> str | None:
-        if group.grain:
-            return "timestamp" if group.grain == "hour" else "date"
-        return "integer" if group.part or not group.field else self.column(group.field).data_type
-
-    def measure_type(self, measure: Measure) -> str | None:
-        picks = isinstance(measure, Aggregate | Rollup) and measure.function in ("min", "max")
-        if isinstance(measure, Earlier) or (picks and isinstance(measure, Rollup)):
-            return self.measure_type(measure.measure)
-        if picks and isinstance(measure, Aggregate) and measure.field:
-            column = self.column(measure.field)
-            return "integer" if column.kind == "boolean" else column.data_type
-        metric = self.catalog.metrics.get(measure.name) if isinstance(measure, MetricRef) else None
-        return None if metric and any(each.agg in ("min", "max") for each in metric.measures) else "double"
-
-    def _formula_type(self, formula: Formula) -> str | None:
-        match formula:
-            case Labels() | Buckets(width=None):
-                return "text"
-            case Today():
-                return "date"
-            case Position():
-                return "integer"
-            case Per():
-                return self.measure_type(formula.measure)
-            case Previous():
-                return self.column(formula.value).data_type
-        return "double"
 
     def _keys(self, model: str) -> list[frozenset[str]]:
         return self.links.keys(self.model(model).name)
@@ -320,65 +276,6 @@ class JoinGraph:
         return any(validity_of(self.model(link.parent if up else link.child)) for link, up in route[:-1])
 
 
-class _StagedGraph(JoinGraph):
-    """With one more model, a stage. No path between other models passes through it."""
-
-    def __init__(self, others: JoinGraph, stage: Model, links: list[Link]) -> None:
-        self.catalog, self.links = others.catalog, others.links
-        self._others, self._stage, self._links = others, stage, links
-
-    def model(self, name: str) -> Model:
-        return self._stage if name == self._stage.name else self._others.model(name)
-
-    def parent_links(self, model: str) -> list[Link]:
-        return self._links if model == self._stage.name else self._others.parent_links(model)
-
-    def paths(
-        self, source: str, target: str, via: tuple[str, ...] = (), *, children_first: bool = False
-    ) -> tuple[Path, ...]:
-        if self._stage.name not in (source, target):
-            return self._others.paths(source, target, via, children_first=children_first)
-        if source == target:
-            return (Path((), "same"),)
-        found, outward = [], source == self._stage.name
-        named = [link for link in self._links if link.name in via]
-        rest = tuple(name for name in via if all(name != link.name for link in named))
-        for link in named or self._links:
-            if outward:
-                step = self._step(link, up=True)
-                found += [
-                    Path((step, *each.steps), "parent") for each in self.paths(link.parent, target, rest)
-                ]
-            else:
-                step = self._step(link, up=False)
-                found += [
-                    Path((*each.steps, step), "child") for each in self.paths(source, link.parent, rest)
-                ]
-        least = min(map(_length, found), default=None)
-        return tuple(path for path in dict.fromkeys(found) if _length(path) == least)
-
-    def time_fields(self, model: str) -> tuple[Field, ...]:
-        if model != self._stage.name:
-            return self._others.time_fields(model)
-        return tuple(Field(model, name) for name in _time_columns(self._stage))
-
-    def _is_unique(self, model: str, columns: tuple[str, ...]) -> bool:
-        if model != self._stage.name:
-            return self._others._is_unique(model, columns)
-        return any(map(frozenset(columns).issuperset, self._keys(model)))
-
-    def _keys(self, model: str) -> list[frozenset[str]]:
-        return (
-            [key.columns for key in self._stage.keys]
-            if model == self._stage.name
-            else self._others._keys(model)
-        )
-
-
-def _length(path: Path) -> tuple[bool, int, int]:
-    return not path.to_one, len(path.steps), sum(step.as_of for step in path.steps)
-
-
 def _shortest(routes: list[_Route]) -> list[_Route]:
     """Declared joins come before inferred ones, then fewer steps before more."""
 
@@ -402,7 +299,7 @@ def _shortest(routes: list[_Route]) -> list[_Route]:
     return best + [route for route in rivals if route not in best and not least[0]]
 
 
-def _time_columns(model: Model) -> list[str]:
+def time_columns(model: Model) -> list[str]:
     if model.time_column:
         return [model.time_column]
     # `_loaded_at` and `dbt_updated_at` say when a row was copied, not when anything happened.

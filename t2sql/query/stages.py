@@ -4,8 +4,10 @@ from dataclasses import replace
 
 from t2sql.catalog.types import Column, Key, Model
 from t2sql.errors import Stop
+from t2sql.query.computed_types import group_type, measure_type
 from t2sql.query.draft import Draft, Table
 from t2sql.query.links import Link
+from t2sql.query.staged_graph import StagedGraph
 from t2sql.query.traits import is_level
 from t2sql.query.types import Group, Measure, Stage
 
@@ -35,16 +37,16 @@ def add_stage(draft: Draft, stage: Stage) -> None:
         stage.name, relation=relation, columns=columns, columns_complete=True, keys=_keys(draft, stage, table)
     )
     links = [link for name, part in parts.items() for link in _links(draft, stage.name, name, part)]
-    draft.graph = draft.graph.with_stage(model, links)
+    draft.graph = StagedGraph(draft.graph, model, links)
 
 
 def _column(draft: Draft, name: str, part: Group | Measure | None, time: str | None) -> Column:
     if part is None:
         return Column(name)
     if isinstance(part, Group):
-        return Column(name, draft.graph.group_type(part))
+        return Column(name, group_type(draft.graph, part))
     level = is_level(part, draft.graph.catalog)
-    return Column(name, draft.graph.measure_type(part), non_additive_over=time if level else None)
+    return Column(name, measure_type(draft.graph, part), non_additive_over=time if level else None)
 
 
 def _keys(draft: Draft, stage: Stage, table: Table) -> tuple[Key, ...]:

@@ -149,7 +149,8 @@ def test_a_row_takes_the_version_of_its_time(on_engine, query, rows):
     assert rows_of(on_engine, query) == rows
 
 
-def test_a_snapshot_is_joined_as_of_the_event(build_project):
+@pytest.fixture(scope="module")
+def members(build_project):
     snapshot = """{% snapshot plans %}
         {{ config(unique_key='member_id', strategy='timestamp', updated_at='changed_at') }}
         select 1 as member_id, 'pro' as plan, timestamp '2024-03-01 12:00:00' as changed_at
@@ -157,10 +158,21 @@ def test_a_snapshot_is_joined_as_of_the_event(build_project):
     visits = """select * from (values
         (1, 1, timestamp '2024-03-01 11:00:00'), (2, 1, timestamp '2024-03-01 12:00:00'))
         as rows (visit_id, member_id, visited_at)"""
-    pipeline = t2sql.load(
-        build_project({"snapshots/plans.sql": snapshot, "models/visits.sql": visits}, "build")
-    )
-    assert rows_of(pipeline, ask(count("visits"), by("plans.plan"))) == [("pro", 1), (None, 1)]
+    regions = """{{ config(meta={'t2sql': {'grain': ['member_id', 'valid_from']}}) }}
+        select * from (values
+            (1, 'east', date '2024-01-01', date '2024-06-01'), (1, 'west', date '2024-02-01', null))
+        as rows (member_id, region, valid_from, valid_to)"""
+    files = {"snapshots/plans.sql": snapshot, "models/visits.sql": visits, "models/regions.sql": regions}
+    return t2sql.load(build_project(files, "build"))
+
+
+def test_a_snapshot_is_joined_as_of_the_event(members):
+    assert rows_of(members, ask(count("visits"), by("plans.plan"))) == [("pro", 1), (None, 1)]
+
+
+def test_versions_that_overlap_stop_the_answer(members):
+    assert members.run(ask(total("visits.visit_id"), by("regions.region"))).status == "blocked"
+    assert members.run(ask(count("visits"), has("regions.region", "not_null"))).status == "blocked"
 
 
 def test_the_days_that_the_data_covers(transit):

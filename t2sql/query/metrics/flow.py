@@ -10,8 +10,8 @@ from t2sql.catalog.definitions import definitions_of
 from t2sql.catalog.types import Catalog
 from t2sql.errors import Stop
 from t2sql.files import digest
-from t2sql.query.dialect import parsed
 from t2sql.query.metrics.manifest import AS_OF, Request, trimmed_manifest
+from t2sql.query.sql.expressions import parsed
 
 # By sqlglot's dialect: the dialect that MetricFlow writes, its engine, its renderer's module and class.
 _DUCKDB = ("duckdb", "DUCKDB", "duckdb_renderer", "DuckDb")

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from t2sql.catalog.definitions import Definition, Definitions, Json, filters_of
+from t2sql.catalog.definitions import Definition, Definitions, filters_of
+from t2sql.catalog.meta import Json
 
 AS_OF = "as_of_date"
 _METRIC_CALL = re.compile(r"""Metric\(\s*(?:\w+\s*=\s*)?['"](\w+)['"]""")

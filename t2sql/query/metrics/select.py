@@ -7,15 +7,15 @@ from sqlglot import exp
 from t2sql.catalog.definitions import Definition, definitions_of, window_of
 from t2sql.catalog.types import Model
 from t2sql.errors import Stop
-from t2sql.query.dialect import as_type, day_key, or_else
 from t2sql.query.draft import Draft, Names
-from t2sql.query.frames import Frame
+from t2sql.query.measures.frames import Frame
 from t2sql.query.metrics.flow import metricflow_select
 from t2sql.query.metrics.manifest import AS_OF, Request
 from t2sql.query.metrics.supply import rename, supply_days, supply_rows
 from t2sql.query.periods import DAY, GRAINS, Offset, overlap, start_of
-from t2sql.query.rows import Rows
+from t2sql.query.rows.select import Rows
 from t2sql.query.scope import same_column
+from t2sql.query.sql.expressions import as_type, day_key, or_else
 from t2sql.query.types import Condition, Field, Group, Period
 from t2sql.query.walk import fields_of
 from t2sql.query.wording import sentence_case

@@ -11,11 +11,12 @@ from sqlglot import exp
 from t2sql.catalog.definitions import definitions_of
 from t2sql.catalog.types import Catalog, Column, Model
 from t2sql.errors import Stop
-from t2sql.query.dialect import Expr, Sql, grouped
 from t2sql.query.draft import Draft, Names
-from t2sql.query.rows import Rows
+from t2sql.query.rows.select import Rows
+from t2sql.query.sql.dialect import Sql
+from t2sql.query.sql.expressions import Expr, grouped
+from t2sql.query.sql.literals import within
 from t2sql.query.types import Period
-from t2sql.query.values import within
 
 
 def supply_rows(select: exp.Select, rows: Rows, extras: dict[str, Expr], *, conversion: bool) -> None:
@@ -63,7 +64,7 @@ def supply_days(select: exp.Select, draft: Draft, period: Period, *, last_only: 
             continue
         day = _primary_column(spine, catalog)
         if last_only and period.start:  # A literal, so that it holds past the spine's end too.
-            days = exp.Select(expressions=[sql.alias(sql.moment(period.start, is_date=True), day.name)])
+            days = exp.Select(expressions=[sql.alias(sql.dates.moment(period.start, is_date=True), day.name)])
         else:
             names = dict.fromkeys(name for _, name in _columns_read(table, spine, {}))
             days = exp.Select(

@@ -5,13 +5,13 @@ from dataclasses import replace
 from sqlglot import exp
 
 from t2sql.catalog.definitions import Definition, Input, definitions_of
-from t2sql.query.dialect import Expr, as_type, divide, grouped, or_else
 from t2sql.query.draft import Draft
-from t2sql.query.frames import Frames
+from t2sql.query.measures.frames import Frames
 from t2sql.query.metrics.manifest import AS_OF
 from t2sql.query.metrics.select import MetricSelect
 from t2sql.query.periods import Offset
 from t2sql.query.scope import Scope
+from t2sql.query.sql.expressions import Expr, as_type, divide, grouped, or_else
 from t2sql.query.traits import metric_named
 from t2sql.query.types import Condition, Exists
 from t2sql.query.walk import leaves

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 from sqlglot import exp
 
 from t2sql.errors import Stop
-from t2sql.query.dialect import (
+from t2sql.query.naming import field_name
+from t2sql.query.sql.expressions import (
     Expr,
     all_of,
     arithmetic,
@@ -22,7 +23,7 @@ from t2sql.query.dialect import (
     or_else,
     over,
 )
-from t2sql.query.naming import field_name
+from t2sql.query.sql.literals import number
 from t2sql.query.traits import is_sized
 from t2sql.query.types import (
     Arithmetic,
@@ -39,10 +40,9 @@ from t2sql.query.types import (
     Query,
     Today,
 )
-from t2sql.query.values import number
 
 if TYPE_CHECKING:
-    from t2sql.query.rows import Rows
+    from t2sql.query.rows.select import Rows
 
 MAX_BANDS = 200
 # In floating point 0.3 / 0.1 is just under 3.
@@ -60,7 +60,7 @@ def computed(rows: Rows, formula: Formula) -> Expr:
             # Most engines can't group by an expression that holds a subquery.
             return rows.precomputed(name, partial(_label, formula))
         case Today():
-            return rows.sql.moment(rows.draft.today, is_date=True)
+            return rows.sql.dates.moment(rows.draft.today, is_date=True)
         case Per():
             return _of_own_group(rows, formula)
         case Position() | Previous():

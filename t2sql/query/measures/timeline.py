@@ -5,11 +5,11 @@ from datetime import date
 
 from t2sql.errors import Stop
 from t2sql.query.coverage import Coverage, coverage_query
-from t2sql.query.dialect import Expr, all_of, compare
 from t2sql.query.draft import Draft
-from t2sql.query.frames import Frames
+from t2sql.query.measures.frames import Frames
 from t2sql.query.periods import DAY, overlap
 from t2sql.query.scope import Scope, same_column
+from t2sql.query.sql.expressions import Expr, all_of, compare
 from t2sql.query.traits import own_time
 from t2sql.query.types import Compare, Field, Group, Measure, Period
 from t2sql.query.walk import fields_of, leaves, own_conditions
@@ -49,7 +49,7 @@ class Timeline:
     def end_of(self, start: Expr) -> Expr:
         assert self.group
         assert self.group.grain
-        return self.sql.next_period(start.copy(), self.group.grain, fiscal=self.group.fiscal)
+        return self.sql.dates.next_period(start.copy(), self.group.grain, fiscal=self.group.fiscal)
 
     def is_within(self, start: Expr, end: Expr) -> Expr:
         """The days from `start` up to `end` are over, and were all asked for."""
@@ -58,7 +58,7 @@ class Timeline:
         return all_of([compare(value.copy(), op, self.day(day)) for value, op, day in bounds if day])
 
     def day(self, day: date) -> Expr:
-        return self.sql.moment(day, is_date=True)
+        return self.sql.dates.moment(day, is_date=True)
 
     @property
     def is_open(self) -> bool:

@@ -7,10 +7,11 @@ from decimal import Decimal
 from sqlglot import exp
 
 from t2sql.errors import Stop
-from t2sql.query.dialect import Expr, Sql, arithmetic, as_type, compare, only_if, over
 from t2sql.query.draft import Names
+from t2sql.query.sql.dialect import Sql
+from t2sql.query.sql.expressions import Expr, arithmetic, as_type, compare, only_if, over
+from t2sql.query.sql.literals import number
 from t2sql.query.types import Aggregate, Rollup
-from t2sql.query.values import number
 
 _PLAIN = {"sum": exp.Sum, "min": exp.Min, "max": exp.Max}
 

@@ -12,14 +12,16 @@ from sqlglot import exp
 
 from t2sql.catalog.types import Column
 from t2sql.errors import Stop
-from t2sql.query.dialect import Expr, all_of, compare, grouped, is_known, one_if, only_if
 from t2sql.query.draft import Draft, Names
-from t2sql.query.formulas import computed
 from t2sql.query.graph import Path, Step
 from t2sql.query.naming import field_name, short_name
 from t2sql.query.periods import Offset
-from t2sql.query.precomputed import stand_in
 from t2sql.query.reading import role_name
+from t2sql.query.rows.formulas import computed
+from t2sql.query.rows.precomputed import stand_in
+from t2sql.query.rows.versions import held_at
+from t2sql.query.sql.expressions import Expr, all_of, compare, grouped, is_known, one_if, only_if
+from t2sql.query.sql.literals import as_time, comparison, within
 from t2sql.query.types import (
     Among,
     AnyOf,
@@ -33,8 +35,6 @@ from t2sql.query.types import (
     Not,
     Since,
 )
-from t2sql.query.values import as_time, comparison, within
-from t2sql.query.versions import held_at
 from t2sql.query.walk import fields_of
 
 Steps = tuple[Step, ...]
@@ -149,15 +149,15 @@ class Rows:
         field = self.resolve(group.field)
         value, column = lookup(field), self.graph.column(field)
         if group.part:
-            return (self.sql.fiscal_part if group.fiscal else self.sql.part)(
+            return (self.sql.dates.fiscal_part if group.fiscal else self.sql.dates.part)(
                 as_time(value, column, group.part), group.part
             )
         if not group.grain or (group.grain == "day" and column.kind == "date" and not later.get(group)):
             return value
         value = as_time(value, column, group.grain)
         for offset in later.get(group, ()):
-            value = self.sql.moved(value, offset, 1)
-        return self.sql.truncate(value, group.grain, fiscal=group.fiscal)
+            value = self.sql.dates.moved(value, offset, 1)
+        return self.sql.dates.truncate(value, group.grain, fiscal=group.fiscal)
 
     def _group_across(
         self,
@@ -305,7 +305,7 @@ class Rows:
             as_time(self._column_at(way, field), self.graph.column(field), since.unit)
             for field, way in ((start, steps + self._explained(path)), (end, steps))
         )
-        return self.sql.elapsed(first, last, since.unit, completed=since.completed)
+        return self.sql.dates.elapsed(first, last, since.unit, completed=since.completed)
 
     def _reach(self, steps: Steps, required: bool = False) -> str:
         if steps not in self._joined:
@@ -324,7 +324,7 @@ class Rows:
         if time is None:
             self.draft.note("version_today", model=model.name)
             return held_at(
-                self.sql, model, alias, self.sql.moment(self.draft.today, is_date=True), is_date=True
+                self.sql, model, alias, self.sql.dates.moment(self.draft.today, is_date=True), is_date=True
             )
         self.draft.note("version", model=model.name, time=f"{time.model}.{time.column}")
         column = self.graph.column(time)

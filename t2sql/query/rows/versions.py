@@ -4,7 +4,8 @@ from sqlglot import exp
 
 from t2sql.catalog.roles.versions import validity_of
 from t2sql.catalog.types import Model
-from t2sql.query.dialect import Expr, Sql, as_type, compare, is_null
+from t2sql.query.sql.dialect import Sql
+from t2sql.query.sql.expressions import Expr, as_type, compare, is_null
 
 
 def held_at(sql: Sql, model: Model, alias: str, time: Expr, *, is_date: bool) -> list[Expr]:

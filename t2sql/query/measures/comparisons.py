@@ -7,7 +7,10 @@ from typing import TYPE_CHECKING
 from sqlglot import exp
 
 from t2sql.errors import Stop
-from t2sql.query.dialect import (
+from t2sql.query.measures.timeline import Timeline
+from t2sql.query.periods import DAY, MAX_PERIODS, Offset
+from t2sql.query.scope import Scope
+from t2sql.query.sql.expressions import (
     Expr,
     all_of,
     arithmetic,
@@ -18,14 +21,11 @@ from t2sql.query.dialect import (
     or_else,
     with_zeros,
 )
-from t2sql.query.periods import DAY, MAX_PERIODS, Offset
-from t2sql.query.scope import Scope
-from t2sql.query.timeline import Timeline
 from t2sql.query.traits import is_additive, is_count, is_sized
 from t2sql.query.types import Change, Earlier, Period
 
 if TYPE_CHECKING:
-    from t2sql.query.measures import Measures
+    from t2sql.query.measures.values import Measures
 
 
 def earlier(measures: Measures, measure: Earlier, scope: Scope) -> Expr:
@@ -114,5 +114,5 @@ def _groups_are_whole(measures: Measures, line: Timeline, offset: Offset) -> Exp
 def _moved_back(line: Timeline, day: Expr, scope: Scope) -> Expr:
     day = day.copy()
     for offset in scope.offsets:
-        day = as_type(line.sql.moved(day, offset, -1), "date")
+        day = as_type(line.sql.dates.moved(day, offset, -1), "date")
     return day

@@ -7,11 +7,11 @@ from datetime import date
 from sqlglot import exp
 
 from t2sql.errors import Stop
-from t2sql.query.dialect import Expr, arithmetic, compare
 from t2sql.query.draft import Draft, Table
 from t2sql.query.periods import DAY
+from t2sql.query.sql.expressions import Expr, arithmetic, compare
+from t2sql.query.sql.literals import number
 from t2sql.query.types import Buckets, Group, Labels, Period
-from t2sql.query.values import number
 
 _PART_VALUES = {"weekday": range(1, 8), "hour": range(24)}
 # How many digits count the periods of a series whose ends only the data knows.
@@ -86,7 +86,7 @@ def _periods(draft: Draft, group: Group, name: str, present: str, asked: Period)
         raise Stop("refused", "unsupported", "Empty periods are listed by day or longer.")
 
     def start_of(day: date) -> Expr:
-        return sql.moment(sql.calendar.start_of(day, grain, fiscal=group.fiscal), is_date=True)
+        return sql.dates.moment(sql.calendar.start_of(day, grain, fiscal=group.fiscal), is_date=True)
 
     end = asked.end and min(asked.end - DAY, draft.today)
     digits = (
@@ -94,8 +94,8 @@ def _periods(draft: Draft, group: Group, name: str, present: str, asked: Period)
     )
     select, first, last, count = _counted(draft, name, present, min(digits, _DIGITS[grain]))
     first, last = start_of(asked.start) if asked.start else first, start_of(end) if end else last
-    select.where(compare(count, "<=", sql.elapsed(first.copy(), last, grain)), copy=False)
-    return select.select(sql.alias(sql.added(first, count.copy(), grain), name), copy=False)
+    select.where(compare(count, "<=", sql.dates.elapsed(first.copy(), last, grain)), copy=False)
+    return select.select(sql.alias(sql.dates.added(first, count.copy(), grain), name), copy=False)
 
 
 def _counted(draft: Draft, name: str, present: str, digits: int) -> tuple[exp.Select, Expr, Expr, Expr]:

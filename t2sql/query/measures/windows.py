@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING
 from sqlglot import exp
 
 from t2sql.errors import Stop
-from t2sql.query.dialect import Expr, all_of, compare, is_known, one_if, only_if, or_else, over
+from t2sql.query.measures.timeline import Timeline
 from t2sql.query.periods import GRAINS, MAX_PERIODS, Offset
 from t2sql.query.scope import Scope
-from t2sql.query.timeline import Timeline
+from t2sql.query.sql.expressions import Expr, all_of, compare, is_known, one_if, only_if, or_else, over
+from t2sql.query.sql.literals import number
 from t2sql.query.traits import is_additive, is_level, is_sized
 from t2sql.query.types import Group, Measure, Moving, Rank, Running, Share
-from t2sql.query.values import number
 from t2sql.query.walk import parts_of
 
 if TYPE_CHECKING:
-    from t2sql.query.measures import Measures
+    from t2sql.query.measures.values import Measures
 
 _EXTREMES = {"sum": exp.Sum, "min": exp.Min, "max": exp.Max}
 
@@ -40,7 +40,7 @@ def running(measures: Measures, measure: Running, scope: Scope) -> Expr:
         fiscal = (measure.fiscal or group.fiscal) and measure.restart in ("quarter", "year")
         if group.grain == "week" or GRAINS.index(str(group.grain)) >= GRAINS.index(measure.restart):
             raise Stop("refused", "unsupported", f"A {measure.restart} is not made of whole {group.grain}s.")
-        others.append(measures.sql.truncate(key.copy(), measure.restart, fiscal=fiscal))
+        others.append(measures.sql.dates.truncate(key.copy(), measure.restart, fiscal=fiscal))
         line = Timeline(measures.draft, inner, scope, group)
         if start := line.asked.start:
             scope = line.from_day(measures.sql.calendar.start_of(start, measure.restart, fiscal=fiscal))
@@ -79,7 +79,7 @@ def moving(measures: Measures, measure: Moving, scope: Scope) -> Expr:
         over(each, [other.copy() for other in others], [key.copy()], preceding=str(reach.count))
         for each in (total, exp.Min(this=key.copy()))
     )
-    begin, end = sql.added(key.copy(), number(-reach.count), group.grain), line.end_of(key)
+    begin, end = sql.dates.added(key.copy(), number(-reach.count), group.grain), line.end_of(key)
     coverage = line.coverage(frames, line.asked.start)
     tests = [compare(oldest, "=", begin), line.is_within(begin, end)]
     tests += [coverage.begun_by(begin, line.end_of(begin)), coverage.lasts_until(key, end)]

@@ -8,10 +8,19 @@ from sqlglot import exp
 
 from t2sql.catalog.types import Column
 from t2sql.errors import Stop
-from t2sql.query import comparisons, windows
-from t2sql.query.aggregates import Call, aggregated
 from t2sql.query.completion import source_of_groups
-from t2sql.query.dialect import (
+from t2sql.query.draft import Draft, Names
+from t2sql.query.glossary import spelled_out
+from t2sql.query.measures import comparisons, windows
+from t2sql.query.measures.aggregates import Call, aggregated
+from t2sql.query.measures.frames import Frame, Frames
+from t2sql.query.measures.timeline import Timeline
+from t2sql.query.metrics.values import MetricValues
+from t2sql.query.naming import measure_name, short_name
+from t2sql.query.periods import DAY, GRAINS
+from t2sql.query.rows.select import Rows
+from t2sql.query.scope import Scope, Settled, same_column
+from t2sql.query.sql.expressions import (
     Expr,
     all_of,
     arithmetic,
@@ -22,15 +31,7 @@ from t2sql.query.dialect import (
     or_else,
     with_zeros,
 )
-from t2sql.query.draft import Draft, Names
-from t2sql.query.frames import Frame, Frames
-from t2sql.query.glossary import spelled_out
-from t2sql.query.metrics.values import MetricValues
-from t2sql.query.naming import measure_name, short_name
-from t2sql.query.periods import DAY, GRAINS
-from t2sql.query.rows import Rows
-from t2sql.query.scope import Scope, Settled, same_column
-from t2sql.query.timeline import Timeline
+from t2sql.query.sql.literals import number
 from t2sql.query.traits import is_additive, is_count, is_sized, metric_named
 from t2sql.query.types import (
     Aggregate,
@@ -51,7 +52,6 @@ from t2sql.query.types import (
     Running,
     Share,
 )
-from t2sql.query.values import number
 
 _AVERAGES = ("avg", "median", "percentile")
 _OVER_NEIGHBOURS: dict[type, Callable[..., Expr]] = {
@@ -230,7 +230,7 @@ class Measures:
             coarser = outer.grain and GRAINS.index(outer.grain) > GRAINS.index(str(group.grain))
             if coarser and outer.field == group.field:
                 key = self.frames.key(outer)
-                after = self.sql.next_period(key.copy(), str(outer.grain), fiscal=outer.fiscal)
+                after = self.sql.dates.next_period(key.copy(), str(outer.grain), fiscal=outer.fiscal)
                 tests += [compare(start.copy(), ">=", key), compare(end.copy(), "<=", after)]
         self.draft.note(
             "whole_average", grain=self.draft.reader.group(Group(None, group.grain, fiscal=group.fiscal))

@@ -7,8 +7,9 @@ from sqlglot import exp
 
 from t2sql.catalog.types import Column
 from t2sql.errors import Stop
-from t2sql.query.dialect import Expr, Sql, all_of, as_type, compare, is_null
 from t2sql.query.periods import DAY
+from t2sql.query.sql.dialect import Sql
+from t2sql.query.sql.expressions import Expr, all_of, as_type, compare, is_null
 from t2sql.query.types import Compare, Period, Value
 
 _TRUTH = {"true": True, "1": True, "false": False, "0": False}
@@ -26,7 +27,7 @@ def comparison(sql: Sql, value: Expr, column: Column, condition: Compare) -> Exp
         return exp.or_(*(_text_match(text.copy(), op, str(each)) for each in values), copy=False)
     if condition.part:
         value, column = (
-            sql.part(as_time(value, column, condition.part), condition.part),
+            sql.dates.part(as_time(value, column, condition.part), condition.part),
             Column(column.name, "integer"),
         )
     typed = [_typed(each, column) for each in values]
@@ -106,7 +107,7 @@ def number(value: int | Decimal) -> Expr:
 
 def _literal(sql: Sql, value: Value | date, column: Column) -> Expr:
     if isinstance(value, date):
-        return sql.moment(value, is_date=column.kind == "date" and type(value) is date)
+        return sql.dates.moment(value, is_date=column.kind == "date" and type(value) is date)
     if isinstance(value, bool):
         return exp.Boolean(this=value)
     return exp.Literal.string(value) if isinstance(value, str) else number(value)

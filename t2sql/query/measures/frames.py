@@ -9,13 +9,13 @@ from typing import cast
 from sqlglot import exp
 
 from t2sql.errors import Stop
-from t2sql.query.dialect import Expr, all_of, as_type, compare, is_known, is_null, never_null
 from t2sql.query.draft import Draft, Names
-from t2sql.query.empty_groups import EmptyGroups, with_empty_groups
 from t2sql.query.fiscal import ByDates
+from t2sql.query.measures.empty_groups import EmptyGroups, with_empty_groups
 from t2sql.query.naming import group_names
 from t2sql.query.periods import DAY
 from t2sql.query.scope import Scope
+from t2sql.query.sql.expressions import Expr, all_of, as_type, compare, is_known, is_null, never_null
 from t2sql.query.types import Buckets, Group, Period
 
 # Stand for tables that get their names only when the frames are joined.
@@ -156,7 +156,7 @@ class Frames:
         passed: _Values = {place: self.sql.ref(name, table) for place, name in columns.items()}
         for group, first in self._first_shown.items():
             time = passed[_GROUPS, self.keys[group]].copy()
-            outer.where(compare(time, ">=", self.sql.moment(first, is_date=True)), copy=False)
+            outer.where(compare(time, ">=", self.sql.dates.moment(first, is_date=True)), copy=False)
         return outer, passed
 
     def _inlined(self, frame: Frame) -> Joined:
@@ -203,7 +203,9 @@ class Frames:
         if not present:
             return select.where(
                 compare(
-                    time.copy(), "<", self.sql.moment(self.draft.today + DAY, is_date=group.grain != "hour")
+                    time.copy(),
+                    "<",
+                    self.sql.dates.moment(self.draft.today + DAY, is_date=group.grain != "hour"),
                 ),
                 copy=False,
             )
@@ -226,7 +228,7 @@ class Frames:
         if not frame.scope.lines_up:  # Its rows were moved before they were grouped.
             return time
         for offset in frame.scope.offsets:
-            time = self.sql.moved(time, offset, direction)
+            time = self.sql.dates.moved(time, offset, direction)
         return time if group and group.grain == "hour" else as_type(time, "date")
 
 

@@ -1,0 +1,1 @@
+"""One model's rows: their joins, conditions and computed values."""

@@ -1,0 +1,1 @@
+"""SQL as sqlglot trees, for any engine."""
