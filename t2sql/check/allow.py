@@ -1,6 +1,7 @@
 """Inline comments that allow one finding: `-- t2sql: allow CODE: the reason`."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from t2sql.check.bind.statement import Statement
@@ -32,8 +33,8 @@ class Allowances:
     """
 
     def __init__(self, statement: Statement, enabled: bool) -> None:
-        self._enabled = enabled
         self._model = statement.owner.name if statement.owner else None
+        self.enabled = enabled
         text = statement.text
         gaps = statement.script.comments() if enabled and "t2sql:" in text.lower() else ()
         self._all = [
@@ -61,7 +62,7 @@ class Allowances:
         if not findings and not self._all:
             return ()
         ordered = sorted([*findings, *self._own_findings()], key=lambda finding: finding.severity)
-        return tuple(ordered if self._enabled else map(_without_offer, ordered))
+        return tuple(ordered if self.enabled else map(_without_offer, ordered))
 
     def _own_findings(self) -> list[Finding]:
         """An allowed error stays in sight as a warning, and so does a comment that allows nothing."""
@@ -87,6 +88,14 @@ def allowed_changes(sql: str) -> set[tuple[str, str]]:
     """The code and the reason of each comment that accepts a change of grain, wherever it stands."""
     comments = ((match[1].lower(), match[2].partition("*/")[0].strip()) for match in _COMMENT.finditer(sql))
     return {(code, reason) for code, reason in comments if code in CHANGE_CODES and reason}
+
+
+def with_allow_comments(text: str, findings: Iterable[Finding]) -> str:
+    """The SQL as it is written, with a comment that allows each error."""
+    errors = sorted((f.span.start, f.code) for f in findings if f.span and f.severity == "error")
+    for start, code in reversed(errors):
+        text = f"{text[:start]}/* t2sql: allow {code}: meant once for each joined row */ {text[start:]}"
+    return text
 
 
 def _without_offer(finding: Finding) -> Finding:

@@ -163,6 +163,7 @@ class Checker:
             statement.models,
             statement.columns_read(),
             (*proved.claims, *map(_vouched_for, allowances.allowed_errors())),
+            proved.other_reading if allowances.enabled else None,
         )
 
     def _admit_fix(self, sql: str, owner: Model | None) -> Statement:

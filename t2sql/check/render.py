@@ -33,6 +33,7 @@ def report_data(report: Report, sql: str) -> dict[str, Any]:
         "verdict": report.verdict,
         "findings": [finding_data(finding, sql) for finding in report.findings],
         "fix": report.fix,
+        "other_reading": report.other_reading,
         "proof": list(report.proof),
         "assumed": [str(claim) for claim in report.assumed],
         "claims": [claim_data(claim) for claim in report.claims],

@@ -68,9 +68,10 @@ class Report:
     sql: str | None = None  # what to send to the warehouse; None if invalid or forbidden
     models: tuple[str, ...] = ()
     columns: tuple[tuple[str, str], ...] = ()  # (model, column) read in any clause
-    claims: tuple[
-        Claim, ...
-    ] = ()  # with a probe: all that the proof rests on, and what the data says of each
+    # With a probe: all that the proof rests on, and what the data says of each.
+    claims: tuple[Claim, ...] = ()
+    # Beside `fix`, if the repeats may be meant: the query as it is written, with comments that allow them.
+    other_reading: str | None = None
 
     @property
     def assumed(self) -> tuple[Claim, ...]:

@@ -46,7 +46,7 @@ def test_examples_do_what_the_page_says(workspace, checker, code, probed, bad, g
         after = report.verdict == "safe" and checker.check_result(sql, workspace.probe(report.sql))
         return codes(report) + ([after.code] if after else [])
 
-    assert code in found(bad, workspace.probe if probed else None)
+    assert code in found(bad, (lambda sql: workspace.probe(sql)) if probed else None)
     assert found(good) == []
 
 

@@ -28,14 +28,19 @@ TABLES = {
         "unnest(['2024-01-31'::date, '2024-02-29'::date]) b(d)",
     ),
     "wallets": (
-        "wallet_id int, owner_id int, day date, balance int",
+        "id int, owner_id int, day date, balance int",
         "",
         "select i * 9 + d, i, '2024-01-01'::date + d::int, 7 from range(3) a(i), range(4) b(d)",
     ),
     "debts": (
         "debt_id int, owner_id int, due_date date, amount_remaining int",
         "",
-        "select i, i % 4, '2024-01-01'::date + i::int, 7 from range(12) a(i)",
+        "select i, i % 4, '2024-01-01'::date + (i // 4)::int, 7 from range(12) a(i)",
+    ),
+    "seats": (
+        "account_id int, change text, month date, mrr int",
+        "",
+        "select i, if(m = 0, 'new', 'same'), '2024-01-01'::date + to_months((i + m)::int), 9 from range(12) a(i), range(4) b(m)",
     ),
 }
 BY_SHOP = "select shop, sum(amount) as total from bills group by shop"
@@ -70,6 +75,7 @@ ACROSS_DATES = [
     "select sum(quantity) from stock_snapshots",
     "select item_id, sum(q) from (select item_id, quantity as q from stock_snapshots) group by 1",
     "select owner_id, sum(balance) from wallets group by 1",
+    "select sum(mrr) / 100 from seats where month >= '2024-06-01'",
 ]
 ONE_DATE = [
     "select date_trunc('month', snapshot_date), sum(quantity) from stock_snapshots group by 1",
@@ -124,8 +130,15 @@ def test_without_the_data_a_name_only_warns():
         raise Stop("blocked", "cost", "Too costly.")
 
     for probe in (None, too_costly):
-        assert found(checker().check(MIXED[0], probe=probe)) == [("mixed-currencies", "warning")]
-        assert found(checker().check(ACROSS_DATES[0], probe=probe)) == [("summed-balance", "warning")]
+        assert ("mixed-currencies", "warning") in found(checker().check(MIXED[0], probe=probe))
+        assert ("summed-balance", "warning") in found(checker().check(ACROSS_DATES[0], probe=probe))
+
+
+def test_a_count_of_a_snapshots_rows_over_several_dates_is_noted():
+    count = "select count(*) from stock_snapshots"
+    assert found(checker().check(count)) == [("counted-snapshots", "warning")]
+    for rest in ("group by snapshot_date", "group by item_id", "where snapshot_date = '2024-01-31'"):
+        assert found(checker().check(f"{count} {rest}")) == []
 
 
 def test_meta_overrules_the_names():

@@ -14,7 +14,7 @@ from t2sql.language.tokens import words_of
 
 Basis = Literal[
     "declared",
-    "named",  # it is named like a level, or stands in a snapshot table, and the table repeats things by date
+    "named",  # it is named like a level, or in a snapshot table, and the table repeats things by date
     "possible",  # so named, but only the data can tell whether the table repeats things by date
     "guessed",  # the table repeats things by date, and nothing says that the column is a flow
 ]
@@ -25,7 +25,7 @@ _EACH_DATE = re.compile(rf"\b(per|each|every|and) {_UNIT}\b|^(dai|week|month)ly 
 _DURING = re.compile(rf"\b(during|(in|over|on|for) (the|that) {_UNIT})\b")
 _FINEST_FIRST = ("day", "date", "week", "month", "period", "quarter", "year")
 _PRICE = re.compile(r"price(_|$)|(^|_)(rate|unit|per)(_|$)")
-_WHOLE = re.compile(r"total|extended")
+_WHOLE = re.compile(r"total|extended|lifetime")
 
 
 class Level(NamedTuple):
@@ -75,19 +75,30 @@ def dates_of(model: Model) -> list[str]:
 
 def thing_columns(model: Model) -> list[str]:
     """Those that would tell which thing a row is about, if the model repeats things by date."""
-    own_id = {("id",), (*map(singular, naming.model_words(model)), "id")}
     return [
         name
         for name, column in model.columns.items()
         if (column.kind == "text" or naming.is_identifier(column)) and not naming.is_technical(name)
-        if tuple(map(singular, name_words(name))) not in own_id
-        and not any(key.columns == {name} for key in model.keys)
+        if not _is_a_row_id(model, name)
     ]
 
 
 def is_price(name: str) -> bool:
     """By its name, it is for one unit, and so may be meant once for each row that uses it."""
     return bool(_PRICE.search(name)) and not is_whole_amount(name)
+
+
+def is_own_amount(model: Model, name: str) -> bool:
+    """The row holds it once, as an order does its total. A product's weight goes with each use of it."""
+    column, words = model.columns.get(name), name_words(name)
+    if (column and column.additive) or is_whole_amount(name):
+        return True
+    if is_price(name) or naming.label_columns(model) or has_word(name_words(model.name)[:1], "dimensions"):
+        return False
+    is_event = any(
+        naming.is_time(each) or has_word(name_words(n)[-1:], "times") for n, each in model.columns.items()
+    )
+    return has_word(words, "sums") if is_event else not {"amount", "revenue"}.isdisjoint(words)
 
 
 def is_whole_amount(name: str) -> bool:
@@ -121,6 +132,16 @@ def _speaks_of_level(name: str, description: str) -> bool:
 
 def _counts_events(words: tuple[str, ...]) -> bool:
     return has_word(words, "events") or (is_participle(words[-1]) and words[-1].endswith("ed"))
+
+
+def _is_a_row_id(model: Model, name: str) -> bool:
+    """A surrogate, as `balance_id` is. An `invoice_id` says that the rows are invoices, each there once."""
+    words = name_words(name)
+    if words[-1:] and has_word(words[-1:], "keys") and (len(words) == 1 or has_word(words, "periodic")):
+        return True
+    is_of_the_model = {*map(singular, words[:-1])} <= {*map(singular, name_words(model.name))}
+    is_unique = any(key.columns == {name} for key in model.keys)
+    return is_unique and (not is_of_the_model or has_word(name_words(model.name), "periodic"))
 
 
 def _says_snapshot(name: str) -> bool:

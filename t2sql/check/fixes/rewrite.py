@@ -12,7 +12,6 @@ from t2sql.check.fixes.filtering import filter_instead_of_join
 from t2sql.check.fixes.inline import inline_model
 from t2sql.check.fixes.preaggregate import preaggregate
 from t2sql.check.fixes.task import Task, task_for
-from t2sql.check.grain.algebra.facts import TooComplex
 from t2sql.check.grain.models.models import Models
 from t2sql.check.grain.operators.derivation import calls_of, cases_of
 from t2sql.check.grain.ownership.aggregates import Case
@@ -27,6 +26,7 @@ Rewrite = Callable[[Task], bool]  # edits the task's draft, and tells whether it
 _CURES: tuple[Rewrite, ...] = (filter_instead_of_join, count_distinct, preaggregate, deduplicate)
 _REWRITES: tuple[Rewrite, ...] = (drop_distinct, split_sums, *_CURES, inline_model)
 _MAX_STEPS = 12
+_MAX_AGGREGATES = 100
 
 
 class Judged(NamedTuple):
@@ -40,13 +40,15 @@ class Judged(NamedTuple):
 
 def fix(query: Judged, models: Models, admit: Admit) -> Judged | None:
     """The whole query with no unsafe aggregate left, or None if some repeat has no mechanical cure."""
+    if len(query.cases) > _MAX_AGGREGATES:
+        return None
     try:
         for _ in range(_MAX_STEPS):
             step = _step(query, models, admit)
             if step is None or not step.having("unsafe"):
                 return step
             query = step
-    except (Rejected, TooComplex):
+    except Rejected:
         pass
     return None
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -10,15 +11,17 @@ from typing import TYPE_CHECKING, Any
 from sqlglot import exp
 
 from t2sql.catalog.types import Catalog, Key
+from t2sql.check.allow import with_allow_comments
 from t2sql.check.bind.statement import Statement
 from t2sql.check.claims import Evidence
-from t2sql.check.grain.algebra.facts import TooComplex
+from t2sql.check.grain.algebra.budget import TooComplex, budget
 from t2sql.check.grain.models.analysis import Analysis
 from t2sql.check.grain.models.models import Models
 from t2sql.check.grain.operators.derivation import calls_of, cases_of
 from t2sql.check.grain.ownership.aggregates import Case
 from t2sql.check.grain.ownership.functions import MAY_RETURN_ROWS, Call, is_windowed, returns_rows, tables_in
 from t2sql.check.grain.probing.results import repeated_rows
+from t2sql.check.grain.reporting.remarks import across_groups, miscounted
 from t2sql.check.report import Finding, Report
 from t2sql.check.summaries import Summaries
 
@@ -27,11 +30,11 @@ if TYPE_CHECKING:
     from t2sql.check.grain.probing.tables import Tables
 
 _RESHAPING_CLAUSES = ("joins", "laterals", "pivots", "match", "connect")
-_TOO_COMPLEX = Finding(
-    "unproven",
+_TOO_LARGE = Finding(
+    "too-large",
     "error",
-    "The query is too intricate to prove: its derivation passed the size limit.",
-    help="Move some of it into dbt models.",
+    "The query is too intricate to prove: its analysis passed the limit on work.",
+    help="Split it, or move part of it into a model.",
 )
 
 
@@ -57,11 +60,14 @@ class GrainProver:
         if not calls:
             return Report("safe")
         try:
-            cases = None if self._are_trivial(calls, statement) else cases_of(statement, calls, self.models)
+            with budget():
+                is_trivial = self._are_trivial(calls, statement)
+                cases = None if is_trivial else cases_of(statement, calls, self.models)
+                return self._concluded(statement, calls, cases, evidence, allowed, admit, confirm=confirm)
         except TooComplex:
-            return Report("unproven", (_TOO_COMPLEX,))
-        return self._concluded(statement, calls, cases, evidence, allowed, admit, confirm=confirm)
+            return Report("unproven", (_TOO_LARGE,))
 
+    @budget()
     def prove_model(
         self,
         analysis: Analysis,
@@ -95,13 +101,33 @@ class GrainProver:
         report, is_fixable = self._report(statement, calls, cases, evidence, allowed, confirm=confirm)
         if not (is_fixable and cases and admit):
             return report
-        from t2sql.check.fixes.rewrite import Judged, fix  # Most queries never need it.
+        with suppress(TooComplex), budget():  # A fix that would take too long is left out.
+            return self._with_fix(report, statement, calls, cases, evidence, admit)
+        return report
+
+    def _with_fix(
+        self,
+        report: Report,
+        statement: Statement,
+        calls: list[Call],
+        cases: list[Case],
+        evidence: Evidence | None,
+        admit: Callable[[str], Statement],
+    ) -> Report:
+        from t2sql.check.fixes.readings import has_two_readings  # Most queries never need these.
+        from t2sql.check.fixes.rewrite import Judged, fix
 
         fixed = fix(Judged(statement, calls, cases), self.models, admit)
         if fixed is None:
             return report
         after, _ = self._report(fixed.statement, fixed.calls, fixed.cases, evidence, allowed=lambda _: False)
-        return replace(report, fix=fixed.statement.text) if after.verdict == "safe" else report
+        if after.verdict != "safe":
+            return report
+        is_doubtful = any(
+            has_two_readings(each, statement.catalog) for each in cases if each.verdict == "unsafe"
+        )
+        as_written = with_allow_comments(statement.text, report.findings) if is_doubtful else None
+        return replace(report, fix=fixed.statement.text, other_reading=as_written)
 
     def check_result(self, statement: Statement, rows: Sequence[Sequence[Any]]) -> Finding | None:
         """A finding if the tests say that the result has a key, and these rows of it repeat that key."""
@@ -128,7 +154,8 @@ class GrainProver:
         # Nothing is safe by default: an aggregate may stand where the derivation does not reach.
         unjudged, cases = [] if cases is None else _unjudged(calls, cases), cases or []
         proof = [reason.text for case in cases for reason in case.proof]
-        if not (confirm or unjudged) and all(case.verdict == "safe" for case in cases):
+        is_proved = not (confirm or unjudged) and all(case.verdict == "safe" for case in cases)
+        if is_proved and not any(across_groups(case) or miscounted(case, statement) for case in cases):
             return Report("safe", proof=tuple(dict.fromkeys(proof))), False
         from t2sql.check.grain.reporting.probed import in_proof  # Nor these.
         from t2sql.check.grain.reporting.review import Review

@@ -7,10 +7,10 @@ from t2sql.check.report import Finding, Probe, Verdict
 from t2sql.check.rules.currencies import mixed_currencies
 from t2sql.check.rules.filters import inclusive_date_bounds, not_in_over_nulls, unknown_values
 from t2sql.check.rules.joins import doubtful_joins
-from t2sql.check.rules.levels import summed_levels
+from t2sql.check.rules.levels import counted_snapshots, summed_levels
 
 _RULES = (doubtful_joins, unknown_values, inclusive_date_bounds, not_in_over_nulls)
-_RULES_WITH_PROBES = (summed_levels, mixed_currencies)
+_RULES_WITH_PROBES = (summed_levels, counted_snapshots, mixed_currencies)
 # An error of any other rule inflates or mixes up numbers, which makes the query unsafe.
 _MATCH_NOTHING = {"unknown-value", "not-in-null"}
 

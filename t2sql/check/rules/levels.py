@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from t2sql.catalog.roles.levels import Level, level_of, thing_columns
+from t2sql.catalog.roles.levels import Level, level_of, snapshot_of, thing_columns
+from t2sql.catalog.roles.naming import is_identifier
 from t2sql.catalog.types import Model
 from t2sql.check.bind.scope import Origin
 from t2sql.check.bind.statement import Statement
@@ -27,6 +28,26 @@ def summed_levels(statement: Statement, probe: Probe | None) -> Iterator[Finding
             if finding := next(filter(None, findings), None):
                 yield finding
                 break
+
+
+def counted_snapshots(statement: Statement, probe: Probe | None) -> Iterator[Finding]:
+    """Only a warning: the rows or the days may be what is wanted."""
+    is_of_one_table = len(statement.sources) == len(statement.models) == 1 and not statement.owner
+    for count in statement.find(exp.Count) if is_of_one_table else ():
+        model = statement.catalog.models[statement.models[0]]
+        level = snapshot_of(model) if isinstance(count.this, exp.Star) else None
+        if (
+            level is None
+            or snapshots_in(statement, count, (model.name, level.over), is_raw=True) != "several"
+        ):
+            continue
+        groups = (model.columns.get(each[1]) for each in grouped_by(statement, count) if each)
+        if any(column and is_identifier(column) for column in groups):
+            continue  # the days of each thing
+        if level.basis == "named" or (probe and _repeats_things(statement, model, level.over, probe)):
+            message = f"{model.name} has a row for each thing on each {level.over}, and this counts them all."
+            advice = f"To count things, keep one {level.over}, group by it, or use count(distinct <key>)."
+            yield Finding("counted-snapshots", "warning", message, statement.span(count), help=advice)
 
 
 def may_sum_a_level(statement: Statement) -> bool:
@@ -90,18 +111,21 @@ def _level(statement: Statement, model: Model, name: str, *, has_data: bool) -> 
 
 
 def _repeats_things(statement: Statement, model: Model, date: str, probe: Probe) -> bool:
-    """Most things have a row on most dates, and never two. That is seldom so of transactions."""
-    day = exp.cast(column_of(model, date), "date")
-    things = [column_of(model, name) for name in thing_columns(model)]
-    rows = exp.Select(from_=exp.From(this=model_table(model, "probed")))
-    dates = exp.Count(this=exp.Distinct(expressions=[day]))
-    by_thing = rows.select(exp.alias_(dates, "dates"), "count(*) as entries").group_by(*things)
-    query = exp.select("count(*)", "sum(dates)", "sum(entries)", rows.select(dates).subquery())
+    """Things have one row on each of the table's dates in a row. That is seldom so of transactions."""
+    things = {f"thing_{at}": column_of(model, name) for at, name in enumerate(thing_columns(model))}
+    order = exp.Order(expressions=[exp.cast(column_of(model, date), "date")])
+    step = exp.alias_(exp.Window(this=exp.DenseRank(), order=order), "step")
+    rows = exp.select(step, *map(exp.alias_, things.values(), things)).from_(model_table(model, "probed"))
+    runs = exp.select(
+        "count(*) as entries", "count(distinct step) as dates", "max(step) - min(step) + 1 as steps"
+    )
+    runs = runs.from_(rows.subquery("dated")).group_by(*things)
+    query = exp.select("count(*)", "sum(entries)", "sum(dates)", "sum(steps)").from_(runs.subquery("things"))
     try:
-        ((count, pairs, entries, days),) = probe(statement.to_sql(query.from_(by_thing.subquery("things"))))
+        ((count, entries, dates, steps),) = probe(statement.to_sql(query))
     except Stop:
         return False
-    return bool(entries) and entries == pairs > count and 2 * pairs >= count * days
+    return bool(entries) and entries == dates and 2 * dates >= 3 * count and 4 * dates >= 3 * steps
 
 
 def _is_still_a_level(statement: Statement, column: exp.Expr, level: Origin, over: Origin) -> bool:

@@ -11,7 +11,7 @@ from random import Random
 import duckdb
 import pytest
 
-from t2sql.check.grain.models import models
+from t2sql.check.grain.models import templates
 from t2sql.check.grain.ownership import scope, terms
 from tests.check.grain import depot
 from tests.check.grain.worlds import DIGIT, random_world
@@ -49,6 +49,9 @@ def check_world(world, connection, tally, thorough):
             tally[f"probed {report.verdict}"] += 1
         assert "not-understood" not in [finding.code for finding in report.findings], world.query
         assert not (report.verdict == "safe" and repeats), f"A row is repeated:\n{describe(world, data)}"
+        if report.verdict == "safe" and is_in_several_groups(world, groups):
+            tally["in several groups"] += 1
+            assert "several-groups" in [each.code for each in report.findings], describe(world, data)
         if report.fix and not is_reshaped(world):
             tally["fixed"] += 1
             tally[f"fixed {world.function}"] += 1
@@ -72,6 +75,15 @@ def products(world, listed):
     taken = [[tuple(each) for each in row[-1] or () if None not in each] for row in listed]
     groups = [(*row[:-1], [v * a for v, _, a in set(each)]) for row, each in zip(listed, taken, strict=True)]
     return groups, all(any(len({t[side] for t in each}) < len(each) for each in taken) for side in (0, 1))
+
+
+def is_in_several_groups(world, groups):
+    outer = world.query.rpartition(" as result ")
+    is_plain = not (
+        world.factor or " over (" in outer[0].rpartition("select ")[2] or "rollup" in outer[2][-60:]
+    )
+    taken = [amount for group in groups for amount in group[-1]]
+    return is_plain and len(taken) > len(set(taken))
 
 
 def ordered(rows):
@@ -126,13 +138,13 @@ def test_safe_never_meets_a_repeated_row_and_fixes_are_right():
 
 
 def half_a_key_is_a_key(monkeypatch):
-    real = models.with_keys
+    real = templates.with_keys
 
     def halved(facts, relation, model, catalog):
         keys = tuple(replace(key, columns=frozenset(sorted(key.columns)[:1])) for key in model.keys)
         return real(facts, relation, replace(model, keys=keys), catalog)
 
-    monkeypatch.setattr(models, "with_keys", halved)
+    monkeypatch.setattr(templates, "with_keys", halved)
 
 
 def on_filters_the_preserved_side(monkeypatch):

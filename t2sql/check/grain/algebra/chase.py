@@ -7,6 +7,8 @@ from functools import reduce
 from operator import or_
 from typing import Any, TypeVar
 
+from t2sql.check.grain.algebra.budget import spend
+
 Name = TypeVar("Name")
 Rule = tuple[int, int, tuple[Any, ...]]  # as in `facts.py`
 
@@ -14,7 +16,7 @@ Rule = tuple[int, int, tuple[Any, ...]]  # as in `facts.py`
 class Chase:
     """All that follows from some bits, and the rule behind each. It never changes: `given` makes another."""
 
-    __slots__ = ("_before", "_fired", "_given", "_waiting", "known", "watched")
+    __slots__ = ("_before", "_fired", "_given", "_traced", "_waiting", "known", "watched")
 
     def __init__(self, before: Chase | None = None) -> None:
         self.known: int = before.known if before else 0
@@ -24,11 +26,13 @@ class Chase:
         self._fired: list[tuple[Rule, int]] = []  # with the bits that each was the first to give
         self._before = before
         self._given: dict[int, Chase] = {}
+        self._traced: dict[tuple[int, int], tuple[list[Rule], int]] = {}
 
     def hoping(self, rules: Sequence[Rule]) -> Chase:
         """With more rules."""
         chase = Chase(self._before)
         chase.known, chase._fired = self.known, self._fired[:]
+        spend(8 * len(rules) + len(self._fired), self.watched.bit_length())
         unknown, ready, added = ~self.known, [], {}
         for rule in rules:
             if not (need := rule[0] & unknown):
@@ -59,9 +63,15 @@ class Chase:
 
     def trace(self, goal: int, stop: int = 0) -> tuple[list[Rule], int]:
         """The rules that led to `goal`, in order, and the bits of `stop` that they start from."""
+        if (goal, stop) not in self._traced:
+            self._traced[goal, stop] = self._trace(goal, stop)
+        return self._traced[goal, stop]
+
+    def _trace(self, goal: int, stop: int) -> tuple[list[Rule], int]:
         used, reached, chase = [], goal & stop, self
         goal &= ~stop
         while goal:
+            spend(len(chase._fired), chase.known.bit_length())
             for rule, news in reversed(chase._fired):
                 if news & goal:
                     used.append(rule)
@@ -103,6 +113,7 @@ class Chase:
         """What the SQL gives comes before a declaration, so that a proof names few tests."""
         waiting, watched, known, fired = self._waiting, self.watched, self.known, self._fired
         ready: list[Rule] = []
+        fired_before = len(fired)
         while ready or deferred:
             rule = ready.pop() if ready else deferred.pop()
             if not (news := rule[1] & ~known):
@@ -117,6 +128,7 @@ class Chase:
                     if each[0] & known == each[0]:
                         (deferred if each[2] else ready).append(each)
         self.known = known
+        spend(16 * (len(fired) - fired_before), known.bit_length())
 
 
 def holds(bits: int, known: int) -> bool:

@@ -12,15 +12,12 @@ from sqlglot import exp
 
 from t2sql.check.assumptions import Assumption
 from t2sql.check.claims import Claim
+from t2sql.check.grain.algebra.budget import MAX_BITS, TooComplex, spend
 from t2sql.check.grain.algebra.chase import Chase, all_of, holds
 
 __all__ = ["Facts", "Read", "Reason", "Rule", "TooComplex", "all_of", "holds", "reasons_of"]
 
 _FEW = 100  # With no more rules, plain passes over them are faster than an index.
-
-
-class TooComplex(Exception):
-    """The derivation passed a limit on its size or its work."""
 
 
 class Reason(NamedTuple):
@@ -67,6 +64,13 @@ class Facts:
         if gives & ~need:
             self.rules.append((need, gives, reasons))
 
+    def one_bit(self, bits: int) -> int:
+        """Stands for `bits`. Otherwise `a + b` of such sums would have twice as many at each level."""
+        if bits.bit_count() <= 4:
+            return bits
+        self.equate(bit := self.bit(), bits)
+        return bit
+
     def equate(self, one: int, other: int, given: int = 0) -> None:
         self.add(given | one, other)
         self.add(given | other, one)
@@ -78,6 +82,9 @@ class Facts:
         """Adds a fresh instance of `other`, and gives the number of places that its bits moved."""
         by = self.size
         self.size += other.size
+        if self.size > MAX_BITS:
+            raise TooComplex
+        spend(8 * len(other.rules), self.size)
         self.rules += [(need << by, gives << by, why) for need, gives, why in other.rules]
         self.guesses += [(need << by, gives << by, why) for need, gives, why in other.guesses]
         self.reads += [Read(r.row << by, r.column, r.same << by, r.filled << by) for r in other.reads]
@@ -109,11 +116,13 @@ class Facts:
     def closure(self, known: int, guesses: Sequence[Rule] = (), goal: int = -1) -> int:
         """All that follows from `known`; or enough of it, once `goal` is reached."""
         if len(self.rules) > _FEW:
+            spend(len(guesses), self.size)
             chase = self.chase().given(known)
             while not holds(goal, chase.known) and (hoped := _hoped(guesses, chase.known)):
                 chase = chase.given(hoped)
             return chase.known
         rules = [*self.rules, *guesses]
+        spend(3 * len(rules), self.size)
         while True:
             before = known
             for need, gives, _why in rules:
@@ -134,6 +143,7 @@ class Facts:
 
     def derivation(self, known: int, goal: int, guesses: Sequence[Rule] = ()) -> list[Rule]:
         """The rules that lead to `goal`, in order. The SQL is preferred to a test, and a test to a guess."""
+        spend(20 * len(self.rules), self.size)
         tiers: list[list[Rule]] = [[], [], [], list(guesses)]
         from_sql, from_keys, from_not_null, _ = tiers
         for rule in self.rules:

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from t2sql.check.grain.algebra.facts import Facts, Rule, TooComplex, holds
+from t2sql.check.grain.algebra.budget import spend
+from t2sql.check.grain.algebra.facts import Facts, Rule, holds
 from t2sql.check.grain.algebra.relation import Owner, Term
 
-_MAX_WORK = 400_000  # rules looked at, while rows are counted across outer joins
+_MANY_RULES = 500
 
 
 @dataclass
@@ -22,7 +23,6 @@ class Judge:
     guesses: Sequence[Rule] = ()
     last_resort: Callable[[Owner], bool] | None = None  # for an owner that the facts don't settle
     _proved: dict[tuple[int, int], bool] = field(default_factory=dict, init=False)
-    _work: int = field(default=0, init=False)
 
     def owners(self, term: Term) -> list[Owner] | None:
         """The rows that enter once each, with the conditions under which they do. None if some may repeat."""
@@ -34,13 +34,19 @@ class Judge:
         return self._finest(self.units, term.given) if term.rate else None
 
     def proves(self, owner: Owner) -> bool:
-        known = self.group | owner.row | owner.given
+        known = self.start(owner)
         for goal in self.goals(owner):
             if (known, goal) not in self._proved:
                 self._proved[known, goal] = self.facts.implies(known, goal, self.guesses)
             if self._proved[known, goal]:
                 return True
         return self.last_resort is not None and self.last_resort(owner)
+
+    def start(self, owner: Owner) -> int:
+        """What two rows with this owner agree on. Many sums share a proof that needs no condition."""
+        known = self.group | owner.row
+        is_large = len(self.facts.rules) > _MANY_RULES and owner.given and owner.trait != "inner"
+        return known if is_large and self.facts.implies(known, self.row) else known | owner.given
 
     def minds(self, owner: Owner) -> bool:
         """Rows that are pairs can't even be counted. Other flaws are in a value's amount."""
@@ -64,9 +70,7 @@ class Judge:
         # A chain of optional children ends in its finest, so the last is tried first.
         optional = [unit for unit in reversed(units) if unit.absent]
         for unit in (*(each for each in units if not each.absent), *optional):
-            self._work += len(self.facts.rules) * (1 + len(unit.absent)) if unit.absent else 0
-            if self._work > _MAX_WORK:
-                raise TooComplex
+            spend(30 * len(units) * (1 + len(unit.absent)) if unit.absent else 30, self.facts.size)
             found = self._once(unit, given, opened=True)
             if found is None:
                 continue

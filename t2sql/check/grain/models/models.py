@@ -9,7 +9,8 @@ from sqlglot import exp
 from t2sql.catalog.types import Catalog, Key, Model
 from t2sql.check.bind.resolve import know_outputs, outputs_of, resolve
 from t2sql.check.bind.statement import Statement
-from t2sql.check.grain.algebra.facts import TooComplex, all_of, holds
+from t2sql.check.grain.algebra.budget import TooComplex, budget
+from t2sql.check.grain.algebra.facts import all_of, holds
 from t2sql.check.grain.algebra.relation import Template
 from t2sql.check.grain.models.analysis import Analysis
 from t2sql.check.grain.models.templates import declared_template, is_own, opaque_template
@@ -93,6 +94,7 @@ class Models:
     def summarise(self, model: Model) -> Summary:
         return self.analyse(model).summary
 
+    @budget()
     def analyse(self, model: Model) -> Analysed:
         """Whatever goes wrong, only this model's SQL is lost."""
         if _UNFINISHED in (model.sql or ""):

@@ -10,7 +10,8 @@ from sqlglot import exp
 
 from t2sql.catalog.types import Model
 from t2sql.check.bind.tables import EPHEMERAL_PREFIX
-from t2sql.check.grain.algebra.facts import Facts, TooComplex
+from t2sql.check.grain.algebra.budget import MAX_BITS, TooComplex
+from t2sql.check.grain.algebra.facts import Facts
 from t2sql.check.grain.algebra.relation import Relation, Template, renamed, unknown_value, unmodelled
 from t2sql.check.grain.operators import windows
 from t2sql.check.grain.operators.generated import generated
@@ -29,7 +30,6 @@ if TYPE_CHECKING:
     from t2sql.check.bind.statement import Statement
     from t2sql.check.grain.models.models import Models
 
-MAX_BITS = 30_000
 _UNMODELLED_CLAUSES = ("match", "connect", "pivots")
 
 

@@ -68,7 +68,7 @@ class Case:
         """Retries the proof, assuming that unverified keys hold."""
         guesses = self.facts.guesses
         group = self.judge.group | self.unkeyed
-        return replace(self.judge, group=group, guesses=guesses, last_resort=_is_unknown)
+        return replace(self.judge, group=group, guesses=guesses, last_resort=_is_only_doubted)
 
 
 def input_of(call: Call, scope: Scope) -> Input:
@@ -96,14 +96,25 @@ def judged(call: Call, read: Input, keys: list[exp.Expr], scope: Scope) -> Case:
         else:
             case.repeated.append(term)
     for owner in case.entering:
-        known = group | owner.row | owner.given
-        case.proof += scope.facts.reasons(known, judge.goals(owner)[0 if owner.trait == "inner" else -1])
+        case.proof += scope.facts.reasons(judge.start(owner), judge.goals(owner)[-1])
     if case.repeated:
         _classify(case, scope)
         scope.derivation.note_doubts(case)
     if not _belongs_outside(call, scope):
         scope.derivation.cases.append(case)
     return case
+
+
+def judged_again(case: Case, judge: Judge) -> Case:
+    """A case that was not safe, under a judge who knows more."""
+    again = replace(case, judge=judge, verdict="safe", entering=[], repeated=[])
+    for term in case.input.terms:
+        owners = judge.owners(term)
+        again.entering += owners or ()
+        again.repeated += [term] if owners is None else []
+    if again.repeated:
+        again.entering += _weigh(again)
+    return again
 
 
 def is_excused(call: Call, scope: Scope) -> bool:
@@ -159,11 +170,7 @@ def _classify(case: Case, scope: Scope) -> None:
     columns = {exp.column(name, source.alias, quoted=False): value for source, name, value in scope.columns()}
     case.values = scope.values | columns
     case.judge.facts = scope.facts.copy()  # Later clauses add facts that the aggregate can't rely on.
-    hopeful = case.hopeful()
-    hopes = {term: hopeful.owners(term) for term in case.repeated}
-    case.repeated.sort(key=lambda term: hopes[term] is not None)
-    case.verdict = "unsafe" if hopes[case.repeated[0]] is None else "unproven"
-    hoped = [owner for owners in hopes.values() for owner in owners or ()]
+    hoped = _weigh(case)
     case.entering += hoped
     if not scope.derivation.is_statement and not is_excused(case.call, scope):
         # Whoever adds it up inherits the doubt.
@@ -180,5 +187,24 @@ def _classify(case: Case, scope: Scope) -> None:
         ]
 
 
-def _is_unknown(owner: Owner) -> bool:
-    return owner.trait == "unknown"
+def _weigh(case: Case) -> list[Owner]:
+    """Sets the verdict. Gives the owners that would enter once if the guesses held."""
+    hopeful = case.hopeful()
+    hopes = {term: hopeful.owners(term) for term in case.repeated}
+    case.repeated.sort(key=lambda term: hopes[term] is not None)
+    case.verdict = "unsafe" if hopes[case.repeated[0]] is None else "unproven"
+    return [owner for term, owners in hopes.items() for owner in _whichever(term, owners or [], case)]
+
+
+def _whichever(term: Term, hoped: list[Owner], case: Case) -> list[Owner]:
+    """With no keys, any factor of a product may be the finest. A model hands them on as one."""
+    if case.scope.derivation.is_statement or len(hoped) != 1 or len(term.owners) < 2 or term.tally:
+        return hoped
+    if any(owner.parts or owner.trait != "row" for owner in term.owners):
+        return hoped
+    return [hoped[0]._replace(row=all_of(owner.row for owner in term.owners))]
+
+
+def _is_only_doubted(owner: Owner) -> bool:
+    """Nothing shows a repeat of it, even where a summary has left out the guesses behind it."""
+    return owner.trait in ("unknown", "inner")

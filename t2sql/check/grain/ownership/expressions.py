@@ -190,7 +190,7 @@ def _sum(node: exp.Expr, scope: Scope) -> Value:
         scope.facts.add(value.same | left.same | left.filled, right.same)
     elif not (left.same and right.same):
         _guess_inverse(node, value, [left, right], scope)
-    return value._replace(filled=left.filled | right.filled)
+    return value._replace(filled=scope.facts.one_bit(left.filled | right.filled))
 
 
 def _shifted(node: exp.Expr, left: Value, right: Value, scope: Scope) -> Value:
@@ -200,7 +200,7 @@ def _shifted(node: exp.Expr, left: Value, right: Value, scope: Scope) -> Value:
     if isinstance(node, exp.Sub) and right.kind in ("date", "timestamp"):
         owned = _overlap(node, scope) or terms.without_totals(owned)
     value = computed(scope, [left, right], owned, dates.shifted_type(left, right, units))
-    value = value._replace(filled=left.filled | right.filled)
+    value = value._replace(filled=scope.facts.one_bit(left.filled | right.filled))
     is_monthly = dates.is_start(left, "MONTH")
     # Adding a month takes both 30 and 31 January to the end of February.
     if is_monthly or (units.isdisjoint(dates.MONTHS) and right.kind != "other"):
@@ -241,7 +241,7 @@ def _coalesce(node: exp.Coalesce, scope: Scope) -> Value:
         return merged
     inputs = [value_of(argument, scope) for argument in arguments]
     first = inputs[0]
-    value = computed(scope, inputs, terms.offset(*(each.terms for each in inputs)), first.type)
+    value = computed(scope, inputs, terms.with_defaults(*(each.terms for each in inputs)), first.type)
     scope.facts.equate(value.same, first.same, given=first.filled)
     for each in inputs:
         scope.facts.add(each.filled, value.filled)

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 
+from t2sql.check.grain.algebra.budget import spend
 from t2sql.check.grain.algebra.relation import Flag, Owner, Term, unique
 
 Terms = tuple[Term, ...]
@@ -29,6 +30,14 @@ def offset(*parts: Terms) -> Terms:
     return added(*(amounts if any(t.owners and not t.tally for part in amounts for t in part) else parts))
 
 
+def with_defaults(first: Terms, *defaults: Terms) -> Terms:
+    """Of a COALESCE. The 1 in `coalesce(quantity, 1)` is its row's quantity, if the row is there."""
+    is_always_there = len(first) == 1 and first[0].owners and not (first[0].given or first[0].tally)
+    if is_always_there and not any(owner.given or owner.parts for owner in first[0].owners):
+        defaults = tuple(each for each in defaults if each != CONSTANT)
+    return offset(first, *defaults)
+
+
 def _is_yardstick(terms: Terms) -> bool:
     traits = {owner.trait for term in terms for owner in term.owners}
     return traits == {"statistic"}
@@ -43,6 +52,7 @@ def multiplied(left: Terms, right: Terms) -> Terms:
         return right
     if len(left) * len(right) > _MAX_PRODUCTS:
         return added(left, right)  # Asks more than the product does, so it is sound.
+    spend(40 * len(left) * len(right))
     products = [_product(one, other) for one in left for other in right]
     # If one factor turns out to be a flag, the other owns the product.
     doubts = [in_doubt(ours) for ours, theirs in ((left, right), (right, left)) if _may_be_a_flag(theirs)]
@@ -99,7 +109,7 @@ def _product(one: Term, other: Term) -> Term:
     return Term(
         unique(owner for term in factors or (one, other) for owner in term.owners),
         one.given | other.given,
-        one.columns | other.columns,
+        frozenset().union(*(term.columns for term in factors or (one, other))),
         tally=not factors and (one.tally or other.tally),
         rate=bool(factors) and all(term.rate for term in factors),
         zero=one.zero or other.zero,

@@ -84,7 +84,9 @@ def forgotten_condition(culprit: Culprit, models: Models) -> str | None:
 
 
 def _conditions_of(select: exp.Expr) -> list[exp.Expr]:
-    clauses = [join.args.get("on") for join in select.find_all(exp.Join) if join.parent_select is select]
+    items = filter(None, (select.args.get("from_"), *(select.args.get("joins") or ())))
+    joins = (join for item in items for join in item.find_all(exp.Join) if join.parent_select is select)
+    clauses = [join.args.get("on") for join in joins]
     return [part for clause in (*clauses, select.args.get("where")) for part in simple_conditions(clause)]
 
 

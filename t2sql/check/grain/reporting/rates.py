@@ -5,22 +5,21 @@
 
 import re
 
+from t2sql.catalog.roles.levels import is_price, is_whole_amount
 from t2sql.catalog.types import Model
 from t2sql.check.grain.algebra.relation import Term
 from t2sql.check.grain.ownership.aggregates import Case
 from t2sql.check.grain.reporting.culprits import Culprit
 
-_RATE = re.compile(r"price(_|$)|(^|_)(rate|unit|per)(_|$)")
 _COST = re.compile(r"cost(_|$)")
-_WHOLE = re.compile(r"total|extended")
 _MOMENT = re.compile(r"(date|time|day|_at|_on)$")
 
 
 def may_be_a_rate(case: Case, term: Term, repeating: list[Culprit]) -> bool:
     names = [name for _, name in term.columns]
-    if term.rate or case.call.kind == "count" or not names or any(map(_WHOLE.search, names)):
+    if term.rate or case.call.kind == "count" or not names or any(map(is_whole_amount, names)):
         return False
-    if all(map(_RATE.search, names)):
+    if all(map(is_price, names)):
         return True
     # An event's cost is an amount. A thing's is for one unit, if events repeat it or a model carries it.
     models = case.scope.derivation.catalog.models

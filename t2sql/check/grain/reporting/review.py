@@ -1,16 +1,18 @@
 """Turns the aggregates that are not proved into findings, and with a probe, confirms those that are."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from t2sql.check.bind.statement import Statement
 from t2sql.check.claims import Claim
 from t2sql.check.grain.models.models import Models
 from t2sql.check.grain.ownership.aggregates import Case
 from t2sql.check.grain.ownership.functions import Call
+from t2sql.check.grain.probing.carried import if_not_carried
 from t2sql.check.grain.probing.confirmation import Confirmation
 from t2sql.check.grain.probing.prober import Probed
-from t2sql.check.grain.reporting import findings, probed
+from t2sql.check.grain.reporting import findings, probed, remarks
+from t2sql.check.grain.reporting.culprits import repeated_owner
 from t2sql.check.grain.reporting.suggestions import suggested_tests
 from t2sql.check.report import Finding, Span, Verdict
 
@@ -30,6 +32,8 @@ class Review:
         for case in sorted(cases, key=lambda each: each.verdict != "unsafe"):
             if case.verdict != "safe":
                 self._add(case)
+        for case in cases if self.verdict == "safe" else ():
+            self._remark_on(case)
         for call in unjudged:
             self._report(findings.unmodelled(call, self.statement), "unproven")
 
@@ -47,10 +51,26 @@ class Review:
 
     def _add(self, case: Case) -> None:
         finding = findings.explain(case, self.statement, self.models)
-        if case.verdict == "unproven" and self.data and not self._excuses(finding):
+        if self.data is None or self._excuses(finding):
+            self._report(finding, case.verdict)
+        elif case.verdict == "unproven":
             self._settle(case, finding, self.data)
+        elif finding.code == "carried-value":
+            self._settle_carried(case, finding, self.data)
         else:
             self._report(finding, case.verdict)
+
+    def _settle_carried(self, case: Case, finding: Finding, data: Confirmation) -> None:
+        owners = [repeated_owner(case, term) for term in case.repeated]
+        again, found = if_not_carried(case, [each for each in owners if each.key is not None], data.prober)
+        if again.verdict == "unsafe":
+            notes = probed.notes_on(found) if any(each.is_refuted for each in found) else ()
+            self._report(replace(finding, notes=(*finding.notes, *notes)), "unsafe")
+            return
+        self._note(found, finding.span)
+        case.verdict = "unproven"  # It rests on today's data, and needs no fix.
+        if again.verdict == "unproven":
+            self._settle(again, findings.explain(again, self.statement, self.models), data)
 
     def _settle(self, case: Case, finding: Finding, data: Confirmation) -> None:
         settled = data.settle(case)
@@ -67,6 +87,31 @@ class Review:
             case.verdict = "unsafe" if refuted else "unproven"
             finding = findings.explain(case, self.statement, self.models, probed.notes_on(settled.probed))
         self._report(finding, "unsafe" if refuted else "unproven")
+
+    def _remark_on(self, case: Case) -> None:
+        if self.statement.span(case.call.node) in self.excused:
+            return
+        whole = remarks.across_groups(case)
+        shared = (
+            remarks.several_groups(whole, self.statement)
+            if whole and not self._is_in_one_group(whole)
+            else None
+        )
+        for finding in filter(None, (remarks.miscounted(case, self.statement), shared)):
+            if finding.severity == "error":
+                self._report(finding, "unsafe")
+            elif not self.allowed(finding):
+                self.findings.setdefault(finding.message, finding)
+
+    def _is_in_one_group(self, whole: Case) -> bool:
+        """By the data. It is asked only where no key speaks against that."""
+        if self.data is None or any(whole.hopeful().owners(term) is None for term in whole.repeated):
+            return False
+        settled = self.data.settle(whole)
+        if settled.verdict == "safe":
+            self._note(settled.probed, None)
+            return True
+        return settled.verdict == "assumed" and any(claim.is_assumed for claim in self.claims)
 
     def _note(self, found: Iterable[Probed], span: Span | None) -> None:
         for each in found:
