@@ -129,6 +129,7 @@ class Execution:
             compiled = self.workspace.compiler.compile(query, self.today, self.language)
         answer.reading, answer.outputs = compiled.reading, compiled.outputs
         answer.notes += compiled.notes
+        self._confirm_versions(compiled)
         return compiled
 
     def _check(self, sql: str, answer: Answer, *, allow_comments: bool) -> str:
@@ -165,6 +166,17 @@ class Execution:
     def _admitted(self, sql: str) -> str:
         """Checks a further query of our own, whose findings are no part of the answer."""
         return self._check(sql, Answer(sql), allow_comments=False)
+
+    def _confirm_versions(self, compiled: Compiled) -> None:
+        """The gate lets a row be in several groups. With versions it must be in one."""
+        for model, query in compiled.version_counts:
+            try:
+                self._admitted(self.workspace.compiler.compile(query, self.today).sql)
+            except Stop as stop:
+                if stop.failure != "grain":
+                    raise
+                reason = f"Versions in {model} overlap, or may, so a row could count under two of them."
+                raise Stop("blocked", "grain", f"{reason} Each must end by the start of the next.") from stop
 
     def _estimate(self, sql: str, answer: Answer) -> None:
         with self.stage("run"):

@@ -68,6 +68,7 @@ class Compiler:
             tuple(draft.inner_limits),
             query,
             _coverage(draft, query),
+            tuple(draft.version_counts),
         )
 
     def _dated(self, today: date, part: object) -> object:

@@ -60,6 +60,7 @@ class Draft:
     ctes: list[exp.CTE] = field(default_factory=list)
     notes: dict[str, None] = field(default_factory=dict)
     inner_limits: dict[Query, None] = field(default_factory=dict)
+    version_counts: dict[tuple[str, Query], None] = field(default_factory=dict)
     overlapping: bool = False  # some row is in more than one group
     measures: int = 0
     cte_names: Names = field(default_factory=Names)

@@ -487,6 +487,8 @@ class Compiled:
     inner_limits: tuple[Query, ...] = ()  # the top-N queries inside its conditions
     query: Query | None = None  # as it was compiled: its fiscal periods have their dates
     coverage: Query | None = None  # for a series over time: see `coverage.covered`
+    # By versioned model, a count over its join. Unless the gate passes it, a row may be in several groups.
+    version_counts: tuple[tuple[str, Query], ...] = ()
 
 
 def _same_rank(left: object, right: object) -> bool:

@@ -23,6 +23,7 @@ from t2sql.query.rows.versions import held_at
 from t2sql.query.sql.expressions import Expr, all_of, compare, grouped, is_known, one_if, only_if
 from t2sql.query.sql.literals import as_time, comparison, within
 from t2sql.query.types import (
+    Aggregate,
     Among,
     AnyOf,
     Compare,
@@ -33,6 +34,7 @@ from t2sql.query.types import (
     Field,
     Group,
     Not,
+    Query,
     Since,
 )
 from t2sql.query.walk import fields_of
@@ -316,7 +318,14 @@ class Rows:
             matches = self._matches(step, source, alias) + (self._held(step, alias) if step.as_of else [])
             self._join(joined, matches, keep_unmatched=step.to_one and not required)
             self._joined[steps] = alias
+            if step.as_of:
+                self.draft.version_counts[step.target, self._count_over(steps)] = None
         return self._joined[steps]
+
+    def _count_over(self, steps: Steps) -> Query:
+        key = Field(steps[-1].target, steps[-1].pairs[0][1], tuple(step.link.name for step in steps))
+        count = Aggregate("count", self.model, time=self._time.column if self._time else None)
+        return Query((count,), where=(Compare(key, "not_null"),), stages=tuple(self.draft.stages.values()))
 
     def _held(self, step: Step, alias: str) -> list[Expr]:
         """Picks the version that held when the row happened, or else today."""
