@@ -67,7 +67,7 @@ def build_earlier_catalog(folder: Path, project: Project, current: Catalog) -> C
             section: list((manifest.get(section) or {}).values())
             for section in ("semantic_models", "metrics", "saved_queries")
         }
-        semantic.setdefault("project_configuration", {})
+        semantic["project_configuration"] = _with_spines_of(manifest, semantic, current)
         draft = _declared(manifest, semantic, project)
         read_given_sql(draft, manifest)
     return replace(_finished(draft, semantic), dbt_version=current.dbt_version)
@@ -100,6 +100,20 @@ def _declared(manifest: Json, semantic: Json, project: Project) -> Draft:
     read_exposures(draft, manifest)
     read_digests(draft, manifest)
     return draft
+
+
+def _with_spines_of(manifest: Json, semantic: Json, current: Catalog) -> Json:
+    """Today's configuration, with each time spine where the other run had it."""
+    configuration = semantic.get("project_configuration") or {}
+    nodes = {model.relation: manifest["nodes"].get(model.unique_id) for model in current.models.values()}
+    for spine in configuration.get("time_spines") or []:
+        if node := nodes.get(spine["node_relation"]["relation_name"]):
+            place = {name: node[name] for name in ("alias", "database", "relation_name")}
+            spine["node_relation"] |= place | {"schema_name": node["schema"]}
+    for spine in configuration.get("time_spine_table_configurations") or []:
+        if node := nodes.get(spine["location"]):
+            spine["location"] = node["relation_name"]
+    return dict(configuration)
 
 
 def _finished(draft: Draft, semantic: Json) -> Catalog:

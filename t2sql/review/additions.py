@@ -31,7 +31,14 @@ def additions(new: ModelProof, old: ModelProof, columns: Collection[str] | None)
             findings[0] = replace(findings[0], notes=(f"Before the change, {had}.", *findings[0].notes))
         elif not any(error.code == "broken-key" for error in errors):
             findings.append(_lost_key(had, new))
-    return problems + [Problem(finding, symptoms) for finding in findings]
+    return problems + [problem_of(finding, new, symptoms) for finding in findings]
+
+
+def loosened(join: Span | None, source: str, condition: str) -> Finding:
+    message = f"The join to {source} can match more rows than it did: it no longer demands `{condition}`."
+    notes = ("Nothing shows that it matches at most one row.",)
+    advice = "Restore the condition. If it is meant, add `-- t2sql: allow loosened-join: why`."
+    return Finding("loosened-join", "error", message, join, notes, advice)
 
 
 def _new_findings(new: ModelProof, old: ModelProof) -> Iterator[Finding]:
@@ -41,8 +48,10 @@ def _new_findings(new: ModelProof, old: ModelProof) -> Iterator[Finding]:
     messages = {finding.message for finding in earlier}
     for finding in sorted(new.report.findings, key=lambda each: each.message not in messages):
         if finding.assumes and not finding.causes:
-            is_old = all(any(each.covers(need) for each in assumed) for need in finding.assumes)
-            is_old = is_old or any(_was_worse(each, finding) for each in earlier)
+            # Those that are new come first, for the first one gives the finding its place.
+            fresh = [need for need in finding.assumes if not any(each.covers(need) for each in assumed)]
+            finding = replace(finding, assumes=tuple(dict.fromkeys((*fresh, *finding.assumes))))
+            is_old = not fresh or any(_was_worse(each, finding) for each in earlier)
         else:
             alike = [each for each in earlier if _stands_for(each, finding)]
             same = next((each for each in alike if each.message == finding.message), None)
@@ -86,7 +95,10 @@ def _assumptions(assumes: Sequence[Assumption], places: dict[Assumption, Span]) 
     )
     for place in dict.fromkeys(map(places.get, assumes)):
         here = tuple(each for each in assumes if places.get(each) == place)
-        message = f"The change repeats rows unless {needs_in_words(here)}, which no test says."
+        testable = [each for each in here if each.kind != "other"]
+        message = f"The change repeats rows unless {needs_in_words(testable)}, which no test says."
+        if not testable:
+            message = f"The change may repeat rows. {here[0]}"
         yield Finding("new-assumption", "error", message, place, help=advice, assumes=here)
 
 

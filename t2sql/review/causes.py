@@ -26,8 +26,10 @@ class Causes:
         own = self.problems.setdefault(model, [])
         for problem in sorted(problems, key=_precedence):
             marks = self._marks(model, problem)
-            if marks and all(mark in self._first for mark in marks):
+            if all(mark in self._first for mark in marks):
                 self.share(self._first[marks[0]], model, problem)
+            elif self.each_join and _is_a_loose_doubt(problem) and (error := self.first_error([model])):
+                self.share(error, model, problem)
             else:
                 causes = problem.finding.causes
                 is_its_own = not causes or causes[0].model == model
@@ -57,15 +59,33 @@ class Causes:
     def _marks(self, model: str, problem: Problem) -> list[Hashable]:
         """Two findings with the same marks have one cause."""
         finding = problem.finding
+        is_local = all(cause.model == model for cause in finding.causes[:1])
+        if (
+            problem.place
+            and is_local
+            and (finding.causes or (finding.assumes and self.each_join and not _is_a_loose_doubt(problem)))
+        ):
+            return [(finding.severity, model, problem.place)]
         if finding.causes:
             cause = finding.causes[0]
-            return [(finding.severity, cause.model, cause.span, cause.source)]
+            return [(finding.severity, cause.model, cause.span or cause.text)]
         scope = model if self.each_join else None
         tests = (test for each in finding.assumes for test in self.upstream(each))
         return [(finding.severity, scope, test) for test in tests] or [(model, finding.span, finding.message)]
 
 
-def _precedence(problem: Problem) -> tuple[bool, bool, bool]:
+def _is_a_loose_doubt(problem: Problem) -> bool:
+    """An unproven aggregate for which no join can be named."""
+    finding = problem.finding
+    return finding.code == "unproven" and not finding.causes and problem.place == finding.span
+
+
+def _precedence(problem: Problem) -> tuple[bool, ...]:
     """A certain fault before a doubt, and a broken key before the sums that it breaks."""
     finding = problem.finding
-    return not problem.is_error, not finding.causes, not finding.code.endswith("-key")
+    return (
+        not problem.is_error,
+        not finding.causes,
+        _is_a_loose_doubt(problem),
+        not finding.code.endswith("-key"),
+    )

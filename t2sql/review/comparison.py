@@ -7,18 +7,20 @@ from t2sql.catalog.types import Catalog
 from t2sql.check.model_proof import ModelProof
 from t2sql.check.model_prover import ModelProver, parents_first
 from t2sql.files import digest
-from t2sql.review.additions import additions
+from t2sql.review.additions import additions, loosened
 from t2sql.review.causes import Causes
 from t2sql.review.changes import Changes
 from t2sql.review.graph import ModelGraph
-from t2sql.review.placing import place_of
 from t2sql.review.problems import Problem, problem_of
 from t2sql.text import first_few
+from t2sql.workspace import Workspace
 
 
 class Comparison:
-    def __init__(self, changes: Changes, prover: ModelProver, graph: ModelGraph) -> None:
-        self._changes, self._prover, self._graph = changes, prover, graph
+    def __init__(
+        self, changes: Changes, workspace: Workspace, prover: ModelProver, graph: ModelGraph
+    ) -> None:
+        self._changes, self._workspace, self._prover, self._graph = changes, workspace, prover, graph
 
     def added(self, proofs: dict[str, ModelProof]) -> Causes:
         changes, causes = self._changes, Causes(self._prover.upstream, each_join=True)
@@ -29,6 +31,7 @@ class Comparison:
             above = self._graph.ancestors([name]) - {name} if problems else set()
             own = self._own(name, problems, above & changes.models)
             inherited = [it for it in problems if it not in own and it.finding.code != "lost-key"]
+            own += [] if any(problem.is_error for problem in own) else self._loosened(proofs[name])
             # The nearest ancestor that has an error is the likeliest cause.
             blamed = (
                 causes.first_error(each for each in reversed(order) if each in above) if inherited else None
@@ -52,6 +55,18 @@ class Comparison:
         old = self._old.prove(proof.model)
         return [] if proof == old else additions(proof, old, self._prover.columns(proof.model))
 
+    def _loosened(self, proof: ModelProof) -> list[Problem]:
+        changes, name = self._changes, proof.model
+        if name not in changes.edited - changes.new or not (proof.assumes or proof.causes or proof.opaque):
+            return []
+        from t2sql.review.loosened_joins import loosened_joins
+
+        old, new = changes.undone.models[name], changes.now.models[name]
+        joins = (
+            loosened_joins(old, changes.undone, new, self._workspace.checker) if old.sql and new.sql else []
+        )
+        return [problem_of(loosened(*join), proof) for join in joins]
+
     def _own(self, name: str, problems: list[Problem], changed_above: set[str]) -> list[Problem]:
         """Those that the model's own change would add, were its ancestors as they used to be."""
         changes = self._changes
@@ -62,8 +77,8 @@ class Comparison:
         alone = ModelProver(self._with_only(name)).prove(name)
         if alone.opaque or alone.report.verdict == "invalid":  # It reads a column or a model that is new.
             return list(problems)
-        places = {place_of(problem.finding, name) for problem in self._additions(alone)}
-        return [problem for problem in problems if place_of(problem.finding, name) in places]
+        places = {problem.place for problem in self._additions(alone)}
+        return [problem for problem in problems if problem.place in places]
 
     def _with_only(self, name: str) -> Catalog:
         undone, now = self._changes.undone, self._changes.now

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from t2sql.check.report import Finding, Span
+from t2sql.check.report import Span
 from t2sql.review.problems import Problem, Reach
 from t2sql.review.source_map import SourceMap
 from t2sql.review.wording import counted
@@ -12,15 +12,9 @@ from t2sql.text import first_few
 _COMPILED_LINE = re.compile(r"Line \d+ ")
 
 
-def place_of(finding: Finding, model: str) -> Span | None:
-    """In the compiled SQL: the join, union or grouping that causes it, if that is in this model."""
-    return next((it.span for it in finding.causes[:1] if it.model == model and it.span), finding.span)
-
-
-def placed(problem: Problem, model: str, source: SourceMap, join: Span | None, edit: Span | None) -> Problem:
-    """In the compiled SQL, `join` needs the finding's first assumption, and `edit` is the first change."""
-    finding = problem.finding
-    place = (None if finding.causes else join) or place_of(finding, model) or edit
+def placed(problem: Problem, source: SourceMap, edit: Span | None) -> Problem:
+    """`edit` is the first change to the compiled SQL, for a problem that has no place of its own."""
+    finding, place = problem.finding, problem.place or edit
     span = source.span(place)
     notes = [note for note in finding.notes if not _COMPILED_LINE.match(note)]
     own = [source.line(it.span) for it in (finding, *problem.others) if it.span and it.owner]

@@ -43,6 +43,7 @@ class Problem:
 
     finding: Finding
     symptoms: tuple[Symptom, ...] = ()
+    place: Span | None = None  # in the compiled SQL: the join, union or grouping that is to blame
     others: tuple[Finding, ...] = ()  # the model's other findings for this cause
     shared_with: tuple[str, ...] = ()  # the other models that have a finding for this cause
     reach: Reach = Reach()
@@ -81,21 +82,23 @@ class ModelReview:
         return any(problem.is_error for problem in self.problems)
 
 
-def problem_of(finding: Finding, proof: ModelProof) -> Problem:
-    """For one of the proof's own findings."""
+def problem_of(finding: Finding, proof: ModelProof, symptoms: tuple[Symptom, ...] = ()) -> Problem:
+    """`symptoms` are for a finding that is not the proof's own."""
+    caused = (cause.span for cause in finding.causes[:1] if cause.model == proof.model)
+    needed = () if finding.causes else map(dict(proof.places).get, finding.assumes)
+    place = next(filter(None, (*caused, *needed)), finding.span)
+    return Problem(finding, symptoms or _symptoms(finding, proof), place)
+
+
+def _symptoms(finding: Finding, proof: ModelProof) -> tuple[Symptom, ...]:
+    model = proof.model
     if finding.code in _OF_A_KEY:
-        needs = finding.assumes, finding.causes
-        keys = [key for key in proof.keys if needs in ((key.assumes, ()), ((), key.causes))]
-        named = [key for key in keys if f"({', '.join(key.columns)})" in finding.message]
-        return Problem(finding, tuple(key_symptom(proof.model, key) for key in named[:1]))
-    if finding.owner or finding.causes or finding.assumes:
+        named = [key for key in proof.keys if f"({', '.join(key.columns)})" in finding.message]
+        key = next((key for key in named if any(key.source in note for note in finding.notes)), None)
+        return (Symptom(model, "key", key.columns, key.where, key.nulls_distinct),) if key else ()
+    if finding.span and (finding.owner or finding.causes or finding.assumes):
         is_of_pairs = finding.code == "chasm"
-        symptom = Symptom(
-            proof.model, "aggregate", owner=finding.owner, span=finding.span, counts_pairs=is_of_pairs
+        return (
+            Symptom(model, "aggregate", owner=finding.owner, span=finding.span, counts_pairs=is_of_pairs),
         )
-        return Problem(finding, (symptom,))
-    return Problem(finding)
-
-
-def key_symptom(model: str, key: KeyProof) -> Symptom:
-    return Symptom(model, "key", key.columns, key.where, key.nulls_distinct)
+    return ()

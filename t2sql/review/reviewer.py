@@ -1,6 +1,6 @@
 """Reviews a project's models, or a change to them."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -40,10 +40,8 @@ class Reviewer:
 
     def review(self, names: Iterable[str]) -> list[ModelReview]:
         """All findings of these models, in the order given. A cause that they share is reported once."""
-        names = list(names)
-        questions = [(path, file_stamp(path)) for path in self._reaches.question_files]
-        key = self.catalog.fingerprint, self.workspace.state.key, names, questions
-        return self.catalog.cache.get("review", key, lambda: self._reviews(self.prover.prove_all(names)))
+        listed = list(names)
+        return self._cached("review", listed, lambda: self._reviews(self.prover.prove_all(listed)))
 
     def review_with_probes(self, names: Iterable[str]) -> list[ModelReview]:
         """Today's data settles what the tests leave open."""
@@ -57,8 +55,25 @@ class Reviewer:
         """The changed models and their descendants, or those in `names`, with only what the change adds."""
         models = self.catalog.models
         chosen = [models[name] for name in (changes.reached if names is None else names)]
-        proofs = self.prover.prove_all(model.name for model in in_listing_order(filter(has_sql, chosen)))
-        causes = Comparison(changes, self.prover, self.graph).added(proofs)
+        listed = [model.name for model in in_listing_order(filter(has_sql, chosen))]
+        key = listed, changes.before.fingerprint
+        return self._cached("review_of_change", key, lambda: self._reviews_of_change(changes, listed))
+
+    def path_of(self, model: Model) -> Path:
+        project = self.workspace.project
+        if not model.installed:
+            return project.root / model.path
+        return self._package_folders.get(model.package, project.packages_path / model.package) / model.path
+
+    def _cached(self, slot: str, key: object, review: Callable[[], list[ModelReview]]) -> list[ModelReview]:
+        questions = [(path, file_stamp(path)) for path in self._reaches.question_files]
+        return self.catalog.cache.get(
+            slot, (self.catalog.fingerprint, self.workspace.state.key, questions, key), review
+        )
+
+    def _reviews_of_change(self, changes: Changes, names: list[str]) -> list[ModelReview]:
+        models, proofs = self.catalog.models, self.prover.prove_all(names)
+        causes = Comparison(changes, self.workspace, self.prover, self.graph).added(proofs)
         reviews = []
         for name, proof in proofs.items():
             old = changes.undone.models.get(name)
@@ -69,12 +84,6 @@ class Reviewer:
                 replace(review, is_changed=name in changes.models, verdict=_with_additions(review))
             )
         return reviews
-
-    def path_of(self, model: Model) -> Path:
-        project = self.workspace.project
-        if not model.installed:
-            return project.root / model.path
-        return self._package_folders.get(model.package, project.packages_path / model.package) / model.path
 
     def _reviews(self, proofs: dict[str, ModelProof]) -> list[ModelReview]:
         causes = Causes(self.prover.upstream)
@@ -100,17 +109,9 @@ class Reviewer:
             return review
         source = SourceMap(model.sql or "", self._text_of(model))
         reach = self._reaches.of(model.name)
-        places = dict(proof.places)
-
-        def located(problem: Problem) -> Problem:
-            finding = problem.finding
-            join = next(filter(None, map(places.get, finding.assumes)), None)
-            return placed(
-                replace(problem, reach=reach) if problem.is_error else problem, model.name, source, join, edit
-            )
-
+        located = (placed(replace(it, reach=reach) if it.is_error else it, source, edit) for it in problems)
         fix = None if model.installed else self._fix(model, problems, source)
-        return replace(review, problems=tuple(map(located, problems)), text=source.text, fix=fix)
+        return replace(review, problems=tuple(located), text=source.text, fix=fix)
 
     def _fix(self, model: Model, problems: list[Problem], source: SourceMap) -> str | None:
         causes = [it for each in problems if each.is_error for it in each.finding.causes]

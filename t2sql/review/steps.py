@@ -28,6 +28,7 @@ class Steps:
         self.catalog = catalog
         self._inlined = set(inlined) - {model.name}
         self._steps: dict[str, exp.Paren] = {}  # each after those that it reads
+        self.titles: dict[str, str] = {}  # the name that each step has in the SQL, if it has one
         self._statements: dict[str, Statement] = {}
         self._numbers = count(1)
         self._texts: dict[str, str] = {}
@@ -121,6 +122,7 @@ class Steps:
             if table.meta_get("cte") in names and not table.meta_get("model"):
                 _point_at(table, names[table.meta["cte"]])
         self._steps[self.name_of(model.name)] = exp.Paren(this=statement.tree)
+        self.titles[self.name_of(model.name)] = ""
         return statement
 
     def _hoist(self, query: exp.Expr, names: dict[int, str]) -> None:
@@ -130,7 +132,7 @@ class Steps:
             for cte in clause.expressions:
                 self._hoist(cte.this, names)
                 names[cte.meta["cte"]] = name = f"t2sql_step_{next(self._numbers)}"
-                self._steps[name] = exp.Paren(this=cte.this)
+                self._steps[name], self.titles[name] = exp.Paren(this=cte.this), cte.alias
 
     def _past_inlined(self, origins: Collection[Origin]) -> Origins:
         found: set[Origin] = set()

@@ -29,7 +29,10 @@ def grain_line(proof: ModelProof) -> str:
     line = f"one row for each of {first}" if first.startswith("the ") else f"one row for each row of {first}"
     if others:
         line += f" and its matches in {first_few(others, 2)}"
-    return f"{line}, if {needs_in_words(grain.assumes, 1)}" if grain.assumes else line
+    testable = [each for each in grain.assumes if each.kind != "other"]
+    if len(testable) < len(grain.assumes):
+        return f"{line}: unproven"
+    return f"{line}, if {needs_in_words(testable, 1)}" if testable else line
 
 
 def columns_in_words(columns: Sequence[str]) -> str:
@@ -39,7 +42,7 @@ def columns_in_words(columns: Sequence[str]) -> str:
 
 
 def needs_in_words(assumes: Sequence[Assumption], most: int = 2) -> str:
-    named = " and ".join(str(each).rstrip(".") for each in assumes[:most])
+    named = " and ".join(map(str, assumes[:most]))
     return named + (f" (and {len(assumes) - most} more)" if len(assumes) > most else "")
 
 
