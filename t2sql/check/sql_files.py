@@ -32,6 +32,8 @@ class FileChecker:
         rewrite = checked.report.fix
         if not fix or rewrite is None:
             return checked
+        if checked.report.other_reading:
+            return replace(checked, not_fixed_because="the repeats may be meant")
         fixed = with_query(text, rewrite, self.checker.access.catalog.dialect)
         if fixed is None:
             return replace(checked, not_fixed_because="the rewrite would lose its comments")

@@ -32,11 +32,22 @@ def show_query(checked: Checked, format: str) -> None:
     if format == "terminal":
         for fact in report.proof:
             typer.secho(f"  rests on: {one_line(fact)}", dim=True)
-        if report.fix and not checked.fixed:
-            reason = checked.not_fixed_because
-            typer.secho(f"Fix (not applied, because {reason}):" if reason else _HOW_TO_FIX, bold=True)
-            typer.echo(printable(report.fix) + "\n")
+        _show_fix(checked)
     return None
+
+
+def _show_fix(checked: Checked) -> None:
+    report, reason = checked.report, checked.not_fixed_because
+    if checked.fixed:
+        typer.secho(_MAY_CHANGE, fg="yellow")
+    elif report.fix and report.other_reading:
+        typer.secho("This has two readings, so --fix writes neither. Each row once:", bold=True)
+        typer.echo(printable(report.fix) + "\n")
+        typer.secho("Or once for each joined row, as it is now:", bold=True)
+        typer.echo(printable(report.other_reading.strip()) + "\n")
+    elif report.fix:
+        typer.secho(f"Fix (not applied, because {reason}):" if reason else _HOW_TO_FIX, bold=True)
+        typer.echo(printable(report.fix) + "\n")
 
 
 def show_review(review: ModelReview, format: str, *, fixed: bool) -> None:
@@ -54,7 +65,9 @@ def show_review(review: ModelReview, format: str, *, fixed: bool) -> None:
         _show_finding(problem.finding, review.text, file, format)
         if problem.example:
             _show_example(problem.example)
-    if format == "terminal" and review.fix and not fixed:
+    if format == "terminal" and fixed:
+        typer.secho(_MAY_CHANGE, fg="yellow")
+    elif format == "terminal" and review.fix:
         from t2sql.editing.changes import Change
 
         typer.secho(_HOW_TO_FIX, bold=True)
@@ -63,6 +76,7 @@ def show_review(review: ModelReview, format: str, *, fixed: bool) -> None:
 
 
 _HOW_TO_FIX = "Fix (--fix applies it):"
+_MAY_CHANGE = "  The fix takes each row once, so the result may change."
 
 
 def _heading(file: str, verdict: str, fixed: bool) -> str:

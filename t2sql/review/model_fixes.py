@@ -28,7 +28,8 @@ def completed_joins(model: Model, causes: list[Cause], source: SourceMap, checke
 
 def rewritten_query(model: Model, text: str, checker: Checker) -> str | None:
     """The checker's own fix, for a file that has no Jinja but `ref()`."""
-    fix = None if has_other_jinja(text) else checker.check_model(replace(model, sql=text)).fix
+    report = None if has_other_jinja(text) else checker.check_model(replace(model, sql=text))
+    fix = report.fix if report and not report.other_reading else None
     return fix and with_query(text, fix, checker.access.catalog.dialect)
 
 

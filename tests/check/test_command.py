@@ -71,6 +71,17 @@ def test_fix_keeps_refs_the_heading_the_mark_and_line_ends(check, tmp_path):
     assert check(file, "--fix").code == 0 and file.read_bytes() == fixed
 
 
+def test_fix_says_that_the_result_may_change(check, tmp_path):
+    assert "the result may change" in check(saved(tmp_path, "a.sql", UNSAFE), "--fix").out
+
+
+def test_fix_writes_nothing_where_two_readings_are_plausible(check, tmp_path):
+    text = "select count(o.order_id) as n from orders o join order_items i on i.order_id = o.order_id"
+    outcome = check(file := saved(tmp_path, "a.sql", text), "--fix")
+    assert (outcome.code, file.read_text()) == (1, text)
+    assert "Each row once" in outcome.out and "/* t2sql: allow fan-out" in outcome.out
+
+
 def test_fix_leaves_a_file_whose_comments_it_would_lose(check, tmp_path):
     text = UNSAFE.replace("\n", " -- with tax\n", 1)
     outcome = check(file := saved(tmp_path, "a.sql", text), "--fix")

@@ -25,6 +25,8 @@ _EACH_DATE = re.compile(rf"\b(per|each|every|and) {_UNIT}\b|^(dai|week|month)ly 
 _DURING = re.compile(rf"\b(during|(in|over|on|for) (the|that) {_UNIT})\b")
 _FINEST_FIRST = ("day", "date", "week", "month", "period", "quarter", "year")
 _PRICE = re.compile(r"price(_|$)|(^|_)(rate|unit|per)(_|$)")
+_COST = re.compile(r"cost(_|$)")
+_TIME_NAME = re.compile(r"(date|time|day|_at|_on)$")
 _WHOLE = re.compile(r"total|extended|lifetime")
 
 
@@ -88,6 +90,16 @@ def is_price(name: str) -> bool:
     return bool(_PRICE.search(name)) and not is_whole_amount(name)
 
 
+def is_cost_of_a_thing(model: Model | None, name: str) -> bool:
+    """An event's cost is an amount. That of a thing, whose table has no dates, is for one unit."""
+    return bool(_COST.search(name)) and not is_whole_amount(name) and not is_dated(model)
+
+
+def is_dated(model: Model | None) -> bool:
+    columns = model.columns if model else {}
+    return any(naming.is_time(each) or _TIME_NAME.search(name) for name, each in columns.items())
+
+
 def is_own_amount(model: Model, name: str) -> bool:
     """The row holds it once, as an order does its total. A product's weight goes with each use of it."""
     column, words = model.columns.get(name), name_words(name)
@@ -95,10 +107,7 @@ def is_own_amount(model: Model, name: str) -> bool:
         return True
     if is_price(name) or naming.label_columns(model) or has_word(name_words(model.name)[:1], "dimensions"):
         return False
-    is_event = any(
-        naming.is_time(each) or has_word(name_words(n)[-1:], "times") for n, each in model.columns.items()
-    )
-    return has_word(words, "sums") if is_event else not {"amount", "revenue"}.isdisjoint(words)
+    return has_word(words, "sums") if is_dated(model) else not {"amount", "revenue"}.isdisjoint(words)
 
 
 def is_whole_amount(name: str) -> bool:

@@ -21,7 +21,7 @@ from t2sql.check.grain.operators.derivation import calls_of, cases_of
 from t2sql.check.grain.ownership.aggregates import Case
 from t2sql.check.grain.ownership.functions import MAY_RETURN_ROWS, Call, is_windowed, returns_rows, tables_in
 from t2sql.check.grain.probing.results import repeated_rows
-from t2sql.check.grain.reporting.remarks import across_groups, miscounted
+from t2sql.check.grain.reporting.remarks import has_remarks
 from t2sql.check.report import Finding, Report
 from t2sql.check.summaries import Summaries
 
@@ -155,7 +155,7 @@ class GrainProver:
         unjudged, cases = [] if cases is None else _unjudged(calls, cases), cases or []
         proof = [reason.text for case in cases for reason in case.proof]
         is_proved = not (confirm or unjudged) and all(case.verdict == "safe" for case in cases)
-        if is_proved and not any(across_groups(case) or miscounted(case, statement) for case in cases):
+        if is_proved and not any(has_remarks(case, statement) for case in cases):
             return Report("safe", proof=tuple(dict.fromkeys(proof))), False
         from t2sql.check.grain.reporting.probed import in_proof  # Nor these.
         from t2sql.check.grain.reporting.review import Review

@@ -4,6 +4,7 @@
 import duckdb
 import pytest
 
+from t2sql.catalog.types import Model
 from tests.check.grain import depot
 
 LINES = "from orders o join lines l using (order_id)"
@@ -84,3 +85,40 @@ def test_a_repeat_that_may_be_meant_comes_with_both_readings(sql, has_two):
     if has_two:
         other = depot.checker().check(report.other_reading)
         assert other.may_run and depot.rows(other.sql) == depot.rows(sql) != depot.rows(report.fix)
+
+
+@pytest.mark.parametrize(
+    ("select", "verdict", "found"),
+    [
+        (
+            "select order_id, sum(cost) as cost from lines join items using (part_id) group by 1",
+            "safe",
+            "unit-value",
+        ),
+        (
+            "select kind, sum(cost) as cost from lines join items using (part_id) group by 1",
+            "unsafe",
+            "fan-out",
+        ),
+        (
+            "select order_id, sum(budget) as cost from lines join items using (part_id) group by 1",
+            "unsafe",
+            "fan-out",
+        ),
+        (
+            "select order_id, sum(cost) as cost from lines join items using (part_id) join receipts using (order_id) group by 1",
+            "unsafe",
+            "fan-out",
+        ),
+    ],
+)
+def test_a_model_may_add_up_a_things_cost_for_each_line(select, verdict, found):
+    tables = [depot.table(name, *depot.TABLES[name][:2]) for name in ("lines", "receipts")]
+    tables.append(
+        depot.table("items", "part_id int!, kind text, cost int, budget int", [depot.key("part_id")])
+    )
+    model = Model("costs", relation="costs", sql=select)
+    checker = depot.checker_of(depot.catalog_of([*tables, model]))
+    report = checker.check_model(model)
+    assert (report.verdict, [each.code for each in report.findings]) == (verdict, [found])
+    assert checker.check(select).verdict == "unsafe"

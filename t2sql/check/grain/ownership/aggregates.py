@@ -17,6 +17,7 @@ from t2sql.check.grain.ownership.expressions import value_of
 from t2sql.check.grain.ownership.functions import Call, tables_in
 from t2sql.check.grain.ownership.predicates import when
 from t2sql.check.grain.ownership.scope import Scope
+from t2sql.check.grain.ownership.unit_values import is_meant_for_each_row
 from t2sql.check.report import Finding
 
 Verdict = Literal["safe", "unproven", "unsafe"]
@@ -52,6 +53,7 @@ class Case:
     proof: list[Reason] = field(default_factory=list)
     entering: list[Owner] = field(default_factory=list)  # the rows that it adds up
     repeated: list[Term] = field(default_factory=list)  # the terms that are not proved, the worst first
+    unit_values: list[Term] = field(default_factory=list)  # taken once for each row, by their names alone
     # Only if it is not safe:
     values: dict[exp.Expr, Value] = field(default_factory=dict)  # of all columns, and the expressions met
     unkeyed: int = 0
@@ -93,6 +95,9 @@ def judged(call: Call, read: Input, keys: list[exp.Expr], scope: Scope) -> Case:
             case.entering += finest_owner(term, scope.facts)
         elif (owners := _owners(judge, term, scope)) is not None:
             case.entering += owners
+        elif (owners := _as_a_unit_value(case, term)) is not None:
+            case.entering += owners
+            case.unit_values.append(term)
         else:
             case.repeated.append(term)
     for owner in case.entering:
@@ -164,6 +169,16 @@ def _owners(judge: Judge, term: Term, scope: Scope) -> list[Owner] | None:
         if ungrouped is not None:
             return ungrouped
     return judge.owners(term)
+
+
+def _as_a_unit_value(case: Case, term: Term) -> list[Owner] | None:
+    """Only in a model, which its team has reviewed. A query must have it declared."""
+    scope = case.scope
+    if scope.derivation.is_statement or case.call.kind != "sum" or case.call.distinct:
+        return None
+    if not is_meant_for_each_row(term, case.judge, scope.link.fixed, scope.derivation.catalog):
+        return None
+    return case.judge.owners(term._replace(rate=True))
 
 
 def _classify(case: Case, scope: Scope) -> None:

@@ -16,6 +16,23 @@ _COUNTING = {"count", "cnt", "n", "num", "number", "no", "nb", "total", "of"}
 _QUALIFIER = re.compile(r"_(per|by|with|without|in|from|for|on|to|that)_.*")
 
 
+def has_remarks(case: Case, statement: Statement) -> bool:
+    return bool(case.unit_values or across_groups(case) or miscounted(case, statement))
+
+
+def read_as_unit_value(case: Case, statement: Statement) -> Finding | None:
+    if not case.unit_values:
+        return None
+    names = " and ".join(sorted({name for term in case.unit_values for _, name in term.columns}))
+    return Finding(
+        "unit-value",
+        "warning",
+        f"By its name, {names} is for one unit, so this takes it once for each joined row.",
+        statement.span(case.call.node),
+        help="Say so with `t2sql: {additive: false}` in the column's meta.",
+    )
+
+
 def across_groups(case: Case) -> Case | None:
     """The aggregate as if it had one group, unless the declarations keep each of its rows in one."""
     if not case.keys or is_windowed(case.call) or not _is_selected(case) or case.scope.derivation.model:

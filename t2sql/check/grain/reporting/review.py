@@ -97,7 +97,8 @@ class Review:
             if whole and not self._is_in_one_group(whole)
             else None
         )
-        for finding in filter(None, (remarks.miscounted(case, self.statement), shared)):
+        named = remarks.miscounted(case, self.statement), remarks.read_as_unit_value(case, self.statement)
+        for finding in filter(None, (*named, shared)):
             if finding.severity == "error":
                 self._report(finding, "unsafe")
             elif not self.allowed(finding):
