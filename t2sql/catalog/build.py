@@ -24,8 +24,8 @@ from t2sql.catalog.types import Catalog
 from t2sql.errors import SetupError
 from t2sql.files import digest
 from t2sql.project import Project, file_stamp
-from t2sql.project.artifacts import NEWER_SPEC, Artifacts, Json, Progress, read_artifacts, read_manifest
-from t2sql.project.inputs import Inputs, uses_newer_semantic_spec, variables_read
+from t2sql.project.artifacts import Artifacts, Json, Progress, read_artifacts, read_manifest
+from t2sql.project.inputs import Inputs, variables_read
 
 
 def build_catalog(
@@ -52,7 +52,7 @@ def build_catalog(
     return replace(
         _finished(draft, semantic),
         dbt_version=artifacts.dbt_version,
-        skipped_metrics=artifacts.dbt_version < NEWER_SPEC and uses_newer_semantic_spec(inputs),
+        warnings=artifacts.warnings,
         outdated=outdated,
         partial=partial,
     )

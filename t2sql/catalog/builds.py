@@ -110,9 +110,7 @@ def lag_notes(catalog: Catalog, names: Collection[str]) -> tuple[str, ...]:
 def gap_notes(catalog: Catalog, unbuilt: list[str]) -> tuple[str, ...]:
     """What the files declare and the catalog lacks."""
     notes = _note("The warehouse lacks {}, so some of the project's columns are unknown.", unbuilt)
-    if catalog.skipped_metrics:
-        notes += ("dbt skipped the metrics under `semantic_model:`. That form needs dbt 1.12 or later.",)
-    return notes
+    return notes + catalog.warnings
 
 
 def compiled_earlier(catalog: Catalog, manifest: Json, project: Project) -> Iterator[tuple[str, str]]:

@@ -1,5 +1,6 @@
 """The catalog of a project as it is now, from the cache when nothing has changed."""
 
+import logging
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
@@ -41,7 +42,10 @@ def load_catalog(
         catalog = build_catalog(project, now.inputs, progress)
         return replace(catalog, fingerprint=fingerprint_of(catalog), cache=project.cache.within("declared"))
 
-    return project.cache.get("catalog", now.key, build)
+    catalog = project.cache.get("catalog", now.key, build)
+    for warning in catalog.warnings:
+        logging.getLogger("t2sql").warning(warning)  # On stderr, unless the program has set up logging.
+    return catalog
 
 
 def with_warehouse_columns(

@@ -233,7 +233,7 @@ class Catalog:
     metric_digests: dict[str, str] = field(default_factory=dict)
     disabled: frozenset[str] = frozenset()  # names of disabled models
     dbt_version: tuple[int, ...] = ()  # of the project's own dbt, such as (1, 8, 10)
-    skipped_metrics: bool = False  # the YAML has semantic models in a form too new for that dbt
+    warnings: tuple[str, ...] = ()  # what the project declares and the artifacts may lack
     # These two bear only on queries that run, and only ever add doubt: see `builds.py`.
     outdated: frozenset[str] = frozenset()  # models that were built from other SQL than today's
     partial: frozenset[str] = frozenset()  # models whose last build left rows out
@@ -311,12 +311,12 @@ _SAME_NAME = {
 }
 _KINDS: dict[ColumnKind, str] = {
     "other": r".*(\[\d*\]|array|struct|map[<(]|interval).*",
-    "boolean": r"bool(ean)?",
+    "boolean": r"bool(ean)?|bit",
     "timestamp": r"(timestamp|datetime|smalldatetime).*",
-    "date": r"date",
-    "number": r"(u?(tiny|small|medium|big|huge)?int(eger|\d+)?|(big)?(numeric|decimal)|number|long|short"
-    r"|float\d*|double( precision)?|real|money|(big|small)?serial)\b.*",
-    "text": r"(n?(var)?char|character|bpchar|text|string|enum|citext)\b.*",
+    "date": r"date(32)?",
+    "number": r"(u?(tiny|small|medium|big|huge)?int(eger|\d+)?|(big)?(numeric|decimal)\d*|number|long|short"
+    r"|float\d*|(binary_)?(float|double)|real|(small)?money|(big|small)?serial)\b.*",
+    "text": r"(n?(var)?char2?|character|bpchar|n?text|(fixed)?string|enum\d*|citext)\b.*",
 }
 
 
@@ -325,4 +325,6 @@ def _kind_of(data_type: str | None) -> ColumnKind:
     if not data_type:
         return "unknown"
     name = data_type.strip().lower()
+    while wrapped := re.fullmatch(r"(?:nullable|lowcardinality)\((.*)\)", name):  # ClickHouse
+        name = wrapped[1]
     return next((kind for kind, pattern in _KINDS.items() if re.fullmatch(pattern, name)), "other")

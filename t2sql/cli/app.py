@@ -17,6 +17,7 @@ COMMANDS = (
     "docs",
     "history",
     "stats",
+    "debug",
     "serve",
     "mcp",
 )

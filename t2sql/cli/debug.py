@@ -1,0 +1,198 @@
+"""`t2sql debug`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass, replace
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from t2sql.cli.options import FORMAT, Model, Options, with_options
+from t2sql.cli.output import print_json
+from t2sql.errors import SetupError, Stop
+from t2sql.text import first_few, one_line
+
+if TYPE_CHECKING:
+    from t2sql.workspace import Workspace
+
+Status = Literal["ok", "warning", "failed", "skipped"]
+_COLORS = {"ok": "green", "warning": "yellow", "failed": "red", "skipped": None}
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    status: Status
+    detail: str
+    next_step: str = ""
+
+
+@with_options
+def debug(
+    options: Options, model: Model = None, format: Annotated[Literal["terminal", "json"], FORMAT] = "terminal"
+) -> None:
+    """Test the set-up: the project, its artifacts and profile, the connection, limits, keys and the LLM."""
+    failed = False
+    for name, outcome in _outcomes(options, model):
+        failed |= outcome.status == "failed"
+        if format == "json":
+            print_json({"check": name, **asdict(outcome)})
+            continue
+        status = typer.style(f"{outcome.status:<8}", fg=_COLORS[outcome.status])
+        typer.echo(f"{name:<11}{status}{one_line(outcome.detail)}")
+        if outcome.next_step:
+            typer.echo(f"{'':<19}{one_line(outcome.next_step)}")
+    raise typer.Exit(int(failed))
+
+
+def _outcomes(options: Options, model: str | None) -> Iterator[tuple[str, _Outcome]]:
+    try:
+        workspace = options.pipeline(settings={"model": model}).workspace
+        yield "project", _project(workspace)
+    except SetupError as error:
+        yield "project", _failed(error)
+        return
+    steps: dict[str, tuple[Callable[[Workspace], _Outcome], tuple[str, ...]]] = {  # each with those it needs
+        "artifacts": (_artifacts, ()),
+        "profile": (_profile, ()),
+        "connection": (_connection, ("artifacts", "profile")),
+        "limits": (_limits, ("artifacts", "profile")),
+        "tables": (_tables, ("connection", "limits")),
+        "keys": (_keys, ("artifacts",)),
+        "llm": (_llm, ()),
+    }
+    usable = set()
+    for name, (step, needs) in steps.items():
+        try:
+            missing = [need for need in needs if need not in usable]
+            outcome = _Outcome("skipped", f"It needs the {missing[0]}.") if missing else step(workspace)
+        except (SetupError, Stop) as error:
+            outcome = _failed(error)
+        if outcome.status in ("ok", "warning"):
+            usable.add(name)
+        yield name, outcome
+
+
+def _failed(error: Exception) -> _Outcome:
+    """Our messages give the cause, and end with the next step."""
+    cause, stop, next_step = str(error).rpartition(". ")
+    return (
+        _Outcome("failed", f"{cause}.", next_step)
+        if stop and "\n" not in str(error)
+        else _Outcome("failed", str(error))
+    )
+
+
+def _project(workspace: Workspace) -> _Outcome:
+    role = f", as the role {workspace.settings.role}" if workspace.settings.role else ""
+    return _Outcome("ok", f"{workspace.project.config['name']} in {workspace.project.root}{role}")
+
+
+def _artifacts(workspace: Workspace) -> _Outcome:
+    from t2sql.project.freshness import is_current
+
+    catalog, manifest = workspace.catalog, workspace.project.target_path / "manifest.json"
+    counts = f"{len(_models(workspace))} models and {len(workspace.access.visible.metrics)} metrics"
+    state = (
+        "is current" if is_current(manifest, workspace.state.inputs) else "is older than the project's files"
+    )
+    detail = f"{counts}, from dbt {'.'.join(map(str, catalog.dbt_version))}; {manifest} "
+    detail += state if manifest.is_file() else "is missing, so the project was parsed"
+    return _Outcome("warning" if catalog.warnings else "ok", detail, " ".join(catalog.warnings))
+
+
+def _profile(workspace: Workspace) -> _Outcome:
+    from t2sql.warehouse.profile import load_target
+
+    if not (path := workspace.project.profiles_file).is_file():
+        detail = f"There is no {path}. Only check, search and docs --check work without one."
+        return _Outcome(
+            "failed", detail, "To ask questions, pass --profiles-dir, or create a profile with `dbt init`."
+        )
+    target = load_target(workspace.project)
+    return _Outcome("ok", f"{target.type}: {target}")
+
+
+def _connection(workspace: Workspace) -> _Outcome:
+    from t2sql.warehouse.client import Warehouse
+
+    settings = workspace.settings
+    limits = replace(settings.limits, allow_unknown_estimate=True)  # The query reads no table.
+    warehouse = Warehouse(workspace.project, limits, timezone=settings.timezone)
+    with warehouse.session():
+        gaps = warehouse.run(
+            "select 1" + " from dual" * (workspace.catalog.dialect == "oracle")
+        ).estimate.unapplied
+        zone = warehouse.timezone or "of the server"
+    return _Outcome("warning" if gaps else "ok", f"It answers, in the time zone {zone}.", " ".join(gaps))
+
+
+def _limits(workspace: Workspace) -> _Outcome:
+    from t2sql.settings.limits import format_size
+    from t2sql.warehouse.budget import refuse_if_unbounded
+
+    engine, limits = workspace.warehouse.engine, workspace.settings.limits
+    always = (
+        f"{limits.max_rows:,} rows, {format_size(limits.max_result_bytes)} and {limits.timeout_seconds:g} s"
+    )
+    if not engine.ESTIMATED:
+        refuse_if_unbounded(workspace.catalog.adapter, limits)
+        return _Outcome(
+            "warning", f"Only {always} for each query.", "Put a quota on the login, and make it read-only."
+        )
+    before = ", ".join(
+        f"{name} {(format_size if name.endswith('bytes') else '{:,}'.format)(getattr(limits, name))}"
+        for name in engine.ESTIMATED
+    )
+    detail = (
+        f"{always} for each query. Before it runs: {before}. While it runs: {', '.join(engine.ENFORCED)}."
+    )
+    is_read_only = any("read-only" in guard for guard in engine.ENFORCED)
+    return _Outcome(
+        "ok", detail, "" if is_read_only else "It has no read-only mode, so use a read-only login."
+    )
+
+
+def _tables(workspace: Workspace) -> _Outcome:
+    models = workspace.access.visible.models
+    wanted = [name for name in _models(workspace) if models[name].relation]
+    built = workspace.warehouse.columns(models[name] for name in wanted)
+    detail = f"{len(built)} of {len(wanted)} models are built."
+    if absent := [name for name in wanted if name not in built]:
+        advice = f"Run `dbt build`, or grant the login access: {first_few(absent, 5)}."
+        return _Outcome("warning" if built else "failed", detail, advice)
+    return _Outcome("ok", detail)
+
+
+def _keys(workspace: Workspace) -> _Outcome:
+    names = _models(workspace)
+    without = [name for name in names if not workspace.checker.keys(name)]
+    detail = (
+        f"{len(names) - len(without)} of {len(names)} models have a key, declared or proved from their SQL."
+    )
+    if without:
+        return _Outcome(
+            "warning", detail, f"Add a `unique` test to those that you join to: {first_few(without, 5)}."
+        )
+    return _Outcome("ok", detail)
+
+
+def _llm(workspace: Workspace) -> _Outcome:
+    if not (model := workspace.settings.model):
+        advice = "To have an LLM take what the built-in planner declines, set `model` in t2sql.yml."
+        return _Outcome("ok", "None is set, and none is needed.", advice)
+    from t2sql.llm.provider import ProviderError, request
+
+    settings = replace(workspace.settings.llm, max_output_tokens=16)
+    try:
+        request(model, [{"role": "user", "content": "Reply with OK."}], settings, json_mode=False)
+    except ProviderError as error:
+        return _failed(error)
+    return _Outcome("ok", f"{model} answers.")
+
+
+def _models(workspace: Workspace) -> list[str]:
+    """Those that the role may see."""
+    return [
+        name for name, model in workspace.access.visible.models.items() if model.kind in ("model", "snapshot")
+    ]
