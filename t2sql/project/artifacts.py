@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from filelock import FileLock
 
 from t2sql.errors import SetupError
-from t2sql.files import digest
+from t2sql.files import digest, require_room
 from t2sql.project.dbt import dbt_programs, dbt_stamp, run_dbt
 from t2sql.project.freshness import is_current, is_for_another_target, may_be_out_of_step
 from t2sql.project.inputs import Inputs, uses_newer_semantic_spec, uses_older_semantic_spec, variables_read
@@ -229,7 +229,7 @@ def _dbt_version(folder: Path) -> tuple[int, ...]:
 
 def _own_folder(project: Project) -> Path:
     folder = project.cache_folder / "target"
-    folder.mkdir(parents=True, exist_ok=True)
+    require_room(folder)
     return folder
 
 

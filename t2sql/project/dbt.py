@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from t2sql.errors import SetupError
-from t2sql.files import without_yaml_tags
+from t2sql.files import require_room, without_yaml_tags
 from t2sql.project.inputs import unset_credentials
 from t2sql.project.locate import Project, file_stamp
 
@@ -52,6 +52,7 @@ def run_dbt(project: Project, arguments: Sequence[str], output: Path, *, program
         except OSError as error:
             raise SetupError(f"Cannot run {program[0]}: {error.strerror}. Install dbt again.") from error
     if done.returncode:
+        require_room(output)  # dbt is not to blame for a full disk.
         raise SetupError(_failure(arguments[0], done.stdout + done.stderr))
 
 
