@@ -75,7 +75,7 @@ def _compiled_by_dbt(
     wanted = [
         node for name, node in nodes.items() if keys[name] not in known and not _asks_warehouse(node, macros)
     ]
-    if wanted and project.profiles_file.is_file():
+    if wanted:
         progress(f"Compiling {len(wanted)} of the models with dbt")
         # A model whose SQL stays unknown has only its declared keys, and inherits all sensitivity.
         with suppress(SetupError):
