@@ -26,6 +26,7 @@ class Check:
     question: str
     case: Case | None = None
     query: Query | None = None  # of a check that no file holds
+    left_out: tuple[str, ...] = ()  # the columns that a model's totals lack
 
     @classmethod
     def of(cls, case: Case) -> "Check":
@@ -61,15 +62,11 @@ def default_checks(targets: Targets) -> Iterator[tuple[Check, bool]]:
     for name, model in visible.models.items():
         if name in targets.built_after:
             yield row_count(name), name in reached
-            if (
-                name in reached
-                and name in earlier.models
-                and (totals := _totals(model, earlier.models[name], workspace))
-            ):
-                yield Check(f"totals:{name}", f"Totals of {name}", query=Query(totals)), True
+            if name in reached and name in earlier.models:
+                yield from ((each, True) for each in _totals(model, earlier.models[name], workspace))
 
 
-def _totals(model: Model, earlier: Model, workspace: Workspace) -> tuple[Aggregate, ...]:
+def _totals(model: Model, earlier: Model, workspace: Workspace) -> Iterator[Check]:
     """A join that inflates an amount upstream leaves the row count as it was."""
     models, today = workspace.catalog.models, workspace.settings.current_date()
     lineage = ModelGraph(workspace.catalog).ancestors([model.name])
@@ -86,11 +83,13 @@ def _totals(model: Model, earlier: Model, workspace: Workspace) -> tuple[Aggrega
             sql = workspace.compiler.compile(Query(measures), today).sql
         except Stop:
             return False
-        return workspace.checker.check(sql, grain=False).verdict == "safe"
+        return workspace.checker.check(sql, probe=workspace.probe, grain=False).may_run
 
     sums = tuple(Aggregate("sum", model.name, name) for name in names[:MAX_TOTALS])
-    if not sums or passes(*sums):
-        return sums
-    # The gate refuses to sum a balance over its dates. Its average moves just as well.
-    usable = (next(filter(passes, (each, replace(each, function="avg"))), None) for each in sums)
-    return tuple(each for each in usable if each)
+    if sums and not passes(*sums):
+        # The gate refuses to sum a balance over its dates. Its average moves just as well.
+        usable = (next(filter(passes, (each, replace(each, function="avg"))), None) for each in sums)
+        sums = tuple(each for each in usable if each)
+    left_out = tuple(f"{model.name}.{name}" for name in names if all(each.column != name for each in sums))
+    if sums:
+        yield Check(f"totals:{model.name}", f"Totals of {model.name}", query=Query(sums), left_out=left_out)

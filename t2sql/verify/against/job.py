@@ -136,14 +136,17 @@ def _notes(targets: Targets, results: list[Compared], job: Against) -> Iterator[
     read = {name for result in results if result.after for name in result.after.models}
     if deferred := sorted(targets.deferred & read):
         yield f"Not built on this target, so read from {job.target}: {first_few(deferred, _NAMED)}."
+    if left_out := [column for result in results for column in result.check.left_out]:
+        yield f"Not totalled: {first_few(left_out, _NAMED)}."
     if changes is None:
         if visible.metrics:
             yield "With no --state, both sides use today's metrics, so a changed definition is not seen."
         return
     graph = ModelGraph(changes.now)
-    if behind := sorted(graph.descendants(changes.edited) - changes.edited & targets.deferred & read):
+    if behind := sorted(graph.descendants(changes.edited - targets.deferred) & targets.deferred & read):
         yield f"Not rebuilt after the change, so it is not seen in {first_few(behind, _NAMED)}."
-    if unread := sorted((changes.edited & visible.models.keys()) - graph.ancestors(read)):
+    edited = set(filter(targets.edits, visible.models)) if not job.only else set()
+    if unread := sorted(edited - graph.ancestors(read)):
         yield f"Changed, but read by nothing that was compared: {first_few(unread, _NAMED)}."
     if removed := sorted(targets.before.workspace.access.visible.metrics.keys() - visible.metrics.keys()):
         yield f"Metrics that are gone: {first_few(removed, _NAMED)}."
