@@ -24,7 +24,9 @@ def rows_to_pin(pipeline: Pipeline, logged: Logged) -> list[dict[str, object]]:
     if logged.status != "answered" or logged.sql is None:
         raise SetupError(f"That question gave no rows ({logged.status}), so there is nothing to pin.")
     asked_on = date.fromisoformat(logged.trace["today"])
-    answer = pipeline.run(logged.query or logged.trace["checked_sql"], today=asked_on)
+    answer = pipeline.run(
+        logged.query or logged.trace["checked_sql"], today=asked_on, trusted=logged.route != "llm"
+    )
     if answer.status != "answered":
         raise SetupError(f"It cannot be pinned, because it no longer gives rows. {answer.summary}")
     _refuse_hidden_data(answer, pipeline)

@@ -60,4 +60,5 @@ def assert_each_fault_is_told(lines, value_of):
     assert causes == ["payments", "returned_revenue", "visit_count", "returned_revenue"]
     assert [found["rows:products"]["grade"], found["rows:payments"]["grade"]] == ["correct", "incorrect"]
     assert [found["totals:products"]["grade"], found["totals:payments"]["grade"]] == ["correct", "incorrect"]
+    assert "payment_id" in found["metric:amount_paid"]["causes"][0]["findings"][0]
     assert "metric:revenue" not in found and "rows:orders" not in found

@@ -89,7 +89,9 @@ class Causes:
         return Cause("metric", name, now.path, was.definition if was else None, now.definition)
 
     def _model(self, name: str, lineage: list[str], *, counted: bool) -> Cause:
-        below = self._graph.descendants([name])
+        # A finding further down is its own only as far as the next edit.
+        others = {each for each in self._graph.descendants([name]) - {name} if self._targets.edits(each)}
+        below = self._graph.descendants([name]) - others
         findings = (
             text for each in reversed(lineage) if each in below for text in self._findings.get(each, ())
         )
@@ -104,4 +106,20 @@ class Causes:
 
     @cached_property
     def _findings(self) -> dict[str, list[str]]:
-        return {}
+        """What `check --state` finds, by model. Only figures that moved need it."""
+        if not self._changes:
+            return {}
+        from t2sql.llm.privacy import HiddenNames
+        from t2sql.review.reviewer import Reviewer
+
+        scrub = HiddenNames(self._catalog, self._visible).scrub
+        return {
+            review.model: [
+                scrub(
+                    f"{review.model}{f':{it.line}' * bool(it.line)} {it.finding.code}: {it.finding.message}"
+                )
+                for it in review.problems
+                if it.is_error
+            ]
+            for review in Reviewer(self._targets.project).review_change(self._changes)
+        }

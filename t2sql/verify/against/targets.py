@@ -23,6 +23,7 @@ _OF_THE_STATE = ("joins", "refs", "metrics", "saved_queries", "semantic_models",
 class Targets:
     before: Pipeline
     after: Pipeline
+    project: Workspace  # as its files stand, with nothing deferred
     changes: Changes | None  # None with no --state
     built_before: frozenset[str]
     built_after: frozenset[str]  # on this target itself
@@ -73,7 +74,7 @@ def open_targets(pipeline: Pipeline, against: str, state: Path | None) -> Target
     project = deferring if built_after else there.given
     after = Workspace(project, here.flags, here.progress, declared=_moved(ours, relations))
     sides = (replace(pipeline, workspace=each) for each in (before, after))
-    return Targets(next(sides), next(sides), changes, built_before, built_after)
+    return Targets(next(sides), next(sides), here, changes, built_before, built_after)
 
 
 def _built(workspace: Workspace, catalog: Catalog) -> frozenset[str]:
