@@ -72,7 +72,8 @@ def _every_value(
         labels = [*(case.label for case in formula.cases), *filter(None, [formula.otherwise])]
         return _listed(draft, name, list(map(exp.Literal.string, labels)))
     if isinstance(formula, Buckets) and formula.width:
-        select, first, last, count = _counted(draft, name, present, _BAND_DIGITS)
+        select, count = _numbers(draft, _BAND_DIGITS)
+        first, last = _ends(draft, select, name, present)
         value = arithmetic(first, "+", arithmetic(count, "*", number(formula.width)))
         return select.select(draft.sql.alias(value, name)).where(compare(value.copy(), "<=", last))
     if isinstance(formula, Buckets):
@@ -88,35 +89,40 @@ def _periods(draft: Draft, group: Group, name: str, present: str, asked: Period)
     def start_of(day: date) -> Expr:
         return sql.dates.moment(sql.calendar.start_of(day, grain, fiscal=group.fiscal), is_date=True)
 
-    end = asked.end and min(asked.end - DAY, draft.today)
-    digits = (
-        len(str(max((end - asked.start).days, 0) // _FEWEST_DAYS[grain] + 1)) if end and asked.start else 9
-    )
-    select, first, last, count = _counted(draft, name, present, min(digits, _DIGITS[grain]))
-    first, last = start_of(asked.start) if asked.start else first, start_of(end) if end else last
+    start, end = asked.start, asked.end and min(asked.end - DAY, draft.today)
+    if start and end:
+        most = max((end - start).days, 0) // _FEWEST_DAYS[grain] + 1
+        select, count = _numbers(draft, min(len(str(most)), _DIGITS[grain]))
+        first, last = start_of(start), start_of(end)
+    else:
+        select, count = _numbers(draft, _DIGITS[grain])
+        first, last = _ends(draft, select, name, present)
+        first, last = start_of(start) if start else first, start_of(end) if end else last
     select.where(compare(count, "<=", sql.dates.elapsed(first.copy(), last, grain)), copy=False)
     return select.select(sql.alias(sql.dates.added(first, count.copy(), grain), name), copy=False)
 
 
-def _counted(draft: Draft, name: str, present: str, digits: int) -> tuple[exp.Select, Expr, Expr, Expr]:
-    """A row for each number of so many digits, beside the least and the greatest value that has rows.
+def _numbers(draft: Draft, digits: int) -> tuple[exp.Select, Expr]:
+    """A row for each number of so many digits. Engines share no function for a series."""
+    sql = draft.sql
+    ten = draft.define(draft.reserve("digits"), _listed(draft, "digit", list(map(number, range(10)))))
+    select = sql.select_from(ten)
+    count: Expr = sql.ref("digit", ten)
+    for place in (10**power for power in range(1, digits)):
+        table = sql.named_table(ten)
+        table.set("alias", sql.table_alias(f"times_{place}"))
+        select.append("joins", exp.Join(this=table, kind="CROSS"))
+        count = arithmetic(count, "+", arithmetic(sql.ref("digit", table.alias), "*", number(place)))
+    return select, count
 
-    Engines share no function for a series, and a project need not have a time spine.
-    """
+
+def _ends(draft: Draft, select: exp.Select, name: str, present: str) -> tuple[Expr, Expr]:
+    """Joins the least and the greatest value that has rows."""
     sql, key = draft.sql, draft.sql.ref(name, present)
     ends = [sql.alias(exp.Min(this=key), "least_key"), sql.alias(exp.Max(this=key.copy()), "greatest_key")]
-    bounds = draft.define(draft.reserve(f"{name}_range"), sql.select_from(present).select(*ends))
-    ten = draft.define(draft.reserve("digits"), _listed(draft, "digit", list(map(number, range(10)))))
-    select = sql.select_from(bounds)
-    count: Expr | None = None
-    for place in range(digits):
-        table = sql.named_table(ten)
-        table.set("alias", sql.table_alias(f"times_{10**place}"))
-        select.append("joins", exp.Join(this=table, kind="CROSS"))
-        digit = sql.ref("digit", table.alias)
-        count = arithmetic(count, "+", arithmetic(digit, "*", number(10**place))) if count else digit
-    assert count
-    return select, sql.ref("least_key", bounds), sql.ref("greatest_key", bounds), count
+    table = draft.define(draft.reserve(f"{name}_range"), sql.select_from(present).select(*ends))
+    select.append("joins", exp.Join(this=sql.named_table(table), kind="CROSS"))
+    return sql.ref("least_key", table), sql.ref("greatest_key", table)
 
 
 def _listed(draft: Draft, name: str, values: list[Expr]) -> exp.Query:
