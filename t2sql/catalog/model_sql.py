@@ -31,7 +31,9 @@ def read_given_sql(draft: Draft, manifest: Json) -> dict[str, Json]:
     }
     templated = {}
     for name, node in nodes.items():
-        sql = node.get("compiled_code") or _substituted(node, draft.catalog)
+        sql = node.get("compiled_code") or without_jinja(
+            node.get("raw_code") or "", draft.catalog, node["package_name"]
+        )
         if sql is not None:
             draft.update(name, sql=sql)
         else:
@@ -51,12 +53,12 @@ def read_model_sql(draft: Draft, manifest: Json, project: Project, context: str,
             draft.update(draft.names[key], code="\n".join((node.get("raw_code") or "", *own)))
 
 
-def _substituted(node: Json, catalog: Catalog) -> str | None:
+def without_jinja(code: str, catalog: Catalog, package: str) -> str | None:
     """Most models use Jinja only for `ref()`, `source()` and `config()`. Line numbers are kept."""
-    text = NO_OUTPUT.sub(lambda match: "\n" * match[0].count("\n"), node.get("raw_code") or "")
+    text = NO_OUTPUT.sub(lambda match: "\n" * match[0].count("\n"), code)
 
     def relation(match: re.Match[str]) -> str:
-        found = resolve_call(match[1], catalog, node["package_name"])
+        found = resolve_call(match[1], catalog, package)
         return found.relation + "\n" * match[0].count("\n") if found and found.relation else match[0]
 
     text = _EXPRESSION.sub(relation, text)

@@ -55,7 +55,7 @@ class ModelCheck:
 
             reviews = with_damage(self._reviewer, reviews) if probe else reviews
             if self._options.example or self._options.write_tests:
-                reviews = with_examples(self._reviewer, reviews)
+                reviews = with_examples(self._reviewer, reviews, self._changes)
         return {review.model: review for review in reviews}
 
     def write_files(self, reviews: list[ModelReview]) -> None:
@@ -67,7 +67,7 @@ class ModelCheck:
         for review in reviews if self._options.write_tests else ():
             for example in filter(None, (problem.example for problem in review.problems)):
                 self._write_test(
-                    example.rows_out.name if example.unit_test else review.model, example.unit_test
+                    review.model, example.unit_test
                 )
 
     def _review(self, names: list[str], probe: bool) -> list[ModelReview]:

@@ -3,10 +3,14 @@
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import replace
+from itertools import product
 
 from t2sql.catalog.types import Key
 from t2sql.check.rejection import Rejected
 from t2sql.errors import Stop
+from t2sql.review.changes import Changes
+from t2sql.review.examples.finder import Case, ExampleFinder
+from t2sql.review.examples.second_run import after_two_runs
 from t2sql.review.occurrences import occurrences_of
 from t2sql.review.problems import ModelReview, Problem, Symptom
 from t2sql.review.reviewer import Reviewer
@@ -15,27 +19,49 @@ from t2sql.review.wording import counted
 
 MAX_SYMPTOMS = 3  # tried for one problem
 MAX_INLINED = 8
+_CARRIED = ("carried-value", "resummed-total")  # An ancestor repeats the value, and is right to.
 
 
-def with_examples(reviewer: Reviewer, reviews: list[ModelReview]) -> list[ModelReview]:
-    from t2sql.review.examples.finder import ExampleFinder
+def with_examples(
+    reviewer: Reviewer, reviews: list[ModelReview], changes: Changes | None = None
+) -> list[ModelReview]:
+    """With `changes`, an example's rows are ones that the model's earlier SQL took well."""
 
     def exemplified(review: ModelReview, problem: Problem) -> Problem:
         finding = problem.finding
-        if not finding.causes and review.is_changed is None:
-            return (
-                problem  # That a test is missing needs no example, unless a change has just come to need it.
-            )
+        # That a test is missing needs no example, unless a change has just come to need it.
+        if not finding.causes and not changes:
+            return problem
         reviewer.workspace.progress(f"Searching for an example in {review.model}")
-        keys_of = _keys_to_keep(reviewer, review, problem)
-        found = (finder.find(it, finding.causes, keys_of) for it in _symptoms(reviewer, review, problem))
-        if example := next(filter(None, found), None):
-            notes = tuple(note for note in finding.notes if not note.startswith("Example:"))
-            return replace(problem, example=example, finding=replace(finding, notes=notes))
-        return problem.noting("A search found no rows that show it.")
+        found = (finder.find(case) for case in _cases(reviewer, review, problem, changes))
+        if (example := next(filter(None, found), None)) is None:
+            return problem.noting("A search found no rows that show it.")
+        # A unit test gives a model its parents' rows, so mending an ancestor would not make it pass.
+        if {example.rows_out.name, *(cause.model for cause in finding.causes[:1])} != {review.model}:
+            example = replace(example, unit_test=None)
+        notes = tuple(note for note in finding.notes if not note.startswith("Example:"))
+        return replace(problem, example=example, finding=replace(finding, notes=notes))
 
     with closing(ExampleFinder(reviewer.catalog, reviewer.workspace.project)) as finder:
         return [_with_each_error(review, exemplified) for review in reviews]
+
+
+def _cases(
+    reviewer: Reviewer, review: ModelReview, problem: Problem, changes: Changes | None
+) -> Iterator[Case]:
+    catalog, causes, keys_of = (
+        reviewer.catalog,
+        problem.finding.causes,
+        _keys_to_keep(reviewer, review, problem),
+    )
+    for symptom in _symptoms(reviewer, review, problem):
+        model = catalog.models[symptom.model]
+        is_comparable = changes and symptom.kind != "aggregate" and not symptom.inlined
+        earlier = changes.undone.models.get(model.name) if changes and is_comparable else None
+        if not any(cause.kind == "incremental" for cause in causes):
+            yield Case(model, symptom, causes, keys_of, earlier)
+        elif twice := model.name == review.model and after_two_runs(model, review.text, catalog):
+            yield Case(twice, symptom, causes, keys_of, is_second_run=True)
 
 
 def with_damage(reviewer: Reviewer, reviews: list[ModelReview]) -> list[ModelReview]:
@@ -64,8 +90,14 @@ def _with_each_error(review: ModelReview, change: Callable[[ModelReview, Problem
 def _symptoms(reviewer: Reviewer, review: ModelReview, problem: Problem) -> Iterator[Symptom]:
     """Each with the SQL of all models from its cause down, because no test would let such rows through."""
     graph, models = reviewer.graph, reviewer.catalog.models
-    origins = {review.model, *(cause.model for cause in problem.finding.causes[:1])} & models.keys()
-    for symptom in problem.symptoms[:MAX_SYMPTOMS]:
+    causes = problem.finding.causes[:1]
+    starts = [{review.model, *(cause.model for cause in causes)} & models.keys()]
+    if problem.finding.code in _CARRIED and all(cause.model == review.model for cause in causes):
+        carriers = {name for cause in causes for name in cause.parents} or graph.parents(review.model)
+        starts = [
+            {name for name in graph.ancestors(carriers, steps) if models[name].sql} for steps in range(3)
+        ]
+    for symptom, origins in product(problem.symptoms[:MAX_SYMPTOMS], starts):
         between = (graph.descendants(origins) & graph.ancestors([symptom.model])) - {symptom.model}
         if len(between) <= MAX_INLINED and all(models[name].sql for name in between):
             yield replace(symptom, inlined=tuple(sorted(between)))
@@ -79,8 +111,8 @@ def _keys_to_keep(reviewer: Reviewer, review: ModelReview, problem: Problem) -> 
     def keys_of(name: str) -> list[Key]:
         model = reviewer.catalog.models[name]
         derived = reviewer.prover.prove(name).grain.keys if model.sql and model.sql_gives_all_rows else ()
-        assumed = (it.columns for it in others if it.model == name and not it.conditions)
-        return [*model.keys, *(Key(frozenset(columns), "") for columns in (*derived, *assumed))]
+        assumed = (Key(frozenset(it.columns), "", it.where()) for it in others if it.model == name)
+        return [*model.keys, *(Key(frozenset(columns), "") for columns in derived), *assumed]
 
     return keys_of
 

@@ -25,7 +25,7 @@ def visible_reviews(
     if example:
         from t2sql.review.evidence import with_examples
 
-        reviews = with_examples(reviewer, reviews)
+        reviews = with_examples(reviewer, reviews, changes)
     scrub, models = HiddenNames(workspace.catalog, visible).scrub, workspace.catalog.models
     return [_scrubbed(review_data(it, models[it.model].path) | {"fix": None}, scrub) for it in reviews]
 

@@ -12,9 +12,8 @@ class Table:
     rows: tuple[tuple[Any, ...], ...]
 
     @classmethod
-    def of_rows(cls, name: str, rows: Sequence[dict[str, Any]]) -> "Table":
-        columns = tuple(dict.fromkeys(column for row in rows for column in row))
-        return cls(name, columns, tuple(tuple(map(row.get, columns)) for row in rows))
+    def of_rows(cls, name: str, columns: Sequence[str], rows: Sequence[dict[str, Any]]) -> "Table":
+        return cls(name, tuple(columns), tuple(tuple(map(row.get, columns)) for row in rows))
 
     @property
     def records(self) -> list[dict[str, Any]]:

@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from sqlglot import exp
 
-from t2sql.catalog.types import Catalog
+from t2sql.catalog.types import Catalog, Model
 from t2sql.check.rejection import Rejected
 from t2sql.check.report import Cause
 from t2sql.present.cells import cell_text
@@ -27,6 +28,18 @@ MAX_ROWS_SHOWN = 6
 MAX_COLUMNS_SHOWN = 6
 
 
+@dataclass(frozen=True)
+class Case:
+    """What to find an example of."""
+
+    model: Model
+    symptom: Symptom
+    causes: Sequence[Cause]
+    keys_of: KeysOf  # the keys that each parent's rows must keep
+    earlier: Model | None = None  # a version of the model that must not show the symptom
+    is_second_run: bool = False  # the model's SQL stands for two runs
+
+
 class ExampleFinder:
     def __init__(self, catalog: Catalog, project: Project) -> None:
         self._catalog = catalog
@@ -35,36 +48,24 @@ class ExampleFinder:
     def close(self) -> None:
         self._sandbox.close()
 
-    def find(self, symptom: Symptom, causes: Sequence[Cause], keys_of: KeysOf) -> Example | None:
-        """The parents' rows keep the keys that `keys_of` gives."""
-        model, relation = self._catalog.models[symptom.model], self._sandbox.relation
+    def find(self, case: Case) -> Example | None:
         with suppress(Failed, Rejected):
-            plain, traced = (Steps(model, self._catalog, symptom.inlined, relation) for _ in range(2))
-            if occurrences := occurrences_of(symptom, traced):
-                return _Trial(symptom, plain, traced, occurrences, self._sandbox, keys_of).example(causes)
+            return _Trial(case, self._catalog, self._sandbox).example()
         return None
 
 
 class _Trial:
     """`plain` is the model's SQL as it stands. `traced` also says which rows each value came from."""
 
-    def __init__(
-        self,
-        symptom: Symptom,
-        plain: Steps,
-        traced: Steps,
-        occurrences: Occurrences,
-        sandbox: Sandbox,
-        keys_of: KeysOf,
-    ) -> None:
-        self._symptom, self._plain, self._traced, self._sandbox = symptom, plain, traced, sandbox
-        self._occurrences = occurrences
-        self._call = plain.aggregate_at(symptom.span) if symptom.kind == "aggregate" else None
-        self._parents = Parents(plain, sandbox, keys_of, occurrences.origins, self._call)
-        self._damage_sql = sandbox.translated(occurrences.damage_sql(traced))
+    def __init__(self, case: Case, catalog: Catalog, sandbox: Sandbox) -> None:
+        self._case, self._symptom, self._sandbox = case, case.symptom, sandbox
+        self._plain = plain = Steps(case.model, catalog, case.symptom.inlined, sandbox.relation)
+        self._traced, self._occurrences, self._damage_sql = self._tracing(case.model)
+        self._call = plain.aggregate_at(case.symptom.span) if case.symptom.kind == "aggregate" else None
+        self._parents = Parents(plain, sandbox, case.keys_of, self._occurrences.origins, self._call)
         self._result_sql = sandbox.translated(plain.rows_of(plain.result))
 
-    def example(self, causes: Sequence[Cause]) -> Example | None:
+    def example(self) -> Example | None:
         parents = self._parents
         self._sandbox.load({})
         self._sandbox.run(self._damage_sql)  # SQL that can't run at all would cost the whole search.
@@ -75,26 +76,45 @@ class _Trial:
         except Failed:  # A value that is only there to be seen may not suit a cast.
             first = parents.first_rows(sparse=True)
         first = Matcher(self._plain, self._sandbox, parents, self._call).matched(first)
-        data = search(first, parents, causes, self._shows)
+        data = search(first, parents, self._case.causes, self._shows)
         if data is None:
             return None
         self._sandbox.load(data)
-        rows_in = tuple(Table.of_rows(name, rows) for name, rows in data.items() if rows)
+        rows_in = tuple(
+            Table.of_rows(name, parents.shown(name, rows), rows) for name, rows in data.items() if rows
+        )
         given = [*rows_in, *map(self._inlined_rows, self._symptom.inlined)]
         shown, summary, expected = self._of_aggregate(self._call) if self._call else self._of_rows(data)
         shown = replace(shown, rows=shown.rows[:MAX_ROWS_SHOWN])
+        if self._case.is_second_run:
+            return Example(rows_in, shown, f"After a second run on the same rows, {summary}")
         catalog, types = self._plain.catalog, self._sandbox.types
         test = unit_test(catalog, given, expected, summary, types) if expected else None
         return Example(rows_in, shown, summary, test)
 
+    def _tracing(self, model: Model) -> tuple[Steps, Occurrences, str]:
+        steps = Steps(model, self._plain.catalog, self._symptom.inlined, self._sandbox.relation)
+        if (occurrences := occurrences_of(self._symptom, steps)) is None:
+            raise Failed("its rows can't be traced")
+        return steps, occurrences, self._sandbox.translated(occurrences.damage_sql(steps))
+
     def _shows(self, data: Data) -> bool:
         with suppress(Failed):
             self._sandbox.load(data)
-            return self._has_repeats() and self._keeps_conditional_keys()
+            return self._has_repeats() and self._keeps_conditional_keys() and not self._had_repeats()
         return False
 
     def _has_repeats(self) -> bool:
         return bool(self._sandbox.run(self._damage_sql)[1][0][0])
+
+    def _had_repeats(self) -> bool:
+        with suppress(Failed, Rejected):  # The earlier SQL may read what is gone.
+            return bool(self._case.earlier and self._sandbox.run(self._earlier_damage_sql)[1][0][0])
+        return False
+
+    @cached_property
+    def _earlier_damage_sql(self) -> str:
+        return self._tracing(self._case.earlier or self._case.model)[2]
 
     def _keeps_conditional_keys(self) -> bool:
         catalog = self._plain.catalog

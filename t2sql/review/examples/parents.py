@@ -62,14 +62,24 @@ class Parents:
             rows[name][end] = converted(shifted(rows[name][start], 5), self.kinds[name][end])
         return {name: (_without_nulls(row),) for name, row in rows.items()}
 
+    def shown(self, name: str, rows: Sequence[Row]) -> list[str]:
+        """The columns that have a value. In a narrow table a NULL may be the point, so there it is all."""
+        columns = self.kinds[name]
+        return [it for it in columns if len(columns) <= FEW_COLUMNS or any(it in row for row in rows)]
+
+    def constants(self, cell: Origin) -> list[Any]:
+        """Those that the SQL compares it with, or a column that is equal to it."""
+        found = (it for each in sorted(self.equal_to(cell)) for it in self._constants.get(each, ()))
+        fitting = (converted(each, self.kinds[cell[0]][cell[1]]) for each in found)
+        return list(dict.fromkeys(filter(_is_given, fitting)))
+
     def equal_to(self, cell: Origin) -> set[Origin]:
         """The columns that joins equate with it, itself included."""
         return self._equal.get(cell, {cell})
 
     def other_values(self, cell: Origin, value: Any) -> list[Any]:
         """Worth trying in place of `value`: a neighbour, each constant that it is compared with, and NULL."""
-        constants = (it for each in sorted(self.equal_to(cell)) for it in self._constants.get(each, ()))
-        candidates = (shifted(value, 1), *constants, *self._accepted(cell)[:3])
+        candidates = (shifted(value, 1), *self.constants(cell), *self._accepted(cell)[:3])
         fitting = (converted(each, self.kinds[cell[0]][cell[1]]) for each in candidates)
         return [each for each in dict.fromkeys((*filter(_is_given, fitting), None)) if each != value][:8]
 

@@ -1,7 +1,7 @@
 """From rows that only meet, to the fewest that show a symptom."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, permutations
 from random import Random
 
 from t2sql.check.report import Cause
@@ -34,7 +34,7 @@ class _Changes:
         self._missing = {column for cause in causes for column in cause.missing}
 
     def single(self, data: Data) -> Iterator[Data]:
-        for change in (self._likely_rows, self._other_rows, self._other_cells):
+        for change in (self._likely_rows, self._other_cells, self._other_rows, self._rows_of_other_kinds):
             for name in self._names:
                 yield from change(data, name)
 
@@ -70,6 +70,14 @@ class _Changes:
             cells = [{(name, column)}, parents.equal_to((name, column))]
             changed = (parents.changed(data, each, value) for each in cells[: 1 + (len(cells[1]) > 1)])
             yield from filter(parents.pass_tests, changed)
+
+    def _rows_of_other_kinds(self, data: Data, name: str) -> Iterator[Data]:
+        """Two rows that differ as two constants of the SQL do, for a condition with an OR in it."""
+        parents = self._parents
+        for column in parents.kinds[name]:
+            for one, other in permutations(parents.constants((name, column))[:3], 2):
+                changed = parents.changed(data, parents.equal_to((name, column)), one)
+                yield from parents.with_row(changed, name, changed[name][0] | {column: other})
 
     def _other_values(self, data: Data, name: str) -> Iterator[tuple[str, object]]:
         for column in self._parents.kinds[name]:
