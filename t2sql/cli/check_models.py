@@ -66,9 +66,7 @@ class ModelCheck:
             write_atomically(self._options.report, text.encode())
         for review in reviews if self._options.write_tests else ():
             for example in filter(None, (problem.example for problem in review.problems)):
-                self._write_test(
-                    review.model, example.unit_test
-                )
+                self._write_test(review.model, example.unit_test)
 
     def _review(self, names: list[str], probe: bool) -> list[ModelReview]:
         if not self._changes:
