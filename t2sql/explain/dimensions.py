@@ -3,18 +3,25 @@
 from collections.abc import Iterator
 
 from t2sql.catalog.definitions import definitions_of
-from t2sql.catalog.roles.naming import is_flag, is_identifier, is_technical, label_columns
+from t2sql.catalog.roles.naming import is_flag, is_identifier, is_technical, label_columns, own_words
 from t2sql.catalog.types import Column, Model
 from t2sql.explain.measures import denominator_of, models_of
+from t2sql.language.forms import has_word, name_words
 from t2sql.query.graph import JoinGraph
 from t2sql.query.types import Aggregate, Compare, Field, Group, Measure, MetricRef, Query, Share
 from t2sql.query.walk import fields_of, parts_of
 
 _MAX_JOINS = 2
+# The last words of columns' names.
+_KINDS = {
+    *("type", "kind", "category", "class", "group", "tier", "segment", "status", "stage", "priority"),
+    *("channel", "source", "method", "reason", "country", "region"),
+}
+_FREE_TEXT = {"description", "comment", "note", "notes", "message", "text", "url", "email", "address"}
 
 
 def candidate_dimensions(query: Query, graph: JoinGraph) -> list[Group]:
-    """The likeliest first: those that the project declares as categories, then the nearest."""
+    """The likeliest first: those that the project declares as categories, then those named as such."""
     measure = query.measures[0]
     first, *others = models_of(measure, graph.catalog)
     fixed = {
@@ -24,17 +31,32 @@ def candidate_dimensions(query: Query, graph: JoinGraph) -> list[Group]:
     }
     if denominator_of(measure, graph.catalog):  # A share of one kind is 0 or 1 within each kind.
         fixed |= _columns_read(measure, graph)
-    ranked = []
+    ranked: dict[Field, tuple[int, int]] = {}
     for model, via in _to_one_models(graph, first):
         if all(graph.has_one(other, model.name) for other in others):
             # Rows of several models each take their own way to it.
             path = via if not others and len(graph.paths(first, model.name)) > 1 else ()
-            ranked += [
-                ((rank, len(via)), Group(Field(model.name, name, path)))
-                for name, rank in _categories(model, graph, is_parent=bool(via))
-                if (model.name, name) not in fixed
+            found = [
+                each
+                for each in _categories(model, graph, is_parent=bool(via))
+                if (model.name, each[0]) not in fixed
             ]
-    return list(dict.fromkeys(group for _, group in sorted(ranked, key=lambda each: each[0])))
+            # In a wide model, its own `type` comes before the `owner_account_type` that it copied.
+            found.sort(key=lambda each: (each[1], len(own_words(model, model.field(each[0]) or Column("")))))
+            for place, (name, rank) in enumerate(found):
+                ranked.setdefault(Field(model.name, name, path), (rank, (place + 1) * (1 + 2 * len(via))))
+    return list(map(Group, _namesakes_last(sorted(ranked, key=ranked.__getitem__))))
+
+
+def _namesakes_last(fields: list[Field]) -> list[Field]:
+    """A `billing_country` and a `country` mostly tell the same."""
+    first: dict[str, Field] = {}
+    for field in fields:
+        if not any(
+            f"_{field.column}".endswith(f"_{name}") or name.endswith(f"_{field.column}") for name in first
+        ):
+            first[field.column] = field
+    return list(dict.fromkeys([*first.values(), *fields]))
 
 
 def _columns_read(measure: Measure, graph: JoinGraph) -> set[tuple[str, str]]:
@@ -66,15 +88,17 @@ def _categories(model: Model, graph: JoinGraph, *, is_parent: bool) -> Iterator[
             continue
         if name in labels or name in keys:
             if is_parent and labels == (name,):
-                yield name, 2
+                yield name, 3
         elif name in declared or column.accepted_values:
             yield name, 0
-        elif _may_be_category(column):
-            yield name, 1 if column.kind == "text" else 2
-
-
-def _may_be_category(column: Column) -> bool:
-    return is_flag(column) or (column.kind == "text" and not is_identifier(column))
+        elif is_flag(column):
+            yield name, 3
+        elif column.kind == "text" and not is_identifier(column):
+            words = name_words(name)
+            if not _KINDS.isdisjoint(words[-2:]):  # `country`, or `country_code`
+                yield name, 1
+            elif _FREE_TEXT.isdisjoint(words[-1:]) and not has_word(words[-1:], "codes"):
+                yield name, 2
 
 
 def _declared_dimensions(model: Model, graph: JoinGraph) -> set[str]:

@@ -20,7 +20,7 @@ from t2sql.query.types import Aggregate, Explain, Measure, Output, Period, Query
 from t2sql.query.walk import leaves
 from t2sql.query.wording import sentence_case
 
-MAX_DIMENSIONS = 8
+MAX_DIMENSIONS = 12
 _ASSUMED_ROWS = 1000
 
 

@@ -12,6 +12,7 @@ MAX_LEADERS = 3
 _MIN_LIFT = 0.4
 _MIN_SCORE = 12.0  # a squared z-score
 _PRIOR_VALUES = 4  # the assumed spread weighs as much as this many observed values
+_MAX_DISPERSION = 8.0  # Beyond this, the other dimensions show the same shift, and not chance.
 _FEW_ROWS = 10  # A group of a few rows varies more than its weight suggests, so each counts as having more.
 
 
@@ -96,4 +97,4 @@ def _dispersion(others: list[list[_Scored]]) -> float:
         sum(it.excess**2 for it in each) / (sum(it.variance for it in each) or 1) for each in others
     )
     count = sum(len(each) - 1 for each in others)
-    return (_PRIOR_VALUES + count * observed) / (_PRIOR_VALUES + count)
+    return min((_PRIOR_VALUES + count * observed) / (_PRIOR_VALUES + count), _MAX_DISPERSION)
