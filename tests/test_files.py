@@ -1,3 +1,4 @@
+import errno
 import os
 import stat
 
@@ -47,3 +48,16 @@ def test_a_failed_write_names_the_file(tmp_path):
     with pytest.raises(OSError, match="notes") as raised:
         write_atomically(tmp_path / "notes", b"")
     assert ".t2sql-" not in str(raised.value)
+
+
+def test_a_cache_that_cannot_be_written_is_named_as_the_cause(shop_copy, cli, tmp_path, monkeypatch):
+    def full(**_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setenv("T2SQL_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setattr("tempfile.TemporaryFile", full)
+    (shop_copy / "models/added.sql").write_text("select 1 as id")
+    for where in (["--demo"], ["--project-dir", shop_copy]):
+        outcome = cli("ask", "revenue", *where)
+        assert outcome.code == 2
+        assert "No space left on device. Make room there, or set T2SQL_CACHE_DIR" in outcome.err

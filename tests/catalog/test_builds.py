@@ -1,4 +1,3 @@
-import json
 import os
 import shutil
 
@@ -39,7 +38,6 @@ def test_an_edit_proves_nothing_until_it_is_built(root):
     project = find_project(root)
     catalog = load_catalog(project)
     assert catalog.outdated == {"fees", "fee_copy", "fee_view"}
-    assert {name for name, _ in catalog.untested} == {"fees", "raw_fees"}
     pipeline = t2sql.load(root)
     for model in ("fees", "fee_copy", "fee_view"):
         answer = pipeline.run(JOINED.format(model))
@@ -47,27 +45,13 @@ def test_an_edit_proves_nothing_until_it_is_built(root):
         assert f"older build of {model} " in answer.notes[0]
     assert pipeline.run("select sum(amount) from loans").notes == ()
     untested = pipeline.run(JOINED.format("raw_fees"))
-    assert (untested.status, "new keys of raw_fees" in untested.notes[0]) == ("blocked", True)
+    assert [finding.code for finding in untested.findings] == ["broken-data"]
 
     run_dbt(project, ["run", "--select", "fees"], root / "target", program=OWN_DBT)
     assert pipeline.run(JOINED.format("fee_copy")).status == "blocked"
     for model in ("fees", "fee_view"):
         answer = pipeline.run(JOINED.format(model))
         assert (answer.rows, any("older build" in note for note in answer.notes)) == ([(150,)], False)
-
-
-def test_a_failure_outlasts_other_dbt_commands_until_the_test_runs_again(root):
-    def proves(status):
-        path = root / "target/run_results.json"
-        data = json.loads(path.read_text())
-        for result in data["results"]:
-            result["status"] = status if result["unique_id"].startswith("test.") else "success"
-        path.write_text(json.dumps(data))
-        return load_catalog(find_project(root)).models["loans"].keys[0].proves
-
-    assert (proves("fail"), proves("success")) == (False, False)  # `dbt compile` reports success
-    os.utime(next(root.glob("target/run/**/unique_loans_id.sql")))
-    assert proves("success")
 
 
 def test_an_unknown_word_points_to_the_missing_build(root):
@@ -128,3 +112,35 @@ def test_the_fingerprint_follows_the_contents_and_not_the_run(root):
     assert load_catalog(find_project(root)).fingerprint == before
     path.write_text(path.read_text().replace('"severity": "ERROR"', '"severity": "WARN"'))
     assert load_catalog(find_project(root)).fingerprint != before
+
+
+EVENTS = {
+    "models/visits.sql": "{{ config(materialized='table', event_time='seen') }} "
+    "select now()::timestamp - interval (n) day as seen, 1 as n from range(10) t(n)",
+    "models/visit_copy.sql": TABLE + "select * from {{ ref('visits') }}",
+    "models/visit_view.sql": "select * from {{ ref('visit_copy') }}",
+}
+
+
+@pytest.mark.parametrize("flag", ["--empty", "--sample=3 days"])
+def test_a_build_of_some_rows_is_not_called_proved(build_project, tmp_path, flag):
+    root = shutil.copytree(build_project(EVENTS), tmp_path / "project")
+    run_dbt(find_project(root), ["run", "--select", "visit_copy", flag], root / "target", program=OWN_DBT)
+    (root / "target/run_results.json").write_text("{}")  # as the next dbt command would
+    pipeline = t2sql.load(root)
+    for model in ("visit_copy", "visit_view"):
+        answer = pipeline.run(f"select count(*) from {model}")
+        assert answer.rows[0][0] < 10
+        assert (answer.proved, answer.notes[0].startswith(f"Rows are missing from {model}")) == (False, True)
+    assert pipeline.run("select count(*) from visits").proved
+
+
+def test_a_failed_batch_counts_until_the_model_runs_again(root):
+    path = root / "target/run_results.json"
+    results = path.read_text()
+    for text in (results.replace('"status": "success"', '"status": "partial success"'), results):
+        path.write_text(text)
+        assert "loans" in load_catalog(find_project(root)).partial
+    write_files(root, {"target/run/sample/models/loans/loans_2024-01-01.sql": "select 1"})
+    path.write_text(results)
+    assert "loans" not in load_catalog(find_project(root)).partial

@@ -145,11 +145,14 @@ def test_a_filtered_not_null_test_proves_nothing(catalog):
     assert not catalog.models["doubtful"].columns["id"].not_null
 
 
-def test_a_failed_test_disproves_every_key_that_it_contradicts(root, catalog, tmp_path):
-    nodes = json.loads((root / "target/manifest.json").read_text("utf-8"))["nodes"]
-    failed = [{"unique_id": key, "status": "fail"} for key in nodes if ".unique_tested_id" in key]
-    after = edited(root, tmp_path, "run_results.json", lambda data: data.update(results=failed))
-    assert proving(catalog, "tested") - proving(after, "tested") == {("id", None)}
+def test_a_composite_test_with_a_null_declares_nothing(root, catalog, tmp_path):
+    def with_null(manifest):
+        for node in manifest["nodes"].values():
+            node.get("test_metadata", {}).get("kwargs", {}).get("combination_of_columns", []).append(None)
+
+    after = edited(root, tmp_path, "manifest.json", with_null)
+    assert "none" not in after.models["tested"].columns
+    assert proving(after, "tested") < proving(catalog, "tested")
 
 
 def test_meta_is_read_in_both_places(catalog):

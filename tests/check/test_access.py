@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 
 import t2sql
+from t2sql.catalog.observed import with_columns
 from t2sql.catalog.types import Column, Join, Key, Measure, Metric, SavedQuery
 from t2sql.check.access import sensitivity
 from t2sql.check.access.lineage import column_lineage
@@ -334,3 +335,25 @@ def test_the_visible_catalog_holds_nothing_hidden():
         ["heads"],
         True,
     )
+
+
+def built(table, columns):
+    return with_columns(table, [(name, "text") for name in columns.split()], "duckdb")
+
+
+def test_a_label_on_a_field_hides_its_struct():
+    people = built(model("people", "id contact.email!"), "id contact city")
+    copy = child("select contact.email as a, city as b from db.main.people")
+    assert hidden_among("id contact city", people, of="people") == "contact"
+    assert hidden_among("a b", people, copy) == "a"
+    for sql in ("select contact.email from people", "select contact from people", "select * from people"):
+        assert checker_of(catalog_of(people)).check(sql).verdict == "forbidden"
+
+
+def test_a_label_on_a_lost_column_hides_those_that_may_be_its_new_name():
+    people = built(model("people", "id email!"), "id address")
+    assert hidden_among("id address", people, of="people") == "address"
+    assert hidden_among("a b", people, child("select address as a, id as b from db.main.people")) == "a"
+    finding = checker_of(catalog_of(people)).check("select address from people").findings[0]
+    assert "labels email, which people no longer has" in finding.message
+    assert hidden_among("id address", built(people, "id email address"), of="people") == ""

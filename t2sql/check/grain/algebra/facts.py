@@ -8,14 +8,12 @@ Keys, dependencies, constants and non-null columns are all rules, and a proof is
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from sqlglot import exp
-
 from t2sql.check.assumptions import Assumption
 from t2sql.check.claims import Claim
 from t2sql.check.grain.algebra.budget import MAX_BITS, TooComplex, spend
 from t2sql.check.grain.algebra.chase import Chase, all_of, holds
 
-__all__ = ["Facts", "Read", "Reason", "Rule", "TooComplex", "all_of", "holds", "reasons_of"]
+__all__ = ["Facts", "Reason", "Rule", "TooComplex", "all_of", "holds", "reasons_of"]
 
 _FEW = 100  # With no more rules, plain passes over them are faster than an index.
 
@@ -25,7 +23,6 @@ class Reason(NamedTuple):
 
     text: str
     model: str | None = None  # for a guess at a model's key: that model
-    table: exp.Expr | None = None  # and the place where the SQL names it
     columns: frozenset[str] = frozenset()  # and the key, if a declaration suggests one
     claim: Claim | None = None  # for a declaration: what it says of the data
     assumes: tuple[Assumption, ...] = ()  # for a guess that a model hands down: all that it rests on
@@ -36,15 +33,6 @@ class Reason(NamedTuple):
 Rule = tuple[int, int, tuple[Reason, ...]]  # if all of these bits hold, then all of those do
 
 
-class Read(NamedTuple):
-    """A column that was read from a model whose key is only guessed."""
-
-    row: int
-    column: str
-    same: int
-    filled: int
-
-
 class Facts:
     """`rules` are certain. `guesses` might hold in the data: they tell `unproven` from `unsafe`."""
 
@@ -52,7 +40,6 @@ class Facts:
         self.size = 0
         self.rules: list[Rule] = []
         self.guesses: list[Rule] = []
-        self.reads: list[Read] = []
         self.periods: dict[tuple[int, str], int] = {}  # so that two truncations of one moment are related
         self._chased = 0, Chase()  # and the number of rules that it has
 
@@ -87,18 +74,12 @@ class Facts:
         spend(8 * len(other.rules), self.size)
         self.rules += [(need << by, gives << by, why) for need, gives, why in other.rules]
         self.guesses += [(need << by, gives << by, why) for need, gives, why in other.guesses]
-        self.reads += [Read(r.row << by, r.column, r.same << by, r.filled << by) for r in other.reads]
         self.periods |= {(same << by, unit): bit << by for (same, unit), bit in other.periods.items()}
         return by
 
     def copy(self) -> "Facts":
         copy = Facts()
-        copy.size, copy.rules, copy.guesses, copy.reads = (
-            self.size,
-            self.rules[:],
-            self.guesses[:],
-            self.reads[:],
-        )
+        copy.size, copy.rules, copy.guesses = self.size, self.rules[:], self.guesses[:]
         copy.periods, copy._chased = dict(self.periods), self._chased
         return copy
 

@@ -10,9 +10,10 @@ from t2sql.check.grain.operators.derivation import cases_of
 from t2sql.check.grain.ownership.aggregates import Case
 from t2sql.check.grain.ownership.functions import Call
 from t2sql.check.grain.probing.doubts import Settled, settle
+from t2sql.check.grain.probing.premises import claims_in
 from t2sql.check.grain.probing.prober import Probed, Prober
 from t2sql.check.grain.probing.queries import ungrouped
-from t2sql.check.grain.probing.tables import Tables, claims_in, join_claims
+from t2sql.check.grain.probing.tables import Tables, join_claims
 
 
 class Confirmation:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from t2sql.catalog.draft import new_column
 from t2sql.catalog.types import Catalog
 from t2sql.check.assumptions import Assumption
 from t2sql.check.bind.statement import Statement
@@ -15,6 +14,7 @@ from t2sql.check.claims import Claim, Evidence
 from t2sql.check.grain.algebra.relation import Owner
 from t2sql.check.grain.ownership.aggregates import Case
 from t2sql.check.grain.probing.filters import filter_on
+from t2sql.check.grain.probing.premises import claim_of
 from t2sql.check.grain.probing.queries import join_probe, table_probe
 from t2sql.check.rejection import Rejected
 from t2sql.errors import Stop
@@ -86,20 +86,6 @@ class Prober:
         if not rows:
             return Probed(replace(claim, status="probed"))
         return Probed(replace(claim, status="refuted"), int(rows[0][0]), int(rows[0][1]))
-
-
-def claim_of(assumption: Assumption, catalog: Catalog) -> Claim:
-    model = catalog.models.get(assumption.model)
-    if assumption.kind == "other" or model is None:
-        text = f"{assumption.model or 'the query'} repeats no value"
-        return Claim(assumption.model, kind="other", text=text, source=assumption.text)
-
-    def spell(name: str) -> str:
-        column = model.columns.get(name) or new_column(name)
-        return exp.column(column.name, quoted=column.quoted or None).sql(catalog.dialect)
-
-    it = assumption
-    return Claim(it.model, it.columns, it.kind, it.where(spell), it.nulls_distinct, others=it.bounds)
 
 
 def _ancestors(names: Collection[str], catalog: Catalog) -> set[str]:

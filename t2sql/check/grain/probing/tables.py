@@ -13,12 +13,14 @@ from t2sql.catalog.types import Key
 from t2sql.check.bind.resolve import resolve_model
 from t2sql.check.claims import Claim
 from t2sql.check.grain.algebra.declared import with_keys
-from t2sql.check.grain.algebra.facts import Facts, Reason
+from t2sql.check.grain.algebra.facts import Facts
 from t2sql.check.grain.algebra.judge import Judge
 from t2sql.check.grain.algebra.relation import Owner, Relation, Template, Term, table
+from t2sql.check.grain.models.gaps import is_own_id
 from t2sql.check.grain.models.models import Models
 from t2sql.check.grain.operators.derivation import Derivation
 from t2sql.check.grain.ownership.aggregates import Case
+from t2sql.check.grain.probing.premises import claim_of, claims_in
 from t2sql.files import digest
 
 _MAX_DERIVED_KEYS = 2  # of one model. Its SQL can give many, which a repeated row breaks together.
@@ -51,8 +53,12 @@ class Tables(Models):
     def row_keys(self, name: str) -> list[Claim]:
         """What makes each row of a model a thing of its own, so that summing or counting them is right."""
         model = self.catalog.models[name]
-        derived = [key for key in self.keys(name) if key not in model.keys][:_MAX_DERIVED_KEYS]
-        keys = [*(key for key in model.keys if key.proves), *derived]
+        declared = [key for key in model.keys if key.proves]
+        derived = [key for key in self.keys(name) if key not in declared]
+        if declared:  # It may be a row number, which no join can break. A key that a parent gave can be.
+            copies = {own for own, _ in self.models.grain(name).copies}
+            derived = [key for key in derived if key.columns and key.columns <= copies]
+        keys = [*declared, *derived[:_MAX_DERIVED_KEYS]]
         # A test that only warns proves nothing, but it still says what a row is meant to be.
         keys = keys or [key for key in model.keys if not key.is_disabled]
         distinct = {(key.columns, key.where): key for key in reversed(keys)}
@@ -65,13 +71,35 @@ class Tables(Models):
 
     def upstream(self, case: Case) -> list[Claim]:
         """What the aggregate's values rest on inside the models that made them."""
-        columns = () if case.call.kind == "count" else _columns(case.input.terms)
+        columns = _columns(case.input.terms)
+        if case.call.kind == "count" or not columns:
+            return [claim for owner in case.entering for claim in self._rows_behind(owner.name)]
         cache, version = self.catalog.cache.within("claims"), self.catalog.fingerprint
         return [
             claim
             for column in columns
             for claim in cache.get(digest(column), version, partial(self._behind, column))
         ]
+
+    def _rows_behind(self, name: str) -> Iterator[Claim]:
+        """For a model with no key: that its look-ups find one row each, so that its rows are its parent's.
+
+        A join on anything but the other model's own id may be meant to multiply rows, and is left alone.
+        """
+        models, seen = self.catalog.models, {name}
+        while name in models and not self.row_keys(name):
+            grain = self.models.grain(name)
+            for each in grain.assumes:
+                if (
+                    each.kind == "unique"
+                    and (model := models.get(each.model))
+                    and any(is_own_id(model, it) for it in each.columns)
+                ):
+                    yield claim_of(each, self.catalog)
+            if grain.causes or not grain.rows_of or grain.rows_of[0] in seen:
+                return
+            seen.add(name := grain.rows_of[0])
+            yield from self._row_keys_of([name])
 
     def _behind(self, start: ModelColumn) -> list[Claim]:
         waiting, seen, claims = [start], {start}, []
@@ -125,10 +153,6 @@ def join_claims(case: Case) -> list[Claim]:
     """The declarations by which no join repeats a row of the aggregate."""
     hoped = _claims_for(case.hopeful(), case.entering) if case.repeated else ()
     return [*claims_in(case.proof), *hoped]
-
-
-def claims_in(reasons: Iterable[Reason]) -> list[Claim]:
-    return [reason.claim for reason in reasons if reason.claim]
 
 
 def _claims_for(judge: Judge, owners: Iterable[Owner]) -> Iterator[Claim]:

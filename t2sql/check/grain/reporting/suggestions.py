@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from t2sql.catalog.types import Catalog
 from t2sql.check.assumptions import Assumption
-from t2sql.check.grain.probing.prober import claim_of
+from t2sql.check.grain.probing.premises import claim_of
 
 
 def suggested_tests(assumptions: Collection[Assumption], catalog: Catalog) -> list[str]:
