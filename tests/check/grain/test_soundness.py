@@ -137,6 +137,37 @@ def test_safe_never_meets_a_repeated_row_and_fixes_are_right():
     assert all(tally[f"{outcome} {function}"] for outcome in ("safe", "fixed") for function in ONCE_EACH)
 
 
+def with_broken_keys(data, random):
+    """In each table one row takes another's a, b and c, or a NULL. Its identity stays its own."""
+    broken = {name: [dict(row) for row in rows] for name, rows in data.items()}
+    for rows in (rows for rows in broken.values() if len(rows) > 1 and random.random() < 0.6):
+        row, other = random.sample(rows, 2)
+        row.update({name: other[name] for name in random.choice(["abc", "abc", "ab", "a"])})
+        if random.random() < 0.2:
+            row["a"] = other["a"] = None
+    return broken
+
+
+def test_with_a_probe_safe_holds_on_data_that_breaks_its_tests():
+    connection, tally = duckdb.connect(config={"threads": 1}), Counter()
+
+    def rows(sql):
+        return connection.execute(sql).fetchall()
+
+    for number in range(EXAMPLES):
+        world = random_world(random := Random(f"{SEED}/{number}"))
+        checker = depot.checker_of(depot.catalog_of(world.models, world.joins))
+        if checker.check(world.query).verdict == "safe":
+            load(world, data := with_broken_keys(world.data[0], random), connection)
+            _, repeats = (products if world.factor else amounts)(world, rows(world.oracle))
+            report = checker.check(world.query, probe=rows)
+            assert "not-understood" not in [finding.code for finding in report.findings], world.query
+            assert not (report.verdict == "safe" and repeats), f"A row is repeated:\n{describe(world, data)}"
+            tally[report.verdict, repeats] += 1
+    print(dict(tally))
+    assert tally["safe", False] and tally["unsafe", True]
+
+
 def half_a_key_is_a_key(monkeypatch):
     real = templates.with_keys
 

@@ -13,7 +13,7 @@ from t2sql.catalog.types import Key
 from t2sql.check.bind.resolve import resolve_model
 from t2sql.check.claims import Claim
 from t2sql.check.grain.algebra.declared import with_keys
-from t2sql.check.grain.algebra.facts import Facts
+from t2sql.check.grain.algebra.facts import Facts, TooComplex
 from t2sql.check.grain.algebra.judge import Judge
 from t2sql.check.grain.algebra.relation import Owner, Relation, Template, Term, table
 from t2sql.check.grain.models.gaps import is_own_id
@@ -24,6 +24,7 @@ from t2sql.check.grain.probing.premises import claim_of, claims_in
 from t2sql.files import digest
 
 _MAX_DERIVED_KEYS = 2  # of one model. Its SQL can give many, which a repeated row breaks together.
+_ROWS = "*"  # in the place of a column: the rows of the model, which a count takes
 
 ModelColumn = tuple[str, str]
 
@@ -73,7 +74,7 @@ class Tables(Models):
         """What the aggregate's values rest on inside the models that made them."""
         columns = _columns(case.input.terms)
         if case.call.kind == "count" or not columns:
-            return [claim for owner in case.entering for claim in self._rows_behind(owner.name)]
+            columns = [(owner.name, _ROWS) for owner in case.entering]
         cache, version = self.catalog.cache.within("claims"), self.catalog.fingerprint
         return [
             claim
@@ -89,6 +90,8 @@ class Tables(Models):
         models, seen = self.catalog.models, {name}
         while name in models and not self.row_keys(name):
             grain = self.models.grain(name)
+            if derived := self._derivation(name):
+                yield from self._passed_on(*derived, [Term()])
             for each in grain.assumes:
                 if (
                     each.kind == "unique"
@@ -102,6 +105,8 @@ class Tables(Models):
             yield from self._row_keys_of([name])
 
     def _behind(self, start: ModelColumn) -> list[Claim]:
+        if start[1] == _ROWS:
+            return list(dict.fromkeys(self._rows_behind(start[0])))
         waiting, seen, claims = [start], {start}, []
         while waiting:
             found, read = self._in_model(*waiting.pop())
@@ -126,11 +131,18 @@ class Tables(Models):
             if _goes_into(case, value.terms):
                 claims += [*join_claims(case), *self.summed_keys(case)]
         if not self.row_keys(name):  # With a key, a join that repeats the value shows in the model itself.
-            facts = derivation.facts
-            judge = Judge(facts, relation.unkeyed, relation.row, relation.units, True, guesses=facts.guesses)
-            owners = [owner for term in value.terms for owner in judge.owners(term) or ()]
-            claims += [*_claims_for(judge, owners), *self._row_keys_of(owner.name for owner in owners)]
+            claims += self._passed_on(derivation, relation, value.terms)
         return claims, _columns(value.terms)
+
+    def _passed_on(self, derivation: Derivation, relation: Relation, terms: Iterable[Term]) -> list[Claim]:
+        """The keys by which each owner of the terms is on one row of the relation."""
+        facts = derivation.facts
+        judge = Judge(facts, relation.unkeyed, relation.row, relation.units, True, guesses=facts.guesses)
+        try:
+            owners = [owner for term in terms for owner in judge.owners(term) or ()]
+        except TooComplex:
+            return []
+        return [*_claims_for(judge, owners), *self._row_keys_of(owner.name for owner in owners)]
 
     def _derivation(self, name: str) -> tuple[Derivation, Relation] | None:
         if name not in self._derivations:
