@@ -117,6 +117,12 @@ def test_two_empty_results_fail_unless_they_are_expected(against, questions):
     path = questions({"id": "a", **asked}, {"id": "b", "expect": "empty", **asked})
     done = against(path, "--format", "json", state=False)
     assert (done.code, [line["conclusion"] for line in done.json]) == (1, ["empty", "same"])
+    done = against("--only", "metric:amount_paid", "--cutoff", "1999-01-01", "--format", "json")
+    assert (done.code, done.json[0]["conclusion"], "nothing could be compared" in done.err) == (
+        1,
+        "skipped",
+        True,
+    )
 
 
 def test_both_sides_obey_the_role_and_the_limits(against, questions, pull_request):

@@ -9,7 +9,7 @@ from t2sql.answer import Answer
 from t2sql.verify.against.checks import Check
 from t2sql.verify.against.figures import Movement, Movements
 
-# new: only the change can answer it. skipped: a metric that neither side can give in this form.
+# new: only the change can answer it. skipped: there is nothing to compare, through no fault.
 Conclusion = Literal["same", "moved", "empty", "stopped", "new", "skipped"]
 FAILING = ("moved", "empty", "stopped")
 

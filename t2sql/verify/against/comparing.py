@@ -59,6 +59,8 @@ class Comparer:
         if not (entry and entry.expect == "empty") and shows_nothing(after, self.targets.after):
             if check.is_of_one_model and check != row_count(after.models[0]):
                 return replace(found, conclusion="skipped")  # Its row count tells whether it is empty.
+            if self.cutoff and replace(self, cutoff=None).compare(check).conclusion != "empty":
+                return replace(found, conclusion="skipped", reason="All its rows are past the cut-off.")
             return replace(found, conclusion="empty", reason="It has no data on either target.")
         return found
 

@@ -125,6 +125,8 @@ def _reasons(results: list[Compared], faults: list[str], unbuilt: list[str]) -> 
         yield f"the change to {first_few(unbuilt, _NAMED)} is not built on this target"
     if faults:
         yield f"{plural(len(faults), 'question')} could not be read"
+    if results and all(result.conclusion == "skipped" for result in results):
+        yield "nothing could be compared"
     failing: Counter[str] = Counter(result.conclusion for result in results if result.fails)
     for conclusion, told in (("moved", "moved"), ("stopped", "stopped"), ("empty", "empty on both targets")):
         if count := failing[conclusion]:
