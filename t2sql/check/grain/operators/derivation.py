@@ -76,6 +76,7 @@ class Derivation:
         self.wanted: list[Call] = []  # the aggregates to judge, if nothing else is needed
         self.skipped: list[exp.CTE] = []  # ephemeral parents, which have summaries of their own
         self.gaps: dict[Hashable, Any] = {}  # for `models.gaps`, by the rows that aggregates read
+        self.unread: set[int] = set()  # the ids of select items that need no value
         self._queries = 0
 
     @property

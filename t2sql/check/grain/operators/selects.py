@@ -26,7 +26,8 @@ def select(node: exp.Select, scope: Scope) -> Relation:
         scope.filters += filters_of(clause.this, scope) if scope.derivation.has_unions else []
         assume(clause.this, scope)
     expanded = _expand(own_nodes(args.get("group")), scope, set())
-    outputs = own_nodes(*output_clauses(node))
+    unread = scope.derivation.unread
+    outputs = own_nodes(*[each for each in output_clauses(node) if id(each) not in unread])
     group(node, outputs, scope)
     if having := args.get("having"):
         assume(having.this, scope)
@@ -76,9 +77,10 @@ def limited(query: exp.Expr, relation: Relation, scope: Scope) -> Relation:
 
 
 def _projected(node: exp.Select, scope: Scope) -> tuple[dict[str, Value], Value | None]:
-    items = [item for item in node.expressions if not item.is_star]
+    items = [item for item in node.expressions if id(item) not in scope.derivation.unread]
+    stars = [item for item in items if item.is_star]
+    items = [item for item in items if not item.is_star] if stars else items
     columns = {item.alias: flagged(item, value_of(item, scope), scope) for item in items}
-    stars = [item for item in node.expressions if item.is_star]
     sources = [
         source
         for source in scope.sources.values()

@@ -10,7 +10,7 @@ from t2sql.check.grain.algebra.relation import Move, Owner, Relation, Template, 
 from t2sql.check.grain.operators.overlaps import MAX_FILTERS
 
 # Without a bound, fifty CTEs that each read the last one twice would have 2**50 rules.
-MAX_RULES = 1200
+MAX_RULES = 4000
 _MAX_TERMS = 8
 _MAX_KEYS = 4
 _MAX_ORIGINS = 4
