@@ -56,7 +56,8 @@ class ModelProof:
 
     def added_since(self, old: "ModelProof") -> tuple[tuple[Assumption, ...], tuple[Cause, ...]]:
         """What it needs or repeats that an older version of the model did not."""
-        assumed = (*old.assumes, *old.alternatives)
+        # An incremental model reads itself or not as its table exists or not, which is no change to it.
+        assumed = (*old.assumes, *old.alternatives, Assumption(self.model))
         return (
             tuple(new for new in self.assumes if not any(each.covers(new) for each in assumed)),
             tuple(new for new in self.causes if not any(each.covers(new) for each in old.causes)),

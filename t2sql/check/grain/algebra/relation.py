@@ -174,6 +174,7 @@ class Union(NamedTuple):
     node: exp.SetOperation
     branches: tuple["Relation", ...]
     same_branch: int  # the two rows come from one of them
+    chosen: int = 0  # for each branch, the bit that says that both come from it
 
 
 class Relation(NamedTuple):

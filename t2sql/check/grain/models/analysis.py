@@ -11,7 +11,8 @@ from t2sql.catalog.types import Model
 from t2sql.check.assumptions import Assumption
 from t2sql.check.bind.statement import Statement
 from t2sql.check.grain.algebra.relation import Template
-from t2sql.check.grain.models.gaps import Gap, Gaps, gap_of, merged
+from t2sql.check.grain.models.gap_search import Gap, Gaps, merged
+from t2sql.check.grain.models.gaps import gap_of
 from t2sql.check.grain.models.grains import grain_of, spread_of
 from t2sql.check.grain.models.key_proofs import declared_keys, filter_of, proved_keys
 from t2sql.check.grain.models.later_runs import across_runs, batch_key

@@ -28,12 +28,12 @@ class Blame:
         name = name_of(part)
         missing = self._missing(part, known)
         agree = _stable(part, (each for each in part.determined(known) if not self._is_fixed(part, each)))
-        joined = next((each for each in part.path() if each.joins and not each.bits & self.anchor), None)
+        joined = next((each for each in part.around if each.joins and not each.bits & self.anchor), None)
         is_union = part.relation.union is not None and not part.is_group
-        joined = joined or next((each for each in part.path() if each.is_brought_in and not is_union), None)
+        joined = joined or next((each for each in part.around if each.is_brought_in and not is_union), None)
         several = f"several rows for one ({first_few(agree, 4)})" if agree else "several rows"
         if missing:
-            several += f": nothing picks one {' and '.join(_stable(part, missing))}"
+            several += f", which differ in {first_few(_stable(part, missing), 4)}"
         cause = Cause(self.model, None, "dedupe", name, "", part.models, agree, _stable(part, missing))
         if is_union:
             return self._placed(cause, part, "union", f"Two branches of {name} can give {several}.")
@@ -70,15 +70,21 @@ class Blame:
     def _placed(self, cause: Cause, part: Part, kind: Any, text: str) -> Cause:
         node = part.source.node if part.source else None
         if union := part.relation.union:
-            node = union.node.expression
+            node = union.branches[-1].scope.node if union.branches[-1].scope else union.node.expression
         elif part.scope:
-            node = part.scope.node.args.get("group") or part.scope.node
+            node = part.scope.node
+        if isinstance(node, exp.Select):
+            group = node.args.get("group") if not union else None
+            node = group if group and self.statement.span(group) else node.args.get("from_") or node
         return replace(cause, kind=kind, text=text, span=self.statement.span(node) if node else None)
 
     def _is_fixed(self, part: Part, name: str) -> bool:
         """A constant of the part's own, as opposed to one that a filter picks."""
         value = part.columns[name][0]
-        return bool(value.range and value.range.among and len(value.range.among) == 1)
+        if part.model and part.outer and part.outer.scope:
+            facts, relation = part.outer.scope.derivation.template(part.model.name)
+            return name in relation.columns and holds(relation.columns[name].same, facts.chase().known)
+        return not value.same
 
     def _missing(self, part: Part, known: int) -> list[str]:
         """The rest of the key that is nearest to being covered."""
@@ -100,7 +106,7 @@ class Blame:
         if not (missing and outer and source) or not {*missing} <= joined.columns.keys():
             return None
         if any(
-            each.is_group for each in part.path() if each is not part and each.bits & joined.bits == each.bits
+            each.is_group for each in part.around if each is not part and each.bits & joined.bits == each.bits
         ):
             return None
         conditions = joined.joins[0][1]
@@ -132,6 +138,8 @@ def name_of(part: Part) -> str:
         return part.source.name
     if part.relation.union:
         return "the UNION"
+    if part.is_group and part.scope and not part.scope.is_grouped:
+        return "the SELECT DISTINCT"
     return "the grouping" if part.is_group else "the SELECT"
 
 

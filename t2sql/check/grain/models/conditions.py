@@ -18,7 +18,7 @@ _NARROWING = ("having", "qualify", "limit", "offset", "sample", "distinct", "gro
 def conditions_on(table: Part) -> tuple[tuple[Condition, ...], bool]:
     """The filters on one column of a model that its rows here meet, and whether there are no others."""
     found, are_all = set(), True
-    for part in table.path():
+    for part in table.around:
         outer = part.outer
         if outer is None or outer.scope is None or part.source is None:
             continue

@@ -7,7 +7,8 @@ from t2sql.check.grain.algebra.facts import holds
 from t2sql.check.grain.algebra.relation import Owner
 from t2sql.check.grain.models.causes import Blame
 from t2sql.check.grain.models.conditions import conditions_on
-from t2sql.check.grain.models.gaps import Gap, Gaps, gaps_in, is_own_id, merged
+from t2sql.check.grain.models.gap_search import Gap, Gaps, merged
+from t2sql.check.grain.models.gaps import gaps_in
 from t2sql.check.grain.models.parts import Part
 from t2sql.check.grain.operators.summaries import keys_of
 from t2sql.check.grain.ownership.aggregates import Case
@@ -53,7 +54,7 @@ def followed_by(gaps: Gaps, units: tuple[Owner, ...], row: int, given: int) -> F
     ]
     if not found:
         return None
-    costs = [_cost(each.gap, gaps) for each in found]
+    costs = [gaps.cost(each.gap, each.unit.given) for each in found]
     best = found[costs.index(min(costs))]
     tied = (each.gap.assumes for each, cost in zip(found, costs, strict=True) if cost == min(costs))
     return _through_unions(gaps, best._replace(alternatives=sum(tied, ())), given)
@@ -61,31 +62,24 @@ def followed_by(gaps: Gaps, units: tuple[Owner, ...], row: int, given: int) -> F
 
 def spread_of(case: Case) -> Followed | None:
     """What it takes for a row to enter the aggregate once in all, not once in each of several groups."""
-    gaps, judge, found = gaps_in(case), case.judge, []
+    gaps, judge = gaps_in(case), case.judge
     start = case.scope.link.fixed | case.unkeyed
+    choices: dict[tuple[Owner, ...], None] = {}
     for term in case.input.terms:
-        if term.rate or (term.owners and term.owners[0].trait in ("unknown", "statistic")):
-            continue
-        owners = tuple(each._replace(given=each.given | term.given) for each in term.owners or judge.units)
-        if term.owners and not term.tally:  # A value may well be on the optional side of a join.
-            owners = tuple(each._replace(absent=()) for each in owners)
-        if followed := followed_by(gaps, owners, judge.row, start):
-            found.append(followed)
+        traits = {each.trait for each in term.owners}
+        if term.rate or "unknown" in traits or not term.owners:  # Then any join that multiplies rows matters.
+            owners = judge.units
+        else:  # A value may well be on the optional side of a join.
+            owners = term.owners if term.tally else tuple(each._replace(absent=()) for each in term.owners)
+        if traits != {"statistic"}:
+            # The conditions of a CASE would only make more assumptions, each weaker than this one.
+            given = gaps.always.given(term.given).known & gaps.root.switches
+            choices[tuple(each._replace(given=each.given | given) for each in owners)] = None
+    found = [each for owners in choices if (each := followed_by(gaps, owners, judge.row, start))]
     if not found:
         return None
     alternatives = tuple(each for followed in found for each in followed.alternatives)
     return Followed(found[0].unit, merged(each.gap for each in found), alternatives)
-
-
-def _cost(gap: Gap, gaps: Gaps) -> tuple[int, int, int]:
-    """A table is more likely to be unique on its own id than on another's."""
-    models = gaps.derivation.catalog.models
-    doubtful = [
-        each
-        for each in gap.assumes
-        if each.model not in models or not any(is_own_id(models[each.model], name) for name in each.columns)
-    ]
-    return len(gap.causes), len(doubtful), len(gap.assumes)
 
 
 def _through_unions(gaps: Gaps, followed: Followed, given: int) -> Followed:
@@ -101,7 +95,9 @@ def _through_unions(gaps: Gaps, followed: Followed, given: int) -> Followed:
             found.append(inner.gap)
             alternatives += inner.alternatives
     blame = Blame(gaps.derivation.statement, gaps.always, 0)
-    shared = dict.fromkeys(each.name for each in unit.parts if each.trait == "overlap")
+    shared = dict.fromkeys(
+        each.name for each in unit.parts if each.trait == "overlap" and each.name in part.models
+    )
     found.append(Gap(causes=tuple(blame.overlap(part, name) for name in shared)))
     return Followed(unit, merged(found), alternatives)
 

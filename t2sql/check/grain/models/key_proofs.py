@@ -9,7 +9,7 @@ from t2sql.check.assumptions import Assumption
 from t2sql.check.grain.algebra.declared import parsed_condition
 from t2sql.check.grain.algebra.facts import all_of
 from t2sql.check.grain.algebra.relation import Relation
-from t2sql.check.grain.models.gaps import Gap, Gaps
+from t2sql.check.grain.models.gap_search import Gap, Gaps
 from t2sql.check.grain.operators.derivation import Derivation
 from t2sql.check.grain.ownership.predicates import when
 from t2sql.check.grain.ownership.scope import Link, Scope, Source
@@ -64,6 +64,10 @@ def _proof(key: Key, given: int, model: Model, gaps: Gaps, grain: Grain) -> KeyP
     origins = (value.origins[-1].row for value in values if value.origins)
     owners = (owner.row for value in values if not value.origins for t in value.terms for owner in t.owners)
     gap = gaps.between(given, relation.row, all_of(origins) | all_of(owners), "key")
+    is_own = [each.model == model.name and each.kind == "unique" for each in gap.assumes]
+    if any(is_own) and not gap.causes:  # The rows of its earlier runs had the key, or the test failed then.
+        others = tuple(each for each, own in zip(gap.assumes, is_own, strict=True) if not own)
+        return replace(unchecked(key, "unproven" if others else "assumed"), assumes=others)
     status: KeyStatus = "broken" if gap.causes else "unproven" if gap.assumes else "proved"
     if status == "unproven" and _passes_through(gap, given, grain, gaps):
         status = "assumed"

@@ -12,7 +12,7 @@ from t2sql.catalog.types import Key, Model
 from t2sql.check.assumptions import Assumption
 from t2sql.check.grain.algebra.facts import holds
 from t2sql.check.grain.algebra.ranges import bare, simple_conditions
-from t2sql.check.grain.models.gaps import Gaps
+from t2sql.check.grain.models.gap_search import Gaps
 from t2sql.check.grain.models.key_proofs import unchecked
 from t2sql.check.grain.ownership.conditionals import alternatives
 from t2sql.check.model_proof import KeyProof

@@ -1,6 +1,7 @@
 """Each model's grain and the owners of its columns: from its declarations, and from its own SQL."""
 
 import pickle
+import re
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -19,7 +20,8 @@ from t2sql.check.model_proof import Grain
 from t2sql.check.rejection import Rejected
 from t2sql.check.summaries import Summaries, Summary, fingerprint
 
-_UNFINISHED = "This star is only output during dbt compile"  # dbt_utils leaves this comment
+# What the macros of dbt_utils leave where they can't list a table's columns.
+_UNFINISHED = re.compile(r"This star is only output during dbt compile|\bselect\s+from\b", re.IGNORECASE)
 
 
 class Analysed(NamedTuple):
@@ -97,7 +99,7 @@ class Models:
     @budget()
     def analyse(self, model: Model) -> Analysed:
         """Whatever goes wrong, only this model's SQL is lost."""
-        if _UNFINISHED in (model.sql or ""):
+        if _UNFINISHED.search(model.sql or ""):
             why = "dbt compiled it before its parents were built, so a macro had no columns to list."
             return Analysed(self._opaque(Summary(None), model, why))
         try:

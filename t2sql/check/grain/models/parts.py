@@ -53,7 +53,18 @@ class Part:
             return bool(self.relation.union.node.args.get("distinct"))
         units = self.scope.units if self.scope else ()
         is_own = len(units) == 1 and units[0].trait == "group" and not units[0].path
-        return is_own and holds(units[0].row << self.offset, self.row)
+        # An aggregate reads the rows of its own SELECT before they are grouped.
+        return is_own and (self.outer is not None or holds(units[0].row, self.row))
+
+    @property
+    def is_summarised(self) -> bool:
+        """A CTE that was too large to keep whole."""
+        is_cte = (
+            self.source is not None
+            and self.source.node.meta_get("cte")
+            and not self.source.node.args.get("pivots")
+        )
+        return bool(is_cte) and not (self.scope or self.relation.union)
 
     @cached_property
     def bits(self) -> int:
@@ -62,6 +73,20 @@ class Part:
             size = self.outer.scope.derivation.template(self.model.name).facts.size
             return ((1 << size) - 1) << self.offset
         return self.row | all_of(each.bits for each in self.inner)
+
+    @cached_property
+    def switches(self) -> int:
+        """The bits that say an optional side is there, a branch is chosen, or a table's key may be guessed."""
+        found = all_of(each.switches for each in self.inner)
+        if self.source and self.outer:
+            sides = all_of(side.present for side in self.source.sides)
+            found |= (sides | self.relation.unkeyed) << self.outer.offset
+        return found | (self.relation.union.chosen << self.offset if self.relation.union else 0)
+
+    @cached_property
+    def around(self) -> tuple[Part, ...]:
+        """Itself and the parts around it, innermost first."""
+        return (self, *self.outer.around) if self.outer else (self,)
 
     @cached_property
     def models(self) -> tuple[str, ...]:
@@ -86,13 +111,6 @@ class Part:
 
     def determined(self, known: int) -> list[str]:
         return [name for name, (value, by) in self.columns.items() if holds(value.same << by, known)]
-
-    def path(self) -> Iterator[Part]:
-        """Itself and the parts around it, innermost first."""
-        part: Part | None = self
-        while part:
-            yield part
-            part = part.outer
 
     def undetermined(self, known: int) -> Iterator[Part]:
         """Inner parts first, in the order of the FROM clause."""
@@ -134,19 +152,23 @@ class Part:
 
     def is_reached(self, known: int) -> bool:
         """One of its joins has all its values from the other side, so only one row should match."""
-        if not self.joins or self.source is None or self.outer is None or self.outer.scope is None:
-            return not self.joins
-        sources, by = self.outer.scope.sources, self.outer.offset
-        return any(
-            all(
-                holds(layers[0].same << by, known)
-                for condition in conditions
-                for column in condition.find_all(exp.Column)
-                if column.table != self.source.alias and column.table in sources
-                if (layers := sources[column.table].layers.get(column.name))
-            )
-            for _, conditions in self.joins
+        return not self.joins or any(holds(bits, known) for bits in self._met)
+
+    def met_with(self, conditions: list[exp.Expr]) -> int:
+        """The two rows agree on the other tables' columns in these conditions."""
+        if self.source is None or self.outer is None or self.outer.scope is None:
+            return 0
+        sources, columns = (
+            self.outer.scope.sources,
+            (c for each in conditions for c in each.find_all(exp.Column)),
         )
+        others = (c for c in columns if c.table != self.source.alias and c.table in sources)
+        layers = filter(None, (sources[c.table].layers.get(c.name) for c in others))
+        return all_of(each[0].same for each in layers) << self.outer.offset
+
+    @cached_property
+    def _met(self) -> list[int]:
+        return [self.met_with(conditions) for _, conditions in self.joins]
 
 
 def joins_in(scope: Scope) -> list[exp.Join]:

@@ -23,8 +23,9 @@ from t2sql.check.grain.algebra.relation import (
     table,
     unmodelled,
 )
-from t2sql.check.grain.models.gaps import Gap, Gaps, is_own_id
+from t2sql.check.grain.models.gap_search import Gap, Gaps
 from t2sql.check.grain.models.grains import Followed
+from t2sql.check.grain.models.names import is_own_id
 from t2sql.check.grain.models.stored import as_in_parents, owners_only, versioned
 from t2sql.check.grain.operators.summaries import as_one_table, keys_of, summarised, with_own_values
 from t2sql.check.report import Cause
@@ -63,7 +64,7 @@ def derived_template(
     relation = _with_owner_keys(always, relation, inflating)
     guesses = [
         *weak_keys,
-        *_hoped_keys(model, facts, relation, grain),
+        *_hoped_keys(model, facts, relation, [*grain.steps, *(gaps.lookups() if gaps.root.is_group else ())]),
         *_doubts(model, gaps, relation, followed, facts),
     ]
     facts, relation = summarised(facts, relation, list(dict.fromkeys(guesses)))
@@ -141,12 +142,12 @@ def _with_owner_keys(always: Chase, relation: Relation, inflating: tuple[Cause, 
     return relation._replace(columns=columns, rest=relation.rest and column(relation.rest))
 
 
-def _hoped_keys(model: Model, facts: Facts, relation: Relation, grain: Gap) -> Iterator[Rule]:
-    """Those that the model has if the assumptions of its grain hold, and its functions keep values apart."""
+def _hoped_keys(model: Model, facts: Facts, relation: Relation, steps: list[Rule]) -> Iterator[Rule]:
+    """Those that the model has if its joins find one row each, and its functions keep values apart."""
     inverses = [rule for rule in facts.guesses if rule[0] and not rule[2][0].model]
-    if not (grain.steps or inverses):
+    if not (steps or inverses):
         return
-    hopeful = facts.chase().hoping([*grain.steps, *inverses])
+    hopeful = facts.chase().hoping([*steps, *inverses])
     bits = {name: value.same | value.filled for name, value in relation.columns.items()}
     for key in keys_of(hopeful, bits, relation.row):
         need = all_of(relation.columns[name].same for name in key)

@@ -6,11 +6,12 @@ is what lets a sum of totals be checked against the rows inside them.
 
 from __future__ import annotations
 
+import re
 from itertools import chain
 
 from sqlglot import exp
 
-from t2sql.check.grain.algebra.facts import all_of, holds
+from t2sql.check.grain.algebra.facts import Reason, all_of, holds
 from t2sql.check.grain.algebra.judge import Judge
 from t2sql.check.grain.algebra.ranges import bare
 from t2sql.check.grain.algebra.relation import Flaw, Owner, Term, Value, Witness, unique
@@ -22,6 +23,9 @@ from t2sql.check.grain.ownership.functions import Call, call_of, is_windowed, ou
 from t2sql.check.grain.ownership.scope import Scope
 from t2sql.check.grain.ownership.totals import owned_by, parts_of, passes_on, result_of
 
+_LABELS = ("_name", "_description", "_desc", "_label", "_title")
+_KIND_OF_COLUMN = re.compile(rf"(_id|_code|_key|{'|'.join(_LABELS)})$")
+_PERIOD = re.compile(r"(?:^|_)(?:(?:first|last)_day|start|end)_of_(week|month|quarter|year)$")
 _PLAIN_PICKS = (exp.Min, exp.Max, exp.AnyValue, exp.First)
 _YARDSTICKS = (exp.Avg, exp.Median, exp.PercentileCont, exp.PercentileDisc, exp.Quantile, exp.Stddev)
 
@@ -39,6 +43,7 @@ def group(select: exp.Select, output_nodes: list[exp.Expr], scope: Scope) -> Non
         for call, read in zip(calls, inputs, strict=True)
     ]
     scope.derivation.stop_if_proved()
+    _guess_labels([(key.name, value) for key, value in keys.items() if isinstance(key, exp.Column)], scope)
     # Without keys there is a row even if there is no input.
     members = 0 if all(sets) else scope.link.detach()
     owner = Owner(facts.bit(), _name(sets[0] if len(sets) == 1 else list(keys)), "group")
@@ -65,11 +70,32 @@ def distinct(columns: dict[str, Value], scope: Scope, rest: Value | None = None)
     identity = (
         all_of(value.same for value in columns.values()) | scope.link.fixed | (rest.same if rest else 0)
     )
+    _guess_labels(list(columns.items()), scope)
     columns = {name: _merging(value, identity, scope) for name, value in columns.items()}
     owner = Owner(scope.facts.bit(), "the distinct rows", "group")
     scope.facts.equate(owner.row, identity)
     scope.row, scope.units = owner.row, (owner,)
     return columns
+
+
+def _guess_labels(keys: list[tuple[str, Value]], scope: Scope) -> None:
+    """A name is grouped by beside its id only to carry it along, and so is a month's first day beside the month."""
+    stems = [(name, value, _KIND_OF_COLUMN.sub("", name)) for name, value in keys if value.same]
+    for name, value, stem in stems:
+        is_label, period = name.endswith(_LABELS), _PERIOD.search(name)
+        for other, known, its_stem in stems if is_label or period else ():
+            is_its_id = is_label and stem == its_stem and not other.endswith(_LABELS)
+            is_its_period = (
+                period and other != name and period[1] in other.split("_") and _share_a_row(value, known)
+            )
+            if is_its_id or is_its_period:
+                scope.facts.guess(
+                    known.same, value.same, Reason(f"No test says that each {other} has one {name}.")
+                )
+
+
+def _share_a_row(one: Value, other: Value) -> bool:
+    return bool(one.origins and other.origins) and one.origins[-1].row == other.origins[-1].row
 
 
 def _aggregate_calls(nodes: list[exp.Expr]) -> list[Call]:

@@ -58,12 +58,14 @@ def with_own_values(facts: Facts, relation: Relation) -> Relation:
 
 
 def summarised_cte(facts: Facts, relation: Relation, name: str) -> Template:
-    if len(facts.rules) <= MAX_RULES and all(
-        len(v.terms) <= 2 * _MAX_TERMS for v in relation.columns.values()
-    ):
+    is_small = len(facts.rules) <= MAX_RULES
+    if is_small and all(len(v.terms) <= 2 * _MAX_TERMS for v in relation.columns.values()):
         return Template(facts, relation._replace(present=0, reads=0))
+    result = with_own_values(facts, as_one_table(facts, relation, name))
+    if is_small:
+        return Template(facts, result._replace(units=relation.units))
     countable = Judge(facts, 0, relation.row, relation.units).owners(Term()) is not None
-    facts, result = summarised(facts, with_own_values(facts, as_one_table(facts, relation, name)))
+    facts, result = summarised(facts, result)
     if not countable:
         result = result._replace(units=(Owner(facts.bit(), name, "unknown"),))
     if result.unkeyed:

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from sqlglot import exp
 
-from t2sql.check.grain.algebra.ranges import bare
+from t2sql.check.grain.algebra.ranges import bare, constant
 
 HASHES = (exp.MD5, exp.MD5Digest, exp.SHA, exp.SHA2, exp.SHA1Digest, exp.SHA2Digest, exp.Hex)
 _HASH_NAMES = {"md5_binary", "md5_hex", "sha1", "sha256", "sha2_binary", "sha2_hex", "to_hex", "to_utf8"}
@@ -29,6 +29,21 @@ def ingredients(node: exp.Expr) -> list[exp.Expr] | None:
     if not all(_separates(one) or _separates(other) for one, other in pairwise(values)):
         return None
     return [_without_null_mark(part) for part in parts]
+
+
+def binary_digits(node: exp.Expr) -> list[exp.Expr]:
+    """The columns of `a * power(2, 0) + b * power(2, 1) + 1`, which is how dbt_utils counts out a series."""
+    if not isinstance(node, exp.Add) or isinstance(node.parent, exp.Add):
+        return []
+    digits = {}
+    for term in (each for each in node.flatten() if not each.is_int):
+        power = term.expression if isinstance(term, exp.Mul) else None
+        if not (isinstance(power, exp.Pow) and constant(power.this) == 2 and power.expression.is_int):
+            return []
+        if constant(power.expression) in digits or not 0 <= constant(power.expression) < 52:
+            return []
+        digits[constant(power.expression)] = term.this
+    return list(digits.values())
 
 
 def _hashed(node: exp.Expr) -> exp.Expr | None:
