@@ -1,5 +1,6 @@
 """What a proof needs of the data that nothing declares."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -50,14 +51,18 @@ class Assumption:
         """Where this one holds, so does the other, rows with a NULL aside."""
         fixed = {each.column for each in other.conditions if each.pins}
         ours = {each for each in self.conditions if each.test != "is not null"}
-        is_alike = (self.kind, self.bounds, self.text) == (other.kind, other.bounds, other.text)
-        is_alike = is_alike and self.closed >= other.closed
+        is_alike = self._gist == other._gist and self.closed >= other.closed
         return (
             self.model == other.model
             and (is_alike or (self.kind, other.kind) == ("unique", "disjoint"))
             and {*self.columns} <= {*other.columns, *fixed}
             and ours <= {*other.conditions}
         )
+
+    @property
+    def _gist(self) -> object:
+        """Its text may name a CTE, which is as well under another name."""
+        return self.kind, self.bounds, re.sub(r" of \S+", "", self.text)
 
     @property
     def as_a_doubt(self) -> str:

@@ -58,7 +58,14 @@ class ModelProof:
         """What it needs or repeats that an older version of the model did not."""
         # An incremental model reads itself or not as its table exists or not, which is no change to it.
         assumed = (*old.assumes, *old.alternatives, Assumption(self.model))
+        assumes = (new for new in self.assumes if not any(each.covers(new) for each in assumed))
         return (
-            tuple(new for new in self.assumes if not any(each.covers(new) for each in assumed)),
+            tuple(new for new in assumes if not any(_is_worse(each, new) for each in old.causes)),
             tuple(new for new in self.causes if not any(each.covers(new) for each in old.causes)),
         )
+
+
+def _is_worse(cause: Cause, assumption: Assumption) -> bool:
+    """The join did repeat rows of that model, and now it only might."""
+    is_narrower = {*cause.agree} <= {*assumption.columns, *(each.column for each in assumption.conditions)}
+    return cause.kind == "join" and cause.parents == (assumption.model,) and is_narrower

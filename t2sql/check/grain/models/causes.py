@@ -8,8 +8,8 @@ from sqlglot import exp
 
 from t2sql.check.bind.statement import Statement
 from t2sql.check.grain.algebra.chase import Chase
-from t2sql.check.grain.algebra.facts import holds
-from t2sql.check.grain.models.conditions import bounds_on, stable_name
+from t2sql.check.grain.algebra.facts import all_of, holds
+from t2sql.check.grain.models.conditions import bounds_on, joined_on, stable_name
 from t2sql.check.grain.models.parts import Part, joins_in
 from t2sql.check.grain.ownership.functions import tables_in
 from t2sql.check.report import Cause
@@ -27,10 +27,10 @@ class Blame:
         """For a part of which two rows may differ, although they agree on all that is `known`."""
         name = name_of(part)
         missing = self._missing(part, known)
-        agree = _stable(part, (each for each in part.determined(known) if not self._is_fixed(part, each)))
         joined = next((each for each in part.around if each.joins and not each.bits & self.anchor), None)
         is_union = part.relation.union is not None and not part.is_group
         joined = joined or next((each for each in part.around if each.is_brought_in and not is_union), None)
+        agree = joined_on(joined, known) if joined and not is_union else self._agreeing(part, known)
         several = f"several rows for one ({first_few(agree, 4)})" if agree else "several rows"
         if missing:
             several += f", which differ in {first_few(_stable(part, missing), 4)}"
@@ -78,13 +78,10 @@ class Blame:
             node = group if group and self.statement.span(group) else node.args.get("from_") or node
         return replace(cause, kind=kind, text=text, span=self.statement.span(node) if node else None)
 
-    def _is_fixed(self, part: Part, name: str) -> bool:
-        """A constant of the part's own, as opposed to one that a filter picks."""
-        value = part.columns[name][0]
-        if part.model and part.outer and part.outer.scope:
-            facts, relation = part.outer.scope.derivation.template(part.model.name)
-            return name in relation.columns and holds(relation.columns[name].same, facts.chase().known)
-        return not value.same
+    def _agreeing(self, part: Part, known: int) -> tuple[str, ...]:
+        """The fixed columns, less the constants and those that follow from the others."""
+        fixed = {name: part.same(name) for name in part.determined(known)}
+        return _stable(part, self.always.key(fixed, all_of(fixed.values())) or [])
 
     def _missing(self, part: Part, known: int) -> list[str]:
         """The rest of the key that is nearest to being covered."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from t2sql.check.assumptions import COLUMN, Condition
+from t2sql.check.grain.algebra.facts import holds
 from t2sql.check.grain.algebra.ranges import Range, bare, constant, range_of, simple_conditions
 from t2sql.check.grain.algebra.relation import Value
 from t2sql.check.grain.models.parts import Part, joins_in, where_of
@@ -38,6 +39,15 @@ def conditions_on(table: Part) -> tuple[tuple[Condition, ...], bool]:
 def bounds_on(part: Part) -> tuple[str, ...]:
     """How the joins to it compare its columns with those of other tables: "valid_from <="."""
     return tuple(sorted(set(_bounds(part))))
+
+
+def joined_on(part: Part, known: int) -> tuple[str, ...]:
+    """Those of its columns that its joins name, and that are fixed."""
+    alias = part.source.alias if part.source else ""
+    conditions = (each for _, conditions in part.joins for each in conditions if len(tables_in(each)) > 1)
+    named = {c.name for each in conditions for c in each.find_all(exp.Column) if c.table == alias}
+    fixed = (name for name in named & part.columns.keys() if holds(part.same(name), known))
+    return tuple(sorted({stable_name(name, part.columns[name][0]) for name in fixed}))
 
 
 def stable_name(name: str, value: Value) -> str:

@@ -17,7 +17,7 @@ from t2sql.check.assumptions import Assumption, Condition
 from t2sql.check.grain.algebra.chase import Chase
 from t2sql.check.grain.algebra.facts import Facts, Reason, Rule, all_of, holds
 from t2sql.check.grain.models.causes import Blame
-from t2sql.check.grain.models.conditions import bounds_on, conditions_on, stable_name
+from t2sql.check.grain.models.conditions import bounds_on, conditions_on, joined_on
 from t2sql.check.grain.models.names import is_natural_key, is_own_id
 from t2sql.check.grain.models.parts import Part
 from t2sql.check.report import Cause
@@ -85,7 +85,7 @@ class Gaps:
         return self._found[known, goal, anchor, purpose]
 
     def cost(self, gap: Gap, given: int = 0) -> tuple[int, int, int, int]:
-        """How unlikely its assumptions are. A table is seldom unique on what a filter fixes, or on another's id."""
+        """How unlikely it is: a table is seldom unique on what a filter fixes, or on another's id."""
         models, fixed = self.derivation.catalog.models, self.always.given(given).known
         doubtful = [
             each
@@ -185,7 +185,7 @@ class Gaps:
             text = f"No two rows of {cause.source} in {self.own_name} agree on ({', '.join(cause.agree)})."
             return _Step(rule, (Assumption(self.own_name, kind="other", text=text),))
         if part.is_summarised:
-            text = f"No test says that {cause.source} has one row for each value that is asked of it."
+            text = f"The key of {cause.source} is not known, because it is too large to derive whole."
             return _Step(rule, (Assumption(self.own_name, cause.agree, kind="other", text=text),))
         if (
             part.model
@@ -199,7 +199,9 @@ class Gaps:
 
     def _assumed(self, table: Part, known: int, purpose: str) -> _Step | None:
         model = table.model
-        guesses = [rule for rule in self._of_parts.get(id(table), ()) if holds(rule[0], known) and rule[1] & ~known]
+        guesses = [
+            rule for rule in self._of_parts.get(id(table), ()) if holds(rule[0], known) and rule[1] & ~known
+        ]
         if model is None:
             return self._guessed(table, guesses[0], known, purpose) if guesses else None
         fixed = table.determined(known)
@@ -221,9 +223,7 @@ class Gaps:
         if not reason.bounds:
             is_bounded = any(map(bounds_on, table.around))
             is_in_group = any(each.is_group for each in table.around)
-            if (purpose == "grain" and is_bounded) or (
-                not names and not conditions and (is_in_group or purpose == "grain")
-            ):
+            if (purpose == "grain" and (is_bounded or not names)) or (is_in_group and not (names or pinned)):
                 return None
         filled = [name for name in names if holds(table.filled(name), known)]
         if len(filled) < len(names):
@@ -242,10 +242,9 @@ class Gaps:
 
     def _guessed(self, part: Part, guess: Rule, known: int, purpose: str) -> _Step | None:
         """For a CTE, a subquery or a function, on which no test can stand."""
-        fixed = [name for name in part.determined(known) if not holds(part.same(name), self.always.known)]
-        if purpose == "grain" and not fixed and bounds_on(part):
+        columns = joined_on(part, known)
+        if purpose == "grain" and not columns and bounds_on(part):
             return None
-        columns = tuple(sorted({stable_name(name, part.columns[name][0]) for name in fixed}))
         assumption = Assumption(self.own_name, columns, kind="other", text=guess[2][0].text)
         return _Step(guess, (assumption,), place=_place_of(part))
 

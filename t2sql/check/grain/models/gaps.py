@@ -62,7 +62,8 @@ def _likeliest(case: Case, term: Term, gaps: Gaps) -> list[Owner] | None:
 def _gap_of_owner(case: Case, owner: Owner, gaps: Gaps) -> Gap:
     if owner.trait == "unknown":
         text = f"It can't be told which rows own the values of {owner.name}."
-        return Gap((Assumption(owner.name, kind="other", text=text),))
+        model = owner.name if owner.name in gaps.derivation.catalog.models else gaps.own_name
+        return Gap((Assumption(model, kind="other", text=text),))
     known = case.judge.group | case.unkeyed | owner.row | owner.given
     return gaps.between(known, case.judge.goals(owner)[0], owner.row)
 

@@ -76,7 +76,7 @@ class Part:
 
     @cached_property
     def switches(self) -> int:
-        """The bits that say an optional side is there, a branch is chosen, or a table's key may be guessed."""
+        """The bits that say that an optional side is there, a branch is chosen, or a key may be guessed."""
         found = all_of(each.switches for each in self.inner)
         if self.source and self.outer:
             sides = all_of(side.present for side in self.source.sides)

@@ -79,7 +79,7 @@ def distinct(columns: dict[str, Value], scope: Scope, rest: Value | None = None)
 
 
 def _guess_labels(keys: list[tuple[str, Value]], scope: Scope) -> None:
-    """A name is grouped by beside its id only to carry it along, and so is a month's first day beside the month."""
+    """A name is grouped by beside its id only to carry it along, and so is the first day of a month."""
     stems = [(name, value, _KIND_OF_COLUMN.sub("", name)) for name, value in keys if value.same]
     for name, value, stem in stems:
         is_label, period = name.endswith(_LABELS), _PERIOD.search(name)

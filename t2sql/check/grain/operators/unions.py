@@ -72,7 +72,14 @@ def _union_all(node: exp.Union, relations: list[Relation], scope: Scope) -> Rela
     rest = unmodelled(facts, "a UNION").rest if any(each.rest for each in relations) else None
     unkeyed = all_of(each.unkeyed for each in relations)
     units = (unit._replace(parts=(unit, *union.recounted())),)
-    return Relation(result, row, units, rest, unkeyed, union=Union(node, tuple(relations), same_branch, all_of(each.chosen for each in branches)))
+    return Relation(
+        result,
+        row,
+        units,
+        rest,
+        unkeyed,
+        union=Union(node, tuple(relations), same_branch, all_of(each.chosen for each in branches)),
+    )
 
 
 class _Union(NamedTuple):
