@@ -247,7 +247,7 @@ def _is_one_amount(ours: Term, theirs: Term) -> bool:
     are_amounts = all(
         term.owners and term.columns and not (term.rate or term.zero) for term in (ours, theirs)
     )
-    return are_amounts and (ours.columns, ours.negated) == (theirs.columns, theirs.negated)
+    return are_amounts and ours.negated == theirs.negated and not ours.columns.isdisjoint(theirs.columns)
 
 
 def _is_one_count(ours: Term, theirs: Term) -> bool:
