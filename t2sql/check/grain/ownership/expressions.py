@@ -24,7 +24,7 @@ from t2sql.check.grain.ownership.scalars import (
     owned_by_function,
 )
 from t2sql.check.grain.ownership.scope import Side
-from t2sql.check.grain.ownership.surrogates import HASHES, ingredients
+from t2sql.check.grain.ownership.surrogates import HASHES, binary_digits, ingredients
 
 if TYPE_CHECKING:
     from t2sql.check.grain.ownership.scope import Scope
@@ -185,7 +185,11 @@ def _sum(node: exp.Expr, scope: Scope) -> Value:
     owned = _overlap(node, scope) or terms.offset(left.terms, second)
     exact = scale(left.type) is not None and scale(right.type) is not None
     value = computed(scope, [left, right], owned, left.type if exact and left.type == right.type else None)
-    if exact:
+    digits = [value_of(each, scope) for each in binary_digits(node)]
+    if digits and all(each.range and each.range.among == {0, 1} for each in digits):
+        scope.facts.add(value.same, all_of(each.same for each in digits))
+        value = value._replace(type="bigint")
+    elif exact:
         scope.facts.add(value.same | right.same | right.filled, left.same)
         scope.facts.add(value.same | left.same | left.filled, right.same)
     elif not (left.same and right.same):
