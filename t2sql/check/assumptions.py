@@ -59,6 +59,16 @@ class Assumption:
             and ours <= {*other.conditions}
         )
 
+    def implies(self, other: "Assumption") -> bool:
+        """It covers the other, rows with a NULL included."""
+        filled = {
+            each.column for each in other.conditions if each.test == "is not null" or each.test[0] == "="
+        }
+        filled |= {*other.columns} if other.nulls_distinct else set()
+        exempt = {each.column for each in self.conditions if each.test == "is not null"}
+        exempt |= {*self.columns} if self.nulls_distinct else set()
+        return self.kind == "unique" and self.covers(other) and exempt <= filled
+
     @property
     def _gist(self) -> object:
         """Its text may name a CTE, which is as well under another name."""

@@ -59,7 +59,11 @@ class ModelProver:
         needs = () if assumption.kind == "not_null" else grain.assumes
         if any(each.kind == "other" for each in needs):
             return ()
-        if assumption.kind == "unique" and any({*key} <= {*assumption.columns} for key in grain.assumed_keys):
+        if (
+            assumption.kind == "unique"
+            and assumption.nulls_distinct
+            and any({*key} <= {*assumption.columns} for key in grain.assumed_keys)
+        ):
             return needs
         copies = dict(grain.copies)
         named = {*assumption.columns, *assumption.bounds, *(each.column for each in assumption.conditions)}

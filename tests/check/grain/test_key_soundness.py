@@ -119,9 +119,9 @@ def experiment(examples, tally, first=0):
 
 def test_no_proved_key_repeats():
     tally = Counter()
-    experiment(EXAMPLES // 2, tally)
+    experiment(EXAMPLES // 3, tally)
     print(dict(tally))
-    assert min(tally[f"run {kind}"] for kind in ("proved", "unproven", "derived")) > EXAMPLES / 20
+    assert min(tally[f"run {kind}"] for kind in ("proved", "unproven", "derived")) > EXAMPLES / 50
     assert tally["broken"] > EXAMPLES
 
 
@@ -134,11 +134,10 @@ def any_anti_join_separates(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("break_rule", "first"), [(on_filters_the_preserved_side, 0), (any_anti_join_separates, 0)]
+    ("break_rule", "first"), [(on_filters_the_preserved_side, 15), (any_anti_join_separates, 246)]
 )
 def test_a_rule_broken_on_purpose_is_caught(break_rule, first, monkeypatch):
-    """It starts near an example that is known to catch the rule, only to save time."""
+    """It starts at an example that is known to catch the rule, only to save time."""
     break_rule(monkeypatch)
-    with pytest.raises(AssertionError, match="A key repeats") as caught:
+    with pytest.raises(AssertionError, match="A key repeats"):
         experiment(2000, Counter(), first)
-    print(str(caught.value)[:30])

@@ -40,7 +40,7 @@ class Gap(NamedTuple):
 def merged(gaps: Iterable[Gap]) -> Gap:
     found = list(gaps)
     assumes = list(dict.fromkeys(each for gap in found for each in gap.assumes))
-    needed = [a for a in assumes if not any(b != a and b.covers(a) and not a.covers(b) for b in assumes)]
+    needed = [a for a in assumes if not any(b != a and b.implies(a) and not a.implies(b) for b in assumes)]
     causes = dict.fromkeys(each for gap in found for each in gap.causes)
     steps = tuple(each for gap in found for each in gap.steps)
     return Gap(tuple(needed), tuple(causes), steps, tuple(each for gap in found for each in gap.places))

@@ -44,9 +44,15 @@ def finding_for(key: KeyProof, model: str, place: Span | None) -> Finding | None
     )
 
 
+def _is_closed(cause: Cause) -> bool:
+    return sum(each.endswith("=") for each in cause.bounds) > 1
+
+
 def _help(cause: Cause, key: KeyProof) -> str:
     if cause.add:
         return f"Add `{cause.add}` to the join."
+    if cause.kind == "join" and _is_closed(cause):
+        return "Compare with `<` at the end of the range, or keep one match with `row_number()`."
     if cause.kind == "grouping" and not cause.missing:
         return _NULL_OR_TOTAL
     return _HELP[cause.kind].format(source=cause.source, key=", ".join(key.columns))
