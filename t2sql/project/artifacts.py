@@ -240,7 +240,7 @@ def _read_optional(path: Path) -> Json:
 def _read_json(path: Path) -> Json:
     advice = "Delete it, or run dbt to write it again."
     try:
-        data = json.loads(path.read_text("utf-8-sig"))
+        data = json.loads(path.read_text("utf-8-sig"), object_hook=_without_blanks)
     except OSError as error:
         raise SetupError(f"Cannot read {path}: {error.strerror}.") from error
     except (ValueError, RecursionError) as error:
@@ -248,3 +248,14 @@ def _read_json(path: Path) -> Json:
     if not isinstance(data, dict):
         raise SetupError(f"{path} is broken: it is not a JSON object. {advice}")
     return data
+
+
+def _without_blanks(item: Json) -> Json:
+    """A column or a node's config, without its unset keys. They are half the memory of a large manifest."""
+    if "quote" in item and "constraints" in item:
+        config = item.get("config")
+        if isinstance(config, dict) and not any(config.values()):
+            del item["config"]
+    elif "materialized" not in item or "enabled" not in item:
+        return item
+    return {key: value for key, value in item.items() if value or value in (False, "")}
