@@ -62,6 +62,7 @@ def is_flag(column: Column) -> bool:
     return column.kind == "boolean" or (column.kind == "number" and has_word(words[:1] + words[-1:], "flags"))
 
 
+@lru_cache(maxsize=2**14)
 def names_a_flag(name: str) -> bool:
     """Whatever its type, the column holds yes or no."""
     return bool(_FLAG_NAME.search(name))

@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from t2sql.catalog.types import Catalog, Model
 from t2sql.check.access.unchecked import may_stand_for_the_row, refuse_unchecked_parts
-from t2sql.check.bind.resolve import relation_of, resolve
+from t2sql.check.bind.resolve import keep_outputs, relation_of, resolve
 from t2sql.check.bind.scope import NO_ORIGINS, UNPLACED, Origins, spelled
 from t2sql.check.bind.statement import Statement
 from t2sql.check.bind.tables import EPHEMERAL_PREFIX
@@ -56,6 +56,7 @@ def _understood(model: Model, catalog: Catalog) -> Statement | None:
         return None
     try:
         statement = resolve(model.sql, catalog, owner=model)
+        keep_outputs(model, statement, catalog)
         refuse_unchecked_parts(statement)
     except Rejected:
         return None

@@ -60,6 +60,8 @@ class ExpressionBinder(ColumnBinder):
 
     def origins_since(self, mark: int) -> Origins:
         """What flowed into the expressions bound since `mark = len(self.flow)`."""
+        if len(self.flow) == mark + 1:
+            return self.flow.pop()
         origins = NO_ORIGINS.union(*self.flow[mark:])
         del self.flow[mark:]
         return origins
@@ -208,7 +210,14 @@ class ExpressionBinder(ColumnBinder):
 
 def children(node: exp.Expr, skipped: Container[str] = ()) -> list[exp.Expr]:
     """A list, since binding may replace them. `skipped` are keys of the node's arguments."""
-    return [child for child in node.iter_expressions() if child.arg_key not in skipped]
+    found: list[exp.Expr] = []
+    for key, value in node.args.items():
+        if value and key not in skipped:
+            if type(value) is list:
+                found += [each for each in value if isinstance(each, exp.Expr)]
+            elif isinstance(value, exp.Expr):
+                found.append(value)
+    return found
 
 
 @cache

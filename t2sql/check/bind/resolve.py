@@ -16,12 +16,13 @@ from t2sql.check.syntax.script import MAX_CHARACTERS, Script, too_large
 
 Outputs = tuple[tuple[str, bool], ...]
 
+_MAX_STATEMENTS = 256  # A tree takes some 40 kB, and a project may have 20,000 models.
 _lock = RLock()
 
 
 @dataclass
 class _Memo:
-    statements: dict[str, Statement | None] = field(default_factory=dict)
+    statements: dict[str, Statement | None] = field(default_factory=dict)  # the latest to be used last
     relations: dict[str, Relation] = field(default_factory=dict)
 
 
@@ -67,16 +68,27 @@ def resolve_model(model: Model, catalog: Catalog) -> Statement | None:
                 statements[each.name] = None  # An incremental model may read itself.
                 with suppress(Rejected):
                     statements[each.name] = resolve(each.sql, catalog, owner=each) if each.sql else None
-        return statements[model.name]
+                keep_outputs(each, statements.get(each.name), catalog)
+                if len(statements) > _MAX_STATEMENTS:
+                    del statements[next(iter(statements))]
+        statement = statements[model.name] = statements.pop(model.name, None)
+        return statement
 
 
 def relation_of(model: Model, catalog: Catalog) -> Relation:
     """The model's columns: those declared, and where these may not be all, those that its SQL gives."""
     relations = _memo(catalog).relations
     if model.name not in relations:
-        statement = None if model.columns_complete else resolve_model(model, catalog)
-        relations[model.name] = _relation(model, *outputs_of(statement)) if statement else _relation(model)
+        keep_outputs(model, None if model.columns_complete else resolve_model(model, catalog), catalog)
     return relations[model.name]
+
+
+def keep_outputs(model: Model, statement: Statement | None, catalog: Catalog) -> None:
+    """`statement` is the model's own SQL, which then need not be read again for its columns."""
+    relations = _memo(catalog).relations
+    if model.name not in relations:
+        outputs = outputs_of(statement) if statement and not model.columns_complete else ((), True)
+        relations[model.name] = _relation(model, *outputs)
 
 
 def relation_sql(model: Model, catalog: Catalog) -> str:
@@ -109,7 +121,7 @@ def know_outputs(catalog: Catalog, name: str, outputs: Outputs | None, *, has_mo
     )
 
 
-def _relation(model: Model, outputs: Outputs = (), has_more: bool = True) -> Relation:
+def _relation(model: Model, outputs: Outputs, has_more: bool) -> Relation:
     def own(name: Name, _sure: bool = True) -> Field:
         return Field(name, frozenset({(model.name, name.lower)}), copied=True)
 

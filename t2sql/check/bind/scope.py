@@ -30,7 +30,9 @@ class Name(NamedTuple):
 
     @staticmethod
     def of(identifier: exp.Expr) -> Name:
-        return spelled(identifier.name, identifier.args.get("quoted") or False)
+        args = identifier.args
+        text = args.get("this")
+        return spelled(text if type(text) is str else identifier.name, args.get("quoted") or False)
 
     def identifier(self) -> exp.Identifier:
         """In lower case, with the spelling kept for `Statement.to_sql`."""

@@ -95,6 +95,10 @@ class Statement:
     def find(self, *kinds: type[exp.Expr]) -> list[exp.Expr]:
         return self.parsed.find(*kinds)
 
+    def find_instances(self, *bases: type[exp.Expr]) -> list[exp.Expr]:
+        """Like `find`, but with their subclasses."""
+        return self.find(*[kind for kind in self.kinds if issubclass(kind, bases)])
+
     def columns(self) -> list[exp.Column]:
         return [column for column, _ in self.bound.values()]
 

@@ -135,5 +135,7 @@ def _cte_names(model: Model) -> tuple[str, ...]:
 
 
 def _has_relation(model: Model, parts: list[str]) -> bool:
-    own = relation_parts((model.relation or "").lower())
-    return own[-len(parts) :] == tuple(part.lower() for part in parts)
+    relation = (model.relation or "").lower()
+    return parts[-1].lower() in relation and relation_parts(relation)[-len(parts) :] == tuple(
+        map(str.lower, parts)
+    )

@@ -114,8 +114,8 @@ class GrainProver:
         evidence: Evidence | None,
         admit: Callable[[str], Statement],
     ) -> Report:
-        from t2sql.check.fixes.readings import has_two_readings  # Most queries never need these.
-        from t2sql.check.fixes.rewrite import Judged, fix
+        from t2sql.check.grain.fixes.readings import has_two_readings  # Most queries never need these.
+        from t2sql.check.grain.fixes.rewrite import Judged, fix
 
         fixed = fix(Judged(statement, calls, cases), self.models, admit)
         if fixed is None:
@@ -186,7 +186,7 @@ class GrainProver:
         """Each reads one table that repeats no value, so there is nothing to derive."""
         if not all(self._reads_one_plain_table(call) for call in calls):
             return False
-        functions = statement.find(*[kind for kind in statement.kinds if issubclass(kind, MAY_RETURN_ROWS)])
+        functions = statement.find_instances(*MAY_RETURN_ROWS)
         return not any(returns_rows(node, statement.dialect) for node in functions)
 
     def _reads_one_plain_table(self, call: Call) -> bool:

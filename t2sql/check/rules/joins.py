@@ -103,11 +103,9 @@ def _mismatch(
         (column := statement.declared(side)) and column.kind in ("date", "timestamp")
         for side in (test.this, test.expression)
     )
-    if dated or _same_values(left, catalog) & _same_values(right, catalog):
-        return None
     certain = all(roles) and (bool(unused) or (len(related) == 2 and "refers" in roles))
     relevant = unused or [join for side in (left, right) for join in _joins_from(side, catalog)]
-    if not relevant:
+    if dated or not relevant or _same_values(left, catalog) & _same_values(right, catalog):
         return None
     return Finding(
         "join-mismatch",

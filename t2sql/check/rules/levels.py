@@ -67,7 +67,7 @@ def _summed(
     over = (model.name, level.over)
     is_still_a_level = _is_still_a_level(statement, column, origin, over)
     # An average or a maximum of levels may well be added up, and a sum of them may be averaged.
-    if not is_still_a_level and any(map(_is_other_aggregate, statement.nodes)):
+    if not is_still_a_level and any(map(_is_other_aggregate, statement.find_instances(exp.AggFunc))):
         return None
     if statement.origin(column) is None and statement.find(exp.Div) and statement.find(exp.Count):
         return None

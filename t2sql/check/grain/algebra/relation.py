@@ -18,6 +18,17 @@ if TYPE_CHECKING:
     from t2sql.check.grain.ownership.scope import Scope
 
 Move = Callable[[int], int]
+# Of the findings on an aggregate that may take a row twice.
+RepeatCode = Literal[
+    "fan-out",
+    "carried-value",
+    "chasm",
+    "merged-amounts",
+    "overlapping-union",
+    "resummed-total",
+    "inflated-column",
+    "unproven",
+]
 Flag = Literal["", "yes", "maybe"]
 Trait = Literal[
     "row",  # of a table
@@ -34,7 +45,7 @@ Trait = Literal[
 class Flaw(NamedTuple):
     """A value that was already wrong before the aggregate that reads it."""
 
-    code: str
+    code: RepeatCode
     text: str
     causes: tuple[Cause, ...] = ()  # in the model that made it
 

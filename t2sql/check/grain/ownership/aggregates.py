@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 from functools import reduce
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from sqlglot import exp
 
 from t2sql.check.allow import Allowances
 from t2sql.check.grain.algebra.facts import Facts, Reason, all_of
 from t2sql.check.grain.algebra.judge import Judge
-from t2sql.check.grain.algebra.relation import Owner, Term, Value
+from t2sql.check.grain.algebra.relation import Owner, RepeatCode, Term, Value
 from t2sql.check.grain.ownership import terms
 from t2sql.check.grain.ownership.expressions import value_of
 from t2sql.check.grain.ownership.functions import Call, tables_in
@@ -21,15 +21,6 @@ from t2sql.check.grain.ownership.unit_values import is_meant_for_each_row
 from t2sql.check.report import Finding
 
 Verdict = Literal["safe", "unproven", "unsafe"]
-_CODES = (
-    "fan-out",
-    "carried-value",
-    "chasm",
-    "merged-amounts",
-    "overlapping-union",
-    "resummed-total",
-    "unproven",
-)
 
 
 class Input(NamedTuple):
@@ -128,7 +119,7 @@ def is_excused(call: Call, scope: Scope) -> bool:
         return False
     statement = scope.derivation.statement
     allowances, span = Allowances(statement, enabled=True), statement.span(call.node)
-    return any(allowances.allows(Finding(code, "error", "", span)) for code in _CODES)
+    return any(allowances.allows(Finding(code, "error", "", span)) for code in get_args(RepeatCode))
 
 
 def is_fixed(term: Term, group: int, facts: Facts) -> bool:

@@ -4,6 +4,8 @@ import re
 from functools import lru_cache
 from typing import Literal
 
+from sqlglot import exp
+
 from t2sql.check.grain.algebra.relation import kind_of_type
 
 Fidelity = Literal["exact", "likely", "lossy"]
@@ -34,6 +36,18 @@ def fidelity(source: str | None, target: str) -> Fidelity:
     return "likely"
 
 
+def type_name(type_: exp.DataType) -> str:
+    is_plain = isinstance(type_.this, exp.DType) and sum(map(bool, type_.args.values())) == 1
+    return _plain_type_name(type_.this) if is_plain else type_.sql().lower()
+
+
+@lru_cache(maxsize=256)
+def _plain_type_name(kind: exp.DType) -> str:
+    """Generating SQL is slow, and a staging model casts every column."""
+    return exp.DataType(this=kind).sql().lower()
+
+
+@lru_cache(maxsize=1024)
 def scale(name: str | None) -> int | None:
     """The digits after the point of an exact number type."""
     name = (name or "").lower()

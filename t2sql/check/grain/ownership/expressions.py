@@ -12,7 +12,7 @@ from t2sql.check.grain.algebra.facts import Reason, all_of, holds
 from t2sql.check.grain.algebra.ranges import Range, bare, constant
 from t2sql.check.grain.algebra.relation import Term, Value, kind_of_type, unknown_value
 from t2sql.check.grain.ownership import dates, shares, terms
-from t2sql.check.grain.ownership.casts import fidelity, scale
+from t2sql.check.grain.ownership.casts import fidelity, scale, type_name
 from t2sql.check.grain.ownership.conditionals import CASES, alternatives, branches
 from t2sql.check.grain.ownership.functions import is_volatile, own_nodes, tables_in
 from t2sql.check.grain.ownership.intervals import overlap_edges, owned_by_overlap
@@ -137,7 +137,7 @@ def _volatile(scope: Scope) -> Value:
 
 def _cast(node: exp.Cast, scope: Scope) -> Value:
     inner = value_of(node.this, scope)
-    type_ = node.to.sql().lower()
+    type_ = type_name(node.to)
     inner = inner._replace(terms=owned_by_cast(node, inner, type_))
     if (inner.kind, kind_of_type(type_)) == ("boolean", "number"):
         inner = inner._replace(terms=_where_true(node.this, inner, scope))

@@ -16,8 +16,8 @@ from t2sql.check.grain.algebra.declared import with_keys
 from t2sql.check.grain.algebra.facts import Facts, TooComplex
 from t2sql.check.grain.algebra.judge import Judge
 from t2sql.check.grain.algebra.relation import Owner, Relation, Template, Term, table
-from t2sql.check.grain.models.gaps import is_own_id
 from t2sql.check.grain.models.models import Models
+from t2sql.check.grain.models.names import is_own_id
 from t2sql.check.grain.operators.derivation import Derivation
 from t2sql.check.grain.ownership.aggregates import Case
 from t2sql.check.grain.probing.premises import claim_of, claims_in

@@ -10,7 +10,7 @@ from t2sql.catalog.types import Key
 from t2sql.check.assumptions import Assumption
 from t2sql.check.bind.statement import Statement
 from t2sql.check.grain.algebra.keys import minimal_key
-from t2sql.check.grain.algebra.relation import Owner, Term
+from t2sql.check.grain.algebra.relation import Owner, RepeatCode, Term
 from t2sql.check.grain.models.gaps import gap_of
 from t2sql.check.grain.models.models import Models
 from t2sql.check.grain.ownership.aggregates import Case
@@ -38,7 +38,7 @@ _FLAW_HELP = {
 
 
 class Words(NamedTuple):
-    code: str
+    code: RepeatCode
     message: str
     notes: list[str]
     help: str

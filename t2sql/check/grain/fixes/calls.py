@@ -2,8 +2,8 @@
 
 from sqlglot import exp
 
-from t2sql.check.fixes.task import Task
 from t2sql.check.grain.algebra.ranges import bare
+from t2sql.check.grain.fixes.task import Task
 from t2sql.check.grain.ownership.conditionals import is_not_null, peeled
 from t2sql.check.grain.ownership.functions import is_windowed, unwrapped
 

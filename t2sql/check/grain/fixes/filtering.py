@@ -2,7 +2,7 @@
 
 from sqlglot import exp
 
-from t2sql.check.fixes.task import Task
+from t2sql.check.grain.fixes.task import Task
 from t2sql.check.grain.ownership.functions import tables_in
 from t2sql.check.syntax.conditions import conjuncts
 

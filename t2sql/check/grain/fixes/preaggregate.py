@@ -2,7 +2,7 @@
 
 from sqlglot import exp
 
-from t2sql.check.fixes.task import Task
+from t2sql.check.grain.fixes.task import Task
 from t2sql.check.grain.ownership.functions import is_inside, own_nodes, tables_in
 from t2sql.check.grain.ownership.scope import Source
 from t2sql.check.grain.probing.drafts import wrap

@@ -6,9 +6,9 @@ from operator import and_
 
 from sqlglot import exp
 
-from t2sql.check.fixes.task import FROM_CLAUSES, Task
 from t2sql.check.grain.algebra.facts import holds
 from t2sql.check.grain.algebra.relation import Owner
+from t2sql.check.grain.fixes.task import FROM_CLAUSES, Task
 from t2sql.check.grain.operators.grouping_sets import grouping_sets
 from t2sql.check.grain.operators.windows import covers_partition
 from t2sql.check.grain.ownership.aggregates import Case

@@ -4,7 +4,7 @@ from sqlglot import exp
 
 from t2sql.catalog.types import Model
 from t2sql.check.bind.resolve import resolve_model
-from t2sql.check.fixes.task import Task
+from t2sql.check.grain.fixes.task import Task
 from t2sql.check.grain.ownership.scope import Scope, Source
 
 

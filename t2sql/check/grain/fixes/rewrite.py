@@ -6,12 +6,12 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from t2sql.check.bind.statement import Statement
-from t2sql.check.fixes.calls import count_distinct, drop_distinct, split_sums
-from t2sql.check.fixes.deduplicate import deduplicate
-from t2sql.check.fixes.filtering import filter_instead_of_join
-from t2sql.check.fixes.inline import inline_model
-from t2sql.check.fixes.preaggregate import preaggregate
-from t2sql.check.fixes.task import Task, task_for
+from t2sql.check.grain.fixes.calls import count_distinct, drop_distinct, split_sums
+from t2sql.check.grain.fixes.deduplicate import deduplicate
+from t2sql.check.grain.fixes.filtering import filter_instead_of_join
+from t2sql.check.grain.fixes.inline import inline_model
+from t2sql.check.grain.fixes.preaggregate import preaggregate
+from t2sql.check.grain.fixes.task import Task, task_for
 from t2sql.check.grain.models.models import Models
 from t2sql.check.grain.operators.derivation import calls_of, cases_of
 from t2sql.check.grain.ownership.aggregates import Case
