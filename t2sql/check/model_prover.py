@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -11,9 +11,12 @@ from t2sql.catalog.types import Catalog, Model
 from t2sql.check.assumptions import Assumption
 from t2sql.check.model_proof import ModelProof
 from t2sql.check.summaries import Summaries, Summary
+from t2sql.check.workers import in_order, worker_count
 
 if TYPE_CHECKING:
     from t2sql.check.checker import Checker
+
+_MANY = 30  # With this many models to analyse and more to come, other processes pay for their start.
 
 
 class ModelProver:
@@ -26,18 +29,45 @@ class ModelProver:
             self._checker = checker
 
     def prove(self, name: str) -> ModelProof:
-        summary = self.summaries.find(name, self._summarise)
-        if summary is None or summary.proof is None:
-            summary = self._checker.prove_model(self.catalog.models[name], fix=False)
-            self.summaries.keep(name, summary)
-        assert summary.proof
-        return summary.proof
+        proof = self._proved(name).proof
+        assert proof
+        return proof
 
     def prove_all(self, names: Iterable[str]) -> dict[str, ModelProof]:
         """In the order of `names`."""
         wanted = dict.fromkeys(names)
-        proofs = {name: self.prove(name) for name in parents_first(self.catalog, wanted) if name in wanted}
-        return {name: proofs[name] for name in wanted}
+        order = list(parents_first(self.catalog, wanted))
+        analysed = 0
+        for at, name in enumerate(order):
+            if analysed == _MANY and len(order) - at > 2 * _MANY:
+                self._in_workers(order[at:], wanted)
+                analysed += 1
+            found = self.summaries.find(name, self._summarise)
+            if found is None or (name in wanted and found.proof is None):
+                analysed += bool(self.catalog.models[name].sql)
+                self._settled(name, wanted)
+        return {name: self.prove(name) for name in wanted}
+
+    def _in_workers(self, names: list[str], wanted: Collection[str]) -> None:
+        """They hand each other their summaries through the cache."""
+        if self.catalog.cache.folder and (workers := worker_count()):
+            places = {name: at for at, name in enumerate(names) if self.catalog.models[name].sql}
+            needs = {
+                name: [each for each in self.catalog.models[name].parents if places.get(each, at) < at]
+                for name, at in places.items()
+            }
+            for name, summary in in_order(needs, lambda name: self._settled(name, wanted), workers):
+                self.summaries.note(name, summary, self._summarise)
+
+    def _settled(self, name: str, wanted: Collection[str]) -> Summary:
+        return self._proved(name) if name in wanted else self.summaries.get(name, self._summarise)
+
+    def _proved(self, name: str) -> Summary:
+        summary = self.summaries.find(name, self._summarise)
+        if summary is None or summary.proof is None:
+            summary = self._checker.prove_model(self.catalog.models[name], fix=False)
+            self.summaries.keep(name, summary)
+        return summary
 
     def upstream(self, assumption: Assumption) -> tuple[Assumption, ...]:
         """Assumptions that are enough for this one, on models as near to the sources as will do."""

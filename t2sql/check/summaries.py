@@ -90,15 +90,22 @@ class Summaries:
 
     def keep(self, name: str, summary: Summary) -> None:
         with self._lock:
-            self.note(name, summary)
+            self._note(name, summary)
             if self.catalog.models[name].sql and not self.cyclic:
                 key, entries = self._key(name), self._entries(name)
                 older = [each for each in entries.items() if each[0] != key]
                 newest = dict([*older, (key, (summary, self._read(summary)))][-_KEPT:])
                 self._cache.save(fingerprint(name), None, newest)
 
-    def note(self, name: str, summary: Summary) -> None:
-        """Takes a summary that is in the cache already."""
+    def note(self, name: str, summary: Summary, analyse: Analyse) -> None:
+        """Takes a summary that another process has put in the cache."""
+        with self._lock:
+            for each in (*self.catalog.models[name].parents, *summary.reads):
+                if each != name and each in self.catalog.models:
+                    self.get(each, analyse)
+            self._note(name, summary)
+
+    def _note(self, name: str, summary: Summary) -> None:
         model = self.catalog.models[name]
         above = [self._declared.get(each) for each in (*model.parents, *summary.reads)]
         self._declared[name] = fingerprint(self._declarations(model), above)
@@ -115,7 +122,7 @@ class Summaries:
             if name in self.catalog.models:
                 self.get(name, analyse)
         if is_current := self._read(summary) == digests and not self.cyclic:
-            self.note(model.name, summary)
+            self._note(model.name, summary)
         return is_current
 
     def _unknown_parents(self, name: str) -> Iterator[str]:

@@ -98,7 +98,10 @@ class Facts:
         """All that follows from `known`; or enough of it, once `goal` is reached."""
         if len(self.rules) > _FEW:
             spend(len(guesses), self.size)
-            chase = self.chase().given(known)
+            # Many questions share their lowest bit, most often the row that they start from.
+            chase = self.chase()
+            news = known & ~chase.known
+            chase = chase.given(news & -news).given(known)
             while not holds(goal, chase.known) and (hoped := _hoped(guesses, chase.known)):
                 chase = chase.given(hoped)
             return chase.known

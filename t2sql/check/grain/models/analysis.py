@@ -19,7 +19,7 @@ from t2sql.check.grain.models.later_runs import across_runs, batch_key
 from t2sql.check.grain.models.parts import Part
 from t2sql.check.grain.models.templates import declared_template, derived_template, doubt
 from t2sql.check.grain.operators.derivation import Derivation, calls_of
-from t2sql.check.grain.operators.pruning import unread_items
+from t2sql.check.grain.operators.pruning import pruned
 from t2sql.check.grain.ownership.aggregates import Case
 from t2sql.check.grain.ownership.functions import Call
 from t2sql.check.model_proof import KeyProof, ModelProof
@@ -54,7 +54,7 @@ class Analysis:
         derivation = _OfModel(self.models, self.model, self.statement)
         parents = (name for name in self.statement.models if name != self.model.name)
         in_keys = {column for name in parents for key in self.models.keys(name) for column in key.columns}
-        derivation.unread = unread_items(self.statement, in_keys)
+        derivation.pruned = pruned(self.statement, in_keys)
         relation = derivation.query(self.statement.tree, None)
         self.cases, self.skipped = derivation.cases, derivation.skipped
         keys = declared_keys(self.model)

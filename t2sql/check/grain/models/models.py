@@ -15,6 +15,7 @@ from t2sql.check.grain.algebra.facts import all_of, holds
 from t2sql.check.grain.algebra.relation import Template
 from t2sql.check.grain.models.analysis import Analysis
 from t2sql.check.grain.models.templates import declared_template, is_own, opaque_template
+from t2sql.check.grain.operators.pruning import bits_by_column
 from t2sql.check.grain.operators.summaries import keys_of
 from t2sql.check.model_proof import Grain
 from t2sql.check.rejection import Rejected
@@ -39,6 +40,7 @@ class Models:
         self._templates: dict[str, Template] = {}
         self._keys: dict[str, tuple[Key, ...]] = {}
         self._listed: set[str] = set()  # the binder has their columns
+        self._bits: dict[str, dict[str, int]] = {}
         self._plain: dict[str, bool] = {}
 
     def summary(self, name: str) -> Summary:
@@ -58,6 +60,11 @@ class Models:
     def earlier_rows(self, name: str) -> Template:
         """An incremental model reads itself, and there it is a table like any other."""
         return declared_template(self.catalog.models[name], self.catalog)
+
+    def bits_by_column(self, name: str) -> dict[str, int]:
+        if name not in self._bits:
+            self._bits[name] = bits_by_column(self.template(name))
+        return self._bits[name]
 
     def grain(self, name: str) -> Grain:
         return self.summary(name).grain

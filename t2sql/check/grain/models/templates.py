@@ -174,6 +174,7 @@ def _doubts(
     always, hopes = facts.chase(), list[int]()
     # Once the model declares a key, a value that misses it is repeated, whatever its parents are.
     unkeyed = 0 if any(key.proves for key in model.keys) else relation.unkeyed
+    hopeful = always.hoping(facts.guesses).given(unkeyed) if owners else always
     for owner in sorted(owners, key=lambda each: each.given.bit_count()):
         known = owner.row | owner.given
         if owner.trait == "inner":
@@ -183,7 +184,7 @@ def _doubts(
         if owner.trait == "unknown" or any(holds(need, known) for need in hopes):
             continue
         is_proved = holds(relation.row, always.given(owner.row).given(known).known)
-        if not is_proved and facts.implies(known | unkeyed, relation.row, facts.guesses):
+        if not is_proved and holds(relation.row, hopeful.given(owner.row).given(known).known):
             gap = followed.gap if followed and followed.unit.row == owner.row else Gap()
             hopes.append(known)
             assumes = _for_one_row_each(model, owner, Gap() if gap.causes else gap, gaps, relation)

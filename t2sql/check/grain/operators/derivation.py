@@ -16,6 +16,7 @@ from t2sql.check.grain.algebra.relation import Relation, Template, renamed, unkn
 from t2sql.check.grain.operators import windows
 from t2sql.check.grain.operators.generated import generated
 from t2sql.check.grain.operators.pivots import pivoted
+from t2sql.check.grain.operators.pruning import Pruned, for_columns
 from t2sql.check.grain.operators.recursion import is_recursive, recursive
 from t2sql.check.grain.operators.selects import limited, select
 from t2sql.check.grain.operators.sources import source_of
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from t2sql.check.bind.statement import Statement
     from t2sql.check.grain.models.models import Models
 
+_FEW_RULES = 20
 _UNMODELLED_CLAUSES = ("match", "connect", "pivots")
 
 
@@ -76,7 +78,7 @@ class Derivation:
         self.wanted: list[Call] = []  # the aggregates to judge, if nothing else is needed
         self.skipped: list[exp.CTE] = []  # ephemeral parents, which have summaries of their own
         self.gaps: dict[Hashable, Any] = {}  # for `models.gaps`, by the rows that aggregates read
-        self.unread: set[int] = set()  # the ids of select items that need no value
+        self.pruned = Pruned(set(), {})
         self._queries = 0
 
     @property
@@ -91,6 +93,13 @@ class Derivation:
     def template(self, name: str) -> Template:
         owner = self._statement.owner if self._statement else None
         return self.models.earlier_rows(name) if owner and owner.name == name else self.models.template(name)
+
+    def template_at(self, table: exp.Expr, name: str) -> Template:
+        """With only what bears on the columns that are read there."""
+        template, read = self.template(name), self.pruned.columns.get(id(table))
+        if read is None or len(template.facts.rules) < _FEW_RULES or (self.model and self.model.name == name):
+            return template
+        return for_columns(template, read, self.models.bits_by_column(name))
 
     def note_doubts(self, case: Case) -> None:
         """Called for each aggregate, before its result gets its owners."""

@@ -26,7 +26,7 @@ def select(node: exp.Select, scope: Scope) -> Relation:
         scope.filters += filters_of(clause.this, scope) if scope.derivation.has_unions else []
         assume(clause.this, scope)
     expanded = _expand(own_nodes(args.get("group")), scope, set())
-    unread = scope.derivation.unread
+    unread = scope.derivation.pruned.items
     outputs = own_nodes(*[each for each in output_clauses(node) if id(each) not in unread])
     group(node, outputs, scope)
     if having := args.get("having"):
@@ -77,7 +77,7 @@ def limited(query: exp.Expr, relation: Relation, scope: Scope) -> Relation:
 
 
 def _projected(node: exp.Select, scope: Scope) -> tuple[dict[str, Value], Value | None]:
-    items = [item for item in node.expressions if id(item) not in scope.derivation.unread]
+    items = [item for item in node.expressions if id(item) not in scope.derivation.pruned.items]
     stars = [item for item in items if item.is_star]
     items = [item for item in items if not item.is_star] if stars else items
     columns = {item.alias: flagged(item, value_of(item, scope), scope) for item in items}
@@ -127,12 +127,25 @@ def _expand(nodes: list[exp.Expr], scope: Scope, done: set[exp.Expr]) -> set[exp
     return done
 
 
+def _may_make_a_key(scope: Scope) -> bool:
+    """Joins and plain filters alone give none to the rows of a table that has none."""
+    args = scope.node.args
+    if scope.is_grouped or any(map(args.get, ("distinct", "qualify", "limit"))):
+        return True
+    read = (value for source in scope.sources.values() for _, value in source.read())
+    return (
+        any(value.watches or (value.range and value.range.low) for value in read)
+        or any(join.method for join in args.get("joins") or ())
+        or bool(scope.subqueries or scope.link.reads)
+    )
+
+
 def _with_known_key(relation: Relation, scope: Scope) -> Relation:
     """Once a query has a key of its own, a join that misses it is unsafe, whatever the query reads.
 
     The guesses about its tables still matter for the values that come from them.
     """
-    if not relation.unkeyed:
+    if not relation.unkeyed or not _may_make_a_key(scope):
         return relation
     values = [value for value in relation.columns.values() if not (value.range and value.range.low)]
     if not scope.facts.implies(

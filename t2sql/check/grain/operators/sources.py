@@ -32,7 +32,7 @@ def source_of(node: exp.Expr, scope: Scope) -> Source:
 def _plain(node: exp.Expr, scope: Scope) -> Source:
     facts, derivation, alias = scope.facts, scope.derivation, node.alias
     if name := node.meta_get("model"):
-        source = instance(derivation.template(name), node, name, facts)
+        source = instance(derivation.template_at(node, name), node, name, facts)
         source.model = derivation.catalog.models[name]
         if source.relation.unkeyed:
             facts.guess(source.relation.unkeyed, source.row, Reason(f"No key of {name} is known.", name))

@@ -79,7 +79,9 @@ def summarised(facts: Facts, relation: Relation, guesses: Sequence[Rule] = ()) -
     Of the guesses it keeps only `guesses`.
     """
     relation = _without_trees(relation)
-    kept = _used_bits(relation) | all_of(need | gives for need, gives, _ in guesses)
+    values = [*relation.columns.values(), *filter(None, [relation.rest])]
+    kept = all_of(map(used_bits, values)) | used_bits(relation)
+    kept |= all_of(need | gives for need, gives, _ in guesses)
     periods = {}
     for (moment, unit), bit in facts.periods.items():  # A finer period comes before a coarser one.
         if holds(moment, kept):
@@ -164,11 +166,13 @@ class _Projection:
         """The columns that identify the relation's rows, or the rows that own one of its values."""
         columns = self.relation.columns
         for bits in (
-            {name: value.same for name, value in columns.items()},
             {name: value.same | value.filled for name, value in columns.items()},
+            {name: value.same for name, value in columns.items()},
         ):
-            for key in keys_of(self.always, bits, self.relation.row):
-                yield all_of(bits[name] for name in key)
+            keys = list(keys_of(self.always, bits, self.relation.row))
+            yield from (all_of(bits[name] for name in key) for key in keys)
+            if not keys:
+                break
         for term in dict.fromkeys(term for value in columns.values() for term in value.terms):
             for owner in term.owners:
                 if owner.key:
@@ -181,9 +185,11 @@ class _Projection:
         narrowest = sorted(self.reach, key=lambda start: self.reach[start].bit_count())
         narrowest = [start for start in narrowest if not holds(self.relation.row, self.reach[start])]
         identities = _row_bits(self.relation, rules)
+        reached, unknown = self.kept | all_of(self.reach[each] for each in narrowest), ~self.always.known
         for need, gives, why in rules:
-            need &= ~self.always.known
-            if need & (need - 1) and gives & rows and (why or gives & identities):
+            if (why or gives & identities) and gives & rows and (need := need & unknown) & (need - 1):
+                if need & ~reached:
+                    continue
                 start = need & self.kept
                 for bit in single_bits(need & ~self.kept):
                     if not (giver := next((each for each in narrowest if self.reach[each] & bit), 0)):
@@ -212,14 +218,15 @@ def _without_trees(relation: Relation) -> Relation:
     return relation._replace(columns=columns, filters=filters, scope=None, union=None)
 
 
-def _used_bits(relation: Relation) -> int:
+def used_bits(holder: Value | Relation) -> int:
+    """For a relation, without those of its columns."""
     found = []
 
     def note(bits: int) -> int:
         found.append(bits)
         return bits
 
-    _moved(relation, note)
+    holder.moved(note)
     return all_of(found)
 
 
