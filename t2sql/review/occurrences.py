@@ -41,7 +41,7 @@ def occurrences_of(symptom: Symptom, steps: Steps) -> Occurrences | None:
     """It alters `steps`. None if the SQL has a form that this can't follow."""
     if symptom.kind == "key":
         return _of_key(symptom, steps)
-    ids = RowIds(steps)
+    ids = RowIds(steps, symptom.by_value)
     if symptom.kind == "aggregate":
         call = steps.aggregate_at(symptom.span)
         return _of_aggregate(call, symptom, steps, ids) if call else None

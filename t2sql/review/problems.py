@@ -24,6 +24,7 @@ class Symptom:
     owner: str | None = None  # whose row, or whose amount, repeats
     span: Span | None = None  # of an aggregate, in the compiled SQL
     counts_pairs: bool = False  # of an aggregate: it is wrong only if the rows of every table repeat
+    by_value: tuple[str, ...] = ()  # tables of ranges, of which two equal ones stand for the same amount
     inlined: tuple[str, ...] = ()  # the ancestors whose SQL makes the repeats
 
 
@@ -98,7 +99,16 @@ def _symptoms(finding: Finding, proof: ModelProof) -> tuple[Symptom, ...]:
         return (Symptom(model, "key", key.columns, key.where, key.nulls_distinct),) if key else ()
     if finding.span and (finding.owner or finding.causes or finding.assumes):
         is_of_pairs = finding.code == "chasm"
+        is_of_overlaps = finding.owner not in proof.report.models and all(it.bounds for it in finding.causes)
+        ranges = tuple(name for cause in finding.causes for name in cause.parents) if is_of_overlaps else ()
         return (
-            Symptom(model, "aggregate", owner=finding.owner, span=finding.span, counts_pairs=is_of_pairs),
+            Symptom(
+                model,
+                "aggregate",
+                owner=finding.owner,
+                span=finding.span,
+                counts_pairs=is_of_pairs,
+                by_value=ranges,
+            ),
         )
     return ()

@@ -1,6 +1,6 @@
 """Adds columns to a model's steps that say which row of which table each value came from."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import count
 from typing import NamedTuple
 
@@ -15,8 +15,9 @@ class RowId(NamedTuple):
 
 
 class RowIds:
-    def __init__(self, steps: Steps) -> None:
-        self._steps = steps
+    def __init__(self, steps: Steps, by_value: Collection[str] = ()) -> None:
+        """Rows of the tables in `by_value` are told apart only by the values that are taken from them."""
+        self._steps, self._by_value = steps, by_value
         self._numbers = count(1)
         self._open: list[int] = []  # the queries being followed, for a recursive one reads itself
         self.crossed_a_union = False
@@ -79,7 +80,9 @@ class RowIds:
             order = exp.column(columns[0]) if columns else exp.cast(exp.null(), "int")
             number.set("order", exp.Order(expressions=[order]))
         label = exp.Literal.string(f"{table} {source.meta_get('step') or ''} ")
-        value = exp.DPipe(this=label, expression=exp.cast(number, "text"))
+        value: exp.Expr = exp.DPipe(this=label, expression=exp.cast(number, "text"))
+        if table in self._by_value and columns:
+            value = joined([RowId(table, exp.cast(exp.column(column), "text")) for column in columns])
         numbered = exp.Subquery(alias=source.args["alias"].copy())
         source.replace(numbered)
         everything = exp.Column(this=exp.Star(), table=source.args["alias"].this.copy())

@@ -42,15 +42,19 @@ def select_models(
 ) -> list[Model]:
     """Models and snapshots, by path. A space means union, and a comma intersection.
 
-    An installed model is selected only by its own name, its package's name or its state.
+    An installed model is selected by its name, its package or its state, or if nothing else matches.
     """
     selection = _Selection(catalog, ModelGraph(catalog), changes)
     chosen: set[str] = set()
     for term in _terms(selectors) or [""]:
-        found = {name for name in selection.matching(term) if _is_wanted(catalog.models[name], term)}
+        matching = [
+            catalog.models[name] for name in selection.matching(term) if has_sql(catalog.models[name])
+        ]
+        found = {it.name for it in matching if not it.installed or _asks_for(term, it)}
+        found = found or {model.name for model in matching}
         if not found and "state:" not in term:
             advice = did_you_mean(term, filter(lambda name: has_sql(catalog.models[name]), catalog.models))
-            advice = advice or "`dbt ls` lists them, and package:NAME selects an installed package."
+            advice = advice or "`dbt ls` lists them."
             raise SetupError(f"The selector {term!r} matches none of the project's models. {advice}")
         chosen |= found
     chosen = chosen.difference(*map(selection.matching, _terms(excluded)))
@@ -109,9 +113,7 @@ class _Selection:
         return self.catalog.models.keys() & _STATES[value](self.changes)
 
 
-def _is_wanted(model: Model, term: str) -> bool:
-    if not has_sql(model) or not model.installed:
-        return has_sql(model)
+def _asks_for(term: str, model: Model) -> bool:
     return any(
         match["method"] == "state"
         or (match["method"] == "package" and fnmatchcase(model.package, match["value"]))

@@ -89,6 +89,8 @@ class _Trial:
         if self._case.is_second_run:
             return Example(rows_in, shown, f"After a second run on the same rows, {summary}")
         catalog, types = self._plain.catalog, self._sandbox.types
+        # Which of two ranges is the right one depends on columns that the model does not read yet.
+        expected = None if self._symptom.by_value else expected
         test = unit_test(catalog, given, expected, summary, types) if expected else None
         return Example(rows_in, shown, summary, test)
 

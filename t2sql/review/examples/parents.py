@@ -10,7 +10,16 @@ from sqlglot import exp
 from t2sql.catalog.types import ColumnKind, Key
 from t2sql.check.bind.scope import Origin, Origins
 from t2sql.review.examples.sandbox import Sandbox
-from t2sql.review.examples.values import Row, converted, first_value, is_id, kind_of, shifted
+from t2sql.review.examples.values import (
+    PERIOD,
+    Row,
+    converted,
+    first_value,
+    guessed_types,
+    is_id,
+    kind_of,
+    shifted,
+)
 from t2sql.review.row_ids import amounts_in
 from t2sql.review.steps import Steps
 
@@ -41,14 +50,8 @@ class Parents:
         self.ranges: dict[str, tuple[str, str]] = {}  # a table's columns for the start and end of a period
         self._read_comparisons(result)
         self._amounts = {it for column in (amounts_in(call) if call else ()) for it in steps.origins(column)}
-        uses = {it: use for use in steps.find_all(result, exp.Column) for it in steps.origins(use)}
         self._needed = {*shown, *self._deciding(result), *self._demanded()}
-        self.kinds: dict[str, dict[str, ColumnKind]] = {}
-        for name in self.names:
-            read = sorted(column for model, column in self._needed | uses.keys() if model == name)
-            types = sandbox.types(name, [(column, uses.get((name, column))) for column in read])
-            filled = read if len(read) <= FEW_COLUMNS else [it for it in read if (name, it) in self._needed]
-            self.kinds[name] = {column: kind_of(kind) for column, kind in types.items() if column in filled}
+        self.kinds = self._kinds(result, sandbox)
 
     def first_rows(self, *, sparse: bool = False) -> Data:
         """One for each table, as alike as they can be. `sparse` fills only the columns that matter."""
@@ -59,7 +62,7 @@ class Parents:
             for name, columns in self.kinds.items()
         }
         for name, (start, end) in self.ranges.items():
-            rows[name][end] = converted(shifted(rows[name][start], 5), self.kinds[name][end])
+            rows[name][end] = converted(shifted(rows[name][start], PERIOD), self.kinds[name][end])
         return {name: (_without_nulls(row),) for name, row in rows.items()}
 
     def shown(self, name: str, rows: Sequence[Row]) -> list[str]:
@@ -111,6 +114,31 @@ class Parents:
             and not any(_repeats(key, rows) for key in self.keys[name] if not key.where)
             for name, rows in data.items()
         )
+
+    def _kinds(self, result: exp.Expr, sandbox: Sandbox) -> dict[str, dict[str, ColumnKind]]:
+        """Of the columns that get values, by table."""
+        uses: dict[Origin, list[exp.Expr]] = {cell: [] for cell in self._needed}
+        for use in self._steps.find_all(result, exp.Column):
+            for cell in self._steps.origins(use):
+                uses.setdefault(cell, []).append(use)
+        types, filled = {}, set()
+        for name in self.names:
+            read = sorted(cell for cell in uses if cell[0] == name)
+            types[name] = sandbox.types(name, [column for _, column in read])
+            filled |= {cell for cell in read if len(read) <= FEW_COLUMNS or cell in self._needed}
+        guesses = {}
+        for name, column in sorted(cell for cell in filled if not types[cell[0]][cell[1]]):
+            equal = sorted(self.equal_to((name, column)) & filled)
+            known = [kind for other, its in equal if (kind := types[other][its])]
+            guesses[name, column] = [
+                *known,
+                *guessed_types(equal[0][1], (it for cell in equal for it in uses[cell])),
+            ]
+        sandbox.settle(guesses, sandbox.translated(self._steps.rows_of(self._steps.result)))
+        return {
+            name: {column: kind_of(kind) for column, kind in types[name].items() if (name, column) in filled}
+            for name in self.names
+        }
 
     def _is_valid(self, name: str, row: Row) -> bool:
         if any(column not in row for column in self._required(name)):

@@ -12,9 +12,10 @@ from sqlglot import exp
 
 from t2sql.catalog.types import Catalog, Model, relation_parts
 from t2sql.check.bind.resolve import relation_of, resolve_model
+from t2sql.check.bind.scope import Origin
 from t2sql.project import Project
 from t2sql.review.changes import with_relations
-from t2sql.review.examples.values import Row, guessed_type
+from t2sql.review.examples.values import Row, Types
 from t2sql.review.graph import ModelGraph
 
 QUERY_SECONDS = 3
@@ -39,7 +40,7 @@ class Sandbox:
         self._catalog, self._project, self._graph = catalog, project, ModelGraph(catalog)
         self._connection = duckdb.connect(config=_LOCKED_DOWN)
         self._schemas = {name: f"model_{number}" for number, name in enumerate(catalog.models)}
-        self._types: dict[str, dict[str, str]] = {}
+        self._types: dict[str, Types] = {}
         self._loaded: dict[str, Sequence[Row]] = {}
 
     def close(self) -> None:
@@ -72,61 +73,84 @@ class Sandbox:
     def load(self, tables: Mapping[str, Sequence[Row]]) -> None:
         """All other tables become empty."""
         for name in sorted(tables.keys() | self._loaded.keys()):
-            rows = tables.get(name, ())
-            if rows != self._loaded.get(name, ()):
-                table = self._table(name).sql("duckdb")
-                inserts = (f"insert into {table} by name {select_of(row, 'duckdb')}" for row in rows)
-                self._loaded[name] = [{"": "unknown, if the load fails"}]
-                self.run("; ".join((f"delete from {table}", *inserts)))
-                self._loaded[name] = rows
+            if tables.get(name, ()) != self._loaded.get(name, ()):
+                self._define(name, tables.get(name, ()))
 
-    def types(self, name: str, needed: Iterable[tuple[str, exp.Expr | None]] = ()) -> dict[str, str]:
-        """Makes the model's table. `needed` are columns that it must have, and where each is read."""
+    def types(self, name: str, needed: Iterable[str] = ()) -> Types:
+        """Makes the model's table, with the `needed` columns too."""
         if name not in self._types:
             self._types[name] = {}  # An incremental model reads itself.
-            self._create(self._catalog.models[name])
-        for column, use in needed:
-            if column not in self._types[name]:
-                self._add_column(name, column, guessed_type(column, use))
+            self._types[name] = self._types_of(self._catalog.models[name])
+            self.run(f"create schema {self._schemas[name]}")
+            self._define(name, ())
+        if missing := [column for column in needed if column not in self._types[name]]:
+            self._retype({(name, column): None for column in missing})
         return self._types[name]
 
-    def _create(self, model: Model) -> None:
+    def settle(self, guesses: Mapping[Origin, Sequence[str]], sql: str) -> None:
+        """Gives each column of unknown type the first of its guesses with which `sql` is valid."""
+        if not self._is_valid(sql, {cell: kinds[0] for cell, kinds in guesses.items()}):
+            self._retype(dict.fromkeys(guesses))
+            for cell, kinds in guesses.items():
+                if not any(self._is_valid(sql, {cell: kind}) for kind in kinds):
+                    self._retype({cell: None})
+
+    def _is_valid(self, sql: str, types: Mapping[Origin, str]) -> bool:
+        self._retype(types)
+        with suppress(Failed):
+            return bool(self.run(f"describe {sql}"))
+        return False
+
+    def _retype(self, types: Mapping[Origin, str | None]) -> None:
+        for (name, column), kind in types.items():
+            self._types[name][column] = kind
+        for name in {name for name, _ in types}:
+            self._define(name, ())
+
+    def _define(self, name: str, rows: Sequence[Row]) -> None:
+        """As a view, in which a bare NULL can stand for a column of unknown type: it fits any use."""
+        types = self._types[name] or {"t2sql_none": None}
+        selects = (
+            "select " + ", ".join(_cell(row.get(column), kind, column) for column, kind in types.items())
+            for row in rows or [{}]
+        )
+        query = " union all ".join(selects) + " where false" * (not rows)
+        self.run(f"create or replace view {self._table(name).sql('duckdb')} as {query}")
+        self._loaded[name] = rows
+
+    def _types_of(self, model: Model) -> Types:
         declared = {key: self._own_type(column.data_type) for key, column in model.columns.items()}
-        is_known = model.columns_complete and all(declared.values())
-        found = {} if is_known else self._seed_types(model) or self._derived_types(model)
+        if model.columns_complete and all(declared.values()):
+            return declared
+        twins = (
+            it for it in self._catalog.models.values() if it.relation == model.relation and it.kind == "seed"
+        )
+        found = self._derived_types(model) if model.sql else next(map(self._seed_types, twins), {})
         names = found or (declared if model.columns_complete else relation_of(model, self._catalog).fields)
-        types = {it: declared.get(it) or found.get(it) or guessed_type(it, None) for it in names}
-        table = self._table(model.name)
-        listed = ", ".join(f"{_quoted(column)} {kind}" for column, kind in types.items()) or "t2sql_none int"
-        self.run(f"create schema {table.db}; create table {table.sql('duckdb')} ({listed})")
-        self._types[model.name] = types
+        return {name: declared.get(name) or found.get(name) for name in names}
 
-    def _add_column(self, name: str, column: str, kind: str) -> None:
-        self.run(f"alter table {self._table(name).sql('duckdb')} add column {_quoted(column)} {kind}")
-        self._types[name][column] = kind
-
-    def _derived_types(self, model: Model) -> dict[str, str]:
+    def _derived_types(self, model: Model) -> Types:
         """Those that DuckDB gives its SQL, over the empty tables of its parents."""
-        if not model.sql:
-            return {}
-        models = self._catalog.models
-        parents = [models[name] for name in sorted(self._graph.relations_read(model.name))]
-        is_open = any(parent.kind == "source" and not parent.columns_complete for parent in parents)
-        statement = resolve_model(model, self._catalog) if is_open else None
-        reads = [(it, read.node) for read in statement.reads for it in read.origins] if statement else []
+        parents = [self._catalog.models[name] for name in sorted(self._graph.relations_read(model.name))]
         for parent in parents:
-            own = ((column, node) for (name, column), node in reads if name == parent.name and column != "*")
-            self.types(parent.name, own)
-        sql = with_relations(model.sql, {parent.relation or "": self.relation(parent) for parent in parents})
-        try:
-            _, rows = self.run(f"describe select * from (\n{self.translated(sql).strip().rstrip(';')}\n)")
-        except Failed:
-            return {}
-        return {name.lower(): kind for name, kind, *_ in rows}
+            self.types(parent.name)
+        sql = with_relations(model.sql or "", {it.relation or "": self.relation(it) for it in parents})
+        if (found := self._described(sql)) or not (statement := resolve_model(model, self._catalog)):
+            return found
+        # Nothing lists all the columns of some parent. Parsing is slow, so it comes second.
+        for name, column in statement.columns_read():
+            self.types(name, [column])
+        return self._described(sql)
 
-    def _seed_types(self, model: Model) -> dict[str, str]:
+    def _described(self, sql: str) -> Types:
+        with suppress(Failed):
+            _, rows = self.run(f"describe select * from (\n{self.translated(sql).strip().rstrip(';')}\n)")
+            return {name.lower(): None if kind == '"NULL"' else kind for name, kind, *_ in rows}
+        return {}
+
+    def _seed_types(self, model: Model) -> Types:
         root = self._project.packages_path / model.package if model.installed else self._project.root
-        if model.kind != "seed" or not (root / model.path).is_file():
+        if not (root / model.path).is_file():
             return {}
         with suppress(duckdb.Error), duckdb.connect() as reader:
             sample = reader.read_csv(str(root / model.path), header=True, sample_size=200)
@@ -144,10 +168,7 @@ class Sandbox:
         return exp.table_(exp.to_identifier(own[0], quoted=True), db=self._schemas[name])
 
 
-def select_of(row: Row, dialect: str) -> str:
-    cells = (exp.alias_(exp.convert(value), column, quoted=True) for column, value in row.items())
-    return exp.select(*cells).sql(dialect)
-
-
-def _quoted(column: str) -> str:
-    return exp.to_identifier(column, quoted=True).sql("duckdb")
+def _cell(value: object, kind: str | None, column: str) -> str:
+    name = column.replace('"', '""')
+    literal = "null" if value is None else exp.convert(value).sql("duckdb")
+    return f'cast({literal} as {kind}) as "{name}"' if kind else f'null as "{name}"'

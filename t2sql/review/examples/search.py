@@ -6,7 +6,7 @@ from random import Random
 
 from t2sql.check.report import Cause
 from t2sql.review.examples.parents import FEW_COLUMNS, Data, Parents
-from t2sql.review.examples.values import Row, shifted
+from t2sql.review.examples.values import PERIOD, Row, shifted
 
 MAX_SINGLE_CHANGES = 300
 MAX_COMBINED_CHANGES = 200
@@ -54,7 +54,7 @@ class _Changes:
             variants: list[Row] = []
             if name in parents.ranges:
                 start, end = parents.ranges[name]
-                variants.append({start: shifted(row.get(start), -5), end: row.get(start)})
+                variants.append({start: shifted(row.get(start), -PERIOD), end: row.get(start)})
             unpinned = sorted(self._missing & row.keys())
             variants += [{it: parents.other_values((name, it), row[it])[0]} for it in unpinned]
             for variant in (*variants, {}):

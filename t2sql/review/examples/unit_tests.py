@@ -13,10 +13,11 @@ from t2sql.catalog.calls import call_of
 from t2sql.catalog.types import Catalog, Model
 from t2sql.files import digest
 from t2sql.review.examples.example import Table
+from t2sql.review.examples.values import Types
 
 MAX_ROWS = 20
 
-TypesOf = Callable[[str], dict[str, str]]
+TypesOf = Callable[[str], Types]
 
 
 def unit_test(
@@ -49,7 +50,10 @@ def _fixture(model: Model, table: Table, dialect: str, types_of: TypesOf) -> dic
     selects = (
         exp.select(
             *(
-                exp.alias_(exp.cast(exp.convert(row.get(column)), kind, dialect="duckdb"), column)
+                exp.alias_(
+                    exp.cast(exp.convert(row.get(column)), kind, dialect="duckdb") if kind else exp.null(),
+                    column,
+                )
                 for column, kind in types_of(model.name).items()
             )
         ).where(None if row else exp.Literal.number(1).eq(0))

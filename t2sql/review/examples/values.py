@@ -1,6 +1,7 @@
 """The few values that an example's cells are drawn from."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -11,8 +12,11 @@ from sqlglot import exp
 from t2sql.catalog.types import Column, ColumnKind
 
 Row = dict[str, Any]  # by lower-case column name. A column that is left out is NULL
+Types = dict[str, str | None]  # DuckDB's, by lower-case column name. None where it is unknown
 
+PERIOD = 5  # the length of a range, in days or in its own unit
 _FIRST_DAY = date(2024, 1, 15)
+_END_OF_A_PERIOD = re.compile(r"(^|_)(end|ends|ended|ending|until|to|invalidated|expire[sd]|closed)(_|$)")
 _TYPES_BY_NAME = {
     r".*(_at|time|timestamp)": "TIMESTAMP",
     r"(.*_)?(on|date|day)|date_.*": "DATE",
@@ -20,25 +24,33 @@ _TYPES_BY_NAME = {
     r"(.*_)?(id|key|no|number)": "BIGINT",  # A number also fits a column that turns out to be text.
 }
 _ARITHMETIC = (exp.Sum, exp.Avg, exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Neg, exp.Round, exp.Abs)
+_ANY_TYPE = ("VARCHAR", "DOUBLE", "TIMESTAMP", "BOOLEAN")
 
 
-def guessed_type(column: str, use: exp.Expr | None) -> str:
-    """For a column whose type nothing states. `use` is a place that reads it."""
-    parent = use.parent if use else None
-    by_name = next((kind for name, kind in _TYPES_BY_NAME.items() if re.fullmatch(name, column)), None)
-    constants = [it for it in parent.iter_expressions() if isinstance(it, exp.Literal)] if parent else []
-    if by_name not in (None, "BIGINT"):
-        return by_name or ""
-    if isinstance(parent, exp.Predicate) and constants:
-        return "VARCHAR" if constants[0].is_string else "BIGINT"
-    return by_name or ("DOUBLE" if isinstance(parent, _ARITHMETIC) else "VARCHAR")
+def guessed_types(column: str, uses: Iterable[exp.Expr]) -> list[str]:
+    """For a column whose type nothing states, the likeliest first. `uses` are the places that read it."""
+    by_name = _type_by_name(column)
+    by_use = [_type_by_use(use.parent) for use in uses if use.parent]
+    likely = (*by_use, by_name) if by_name == "BIGINT" else (by_name, *by_use)
+    return list(dict.fromkeys(filter(None, (*likely, *_ANY_TYPE))))
 
 
 def is_id(column: str) -> bool:
-    return guessed_type(column, None) == "BIGINT"
+    return _type_by_name(column) == "BIGINT"
 
 
-def kind_of(data_type: str) -> ColumnKind:
+def _type_by_name(column: str) -> str | None:
+    return next((kind for name, kind in _TYPES_BY_NAME.items() if re.fullmatch(name, column)), None)
+
+
+def _type_by_use(user: exp.Expr) -> str | None:
+    constant = next((it for it in user.iter_expressions() if isinstance(it, exp.Literal)), None)
+    if isinstance(user, exp.Predicate | exp.Coalesce) and constant:
+        return "VARCHAR" if constant.is_string else "DOUBLE"
+    return "DOUBLE" if isinstance(user, _ARITHMETIC) else None
+
+
+def kind_of(data_type: str | None) -> ColumnKind:
     return Column("", data_type).kind
 
 
@@ -46,11 +58,12 @@ def first_value(column: str, kind: ColumnKind, *, is_amount: bool) -> Any:
     """Columns of one kind start out equal, so that the rows meet in joins."""
     if kind == "text":
         return "1" if is_amount or is_id(column) else "a"
+    day = _FIRST_DAY + timedelta(days=PERIOD if _END_OF_A_PERIOD.search(column) else 0)
     return {
         "number": 100 if is_amount else 1,
         "boolean": True,
-        "date": _FIRST_DAY,
-        "timestamp": datetime.combine(_FIRST_DAY, time()),
+        "date": day,
+        "timestamp": datetime.combine(day, time()),
     }.get(kind)
 
 
