@@ -7,6 +7,7 @@ from typing import Any
 from sqlglot import exp
 
 from t2sql.check.bind.statement import Statement
+from t2sql.check.bind.tables import EPHEMERAL_PREFIX
 from t2sql.check.grain.algebra.chase import Chase
 from t2sql.check.grain.algebra.facts import all_of, holds
 from t2sql.check.grain.models.conditions import bounds_on, joined_on, stable_name
@@ -41,7 +42,7 @@ class Blame:
             return self._join(cause, joined, part, missing, several)
         if part.is_group:
             kind = "union" if part.relation.union else "grouping"
-            return self._placed(cause, part, kind, f"{name[0].upper()}{name[1:]} can have {several}.")
+            return self._placed(cause, part, kind, f"{name.replace('the ', 'The ', 1)} can have {several}.")
         if part.scope and (full := next((j for j in joins_in(part.scope) if j.side == "FULL"), None)):
             text = "The FULL JOIN keeps the unmatched rows of both sides, and those can agree."
             return replace(cause, kind="join", span=self.statement.span(full), text=text)
@@ -132,7 +133,7 @@ class Blame:
 
 def name_of(part: Part) -> str:
     if part.source:
-        return part.source.name
+        return part.model.name if part.model else part.source.name.removeprefix(EPHEMERAL_PREFIX)
     if part.relation.union:
         return "the UNION"
     if part.is_group and part.scope and not part.scope.is_grouped:

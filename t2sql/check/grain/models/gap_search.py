@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from sqlglot import exp
 
+from t2sql.catalog.types import Model
 from t2sql.check.assumptions import Assumption, Condition
 from t2sql.check.grain.algebra.chase import Chase
 from t2sql.check.grain.algebra.facts import Facts, Reason, Rule, all_of, holds
@@ -20,6 +21,7 @@ from t2sql.check.grain.models.causes import Blame
 from t2sql.check.grain.models.conditions import bounds_on, conditions_on, joined_on
 from t2sql.check.grain.models.names import is_natural_key, is_own_id
 from t2sql.check.grain.models.parts import Part
+from t2sql.check.grain.operators.unions import UNION_ROWS
 from t2sql.check.report import Cause
 
 if TYPE_CHECKING:
@@ -208,10 +210,7 @@ class Gaps:
         if not guesses:
             if purpose != "key":
                 return None
-            # A lookup by its natural key, in a table that tests only its surrogate.
-            natural = [name for name in fixed if is_natural_key(model, name)]
-            in_keys = {name for key in model.keys for name in key.columns}
-            if not natural or in_keys & {*fixed} or not any(each.is_brought_in for each in table.around):
+            if not self._may_have_another_key(table, model, fixed):
                 return self._assumed_filled(table, fixed, known)
             guesses = [(0, table.row, (Reason(""),))]
         need, gives, (reason, *_) = min(guesses, key=lambda rule: not rule[2][0].bounds)
@@ -239,6 +238,16 @@ class Gaps:
             need = 0
         need |= all_of(map(table.same, names)) | all_of(map(table.filled, filled))
         return _Step((need, gives, ()), (assumption,), place=_place_of(table))
+
+    def _may_have_another_key(self, table: Part, model: Model, fixed: list[str]) -> bool:
+        """A lookup by a natural key where only the surrogate is tested, or a UNION with no known key."""
+        if not model.keys and model.name != self.own_name:
+            models = self.derivation.models
+            if models.grain(model.name).rows_of == (UNION_ROWS,) and not models.keys(model.name):
+                return bool(fixed)
+        in_keys = {name for key in model.keys for name in key.columns}
+        is_looked_up = any(each.is_brought_in for each in table.around) and in_keys.isdisjoint(fixed)
+        return is_looked_up and any(is_natural_key(model, name) for name in fixed)
 
     def _guessed(self, part: Part, guess: Rule, known: int, purpose: str) -> _Step | None:
         """For a CTE, a subquery or a function, on which no test can stand."""

@@ -23,6 +23,7 @@ from t2sql.check.summaries import Summaries, Summary, fingerprint
 
 # What the macros of dbt_utils leave where they can't list a table's columns.
 _UNFINISHED = re.compile(r"This star is only output during dbt compile|\bselect\s+from\b", re.IGNORECASE)
+_TOO_EARLY = "dbt compiled it before its parents were built, so a macro had no columns to list."
 
 
 class Analysed(NamedTuple):
@@ -107,11 +108,12 @@ class Models:
     def analyse(self, model: Model) -> Analysed:
         """Whatever goes wrong, only this model's SQL is lost."""
         if _UNFINISHED.search(model.sql or ""):
-            why = "dbt compiled it before its parents were built, so a macro had no columns to list."
-            return Analysed(self._opaque(Summary(None), model, why))
+            return Analysed(self._opaque(Summary(None), model, _TOO_EARLY))
         try:
             statement = self.read(model)
         except Rejected as rejected:  # As with SQL that is not known, its declarations are all there is.
+            if "_dbt_source_relation" in (model.sql or ""):
+                return Analysed(self._opaque(Summary(None), model, _TOO_EARLY))
             return Analysed(Summary(None, opaque=rejected.report.findings[0].message), rejected=rejected)
         except Exception as error:
             return Analysed(self._opaque(Summary(None), model, _why_opaque(error)))

@@ -47,6 +47,7 @@ def opaque_template(model: Model, catalog: Catalog) -> Template:
     facts = Facts()
     relation = as_one_table(facts, unmodelled(facts, model.name), model.name)
     facts.guesses.clear()
+    facts.add(relation.row, relation.rest.same if relation.rest else 0)
     return _finished(facts, with_keys(facts, relation, model, catalog), model, has_key=False)
 
 

@@ -17,6 +17,7 @@ from t2sql.check.grain.operators.separation import range_in, separators
 from t2sql.check.grain.ownership.dates import shared_start
 from t2sql.check.grain.ownership.scope import Scope
 
+UNION_ROWS = "the rows of the UNION ALL"
 _MAX_OVERLAPS = 8
 
 
@@ -68,7 +69,7 @@ def _union_all(node: exp.Union, relations: list[Relation], scope: Scope) -> Rela
         facts.add(need, same_branch)
     union = _Union(facts, branches, columns, same_branch, row)
     result = {name: union.finished(at) for at, name in enumerate(names[: len(columns)])}
-    unit = Owner(row, "the rows of the UNION ALL")
+    unit = Owner(row, UNION_ROWS)
     rest = unmodelled(facts, "a UNION").rest if any(each.rest for each in relations) else None
     unkeyed = all_of(each.unkeyed for each in relations)
     units = (unit._replace(parts=(unit, *union.recounted())),)
