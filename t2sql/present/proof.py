@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from t2sql.answer import Answer
 from t2sql.query.wording import Wording
+from t2sql.text import first_few
 
 if TYPE_CHECKING:
     from t2sql.check.claims import Claim
@@ -34,7 +35,7 @@ def _in_words(claim: Claim, answer: Answer) -> str:
 
 
 def _in_short(claim: Claim) -> str:
-    return f"{claim.model} ({', '.join(claim.columns)})" if claim.columns else claim.model
+    return f"{claim.model} ({first_few(claim.columns, 4)})" if claim.columns else claim.model
 
 
 def _first(items: list[str], answer: Answer) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from t2sql.check.claims import Claim
 from t2sql.check.grain.probing.prober import Probed
 from t2sql.check.report import Finding, Span
+from t2sql.text import first_few
 
 
 def refuted(probed: Probed, span: Span | None) -> Finding:
@@ -37,7 +38,7 @@ def in_proof(claim: Claim) -> str:
 
 def _evidence(probed: Probed) -> str:
     claim, rows = probed.claim, _plural(probed.rows, "row")
-    model, columns = claim.model, ", ".join(claim.columns)
+    model, columns = claim.model, first_few(claim.columns, 5)
     where = f" where {claim.condition}" if claim.where else ""
     if claim.kind == "once":
         return f"the query repeats {_plural(probed.values, 'row')} of {model}, to make {rows}"

@@ -81,7 +81,8 @@ class Review:
             return
         refuted = [each for each in settled.probed if each.is_refuted]
         self._note(refuted, finding.span)
-        if refuted and all(each.claim.kind != "once" for each in refuted):
+        read = self.statement.models
+        if refuted and all(each.claim.kind != "once" and each.claim.model not in read for each in refuted):
             finding = probed.refuted(refuted[0], finding.span)
         else:
             case.verdict = "unsafe" if refuted else "unproven"
