@@ -4,21 +4,25 @@ from __future__ import annotations
 
 import re
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from contextlib import suppress
 from datetime import date
 from functools import cached_property
 from typing import NamedTuple
 
 from t2sql.catalog.types import Catalog
 from t2sql.check.claims import Claim, Evidence, Rows
+from t2sql.check.report import Report
 from t2sql.errors import Failure, Stop
 from t2sql.files import Cache, digest
+from t2sql.warehouse.budget import OverLimit
 from t2sql.warehouse.client import Warehouse
 from t2sql.warehouse.results import Constraints
 
 PROBE_ROWS = 1000
 UNVERSIONED_SECONDS = 60  # how long a result is kept from a table whose version is not known
 _KEPT = 200  # results for each set of tables
+_SLOT_DIGITS = 2  # so at most 256 reports are kept
 _READS_CLOCK = re.compile(r"\b(current_time\w*|localtime\w*|now|getdate|sysdate)\b", re.IGNORECASE)
 
 
@@ -36,13 +40,28 @@ class WarehouseEvidence(Evidence):
         self._catalog = catalog
         self._project_cache = cache
         self._versions: dict[str, str | None] = {}
+        self._is_lasting = True  # no probe so far has failed or read the clock
         self._seconds = 0.0
         self._bytes = 0
 
     def for_query(self, catalog: Catalog) -> Evidence:
         return WarehouseEvidence(self._warehouse, catalog, self._project_cache)
 
+    def report(self, asked: object, check: Callable[[], Report]) -> Report:
+        """A query that passed is not proved again while the tables that were probed stay as they are."""
+        cache, slot = self._catalog.cache.within("reports"), digest(asked)[:_SLOT_DIGITS]
+        key = asked, self._catalog.fingerprint, self._warehouse.identity, self._warehouse.limits, date.today()
+        kept: tuple[Report, dict[str, str | None]] | None = cache.load(slot, key)
+        with suppress(Stop):  # The warehouse is out of reach, as the check will say.
+            if kept and all(self._version(name) == version for name, version in kept[1].items()):
+                return kept[0]
+        report = check()
+        if report.may_run and self._is_lasting and all(self._versions.values()):
+            cache.save(slot, key, (report, self._versions))
+        return report
+
     def rows(self, sql: str, models: Collection[str]) -> Rows:
+        self._is_lasting &= not _READS_CLOCK.search(sql)
         if (known := self.remembered(sql, models)) is not None:
             return known
         if self._kept(sql, models):
@@ -50,6 +69,7 @@ class WarehouseEvidence(Evidence):
         try:
             self._answers[sql] = rows = self._run(sql)
         except Stop as stop:
+            self._is_lasting &= isinstance(stop, OverLimit)
             if stop.failure == "timeout":
                 self._keep(sql, models, None)
             raise

@@ -53,13 +53,19 @@ class Checker:
         A `probe` settles what the declarations leave open, and unless `confirm` is off, tests those that
         the proof rests on. `grain=False` leaves out the proof, and keeps all other steps.
         """
-        try:
-            statement = self._admit(sql)
-            allowances = Allowances(statement, allow_comments)
-            judgement = self._judge(statement, allowances, probe, grain=grain, confirm=confirm)
-            return without_hidden_names(judgement, statement, self.access)
-        except Exception as error:
-            return _report_on(error)
+        evidence = self._evidence(probe)
+
+        def check() -> Report:
+            try:
+                statement = self._admit(sql)
+                allowances = Allowances(statement, allow_comments)
+                judgement = self._judge(statement, allowances, evidence, grain=grain, confirm=confirm)
+                return without_hidden_names(judgement, statement, self.access)
+            except Exception as error:
+                return _report_on(error)
+
+        asked = sql, confirm, allow_comments, grain, self.access.fingerprint
+        return evidence.report(asked, check) if evidence else check()
 
     def check_model(self, model: Model, *, probe: Probe | None = None) -> Report:
         proof = self.prove_model(model, probe=probe).proof
@@ -84,7 +90,9 @@ class Checker:
         if analysis:
             try:
                 allowances = Allowances(analysis.statement, enabled=True)
-                report = self._judge(analysis.statement, allowances, probe, analysis=analysis, fix=fix)
+                report = self._judge(
+                    analysis.statement, allowances, self._evidence(probe), analysis=analysis, fix=fix
+                )
                 return replace(summary, proof=analysis.proof(report))
             except (SetupError, Stop):
                 raise
@@ -116,6 +124,11 @@ class Checker:
     def model_prover(self) -> ModelProver:
         return ModelProver(self.access.catalog, self._summaries, self)
 
+    def _evidence(self, probe: Probe | None) -> Evidence | None:
+        if isinstance(probe, Evidence):
+            return probe.for_query(self.access.catalog)
+        return Evidence(probe) if probe else None
+
     def _admit(self, sql: str, owner: Model | None = None) -> Statement:
         """Raises Rejected unless it is one read-only query over what the role may see."""
         if owner:
@@ -129,14 +142,13 @@ class Checker:
         self,
         statement: Statement,
         allowances: Allowances,
-        probe: Probe | None,
+        evidence: Evidence | None,
         *,
         grain: bool = True,
         confirm: bool = False,
         analysis: Analysis | None = None,
         fix: bool = True,
     ) -> Report:
-        evidence = _evidence(probe).for_query(statement.catalog) if probe else None
         probe = partial(evidence.rows, models=statement.models) if evidence else None
         found = [each for each in apply_rules(statement, probe) if not allowances.allows(each)]
         found = [each for each in found if not (analysis and analysis.is_in_a_parent(each))]
@@ -183,10 +195,6 @@ class Checker:
         message = "There is no telling which columns this stands for, so the aggregates can't be proved."
         span = statement.span(statement.unexpanded[0])
         return Finding("unexpanded", "error", message, span, help="Name the columns.")
-
-
-def _evidence(probe: Probe) -> Evidence:
-    return probe if isinstance(probe, Evidence) else Evidence(probe)
 
 
 def _vouched_for(finding: Finding) -> Claim:

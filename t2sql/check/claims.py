@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from t2sql.catalog.types import Catalog, Join, Key
+
+if TYPE_CHECKING:
+    from t2sql.check.report import Report
 
 Rows = Sequence[Sequence[Any]]
 # Runs a query of the checker's own under the cost limits, and gives its rows. May raise Stop.
@@ -89,6 +92,10 @@ class Evidence:
     def for_query(self, catalog: Catalog) -> "Evidence":
         """For one check. The data may have changed since the last."""
         return Evidence(self.probe)
+
+    def report(self, asked: object, check: "Callable[[], Report]") -> "Report":
+        """What `check` gives, which depends only on `asked`, the catalog and this evidence."""
+        return check()
 
     def rows(self, sql: str, models: Collection[str]) -> Rows:
         """`sql` reads `models`. May raise Stop."""
