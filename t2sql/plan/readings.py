@@ -157,7 +157,8 @@ def _chosen(outcomes: list[Outcome]) -> Outcome:
         for o in outcomes
         if o.cost <= best.cost + TIE or (o.cost <= best.cost + CLOSE and _is_nearer(o, best))
     ]
-    rivals = [one for one in rivals if not any(_shadows(other, one) for other in rivals)]
+    # Rivals can shadow one another in a ring, and then all of them stand.
+    rivals = [one for one in rivals if not any(_shadows(other, one) for other in rivals)] or rivals
     rivals.sort(key=lambda outcome: (round(outcome.cost, 2), isinstance(outcome.result, Query)))
     different: list[Outcome] = []
     for rival in rivals:
