@@ -3,9 +3,10 @@
 
 import pytest
 
+from t2sql.check.bind import resolve
 from t2sql.check.grain.algebra import budget
 from tests.check.grain import depot
-from tests.check.sample import codes
+from tests.check.sample import catalog_of, codes, model
 
 
 def test_an_overlong_question_is_refused_before_it_is_read(shop_pipeline):
@@ -41,3 +42,20 @@ def test_the_work_grows_in_step_with_the_sums_and_stops_at_the_limit(monkeypatch
     monkeypatch.setattr(budget, "MAX_STEPS", 10_000)
     report = depot.checker().check(sums(600))
     assert (report.verdict, codes(report), report.may_run) == ("unproven", ["too-large"], False)
+
+
+def test_a_long_line_of_models_is_read_without_keeping_every_tree():
+    first = model("m0", "id")
+    steps = [
+        model(
+            f"m{at}",
+            sql=f"select *, {at} as c{at % 3}_ from (select id from db.main.m{at - 1})",
+            parents=(f"m{at - 1}",),
+            columns_complete=False,
+        )
+        for at in range(1, 400)
+    ]
+    catalog = catalog_of(first, *steps)
+    assert list(resolve.relation_of(steps[-1], catalog).fields) == ["id", "c0_"]
+    assert len(resolve._memo(catalog).statements) <= resolve._MAX_STATEMENTS
+    assert list(resolve.resolve_model(steps[0], catalog).outputs.fields) == ["id", "c1_"]

@@ -4,7 +4,7 @@
 import duckdb
 import pytest
 
-from t2sql.catalog.types import Model
+from t2sql.catalog.types import Column, Model
 from tests.check.grain import depot
 
 LINES = "from orders o join lines l using (order_id)"
@@ -122,3 +122,20 @@ def test_a_model_may_add_up_a_things_cost_for_each_line(select, verdict, found):
     report = checker.check_model(model)
     assert (report.verdict, [each.code for each in report.findings]) == (verdict, [found])
     assert checker.check(select).verdict == "unsafe"
+
+
+@pytest.mark.parametrize(
+    ("column", "factor", "verdict"),
+    [
+        (Column("is_gift", "int"), "l.is_gift", "unsafe"),
+        (Column("gift", "int", accepted_values=("0", "1")), "l.gift", "unsafe"),
+        (Column("gift"), "l.gift::int", "unproven"),
+        (Column("qty"), "l.qty::int", "safe"),
+        (Column("packs", "int"), "l.packs", "safe"),
+    ],
+)
+def test_a_flag_is_told_from_a_quantity(column, factor, verdict):
+    orders, lines = (depot.table(name, *depot.TABLES[name][:2]) for name in ("orders", "lines"))
+    lines.columns[column.name] = column
+    checker = depot.checker_of(depot.catalog_of([orders, lines]))
+    assert checker.check(f"select sum(o.total * {factor}) {LINES}").verdict == verdict

@@ -47,7 +47,7 @@ def cases_of(statement: Statement, calls: list[Call], models: Models) -> list[Ca
 
 def calls_of(statement: Statement) -> list[Call]:
     """The aggregates that repeats would change."""
-    functions = statement.find(*[kind for kind in statement.kinds if issubclass(kind, MAY_AGGREGATE)])
+    functions = statement.find_instances(*MAY_AGGREGATE)
     return [call for call in map(call_of, functions) if call and call.minds_repeats]
 
 

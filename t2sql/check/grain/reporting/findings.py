@@ -30,6 +30,10 @@ _SHARE_OUT = (
     "If this shares an amount out among the rows that repeat it, divide by "
     "`count(*) over (partition by <the amount's key>)`, or add the comment `-- t2sql: allow CODE: why`."
 )
+_WHOSE_VALUE = (
+    "Name the table of each column, and aggregate in a plain SELECT. Combine the values of two tables with "
+    "arithmetic or CASE, not with another function, or add the comment `-- t2sql: allow CODE: why`."
+)
 _FLAW_HELP = {
     "merged-amounts": "Keep the owner's key among the DISTINCT or GROUP BY columns.",
     "chasm": "If such a pair is what a row of that model means, give it a uniqueness test or `t2sql.grain`.",
@@ -82,9 +86,7 @@ def _unproven(case: Case, owner: Owner, call: str) -> Words:
     assumes = gap_of(case).assumes
     if not assumes or owner.trait == "unknown":
         message = f"It can't be told which rows own the value in {call}."
-        return Words(
-            "unproven", message, [], "Name the table of each column, and aggregate in a plain SELECT."
-        )
+        return Words("unproven", message, [], _WHOSE_VALUE)
     advice = "Run with --probe to settle it from the data."
     if tests := suggested_tests(assumes, case.scope.derivation.catalog):
         advice += " If this test passes, it is a proof:\n" + "\n".join(dict.fromkeys(tests))
