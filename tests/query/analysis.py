@@ -219,6 +219,14 @@ WINDOWS = {
         ask(FARES, Earlier(FARES, "year"), QUARTER, Y2025),
         [("2025-01-01", 80, 40), ("2025-04-01", 8, 30)],
     ),
+    "last year's running total": (
+        ask(Running(FARES), Earlier(Running(FARES), "year"), QUARTER, Y2025),
+        [("2025-01-01", 80, 40), ("2025-04-01", 88, 70)],
+    ),
+    "a moving average of changes": (
+        ask(Moving(Change(TAPS, "month", False), 2), MONTH, during("2024-05-01", "2024-07-01")),
+        [("2024-05-01", 0), ("2024-06-01", 0)],
+    ),
     "no count before the data": (
         ask(Earlier(TRIPS, "year"), TRIPS, YEAR),
         [("2024-01-01", None, 5), ("2025-01-01", 5, 3)],

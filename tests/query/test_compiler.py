@@ -29,7 +29,9 @@ def test_right_rows(on_engine, name):
     assert plain(result.rows) == expected, compiled.sql
     assert result.columns == tuple(output.name for output in compiled.outputs)
     report = parts.checker.check(compiled.sql)
-    assert (report.verdict, report.findings) == ("safe", ()), compiled.sql
+    findings = [each for each in report.findings if each.code != "several-groups"]
+    assert (report.verdict, findings) == ("safe", []), compiled.sql
+    assert not (report.findings and compiled.outputs[-1].additive)
 
 
 @pytest.mark.parametrize("name", STOPS)
@@ -90,26 +92,38 @@ def test_columns_have_readable_names(transit):
     )
 
 
+def checker_for(catalog: Catalog, adapter):
+    return Checker(Access(replace(catalog, adapter=adapter, cache=type(catalog.cache)()), Settings()))
+
+
 def compiler_for(catalog: Catalog, adapter, **settings):
-    return Compiler(
-        Checker(Access(replace(catalog, adapter=adapter, cache=type(catalog.cache)()), Settings())),
-        Settings(**settings),
-    )
+    return Compiler(checker_for(catalog, adapter), Settings(**settings))
+
+
+def checker_as(parts, adapter):
+    quote = "`" if adapter in ("bigquery", "databricks") else '"'
+    models = {
+        n: replace(m, relation=m.relation.replace('"', quote), sql=None)
+        for n, m in parts.catalog.models.items()
+    }
+    manifest = parts.catalog.semantic_manifest.replace('\\"', quote.replace('"', '\\"'))
+    catalog = replace(parts.catalog, models=models, semantic_manifest=manifest)
+    return checker_for(catalog, adapter)
+
+
+@pytest.mark.parametrize("adapter", ["bigquery", "databricks", "snowflake", "trino"])
+def test_an_analysts_queries_pass_the_gate_in_other_dialects(transit, adapter):
+    checker = checker_as(transit.current(), adapter)
+    compiler = Compiler(checker, Settings(fiscal_year_start=4, week_start="sunday"))
+    for name, (query, _) in analysis.CASES.items():
+        assert checker.check(compiler.compile(query, TODAY).sql).verdict == "safe", name
 
 
 @pytest.mark.parametrize("adapter", ["bigquery", "snowflake"])
 def test_other_dialects_mean_the_same(transit, adapter):
     """No such warehouse runs here: sqlglot translates their SQL back, and DuckDB runs it."""
     parts = transit.current()
-    quote = "`" if adapter == "bigquery" else '"'
-    models = {
-        n: replace(m, relation=m.relation.replace('"', quote), sql=None)
-        for n, m in parts.catalog.models.items()
-    }
-    manifest = parts.catalog.semantic_manifest.replace('\\"', quote.replace('"', '\\"'))
-    compiler = compiler_for(
-        replace(parts.catalog, models=models, semantic_manifest=manifest), adapter, fiscal_year_start=4
-    )
+    compiler = Compiler(checker_as(parts, adapter), Settings(fiscal_year_start=4))
     with duckdb.connect() as database:
         database.execute(f"attach '{parts.project.root / 'sample.duckdb'}' as sample (read_only)")
         for name, (query, expected) in CASES.items():

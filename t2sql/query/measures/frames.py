@@ -182,7 +182,11 @@ class Frames:
         """The name of a CTE with every group that some frame has."""
         whole = [frame for frame in frames if frame.scope.groups == self.groups]
         present = [frame for frame in whole if not (frame.scope.offsets and frame.scope.time_group)]
-        earlier = [frame for frame in whole if frame not in present and (_lists_groups(frame) or not present)]
+        earlier = [
+            frame
+            for frame in whole
+            if frame not in present and ((frame.scope.lists_groups and _reversible(frame)) or not present)
+        ]
         if len(present) == 1 and not earlier:
             return present[0].name
         selects = [self._keys_of(frame) for frame in present]
@@ -219,6 +223,8 @@ class Frames:
             ours, theirs = self.sql.ref(name, frame.name), self.sql.ref(name, base)
             if group.grain and frame.scope.offsets:
                 matches.append(compare(ours, "=", self._moved(theirs, frame, -1)))
+                if any(self._windows) and _reversible(frame):  # It proves that a window meets each one once.
+                    matches.append(compare(theirs.copy(), "=", self._moved(ours.copy(), frame, 1)))
             else:
                 matches.append(self.sql.same(ours, theirs, same_type=group.grain != "hour"))
         return matches
@@ -240,9 +246,7 @@ def _resolved(values: _Values, value: Expr) -> Expr:
     )
 
 
-def _lists_groups(frame: Frame) -> bool:
-    """Only if each earlier group leads to one later group. 28 February leads to four days of March."""
+def _reversible(frame: Frame) -> bool:
+    """Each earlier group leads to one later group. 28 February leads to four days of March."""
     by_day = frame.scope.time_group and frame.scope.time_group.grain in ("hour", "day")
-    return frame.scope.lists_groups and all(
-        offset.count and not (by_day and offset.months) for offset in frame.scope.offsets
-    )
+    return all(offset.count and not (by_day and offset.months) for offset in frame.scope.offsets)
