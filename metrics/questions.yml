@@ -207,6 +207,16 @@ questions:
       where o.channel = 'web'
       group by 1
 
+  # An analyst's questions. See docs/analysis.md.
+  - id: average_yearly_revenue
+    question: Average yearly revenue
+    sql: |
+      select avg(revenue) from (
+        select year(ordered_at) as year, sum(order_total) as revenue from {{ ref('orders') }} group by 1
+      )
+      where year < year({{ today }})
+        and make_date(year, 1, 5) > (select min(ordered_at) from {{ ref('orders') }})
+
   # Stops.
   - id: unknown_metric
     question: Profit by category

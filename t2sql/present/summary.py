@@ -78,7 +78,7 @@ def _total(shape: Shape, rows: list[Row], measure: int) -> Decimal | None:
 
 def _is_series(answer: Answer, shape: Shape, rows: list[Row], names: list[int]) -> bool:
     """Periods in their order. "The best three months" are a ranking."""
-    if names != shape.columns("time") or len(names) > 1 or (answer.query and answer.query.limit):
+    if names != shape.columns("time") or len(names) != 1 or (answer.query and answer.query.limit):
         return False
     days = [row[names[0]] for row in rows if row[names[0]] is not None]
     return len(days) > 1 and days == sorted(days)

@@ -8,7 +8,7 @@ import t2sql
 from t2sql.errors import Stop
 from t2sql.query.coverage import covered
 from t2sql.query.fiscal import ByMonths, FiscalTable, read_fiscal_years
-from t2sql.query.types import Change, Exists, Fiscal, Group, Period, Rollup
+from t2sql.query.types import Change, Exists, Fiscal, Group, Moving, Period, Rollup
 from tests.conftest import TODAY
 from tests.query.analysis import MONTH, TAPS
 from tests.query.cases import FARES, TRIPS, Y2024
@@ -173,6 +173,11 @@ def test_a_snapshot_is_joined_as_of_the_event(members):
 def test_versions_that_overlap_stop_the_answer(members):
     assert members.run(ask(total("visits.visit_id"), by("regions.region"))).status == "blocked"
     assert members.run(ask(count("visits"), has("regions.region", "not_null"))).status == "blocked"
+
+
+def test_a_hidden_period_gives_one_figure(transit):
+    query = ask(Moving(TAPS, 2), Group(grain="month", hidden=True), during("2024-05-01", "2024-06-01"))
+    assert rows_of(transit, query) == [(30.5,)]
 
 
 def test_the_days_that_the_data_covers(transit):
