@@ -108,7 +108,10 @@ class Checker:
 
     def check_result(self, sql: str, rows: Sequence[Sequence[Any]]) -> Finding | None:
         """For SQL that has passed: a finding if the tests promise its result a key, and `rows` repeat it."""
-        return self.prover.check_result(resolve(sql, self.access.catalog), rows) if len(rows) > 1 else None
+        statement = resolve(sql, self.access.catalog) if len(rows) > 1 else None
+        if statement is None or statement.unexpanded or statement.tree.args.get("group"):
+            return None  # Most answers end here, without the prover.
+        return self.prover.check_result(statement, rows)
 
     def keys(self, model: str) -> tuple[Key, ...]:
         """Those that prove something, declared or derived from the model's SQL."""

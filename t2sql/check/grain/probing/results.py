@@ -12,8 +12,6 @@ from t2sql.check.report import Finding
 
 
 def repeated_rows(statement: Statement, rows: Sequence[Sequence[Any]], models: Models) -> Finding | None:
-    if len(rows) < 2 or statement.unexpanded or statement.tree.args.get("group"):
-        return None
     derivation = Derivation(models)
     try:
         relation = derivation.query(statement.tree, None)
