@@ -1,4 +1,4 @@
-"""One question's exchange with the model: a reply, an attempt, and repairs."""
+"""One question's exchange with the model: looks, a reply, an attempt, and repairs."""
 
 import time
 from collections.abc import Callable
@@ -8,6 +8,7 @@ from t2sql.answer import Answer, Attempt, Plan, Usage
 from t2sql.errors import Stop
 from t2sql.llm.client import Client
 from t2sql.llm.faults import Fault, Faults
+from t2sql.llm.looks import Look
 from t2sql.llm.prompt import Prompt, Prompts
 from t2sql.llm.repair import Repairs
 from t2sql.llm.reply import read_reply
@@ -16,6 +17,7 @@ from t2sql.llm.trees import Shape, difference, shape_of
 
 @dataclass(frozen=True)
 class _Outcome:
+    prompt: Prompt  # with what the model looked up
     reply: str
     answer: Answer
     fault: Fault | None
@@ -33,6 +35,7 @@ class Exchange:
     repairs: Repairs
     attempt: Callable[[Plan], Answer]
     on_stage: Callable[[str], None]
+    looks_left: int
     _usage: Usage = field(default_factory=lambda: Usage(seconds={"llm": 0.0}))
     _attempts: list[Attempt] = field(default_factory=list)
 
@@ -43,7 +46,7 @@ class Exchange:
             outcome.fault and not outcome.objection and self.repairs.may_retry(outcome.fault, outcome.shape)
         ):
             self.on_stage(f"repair {len(self._attempts)}: {outcome.fault.kind}")
-            prompt = self.prompts.repair(prompt, self.question, outcome.reply, outcome.fault)
+            prompt = self.prompts.repair(outcome.prompt, self.question, outcome.reply, outcome.fault)
             outcome = self._round(prompt, outcome)
         return self._finished(outcome)
 
@@ -57,7 +60,7 @@ class Exchange:
             failure=outcome.fault.kind if outcome.fault else None,
             message=outcome.objection or (outcome.fault.message if outcome.fault else ""),
             difference=difference(earlier, sql, self.dialect),
-            linked=prompt.linked,
+            linked=outcome.prompt.linked,
             seconds=time.perf_counter() - started,
             input_tokens=usage.input_tokens - before.input_tokens,
             output_tokens=usage.output_tokens - before.output_tokens,
@@ -70,17 +73,24 @@ class Exchange:
         """Also gives the reply's own SQL, which a refused repair's answer does not hold."""
         reply = ""
         try:
-            reply = self._reply(prompt)
-            plan = read_reply(reply, self.dialect)
+            while isinstance(plan := read_reply(reply := self._reply(prompt), self.dialect), Look):
+                prompt = self._looked(prompt, reply, plan)
         except Stop as stop:
             answer = Answer(self.question, route="llm")
             answer.stop(stop)
-            return _Outcome(reply, answer, self.faults.of(answer, reply)), None
+            return _Outcome(prompt, reply, answer, self.faults.of(answer, reply)), None
         shape = shape_of(plan, self.dialect)
         if last and (objection := self.repairs.objection(shape)):
             return replace(last, objection=objection), plan.sql
         answer = self.attempt(plan)
-        return _Outcome(reply, answer, self.faults.of(answer, reply), shape), plan.sql or answer.sql
+        return _Outcome(prompt, reply, answer, self.faults.of(answer, reply), shape), plan.sql or answer.sql
+
+    def _looked(self, prompt: Prompt, reply: str, look: Look) -> Prompt:
+        if not self.looks_left:
+            raise Stop("error", "syntax", "The model asked to look further, with no look left.")
+        self.looks_left -= 1
+        self.on_stage("looking")
+        return self.prompts.after_look(prompt, reply, look, is_last=not self.looks_left)
 
     def _reply(self, prompt: Prompt) -> str:
         started = time.perf_counter()

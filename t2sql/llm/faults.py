@@ -19,8 +19,8 @@ from t2sql.text import nearest
 _ADVICE = {
     "syntax": "Mend it, and keep its meaning.",
     "unknown_name": "Use only names that the schema lists. If it lacks what the question needs, refuse.",
-    "grain": "It may count a row more than once, so it was not run. Aggregate each many side to the join key "
-    "before joining, or test it with EXISTS. If the checker's rewrite answers the question, send that.",
+    "grain": "Its number could be wrong, so it was not run. Change it as the detail says, and keep its "
+    "meaning. If the checker's rewrite answers the question, send that. If no query can, refuse.",
     "ambiguous": "If the question says which is meant, name it with `via` or `field`. If not, clarify.",
     "unsupported": 'This cannot be done as a "query". Write it as "sql", or refuse.',
     "unknown_value": "Correct the value, or refuse. Never drop or loosen a filter.",
@@ -30,6 +30,11 @@ _ADVICE = {
     "with that value in its place, and change nothing else. If none is, send the same reply again. "
     "Never drop or loosen a filter.",
 }
+_REPEATS = ("fan-out", "chasm", "unproven")
+_AGGREGATE_FIRST = "Aggregate each many side to the join key before joining, or test it with EXISTS."
+# Sentences that tell a person to change the project or its settings. A model can change only its query.
+_FOR_A_PERSON = re.compile(r"\b(dbt|t2sql|meta|glossary|yml|tests?|[Dd]eclare)\b")
+_SENTENCE_END = re.compile(r"(?<=\.)\s+(?=[A-Z`])")
 
 
 @dataclass(frozen=True)
@@ -57,6 +62,9 @@ class Faults:
             return Fault("empty", answer.summary) if answer.status == "empty" else None
         if answer.failure == "unknown_name":
             return self._of_unknown_name(answer, reply)
+        if any(finding.code == "broken-data" for finding in answer.findings):
+            # Asked again, a model would drop the duplicates by a rule of its own.
+            return Fault(answer.failure, answer.summary)
         # A refusal or a question of the model's own has no query, nor has a spent budget.
         repairable = answer.failure == "syntax" or (
             answer.failure in _ADVICE and (answer.query or answer.sql)
@@ -103,8 +111,11 @@ class Faults:
             # The gate passed it, so the warehouse is speaking.
             return as_data(self._hidden.scrub(without_cells(answer.summary, answer.sql or "")))
         # A finding's notes are left out: they name tests, and a test's name may hold a hidden column's.
-        errors = [f"{f.message} {f.help or ''}" for f in answer.findings if f.severity == "error"]
-        lines = list(map(as_data, errors or [answer.summary]))
+        errors = [finding for finding in answer.findings if finding.severity == "error"]
+        said = [(it.message, it.help or "") for it in errors] or [_first_sentence_and_rest(answer.summary)]
+        lines = [as_data(f"{cause} {_for_a_model(advice)}") for cause, advice in said]
+        if answer.query is None and any(finding.code in _REPEATS for finding in errors):
+            lines.append(_AGGREGATE_FIRST)
         if answer.fix and not self._hidden.named_in(answer.fix):
             lines.append(f"The checker's rewrite:\n{sql_as_data(answer.fix)}")
         return self._hidden.scrub("\n".join(lines))
@@ -138,6 +149,17 @@ class Faults:
         for name, metric in self._catalog.metrics.items():
             places[name.lower()] += [(f"metric {name}", model) for model in metric.models[:1]]
         return places
+
+
+def _first_sentence_and_rest(text: str) -> tuple[str, str]:
+    first, *rest = _SENTENCE_END.split(text)
+    return first, " ".join(rest)
+
+
+def _for_a_model(advice: str) -> str:
+    return " ".join(
+        sentence for sentence in _SENTENCE_END.split(advice) if not _FOR_A_PERSON.search(sentence)
+    )
 
 
 def _unknown_names(answer: Answer) -> list[str]:

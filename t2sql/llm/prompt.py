@@ -14,11 +14,12 @@ from t2sql.catalog.search import Found, SearchIndex
 from t2sql.llm.budget import estimate_tokens
 from t2sql.llm.client import Messages
 from t2sql.llm.faults import Fault
+from t2sql.llm.looks import Look, values_shown
 from t2sql.llm.privacy import HiddenNames
 from t2sql.llm.query_json import query_to_json
 from t2sql.llm.schema import SchemaText, as_data, listed_values, sql_as_data
 from t2sql.llm.values import Values
-from t2sql.settings.llm import LlmSettings
+from t2sql.settings import Settings
 
 Examples = Sequence[tuple[str, str]]  # verified questions with their SQL, the nearest first
 
@@ -37,13 +38,14 @@ class Prompt:
 class Prompts:
     def __init__(
         self,
-        settings: LlmSettings,
+        settings: Settings,
         catalog: Catalog,
         text: SchemaText,
         hidden: HiddenNames,
         values: Values,
     ) -> None:
-        self._settings, self._catalog, self._hidden = settings, catalog, hidden
+        self._settings, self._catalog, self._hidden = settings.llm, catalog, hidden
+        self._calendar = _calendar(settings)
         self._text, self._values = text, values
 
     def first(self, question: str, today: date, previous: Answer | None, examples: Examples) -> Prompt:
@@ -72,9 +74,21 @@ class Prompts:
         schema, added = "", list[str]()
         if fault.kind == "unknown_name":
             schema, added = self._widened(f"{question} {fault.detail}", fault.wanted, prompt.linked)
+        return self._continued(prompt, reply, [schema, fault.feedback], added)
+
+    def after_look(self, prompt: Prompt, reply: str, look: Look, *, is_last: bool) -> Prompt:
+        wanted = [name for name in look.models if name in self._catalog.models]
+        schema, added = self._widened(look.search, wanted, prompt.linked)
+        lines = list(values_shown(look, self._catalog, self._values))
+        if (look.models or look.search) and not schema:
+            lines.append("The schema has nothing more for that.")
+        step = "Now answer: no further look is possible." if is_last else "Answer, or look again."
+        return self._continued(prompt, reply, [schema, _tagged("hints", "\n".join(lines)), step], added)
+
+    def _continued(self, prompt: Prompt, reply: str, parts: list[str], added: Sequence[str]) -> Prompt:
         turns = [
             {"role": "assistant", "content": self._hidden.scrub(reply)},
-            {"role": "user", "content": f"{schema}\n\n{fault.feedback}".strip()},
+            {"role": "user", "content": "\n\n".join(filter(None, parts))},
         ]
         return Prompt([*prompt.messages, *turns], (*prompt.linked, *added))
 
@@ -99,7 +113,7 @@ class Prompts:
         team = self._hidden.scrub(self._settings.instructions.strip())
         parts = [
             (files("t2sql.llm") / "instructions.md").read_text("utf-8").strip(),
-            f"# This project\n{dialect}",
+            f"# This project\n{dialect} {self._calendar} You may look {self._settings.max_looks} times.",
             f"The team's instructions:\n{team}" if team else "",
             _tagged("schema", self._whole_schema or ""),
         ]
@@ -184,6 +198,16 @@ class Prompts:
         pairs = [pair for pair in examples if not self._hidden.named_in(" ".join(pair))]
         shown = [f"Question: {as_data(text)}\nSQL: {sql_as_data(sql)}" for text, sql in pairs[:MOST_EXAMPLES]]
         return "\n\n".join(["The team has verified these.", *shown]) if shown else ""
+
+
+def _calendar(settings: Settings) -> str:
+    sentences = [f"Weeks start on {settings.week_start.capitalize()}."]
+    if month := settings.fiscal_year_start:
+        named = f"is named for the calendar year of its {settings.fiscal_year_named_for}"
+        sentences.append(f"The fiscal year starts in month {month}, and {named}.")
+    if settings.timezone:
+        sentences.append(f"Days are those of {settings.timezone}, which is the session's time zone.")
+    return " ".join(sentences)
 
 
 def _recap(previous: Answer) -> str:

@@ -8,11 +8,13 @@ from typing import Any
 
 from t2sql.answer import Plan
 from t2sql.errors import Stop
+from t2sql.llm.looks import Look
 from t2sql.llm.query_json import query_from_json
 from t2sql.llm.trees import parse
+from t2sql.settings.section import validated
 
 MAX_CHARACTERS = 200_000
-FORMS = ("query", "sql", "clarify", "refuse")
+FORMS = ("query", "sql", "clarify", "refuse", "look")
 
 _REASONING = re.compile(r"\A.*</think(?:ing)?>|<think(?:ing)?>.*\Z", re.DOTALL)
 _OPENING = re.compile(r'(?P<fence>```+|~~~+)(?:[ \t]*(?P<tag>[\w+-]*)[ \t]*\n|sql\b|json\b)?|\{(?=\s*")')
@@ -31,7 +33,7 @@ _STATEMENT = re.compile(
 _DECODER = json.JSONDecoder(parse_float=Decimal, strict=False)  # Models put raw line ends in strings.
 
 
-def read_reply(text: str, dialect: str) -> Plan:
+def read_reply(text: str, dialect: str) -> Plan | Look:
     """Raises Stop for a question back, a refusal, or (as `syntax`) a reply that cannot be read.
 
     A broken final answer is reported. An earlier draft never stands in for it.
@@ -87,10 +89,10 @@ def _unfenced_sql(text: str) -> str | Stop:
         return text[starts[-1] :].strip()
     if _STATEMENT.match(text):
         return text
-    return _unreadable("it holds neither SQL nor a JSON object in one of the four forms")
+    return _unreadable("it holds neither SQL nor a JSON object in one of the five forms")
 
 
-def _plan(data: dict[str, Any]) -> Plan:
+def _plan(data: dict[str, Any]) -> Plan | Look:
     given = [form for form in FORMS if data.get(form)]
     if "refuse" in given:
         raise Stop("refused", "not_understood", f"The model declined: {_line(data['refuse'])}")
@@ -98,6 +100,11 @@ def _plan(data: dict[str, Any]) -> Plan:
         raise Stop("clarify", "ambiguous", _line(data["clarify"]), choices=_lines(data.get("choices")))
     if not given:
         raise _unreadable("its query is empty")
+    if given == ["look"]:
+        try:
+            return validated(Look, data["look"])
+        except ValueError as error:
+            raise _unreadable(f"its look is not valid: {error}") from None
     notes = tuple(f"Assumed by the model: {line}" for line in _lines(data.get("assumptions")))
     written = data[given[0]]
     if isinstance(written, str):

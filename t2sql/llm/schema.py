@@ -9,7 +9,9 @@ from sqlglot import exp
 
 from t2sql.catalog import Catalog, Column, Metric, Model, SavedQuery
 from t2sql.catalog.calls import call_of
-from t2sql.query.graph import JoinGraph
+from t2sql.catalog.roles.dates import own_dates
+from t2sql.catalog.roles.entities import entities_of
+from t2sql.query.graph import JoinGraph, time_columns
 from t2sql.query.links import Link
 
 LONGEST_DESCRIPTION = 600
@@ -26,7 +28,7 @@ class SchemaText:
         model = self._catalog.models[name]
         lines = [f"model {name}{_spelling(model)}{self._about(model.description, model.synonyms)}"]
         lines += [f"  {fact}" for fact in self._facts(model)]
-        columns = model.columns | model.computed
+        columns = model.columns | {key: it for key, it in model.computed.items() if key[0] != "_"}
         kept = [column for key, column in columns.items() if only is None or key in only]
         lines += [f"  - {self._column(column)}" for column in kept]
         if len(kept) < len(columns):
@@ -57,6 +59,10 @@ class SchemaText:
                 yield self._scrub(f"one row per {' + '.join(sorted(key.columns))} where {key.where}")
         if model.time_column and model.field(model.time_column):
             yield f"its time is {model.time_column}"
+        elif len(dates := own_dates(self._catalog, model)) == 1 < len(time_columns(model)):
+            yield f"usually dated by {dates[0]}"
+        if (entity := entities_of(self._catalog).of(model.name)) and entity.home != model.name:
+            yield f"prefer {entity.home}, unless a column is only here"
         if partitions := [column for column in model.partition_columns if model.field(column)]:
             yield f"partitioned by {', '.join(partitions)}"
         yield from map(self._join, self._graph.links.to_parents(model.name))
@@ -81,6 +87,7 @@ class SchemaText:
         traits = [
             column.not_null and "not null",
             column.expression and f"computed as {self._prose(column.expression)}",
+            column.unit and f"in {self._prose(column.unit)}",
             column.additive is False and "a price or rate",
             column.non_additive_over and self._scrub(f"never sum across {column.non_additive_over}"),
             column.accepted_values and f"values {listed_values(column.accepted_values)}",

@@ -1,20 +1,21 @@
 """Values from permitted columns: those that a prompt may show, and the check of a query's filters."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from sqlglot import exp
-from sqlglot.optimizer.scope import Scope, traverse_scope
 
 from t2sql.answer import Answer
 from t2sql.catalog import Catalog
 from t2sql.catalog.search import Found, SearchIndex, ValueMatch
 from t2sql.check.bind.resolve import resolve
+from t2sql.check.bind.statement import Statement
 from t2sql.check.rejection import Rejected
 from t2sql.errors import Stop
 from t2sql.language.forms import name_words
+from t2sql.llm.schema import listed_values
 from t2sql.plan.values import MAX_LENGTH, ValueIndex
 from t2sql.query.types import Compare, Query
 from t2sql.query.walk import nodes_of
@@ -22,6 +23,7 @@ from t2sql.text import nearest
 
 MODELS_READ = 10  # of the likeliest: reading a model's values costs a query
 MOST_CATEGORIES = 20
+MOST_NEAREST = 5
 ROWS_PER_CATEGORY = 3
 
 _CATEGORY_WORDS = frozenset({"category", "code", "flag", "kind", "status", "type"})
@@ -94,6 +96,19 @@ class Values:
             if declared and not declared.accepted_values and (is_label or _is_category(column, counts)):
                 yield column, sorted(counts)
 
+    def described(self, model: str, column: str, like: str) -> str:
+        """All of a column's values if they are a few kinds, else only the nearest to `like`."""
+        place = f"{model}.{column}"
+        declared = self._catalog.models[model].field(column)
+        if kinds := (declared and declared.accepted_values) or dict(self.categories(model)).get(column):
+            return f"{place} holds {listed_values(kinds)}"
+        test = _Filter(model, column, like[:MAX_LENGTH])
+        if not (self._may_send and like and (held := self._held(test))):
+            hint = " Give `like` to find the nearest." * (self._may_send and not like)
+            return f"The values of {place} are not shown.{hint}"
+        alike = nearest(test.value, sorted(held), 0.7, limit=MOST_NEAREST, in_part=True)
+        return f"The values of {place} nearest to {listed_values([test.value])}: {listed_values(alike)}"
+
     def lookups_of(self, model: str) -> list[str]:
         """The models that define codes, of those at the parent's end of one of the model's joins."""
         joins = self._catalog.joins_of(model)
@@ -122,7 +137,7 @@ class Values:
             counts[test.case(value)] += rows
         if test.value in counts:
             return None
-        alike = tuple(nearest(test.value, sorted(counts), 0.7, limit=5, in_part=True))
+        alike = tuple(nearest(test.value, sorted(counts), 0.7, limit=MOST_NEAREST, in_part=True))
         is_listed = bool(self._index.column(test.model, test.column)) and _is_category(test.column, counts)
         offered = dict.fromkeys([*alike, *(sorted(counts) if is_listed else ())]) if self._may_send else {}
         may_be_meant = test.value in map(test.case, column.accepted_values) or (is_listed and self._may_send)
@@ -140,9 +155,9 @@ class Values:
 
     def _filters_of_sql(self, answer: Answer) -> Iterator[_Filter]:
         with suppress(Rejected):
-            for scope in traverse_scope(resolve(answer.checked_sql or "", self._catalog).tree):
-                for test in scope.find_all(exp.EQ, exp.NEQ, exp.In):
-                    yield from _filters_of_test(list(test.iter_expressions()), scope)
+            statement = resolve(answer.checked_sql or "", self._catalog)
+            for test in statement.find(exp.EQ, exp.NEQ, exp.In):
+                yield from _filters_of_test(test, statement)
 
 
 def _is_category(column: str, counts: dict[str, int]) -> bool:
@@ -162,21 +177,9 @@ def _filters_of_query(query: Query) -> Iterator[_Filter]:
             yield from (_Filter(node.field.model, node.field.column.lower(), text) for text in texts)
 
 
-def _filters_of_test(sides: Sequence[exp.Expr], scope: Scope) -> Iterator[_Filter]:
+def _filters_of_test(test: exp.Expr, statement: Statement) -> Iterator[_Filter]:
+    sides = list(test.iter_expressions())
     for side in sides:
         case = _CASES.get(type(side))
-        if origin := _origin(side.this if case else side, scope):
+        if origin := statement.origin(side.this if case else side):
             yield from (_Filter(*origin, other.name, case or str) for other in sides if other.is_string)
-
-
-def _origin(node: exp.Expr, scope: Scope | None) -> tuple[str, str] | None:
-    """The model's column that `node` is a plain copy of, through CTEs and subqueries."""
-    if not isinstance(node, exp.Column) or scope is None:
-        return None
-    source = scope.sources.get(node.table)
-    if source is None:
-        return _origin(node, scope.parent)
-    if isinstance(source, exp.Table):
-        return (source.meta["model"], node.name) if "model" in source.meta else None
-    items = source.expression.expressions if isinstance(source.expression, exp.Select) else []
-    return next((_origin(item.unalias(), source) for item in items if item.alias == node.name), None)

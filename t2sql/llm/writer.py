@@ -43,7 +43,7 @@ class Writer:
         data = Values(access.visible, values, settings.llm.send_values)
         self.schema = SchemaText(access.visible, graph, self._hidden.scrub)
         self._examples = examples
-        self._prompts = Prompts(settings.llm, access.visible, self.schema, self._hidden, data)
+        self._prompts = Prompts(settings, access.visible, self.schema, self._hidden, data)
         self._faults = Faults(access.visible, self._hidden, data)
 
     def answer(
@@ -67,7 +67,15 @@ class Writer:
             f"{previous.question} {question}" if previous else question, today, self._settings.max_repairs
         )
         answer = Exchange(
-            question, self._dialect, client, self._prompts, self._faults, repairs, attempt, on_stage
+            question,
+            self._dialect,
+            client,
+            self._prompts,
+            self._faults,
+            repairs,
+            attempt,
+            on_stage,
+            self._settings.max_looks,
         ).answer(prompt)
         answer.usage.seconds["search"] = searched
         return answer

@@ -18,6 +18,7 @@ class LlmSettings(Section):
     schema_linking: bool = True  # False: the whole permitted schema, whatever its size
     schema_tokens: int = 20_000
     send_values: bool = True
+    max_looks: int = 2
     max_repairs: int = 3
 
     max_output_tokens: int = 4_000
@@ -38,7 +39,7 @@ class LlmSettings(Section):
         for name, value in vars(self).items():
             if isinstance(value, bool) or not isinstance(value, int | float):
                 continue
-            may_be_zero = name in ("temperature", "max_repairs", "retries") or "usd" in name
+            may_be_zero = name in ("temperature", "max_looks", "max_repairs", "retries") or "usd" in name
             if not (value > 0 or (value == 0 and may_be_zero)):
                 raise ValueError(f"{name} should be {'0 or more' if may_be_zero else 'more than 0'}")
         if (self.usd_per_million_input_tokens is None) != (self.usd_per_million_output_tokens is None):
