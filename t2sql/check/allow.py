@@ -10,7 +10,7 @@ from t2sql.check.report import Finding, Span
 _COMMENT = re.compile(r"t2sql:[ \t]*allow\b[ \t(]*([\w-]*)\)?[ \t:,-]*([^\r\n]*)", re.IGNORECASE)
 _OFFER = re.compile(r", or add the comment `-- t2sql: allow[^.]*")
 # Only `check --state` gives these, and it reads their comments itself.
-CHANGE_CODES = ("new-repeat", "new-assumption", "lost-key")
+CHANGE_CODES = ("new-repeat", "new-assumption", "lost-key", "loosened-join")
 HOW = "Write `-- t2sql: allow CODE: the reason` on the finding's line, or on the line above."
 
 

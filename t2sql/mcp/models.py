@@ -3,12 +3,13 @@
 from typing import Any
 
 from t2sql.present.cells import to_json
+from t2sql.review.changes import Changes, changes_between, changes_since
 from t2sql.review.for_role import visible_reviews
 from t2sql.workspace import Workspace
 
 MAX_MODELS = 20
 
-_NOTHING_EDITED = "No model differs from dbt's last run. Name the models to check in `select`."
+_NOTHING_EDITED = "No model has been edited. Name the models to check in `select`."
 _LEFT_OUT = (
     "start",
     "end",
@@ -21,10 +22,11 @@ _LEFT_OUT = (
 )  # the texts say it
 
 
-def reviewed(workspace: Workspace, select: str, example: bool) -> str:
-    """dbt's last run is the state, because t2sql parses edits into a folder of its own."""
-    state = None if select.strip() else workspace.project.target_path
-    reviews = visible_reviews(workspace, [select.strip() or "state:modified+"], state=state, example=example)
+def reviewed(workspace: Workspace, at_start: Workspace, select: str, example: bool) -> str:
+    changes = None if select.strip() else _edits(workspace, at_start)
+    reviews = visible_reviews(
+        workspace, [select.strip() or "state:modified+"], changes=changes, example=example
+    )
     wanted = sorted(
         (each for each in reviews if each["findings"] or each["changed"] is not False),
         key=lambda each: not each["findings"],
@@ -36,6 +38,14 @@ def reviewed(workspace: Workspace, select: str, example: bool) -> str:
         else f"{len(wanted) - len(shown)} more are left out." * (wanted != wanted[:MAX_MODELS])
     )
     return to_json({"checked": len(reviews), "results": shown} | ({"note": note} if note else {}))
+
+
+def _edits(workspace: Workspace, at_start: Workspace) -> Changes:
+    """Since dbt's last run, which t2sql never replaces. If that run has them, since the server began."""
+    target = workspace.project.target_path
+    if (target / "manifest.json").is_file() and (changes := changes_since(workspace, target)).models:
+        return changes
+    return changes_between(at_start.catalog, workspace.catalog)
 
 
 def _compact(value: Any) -> Any:

@@ -96,7 +96,7 @@ class Tools:
     """Each docstring is what the agent reads."""
 
     def __init__(self, pipeline: Pipeline) -> None:
-        self._pipeline = pipeline
+        self._pipeline, self._at_start = pipeline, pipeline.workspace
 
     def ask(
         self,
@@ -137,7 +137,7 @@ class Tools:
         no `select`: it reports what your edits since dbt's last run add, such as a join that repeats rows or
         a lost key. With `select` it gives each model's grain and all its findings."""
         self._pipeline.workspace = workspace = self._pipeline.workspace.refreshed()
-        return reviewed(workspace, select, example)
+        return reviewed(workspace, self._at_start, select, example)
 
     def run(
         self,

@@ -75,8 +75,11 @@ class Changes:
 
 def changes_since(workspace: Workspace, state: Path) -> Changes:
     """`state` is a manifest.json, or its folder."""
-    now = workspace.catalog
-    before = _catalog_of(state.parent if state.name == "manifest.json" else state, workspace)
+    folder = state.parent if state.name == "manifest.json" else state
+    return changes_between(_catalog_of(folder, workspace), workspace.catalog)
+
+
+def changes_between(before: Catalog, now: Catalog) -> Changes:
     edited, redeclared = set(), set()
     for name, digests in now.digests.items():
         old = before.digests.get(name)

@@ -1,11 +1,10 @@
 """Reviews for a server to hand out: as plain data, with nothing that the active role may not see."""
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
 from t2sql.llm.privacy import HiddenNames
-from t2sql.review.changes import changes_since
+from t2sql.review.changes import Changes
 from t2sql.review.output import review_data
 from t2sql.review.reviewer import Reviewer
 from t2sql.review.selection import select_models
@@ -15,11 +14,10 @@ _AS_THEY_ARE = ("verdict", "code", "severity", "status", "kind")  # t2sql's own 
 
 
 def visible_reviews(
-    workspace: Workspace, selectors: Sequence[str], *, state: Path | None = None, example: bool = False
+    workspace: Workspace, selectors: Sequence[str], *, changes: Changes | None = None, example: bool = False
 ) -> list[dict[str, Any]]:
     """As `check --format json` gives them, less each `fix`, which is the model's whole file."""
     reviewer, visible = Reviewer(workspace), workspace.access.visible
-    changes = changes_since(workspace, state) if state else None
     names = [model.name for model in select_models(visible, selectors, (), changes)]
     reviews = reviewer.review_change(changes, names) if changes else reviewer.review(names)
     if example:

@@ -127,8 +127,14 @@ class Parents:
             types[name] = sandbox.types(name, [column for _, column in read])
             filled |= {cell for cell in read if len(read) <= FEW_COLUMNS or cell in self._needed}
         guesses = {}
-        for name, column in sorted(cell for cell in filled if not types[cell[0]][cell[1]]):
-            equal = sorted(self.equal_to((name, column)) & filled)
+        # A date function can't choose among its forms for a column of no type.
+        dates = {
+            cell
+            for cell in uses
+            if cell[0] in types and guessed_types(cell[1], ())[0] in ("DATE", "TIMESTAMP")
+        }
+        for name, column in sorted(cell for cell in filled | dates if not types[cell[0]][cell[1]]):
+            equal = sorted(self.equal_to((name, column)) & (filled | dates))
             known = [kind for other, its in equal if (kind := types[other][its])]
             guesses[name, column] = [
                 *known,
