@@ -254,7 +254,7 @@ def _coalesce(node: exp.Coalesce, scope: Scope) -> Value:
         # The default only labels the rows that an outer join did not match.
         inner = source.layers[arguments[0].name][0]
         scope.facts.add(value.same | inner.filled | all_of(side.same for side in source.sides), inner.same)
-    elif len(inputs) == 2 and first.same and inputs[1].range and isinstance(arguments[0], exp.Column):
+    if len(inputs) == 2 and first.same and inputs[1].range and isinstance(arguments[0], exp.Column):
         reason = Reason(f"No test says that {arguments[0].name} is never {arguments[1].sql()}.")
         scope.facts.guess(value.same, first.same, reason)
     return value
