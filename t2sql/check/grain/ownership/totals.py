@@ -3,10 +3,12 @@
 from sqlglot import exp
 
 from t2sql.check.grain.algebra.facts import Facts, all_of
-from t2sql.check.grain.algebra.relation import Flaw, Owner, Term, Value
+from t2sql.check.grain.algebra.relation import Flag, Flaw, Owner, Term, Value
 from t2sql.check.grain.ownership.aggregates import Case, Input, finest_owner, is_excused, is_fixed
 from t2sql.check.grain.ownership.functions import Call
 from t2sql.check.grain.ownership.scope import Scope
+
+_MAX_AMOUNTS = 3
 
 
 def result_of(call: Call, read: Input, facts: Facts) -> Value:
@@ -37,11 +39,15 @@ def parts_of(call: Call, read: Input, cases: list[Case], facts: Facts) -> list[O
 
 
 def owned_by(total: Owner, call: Call, read: Input, cases: list[Case], scope: Scope) -> tuple[Term, ...]:
-    columns = frozenset().union(*(term.columns for term in read.terms))
+    # Kept apart, so that a UNION ALL can tell that `sum(a + b)` and `a` share an amount.
+    amounts = list(dict.fromkeys(term.columns for term in read.terms if term.columns))
+    if call.kind != "sum" or not 1 < len(amounts) <= _MAX_AMOUNTS:
+        amounts = [frozenset().union(*amounts)]
     is_tally = call.kind == "pick" and all(term.tally or not term.owners for term in read.terms)
     flags = {term.flag for term in read.terms if term.owners} if call.kind == "pick" else set()
     owner = total._replace(flaw=_flaw(call, read, cases, scope))
-    return (Term((owner,), columns=columns, tally=is_tally, flag=flags.pop() if len(flags) == 1 else ""),)
+    flag: Flag = flags.pop() if len(flags) == 1 else ""
+    return tuple(Term((owner,), columns=columns, tally=is_tally, flag=flag) for columns in amounts)
 
 
 def _flaw(call: Call, read: Input, cases: list[Case], scope: Scope) -> Flaw | None:
