@@ -164,7 +164,10 @@ class Tables(Models):
 def join_claims(case: Case) -> list[Claim]:
     """The declarations by which no join repeats a row of the aggregate."""
     hoped = _claims_for(case.hopeful(), case.entering) if case.repeated else ()
-    return [*claims_in(case.proof), *hoped]
+    # An average of one row's copies is right, because the group's keys fix that row.
+    copied = [] if case.repeated else [owner for owner in case.entering if not case.judge.proves(owner)]
+    fixing = (it for each in copied for it in case.facts.reasons(case.judge.group | each.given, each.row))
+    return [*claims_in(case.proof), *hoped, *claims_in(fixing)]
 
 
 def _claims_for(judge: Judge, owners: Iterable[Owner]) -> Iterator[Claim]:
