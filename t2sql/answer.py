@@ -32,6 +32,8 @@ class Plan:
     source: str | None = None  # the id of the verified question
     parameters: dict[str, str] = field(default_factory=dict)  # as shown: "period" -> "2024-01-01 to ..."
     notes: tuple[str, ...] = ()  # corrected typos, assumptions
+    is_follow_up: bool = False  # it edits the previous question
+    whole_question: str | None = None  # what a follow-up stands for, if that can be put in words
 
 
 @dataclass
@@ -66,6 +68,8 @@ class Answer:
     status: Status = "answered"
     route: Route | None = None  # None for SQL that a person wrote, and before any route took it
     summary: str = ""  # the result in a sentence, or the reason for stopping
+    is_follow_up: bool = False
+    whole_question: str | None = None  # as in `Plan`
     reading: str = ""  # how the question was read, in plain words
     query: Query | None = None
     confidence: float | None = None
@@ -74,6 +78,7 @@ class Answer:
     notes: tuple[str, ...] = ()
     failure: Failure | None = None
     choices: tuple[str, ...] = ()
+    reason_code: str | None = None  # `Stop.code`
     meanings: tuple[Mapping[str, str] | None, ...] = ()  # as in `Stop`
     missing: tuple[str, ...] = ()
     sql: str | None = None
@@ -130,4 +135,4 @@ class Answer:
     def stop(self, stop: Stop) -> None:
         self.status, self.failure, self.summary = stop.status, stop.failure, stop.reason
         self.choices, self.meanings, self.missing = stop.choices, stop.meanings, stop.missing
-        self.rows = []
+        self.reason_code, self.rows = stop.code, []

@@ -34,6 +34,7 @@ class Stop(Exception):
 
     `choices` are whole questions that can be asked as they stand. `meanings` has, for each choice, the
     glossary entry that would settle it for good, or None. `missing` are the terms that were not understood.
+    `code` says which of the planner's reasons it is.
     """
 
     def __init__(
@@ -45,6 +46,7 @@ class Stop(Exception):
         choices: Iterable[str] = (),
         meanings: Iterable[Mapping[str, str] | None] = (),
         missing: Iterable[str] = (),
+        code: str | None = None,
     ) -> None:
         super().__init__(reason)
         self.status: StopStatus = status
@@ -53,6 +55,7 @@ class Stop(Exception):
         self.choices = tuple(choices)
         self.meanings = tuple(meaning and dict(meaning) for meaning in meanings)
         self.missing = tuple(missing)
+        self.code = code
 
 
 def internal_error(error: Exception) -> Stop:

@@ -47,6 +47,7 @@ class Execution:
         )
         answer.confidence, answer.source, answer.today = plan.confidence, plan.source, self.today
         answer.parameters, answer.notes = plan.parameters, plan.notes
+        answer.is_follow_up, answer.whole_question = plan.is_follow_up, plan.whole_question
         try:
             with self.workspace.warehouse.session():
                 if plan.query and plan.query.explain:

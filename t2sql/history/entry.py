@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 _TRACED = (
     *("language", "reading", "source", "parameters", "notes", "choices", "sql", "checked_sql", "verdict"),
     *("fix", "proof", "models", "columns_read", "columns", "truncated", "dry_run", "today", "meanings"),
+    *("reason_code", "is_follow_up", "whole_question"),
 )
 
 

@@ -38,6 +38,17 @@ class Vocabulary:
         """The list at `path` in the file; empty if the language has none."""
         return _split(self._at(path) or "")
 
+    def nouns_of_verb(self, stem: str) -> list[str]:
+        """The `term_key`s of the nouns that make it a verb of any project that has one."""
+        return self._verb_nouns.get(stem, [])
+
+    @cached_property
+    def _verb_nouns(self) -> dict[str, list[str]]:
+        from t2sql.language.forms import singular, verb_stem
+
+        table = self.table("verb_nouns").items()
+        return {verb_stem(verb): list(map(singular, nouns)) for verbs, nouns in table for verb in verbs.split()}
+
     def operator(self, name: str) -> str:
         """The plainest way to say it; empty if the language has none."""
         return next(chain(*map(_forms, self.phrases("operators", name))), "")

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 
 from t2sql.catalog.roles import naming
 from t2sql.catalog.roles.descriptions import aliases_in, echoes_in, events_in, name_in, verbs_in
+from t2sql.catalog.roles.entities import entities_of
 from t2sql.catalog.types import Catalog, Column, Join, Metric, Model
 from t2sql.language.forms import (
     has_word,
@@ -86,7 +87,7 @@ def lexicon_of(catalog: Catalog) -> Lexicon:
 class _Builder:
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
-        self.lexicon = Lexicon()
+        self.lexicon, self.entities = Lexicon(), entities_of(catalog)
         self.model_names: set[str] = set()  # of the marts
         self.keys: dict[Words, list[str]] = {}
         self.terms: dict[str, dict[Sense, float]] = defaultdict(dict)
@@ -99,14 +100,14 @@ class _Builder:
             if model.relation and not (model.is_time_spine or naming.is_old_version(model))
         ]
         marts = self.model_names = {
-            term_key(naming.model_words(model)) for model in usable if not naming.is_staging(model)
+            term_key(name_words(it.name)) for it in self.entities if not naming.is_staging(self.catalog.models[it.home])
         }
         for model in usable:
             self.add(name_words(model.name), Sense("model", model.name), AFTER_METRIC)
-            staging = naming.is_staging(model) and bool(marts)
-            if not (staging and term_key(naming.model_words(model)) in marts):
+            staging, entity = naming.is_staging(model) and bool(marts), self.entities.of(model.name)
+            if entity and entity.home == model.name:
                 self.lexicon.models.add(model.name)
-                self.add_model(model, STAGING if staging else DERIVED * self.is_derived(model))
+                self.add_model(model, name_words(entity.name), STAGING if staging else DERIVED * self.is_derived(model))
         for metric in self.catalog.metrics.values():
             self.add_metric(metric)
         self.lexicon.terms, self.lexicon.stems = Senses(self.terms), Senses(self.stems)
@@ -121,8 +122,9 @@ class _Builder:
         )
         return tested and not model.keys and not self.catalog.joins_of(model.name)
 
-    def add_model(self, model: Model, penalty: float) -> None:
-        sense, words = Sense("model", model.name), naming.model_words(model)
+    def add_model(self, model: Model, words: Words, penalty: float) -> None:
+        sense = Sense("model", model.name)
+        self.add(naming.model_words(model), sense, penalty + AFTER_METRIC)
         self.add_names(sense, " ".join(words), *model.synonyms, cost=penalty + AFTER_METRIC)
         self.add_described(sense, model.description, penalty)
         if (name := name_in(model.description)) and is_plural(name[-1]):
@@ -134,14 +136,14 @@ class _Builder:
             r"\b(?:one|a) (?:row|record) (?:per|for each) ([a-z ]+?)[.,;(]", model.description.lower()
         ):
             self.add(name_words(row[1]), sense, penalty + PARTIAL)
-        self.add_model_verbs(model, penalty)
+        self.add_model_verbs(model, words, penalty)
         if has_word(words[-1:], "records") and len(words) == 2:
             self.add_stem(words[0], sense._replace(kind="echo"), penalty + ECHO)
         foreign = {j.child_columns[0]: j for j in self.catalog.joins_of(model.name) if j.child == model.name}
         for key, column in (model.columns | model.computed).items():
             if key in foreign:
                 self.add_role(model, column, foreign[key], penalty)
-            else:
+            elif key in model.columns or not key.startswith("_"):  # the parts of a glossary measure have no name
                 self.add_column(model, key, column, penalty)
         for first in naming.name_parts(model)[:1] if len(naming.label_columns(model)) == 2 else ():
             for name in (("name",), ("full", "name")):
@@ -149,10 +151,10 @@ class _Builder:
         for measure in model.measures:
             self.add(name_words(measure.name), Sense("measure", model.name, name=measure.name), 0.3)
 
-    def add_model_verbs(self, model: Model, penalty: float) -> None:
+    def add_model_verbs(self, model: Model, noun: Words, penalty: float) -> None:
         event = Sense("verb", model.name)
         synonyms = [words for words in map(name_words, model.synonyms) if len(words) == 1]
-        for name in filter(None, (naming.model_words(model), *synonyms)):
+        for name in filter(None, (noun, *synonyms)):
             for word in (name[-1], re.sub("(?<=....)(al|ment|ance)s?$", "ed", name[-1])):
                 self.add_stem(word, event, penalty + VERB + 0.1 * (len(name) - 1))
         for verb in events_in(model.description):

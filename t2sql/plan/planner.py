@@ -1,5 +1,6 @@
 """The built-in planner: a question to a `Query`, with every word accounted for, or a reason to stop."""
 
+import os
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date
@@ -12,20 +13,27 @@ from t2sql.language import Language
 from t2sql.language.tokens import normalize, words_of
 from t2sql.language.vocabulary import detect_language, vocabulary
 from t2sql.plan import guide, unknown
+from t2sql.plan.interpreter import interpret
 from t2sql.plan.lattice import TERMS
 from t2sql.plan.parts import Decline, Part
 from t2sql.plan.probes import Probes
 from t2sql.plan.readings import best_reading
+from t2sql.plan.resolve.choice import normalised
+from t2sql.plan.resolve.reading import Reading
 from t2sql.plan.schema import Schema
 from t2sql.plan.screen import HiddenTerms, asks_to_write, is_help
+from t2sql.plan.stops import stop_for
+from t2sql.plan.tagger import unknown as typos
 from t2sql.plan.tagging import tag
 from t2sql.plan.values import ValueIndex
+from t2sql.plan.wording import worded
 from t2sql.query.compiler import Compiler
 from t2sql.query.types import Query
 
 MAX_CHARACTERS = 500
 MAX_WORDS = 60
 MAX_CHOICES = 6
+_GRAMMARS = os.environ.get("T2SQL_GRAMMAR", "").split(",")  # the languages that have moved to the grammar
 
 
 class Planner:
@@ -40,6 +48,8 @@ class Planner:
                 "too_long", characters=MAX_CHARACTERS, words=MAX_WORDS
             )
             raise Stop("refused", "not_understood", reason)
+        if detect_language(text) in _GRAMMARS:
+            return self._read(text, today, previous)
         try:
             return self._parse(text, today, previous)
         except Decline as decline:
@@ -81,6 +91,38 @@ class Planner:
     def schema(self) -> Schema:
         return Schema(self.compiler.graph)
 
+    def _read(self, text: str, today: date, previous: Query | None, notes: tuple[str, ...] = ()) -> Plan:
+        found = interpret(text, self.schema, Probes(self.compiler, self.values, today), previous)
+        if reading := found.answer:
+            whole = self._in_words(reading, today) if found.is_edit else None
+            notes += (*reading.notes, *[reading.vocabulary.say("follow_up")] * found.is_edit)
+            return Plan(
+                "builtin",
+                reading.query,
+                confidence=None,
+                notes=tuple(dict.fromkeys(notes)),
+                is_follow_up=found.is_edit,
+                whole_question=whole,
+            )
+        if not notes:
+            corrected, fixes = typos.corrected(found.lattice, self.schema, typos.gaps_of(found.lattice))
+            if fixes:
+                return self._read(corrected, today, previous, fixes)
+        raise stop_for(found, self.schema, partial(self._query_of, today=today, previous=previous))
+
+    def _in_words(self, reading: Reading, today: date) -> str | None:
+        """A question that gives the reading's query when it is asked alone."""
+        text = worded(reading.query, self.schema, reading.vocabulary)
+        again = text and self._query_of(text, today, None)
+        return text if again and normalised(again) == normalised(reading.query) else None
+
+    def _query_of(self, question: str, today: date, previous: Query | None) -> Query | None:
+        """None unless it has one reading, which compiles."""
+        with suppress(Stop):
+            reading = interpret(question, self.schema, Probes(self.compiler, self.values, today), previous).answer
+            return reading.query if reading and self.compiler.compile(reading.query, today) else None
+        return None
+
     def _parse(self, text: str, today: date, previous: Query | None, notes: tuple[str, ...] = ()) -> Plan:
         """Reads the warehouse's values only if the words leave room for one."""
         probes = Probes(self.compiler, self.values, today)
@@ -111,6 +153,8 @@ class Planner:
         return HiddenTerms(self._hidden_terms, self.schema.lexicon)
 
     def _works(self, question: str, today: date, previous: Query | None) -> bool:
+        if detect_language(question) in _GRAMMARS:
+            return bool(self._query_of(question, today, previous))
         with suppress(Decline, Stop):
             query = self._parse(question, today, previous).query
             return bool(query and self.compiler.compile(query, today))

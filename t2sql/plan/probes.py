@@ -24,6 +24,9 @@ class Probes:
             return self.values.count(self.compiler.compile(query, self.today).sql)
         return None
 
+    def held(self, model: str, column: str) -> list[str]:
+        return self.values.column(model, column) or []
+
     def agree(self, model: str, one: Field, other: Field) -> bool:
         """Whether two columns hold the same value for each row of the model, as a copy along a join does."""
         differing = Not((CompareFields(one, "=", other),))

@@ -6,12 +6,15 @@ from collections.abc import Iterable
 from functools import cache, cached_property
 
 from t2sql.catalog.roles import naming
+from t2sql.catalog.roles.dates import is_named_for, is_of_another, own_dates
+from t2sql.catalog.roles.entities import entities_of
 from t2sql.catalog.types import Column, Metric, Model
-from t2sql.language.forms import has_verb, has_word, name_words, singular, verb_stem
+from t2sql.language.forms import has_word, name_words, singular, term_key, verb_stem
 from t2sql.language.tokens import is_korean, words_of
 from t2sql.language.vocabulary import Vocabulary, vocabulary
 from t2sql.plan.lexicon import lexicon_of
 from t2sql.query.graph import JoinGraph, Path
+from t2sql.query.traits import is_fraction
 from t2sql.query.types import Aggregate, Field, Group, Measure, MetricRef, Query
 from t2sql.query.walk import parts_of
 
@@ -90,6 +93,13 @@ class Schema:
     def dates(self, model: str) -> list[str]:
         return [name for name, column in self.model(model).columns.items() if naming.is_time(column)]
 
+    def own_dates(self, model: str) -> list[str]:
+        """Without those of a parent that a wide model holds, such as `owner_created_at`."""
+        return [it for it in self.dates(model) if not is_of_another(self.catalog, self.model(model), it, self.noun(model))]
+
+    def can_end(self, model: str) -> bool:
+        return any(has_word(name_words(name), "endings") or "term" in name_words(name) for name in self.model(model).columns)
+
     def years(self, model: str) -> list[str]:
         return [name for name, column in self.model(model).columns.items() if naming.is_year(column)]
 
@@ -102,6 +112,39 @@ class Schema:
         return [
             sense.column for sense in senses if (sense.kind, sense.model) == ("verb", model) and sense.column
         ]
+
+    def own_dates_of_verb(self, model: str, verb: str) -> list[str]:
+        return [it for it in self.dates_of_verb(model, verb) if it in self.own_dates(model)]
+
+    def is_fraction(self, measure: Measure) -> bool:
+        return is_fraction(measure, self.catalog)
+
+    def is_count_formula(self, metric: Metric | None) -> bool:
+        return bool(metric and metric.additive and all(it.agg.startswith("count") for it in metric.measures))
+
+    def is_audience(self, column: str) -> bool:
+        return has_word(name_words(column), "audiences")
+
+    def is_takings(self, said: str, column: Column) -> bool:
+        """The question calls it "revenue", so it adds up, whatever its name."""
+        return naming.is_money(column) and has_word(words_of(said)[-1:], "takings")
+
+    def amounts(self, model: str) -> list[str]:
+        """The columns that say what a row is worth, and add up."""
+        return [it for it in self.money_columns(model) if naming.adds_up(self.column(model, it))]
+
+    def unique_name(self, words: Vocabulary, model: str) -> str:
+        """Its whole name, where another model goes by its plain one."""
+        name = self.name(words, model)
+        rivals = self.lexicon.terms.get(term_key(name_words(name)), ())
+        is_shared = any(it.kind == "model" and it.model != model and it.cost < 0.4 for it in rivals)
+        return " ".join(name_words(model)) if is_shared else name
+
+    def role_name(self, words: Vocabulary, key: str) -> str:
+        """`transfers.origin_warehouse_id` is the "origin warehouse"."""
+        model, _, column = key.rpartition(".")
+        said = self.name(words, model, column).split()
+        return " ".join(said[:-1] if len(said) > 1 and has_word(said[-1:], "references") else said)
 
     def near(self, anchors: Iterable[str]) -> tuple[str, ...]:
         return self._near(tuple(sorted(set(anchors)))[:MAX_NEAR])
@@ -227,7 +270,7 @@ class Schema:
         """What to call a model or column in a question."""
         owner = self.model(model)
         thing = self.column(model, column) if column else owner
-        own = " ".join(name_words(thing.name) if column else naming.model_words(owner))
+        own = " ".join(name_words(thing.name) if column else self.noun(model))
         return _in_language(words, re.sub(" (at|on)$", " date", own), thing.synonyms)
 
     def full_name(self, words: Vocabulary, model: str, column: str) -> str:
@@ -246,21 +289,16 @@ class Schema:
         )
         if not found or (found[0].model != model and (self.is_entity(found[0].model) or not detail)):
             return tuple(Field(model, name) for name in self.years(model))
-        first = [field for field in found if not has_verb(name_words(field.column), "later")]
-        own = [
-            f for f in found if self.is_named_for_rows(f) and (f in first or "out" in name_words(f.column))
-        ]
-        earliest = [field for field in first if not has_verb(name_words(field.column), "following")]
-        made = [field for field in earliest if has_verb(name_words(field.column), "making")]
-        return tuple(own or (made if made == earliest else ()) or first or found)
+        own = own_dates(self.catalog, self.model(found[0].model))
+        return tuple(it for it in found if it.model != found[0].model or it.column in own)
 
     def is_named_for_rows(self, field: Field) -> bool:
-        """As `visited_at` is in `visits`, and `signed_up_at` in `signups`."""
-        words = [word for word in name_words(field.column) if not has_word([word], "times")]
-        noun = naming.model_words(self.model(field.model))[-1]
-        if len(words) == 2 and has_word(words[1:], "particles"):
-            return singular(noun) == singular(verb_stem(words[0]) + words[1])
-        return list(map(verb_stem, words)) in ([], [verb_stem(noun)])
+        return is_named_for(field.column, self.noun(field.model))
+
+    def noun(self, model: str) -> tuple[str, ...]:
+        """What its rows are called."""
+        entity = entities_of(self.catalog).of(model)
+        return name_words(entity.name) if entity and entity.home == model else naming.model_words(self.model(model))
 
     def _children(self, model: str) -> list[str]:
         links = self.graph.links

@@ -13,6 +13,7 @@ _AS_THEY_ARE = (
     *("question", "status", "route", "summary", "reading", "sql", "columns", "truncated", "notes", "failure"),
     *("choices", "missing", "confidence", "source", "parameters", "verdict", "fix", "proof", "models"),
     *("estimate", "dry_run", "query", "outputs", "attempts", "usage", "language", "id", "tied", "meanings"),
+    *("reason_code", "is_follow_up", "whole_question"),
 )
 
 

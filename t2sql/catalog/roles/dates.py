@@ -18,7 +18,7 @@ def own_dates(catalog: Catalog, model: Model) -> tuple[str, ...]:
         return tuple(dates)
     entity = entities_of(catalog).of(model.name)
     subject = name_words(entity.name) if entity else naming.model_words(model)
-    dates = [key for key in dates if not _is_of_another(catalog, model, key, subject)] or dates
+    dates = [key for key in dates if not is_of_another(catalog, model, key, subject)] or dates
     dates = [key for key in dates if not _is_truncation(key, dates)]
     if any(has_verb(name_words(key), "making") for key in dates):
         dates = [key for key in dates if not has_word(name_words(key), "spans")] or dates
@@ -37,7 +37,7 @@ def is_named_for(date: str, subject: tuple[str, ...]) -> bool:
     return list(map(verb_stem, words)) in ([], [verb_stem(subject[-1])])
 
 
-def _is_of_another(catalog: Catalog, model: Model, date: str, subject: tuple[str, ...]) -> bool:
+def is_of_another(catalog: Catalog, model: Model, date: str, subject: tuple[str, ...]) -> bool:
     """A wide model holds its parents' dates: `owner_created_at` beside `owner_id`."""
     words = name_words(date)
     if len(words) < 3 or singular(words[0]) in map(singular, subject):

@@ -1,0 +1,49 @@
+"""What English words can't mean where they stand, and the verbs that go with a project's nouns."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from t2sql.language.forms import verb_stem
+from t2sql.plan.lexicon import DESCRIBED, Sense
+
+if TYPE_CHECKING:
+    from t2sql.plan.meaning import Word
+    from t2sql.plan.schema import Schema
+    from t2sql.plan.tagger.lattice import Lattice
+    from t2sql.plan.tagger.terms import Found
+
+_CAPITALS = ("I", "A", "AND", "OR", "OK")
+
+
+def more_senses(lattice: Lattice, schema: Schema, found: list[Found]) -> Iterator[Found]:
+    """ "Speak" is a verb of a project that has languages, and "stay" of one that has bookings."""
+    known = {first for first, _, sense in found if sense.kind == "verb"}
+    for first, token in enumerate(lattice.tokens):
+        nouns = lattice.vocabulary.nouns_of_verb(verb_stem(token.key)) if first not in known else ()
+        for sense in (it for noun in nouns for it in schema.lexicon.terms.get(noun, ())):
+            if sense.kind in ("model", "column") and sense.cost < DESCRIBED:
+                yield first, first + 1, Sense("verb", sense.model, name="*", cost=sense.cost + DESCRIBED)
+
+
+def adjust(lattice: Lattice, schema: Schema) -> None:
+    for word in [it for it in lattice.all() if it.category == "Text" or it.text in ("letter", "word")]:
+        if word.stop < len(lattice.tokens) and lattice.tokens[word.stop].kind in ("word", "number"):
+            lattice.add("Bare", word.stop, word.stop + 1)  # text to match, typed with no quotes
+    lattice.drop(lambda word: _is_capitalised(lattice, word) or _hides_term(lattice, word))
+
+
+def _is_capitalised(lattice: Lattice, word: Word) -> bool:
+    """ "IT" and "US" are no small words."""
+    tokens = lattice.tokens[word.first : word.stop]
+    is_small = not word.category[0].isupper() or word.category in ("Remark", "They")
+    return is_small and not lattice.text.isupper() and any(it.text.isupper() and it.text not in _CAPITALS and len(it.text) == 2 and it.key != "fy" for it in tokens)
+
+
+def _hides_term(lattice: Lattice, word: Word) -> bool:
+    """A project may have a term such as "catalog" or "record", which elsewhere means nothing."""
+    if not (word.arg == "nothing" or word.category == "Rows"):
+        return False
+    inside = (it for at in range(word.first, word.stop) for it in lattice.words[at] if it.stop <= word.stop)
+    return any(it.category in ("Entity", "Column") and min(r.cost for r in it.referents) < 0.1 for it in inside)

@@ -1,0 +1,122 @@
+"""Reads one text: tags it, parses it, resolves each parse, and keeps the readings that stand."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice
+
+from t2sql.language.vocabulary import detect_language
+from t2sql.plan.chart import Chart, Edge, TooManyParses
+from t2sql.plan.grammar import grammar_for
+from t2sql.plan.meaning import By, Edit, Phrase, Question, Several, Top, Total, When, Word
+from t2sql.plan.probes import Probes
+from t2sql.plan.resolve import choice, edits, questions
+from t2sql.plan.resolve.reading import Objection, Reading, readings_of
+from t2sql.plan.schema import Schema
+from t2sql.plan.tagger import unknown
+from t2sql.plan.tagger.lattice import Lattice
+from t2sql.plan.tagger.tagging import longest_only, tag
+from t2sql.plan.values import Values
+from t2sql.query.types import Query
+
+MAX_READINGS = 600
+
+
+@dataclass
+class Interpretation:
+    """With one reading and no doubt, it is an answer."""
+
+    lattice: Lattice
+    values: Values
+    chart: Chart | None = None
+    readings: list[Reading] = field(default_factory=list)  # those that stand, one for each different answer
+    unfit: list[tuple[Reading, Objection]] = field(default_factory=list)
+    is_too_complex: bool = False
+    is_edit: bool = False
+    is_plain: bool = False  # no word of it could have been a value
+
+    @property
+    def answer(self) -> Reading | None:
+        return self.readings[0] if len(self.readings) == 1 and not self.readings[0].doubts else None
+
+
+def interpret(text: str, schema: Schema, probes: Probes, previous: Query | None) -> Interpretation:
+    """Reads the warehouse's values only if the words leave room for one."""
+    values, context = probes.values, schema.models_of(previous) if previous else ()
+    tagged = partial(tag, text, grammar_for(detect_language(text)), schema, probes.today, context=context)
+    lattice, known = tagged(values.declared)
+    if _may_be_plain(lattice) and not unknown.gaps_of(lattice):
+        found = _read(Interpretation(lattice, known), schema, probes, previous)
+        if found.is_plain and found.answer:
+            return found
+    lattice, known = tagged(values.among)
+    if gaps := unknown.gaps_of(lattice):
+        lattice, known = tagged(partial(values.searched, phrases=unknown.phrases_around(lattice, gaps)))
+    return _read(Interpretation(lattice, known), schema, probes, previous)
+
+
+def _read(found: Interpretation, schema: Schema, probes: Probes, previous: Query | None) -> Interpretation:
+    """A longer term hides its words, unless the question can't be read with it."""
+    lattice, rules = found.lattice, grammar_for(found.lattice.vocabulary.language).compiled
+    longest = longest_only(lattice)
+    for words in [longest] + [lattice.words] * (longest != lattice.words):
+        try:
+            found.chart = Chart(rules, [[Edge(it.stop, it.category, it) for it in row] for row in words])
+            for category in ("Question", "Edit") if previous else ("Question",):
+                meanings = found.chart.spanning(category)
+                if readings := list(_fitting(found, meanings, schema, probes, previous)):
+                    found.readings, found.is_edit = _standing(readings), category == "Edit"
+                    found.is_plain = all(map(_is_plain, meanings))
+                    return found
+        except TooManyParses:
+            found.is_too_complex = True
+            break
+    return found
+
+
+def _fitting(
+    found: Interpretation, meanings: list[Question | Edit], schema: Schema, probes: Probes, previous: Query | None
+) -> Iterator[Reading]:
+    lattice = found.lattice
+    start = partial(Reading, lattice.text, lattice.vocabulary, schema, probes, lattice.near)
+
+    def resolve(meaning: Question | Edit, reading: Reading) -> Query:
+        if isinstance(meaning, Question):
+            return questions.query_of(reading, meaning)
+        assert previous
+        return edits.edited(reading, meaning, previous)
+
+    tried = (it for meaning in meanings for it in readings_of(start, partial(resolve, meaning)))
+    for reading, objection in islice(tried, MAX_READINGS):
+        if objection:
+            found.unfit.append((reading, objection))
+        else:
+            yield reading
+    if next(tried, None):
+        raise TooManyParses
+
+
+def _standing(readings: list[Reading]) -> list[Reading]:
+    """A doubt about any of them holds for all that give the same query."""
+    kept = choice.standing(readings)
+    doubted = [it for it in kept if it.doubts]
+    queries = {choice.normalised(it.query) for it in doubted}
+    sure = choice.different([it for it in kept if not it.doubts and choice.normalised(it.query) not in queries])
+    if len(sure) == 1 and not doubted:
+        for check in sure[0].checks:
+            check()
+    return doubted[:1] + sure
+
+
+def _may_be_plain(lattice: Lattice) -> bool:
+    return len(lattice.tokens) < 16
+
+
+def _is_plain(meaning: object) -> bool:
+    """It has only nouns, aggregates, groups and periods."""
+    if isinstance(meaning, Word):
+        return meaning.category in ("Entity", "Column", "Metric", "Unit", "Period", "Number", "Rank")
+    if isinstance(meaning, tuple):
+        is_simple = isinstance(meaning, Question | Phrase | Total | By | When | Top | Several) or type(meaning) is tuple
+        return is_simple and all(map(_is_plain, meaning))
+    return True

@@ -1,0 +1,297 @@
+"""Measures that are made of others: shares, ratios, changes, windows, and averages of totals."""
+
+from dataclasses import replace
+from functools import partial
+from itertools import count, takewhile
+from typing import cast
+
+from t2sql.catalog.roles import naming
+from t2sql.language.calendar_words import UNITS
+from t2sql.plan.meaning import (
+    TIME_UNITS,
+    By,
+    Computed,
+    Did,
+    Given,
+    Modifier,
+    Movement,
+    Phrase,
+    Portion,
+    Remark,
+    Total,
+    When,
+    Window,
+    Without,
+    Word,
+    category_of,
+    having,
+    is_measure,
+    is_time,
+    parted,
+    word_of,
+)
+from t2sql.plan.periods import shifted
+from t2sql.plan.resolve import measures, rankings
+from t2sql.plan.resolve.dates import period_before
+from t2sql.plan.resolve.reading import Reading
+from t2sql.plan.resolve.referents import first_named
+from t2sql.query.periods import start_of
+from t2sql.query.types import (
+    Calculation,
+    Change,
+    Compare,
+    Conditions,
+    Earlier,
+    Function,
+    Grain,
+    Group,
+    Measure,
+    Moving,
+    Operator,
+    Period,
+    Query,
+    Rollup,
+    Running,
+    Share,
+)
+from t2sql.query.walk import fields_of
+
+
+def portion(reading: Reading, head: Portion, outer: tuple[Modifier, ...]) -> "measures.Measured":
+    """The part is what the question says of the whole, or else what restricts it last."""
+    whole = head.whole or Phrase(_rows_of_rate(reading, head))
+    whole = whole if is_measure(whole) else Phrase(Total("share", whole))
+    part, outer = _without_times(head.part, outer)
+    if not part:
+        whole, part, outer = _part_of(reading, head.word, whole, outer)
+    whole = whole._replace(head=_counted(whole.head))
+    found = measures.measured(reading, having(whole, *outer))
+    if not reading.schema.tallies(found.measure):
+        raise reading.unfit(head.word)
+    narrower = measures.measured(reading, having(whole, *outer, *part)) if part else found
+    where = tuple(it for it in narrower.where if it not in found.where)
+    if not (where or narrower.groups) or narrower.measure != found.measure:
+        raise reading.unfit(head.word)
+    times = tuple(it for it in narrower.groups if it.grain)
+    within = times if not where and len(times) < len(narrower.groups) else ()
+    return found._replace(measure=Share(found.measure, where, within), groups=narrower.groups, shown=())
+
+
+def computed(reading: Reading, head: Computed, outer: tuple[Modifier, ...]) -> "measures.Measured":
+    sides = [measures.measured(reading, having(side, *outer)) for side in (head.left, head.right)]
+    both = measures.combined(reading, sides)
+    if len(both.measures) != 2 or both.measures[0] == both.measures[1]:
+        raise reading.unfit(sides[1].word)
+    measure = Calculation(both.measures[0], cast(Operator, head.operator), both.measures[1])
+    return sides[0]._replace(measure=measure, where=both.where)
+
+
+def movement(reading: Reading, head: Movement, outer: tuple[Modifier, ...]) -> "measures.Measured":
+    """Between two periods, or from each period to the next."""
+    word, of = head.word, head.of
+    modifiers = (*of.modifiers, *outer)
+    whens, rest = parted(modifiers, lambda it: isinstance(it, When))
+    if "Value" in word.rivals:
+        reading.doubt("unclear", word, [it for it in reading.vocabulary.phrases("changes") if it != word.text.lower()][:1] + [word.text.title()])
+    if pair := two_periods(reading, cast(tuple[When, ...], whens)):
+        sides = [measures.measured(reading, of._replace(modifiers=(*rest, When((it,))))) for it in pair]
+        both = measures.combined(reading, sides)
+        before, now = both.measures[0], both.measures[-1]
+        difference = Calculation(now, "-", before)
+        found = sides[0]._replace(where=both.where, shown=(before, now))
+        return _as_asked(reading, word, found, difference, Calculation(difference, "/", before))
+    found = measures.measured(reading, of._replace(modifiers=modifiers))
+    grains = [it.grain for it in found.groups if it.grain]
+    stated = [it.periods[0] for it in cast(tuple[When, ...], whens)]
+    unit = stated[0].period.unit if len(stated) == 1 and stated[0].period else ""
+    grain = head.grain or (grains[0] if grains else unit)
+    if grain not in UNITS or any(isinstance(it, Share | Change) for it in (found.measure, *found.shown)):
+        raise reading.unfit(word, "no_base_period")
+    periods = [it for it in found.where if isinstance(it, Period)]
+    if not grains and any(it.end and it.end > reading.probes.today for it in periods) and unit == grain:
+        reading.doubt("unfinished", stated[0])  # "growth this year" sets a part of a year against a whole one
+    changes = (Change(found.measure, cast(Grain, grain), relative) for relative in (False, True))
+    return _as_asked(reading, word, found._replace(shown=(found.measure,)), *changes)
+
+
+def window(reading: Reading, head: Window, outer: tuple[Modifier, ...]) -> "measures.Measured":
+    found = measures.measured(reading, having(head.of, *outer))
+    grains, grain = [it.grain for it in found.groups if it.grain], cast(Grain, head.grain)
+    if head.function == "earlier":
+        is_dated = grains or any(isinstance(it, Period) and it.start and it.end for it in found.where)
+        if not is_dated:
+            raise reading.unfit(found.word, "no_base_period")
+        return found._replace(shown_after=(Earlier(found.measure, grain, head.size),))
+    if head.function == "running":
+        if not grains or not reading.schema.tallies(found.measure):
+            raise reading.unfit(found.word, "no_time_group")
+        return found._replace(measure=Running(found.measure, grain or None))
+    if not grains and grain:
+        found = found._replace(groups=(*found.groups, Group(None, grain)))
+    elif not grains or grain not in ("", grains[0]):
+        raise reading.unfit(found.word, "no_time_group")
+    return found._replace(measure=Moving(found.measure, head.size))
+
+
+def ranges_over_groups(reading: Reading, total: Total, modifiers: tuple[Modifier, ...]) -> bool:
+    """ "Average monthly revenue" averages totals. "Average price per category" averages rows."""
+    found = [it for it in modifiers if isinstance(it, By) and it.how in ("per", "every")]
+    if not found:
+        return False
+    if is_measure(total.of) or category_of(total.of) in ("Entity", "Value", "Flag"):
+        return not (category_of(total.of) == "Metric" and _is_average(reading, word_of(total.of)))
+    word, per = word_of(total.of), found[0].what
+    is_amount = any(naming.adds_up(reading.column(it)) for it in word.referents if it.kind == "column")
+    is_own = category_of(per) == "Entity" and {it.model for it in word_of(per).referents} & {it.model for it in word.referents}
+    if (is_amount or category_of(total.of) == "Money") and not is_own and category_of(per) != "Column":
+        if category_of(per) in TIME_UNITS:
+            return True
+        each = reading.ask("each", term=word_of(per).text)
+        start = reading.text.lower().rfind("per ", 0, word_of(per).start)
+        questions = [reading.reworded({word: reading.ask("total", term=word.text)})]
+        questions += [reading.text[:start] + each + reading.text[word_of(per).end :]] * (start >= 0)
+        reading.doubts.append(reading.unfit(word, "which_average"))
+        reading.doubts[-1].questions = tuple(questions)
+    return False
+
+
+def rollup(reading: Reading, total: Total, modifiers: tuple[Modifier, ...]) -> "measures.Measured":
+    ranging = next(it for it in modifiers if isinstance(it, By) and it.how in ("per", "every"))
+    word, inner = word_of(ranging.what), total.of._replace(modifiers=tuple(it for it in modifiers if it is not ranging))
+    outer = measures.measured(reading, inner)
+    found = measures.measured(reading, having(inner, ranging._replace(how="each")))
+    per = tuple(it for it in found.groups if it not in outer.groups)
+    if not per or found.shown or (category_of(ranging.what) == "Column" and not reading.schema.counts(found.measure)):
+        raise reading.unfit(word, "which_average")  # it may be of each type's rows, or of their totals
+    referent = reading.referents.get(word)
+    if referent and referent.kind != "column" and len(reading.schema.key(referent.model)) == 1:
+        per = per[:1]
+    if total.function != "max" and reading.schema.tallies(found.measure):
+        if per[0].grain:
+            reading.checks.append(partial(_check_fills_period, reading, word, found, per[0], outer.groups))
+        elif referent and referent.kind != "column" and per[0].field and reading.schema.counts(found.measure):
+            own = tuple(it for it in found.where if all(f and f.model == referent.model and not f.via for f in fields_of(it) or [None]))
+            given = Given(word, referent.model, (Group(replace(per[0].field, via=())),), own)
+            reading.checks.append(partial(rankings.check_none_is_empty, reading, given, found._replace(groups=per), "empty_groups"))
+    known = tuple(Compare(it.field, "not_null") for it in per[:1] if it.field and not it.grain)
+    measure = Rollup(cast(Function, total.function), measures.narrowed(found.measure, known), per, total.fraction, "with_zero" in reading.remarks)
+    return found._replace(measure=measure, groups=outer.groups)
+
+
+def _is_average(reading: Reading, word: Word) -> bool:
+    metrics = [reading.schema.catalog.metrics.get(it.name) for it in word.referents]
+    return any(it and (it.type == "ratio" or it.measures[0].agg == "average") for it in metrics)
+
+
+def _counted(head: object) -> object:
+    """A share of rows is a share of their number, even where they are amounts of money."""
+    if isinstance(head, Total) and head.function == "share":
+        return head._replace(function="implied" if category_of(head.of) == "Column" else "count")
+    return head
+
+
+def _rows_of_rate(reading: Reading, head: Portion) -> Word:
+    """The "cancellation rate" is of the rows that can be cancelled."""
+    said = word_of(head.part)
+    usable = [it for it in said.referents if it.kind in ("value", "flag") or it.column]
+    return reading.stand_in(head.word, "Entity", first_named(reading, said, usable).model)
+
+
+def _without_times(
+    part: tuple[Modifier, ...], outer: tuple[Modifier, ...]
+) -> tuple[tuple[Modifier, ...], tuple[Modifier, ...]]:
+    """In "what share were cancelled in May", May is of the whole, unless the verb has a date of its own."""
+    kept: list[Modifier] = []
+    for modifier in part:
+        clause = modifier.modifier if isinstance(modifier, Without) else modifier
+        if isinstance(clause, Did) and clause.verb.category != "Verb":
+            times, rest = parted(clause.parts, is_time)
+            if rest or clause.verb.referents:
+                outer, inner = (*outer, *times), clause._replace(parts=rest)
+                modifier = modifier._replace(modifier=inner) if isinstance(modifier, Without) else inner
+        kept.append(modifier)
+    return tuple(kept), outer
+
+
+def _part_of(
+    reading: Reading, word: Word, whole: Phrase, outer: tuple[Modifier, ...]
+) -> tuple[Phrase, tuple[Modifier, ...], tuple[Modifier, ...]]:
+    inner = whole.head.of if isinstance(whole.head, Total) else whole
+    said = (*inner.modifiers, *(whole.modifiers if inner is not whole else ()), *outer)
+    is_split = any(isinstance(it, By) and not is_time(it) for it in said) or any(
+        isinstance(part, By) for it in said if isinstance(it, Did) for part in it.parts
+    )
+    found, _ = parted(said, lambda it: not isinstance(it, By | When | Remark) and getattr(it, "tie", "") != "of")
+    found = tuple(it for it in found if not (isinstance(it, Did) and any(isinstance(p, By) for p in it.parts)))
+    clauses = [it for it in found if isinstance(it, Did) or getattr(it, "tie", "") != "adjective"]
+    if not found or (is_split and not any(isinstance(it, Did) for it in found) and reading.choose(word, "part", (True, False), None)):
+        return whole, (), outer
+    if len(clauses or found) > 1 and not isinstance(clauses[-1] if clauses else None, Did):
+        reading.doubt("which_part", word)
+    part = (clauses or found)[-1]
+    bare = inner._replace(modifiers=())
+    whole = Phrase(whole.head._replace(of=bare)) if isinstance(whole.head, Total) else bare
+    kept, rest = _without_times((part,), tuple(it for it in said if it is not part))
+    return whole, kept, rest
+
+
+def two_periods(reading: Reading, whens: tuple[When, ...]) -> tuple[Word, Word] | None:
+    """The earlier first. "From 2023 to 2024" is a range elsewhere."""
+    words = [word for when in whens for word in when.periods]
+    if len(words) == 1 and words[0].period and words[0].period.ends:
+        phrase = words[0].period
+        units = [next((u for u in UNITS if it.start and shifted(it.start, u, 1) == it.end), "") for it in phrase.ends or ()]
+        words = [replace(words[0], period=replace(phrase, readings=(it,), ends=None, unit=u)) for it, u in zip(phrase.ends or (), units, strict=True)]
+    if len(words) != 2:
+        return None
+    words.sort(key=lambda it: it.category == "Earlier")
+    if words[1].category == "Earlier" and words[0].period:
+        words[1] = period_before(reading, words[0], words[1])
+    starts = [it.period.readings[0].start if it.period and it.period.readings else None for it in words]
+    if not (starts[0] and starts[1]) or len({bool(it.period and it.period.yearless) for it in words}) > 1:
+        raise reading.unfit(words[1])
+    return (words[0], words[1]) if starts[0] < starts[1] else (words[1], words[0])
+
+
+def _as_asked(
+    reading: Reading, word: Word, found: "measures.Measured", difference: Measure, rate: Measure
+) -> "measures.Measured":
+    """Both are shown. The one that was asked for is the one to rank by."""
+    is_rate = "relative" in reading.remarks or (word.arg in ("rate", "grow") and "absolute" not in reading.remarks)
+    if word.arg != "rate" and reading.remarks.isdisjoint(("absolute", "relative")):
+        reading.checks.append(partial(_check_not_ranked, reading, word, (difference, rate)))
+    found = found._replace(word=word, is_falling=word.arg == "down")
+    if is_rate:
+        return found._replace(measure=rate, shown=(*found.shown, difference))
+    return found._replace(measure=difference, shown_after=(rate,))
+
+
+def _check_not_ranked(reading: Reading, word: Word, changes: tuple[Measure, Measure]) -> None:
+    """What "grew the most" may have done so in absolute terms or in percent."""
+    tests = [it.measure for it in reading.query.having if it.value != 0]
+    if any(it in changes for it in (*(order.by for order in reading.query.order), *tests)):
+        reading.doubt_whole(word, "absolute", "relative")
+
+
+def _check_fills_period(
+    reading: Reading, word: Word, found: "measures.Measured", unit: Group, outer: tuple[Group, ...]
+) -> None:
+    """A daily average depends on whether the days with no rows count, unless each day has some."""
+    if not reading.remarks.isdisjoint(("with_zero", "without_zero")) or not unit.grain:
+        return
+
+    def groups_with_rows(per: tuple[Group, ...], where: Conditions) -> int:
+        return (reading.probes.count(Query((Rollup("count", found.measure, per),), where=where)) or 0) if per else 1
+
+    periods = tuple(it for it in found.where if isinstance(it, Period))
+    if periods and (start := periods[0].start) and (end := periods[0].end):
+        days = (shifted(start_of(start, unit.grain), unit.grain, step) for step in count())
+        units = sum(1 for _ in takewhile(lambda day: day < end and day <= reading.probes.today, days))
+    elif found.where != periods or outer:
+        units = groups_with_rows((unit,), periods)
+    else:
+        units = None if unit.grain in ("day", "week") else 0
+    each = 1 if any(it.grain for it in outer) else groups_with_rows(outer, found.where)
+    cells = (unit,) if any(it.grain for it in outer) else (*outer, unit)
+    if units is None or (units and groups_with_rows(cells, found.where) < units * each):
+        reading.doubt_whole(word, "with_zero", "without_zero", code="empty_groups")

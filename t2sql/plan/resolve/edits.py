@@ -1,0 +1,1 @@
+def edited(reading, edit, previous): raise NotImplementedError

@@ -1,0 +1,120 @@
+"""What "by", "per" and "each" group by."""
+
+from functools import partial
+
+from t2sql.catalog.roles import naming
+from t2sql.plan.meaning import (
+    TIME_UNITS,
+    Bands,
+    By,
+    Elapsed,
+    Given,
+    Modifier,
+    Nth,
+    Phrase,
+    Related,
+    Several,
+    Word,
+    category_of,
+    having,
+    parted,
+    word_of,
+)
+from t2sql.plan.resolve import columns, conditions, rankings
+from t2sql.plan.resolve.dates import grain_of, time_group
+from t2sql.plan.resolve.named_values import value_words
+from t2sql.plan.resolve.reading import Reading
+from t2sql.plan.resolve.referents import MANY, agent_role, nearest, route
+from t2sql.plan.resolve.selection import Ranking, Selection
+from t2sql.plan.resolve.units import number_in
+from t2sql.query.types import Buckets, Field, Group
+
+
+def group_by(reading: Reading, rows: Selection, by: By) -> None:
+    what, head, category = by.what, by.what.head, category_of(by.what)
+    if rows.ranking and rows.ranking.by is None and by.how == "group":
+        rows.ranking = Ranking(rows.ranking.top, rankings.criterion(reading, rows, what, rows.ranking.top))
+    elif isinstance(head, Given):
+        _by_given(reading, rows, head)
+    elif isinstance(head, Several) and head.conjunction == "and" and not value_words(what):
+        for item in head.items:
+            group_by(reading, rows, By(having(item, *what.modifiers), by.how))
+    elif isinstance(head, Bands):
+        _by_bands(reading, rows, head)
+    elif category in TIME_UNITS:
+        _by_time(reading, rows, what)
+    elif category == "Column" or isinstance(head, Elapsed):
+        columns.with_column(reading, rows, what, partial(_by_column, reading, rows, word_of(head)))
+    elif category == "Entity" or (category in ("Value", "Flag") and by.how in ("each", "per")):
+        _by_rows(reading, rows, by)
+    else:
+        raise reading.unfit(word_of(what))
+
+
+def _by_given(reading: Reading, rows: Selection, given: Given) -> None:
+    if given.word.category == "Column":  # the column must be the plainest one for these rows too
+        nearest(reading, rows, given.word)
+    role = given.role or agent_role(reading, rows, given.model, "each")
+    path = route(reading, rows.model, given.word, given.model, role, "subject" if rows.verb else "")
+    if not path.steps and rows.is_named and given.word.category != "Column":
+        raise reading.unfit(rows.word)  # "the customer with the most customers"
+    reading.leap(given.word, MANY * (not path.to_one and given.word.category == "Entity" and not rows.is_named))
+    owner = rows.inner(given.model, given.word, path, where=list(given.where), groups=list(given.keys))
+    conditions.finish(reading, owner)
+
+
+def _by_rows(reading: Reading, rows: Selection, by: By) -> None:
+    word = word_of(by.what.head)
+    is_restricted = any(getattr(it, "tie", "") != "adjective" for it in by.what.modifiers)
+    owner = conditions.enter(reading, rows.inner(rows.model, rows.word), by.what._replace(quantifier=""), "each")
+    owner.outer = rows
+    if not owner.path.steps and rows.is_named and rows.measure:
+        raise reading.unfit(word)
+    if reading.referents[word].is_label or (by.how == "group" and by.what.quantifier == "a"):
+        raise reading.unfit(word)
+    reading.leap(word, int(by.how == "group" and word.is_plural and is_restricted))  # "orders by users who ..."
+    identity = reading.schema.identity(owner.model)
+    if not identity:
+        raise reading.unfit(word, "no_key", model=reading.name(owner.model))
+    owner.groups += identity
+    conditions.restrict(reading, owner, by.what.modifiers)
+    conditions.finish(reading, owner)
+
+
+def _by_column(
+    reading: Reading, rows: Selection, word: Word, holder: Selection, field: Field, rest: tuple[Modifier, ...]
+) -> None:
+    column, referent = reading.column(field), reading.referents.get(word)
+    units, rest = parted(rest, lambda it: isinstance(it, Related) and category_of(it.other) in TIME_UNITS)
+    if units:
+        holder.groups.append(time_group(reading, holder, word_of(units[0]), field))
+    elif naming.is_time(column):
+        holder.groups.append(Group(field, grain_of(field) or "day"))  # type: ignore[arg-type]
+        rows.is_dated = rows.is_dated or rows.date == field
+    elif referent and referent.name:
+        holder.groups += reading.schema.identity(field.model)
+    else:
+        holder.groups.append(Group(columns.in_unit(reading, field, rest)))
+        return
+    columns.in_unit(reading, field, rest)
+
+
+def _by_time(reading: Reading, rows: Selection, what: Phrase) -> None:
+    """ "By month", "by signup month", "for each month of 2024"."""
+    unit = word_of(what.head)
+    named, rest = parted(what.modifiers, lambda it: isinstance(it, Related) and it.tie in columns.OWNING)
+    if len(named) > 1 or any(isinstance(it, Related | By) for it in rest):
+        raise reading.unfit(unit)
+    source = named[0].other if named and isinstance(named[0], Related) else None
+    if source and any(isinstance(it, Nth) for it in source.modifiers):
+        rows.groups.append(rankings.cohort_of(reading, rows, source, unit))
+    else:
+        rows.groups.append(time_group(reading, rows, unit, source and columns.moment(reading, rows, source)))
+    conditions.restrict(reading, rows, rest)
+
+
+def _by_bands(reading: Reading, rows: Selection, bands: Bands) -> None:
+    value = rankings.value_of_each(reading, rows, bands.of, bands.edges[0] if bands.edges else None)
+    column = rankings.column_for(reading, value)
+    edges = sorted({number_in(reading, word_of(it.bound), it.unit, column) for it in bands.edges})
+    rows.groups.append(Group(Field(rows.model, "band", formula=Buckets(value, tuple(edges), bands.width))))

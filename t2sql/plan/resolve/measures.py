@@ -1,0 +1,378 @@
+"""Phrases that ask for a number: metrics, counts, aggregates of columns, and what is computed from those."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple, cast
+
+from t2sql.catalog.roles import naming
+from t2sql.catalog.roles.currencies import currency_of_rows
+from t2sql.catalog.roles.entities import entities_of
+from t2sql.language.forms import has_word, name_words
+from t2sql.plan.meaning import (
+    By,
+    Computed,
+    Did,
+    Elapsed,
+    Modifier,
+    Movement,
+    Phrase,
+    Portion,
+    Referent,
+    Related,
+    Remark,
+    Total,
+    Window,
+    Word,
+    category_of,
+    is_measure,
+    parted,
+    word_of,
+    words_in,
+)
+from t2sql.plan.resolve import columns, conditions, derived, totals
+from t2sql.plan.resolve.dates import metric_dates
+from t2sql.plan.resolve.reading import Reading
+from t2sql.plan.resolve.referents import first_named
+from t2sql.plan.resolve.selection import Selection
+from t2sql.plan.resolve.units import column_of, factor, is_currency
+from t2sql.query.types import (
+    Aggregate,
+    AnyOf,
+    Calculation,
+    Compare,
+    Condition,
+    Conditions,
+    Field,
+    Function,
+    Group,
+    Measure,
+    MetricRef,
+    Not,
+    Period,
+)
+
+_DECLARED = {"sum": "sum", "count_distinct": "count_distinct", "average": "avg", "min": "min", "max": "max"}
+
+
+class Measured(NamedTuple):
+    measure: Measure
+    word: Word
+    model: str
+    where: Conditions
+    groups: tuple[Group, ...]
+    shown: tuple[Measure, ...] = ()  # before it, as the two totals are before their difference
+    shown_after: tuple[Measure, ...] = ()
+    is_falling: bool = False  # it is a change that was asked for as a drop
+
+
+class Combined(NamedTuple):
+    measures: tuple[Measure, ...]
+    where: Conditions
+    groups: tuple[Group, ...]
+
+
+def measured(reading: Reading, phrase: Phrase) -> Measured:
+    if phrase.quantifier == "their":
+        raise reading.unfit(word_of(phrase))
+    units, rest = parted(phrase.modifiers, lambda it: isinstance(it, Remark) and it.word.category == "Measurement")
+    head = phrase.head
+    if isinstance(head, Movement) and units and is_currency(word_of(units).arg):
+        reading.remarks.add("absolute")
+    match head:
+        case Total():
+            found = _total(reading, head, rest)
+        case Portion():
+            found = derived.portion(reading, head, rest)
+        case Computed():
+            found = derived.computed(reading, head, rest)
+        case Movement():
+            found = derived.movement(reading, head, rest)
+        case Window():
+            found = derived.window(reading, head, rest)
+        case Word(category="Metric"):
+            found = _metric(reading, head, rest)
+        case Word(category="Money"):
+            found = _money(reading, "sum", head, rest)
+        case _:
+            found = _total(reading, Total("implied", Phrase(head, quantifier=phrase.quantifier)), rest)
+    return _in_unit(reading, found, word_of(units)) if units else found
+
+
+def combined(reading: Reading, found: Sequence[Measured]) -> Combined:
+    """Several measures of one query. Each keeps the conditions that the others lack."""
+    first = found[0]
+    for other in found:
+        if set(other.groups) != set(first.groups):
+            raise reading.unfit(other.word, "apart", first=f'"{first.word.text}"')
+    shared = tuple(it for it in first.where if all(it in other.where for other in found))
+    measures = [
+        narrowed(measure, tuple(it for it in each.where if it not in shared))
+        for each in found
+        for measure in (*each.shown, each.measure, *each.shown_after)
+    ]
+    return Combined(tuple(measures), shared, first.groups)
+
+
+def narrowed(measure: Measure, where: Conditions) -> Measure:
+    if not where or not hasattr(measure, "kind"):
+        return measure
+    if isinstance(measure, MetricRef | Aggregate):
+        return replace(measure, where=measure.where + where)
+    if isinstance(measure, Calculation):
+        left, right = (narrowed(cast(Measure, side), where) for side in (measure.left, measure.right))
+        return replace(measure, left=left, right=right)
+    return replace(measure, measure=narrowed(measure.measure, where))
+
+
+def over(reading: Reading, rows: Selection, modifiers: Sequence[Modifier]) -> Measured:
+    """The measure of `rows`, once they are restricted and grouped."""
+    conditions.restrict(reading, rows, modifiers)
+    conditions.close(reading, rows)
+    assert rows.measure
+    own = _own_time(reading, rows)
+    where = tuple(dict.fromkeys(_on_own_time(it, own) for it in rows.where))
+    groups = (replace(it, field=None) if it.field == own and (it.grain or it.part) else it for it in rows.groups)
+    found = Measured(rows.measure, rows.word, rows.model, where, tuple(dict.fromkeys(groups)))
+    reading.checks.append(partial(totals.check, reading, found))
+    return found
+
+
+def _own_time(reading: Reading, rows: Selection) -> Field | None:
+    """The date that a period with no field is on. Measures of several models can share such a period."""
+    metric = reading.schema.metric(rows.measure)
+    times = metric_dates(metric) if metric else []
+    times = times or [replace(it, via=()) for it in reading.schema.graph.time_fields(rows.model)]
+    return times[0] if len(times) == 1 else None
+
+
+def _on_own_time(condition: Condition, own: Field | None) -> Condition:
+    if isinstance(condition, AnyOf | Not):
+        return replace(condition, conditions=tuple(_on_own_time(it, own) for it in condition.conditions))
+    return replace(condition, field=None) if isinstance(condition, Period) and condition.field == own else condition
+
+
+def _metric(reading: Reading, word: Word, modifiers: Sequence[Modifier]) -> Measured:
+    schema, referent = reading.schema, first_named(reading, word)
+    if referent.kind == "measure":
+        model = schema.model(referent.model)
+        declared = next(it for it in model.measures if it.name == referent.name)
+        if declared.agg not in _DECLARED or not model.field(declared.expression) or declared.non_additive_over:
+            raise reading.unfit(word)
+        function = cast(Function, _DECLARED[declared.agg])
+        measure: Measure = Aggregate(function, model.name, declared.expression.lower())
+        return over(reading, Selection(model.name, word, measure=measure), modifiers)
+    return _of_metric(reading, word, referent.name, modifiers)
+
+
+def _of_metric(reading: Reading, word: Word, name: str, modifiers: Sequence[Modifier]) -> Measured:
+    """What restricts a metric of several models must hold for the coarsest of them."""
+    schema = reading.schema
+    models = schema.catalog.metrics[name].models
+    model = next((it for it in models if all(schema.reaches(other, it) for other in models)), models[0])
+    rows = Selection(model, word, measure=MetricRef(name))
+    rows.is_named = schema.counts(rows.measure) and "Entity" in word.rivals
+    found = over(reading, rows, modifiers)
+    fields = [it.field for it in (*found.groups, *found.where) if isinstance(it, Group | Compare) and it.field]
+    for field in fields if len(models) > 1 else ():
+        if not all(schema.reaches(it, field.model) for it in models):
+            raise reading.unfit(word, "no_route", source=word.text, target=reading.name(field.model))
+    return found
+
+
+def _total(reading: Reading, total: Total, outer: tuple[Modifier, ...]) -> Measured:
+    function, of = total.function, total.of
+    modifiers, word, category = (*of.modifiers, *outer), word_of(of.head), category_of(of)
+    if of.quantifier == "their" and not any(isinstance(it, By | Did) for it in outer):
+        raise reading.unfit(word)
+    if function not in ("count", "total", "sum", "implied", "either", "money"):
+        if derived.ranges_over_groups(reading, total, modifiers):
+            return derived.rollup(reading, total, modifiers)
+    if function == "money" or category == "Money":
+        if function in ("count", "either"):
+            raise reading.unfit(word)
+        return _money(reading, function if function in ("avg", "min", "max", "median") else "sum", word, modifiers, total)
+    if is_measure(of):
+        return _of_measure(reading, total, measured(reading, Phrase(of.head, modifiers)))
+    if category == "Column" or isinstance(of.head, Elapsed):
+        return _of_column(reading, total, modifiers)
+    if category in ("Entity", "Value", "Flag", "Verb", "Rows"):
+        return _of_rows(reading, total, modifiers)
+    raise reading.unfit(word)
+
+
+def _of_measure(reading: Reading, total: Total, found: Measured) -> Measured:
+    """ "Total revenue" and "how many units" are the metric itself."""
+    schema, metric = reading.schema, reading.schema.metric(found.measure)
+    is_count = schema.counts(found.measure) or bool(metric and metric.type == "simple" and not schema.is_money(metric))
+    is_average = bool(metric and (metric.type == "ratio" or metric.measures[0].agg == "average"))
+    fits = {
+        "count": is_count or schema.is_count_formula(metric),
+        "total": True,
+        "sum": schema.tallies(found.measure),
+        "implied": True,
+        "avg": is_average and not schema.is_fraction(found.measure),
+    }
+    if not fits.get(total.function):
+        raise reading.unfit(found.word)
+    return found
+
+
+def _of_rows(reading: Reading, total: Total, modifiers: tuple[Modifier, ...]) -> Measured:
+    schema, word, function = reading.schema, word_of(total.of.head), total.function
+    if word.category == "Rows":
+        word = implied_rows(reading, word, modifiers)
+    referent = first_named(reading, word, conditions.as_nouns(reading, word))
+    model = schema.model(referent.model)
+    if referent.is_label or (word.category == "Value" and not (word.is_plural or not word.text.isascii())):
+        raise reading.unfit(word)
+    # "Payments" are rows, and an amount too.
+    is_money = has_word(name_words(word.text)[-1:], "money_models") or (naming.is_money_model(model) and not word.text.isascii())
+    if function != "count" and (amounts := schema.amounts(model.name)):
+        either = function in ("either", "implied") and is_money
+        if either:
+            forms = (reading.ask("count", term=word.text), reading.ask("total", term=word.text))
+            function = reading.choose(word, "function", ("count", "sum"), lambda it: forms[it == "sum"])
+        if function not in ("count", "either", "implied") and (is_money or function == "sum"):
+            name = reading.choose(word, "column", amounts, partial(schema.full_name, reading.vocabulary, model.name))
+            totals.check_no_metric(reading, word, model.name, name)
+            measure = Aggregate(cast(Function, "sum" if function == "total" else function), model.name, name, percentile=total.fraction)
+            rows = Selection(model.name, word, measure=measure, is_named=True)
+            return over(reading, rows, modifiers)
+    if function not in ("count", "total", "either", "implied"):
+        raise reading.unfit(word)
+    rows = Selection(model.name, word, measure=count_of_rows(reading, model.name), is_named=word.category != "Verb")
+    rows.where += conditions.own_conditions(reading, referent)
+    if referent.role and referent.kind == "model":
+        rows.where.append(conditions.in_role(referent))
+    if total.of.quantifier == "distinct":
+        reading.remarks.add("distinct")
+    return over(reading, rows, modifiers)
+
+
+def count_of_rows(reading: Reading, model: str) -> Aggregate:
+    """A key that only its name suggests may be repeated or missing."""
+    entity = entities_of(reading.schema.catalog).of(model)
+    is_unproven = entity and entity.key_basis == "name"
+    return Aggregate("count_distinct", model, entity.key) if entity and is_unproven else Aggregate("count", model)
+
+
+def implied_rows(reading: Reading, word: Word, modifiers: Sequence[Modifier]) -> Word:
+    """ "How many records by status": those of the one model that the other words are about."""
+    found = [{it.model for it in each.referents} for each in words_in(tuple(modifiers)) if each.referents]
+    models = set.intersection(*found) if found else set()
+    if len(models) != 1:
+        raise reading.unfit(word, "no_subject")
+    return reading.stand_in(word, "Entity", models.pop())
+
+
+def column_referent(reading: Reading, word: Word, modifiers: Sequence[Modifier]) -> Referent:
+    """The price "of products" is their own, if they have one."""
+    owners = [word_of(it) for it in modifiers if columns.is_owner(it)]
+    models = {it.model for owner in owners for it in owner.referents}
+    return first_named(reading, word, [it for it in word.referents if it.model in models] or None)
+
+
+def _of_column(reading: Reading, total: Total, modifiers: tuple[Modifier, ...]) -> Measured:
+    head, function = total.of.head, total.function
+    if isinstance(head, Elapsed):
+        word = head.word
+        last = word_of(head.end or head.start)
+        models = [it for it in last.referents if it.column or it.kind == "model"]
+        rows = Selection(first_named(reading, last, models).model, word)
+        field = columns.elapsed(reading, rows, head)
+        if field.model != rows.model or function in ("count", "implied", "either"):
+            raise reading.unfit(word)
+    else:
+        word = word_of(head)
+        referent = column_referent(reading, word, modifiers)
+        rows, field = Selection(referent.model, word), Field(referent.model, referent.column)
+    column = reading.column(field)
+    is_amount = naming.adds_up(column) or reading.schema.is_takings(word.text, column)
+    is_number = naming.is_quantity(column) or column.kind == "unknown"
+    if function == "count":
+        is_sum = is_number and total.of.quantifier != "distinct"
+        if (is_sum and naming.is_money(column)) or naming.is_flag(column):
+            raise reading.unfit(word)
+        function = "sum" if is_sum else "count_distinct"
+        rows.kind = None if is_sum else field
+    elif function == "implied" and is_number and not is_amount:
+        forms = {"sum": reading.ask("total", term=word.text), "avg": reading.ask("average", term=word.text)}
+        reading.doubt("which_total", word, forms.values())
+        function = "sum"
+    elif not (is_number or (function in ("min", "max") and (column.kind == "number" or naming.is_time(column)))):
+        raise reading.unfit(word)
+    function = "sum" if function in ("total", "implied", "either") else function
+    if function == "sum" and not field.since and not set(name_words(column.name)) <= set(name_words(word.text)):
+        totals.check_no_metric(reading, word, field.model, field.column)
+    rows.measure = Aggregate(
+        cast(Function, function),
+        field.model,
+        field.column or None,
+        since=field.since,
+        formula=field.formula,
+        percentile=total.fraction,
+        level=function == "sum" and totals.is_level(reading, field),
+    )
+    return over(reading, rows, modifiers)
+
+
+def _money(
+    reading: Reading, function: str, word: Word, modifiers: Sequence[Modifier], total: Total | None = None
+) -> Measured:
+    """ "How much did they spend", "the value of orders": the one amount of money that the rest fits."""
+    schema, vocabulary = reading.schema, reading.vocabulary
+    verbs = [it.verb for it in modifiers if isinstance(it, Did) and it.verb.category == "Verb"]
+    owners = [word_of(it) for it in modifiers if columns.is_owner(it) or (isinstance(it, Related) and it.tie == "object")]
+    events = {it.model for each in (word, *verbs) for it in each.referents}
+    events = events or {it.model for each in owners for it in each.referents if not schema.is_entity(it.model) or word.arg == "of"}
+    if word.arg == "of" and not events:
+        raise reading.unfit(word)
+    is_ours = not any(it.referents for it in words_in(tuple(modifiers)))
+    if is_ours and any(it.arg == "spend" for it in (word, *words_in(tuple(modifiers)))):
+        raise reading.unfit(word)  # what we spend is no revenue
+    metrics = [it for it in schema.money_metrics if function == "sum" and word.arg != "of"]
+    if events:
+        metrics = [it for it in metrics if any(m in events or any(schema.is_part_of(m, e) for e in events) for m in it.models)]
+    models = sorted(events) if events else [] if metrics else list(schema.near(reading.models))
+    options: dict[Measure, str] = {MetricRef(it.name): schema.metric_name(vocabulary, it) for it in metrics}
+    for model in models if not metrics else ():
+        names = schema.money_columns(model) if word.arg == "of" else schema.amounts(model)
+        for name in names:
+            measure = Aggregate(cast(Function, function), model, name, percentile=total.fraction if total else None)
+            options[measure] = schema.full_name(vocabulary, model, name)
+    if not options:
+        raise reading.unfit(word, "no_amount")
+    chosen = reading.choose(word, "amount", list(options), options.get)  # type: ignore[arg-type]
+    reading.leap(word, int(not word.rivals.isdisjoint(("Column", "Metric"))) * 2)
+    if word.arg != "of":
+        reading.note("corrected", typed=word.text, meant=options[chosen])
+    if isinstance(chosen, MetricRef):
+        totals.check_no_plainer_metric(reading, word, schema.catalog.metrics[chosen.name])
+        return _of_metric(reading, word, chosen.name, modifiers)
+    assert isinstance(chosen, Aggregate)
+    if function == "sum":
+        totals.check_no_metric(reading, word, chosen.model, chosen.column or "")
+    return over(reading, Selection(chosen.model, word, measure=chosen), modifiers)
+
+
+def _in_unit(reading: Reading, found: Measured, unit: Word) -> Measured:
+    """ "In hours" converts. "In dollars" picks rows, where each has a currency of its own."""
+    schema, measure = reading.schema, found.measure
+    if isinstance(measure, Aggregate) and measure.since and not is_currency(unit.arg):
+        since = replace(measure.since, unit=unit.arg)  # type: ignore[arg-type]
+        if unit.arg not in ("minute", "hour", "day"):
+            raise reading.unfit(unit)
+        return found._replace(measure=replace(measure, since=since))
+    if isinstance(measure, Aggregate) and measure.field and is_currency(unit.arg):
+        if currency := currency_of_rows(schema.catalog, schema.model(measure.model), reading.column(measure.field)):
+            held = [it for it in reading.probes.held(currency.model, currency.column) if it.lower() in unit.arg.split()]
+            if not held:
+                raise reading.unfit(unit)
+            found = found._replace(where=(*found.where, Compare(Field(currency.model, currency.column), "=", (held[0],))))
+    size = factor(reading, unit, unit.arg, column_of(reading, found.shown[0] if found.shown else measure))
+    if size == 1:
+        return found
+    if found.shown or found.shown_after:
+        raise reading.unfit(unit)
+    return found._replace(measure=Calculation(measure, "/", size) if size > 1 else Calculation(measure, "*", round(1 / size)))

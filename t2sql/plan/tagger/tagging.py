@@ -1,0 +1,124 @@
+"""The passes that fill a lattice."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import date
+
+from t2sql.language.forms import term_key
+from t2sql.language.numbers import number_at
+from t2sql.language.tokens import tokenize, words_of
+from t2sql.language.vocabulary import vocabulary
+from t2sql.plan.grammar import Grammar
+from t2sql.plan.meaning import Word
+from t2sql.plan.periods import periods_at
+from t2sql.plan.schema import Schema
+from t2sql.plan.short_names import PARTIAL
+from t2sql.plan.tagger.lattice import TERMS, Lattice
+from t2sql.plan.tagger.named_values import add_values
+from t2sql.plan.tagger.terms import add_opposites, add_terms, senses_in
+from t2sql.plan.values import Values
+from t2sql.query.types import Period
+
+_GLOSSARY = {"model": ("Entity",), "column": ("Column", "Flag"), "condition": ("Flag",), "metric": ("Metric",)}
+
+
+def tag(
+    text: str,
+    grammar: Grammar,
+    schema: Schema,
+    today: date,
+    values_of: Callable[[tuple[str, ...]], Values],
+    context: tuple[str, ...] = (),
+) -> tuple[Lattice, Values]:
+    """`values_of` gives the values of the models that the question is near."""
+    tokens = tokenize(text)
+    lattice = Lattice(text, tokens, vocabulary(grammar.language), [[] for _ in tokens])
+    senses = list(senses_in(lattice, schema))
+    add_terms(lattice, schema, [*senses, *grammar.more_senses(lattice, schema, senses)], context)
+    for first in range(len(tokens)):
+        for stop, (category, arg) in grammar.phrases.at(tokens, first):
+            lattice.add(category, first, stop, arg=arg)
+        _add_literals(lattice, first, today)
+    _inherit_year(lattice)
+    grammar.adjust(lattice, schema)
+    values = values_of(lattice.near)
+    add_values(lattice, schema, values)
+    add_opposites(lattice, schema)
+    _keep_to_glossary(lattice, schema)
+    for word in lattice.all():
+        rivals = lattice.covering(word.first, word.stop)
+        word.rivals = frozenset(it.category for it in rivals if it is not word and is_firm(it))
+    return lattice, values
+
+
+def is_firm(word: Word) -> bool:
+    """It is more than a far-fetched name, or a value that is an everyday word."""
+    limit = PARTIAL + 0.1 * (word.category in ("Verb", "Value"))
+    return not word.referents or any(it.cost < limit and not it.needs_noun for it in word.referents)
+
+
+def longest_only(lattice: Lattice) -> list[list[Word]]:
+    """Without the words that lie inside a longer term, value or period."""
+    long = [
+        word
+        for word in lattice.all()
+        if word.stop - word.first > 1 and (word.period or (word.category in TERMS and is_firm(word)))
+    ]
+    return [[word for word in words if not any(_is_inside(word, it) for it in long)] for words in lattice.words]
+
+
+def _is_inside(word: Word, other: Word) -> bool:
+    return other.first <= word.first and word.stop <= other.stop and word.text != other.text
+
+
+def _add_literals(lattice: Lattice, first: int, today: date) -> None:
+    tokens, language = lattice.tokens, lattice.vocabulary.language
+    for period in periods_at(tokens, first, today, language):
+        lattice.add("Period", first, period.end, period=period, form="")
+    if number := number_at(tokens, first, language):
+        lattice.add("Number", first, number.end, number=number, form="")
+    if tokens[first].kind == "quoted":
+        lattice.add("Quoted", first, first + 1)
+
+
+def _inherit_year(lattice: Lattice) -> None:
+    """In "March or April 2021", March is of that year too. A year from another clause is not taken."""
+    found = [(word, word.period) for word in lattice.all() if word.period]
+    whole = [(word, it) for word, it in found if not any(_is_inside(word, other) for other, _ in found)]
+    terms = {word.first for word in lattice.all() if word.category in TERMS}
+    for word, _ in (pair for pair in found if pair[1].yearless):
+        stated = [
+            (other, period)
+            for other, phrase in whole
+            if not phrase.yearless and (other.stop <= word.first or other.first >= word.stop)
+            if terms.isdisjoint(range(min(other.stop, word.stop), max(other.first, word.first)))
+            for period in phrase.readings[:1]
+        ]
+        if len(stated) != 1 or not (day := stated[0][1].start):
+            continue
+        is_in_year = stated[0][1] == Period(date(day.year, 1, 1), date(day.year + 1, 1, 1))
+        again = periods_at(lattice.tokens, word.first, date(day.year, 12, 31), lattice.vocabulary.language)
+        for inherited in (it for it in again if it.end == word.stop and it.readings):
+            begins = inherited.readings[0].start or day
+            if is_in_year or (begins != day and (begins > day) == (word.first > stated[0][0].first)):
+                word.period = replace(inherited, yearless=False)
+
+
+def _keep_to_glossary(lattice: Lattice, schema: Schema) -> None:
+    """A term of the glossary has that meaning only, and its words have none of their own."""
+    defined = []
+    for word in lattice.all() if schema.catalog.terms else ():
+        term = schema.catalog.terms.get(term_key(words_of(word.text)))
+        if term and word.category in _GLOSSARY[term.kind]:
+            meant = (term.metric or "", "") if term.kind == "metric" else (term.model, term.column or "")
+            own = [it for it in word.referents if (it.name or it.model, it.column) == meant]
+            word.referents = tuple(it._replace(cost=0.0, is_doubtful=False) for it in own) or word.referents
+            defined += [word] * bool(own)
+    longer = [it for it in lattice.all() if it.category in TERMS and is_firm(it)]
+    defined = [word for word in defined if not any(_is_inside(word, other) for other in longer)]
+    lattice.drop(
+        lambda word: word not in defined
+        and word.category in TERMS
+        and any(it.first <= word.first and word.stop <= it.stop for it in defined)
+        and not (word.category == "Verb" and any(it.category != "Flag" for it in defined if it.text == word.text))
+    )

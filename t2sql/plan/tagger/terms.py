@@ -1,0 +1,162 @@
+"""Tags the project's own words in a question: models, columns, metrics and their verbs."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from t2sql.catalog.roles import naming
+from t2sql.language.forms import converses, is_participle, singular, term_key, verb_stem
+from t2sql.language.tokens import words_of
+from t2sql.plan.lexicon import DESCRIBED, Sense
+from t2sql.plan.meaning import Referent
+from t2sql.plan.schema import MAX_NEAR, Schema
+from t2sql.plan.short_names import PARTIAL, SHORTENED
+from t2sql.plan.tagger.lattice import Lattice
+
+Found = tuple[int, int, Sense]  # with its first token, and the one after its last
+
+MAX_TERM_TOKENS = 14
+_CATEGORIES = {"model": "Entity", "measure": "Metric"}
+
+
+def senses_in(lattice: Lattice, schema: Schema) -> Iterator[Found]:
+    for first in range(len(lattice.tokens)):
+        yield from _names(lattice, schema, first)
+        yield from _verbs(lattice, schema, first)
+
+
+def add_terms(lattice: Lattice, schema: Schema, senses: Iterable[Found], context: tuple[str, ...]) -> None:
+    """`context` holds the models of the question that this one may follow up."""
+    by_span: dict[tuple[int, int], list[Sense]] = defaultdict(list)
+    for first, stop, sense in senses:
+        by_span[first, stop].append(sense)
+    _locate(lattice, schema, list(by_span.values()), context)
+    near = set(lattice.near)
+    for span, found in by_span.items():
+        usable = [sense for sense in _unshadowed(found) if sense.model in near]
+        _add(lattice, span, (_referent(schema, sense) for sense in usable))
+
+
+def add_opposites(lattice: Lattice, schema: Schema) -> None:
+    """Reads "inactive" as the opposite of a flag `is_active`, and "unresolved" of having a `resolved_at`."""
+    terms, stems = schema.lexicon.terms, schema.lexicon.stems
+    for first, token in enumerate(lattice.tokens):
+        prefixes = () if lattice.words[first] else lattice.vocabulary.phrases("opposites")
+        for word in (token.key.removeprefix(it) for it in prefixes if token.key.startswith(it)):
+            senses = (*terms.get(singular(word), ()), *_merged(stems.get(verb_stem(word), [])))
+            found = (_referent(schema, sense) for sense in senses if sense.model in lattice.near)
+            states = (
+                it._replace(is_opposite=True)
+                for it in found
+                if it.kind == "flag" or (it.kind == "verb" and is_participle(word) and (it.column or it.role))
+            )
+            _add(lattice, (first, first + 1), states)
+
+
+def _add(lattice: Lattice, span: tuple[int, int], referents: Iterable[Referent]) -> None:
+    by_category = defaultdict(list)
+    for referent in dict.fromkeys(referents):
+        by_category[_CATEGORIES.get(referent.kind, referent.kind.title())].append(referent)
+    # "Is active" is a state, and "by active" a group.
+    by_category["Column"] += [it._replace(kind="column") for it in by_category["Flag"] if not it.is_opposite]
+    for category, found in by_category.items():
+        if found:
+            lattice.add(category, *span, referents=tuple(found))
+
+
+def _referent(schema: Schema, sense: Sense) -> Referent:
+    referent = Referent("column", sense.model, sense.column, cost=sense.cost, is_doubtful=sense.doubtful)
+    match sense.kind:
+        case "role":
+            return referent._replace(kind="model", role=sense.name)
+        case "verb":
+            return referent._replace(
+                kind="verb", role=sense.name.removeprefix("*"), is_event=sense.name.startswith("*")
+            )
+        case "column" | "false" if naming.is_flag(schema.column(sense.model, sense.column)):
+            return referent._replace(kind="flag", is_opposite=sense.kind == "false")
+        case "column" | "false":
+            return referent._replace(name=sense.name)
+    return referent._replace(kind=sense.kind, name=sense.name)
+
+
+def _unshadowed(senses: list[Sense]) -> Iterator[Sense]:
+    """The very name of a model or metric is no far-fetched name of anything else, though it may be a verb."""
+    models = {sense.model for sense in senses if sense.kind == "model"}
+    is_named = any(sense.kind in ("model", "metric") and sense.cost < SHORTENED for sense in senses)
+    for sense in senses:
+        own = sense.kind == "column" and sense.model in models  # "incidents" are no `incident_type`
+        if sense.kind in ("verb", "echo") or sense.cost <= 2 * SHORTENED or not (is_named or own):
+            yield sense
+
+
+def _locate(lattice: Lattice, schema: Schema, spans: list[list[Sense]], context: tuple[str, ...]) -> None:
+    """Only models near the ones that the question names are considered, however large the project."""
+    anchors = list(context)
+    for found in spans:
+        best = min(min(sense.cost for sense in found) + 0.1, DESCRIBED)
+        anchors += [s.model for s in found if s.kind in ("model", "metric", "measure", "role") and s.cost <= best]
+    lattice.mentioned = set(anchors)
+    for found in sorted(spans, key=len):
+        models = sorted({s.model for s in found if s.kind != "echo" and (s.kind != "verb" or len(found) < 5)})
+        if len(models) <= MAX_NEAR and (not lattice.mentioned or set(models).isdisjoint(schema.near(anchors))):
+            anchors += models
+    if not anchors and len(schema.lexicon.models) <= MAX_NEAR:
+        anchors = [name for name in schema.lexicon.models if not naming.is_staging(schema.model(name))]
+    lattice.near = schema.near(anchors)
+
+
+def _names(lattice: Lattice, schema: Schema, first: int) -> Iterator[Found]:
+    tokens, terms = lattice.tokens, schema.lexicon.terms
+    words: list[str] = []
+    for stop in range(first + 1, min(first + MAX_TERM_TOKENS, len(tokens)) + 1):
+        token = tokens[stop - 1]
+        if token.kind == "symbol" and words and token.key in "-/&.,(":
+            words += words_of(token.key)
+            continue
+        if token.kind in ("symbol", "date") or token.key.startswith("'"):
+            break
+        words += words_of(token.text[:-1] if re.fullmatch("[A-Z]{2}s", token.text) else token.text)  # "POs"
+        found = terms.get(term_key(words), [])
+        if not found and 1 < len(words) < 4 and token.kind == "word":  # `surfacearea`, "check-ins"
+            found = terms.get(singular("".join(words)), [])
+        yield from ((first, stop, sense) for sense in found)
+
+
+def _verbs(lattice: Lattice, schema: Schema, first: int) -> Iterator[Found]:
+    tokens, stems = lattice.tokens, schema.lexicon.stems
+    if tokens[first].kind != "word":
+        return
+    yield from ((first, first + 1, sense) for sense in verb_senses(schema, tokens[first].key))
+    particle = first + 1 + (first + 1 < len(tokens) and tokens[first + 1].key == "-")
+    if particle < len(tokens):
+        phrasal = stems.get(f"{verb_stem(tokens[first].key)} {tokens[particle].key}", [])
+        yield from ((first, particle + 1, sense) for sense in _merged(phrasal))
+
+
+def verb_senses(schema: Schema, verb: str) -> list[Sense]:
+    """Of an English verb, in any of its forms."""
+    stems, stem = schema.lexicon.stems, verb_stem(verb)
+    others = (s for other in converses(stem) for s in stems.get(other, ()) if s.kind == "verb")
+    found = _merged([*stems.get(stem, ()), *(s._replace(cost=s.cost + 0.1) for s in others)])
+    return [sense for sense in found if sense.kind in ("verb", "echo") or _is_form_of(schema, verb, sense)]
+
+
+def _is_form_of(schema: Schema, word: str, column: Sense) -> bool:
+    """ "Weighs" may stand for `weight`, but only "managed by" for `manager`, never "manages"."""
+    plain = verb_stem(word) in (word, word.removesuffix("s"), word.removesuffix("e"))
+    is_text = schema.column(column.model, column.column).kind == "text"
+    return column.cost >= PARTIAL and (is_participle(word) or (plain and not is_text))
+
+
+def _merged(senses: list[Sense]) -> list[Sense]:
+    """One sense of a verb for each date that it may mean, with the foreign key that it names."""
+    merged = [sense for sense in senses if sense.kind != "verb"]
+    for model in dict.fromkeys(sense.model for sense in senses if sense.kind == "verb"):
+        own = [sense for sense in senses if sense.kind == "verb" and sense.model == model]
+        roles = {sense.name for sense in own if sense.name}
+        is_event = any(not (sense.column or sense.name) for sense in own)
+        name = ("*" if is_event else "") + (roles.pop() if len(roles) == 1 else "")
+        dated = [sense for sense in own if sense.column] or [min(own, key=lambda sense: sense.cost)]
+        merged += [sense._replace(name=name) for sense in dated if name or sense.column]
+    return merged

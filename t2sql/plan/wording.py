@@ -1,0 +1,1 @@
+def worded(query, schema, vocabulary): return None
