@@ -34,6 +34,10 @@ class Vocabulary:
     def ask(self, form: str, **values: object) -> str:
         return ParticleFormatter().format(self._data["questions"][form], **values)
 
+    def word(self, form: str, **values: object) -> str:
+        """One of the `wording` templates, filled in; empty if the language has none."""
+        return ParticleFormatter().format(self._at(("wording", form)) or "", **values)
+
     def phrases(self, *path: str) -> list[str]:
         """The list at `path` in the file; empty if the language has none."""
         return _split(self._at(path) or "")
@@ -47,7 +51,9 @@ class Vocabulary:
         from t2sql.language.forms import singular, verb_stem
 
         table = self.table("verb_nouns").items()
-        return {verb_stem(verb): list(map(singular, nouns)) for verbs, nouns in table for verb in verbs.split()}
+        return {
+            verb_stem(verb): list(map(singular, nouns)) for verbs, nouns in table for verb in verbs.split()
+        }
 
     def operator(self, name: str) -> str:
         """The plainest way to say it; empty if the language has none."""

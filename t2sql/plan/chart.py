@@ -107,10 +107,7 @@ class Chart:
 def _expansions(pattern: str) -> Iterator[tuple[list[str], tuple[bool, ...]]]:
     """Each row of categories that fits the pattern, and which of the function's arguments it gives."""
     elements = _ELEMENT.findall(pattern)
-    options = [
-        [*_ALTERNATIVE.findall(text), *[""] * bool(optional)]
-        for text, optional in elements
-    ]
+    options = [[*_ALTERNATIVE.findall(text), *[""] * bool(optional)] for text, optional in elements]
     for row in product(*options):
         given = tuple(bool(it) for it, (text, _) in zip(row, elements, strict=True) if text[0].isupper())
         if any(row):

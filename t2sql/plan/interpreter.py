@@ -75,7 +75,11 @@ def _read(found: Interpretation, schema: Schema, probes: Probes, previous: Query
 
 
 def _fitting(
-    found: Interpretation, meanings: list[Question | Edit], schema: Schema, probes: Probes, previous: Query | None
+    found: Interpretation,
+    meanings: list[Question | Edit],
+    schema: Schema,
+    probes: Probes,
+    previous: Query | None,
 ) -> Iterator[Reading]:
     lattice = found.lattice
     start = partial(Reading, lattice.text, lattice.vocabulary, schema, probes, lattice.near)
@@ -101,7 +105,9 @@ def _standing(readings: list[Reading]) -> list[Reading]:
     kept = choice.standing(readings)
     doubted = [it for it in kept if it.doubts]
     queries = {choice.normalised(it.query) for it in doubted}
-    sure = choice.different([it for it in kept if not it.doubts and choice.normalised(it.query) not in queries])
+    sure = choice.different(
+        [it for it in kept if not it.doubts and choice.normalised(it.query) not in queries]
+    )
     if len(sure) == 1 and not doubted:
         for check in sure[0].checks:
             check()
@@ -117,6 +123,9 @@ def _is_plain(meaning: object) -> bool:
     if isinstance(meaning, Word):
         return meaning.category in ("Entity", "Column", "Metric", "Unit", "Period", "Number", "Rank")
     if isinstance(meaning, tuple):
-        is_simple = isinstance(meaning, Question | Phrase | Total | By | When | Top | Several) or type(meaning) is tuple
+        is_simple = (
+            isinstance(meaning, Question | Phrase | Total | By | When | Top | Several)
+            or type(meaning) is tuple
+        )
         return is_simple and all(map(_is_plain, meaning))
     return True

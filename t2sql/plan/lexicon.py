@@ -100,14 +100,18 @@ class _Builder:
             if model.relation and not (model.is_time_spine or naming.is_old_version(model))
         ]
         marts = self.model_names = {
-            term_key(name_words(it.name)) for it in self.entities if not naming.is_staging(self.catalog.models[it.home])
+            term_key(name_words(it.name))
+            for it in self.entities
+            if not naming.is_staging(self.catalog.models[it.home])
         }
         for model in usable:
             self.add(name_words(model.name), Sense("model", model.name), AFTER_METRIC)
             staging, entity = naming.is_staging(model) and bool(marts), self.entities.of(model.name)
             if entity and entity.home == model.name:
                 self.lexicon.models.add(model.name)
-                self.add_model(model, name_words(entity.name), STAGING if staging else DERIVED * self.is_derived(model))
+                self.add_model(
+                    model, name_words(entity.name), STAGING if staging else DERIVED * self.is_derived(model)
+                )
         for metric in self.catalog.metrics.values():
             self.add_metric(metric)
         self.lexicon.terms, self.lexicon.stems = Senses(self.terms), Senses(self.stems)
@@ -143,7 +147,9 @@ class _Builder:
         for key, column in (model.columns | model.computed).items():
             if key in foreign:
                 self.add_role(model, column, foreign[key], penalty)
-            elif key in model.columns or not key.startswith("_"):  # the parts of a glossary measure have no name
+            elif key in model.columns or not key.startswith(
+                "_"
+            ):  # the parts of a glossary measure have no name
                 self.add_column(model, key, column, penalty)
         for first in naming.name_parts(model)[:1] if len(naming.label_columns(model)) == 2 else ():
             for name in (("name",), ("full", "name")):

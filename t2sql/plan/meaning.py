@@ -260,7 +260,20 @@ class Remark(NamedTuple):
 
 Head = Word | Total | Several | Portion | Computed | Movement | Window | Elapsed | Bands | Given
 Modifier = (
-    Related | Limit | When | Did | Without | Joined | By | Top | Nth | Sorted | Shown | Matching | Dated | Remark
+    Related
+    | Limit
+    | When
+    | Did
+    | Without
+    | Joined
+    | By
+    | Top
+    | Nth
+    | Sorted
+    | Shown
+    | Matching
+    | Dated
+    | Remark
 )
 
 

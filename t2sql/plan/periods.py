@@ -1,4 +1,4 @@
-"""Period phrases to half-open ranges of days. Weeks start on Monday; "the last 30 days" ends with today."""
+"""Period phrases to half-open ranges of days. "The last 30 days" ends with today."""
 
 import re
 from collections.abc import Iterator
@@ -33,12 +33,14 @@ def period_at(tokens: list[Token], start: int, today: date, language: Language) 
     return max(periods_at(tokens, start, today, language), key=lambda phrase: phrase.end, default=None)
 
 
-def periods_at(tokens: list[Token], start: int, today: date, language: Language) -> list[PeriodPhrase]:
+def periods_at(
+    tokens: list[Token], start: int, today: date, language: Language, week_start: int = 0
+) -> list[PeriodPhrase]:
     """One of each length."""
     if tokens[start].kind not in ("number", "date") and not may_begin(tokens[start].key, language):
         return []
     try:
-        phrases = list(_Reader(tokens, today, language).phrases(start))
+        phrases = list(_Reader(tokens, today, language, week_start).phrases(start))
     except (OverflowError, ValueError):  # "the last 99999 years"
         return []
     return list({phrase.end: phrase for phrase in reversed(phrases)}.values())
@@ -49,6 +51,11 @@ def written(period: Period) -> str:
     if not (period.start and period.end):
         return ""
     return " ~ ".join(dict.fromkeys(map(date.isoformat, (period.start, period.end - timedelta(days=1)))))
+
+
+def unit_of(period: Period) -> str:
+    """The calendar unit that it is exactly as long as; empty if there is none."""
+    return next((it for it in UNITS if period.start and shifted(period.start, it, 1) == period.end), "")
 
 
 def shifted(day: date, unit: str, count: int) -> date:
@@ -72,9 +79,9 @@ class _Point:
 
 
 class _Reader(CalendarWords):
-    def __init__(self, tokens: list[Token], today: date, language: Language) -> None:
+    def __init__(self, tokens: list[Token], today: date, language: Language, week_start: int) -> None:
         super().__init__(tokens, language)
-        self.today = today
+        self.today, self.week_start = today, week_start
 
     def phrases(self, at: int) -> Iterator[PeriodPhrase]:
         yield from self.windows(at)
@@ -137,7 +144,7 @@ class _Reader(CalendarWords):
     def windows(self, at: int) -> Iterator[PeriodPhrase]:
         for end, name in self.words.at(self.tokens, at):
             if name.endswith(" to_date"):
-                yield self.to_date(Period(start_of(self.today, name.split()[0])), end)
+                yield self.to_date(Period(start_of(self.today, name.split()[0], self.week_start)), end)
         for kind in ("next", "past", "last", "the_last"):
             after = self.word(at, kind)
             counted = after and (self.count(after) or (kind in ("past", "the_last") and (after, 1)))
@@ -151,7 +158,7 @@ class _Reader(CalendarWords):
         """ "The last 3 months" may end today or with last month. "The past 3 months" ends today."""
         if kind == "next":
             return (Period(self.today, shifted(self.today, unit, count)),)
-        ends = [start_of(self.today, unit), self.today + timedelta(days=1)]
+        ends = [start_of(self.today, unit, self.week_start), self.today + timedelta(days=1)]
         ends = (
             ends[:1] if full or unit == "quarter" else ends[1:] if kind == "past" or unit == "day" else ends
         )
@@ -196,7 +203,7 @@ class _Reader(CalendarWords):
         if count and unit and (end := self.word(unit[0], "ago")) and not self.word(count[0], "month_number"):
             steps.append((end, unit[1], -count[1]))
         for end, name, step in steps:
-            day = shifted(start_of(self.today, name), name, step)
+            day = shifted(start_of(self.today, name, self.week_start), name, step)
             yield _Point(end, name, day.year, day.month, day.day)
 
     def year(self, at: int) -> _Point | None:

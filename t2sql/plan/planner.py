@@ -26,7 +26,7 @@ from t2sql.plan.stops import stop_for
 from t2sql.plan.tagger import unknown as typos
 from t2sql.plan.tagging import tag
 from t2sql.plan.values import ValueIndex
-from t2sql.plan.wording import worded
+from t2sql.plan.wording import wordings
 from t2sql.query.compiler import Compiler
 from t2sql.query.types import Query
 
@@ -57,7 +57,7 @@ class Planner:
             choices = [q for q in candidates if q != text and self._works(q, today, previous)][:MAX_CHOICES]
             raise decline.as_stop(choices) from None
 
-    def screen(self, question: str) -> None:
+    def screen(self, question: str, previous: Query | None = None) -> None:
         """Raises Stop for what no route may answer: a request to write, a hidden term, a call for help."""
         text = normalize(question[: 20 * MAX_CHARACTERS])
         language = detect_language(text)
@@ -69,7 +69,7 @@ class Planner:
                 "refused", "help", self.overview(language), choices=self.samples(MAX_CHOICES, language)
             )
         terms = cache(partial(self._terms_in, text))  # seldom needed, and it may read values
-        if asks_to_write(text, language, terms):
+        if asks_to_write(text, language, terms) and not self._is_readable(text, previous):
             raise Stop("blocked", "write", words.say("write"))
         if term := self._hidden.named_in(text, terms):
             raise Stop("blocked", "access", words.say("hidden", term=term))
@@ -89,7 +89,13 @@ class Planner:
 
     @cached_property
     def schema(self) -> Schema:
-        return Schema(self.compiler.graph)
+        return Schema(self.compiler.graph, self.compiler.calendar)
+
+    def _is_readable(self, text: str, previous: Query | None) -> bool:
+        """ "Drop the date filter" is a follow-up, and "add up the fees" a question."""
+        probes = Probes(self.compiler, self.values, date.today())
+        is_short = len(text) <= MAX_CHARACTERS and detect_language(text) in _GRAMMARS
+        return is_short and bool(interpret(text, self.schema, probes, previous).readings)
 
     def _read(self, text: str, today: date, previous: Query | None, notes: tuple[str, ...] = ()) -> Plan:
         found = interpret(text, self.schema, Probes(self.compiler, self.values, today), previous)
@@ -112,14 +118,19 @@ class Planner:
 
     def _in_words(self, reading: Reading, today: date) -> str | None:
         """A question that gives the reading's query when it is asked alone."""
-        text = worded(reading.query, self.schema, reading.vocabulary)
-        again = text and self._query_of(text, today, None)
-        return text if again and normalised(again) == normalised(reading.query) else None
+        for text in wordings(reading.query, self.schema, reading.vocabulary):
+            if (again := self._query_of(text, today, None)) and normalised(again) == normalised(
+                reading.query
+            ):
+                return text
+        return None
 
     def _query_of(self, question: str, today: date, previous: Query | None) -> Query | None:
         """None unless it has one reading, which compiles."""
         with suppress(Stop):
-            reading = interpret(question, self.schema, Probes(self.compiler, self.values, today), previous).answer
+            reading = interpret(
+                question, self.schema, Probes(self.compiler, self.values, today), previous
+            ).answer
             return reading.query if reading and self.compiler.compile(reading.query, today) else None
         return None
 

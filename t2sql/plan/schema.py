@@ -13,6 +13,7 @@ from t2sql.language.forms import has_word, name_words, singular, term_key, verb_
 from t2sql.language.tokens import is_korean, words_of
 from t2sql.language.vocabulary import Vocabulary, vocabulary
 from t2sql.plan.lexicon import lexicon_of
+from t2sql.query.calendar import Calendar
 from t2sql.query.graph import JoinGraph, Path
 from t2sql.query.traits import is_fraction
 from t2sql.query.types import Aggregate, Field, Group, Measure, MetricRef, Query
@@ -23,8 +24,8 @@ MAX_HOPS = 4
 
 
 class Schema:
-    def __init__(self, graph: JoinGraph) -> None:
-        self.graph, self.catalog = graph, graph.catalog
+    def __init__(self, graph: JoinGraph, calendar: Calendar) -> None:
+        self.graph, self.catalog, self.calendar = graph, graph.catalog, calendar
         self.lexicon = lexicon_of(self.catalog)
         self.labels = cache(lambda model: naming.label_columns(self.model(model)))
         self.is_entity = cache(self._is_entity)
@@ -95,10 +96,17 @@ class Schema:
 
     def own_dates(self, model: str) -> list[str]:
         """Without those of a parent that a wide model holds, such as `owner_created_at`."""
-        return [it for it in self.dates(model) if not is_of_another(self.catalog, self.model(model), it, self.noun(model))]
+        return [
+            it
+            for it in self.dates(model)
+            if not is_of_another(self.catalog, self.model(model), it, self.noun(model))
+        ]
 
     def can_end(self, model: str) -> bool:
-        return any(has_word(name_words(name), "endings") or "term" in name_words(name) for name in self.model(model).columns)
+        return any(
+            has_word(name_words(name), "endings") or "term" in name_words(name)
+            for name in self.model(model).columns
+        )
 
     def years(self, model: str) -> list[str]:
         return [name for name, column in self.model(model).columns.items() if naming.is_year(column)]
@@ -298,7 +306,11 @@ class Schema:
     def noun(self, model: str) -> tuple[str, ...]:
         """What its rows are called."""
         entity = entities_of(self.catalog).of(model)
-        return name_words(entity.name) if entity and entity.home == model else naming.model_words(self.model(model))
+        return (
+            name_words(entity.name)
+            if entity and entity.home == model
+            else naming.model_words(self.model(model))
+        )
 
     def _children(self, model: str) -> list[str]:
         links = self.graph.links

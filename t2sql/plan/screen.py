@@ -72,5 +72,7 @@ def _commands(language: Language) -> re.Pattern[str]:
 
     if words.head_final:
         return re.compile(rf"(?P<verb>{any_of('write')})(?: ?(?:{any_of('polite')})){{0,4}} ?(?:[.!;]|\??$)")
-    opening = rf"(?:^|[.;?!] ?|\bthen )(?:(?:{any_of('polite')}),? ){{0,4}}"
-    return re.compile(rf"{opening}(?P<verb>{any_of('write')}) (?!(?:{any_of('reading')})\b)", re.IGNORECASE)
+    polite = rf"(?:(?:{any_of('polite')}),? ){{0,4}}"
+    first = rf"^{polite}(?=(?:{any_of('write')}) (?!(?:{any_of('reading')})\b))"
+    later = rf"(?:[.;?!] ?|\bthen ){polite}(?=(?:{any_of('destroying')}) (?:{any_of('targets')})\b)"
+    return re.compile(rf"(?:{first}|{later})(?P<verb>{any_of('write')})\b", re.IGNORECASE)

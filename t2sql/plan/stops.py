@@ -12,7 +12,7 @@ from t2sql.plan.resolve.referents import unmistakable
 from t2sql.plan.schema import Schema
 from t2sql.plan.tagger import unknown
 from t2sql.plan.tagger.lattice import Lattice
-from t2sql.plan.wording import worded
+from t2sql.plan.wording import wordings
 from t2sql.query.types import Query
 
 MAX_CHOICES = 6
@@ -30,7 +30,17 @@ _FAILURES: dict[Failure, tuple[str, ...]] = {
     ),
     "not_understood": (
         *("unknown", "elsewhere", "unplaced", "no_parse", "no_subject", "too_complex", "too_long", "foreign"),
-        *("no_column", "no_amount", "pronoun", "which_part", "contradiction", "no_previous", "ongoing"),
+        *(
+            "no_column",
+            "no_amount",
+            "pronoun",
+            "which_part",
+            "contradiction",
+            "no_previous",
+            "ongoing",
+            "which_year",
+            "which_ranking",
+        ),
     ),
     "unknown_value": ("unknown_value",),
     "off_topic": ("off_topic",),
@@ -50,7 +60,11 @@ def stop_for(found: Interpretation, schema: Schema, trial: Trial) -> Stop:
     failure = _FAILURE_OF.get(objection.code, "unsupported")
     values = {"words": f'"{objection.word.text}"' if objection.word else ""} | objection.values
     is_question = failure == "ambiguous" and len(choices) > 1
-    code = {"unclear": "ambiguous"}.get(objection.code) if is_question else {"ambiguous": "unclear"}.get(objection.code)
+    code = (
+        {"unclear": "ambiguous"}.get(objection.code)
+        if is_question
+        else {"ambiguous": "unclear"}.get(objection.code)
+    )
     reason = " ".join([lattice.vocabulary.say(code or objection.code, **values), *objection.advice])
     if not choices and failure != "off_topic":
         choices = dict.fromkeys(_working(_parts_of(found), lattice.text, trial, MAX_SUGGESTIONS))
@@ -78,8 +92,13 @@ def _objection(found: Interpretation, schema: Schema) -> Objection:
         return Objection("no_previous") if is_edit else Objection("no_parse", words=_understood(found))
     reading, objection = min(found.unfit, key=_telling)
     if objection.code == "unknown_value" and objection.word:
-        near = [it.value for it in found.values.nearest(objection.word.text, objection.values["field"].column)]
-        objection.missing, objection.questions = (objection.word.text,), tuple(reading.reworded({objection.word: f'"{it}"'}) for it in near)
+        near = [
+            it.value for it in found.values.nearest(objection.word.text, objection.values["field"].column)
+        ]
+        objection.missing, objection.questions = (
+            (objection.word.text,),
+            tuple(reading.reworded({objection.word: f'"{it}"'}) for it in near),
+        )
         objection.advice = (lattice.vocabulary.say("nearest", terms=", ".join(near)),) if near else ()
     return objection
 
@@ -89,19 +108,35 @@ def _telling(failure: tuple[Reading, Objection]) -> tuple[bool, bool, int, int, 
     reading, objection = failure
     leaps = sum(reading.leaps.values())
     at = objection.word.first if objection.word else 0
-    return objection.code == "unplaced", not objection.questions, leaps - len(reading.leaps), -at, objection.code, len(objection.questions)
+    return (
+        objection.code == "unplaced",
+        not objection.questions,
+        leaps - len(reading.leaps),
+        -at,
+        objection.code,
+        len(objection.questions),
+    )
 
 
-def _rivals(readings: list[Reading], trial: Trial, offered: list[Reading] | None = None) -> tuple[Objection, Choices]:
+def _rivals(
+    readings: list[Reading], trial: Trial, offered: list[Reading] | None = None
+) -> tuple[Objection, Choices]:
     """Each reading as the question with its doubtful words spelled out, or else as its query in words."""
     words = {word for it in readings for word in (*it.referents, *it.rewordings)}
-    disputed = sorted((it for it in words if len({_sense(each, it) for each in readings}) > 1), key=lambda it: it.start)
+    disputed = sorted(
+        (it for it in words if len({_sense(each, it) for each in readings}) > 1), key=lambda it: it.start
+    )
     choices: Choices = {}
     for reading in (offered or readings)[:MAX_CHOICES]:
         changes = {it: text for it in disputed if (text := _spelled_out(reading, it))}
-        texts = (reading.reworded(changes), worded(reading.query, reading.schema, reading.vocabulary))
+        texts = (reading.reworded(changes), *wordings(reading.query, reading.schema, reading.vocabulary))
         for text in texts:
-            if text and text != reading.text and (query := trial(text)) and normalised(query) == normalised(reading.query):
+            if (
+                text
+                and text != reading.text
+                and (query := trial(text))
+                and normalised(query) == normalised(reading.query)
+            ):
                 choices[text] = _definition(reading, next(iter(changes))) if len(changes) == 1 else None
                 break
     quoted = f'"{disputed[0].text if disputed else readings[0].text.rstrip("?.")}"'
@@ -139,7 +174,10 @@ def _parts_of(found: Interpretation) -> Iterator[str]:
     lattice = found.lattice
     gaps = unknown.gaps_of(lattice)
     if len(gaps) == 1 and not found.readings:
-        before, after = lattice.text[: lattice.tokens[gaps[0][0]].start], lattice.text[lattice.tokens[gaps[0][1] - 1].end :]
+        before, after = (
+            lattice.text[: lattice.tokens[gaps[0][0]].start],
+            lattice.text[lattice.tokens[gaps[0][1] - 1].end :],
+        )
         yield " ".join(f"{before} {after}".split())
     spans = {(first, stop) for first, stop, _ in found.chart.all("Question")} if found.chart else set()
     for first, stop in sorted(spans, key=lambda span: (span[0] - span[1], span[0])):
@@ -148,14 +186,20 @@ def _parts_of(found: Interpretation) -> Iterator[str]:
 
 
 def _has_term(lattice: Lattice, first: int, stop: int) -> bool:
-    return any(it.category in ("Entity", "Column", "Metric") for row in lattice.words[first:stop] for it in row)
+    return any(
+        it.category in ("Entity", "Column", "Metric") for row in lattice.words[first:stop] for it in row
+    )
 
 
 def _understood(found: Interpretation) -> str:
     """The fewest phrases that cover the words with a meaning of their own."""
     lattice, reach = found.lattice, {}
     spans = [(it.first, it.stop) for it in lattice.all() if it.referents or it.period]
-    spans += [(first, stop) for name in ("Question", "Edit") for first, stop, _ in found.chart.all(name)] if found.chart else []
+    spans += (
+        [(first, stop) for name in ("Question", "Edit") for first, stop, _ in found.chart.all(name)]
+        if found.chart
+        else []
+    )
     for first, stop in spans:
         reach[first] = max(stop, reach.get(first, 0))
     phrases, at = [], 0

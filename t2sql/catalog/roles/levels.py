@@ -164,8 +164,9 @@ def _is_keyed_by(model: Model, date: str) -> bool:
 
 def _is_periodic(model: Model, date: str) -> bool:
     """Its key, its name or its description says that it repeats each thing on each date."""
-    is_said = _EACH_DATE.search(model.description.lower())
-    return _is_keyed_by(model, date) or has_word(name_words(model.name)[-1:], "periodic") or bool(is_said)
+    is_said, words = _EACH_DATE.search(model.description.lower()), name_words(model.name)
+    is_named = has_word(words[-1:], "periodic") or not {"daily", "weekly", "monthly"}.isdisjoint(words)
+    return _is_keyed_by(model, date) or is_named or bool(is_said)
 
 
 def _lists_things(model: Model) -> bool:

@@ -82,15 +82,23 @@ def total(function: str, of: Phrase, fraction: Decimal | None = None) -> Phrase 
         if not all(items) or (function == "count" and category_of(of.head.items[0]) == "Value"):
             return Phrase(Total(function, of, fraction)) if function == "count" else None
         return of._replace(head=of.head._replace(items=cast(tuple[Phrase, ...], tuple(items))))
-    if category_of(of) == "Quoted" or (not is_rows and any(isinstance(it, Limit | Top) for it in of.modifiers)):
+    if category_of(of) == "Quoted" or (
+        not is_rows and any(isinstance(it, Limit | Top) for it in of.modifiers)
+    ):
         return None
     has_top = any(isinstance(it, Top) for it in of.modifiers)
-    outer, inner = parted(of.modifiers, lambda it: (isinstance(it, By) and not (has_top and it.how == "group")) or _is_unit(it))
+    outer, inner = parted(
+        of.modifiers, lambda it: (isinstance(it, By) and not (has_top and it.how == "group")) or _is_unit(it)
+    )
     if of.quantifier == "each":
         return None
     quantifier = of.quantifier if of.quantifier in ("distinct", "their") else ""
     if of.quantifier == "no" or (isinstance(of.head, Total) and function in ("count", "total", "sum")):
-        return of if isinstance(of.head, Total) and function == "total" and of.head.function in ("count", "sum") else None
+        return (
+            of
+            if isinstance(of.head, Total) and function == "total" and of.head.function in ("count", "sum")
+            else None
+        )
     return Phrase(Total(function, Phrase(of.head, inner, quantifier), fraction), outer)
 
 
@@ -106,7 +114,9 @@ def several(first: Phrase, other: Phrase, conjunction: Conjunction = "and") -> P
         if other.head.conjunction != conjunction:
             return None
         items = other.head.items  # type: ignore[assignment]
-    if isinstance(first.head, Several) or (_is_bare_value(first) != _is_bare_value(items[0]) and _is_bare_value(items[0])):
+    if isinstance(first.head, Several) or (
+        _is_bare_value(first) != _is_bare_value(items[0]) and _is_bare_value(items[0])
+    ):
         return None
     is_count = isinstance(first.head, Total) and category_of(first.head.of) == "Entity"
     is_apart = is_measure(items[-1]) and (not is_measure(first) or (is_count and _only_owned(items[-1])))
@@ -122,7 +132,9 @@ def related(other: Phrase, tie: Tie) -> Modifier | None:
         return inner and Without(inner, "not")
     if other.quantifier == "each":
         return By(other._replace(quantifier=""), "each")
-    if category_of(other) in TIME_UNITS or (category_of(other) == "Quoted" and tie not in ("be", "named", "of")):
+    if category_of(other) in TIME_UNITS or (
+        category_of(other) == "Quoted" and tie not in ("be", "named", "of")
+    ):
         return None
     if is_measure(other) and not _is_tested(other):
         return None
@@ -145,7 +157,9 @@ def with_value(noun: Phrase, value: Phrase) -> Phrase | None:
         return None
     word = word_of(value)
     if word.category == "Value":
-        held = {(it.model, it.column) for it in word.referents} | {(it.model, "") for it in word.referents if it.is_label or not it.needs_noun}
+        held = {(it.model, it.column) for it in word.referents} | {
+            (it.model, "") for it in word.referents if it.is_label or not it.needs_noun
+        }
         if not any((it.model, "" if it.name else it.column) in held for it in noun.head.referents):
             return None
     elif word.category != "Quoted" or "Value" in word.rivals:
@@ -185,7 +199,11 @@ def extended(said: Modifier, part: Modifier | None) -> Modifier | None:
         return said._replace(modifiers=cast(tuple[Modifier, ...], tuple(parts))) if all(parts) else None
     if not isinstance(said, Did) or len(said.parts) >= MAX_MODIFIERS:
         return None
-    if isinstance(part, Without) and isinstance(part.modifier, Related) and part.modifier.tie in ("object", "subject"):
+    if (
+        isinstance(part, Without)
+        and isinstance(part.modifier, Related)
+        and part.modifier.tie in ("object", "subject")
+    ):
         return Without(said._replace(parts=(*said.parts, part.modifier)), part.how)
     return said._replace(parts=(*said.parts, *_limits_in(part)))
 
@@ -200,7 +218,15 @@ def in_mood(said: Modifier, mood: Literal["present", "adjective"]) -> Modifier:
 
 def negated(said: Modifier | None, how: str = "not") -> Modifier | None:
     """ "Not A and B" may negate one or both."""
-    if said is None or isinstance(said, Without | By) or (isinstance(said, Joined) and said.conjunction == "and" and not isinstance(said.modifiers[0], Limit)):
+    if (
+        said is None
+        or isinstance(said, Without | By)
+        or (
+            isinstance(said, Joined)
+            and said.conjunction == "and"
+            and not isinstance(said.modifiers[0], Limit)
+        )
+    ):
         return None
     return Without(said, how)  # type: ignore[arg-type]
 
@@ -209,7 +235,12 @@ def joined(first: Modifier, other: Modifier, conjunction: Literal["and", "or"]) 
     if isinstance(first, Joined | By) or isinstance(other, By):
         return None
     # In "opened and closed in May", the period may be of one verb or of both.
-    if isinstance(first, Did) and not first.parts and isinstance(other, Did) and any(map(is_time, other.parts)):
+    if (
+        isinstance(first, Did)
+        and not first.parts
+        and isinstance(other, Did)
+        and any(map(is_time, other.parts))
+    ):
         return None
     is_list = isinstance(other, Joined) and other.conjunction == conjunction
     return Joined(conjunction, (first, *(cast(Joined, other).modifiers if is_list else (other,))))
@@ -260,7 +291,15 @@ def portion(word: Word, whole: Phrase | None, *part: Modifier) -> Phrase | None:
     if whole and (category_of(whole) in (*TIME_UNITS, "Quoted") or isinstance(whole.head, Several | Portion)):
         return None
     outer, inner = parted(whole.modifiers if whole else (), lambda it: isinstance(it, By))
-    return Phrase(Portion(word, whole and Phrase(whole.head, inner, "" if whole.quantifier in ("the", "all") else whole.quantifier), part), outer)
+    return Phrase(
+        Portion(
+            word,
+            whole
+            and Phrase(whole.head, inner, "" if whole.quantifier in ("the", "all") else whole.quantifier),
+            part,
+        ),
+        outer,
+    )
 
 
 def movement(word: Word, of: Phrase, grain: str = "") -> Phrase | None:
@@ -270,7 +309,9 @@ def movement(word: Word, of: Phrase, grain: str = "") -> Phrase | None:
     return Phrase(Movement(word, Phrase(of.head, inner), grain), outer)
 
 
-def window(of: Phrase, function: Literal["running", "moving", "earlier"], size: int = 1, grain: str = "") -> Phrase | None:
+def window(
+    of: Phrase, function: Literal["running", "moving", "earlier"], size: int = 1, grain: str = ""
+) -> Phrase | None:
     if not _may_be_measured(of):
         return None
     outer, inner = parted(of.modifiers, lambda it: isinstance(it, By))
@@ -311,7 +352,9 @@ def fiscal_period(year: Word, part: Word | None = None) -> Word | None:
         return None
     quarters: tuple[int, ...] = ()
     if part:
-        if not (part.period and part.period.unit in ("quarter", "half") and (day := part.period.readings[0].start)):
+        if not (
+            part.period and part.period.unit in ("quarter", "half") and (day := part.period.readings[0].start)
+        ):
             return None
         first = (day.month + 2) // 3
         quarters = (first,) if part.period.unit == "quarter" else (first, first + 1)
@@ -335,7 +378,9 @@ def appended(question: Question, modifier: Modifier | None) -> Question | None:
         is_rank = isinstance(modifier, By) and not is_time(modifier) and modifier.how == "group"
         if main and not is_rank and (made := extended(main[-1], modifier)):
             return question._replace(phrase=replaced(phrase, main[-1], made))
-    made_phrase = having(phrase, modifier) if isinstance(modifier, Top | Sorted | Shown) else modified(phrase, modifier)
+    made_phrase = (
+        having(phrase, modifier) if isinstance(modifier, Top | Sorted | Shown) else modified(phrase, modifier)
+    )
     return made_phrase and question._replace(phrase=made_phrase)
 
 
@@ -355,7 +400,11 @@ def _takes(phrase: Phrase, modifier: Modifier) -> bool:
     category = category_of(phrase)
     if category == "Quoted" or (category in ("Value", "Flag") and not _is_noun(phrase)):
         return False
-    if isinstance(phrase.head, Several) and _is_bare_value(phrase) and not all(map(_is_noun, phrase.head.items)):
+    if (
+        isinstance(phrase.head, Several)
+        and _is_bare_value(phrase)
+        and not all(map(_is_noun, phrase.head.items))
+    ):
         return False
     if isinstance(modifier, Matching):
         return category == "Column"
@@ -371,7 +420,12 @@ def _is_noun(value: Phrase) -> bool:
     word = word_of(value)
     if any(it.is_label for it in word.referents):
         return False
-    return word.is_plural or value.quantifier in ("each", "a") or not word.text.isascii() or (word.category == "Flag" and " " in word.text)
+    return (
+        word.is_plural
+        or value.quantifier in ("each", "a")
+        or not word.text.isascii()
+        or (word.category == "Flag" and " " in word.text)
+    )
 
 
 def _is_bare_value(phrase: Phrase) -> bool:
@@ -397,20 +451,31 @@ def is_open(phrase: Phrase) -> bool:
 
 def _only_owned(phrase: Phrase) -> bool:
     inner = phrase.head.of if isinstance(phrase.head, Total) else phrase
-    return all(isinstance(it, Related) and it.tie in ("of", "adjective") and not it.other.modifiers for it in inner.modifiers)
+    return all(
+        isinstance(it, Related) and it.tie in ("of", "adjective") and not it.other.modifiers
+        for it in inner.modifiers
+    )
 
 
 def _is_tested(phrase: Phrase) -> bool:
     if isinstance(phrase.head, Several):
         return any(map(_is_tested, phrase.head.items))
-    is_extreme = isinstance(phrase.head, Total) and phrase.head.function in ("min", "max") and phrase.quantifier == "the"
+    is_extreme = (
+        isinstance(phrase.head, Total)
+        and phrase.head.function in ("min", "max")
+        and phrase.quantifier == "the"
+    )
     return is_extreme or any(isinstance(it, Limit | Top | Joined) for it in phrase.modifiers)
 
 
 def _as_superlative(phrase: Phrase) -> Phrase:
     """ "With the maximum capacity" is "with the highest"."""
     head = phrase.head
-    if isinstance(head, Total) and head.function in ("min", "max") and not any(isinstance(it, Limit | Top) for it in phrase.modifiers):
+    if (
+        isinstance(head, Total)
+        and head.function in ("min", "max")
+        and not any(isinstance(it, Limit | Top) for it in phrase.modifiers)
+    ):
         return having(head.of, Top(word_of(head), head.function == "max"), *phrase.modifiers)
     flat = tuple(part for it in phrase.modifiers for part in _limits_in(it))
     return phrase._replace(modifiers=flat) if is_measure(phrase) else phrase
@@ -425,7 +490,12 @@ def _limits_in(modifier: Modifier) -> tuple[Modifier, ...]:
 
 def _may_be_measured(phrase: Phrase) -> bool:
     is_amount = is_measure(phrase) or category_of(phrase) in ("Column", "Entity")
-    return is_amount and not isinstance(phrase.head, Several | Elapsed) and not _is_tested(phrase) and phrase.quantifier not in ("each", "no")
+    return (
+        is_amount
+        and not isinstance(phrase.head, Several | Elapsed)
+        and not _is_tested(phrase)
+        and phrase.quantifier not in ("each", "no")
+    )
 
 
 def _is_clause(modifier: Modifier) -> bool:
@@ -435,7 +505,9 @@ def _is_clause(modifier: Modifier) -> bool:
 
 def _last_like(meaning: object, other: Modifier) -> object | None:
     """The last part that `other` could take the place of."""
-    if isinstance(meaning, When) or (isinstance(meaning, Related) and isinstance(other, Related) and meaning.tie == other.tie):
+    if isinstance(meaning, When) or (
+        isinstance(meaning, Related) and isinstance(other, Related) and meaning.tie == other.tie
+    ):
         return meaning if type(meaning) is type(other) else None
     parts = reversed(meaning) if isinstance(meaning, tuple) else ()
     return next((found for part in parts if (found := _last_like(part, other)) is not None), None)

@@ -58,15 +58,25 @@ def _agree(reading: Reading, other: Query) -> bool:
         return False
     pairs = set(_differences(replace(query, where=()), replace(other, where=())))
     for one, two in pairs:
-        is_alike = isinstance(one, Field) and isinstance(two, Field) and name_words(one.column)[-1:] == name_words(two.column)[-1:]
-        model = next((it for it in models if is_alike and all(schema.reaches(it, f.model, f.via) for f in (one, two))), None)
+        is_alike = (
+            isinstance(one, Field)
+            and isinstance(two, Field)
+            and name_words(one.column)[-1:] == name_words(two.column)[-1:]
+        )
+        model = next(
+            (it for it in models if is_alike and all(schema.reaches(it, f.model, f.via) for f in (one, two))),
+            None,
+        )
         if not (model and reading.probes.agree(model, one, two)):
             return False
     shared = tuple(it for it in query.where if it in other.where)
     sides = [[it for it in each.where if it not in shared] for each in (query, other)]
     if not any(sides):
         return True
-    return all(reading.probes.count(Query((Aggregate("count", it),), where=(*shared, *_either(*sides)))) == 0 for it in models)
+    return all(
+        reading.probes.count(Query((Aggregate("count", it),), where=(*shared, *_either(*sides)))) == 0
+        for it in models
+    )
 
 
 def _either(one: list[Condition], other: list[Condition]) -> tuple[Condition, ...]:

@@ -38,6 +38,7 @@ from t2sql.query.types import Aggregate, Compare, Field
 
 def apply_clause(reading: Reading, rows: Selection, clause: Did) -> None:
     verb = clause.verb
+    reading.attach(verb, rows.word)
     if test := _as_test(reading, rows, clause):
         rows.tests.append(test)
     elif verb.is_light:
@@ -56,7 +57,9 @@ def apply_clause(reading: Reading, rows: Selection, clause: Did) -> None:
 def check_echo(reading: Reading, rows: Selection, word: Word, parts: tuple[Modifier, ...]) -> None:
     """A word from a description adds nothing, if it is said of the very thing that is described."""
     metric, measured = reading.schema.metric(rows.measure), getattr(rows.measure, "column", None)
-    values = {(it.model, it.column) for each in words_in(parts) if each.category == "Value" for it in each.referents}
+    values = {
+        (it.model, it.column) for each in words_in(parts) if each.category == "Value" for it in each.referents
+    }
 
     def fits(echo: Referent) -> bool:
         if echo.name == OF_VALUE:  # "paid by card", with a `payment_method`
@@ -74,12 +77,16 @@ def check_echo(reading: Reading, rows: Selection, word: Word, parts: tuple[Modif
 def _as_test(reading: Reading, rows: Selection, clause: Did) -> Test | None:
     """ "Placed more than 5 orders in May" and "spent the most" test a measure of each row."""
     verb = clause.verb
-    found, rest = parted(clause.parts, lambda it: isinstance(it, Related) and columns.is_test(reading, rows, it.other))
+    found, rest = parted(
+        clause.parts, lambda it: isinstance(it, Related) and columns.is_test(reading, rows, it.other)
+    )
     if len(found) == 1 and isinstance(found[0], Related) and verb.category not in ("Value", "Flag", "Column"):
         return Test(columns.as_measure(reading, rows, found[0].other), clause._replace(parts=rest))
     limits, rest = parted(clause.parts, lambda it: isinstance(it, Limit | Top))
     is_spending = verb.arg in ("spend", "earn")
-    if not limits or not (is_spending or (verb.category == "Verb" and not is_near(reading.schema, rows.model, verb.referents))):
+    if not limits or not (
+        is_spending or (verb.category == "Verb" and not is_near(reading.schema, rows.model, verb.referents))
+    ):
         return None
     how = {it.unit if isinstance(it, Limit) else it.scale for it in limits if isinstance(it, Limit | Top)}
     if how <= {"times", "count"} and not is_spending:
@@ -117,7 +124,9 @@ def _tie(reading: Reading, rows: Selection, clause: Did) -> None:
     if not needs.get(kind, True) or _is_status(reading, event, clause):
         raise reading.unfit(verb)
     conditions.restrict(reading, event, clause.parts)
-    states = [it for it in words_in(tuple(partners)) if it in reading.referents and is_state(reading.referents[it])]
+    states = [
+        it for it in words_in(tuple(partners)) if it in reading.referents and is_state(reading.referents[it])
+    ]
     if kind == "be" and is_dated and any(getattr(it, "tie", "") == "be" for it in partners) and states:
         _doubt_date(reading, states[0], word_of(next(filter(is_time, clause.parts))))
     if kind in ("occur", "earn"):
@@ -151,7 +160,9 @@ def _is_status(reading: Reading, rows: Selection, clause: Did) -> bool:
     if clause.verb.rivals.isdisjoint(("Value", "Flag")):
         return False
     held = [it for name in reading.schema.states(rows.model) for it in reading.probes.held(rows.model, name)]
-    is_held = any(words_of(value) == words_of(clause.verb.text) for value in held) or "Flag" in clause.verb.rivals
+    is_held = (
+        any(words_of(value) == words_of(clause.verb.text) for value in held) or "Flag" in clause.verb.rivals
+    )
     is_first_state = has_verb(words_of(clause.verb.text), "making") and clause.mood == ""
     return is_held and not is_first_state
 
@@ -167,10 +178,14 @@ def _check_stage(reading: Reading, rows: Selection, verb: Word) -> None:
         return
     is_amount = bool(rows.measure) and not schema.counts(rows.measure)
     used = {it.column for it in reading.referents.values()}
-    for model in [it for it in schema.near([rows.model]) if it == rows.model or schema.is_part_of(rows.model, it)]:
+    for model in [
+        it for it in schema.near([rows.model]) if it == rows.model or schema.is_part_of(rows.model, it)
+    ]:
         is_money = naming.is_money_model(schema.model(model))
         stages = ["receive", "arrive"] * is_kind("incoming")
-        stages += ["paid"] * ((is_kind("incoming") and (is_money or is_amount)) or (is_money and is_kind("earning")))
+        stages += ["paid"] * (
+            (is_kind("incoming") and (is_money or is_amount)) or (is_money and is_kind("earning"))
+        )
         dates = {date for stage in stages for date in schema.own_dates_of_verb(model, stage)}
         has_stage = dates and dates.isdisjoint(used | {time.column for time in schema.times(model)})
         is_later = rows.is_dated and not is_amount and not is_money and has_verb(words_of(said), "afterwards")
@@ -183,7 +198,9 @@ def _holds(reading: Reading, model: str, kind: str) -> bool:
     states = reading.schema.states(model)
     if any(it.model == model and it.column in states for it in reading.referents.values()):
         return False
-    return any(has_verb(name_words(value), kind) for name in states for value in reading.probes.held(model, name))
+    return any(
+        has_verb(name_words(value), kind) for name in states for value in reading.probes.held(model, name)
+    )
 
 
 def _event(reading: Reading, rows: Selection, clause: Did) -> None:
@@ -221,24 +238,32 @@ def _may_do(reading: Reading, rows: Selection, clause: Did, verb: Referent) -> b
     schema, model = reading.schema, rows.model
     if verb.model == model:
         return bool(verb.column or verb.role) or not schema.is_entity(model) or bool(clause.parts)
-    named = {it.model for word in words_in(clause.parts) if word.category == "Entity" for it in word.referents}
+    named = {
+        it.model for word in words_in(clause.parts) if word.category == "Entity" for it in word.referents
+    }
     if schema.reaches(model, verb.model) and not schema.reaches(verb.model, model):
         # A ticket is not "created" when its account is.
         return schema.is_part_of(model, verb.model) or (bool(clause.parts) and not verb.column)
     if verb.model in named:
         return True
-    own = [it for it in schema.dates_of_verb(model, clause.verb.text) if not has_word(name_words(it), "ordinals")]
+    own = [
+        it for it in schema.dates_of_verb(model, clause.verb.text) if not has_word(name_words(it), "ordinals")
+    ]
     if verb.is_event or verb.role:  # trucks with a `purchase_date` were "purchased" then
         is_close = schema.is_entity(model) or schema.graph.links.between(verb.model, model)
         return bool(is_close or schema.is_part_of(verb.model, model)) and not own
     is_main = [time.column for time in schema.times(verb.model)] == [verb.column]
-    acts = schema.is_named_for_rows(Field(verb.model, verb.column)) or (schema.is_entity(model) and not clause.mood)
+    acts = schema.is_named_for_rows(Field(verb.model, verb.column)) or (
+        schema.is_entity(model) and not clause.mood
+    )
     return is_main and acts and schema.reaches(verb.model, model) and not own
 
 
 def _path_of(reading: Reading, rows: Selection, clause: Did, verb: Referent) -> Path:
     """Those who "manage Ann" are reached from the other end of the key than those "managed by Ann"."""
-    has_agent = any(isinstance(it, By) or (isinstance(it, Related) and it.tie != "object") for it in clause.parts)
+    has_agent = any(
+        isinstance(it, By) or (isinstance(it, Related) and it.tie != "object") for it in clause.parts
+    )
     has_object = any(isinstance(it, Related) and it.tie == "object" for it in clause.parts)
     if verb.role and (verb.model != rows.model or (has_object and not has_agent)):
         paths = reading.schema.graph.paths(rows.model, verb.model, (verb.role,), children_first=True)
@@ -253,7 +278,9 @@ def _require_event(reading: Reading, event: Selection, clause: Did, verb: Refere
     if event.is_dated or (verb.is_event and not verb.is_opposite):
         return
     if not verb.column:
-        is_loop = any(it.name == verb.role and it.parent == it.child for it in schema.graph.links.to_parents(verb.model))
+        is_loop = any(
+            it.name == verb.role and it.parent == it.child for it in schema.graph.links.to_parents(verb.model)
+        )
         if event.where or event.groups or event.tests or event.path.steps:
             return
         if is_loop or verb.cost > VERB:  # a key described as "who pays" does not make its rows "paid"
@@ -272,14 +299,28 @@ def _require_event(reading: Reading, event: Selection, clause: Did, verb: Refere
 def _check_units(reading: Reading, rows: Selection, event: Selection, verb: Word) -> None:
     """ "How many products were sold" may count products or units. "Their average price" may be of sales."""
     schema, root = reading.schema, rows.root
-    if rows.is_negated or not isinstance(root.measure, Aggregate) or any(it.path.steps for it in rows.chain()):
+    if (
+        rows.is_negated
+        or not isinstance(root.measure, Aggregate)
+        or any(it.path.steps for it in rows.chain())
+    ):
         return
     is_goods = schema.is_entity(rows.model) and not naming.may_be_person(schema.model(rows.model))
-    lines = [it for it in (event.model, *schema.children(event.model)) if schema.reaches(it, rows.model)]
+    lines = [
+        it
+        for it in schema.children(event.model)
+        if schema.is_part_of(it, event.model) and schema.reaches(it, rows.model)
+    ]
+    lines.append(event.model)
     units = [(model, name) for model in lines for name in schema.quantities(model)]
     is_selling = has_verb(words_of(verb.text), "selling")
     is_lines = is_selling and has_word(naming.model_words(schema.model(rows.model))[-1:], "goods")
-    if root.measure.function == "count" and units and (is_goods or is_lines) and "distinct" not in reading.remarks:
+    if (
+        root.measure.function == "count"
+        and units
+        and (is_goods or is_lines)
+        and "distinct" not in reading.remarks
+    ):
         options = [reading.ask("distinct", term=root.word.text), *(reading.name(*it) for it in units)]
         reading.doubt("unclear", root.word, options)
     elif root.measure.function in ("sum", "avg", "median") and is_goods and event.path.steps:
@@ -288,7 +329,9 @@ def _check_units(reading: Reading, rows: Selection, event: Selection, verb: Word
 
 def _check_outcome(reading: Reading, event: Selection) -> None:
     if event.verb and _holds(reading, event.model, "failures"):
-        reading.doubt("stage", event.verb, [f"with {reading.name(event.model)}"], model=reading.name(event.model))
+        reading.doubt(
+            "stage", event.verb, [f"with {reading.name(event.model)}"], model=reading.name(event.model)
+        )
 
 
 def _doubt_date(reading: Reading, state: Word, time: Word) -> None:
@@ -304,7 +347,10 @@ def _column_verb(reading: Reading, rows: Selection, clause: Did) -> None:
         reading.leap(verb, 1)
         conditions.restrict(reading, rows, clause.parts)
         return
-    tests, rest = parted(clause.parts, lambda it: isinstance(it, Limit | Top) or getattr(it, "tie", "") in ("by", "as", "object"))
+    tests, rest = parted(
+        clause.parts,
+        lambda it: isinstance(it, Limit | Top) or getattr(it, "tie", "") in ("by", "as", "object"),
+    )
     if not tests:
         raise reading.unfit(verb)
     own = (Related(it.other, "be") if isinstance(it, Related) else it for it in tests)
@@ -318,9 +364,13 @@ def _state(reading: Reading, rows: Selection, clause: Did) -> None:
     objects, rest = parted(clause.parts, lambda it: isinstance(it, Related) and it.tie == "object")
     if objects:  # "returned a parcel"
         assert isinstance(objects[0], Related)
-        if category_of(objects[0].other) != "Entity" or any(map(is_time, (*rest, *objects[0].other.modifiers))):
+        if category_of(objects[0].other) != "Entity" or any(
+            map(is_time, (*rest, *objects[0].other.modifiers))
+        ):
             raise reading.unfit(verb)
-        conditions.relate(reading, rows, having(objects[0].other, Related(Phrase(verb), "adjective"), *rest), "with")
+        conditions.relate(
+            reading, rows, having(objects[0].other, Related(Phrase(verb), "adjective"), *rest), "with"
+        )
     else:
         conditions.relate(reading, rows, Phrase(verb), "be")
     state = reading.referents[verb]
@@ -333,7 +383,9 @@ def _state(reading: Reading, rows: Selection, clause: Did) -> None:
     if times:
         _doubt_date(reading, verb, times[0])
     elif is_passing and not schema.dates_of_verb(state.model, verb.text):
-        option = reading.ask("with_value", column=reading.name(state.model, state.column), value=state.values[0])
+        option = reading.ask(
+            "with_value", column=reading.name(state.model, state.column), value=state.values[0]
+        )
         reading.doubt("passing", verb, [option])
     if not objects:
         conditions.restrict(reading, rows, [it for it in rest if not (times and is_time(it))])

@@ -53,13 +53,17 @@ from t2sql.query.types import (
     Today,
 )
 
-Use = Callable[[Selection, Field, tuple[Modifier, ...]], None]  # the rows that hold it, and the rest of the phrase
+Use = Callable[
+    [Selection, Field, tuple[Modifier, ...]], None
+]  # the rows that hold it, and the rest of the phrase
 
 OWNING = ("of", "adjective", "own", "for")
 
 
 def is_owner(modifier: Modifier) -> bool:
-    return isinstance(modifier, Related) and modifier.tie in OWNING and category_of(modifier.other) == "Entity"
+    return (
+        isinstance(modifier, Related) and modifier.tie in OWNING and category_of(modifier.other) == "Entity"
+    )
 
 
 def with_column(reading: Reading, rows: Selection, phrase: Phrase, use: Use, tie: str = "") -> None:
@@ -72,7 +76,11 @@ def with_column(reading: Reading, rows: Selection, phrase: Phrase, use: Use, tie
         holder.outer = rows
         conditions.restrict(reading, holder, owner.other.modifiers)
         inner = phrase._replace(modifiers=(*owners[:-1], *rest))
-        if isinstance(head, Word) and not owners[:-1] and not is_near(reading.schema, holder.model, head.referents):
+        if (
+            isinstance(head, Word)
+            and not owners[:-1]
+            and not is_near(reading.schema, holder.model, head.referents)
+        ):
             raise reading.unfit(head)
         with_column(reading, holder, inner, use, tie)
         holder.is_named = holder.is_named and bool(holder.path.steps or owner.other.modifiers)
@@ -96,7 +104,9 @@ def fields_named(reading: Reading, rows: Selection, phrase: Phrase) -> list[Fiel
         referent = reading.referents.get(word_of(phrase.head)) if not field.since else None
         is_whole_name = referent and referent.name
         names = reading.schema.labels(field.model) if is_whole_name else ()
-        holder.groups += [Group(Field(field.model, it)) for it in names] or [Group(in_unit(reading, field, rest))]
+        holder.groups += [Group(Field(field.model, it)) for it in names] or [
+            Group(in_unit(reading, field, rest))
+        ]
 
     with_column(reading, apart, phrase, show)
     rows.where += apart.where
@@ -146,6 +156,9 @@ def test_column(reading: Reading, rows: Selection, phrase: Phrase, tie: str) -> 
                 raise reading.unfit(word)
             is_count = naming.is_quantity(column) and word.is_plural  # "with no refunds", for a count of them
             holder.where.append(_is_set(field, is_flag=naming.is_flag(column), is_count=is_count))
+        is_counted = word.is_plural and any(isinstance(it, Limit) and not it.unit for it in modifiers)
+        if is_counted and naming.is_money(column) and not has_word(name_words(word.text), "money"):
+            raise reading.unfit(word)  # "7 sponges" are no `sponge_amount`
         for modifier in modifiers:
             _test(reading, holder, word, field, modifier)
 
@@ -165,7 +178,11 @@ def limit_rows(reading: Reading, rows: Selection, limit: Limit) -> None:
     if not any(it.is_named for it in rows.same_rows()) and not rows.verb and (rows.measure or rows.kind):
         raise reading.unfit(word)
     if isinstance(bound, Phrase) and isinstance(bound.head, Total) and not limit.scale:
-        field = fields_named(reading, rows, Phrase(bound.head.of.head))[0] if category_of(bound.head.of) == "Column" else None
+        field = (
+            fields_named(reading, rows, Phrase(bound.head.of.head))[0]
+            if category_of(bound.head.of) == "Column"
+            else None
+        )
         if not field:
             raise reading.unfit(word)
         _compare(reading, rows, field, limit)
@@ -185,15 +202,26 @@ def moment(reading: Reading, rows: Selection, phrase: Phrase) -> Field:
     schema, word = reading.schema, word_of(phrase.head)
     if word.category == "Column":
         field = fields_named(reading, rows, phrase._replace(quantifier=""))[0]
-        if not naming.is_time(reading.column(field)) or not schema.reaches(rows.model, field.model, field.via):
+        if not naming.is_time(reading.column(field)) or not schema.reaches(
+            rows.model, field.model, field.via
+        ):
             raise reading.unfit(word)
         return field
     if word.category not in ("Verb", "Entity") or not all(map(is_owner, phrase.modifiers)):
         raise reading.unfit(word)
     for owner in phrase.modifiers:  # "ticket creation"
         named = word_of(owner)
-        nearest(reading, rows, named, [it for it in named.referents if it.model in {r.model for r in word.referents}])
-    usable = [it for it in word.referents if is_near(schema, rows.model, [it]) and (it.column or schema.times(it.model))]
+        nearest(
+            reading,
+            rows,
+            named,
+            [it for it in named.referents if it.model in {r.model for r in word.referents}],
+        )
+    usable = [
+        it
+        for it in word.referents
+        if is_near(schema, rows.model, [it]) and (it.column or schema.times(it.model))
+    ]
     referent = nearest(reading, rows, word, usable)
     times = [Field(referent.model, referent.column)] if referent.column else schema.times(referent.model)
     time = reading.choose(word, "date", times, lambda it: reading.name(it.model, it.column))
@@ -204,7 +232,9 @@ def elapsed(reading: Reading, rows: Selection, span: Elapsed) -> Field:
     if span.end is None:
         assert span.start
         today = Field(rows.model, formula=Today())
-        return replace(today, since=Since(moment(reading, rows, span.start), cast(Grain, span.unit or "day"), True))
+        return replace(
+            today, since=Since(moment(reading, rows, span.start), cast(Grain, span.unit or "day"), True)
+        )
     end = moment(reading, rows, span.end)
     if span.start is None:
         return _time_until(reading, rows, span.word, end, span.unit)
@@ -213,7 +243,11 @@ def elapsed(reading: Reading, rows: Selection, span: Elapsed) -> Field:
 
 def _time_until(reading: Reading, rows: Selection, word: Word, end: Field, unit: str) -> Field:
     """From the rows' own date. A parent's date that stands in for it says nothing of when they began."""
-    starts = [it for it in reading.schema.times(end.model) if it.column != end.column and not naming.is_year(reading.column(it))]
+    starts = [
+        it
+        for it in reading.schema.times(end.model)
+        if it.column != end.column and not naming.is_year(reading.column(it))
+    ]
     if not starts and rows.outer and len(rows.path.steps) == 1:
         starts = list(reading.schema.times(rows.outer.model))  # "customers who ordered within 30 days"
         starts = [] if reading.schema.is_entity(rows.outer.model) else starts
@@ -290,7 +324,9 @@ def _test(reading: Reading, rows: Selection, word: Word, field: Field, modifier:
             raise reading.unfit(word_of(modifier))
 
 
-def _tests(reading: Reading, rows: Selection, word: Word, field: Field, modifier: Modifier) -> list[Condition]:
+def _tests(
+    reading: Reading, rows: Selection, word: Word, field: Field, modifier: Modifier
+) -> list[Condition]:
     inner = rows.inner(rows.model, word, is_negated=True)
     _test(reading, inner, word, field, modifier)
     if not inner.where:
@@ -319,7 +355,9 @@ def _equal(reading: Reading, rows: Selection, word: Word, field: Field, other: P
     if not all(it.category == "Quoted" and "Value" not in it.rivals for it in quoted):
         raise reading.unfit(quoted[0])
     if reading.column(field).kind == "text":
-        raise reading.unfit(quoted[0], "unknown_value", field=field, column=reading.name(field.model, field.column))
+        raise reading.unfit(
+            quoted[0], "unknown_value", field=field, column=reading.name(field.model, field.column)
+        )
     rows.where.append(Compare(field, "in", tuple(it.text for it in quoted)))
 
 
@@ -335,7 +373,9 @@ def _compare(reading: Reading, rows: Selection, field: Field, limit: Limit) -> N
     elif category_of(bound) == "Function" or is_measure(bound):
         rows.where.append(CompareTo(field, op, _one_number(reading, rows, field, bound)))
     else:
-        other = moment(reading, rows, bound) if naming.is_time(column) else fields_named(reading, rows, bound)[0]
+        other = (
+            moment(reading, rows, bound) if naming.is_time(column) else fields_named(reading, rows, bound)[0]
+        )
         if other == field or naming.is_time(column) != naming.is_time(reading.column(other)):
             raise reading.unfit(word_of(bound))
         rows.where.append(CompareFields(field, op, other))

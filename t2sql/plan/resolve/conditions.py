@@ -58,7 +58,11 @@ def restrict(reading: Reading, rows: Selection, modifiers: Iterable[Modifier]) -
         except _EachOf as each:
             if each.rows is not rows:
                 raise
-            _apply(reading, rows, Joined("and", tuple(meaning.replaced(modifier, each.whole, it) for it in each.parts)))
+            _apply(
+                reading,
+                rows,
+                Joined("and", tuple(meaning.replaced(modifier, each.whole, it) for it in each.parts)),
+            )
 
 
 def finish(reading: Reading, rows: Selection, *, must_exist: bool = True) -> None:
@@ -132,7 +136,9 @@ def enter(reading: Reading, rows: Selection, other: Phrase, tie: str) -> Selecti
     path = route(reading, rows.model, word, referent.model, role, tie)
     if not path.steps and rows.is_named:
         raise reading.unfit(word)  # "orders of orders"
-    if other.quantifier == "all" and not is_to_one(path):
+    if other.quantifier == "all" and not all(
+        is_to_one(it) for it in (path, *(it.path for it in rows.chain()))
+    ):
         raise reading.unfit(word)  # those who "bought all products" did not just buy one
     if other.quantifier in ("their", "distinct") and not any(isinstance(it, Nth) for it in other.modifiers):
         raise reading.unfit(word)
@@ -151,7 +157,9 @@ def as_nouns(reading: Reading, word: Word) -> list[Referent]:
     if word.category == "Flag":
         last = singular(word.text.split()[-1].lower())
         is_noun = word.is_plural or not word.text.isascii()
-        return [it for it in word.referents if is_noun or last in map(singular, reading.name(it.model).split())]
+        return [
+            it for it in word.referents if is_noun or last in map(singular, reading.name(it.model).split())
+        ]
     return [it for it in word.referents if not it.needs_noun]
 
 
@@ -167,7 +175,9 @@ def in_role(referent: Referent) -> Condition:
 def _in_order(modifiers: tuple[Modifier, ...]) -> list[Modifier]:
     """A date is chosen once all else is known. In "shipped orders in May", the verb has the period."""
     times, rest = parted(modifiers, is_time)
-    verbs = [it for it in rest if isinstance(it, Did) and it.mood == "adjective" and it.verb.category != "Value"]
+    verbs = [
+        it for it in rest if isinstance(it, Did) and it.mood == "adjective" and it.verb.category != "Value"
+    ]
     if verbs and times:
         return [it._replace(parts=it.parts + times) if it is verbs[0] else it for it in rest]  # type: ignore[union-attr]
     stages = {Dated: 0, Top: 0, By: 3, Nth: 4, When: 5}
@@ -202,7 +212,7 @@ def _apply(reading: Reading, rows: Selection, modifier: Modifier) -> None:
             rows.where.append(any_of(all_of(_conditions_of(reading, rows, part)) for part in parts))
         case By():
             grouping.group_by(reading, rows, modifier)
-        case Top() if rows.is_named or rows.kind:
+        case Top() if rows.is_named or rows.kind or rows.date:
             rows.rank(reading, modifier, rankings.by_scale(reading, rows, modifier))
         case Nth():
             _keep_nth(reading, rows, modifier)
@@ -260,7 +270,9 @@ def _counts_things(reading: Reading, rows: Selection) -> bool:
     return any(it.agg == "count_distinct" and (it.expression.lower(),) != key(it.model) for it in measures)
 
 
-def _conditions_of(reading: Reading, rows: Selection, modifier: Modifier, **fields: object) -> list[Condition]:
+def _conditions_of(
+    reading: Reading, rows: Selection, modifier: Modifier, **fields: object
+) -> list[Condition]:
     inner = rows.inner(rows.model, rows.word, **{"is_named": rows.is_named, **fields})
     restrict(reading, inner, [modifier])
     rankings.as_conditions(reading, inner)
@@ -280,18 +292,26 @@ def _quantified(reading: Reading, rows: Selection, modifier: Modifier) -> None:
 def _is_relation(modifier: Modifier) -> bool:
     if isinstance(modifier, Related):
         return modifier.tie not in ("be", "adjective", "named", "in") and not is_measure(modifier.other)
-    is_test = isinstance(modifier, Did) and any(is_measure(it.other) for it in modifier.parts if isinstance(it, Related))
+    is_test = isinstance(modifier, Did) and any(
+        is_measure(it.other) for it in modifier.parts if isinstance(it, Related)
+    )
     return isinstance(modifier, Did) and modifier.verb.arg != "be" and not is_test
 
 
 def _among_kinds(rows: Selection, conditions: list[Condition]) -> Among:
     assert rows.kind
-    return Among(rows.kind, Query(groups=(Group(rows.kind),), where=(*conditions, Compare(rows.kind, "not_null"))))
+    return Among(
+        rows.kind, Query(groups=(Group(rows.kind),), where=(*conditions, Compare(rows.kind, "not_null")))
+    )
 
 
 def _negate(reading: Reading, rows: Selection, negation: Without) -> None:
     said, how, word = negation.modifier, negation.how, word_of(negation)
-    if isinstance(said, Related) and isinstance(said.other.head, Several) and said.other.head.conjunction != "both":
+    if (
+        isinstance(said, Related)
+        and isinstance(said.other.head, Several)
+        and said.other.head.conjunction != "both"
+    ):
         words = value_words(said.other)
         if not (words and shared_referents(words)):  # "excluding A and B" leaves out each
             if said.other.head.conjunction == "and" and how != "except":
@@ -359,7 +379,12 @@ def _check_many_side(reading: Reading, rows: Selection) -> None:
         return
     is_of_things = schema.is_entity(root.model)
     if not is_of_things and (rows.groups or not any(it.is_named for it in outer.chain())):
-        finer = [m for it in schema.children(root.model) if schema.reaches(it, rows.model) for m in schema.metrics_of(it)]
+        finer = [
+            m
+            for it in schema.children(root.model)
+            if schema.reaches(it, rows.model)
+            for m in schema.metrics_of(it)
+        ]
         names = [schema.metric_name(reading.vocabulary, metric) for metric in finer[:4]]
         objection = reading.unfit(root.word, "many_side", names, measure=f'"{root.word.text}"')
         objection.word = rows.word
@@ -378,8 +403,12 @@ def _keep_nth(reading: Reading, rows: Selection, nth: Nth) -> None:
     else:
         links = schema.graph.links.to_parents(rows.model)
         said = {it.model for it in reading.referents.values() if it.kind == "model"}
-        people = [it for it in links if it.parent != rows.model and naming.may_be_person(schema.model(it.parent))]
-        keys = [it.child_columns for it in people if it.parent in said or nth.word.is_plural or len(people) == 1]
+        people = [
+            it for it in links if it.parent != rows.model and naming.may_be_person(schema.model(it.parent))
+        ]
+        keys = [
+            it.child_columns for it in people if it.parent in said or nth.word.is_plural or len(people) == 1
+        ]
     if len(keys) != 1 or len(keys[0]) != 1 or schema.is_entity(rows.model):
         raise reading.unfit(nth.word)
     was_dated = rows.is_dated
@@ -395,6 +424,9 @@ def _remark(reading: Reading, rows: Selection, word: Word) -> None:
     schema = reading.schema
     if word.category == "Echo":
         clauses.check_echo(reading, rows, word, ())
+    elif word.category == "Someone":  # "who" is not said of events
+        if not (schema.is_entity(rows.model) or naming.may_be_person(schema.model(rows.model)) or rows.kind):
+            raise reading.unfit(word)
     elif word.arg == "now":
         # "Current staff" are not all who are on file, where rows can end.
         if schema.can_end(rows.model) and not schema.metric(rows.measure):
@@ -406,7 +438,9 @@ def _remark(reading: Reading, rows: Selection, word: Word) -> None:
             raise reading.unfit(word)
         reading.remarks.add(word.arg)
     elif word.arg == "they":
-        reading.checks.append(lambda: reading.query.groups or reading.query.rows_of or reading.doubt("pronoun", word))
+        reading.checks.append(
+            lambda: reading.query.groups or reading.query.rows_of or reading.doubt("pronoun", word)
+        )
     elif word.arg != "nothing":
         raise reading.unfit(word)
 

@@ -25,7 +25,9 @@ def restrict_time(reading: Reading, rows: Selection, when: When, on: Field | Non
     word = when.periods[0]
     on = on or date_of(reading, rows, word, when.tie)
     metric = reading.schema.metric(rows.measure)
-    if when.tie == "as_of" and not (metric and not metric.additive and metric.type in ("simple", "cumulative")):
+    if when.tie == "as_of" and not (
+        metric and not metric.additive and metric.type in ("simple", "cumulative")
+    ):
         raise reading.unfit(word)
     if word.category == "Weekdays":
         days = tuple(int(day) for each in when.periods for day in each.arg.split())
@@ -53,7 +55,11 @@ def time_group(reading: Reading, rows: Selection, unit: Word, on: Field | None =
         if unit.arg != "year":
             raise reading.unfit(unit, "too_fine", column=on.column)
         return Group(on)
-    if on and (grain := grain_of(on)) and (unit.category == "Cycle" or name not in UNITS[: UNITS.index(grain) + 1]):
+    if (
+        on
+        and (grain := grain_of(on))
+        and (unit.category == "Cycle" or name not in UNITS[: UNITS.index(grain) + 1])
+    ):
         raise reading.unfit(unit, "too_fine", column=on.column)
     if unit.category == "Cycle" or (fiscal and name == "year"):
         return Group(on, part=cast(DatePart, name), fiscal=bool(fiscal))
@@ -143,7 +149,9 @@ def _rivals(reading: Reading, rows: Selection, time: Field, word: Word, tie: str
     # Nothing has been made next week, and what is booked "for May" need not have been booked then.
     starts = [it.start for it in (word.period.readings if word.period else ()) if it.start]
     is_ahead = any(day > reading.probes.today for day in starts) and has_verb(named, "creation")
-    if (is_ahead or (tie == "for" and has_verb(named, "reserving"))) and not naming.is_planned(reading.column(time)):
+    if (is_ahead or (tie == "for" and has_verb(named, "reserving"))) and not naming.is_planned(
+        reading.column(time)
+    ):
         yield others
     # A reservation "came in" before the day that it is for.
     is_reserved = has_verb(naming.model_words(schema.model(rows.model)), "reserving")
@@ -153,20 +161,35 @@ def _rivals(reading: Reading, rows: Selection, time: Field, word: Word, tie: str
     for said, state in reading.referents.items():
         if state.kind in ("value", "flag") and state.model == rows.model and not rows.verb:
             words = words_of(said.text)
-            yield [Field(rows.model, it) for it in schema.dates_of_verb(rows.model, said.text) if it != time.column]
+            yield [
+                Field(rows.model, it)
+                for it in schema.dates_of_verb(rows.model, said.text)
+                if it != time.column
+            ]
             if has_word(words, "ongoing"):  # "active in May" is not about when they began
                 yield ends or [time]
-            if not metric and (has_verb(words, "outcomes") or (said.is_plural and has_verb(words, "finishing"))):
+            if not metric and (
+                has_verb(words, "outcomes") or (said.is_plural and has_verb(words, "finishing"))
+            ):
                 yield ends
     if metric:
         words = name_words(f"{metric.name} {metric.label}")
-        if has_verb(name_words(metric.name), "finishing"):  # "cancellations in May" may be timed by their start
+        if has_verb(
+            name_words(metric.name), "finishing"
+        ):  # "cancellations in May" may be timed by their start
             stems = set(map(verb_stem, words))
-            alike = [it for it in ends if began or not stems.isdisjoint(map(verb_stem, name_words(it.column)))]
+            alike = [
+                it for it in ends if began or not stems.isdisjoint(map(verb_stem, name_words(it.column)))
+            ]
             yield alike if metric.type == "simple" else [time] * bool(began and ends)
         if metric.filtered:
             states = words_of(metric.definition.partition(" where ")[2])
-            found = {it for state in states if is_participle(state) for it in schema.dates_of_verb(rows.model, state)}
+            found = {
+                it
+                for state in states
+                if is_participle(state)
+                for it in schema.dates_of_verb(rows.model, state)
+            }
             yield [it for it in ends if it.column in found]
         if has_word(named, "ordinals") and not (schema.counts(rows.measure) and has_word(words, "novelty")):
             yield [time]  # it is timed by a `first_` date, so it is of a cohort
@@ -192,14 +215,18 @@ def _dates_with(reading: Reading, model: str, kind: str) -> list[Field]:
 
 def _check_present_state(reading: Reading, rows: Selection, metric: Metric, time: Field) -> None:
     """A metric of the rows that are open today says neither what was created in May nor what was open then."""
-    states = [it for it in words_of(metric.definition.partition(" where ")[2]) if has_word([it], "unfinished")]
+    states = [
+        it for it in words_of(metric.definition.partition(" where ")[2]) if has_word([it], "unfinished")
+    ]
     is_meant = rows.verb and set(states) <= set(words_of(reading.text))  # "open cases created in May"
     if states and not is_meant and has_verb(name_words(time.column), "creation"):
         name = reading.schema.metric_name(reading.vocabulary, metric)
         reading.doubt("present_state", rows.root.word, metric=name, state=states[0])
 
 
-def _check_period(reading: Reading, rows: Selection, when: When, periods: list[Period], on: Field | None) -> None:
+def _check_period(
+    reading: Reading, rows: Selection, when: When, periods: list[Period], on: Field | None
+) -> None:
     word, today, metric = when.periods[0], reading.probes.today, reading.schema.metric(rows.measure)
     assert word.period
     is_yearless = any(it.period and it.period.yearless for it in when.periods)
@@ -211,7 +238,9 @@ def _check_period(reading: Reading, rows: Selection, when: When, periods: list[P
     if on and naming.is_planned(reading.column(on)):
         if is_yearless and any(day.year < today.year for day in edges):  # "due in July" may be the coming one
             years = (today.year, today.year - 1)
-            reading.doubt("unclear", word, [reading.ask("in_year", period=word.text, year=it) for it in years])
+            reading.doubt(
+                "unclear", word, [reading.ask("in_year", period=word.text, year=it) for it in years]
+            )
         if rows.verb and rows.verb.form == "ed" and not has_verb(name_words(on.column), "ahead"):
             reading.checks.append(partial(_check_has_happened, reading, word, periods[-1], on))
     if metric and metric.type == "cumulative" and word.period.unit:
@@ -241,7 +270,9 @@ def _check_running(reading: Reading, metric: Metric, when: When, period: Period)
 def _check_combined(reading: Reading, word: Word) -> None:
     """ "In 2023 and 2024" may ask for one number or for two."""
     assert word.period
-    is_split = any(it.grain or it.part or (it.field and "year" in it.field.column) for it in reading.query.groups)
+    is_split = any(
+        it.grain or it.part or (it.field and "year" in it.field.column) for it in reading.query.groups
+    )
     if not is_split and "combined" not in reading.remarks:
         every = reading.vocabulary.phrases("every", word.period.unit)[:1]
         reading.doubt_whole(word, "combined", *["split"] * len(every), unit="".join(every))
@@ -275,7 +306,9 @@ def _years(reading: Reading, word: Word, spans: list[Period], on: Field) -> list
     if not edges or any((edge.month, edge.day) != (1, 1) for edge in edges):
         raise reading.unfit(word, "too_fine", column=on.column)
     if len(edges) == 2 * len(spans):
-        years = tuple(year for a, b in zip(edges[::2], edges[1::2], strict=True) for year in range(a.year, b.year))
+        years = tuple(
+            year for a, b in zip(edges[::2], edges[1::2], strict=True) for year in range(a.year, b.year)
+        )
         return [Compare(on, "=" if len(years) == 1 else "in", years)]
     if len(spans) > 1:
         raise reading.unfit(word)

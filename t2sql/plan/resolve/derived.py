@@ -30,7 +30,7 @@ from t2sql.plan.meaning import (
     parted,
     word_of,
 )
-from t2sql.plan.periods import shifted
+from t2sql.plan.periods import shifted, unit_of
 from t2sql.plan.resolve import measures, rankings
 from t2sql.plan.resolve.dates import period_before
 from t2sql.plan.resolve.reading import Reading
@@ -88,11 +88,15 @@ def computed(reading: Reading, head: Computed, outer: tuple[Modifier, ...]) -> "
 
 def movement(reading: Reading, head: Movement, outer: tuple[Modifier, ...]) -> "measures.Measured":
     """Between two periods, or from each period to the next."""
-    word, of = head.word, head.of
-    modifiers = (*of.modifiers, *outer)
+    word, (of, modifiers) = head.word, measures.taken_apart(having(head.of, *outer))
     whens, rest = parted(modifiers, lambda it: isinstance(it, When))
     if "Value" in word.rivals:
-        reading.doubt("unclear", word, [it for it in reading.vocabulary.phrases("changes") if it != word.text.lower()][:1] + [word.text.title()])
+        reading.doubt(
+            "unclear",
+            word,
+            [it for it in reading.vocabulary.phrases("changes") if it != word.text.lower()][:1]
+            + [word.text.title()],
+        )
     if pair := two_periods(reading, cast(tuple[When, ...], whens)):
         sides = [measures.measured(reading, of._replace(modifiers=(*rest, When((it,))))) for it in pair]
         both = measures.combined(reading, sides)
@@ -142,7 +146,9 @@ def ranges_over_groups(reading: Reading, total: Total, modifiers: tuple[Modifier
         return not (category_of(total.of) == "Metric" and _is_average(reading, word_of(total.of)))
     word, per = word_of(total.of), found[0].what
     is_amount = any(naming.adds_up(reading.column(it)) for it in word.referents if it.kind == "column")
-    is_own = category_of(per) == "Entity" and {it.model for it in word_of(per).referents} & {it.model for it in word.referents}
+    is_own = category_of(per) == "Entity" and {it.model for it in word_of(per).referents} & {
+        it.model for it in word.referents
+    }
     if (is_amount or category_of(total.of) == "Money") and not is_own and category_of(per) != "Column":
         if category_of(per) in TIME_UNITS:
             return True
@@ -157,11 +163,18 @@ def ranges_over_groups(reading: Reading, total: Total, modifiers: tuple[Modifier
 
 def rollup(reading: Reading, total: Total, modifiers: tuple[Modifier, ...]) -> "measures.Measured":
     ranging = next(it for it in modifiers if isinstance(it, By) and it.how in ("per", "every"))
-    word, inner = word_of(ranging.what), total.of._replace(modifiers=tuple(it for it in modifiers if it is not ranging))
+    word, inner = (
+        word_of(ranging.what),
+        total.of._replace(modifiers=tuple(it for it in modifiers if it is not ranging)),
+    )
     outer = measures.measured(reading, inner)
     found = measures.measured(reading, having(inner, ranging._replace(how="each")))
     per = tuple(it for it in found.groups if it not in outer.groups)
-    if not per or found.shown or (category_of(ranging.what) == "Column" and not reading.schema.counts(found.measure)):
+    if (
+        not per
+        or found.shown
+        or (category_of(ranging.what) == "Column" and not reading.schema.counts(found.measure))
+    ):
         raise reading.unfit(word, "which_average")  # it may be of each type's rows, or of their totals
     referent = reading.referents.get(word)
     if referent and referent.kind != "column" and len(reading.schema.key(referent.model)) == 1:
@@ -170,11 +183,25 @@ def rollup(reading: Reading, total: Total, modifiers: tuple[Modifier, ...]) -> "
         if per[0].grain:
             reading.checks.append(partial(_check_fills_period, reading, word, found, per[0], outer.groups))
         elif referent and referent.kind != "column" and per[0].field and reading.schema.counts(found.measure):
-            own = tuple(it for it in found.where if all(f and f.model == referent.model and not f.via for f in fields_of(it) or [None]))
+            own = tuple(
+                it
+                for it in found.where
+                if all(f and f.model == referent.model and not f.via for f in fields_of(it) or [None])
+            )
             given = Given(word, referent.model, (Group(replace(per[0].field, via=())),), own)
-            reading.checks.append(partial(rankings.check_none_is_empty, reading, given, found._replace(groups=per), "empty_groups"))
+            reading.checks.append(
+                partial(
+                    rankings.check_none_is_empty, reading, given, found._replace(groups=per), "empty_groups"
+                )
+            )
     known = tuple(Compare(it.field, "not_null") for it in per[:1] if it.field and not it.grain)
-    measure = Rollup(cast(Function, total.function), measures.narrowed(found.measure, known), per, total.fraction, "with_zero" in reading.remarks)
+    measure = Rollup(
+        cast(Function, total.function),
+        measures.narrowed(found.measure, known),
+        per,
+        total.fraction,
+        "with_zero" in reading.remarks,
+    )
     return found._replace(measure=measure, groups=outer.groups)
 
 
@@ -216,23 +243,28 @@ def _without_times(
 def _part_of(
     reading: Reading, word: Word, whole: Phrase, outer: tuple[Modifier, ...]
 ) -> tuple[Phrase, tuple[Modifier, ...], tuple[Modifier, ...]]:
-    inner = whole.head.of if isinstance(whole.head, Total) else whole
-    said = (*inner.modifiers, *(whole.modifiers if inner is not whole else ()), *outer)
+    bare, said = measures.taken_apart(having(whole, *outer))
     is_split = any(isinstance(it, By) and not is_time(it) for it in said) or any(
         isinstance(part, By) for it in said if isinstance(it, Did) for part in it.parts
     )
-    found, _ = parted(said, lambda it: not isinstance(it, By | When | Remark) and getattr(it, "tie", "") != "of")
-    found = tuple(it for it in found if not (isinstance(it, Did) and any(isinstance(p, By) for p in it.parts)))
+    found, _ = parted(
+        said, lambda it: not isinstance(it, By | When | Remark) and getattr(it, "tie", "") != "of"
+    )
+    found = tuple(
+        it for it in found if not (isinstance(it, Did) and any(isinstance(p, By) for p in it.parts))
+    )
     clauses = [it for it in found if isinstance(it, Did) or getattr(it, "tie", "") != "adjective"]
-    if not found or (is_split and not any(isinstance(it, Did) for it in found) and reading.choose(word, "part", (True, False), None)):
+    if not found or (
+        is_split
+        and not any(isinstance(it, Did) for it in found)
+        and reading.choose(word, "part", (True, False), None)
+    ):
         return whole, (), outer
     if len(clauses or found) > 1 and not isinstance(clauses[-1] if clauses else None, Did):
         reading.doubt("which_part", word)
     part = (clauses or found)[-1]
-    bare = inner._replace(modifiers=())
-    whole = Phrase(whole.head._replace(of=bare)) if isinstance(whole.head, Total) else bare
     kept, rest = _without_times((part,), tuple(it for it in said if it is not part))
-    return whole, kept, rest
+    return bare, kept, rest
 
 
 def two_periods(reading: Reading, whens: tuple[When, ...]) -> tuple[Word, Word] | None:
@@ -240,8 +272,10 @@ def two_periods(reading: Reading, whens: tuple[When, ...]) -> tuple[Word, Word] 
     words = [word for when in whens for word in when.periods]
     if len(words) == 1 and words[0].period and words[0].period.ends:
         phrase = words[0].period
-        units = [next((u for u in UNITS if it.start and shifted(it.start, u, 1) == it.end), "") for it in phrase.ends or ()]
-        words = [replace(words[0], period=replace(phrase, readings=(it,), ends=None, unit=u)) for it, u in zip(phrase.ends or (), units, strict=True)]
+        words = [
+            replace(words[0], period=replace(phrase, readings=(it,), ends=None, unit=unit_of(it)))
+            for it in phrase.ends or ()
+        ]
     if len(words) != 2:
         return None
     words.sort(key=lambda it: it.category == "Earlier")
@@ -257,7 +291,9 @@ def _as_asked(
     reading: Reading, word: Word, found: "measures.Measured", difference: Measure, rate: Measure
 ) -> "measures.Measured":
     """Both are shown. The one that was asked for is the one to rank by."""
-    is_rate = "relative" in reading.remarks or (word.arg in ("rate", "grow") and "absolute" not in reading.remarks)
+    is_rate = "relative" in reading.remarks or (
+        word.arg in ("rate", "grow") and "absolute" not in reading.remarks
+    )
     if word.arg != "rate" and reading.remarks.isdisjoint(("absolute", "relative")):
         reading.checks.append(partial(_check_not_ranked, reading, word, (difference, rate)))
     found = found._replace(word=word, is_falling=word.arg == "down")
@@ -281,7 +317,11 @@ def _check_fills_period(
         return
 
     def groups_with_rows(per: tuple[Group, ...], where: Conditions) -> int:
-        return (reading.probes.count(Query((Rollup("count", found.measure, per),), where=where)) or 0) if per else 1
+        return (
+            (reading.probes.count(Query((Rollup("count", found.measure, per),), where=where)) or 0)
+            if per
+            else 1
+        )
 
     periods = tuple(it for it in found.where if isinstance(it, Period))
     if periods and (start := periods[0].start) and (end := periods[0].end):

@@ -58,7 +58,9 @@ def _by_given(reading: Reading, rows: Selection, given: Given) -> None:
     path = route(reading, rows.model, given.word, given.model, role, "subject" if rows.verb else "")
     if not path.steps and rows.is_named and given.word.category != "Column":
         raise reading.unfit(rows.word)  # "the customer with the most customers"
-    reading.leap(given.word, MANY * (not path.to_one and given.word.category == "Entity" and not rows.is_named))
+    reading.leap(
+        given.word, MANY * (not path.to_one and given.word.category == "Entity" and not rows.is_named)
+    )
     owner = rows.inner(given.model, given.word, path, where=list(given.where), groups=list(given.keys))
     conditions.finish(reading, owner)
 
@@ -66,13 +68,17 @@ def _by_given(reading: Reading, rows: Selection, given: Given) -> None:
 def _by_rows(reading: Reading, rows: Selection, by: By) -> None:
     word = word_of(by.what.head)
     is_restricted = any(getattr(it, "tie", "") != "adjective" for it in by.what.modifiers)
-    owner = conditions.enter(reading, rows.inner(rows.model, rows.word), by.what._replace(quantifier=""), "each")
+    owner = conditions.enter(
+        reading, rows.inner(rows.model, rows.word), by.what._replace(quantifier=""), "each"
+    )
     owner.outer = rows
     if not owner.path.steps and rows.is_named and rows.measure:
         raise reading.unfit(word)
     if reading.referents[word].is_label or (by.how == "group" and by.what.quantifier == "a"):
         raise reading.unfit(word)
-    reading.leap(word, int(by.how == "group" and word.is_plural and is_restricted))  # "orders by users who ..."
+    reading.leap(
+        word, int(by.how == "group" and word.is_plural and is_restricted)
+    )  # "orders by users who ..."
     identity = reading.schema.identity(owner.model)
     if not identity:
         raise reading.unfit(word, "no_key", model=reading.name(owner.model))

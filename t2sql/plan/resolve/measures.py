@@ -30,7 +30,7 @@ from t2sql.plan.meaning import (
     word_of,
     words_in,
 )
-from t2sql.plan.resolve import columns, conditions, derived, totals
+from t2sql.plan.resolve import columns, conditions, derived, rankings, totals
 from t2sql.plan.resolve.dates import metric_dates
 from t2sql.plan.resolve.reading import Reading
 from t2sql.plan.resolve.referents import first_named
@@ -50,6 +50,7 @@ from t2sql.query.types import (
     MetricRef,
     Not,
     Period,
+    Query,
 )
 
 _DECLARED = {"sum": "sum", "count_distinct": "count_distinct", "average": "avg", "min": "min", "max": "max"}
@@ -75,7 +76,9 @@ class Combined(NamedTuple):
 def measured(reading: Reading, phrase: Phrase) -> Measured:
     if phrase.quantifier == "their":
         raise reading.unfit(word_of(phrase))
-    units, rest = parted(phrase.modifiers, lambda it: isinstance(it, Remark) and it.word.category == "Measurement")
+    units, rest = parted(
+        phrase.modifiers, lambda it: isinstance(it, Remark) and it.word.category == "Measurement"
+    )
     head = phrase.head
     if isinstance(head, Movement) and units and is_currency(word_of(units).arg):
         reading.remarks.add("absolute")
@@ -114,6 +117,14 @@ def combined(reading: Reading, found: Sequence[Measured]) -> Combined:
     return Combined(tuple(measures), shared, first.groups)
 
 
+def taken_apart(phrase: Phrase) -> tuple[Phrase, tuple[Modifier, ...]]:
+    """The bare measure, and all that is said of its rows."""
+    if isinstance(phrase.head, Total):
+        bare, inner = taken_apart(phrase.head.of)
+        return Phrase(phrase.head._replace(of=bare)), (*inner, *phrase.modifiers)
+    return phrase._replace(modifiers=()), phrase.modifiers
+
+
 def narrowed(measure: Measure, where: Conditions) -> Measure:
     if not where or not hasattr(measure, "kind"):
         return measure
@@ -125,17 +136,35 @@ def narrowed(measure: Measure, where: Conditions) -> Measure:
     return replace(measure, measure=narrowed(measure.measure, where))
 
 
-def over(reading: Reading, rows: Selection, modifiers: Sequence[Modifier]) -> Measured:
-    """The measure of `rows`, once they are restricted and grouped."""
+def over(
+    reading: Reading, rows: Selection, modifiers: Sequence[Modifier], beside: Query | None = None
+) -> Measured:
+    """The measure of `rows`, once they are restricted and grouped. `beside` is the query that this edits."""
     conditions.restrict(reading, rows, modifiers)
-    conditions.close(reading, rows)
+    (rankings.as_conditions if beside else conditions.close)(reading, rows)
     assert rows.measure
     own = _own_time(reading, rows)
     where = tuple(dict.fromkeys(_on_own_time(it, own) for it in rows.where))
-    groups = (replace(it, field=None) if it.field == own and (it.grain or it.part) else it for it in rows.groups)
+    groups = (
+        replace(it, field=None) if it.field == own and (it.grain or it.part) else it for it in rows.groups
+    )
     found = Measured(rows.measure, rows.word, rows.model, where, tuple(dict.fromkeys(groups)))
-    reading.checks.append(partial(totals.check, reading, found))
+    reading.checks.append(partial(_check_edited if beside else totals.check, reading, found))
     return found
+
+
+def _check_edited(reading: Reading, found: Measured) -> None:
+    check_beside(reading, found, reading.query)
+
+
+def check_beside(reading: Reading, found: Measured, query: Query) -> None:
+    totals.check(reading, found._replace(where=query.where, groups=query.groups))
+
+
+def model_of(reading: Reading, measure: MetricRef | Aggregate) -> str:
+    """What restricts a metric of several models must hold for the coarsest of them."""
+    models, reaches = reading.schema.bases(measure), reading.schema.reaches
+    return next((it for it in models if all(reaches(other, it) for other in models)), models[0])
 
 
 def _own_time(reading: Reading, rows: Selection) -> Field | None:
@@ -149,7 +178,11 @@ def _own_time(reading: Reading, rows: Selection) -> Field | None:
 def _on_own_time(condition: Condition, own: Field | None) -> Condition:
     if isinstance(condition, AnyOf | Not):
         return replace(condition, conditions=tuple(_on_own_time(it, own) for it in condition.conditions))
-    return replace(condition, field=None) if isinstance(condition, Period) and condition.field == own else condition
+    return (
+        replace(condition, field=None)
+        if isinstance(condition, Period) and condition.field == own
+        else condition
+    )
 
 
 def _metric(reading: Reading, word: Word, modifiers: Sequence[Modifier]) -> Measured:
@@ -157,7 +190,11 @@ def _metric(reading: Reading, word: Word, modifiers: Sequence[Modifier]) -> Meas
     if referent.kind == "measure":
         model = schema.model(referent.model)
         declared = next(it for it in model.measures if it.name == referent.name)
-        if declared.agg not in _DECLARED or not model.field(declared.expression) or declared.non_additive_over:
+        if (
+            declared.agg not in _DECLARED
+            or not model.field(declared.expression)
+            or declared.non_additive_over
+        ):
             raise reading.unfit(word)
         function = cast(Function, _DECLARED[declared.agg])
         measure: Measure = Aggregate(function, model.name, declared.expression.lower())
@@ -166,14 +203,14 @@ def _metric(reading: Reading, word: Word, modifiers: Sequence[Modifier]) -> Meas
 
 
 def _of_metric(reading: Reading, word: Word, name: str, modifiers: Sequence[Modifier]) -> Measured:
-    """What restricts a metric of several models must hold for the coarsest of them."""
     schema = reading.schema
     models = schema.catalog.metrics[name].models
-    model = next((it for it in models if all(schema.reaches(other, it) for other in models)), models[0])
-    rows = Selection(model, word, measure=MetricRef(name))
+    rows = Selection(model_of(reading, MetricRef(name)), word, measure=MetricRef(name))
     rows.is_named = schema.counts(rows.measure) and "Entity" in word.rivals
     found = over(reading, rows, modifiers)
-    fields = [it.field for it in (*found.groups, *found.where) if isinstance(it, Group | Compare) and it.field]
+    fields = [
+        it.field for it in (*found.groups, *found.where) if isinstance(it, Group | Compare) and it.field
+    ]
     for field in fields if len(models) > 1 else ():
         if not all(schema.reaches(it, field.model) for it in models):
             raise reading.unfit(word, "no_route", source=word.text, target=reading.name(field.model))
@@ -191,7 +228,13 @@ def _total(reading: Reading, total: Total, outer: tuple[Modifier, ...]) -> Measu
     if function == "money" or category == "Money":
         if function in ("count", "either"):
             raise reading.unfit(word)
-        return _money(reading, function if function in ("avg", "min", "max", "median") else "sum", word, modifiers, total)
+        return _money(
+            reading,
+            function if function in ("avg", "min", "max", "median") else "sum",
+            word,
+            modifiers,
+            total,
+        )
     if is_measure(of):
         return _of_measure(reading, total, measured(reading, Phrase(of.head, modifiers)))
     if category == "Column" or isinstance(of.head, Elapsed):
@@ -204,7 +247,9 @@ def _total(reading: Reading, total: Total, outer: tuple[Modifier, ...]) -> Measu
 def _of_measure(reading: Reading, total: Total, found: Measured) -> Measured:
     """ "Total revenue" and "how many units" are the metric itself."""
     schema, metric = reading.schema, reading.schema.metric(found.measure)
-    is_count = schema.counts(found.measure) or bool(metric and metric.type == "simple" and not schema.is_money(metric))
+    is_count = schema.counts(found.measure) or bool(
+        metric and metric.type == "simple" and not schema.is_money(metric)
+    )
     is_average = bool(metric and (metric.type == "ratio" or metric.measures[0].agg == "average"))
     fits = {
         "count": is_count or schema.is_count_formula(metric),
@@ -227,23 +272,35 @@ def _of_rows(reading: Reading, total: Total, modifiers: tuple[Modifier, ...]) ->
     if referent.is_label or (word.category == "Value" and not (word.is_plural or not word.text.isascii())):
         raise reading.unfit(word)
     # "Payments" are rows, and an amount too.
-    is_money = has_word(name_words(word.text)[-1:], "money_models") or (naming.is_money_model(model) and not word.text.isascii())
+    is_money = has_word(name_words(word.text)[-1:], "money_models") or (
+        naming.is_money_model(model) and not word.text.isascii()
+    )
     if function != "count" and (amounts := schema.amounts(model.name)):
         either = function in ("either", "implied") and is_money
         if either:
             forms = (reading.ask("count", term=word.text), reading.ask("total", term=word.text))
             function = reading.choose(word, "function", ("count", "sum"), lambda it: forms[it == "sum"])
         if function not in ("count", "either", "implied") and (is_money or function == "sum"):
-            name = reading.choose(word, "column", amounts, partial(schema.full_name, reading.vocabulary, model.name))
+            name = reading.choose(
+                word, "column", amounts, partial(schema.full_name, reading.vocabulary, model.name)
+            )
             totals.check_no_metric(reading, word, model.name, name)
-            measure = Aggregate(cast(Function, "sum" if function == "total" else function), model.name, name, percentile=total.fraction)
+            measure = Aggregate(
+                cast(Function, "sum" if function == "total" else function),
+                model.name,
+                name,
+                percentile=total.fraction,
+            )
             rows = Selection(model.name, word, measure=measure, is_named=True)
             return over(reading, rows, modifiers)
     if function not in ("count", "total", "either", "implied"):
         raise reading.unfit(word)
-    rows = Selection(model.name, word, measure=count_of_rows(reading, model.name), is_named=word.category != "Verb")
+    rows = Selection(
+        model.name, word, measure=count_of_rows(reading, model.name), is_named=word.category != "Verb"
+    )
     rows.where += conditions.own_conditions(reading, referent)
     if referent.role and referent.kind == "model":
+        rows.role = referent.role
         rows.where.append(conditions.in_role(referent))
     if total.of.quantifier == "distinct":
         reading.remarks.add("distinct")
@@ -254,7 +311,11 @@ def count_of_rows(reading: Reading, model: str) -> Aggregate:
     """A key that only its name suggests may be repeated or missing."""
     entity = entities_of(reading.schema.catalog).of(model)
     is_unproven = entity and entity.key_basis == "name"
-    return Aggregate("count_distinct", model, entity.key) if entity and is_unproven else Aggregate("count", model)
+    return (
+        Aggregate("count_distinct", model, entity.key)
+        if entity and is_unproven
+        else Aggregate("count", model)
+    )
 
 
 def implied_rows(reading: Reading, word: Word, modifiers: Sequence[Modifier]) -> Word:
@@ -300,10 +361,16 @@ def _of_column(reading: Reading, total: Total, modifiers: tuple[Modifier, ...]) 
         forms = {"sum": reading.ask("total", term=word.text), "avg": reading.ask("average", term=word.text)}
         reading.doubt("which_total", word, forms.values())
         function = "sum"
-    elif not (is_number or (function in ("min", "max") and (column.kind == "number" or naming.is_time(column)))):
+    elif not (
+        is_number or (function in ("min", "max") and (column.kind == "number" or naming.is_time(column)))
+    ):
         raise reading.unfit(word)
     function = "sum" if function in ("total", "implied", "either") else function
-    if function == "sum" and not field.since and not set(name_words(column.name)) <= set(name_words(word.text)):
+    if (
+        function == "sum"
+        and not field.since
+        and not set(name_words(column.name)) <= set(name_words(word.text))
+    ):
         totals.check_no_metric(reading, word, field.model, field.column)
     rows.measure = Aggregate(
         cast(Function, function),
@@ -323,9 +390,18 @@ def _money(
     """ "How much did they spend", "the value of orders": the one amount of money that the rest fits."""
     schema, vocabulary = reading.schema, reading.vocabulary
     verbs = [it.verb for it in modifiers if isinstance(it, Did) and it.verb.category == "Verb"]
-    owners = [word_of(it) for it in modifiers if columns.is_owner(it) or (isinstance(it, Related) and it.tie == "object")]
+    owners = [
+        word_of(it)
+        for it in modifiers
+        if columns.is_owner(it) or (isinstance(it, Related) and it.tie == "object")
+    ]
     events = {it.model for each in (word, *verbs) for it in each.referents}
-    events = events or {it.model for each in owners for it in each.referents if not schema.is_entity(it.model) or word.arg == "of"}
+    events = events or {
+        it.model
+        for each in owners
+        for it in each.referents
+        if not schema.is_entity(it.model) or word.arg == "of"
+    }
     if word.arg == "of" and not events:
         raise reading.unfit(word)
     is_ours = not any(it.referents for it in words_in(tuple(modifiers)))
@@ -333,13 +409,19 @@ def _money(
         raise reading.unfit(word)  # what we spend is no revenue
     metrics = [it for it in schema.money_metrics if function == "sum" and word.arg != "of"]
     if events:
-        metrics = [it for it in metrics if any(m in events or any(schema.is_part_of(m, e) for e in events) for m in it.models)]
+        metrics = [
+            it
+            for it in metrics
+            if any(m in events or any(schema.is_part_of(m, e) for e in events) for m in it.models)
+        ]
     models = sorted(events) if events else [] if metrics else list(schema.near(reading.models))
     options: dict[Measure, str] = {MetricRef(it.name): schema.metric_name(vocabulary, it) for it in metrics}
     for model in models if not metrics else ():
         names = schema.money_columns(model) if word.arg == "of" else schema.amounts(model)
         for name in names:
-            measure = Aggregate(cast(Function, function), model, name, percentile=total.fraction if total else None)
+            measure = Aggregate(
+                cast(Function, function), model, name, percentile=total.fraction if total else None
+            )
             options[measure] = schema.full_name(vocabulary, model, name)
     if not options:
         raise reading.unfit(word, "no_amount")
@@ -365,14 +447,25 @@ def _in_unit(reading: Reading, found: Measured, unit: Word) -> Measured:
             raise reading.unfit(unit)
         return found._replace(measure=replace(measure, since=since))
     if isinstance(measure, Aggregate) and measure.field and is_currency(unit.arg):
-        if currency := currency_of_rows(schema.catalog, schema.model(measure.model), reading.column(measure.field)):
-            held = [it for it in reading.probes.held(currency.model, currency.column) if it.lower() in unit.arg.split()]
+        if currency := currency_of_rows(
+            schema.catalog, schema.model(measure.model), reading.column(measure.field)
+        ):
+            held = [
+                it
+                for it in reading.probes.held(currency.model, currency.column)
+                if it.lower() in unit.arg.split()
+            ]
             if not held:
                 raise reading.unfit(unit)
-            found = found._replace(where=(*found.where, Compare(Field(currency.model, currency.column), "=", (held[0],))))
+            reading.leap(unit, int(bool(currency.via)))
+            found = found._replace(
+                where=(*found.where, Compare(Field(currency.model, currency.column), "=", (held[0],)))
+            )
     size = factor(reading, unit, unit.arg, column_of(reading, found.shown[0] if found.shown else measure))
     if size == 1:
         return found
     if found.shown or found.shown_after:
         raise reading.unfit(unit)
-    return found._replace(measure=Calculation(measure, "/", size) if size > 1 else Calculation(measure, "*", round(1 / size)))
+    return found._replace(
+        measure=Calculation(measure, "/", size) if size > 1 else Calculation(measure, "*", round(1 / size))
+    )

@@ -5,7 +5,8 @@ from functools import partial
 
 from t2sql.catalog.roles import naming
 from t2sql.catalog.roles.currencies import currency_of_rows, is_currency
-from t2sql.language.forms import has_word, name_words
+from t2sql.language.forms import has_verb, has_word, name_words, verb_stem
+from t2sql.language.tokens import words_of
 from t2sql.plan.meaning import Phrase, Referent, Several, Word
 from t2sql.plan.resolve.reading import Reading
 from t2sql.plan.resolve.referents import MANY, agent_role, nearest, reach_of, route
@@ -40,10 +41,14 @@ def select_values(reading: Reading, rows: Selection, phrase: Phrase, tie: str) -
     words, schema = value_words(phrase), reading.schema
     word, found = words[0], shared_referents(words)
     is_titled = rows.is_named and tie in ("named", "adjective")
-    found = [it for it in found if not it.needs_noun or (is_titled and it.model == rows.model and it.is_label)]
+    found = [
+        it for it in found if not it.needs_noun or (is_titled and it.model == rows.model and it.is_label)
+    ]
     allowed = [it for it in found if _may_describe(reading, rows, phrase, it, tie)]
     if found and not allowed:
-        raise reading.unfit(word, "foreign", model=reading.name(found[0].model), subject=reading.name(rows.model))
+        raise reading.unfit(
+            word, "foreign", model=reading.name(found[0].model), subject=reading.name(rows.model)
+        )
     referent = nearest(reading, rows, word, allowed, partial(_penalty, rows, tie))
     role = agent_role(reading, rows, referent.model, tie) if referent.is_label else ""
     path = route(reading, rows.model, word, referent.model, role, tie)
@@ -56,7 +61,9 @@ def select_values(reading: Reading, rows: Selection, phrase: Phrase, tie: str) -
     return holder
 
 
-def restrict_to(reading: Reading, rows: Selection, phrase: Phrase, first: Referent, *, is_named: bool) -> None:
+def restrict_to(
+    reading: Reading, rows: Selection, phrase: Phrase, first: Referent, *, is_named: bool
+) -> None:
     """`first` is the referent of the phrase's first value, in the rows' own model."""
     words = value_words(phrase)
     referents = [first]
@@ -78,7 +85,9 @@ def condition_of(reading: Reading, referents: Sequence[Referent]) -> Condition:
     if first.column == FULL_NAME:
         names = naming.name_parts(reading.schema.model(first.model))
         pairs = (zip(names, value.split("\t"), strict=False) for value in values)
-        return any_of(all_of([Compare(Field(first.model, it), "=", (v,)) for it, v in pair]) for pair in pairs)
+        return any_of(
+            all_of([Compare(Field(first.model, it), "=", (v,)) for it, v in pair]) for pair in pairs
+        )
     field = Field(first.model, first.column)
     if not values:
         return Compare(field, "=", (not first.is_opposite,))
@@ -100,6 +109,12 @@ def _may_describe(reading: Reading, rows: Selection, phrase: Phrase, value: Refe
         return bool(currency_of_rows(schema.catalog, schema.model(rows.measure.model), amount))
     if tie == "named":
         return reach == 0 and (value.model == rows.model or not rows.is_named)
+    if rows.role and value.model == rows.role.rpartition(".")[0] != rows.model:
+        return False  # "agents in Peru" are not those of the clients there
+    if value.kind == "flag" and tie == "object" and rows.verb and not rows.verb.is_light:
+        column, said = reading.column(value), words_of(rows.verb.text)  # "shipped late" is not `is_late`
+        described = set(map(verb_stem, (*name_words(column.name), *words_of(column.description))))
+        return has_verb(said, "arrivals") or verb_stem(said[0]) in described
     if value.is_label and agent_role(reading, rows, value.model, tie):
         return True
     if reach == 0:  # "works by Emma" are not the works called Emma
@@ -114,15 +129,20 @@ def _may_describe(reading: Reading, rows: Selection, phrase: Phrase, value: Refe
     if value.is_label:
         return tie not in ("be", "named")
     if tie in _ACTING:  # those who "have a card" are not those who paid by card
-        return value.kind != "flag" and not (phrase.quantifier == "a" and not rows.verb and not is_state(value))
+        return value.kind != "flag" and not (
+            phrase.quantifier == "a" and (not rows.verb or rows.verb.is_light) and not is_state(value)
+        )
     is_part = schema.is_part_of(bottom, rows.model) and not is_state(value)
     return is_part or not (schema.times(bottom) or schema.is_entity(bottom) or is_state(value))
 
 
 def _penalty(rows: Selection, tie: str, value: Referent) -> int:
     opposite = {"from": "destinations", "to": "origins"}.get(tie)
-    is_own_name = value.is_label and value.model == rows.model and rows.is_named and tie not in ("named", "be")
-    return 2 * bool(opposite and has_word(name_words(value.column), opposite)) + (is_own_name and rows.outer is None) * 2
+    is_own_name = (
+        value.is_label and value.model == rows.model and rows.is_named and tie not in ("named", "be")
+    )
+    is_backwards = bool(opposite and has_word(name_words(value.column), opposite))
+    return 2 * (is_backwards + (is_own_name and rows.outer is None) + (tie == "named" and not value.is_label))
 
 
 def _check_name(reading: Reading, word: Word, value: Referent, is_named: bool) -> None:
@@ -138,4 +158,6 @@ def _check_metric_filter(reading: Reading, rows: Selection, word: Word, value: R
     metric = reading.schema.metric(rows.measure)
     if metric and metric.filtered and value.kind == "value" and (value.model, value.column) in metric.reads:
         if f"{value.column} = '{value.values[0]}'" not in metric.definition or rows.is_negated:
-            raise reading.unfit(word, "metric_filter", metric=reading.schema.metric_name(reading.vocabulary, metric))
+            raise reading.unfit(
+                word, "metric_filter", metric=reading.schema.metric_name(reading.vocabulary, metric)
+            )

@@ -34,7 +34,7 @@ from t2sql.plan.resolve import columns, derived, measures, rankings, subjects
 from t2sql.plan.resolve.measures import Measured
 from t2sql.plan.resolve.named_values import value_words
 from t2sql.plan.resolve.reading import Reading
-from t2sql.query.types import Compare, Explain, Group, Measure, Order, Period, Query
+from t2sql.query.types import Compare, Explain, Group, Measure, Order, Period, Query, Rollup
 
 
 class Request(NamedTuple):
@@ -56,12 +56,15 @@ def query_of(reading: Reading, question: Question) -> Query:
         query = subjects.about_things(reading, request)
     else:
         query = _measures_only(reading, request)
-    _check_possible(reading, query, word_of(question))
+    check_possible(reading, query, word_of(question))
     return replace(query, keep_empty=True) if "with_zero" in reading.remarks and query.groups else query
 
 
 def sorted_by(
-    reading: Reading, sorting: Sequence[Sorted], groups: Sequence[Group], found: Sequence[tuple[Measured, Measure]]
+    reading: Reading,
+    sorting: Sequence[Sorted],
+    groups: Sequence[Group],
+    found: Sequence[tuple[Measured, Measure]],
 ) -> tuple[Order, ...]:
     """By one of the query's own groups or measures. With only a direction, by its first measure."""
     orders = []
@@ -76,24 +79,36 @@ def sorted_by(
 
 def with_conditions_of(main: Measured, other: Measured) -> Measured:
     """A measure that is only named again, as in "Return the number of orders", is of the same rows."""
-    return other._replace(where=main.where) if other.model == main.model and set(other.where) <= set(main.where) else other
+    return (
+        other._replace(where=main.where)
+        if other.model == main.model and set(other.where) <= set(main.where)
+        else other
+    )
 
 
 def _request(reading: Reading, question: Question) -> Request:
     phrase = question.phrase
     shown, modifiers = parted(phrase.modifiers, lambda it: isinstance(it, Shown))
     sorting, modifiers = parted(modifiers, lambda it: isinstance(it, Sorted))
-    if isinstance(phrase.head, Several) and phrase.head.conjunction != "or" and not value_words(Phrase(phrase.head)):
+    if (
+        isinstance(phrase.head, Several)
+        and phrase.head.conjunction != "or"
+        and not value_words(Phrase(phrase.head))
+    ):
         items = phrase.head.items
     else:
-        extreme = category_of(phrase) == "Column" and not any(isinstance(it, By) and it.how == "group" and is_measure(it.what) for it in modifiers)
+        extreme = category_of(phrase) == "Column" and not any(
+            isinstance(it, By) and it.how == "group" and is_measure(it.what) for it in modifiers
+        )
         own, modifiers = parted(modifiers, lambda it: extreme and isinstance(it, Top | Nth))
         items = (phrase._replace(modifiers=own),)
     items = tuple(_as_extreme(reading, item) for item in items)
     numbers, things = parted(items, is_measure)
     if things and question.asks != "list" and all(_is_amount(reading, it, items, modifiers) for it in things):
         numbers, things = items, ()
-    elif numbers and things:  # "revenue and orders" counts the orders, but "customers and their revenue" lists them
+    elif (
+        numbers and things
+    ):  # "revenue and orders" counts the orders, but "customers and their revenue" lists them
         numbers, things = parted(items, lambda it: is_measure(it) or _is_counted(reading, it, items))
     if len(items) == 1 and things:
         modifiers, things = (*things[0].modifiers, *modifiers), (things[0]._replace(modifiers=()),)
@@ -110,13 +125,19 @@ def _as_extreme(reading: Reading, item: Phrase) -> Phrase:
     is_dated = naming.is_time(column) or naming.is_year(column)
     if isinstance(top, Nth) and top.place == 1 and is_dated:
         return Phrase(Total("max" if top.from_last else "min", item._replace(modifiers=rest)))
-    if isinstance(top, Top) and not (top.count or top.is_open or word_of(item).is_plural) and top.scale != "count":
+    if (
+        isinstance(top, Top)
+        and not (top.count or top.is_open or word_of(item).is_plural)
+        and top.scale != "count"
+    ):
         if column.kind == "number" and top.scale != "time":
             return Phrase(Total("max" if top.descending else "min", item._replace(modifiers=rest)))
     return item
 
 
-def _is_amount(reading: Reading, item: Phrase, items: Sequence[Phrase], modifiers: tuple[Modifier, ...]) -> bool:
+def _is_amount(
+    reading: Reading, item: Phrase, items: Sequence[Phrase], modifiers: tuple[Modifier, ...]
+) -> bool:
     """Rows stand for their count, and a column for its sum, where they are split into groups."""
     word, category, schema = word_of(item.head), category_of(item), reading.schema
     said = (*item.modifiers, *modifiers)
@@ -128,11 +149,20 @@ def _is_amount(reading: Reading, item: Phrase, items: Sequence[Phrase], modifier
     if any(is_measure(it.what) for it in groups):
         return False
     is_split = any(
-        not (category_of(it.what) == "Entity" and models & {each.model for each in word_of(it.what.head).referents if not each.role})
+        not (
+            category_of(it.what) == "Entity"
+            and models & {each.model for each in word_of(it.what.head).referents if not each.role}
+        )
         for it in groups
     )
-    is_compared = any(isinstance(getattr(getattr(it, "other", None), "head", None), Several) and it.other.head.conjunction == "versus" for it in said)  # type: ignore[union-attr]
-    is_split = is_split or is_compared or any(isinstance(it, When) and it.conjunction == "versus" for it in said)
+    is_compared = any(
+        isinstance(getattr(getattr(it, "other", None), "head", None), Several)
+        and it.other.head.conjunction == "versus"
+        for it in said
+    )  # type: ignore[union-attr]
+    is_split = (
+        is_split or is_compared or any(isinstance(it, When) and it.conjunction == "versus" for it in said)
+    )
     if category in ("Entity", "Value", "Flag"):
         if is_split and any(it.how == "each" and not is_time(it) for it in groups):
             forms = [reading.ask(form, term=word.text) for form in ("count", "list")]
@@ -145,11 +175,17 @@ def _is_amount(reading: Reading, item: Phrase, items: Sequence[Phrase], modifier
         return False
     if is_split or len(items) > sum(not is_measure(it) for it in items):
         return is_split or naming.adds_up(column)
-    owners = [word_of(it) for it in said if columns.is_owner(it) and isinstance(it, Related) and it.tie != "adjective"]
+    owners = [
+        word_of(it)
+        for it in said
+        if columns.is_owner(it) and isinstance(it, Related) and it.tie != "adjective"
+    ]
     is_sum = naming.adds_up(column) or schema.is_takings(word.text, column)
     is_tested = any(isinstance(it, Limit) for it in said)
     if is_sum and owners and owners[0].is_plural and not word.is_plural and len(items) == 1 and not groups:
-        reading.doubt("total_or_list", word, [reading.ask(form, term=word.text) for form in ("total", "list")])
+        reading.doubt(
+            "total_or_list", word, [reading.ask(form, term=word.text) for form in ("total", "list")]
+        )
     return is_sum and not (owners or groups or is_tested)
 
 
@@ -165,17 +201,34 @@ def _is_counted(reading: Reading, item: Phrase, items: Sequence[Phrase]) -> bool
 
 def _measures_only(reading: Reading, request: Request) -> Query:
     limits, modifiers = parted(request.modifiers, lambda it: isinstance(it, Limit | Top))
-    if limits and not is_measure(request.measures[0]) and isinstance(limits[0], Limit) and not any(isinstance(it, By) for it in modifiers):
+    if (
+        limits
+        and not is_measure(request.measures[0])
+        and isinstance(limits[0], Limit)
+        and not any(isinstance(it, By) for it in modifiers)
+    ):
         limits, modifiers = (), request.modifiers
     found = [measures.measured(reading, having(item, *modifiers)) for item in request.measures]
+    per = [it for it in modifiers if isinstance(it, By) and it.how == "per" and not is_time(it)]
+    if (
+        per
+        and category_of(per[0].what) == "Entity"
+        and not isinstance(found[0].measure, Rollup)
+        and sum(isinstance(it, By) for it in modifiers) > 1
+    ):
+        reading.doubt("which_average", word_of(per[0]))  # "parcels per van by status" may ask for a ratio
     for item in request.shown:
         if is_measure(item) and not (isinstance(item.head, Total) and category_of(item.head.of) == "Rows"):
             other = with_conditions_of(found[0], measures.measured(reading, item._replace(quantifier="")))
             if other.model != found[0].model:
                 raise reading.unfit(other.word)
-            found += [other._replace(groups=found[0].groups)] * all(other.measure != it.measure for it in found)
+            found += [other._replace(groups=found[0].groups)] * all(
+                other.measure != it.measure for it in found
+            )
     both = measures.combined(reading, found)
-    own = [(it, measures.narrowed(it.measure, tuple(c for c in it.where if c not in both.where))) for it in found]
+    own = [
+        (it, measures.narrowed(it.measure, tuple(c for c in it.where if c not in both.where))) for it in found
+    ]
     for item in request.shown:
         if not is_measure(item):
             _shown_as(reading, item, both.groups, own)
@@ -189,9 +242,16 @@ def _measures_only(reading: Reading, request: Request) -> Query:
             test = rankings.threshold(reading, found[0], limit, None)
             query = replace(query, having=(*query.having, replace(test, measure=own[0][1])))
         elif isinstance(limit, Top) and limit.count and not query.limit and limit.scale in ("", "size"):
-            known = tuple(Compare(it.field, "not_null") for it in both.groups[:1] if it.field and not it.grain)
+            known = tuple(
+                Compare(it.field, "not_null") for it in both.groups[:1] if it.field and not it.grain
+            )
             order = query.order or (Order(own[0][1], limit.descending),)
-            query = replace(query, where=query.where + known, order=order, limit=rankings.count_of(reading, limit, limit.word))
+            query = replace(
+                query,
+                where=query.where + known,
+                order=order,
+                limit=rankings.count_of(reading, limit, limit.word),
+            )
         else:
             raise reading.unfit(word_of(limit))
     return query
@@ -203,23 +263,40 @@ def _shown_as(
     """The group or measure of the query that the phrase names."""
     word, category = word_of(phrase.head), category_of(phrase)
     if isinstance(phrase.head, Total) and category_of(phrase.head.of) == "Rows":  # "the count"
-        return next((measure for it, measure in found if reading.schema.counts(it.measure)), None) or _raise(reading, word)
+        return next((measure for it, measure in found if reading.schema.counts(it.measure)), None) or _raise(
+            reading, word
+        )
     if category in TIME_UNITS:
         return next((it for it in groups if it.grain or it.part), None) or _raise(reading, word)
     if not is_measure(phrase):
-        owners = {it.model for each in phrase.modifiers if columns.is_owner(each) for it in word_of(each).referents}
+        owners = {
+            it.model for each in phrase.modifiers if columns.is_owner(each) for it in word_of(each).referents
+        }
         if len(owners) == 0 and phrase.modifiers:
             raise reading.unfit(word)
         for group in reversed(groups):
             field = group.field
-            if field and any(it.model == field.model and it.column in ("", field.column) and (not owners or it.model in owners) for it in word.referents):
+            if field and any(
+                it.model == field.model
+                and it.column in ("", field.column)
+                and (not owners or it.model in owners)
+                for it in word.referents
+            ):
                 return group
     named = measures.measured(reading, phrase._replace(quantifier=""))
-    same = (measure for it, measure in found if named.measure in (it.measure, *it.shown) and set(named.where) <= set(it.where))
+    same = (
+        measure
+        for it, measure in found
+        if named.measure in (it.measure, *it.shown) and set(named.where) <= set(it.where)
+    )
     if not is_measure(phrase):  # "sorted by price", where the average price is shown
         reading.doubts = [it for it in reading.doubts if it.word is not word]
         column = getattr(named.measure, "field", None)
-        same = (measure for it, measure in found if it.measure == named.measure or (column and getattr(it.measure, "field", None) == column))
+        same = (
+            measure
+            for it, measure in found
+            if it.measure == named.measure or (column and getattr(it.measure, "field", None) == column)
+        )
     return next(same, None) or _raise(reading, word)
 
 
@@ -229,27 +306,42 @@ def _raise(reading: Reading, word: Word) -> Group:
 
 def _explanation(reading: Reading, request: Request) -> Query:
     """ "Why did revenue drop in March?" sets March against February."""
-    if request.things or len(request.measures) != 1 or not isinstance(head := request.measures[0].head, Movement):
+    if (
+        request.things
+        or len(request.measures) != 1
+        or not isinstance(head := request.measures[0].head, Movement)
+    ):
         raise reading.unfit(word_of(request.things or request.measures))
-    whens, rest = parted((*head.of.modifiers, *request.modifiers), lambda it: isinstance(it, When))
-    periods = derived.two_periods(reading, cast(tuple[When, ...], whens)) or [it for when in whens for it in cast(When, when).periods]
+    bare, said = measures.taken_apart(having(head.of, *request.modifiers))
+    whens, rest = parted(said, lambda it: isinstance(it, When))
+    periods = derived.two_periods(reading, cast(tuple[When, ...], whens)) or [
+        it for when in whens for it in cast(When, when).periods
+    ]
     if not 1 <= len(periods) <= 2 or head.grain:
         raise reading.unfit(head.word, "no_base_period")
-    sides = [measures.measured(reading, head.of._replace(modifiers=(*rest, When((it,))))) for it in periods]
+    sides = [measures.measured(reading, bare._replace(modifiers=(*rest, When((it,))))) for it in periods]
     spans = [[it for it in side.where if isinstance(it, Period) and it.start and it.end] for side in sides]
-    if any(len(it) != 1 for it in spans) or any(it.grain or it.part for it in sides[0].groups) or sides[0].shown:
+    if (
+        any(len(it) != 1 for it in spans)
+        or any(it.grain or it.part for it in sides[0].groups)
+        or sides[0].shown
+    ):
         raise reading.unfit(periods[0])
     where = tuple(it for it in sides[0].where if it not in spans[0])
     explain = Explain(spans[-1][0], spans[0][0] if len(spans) == 2 else None)
     return Query((sides[0].measure,), sides[0].groups, where=where, explain=explain)
 
 
-def _check_possible(reading: Reading, query: Query, word: Word) -> None:
+def check_possible(reading: Reading, query: Query, word: Word) -> None:
     """No one asks for the rows that are in two periods at once, or have two values of one column."""
     for own in {(), *(getattr(it, "where", ()) for it in query.measures)}:
         where = (*query.where, *own)
         periods = [it for it in where if isinstance(it, Period)]
         values = [it for it in where if isinstance(it, Compare) and it.op in ("=", "in") and not it.part]
-        is_apart = any(a.field == b.field and a.end and b.start and a.end <= b.start for a in periods for b in periods)
-        if is_apart or any(a.field == b.field and set(a.values).isdisjoint(b.values) for a in values for b in values):
+        is_apart = any(
+            a.field == b.field and a.end and b.start and a.end <= b.start for a in periods for b in periods
+        )
+        if is_apart or any(
+            a.field == b.field and set(a.values).isdisjoint(b.values) for a in values for b in values
+        ):
             raise reading.unfit(word, "contradiction")

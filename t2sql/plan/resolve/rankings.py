@@ -55,7 +55,14 @@ from t2sql.query.types import (
     Threshold,
 )
 
-_HOLDS = {"=": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_HOLDS = {
+    "=": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
 _NEGATIONS = {"=": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 
 
@@ -75,6 +82,8 @@ def by_scale(reading: Reading, rows: Selection, top: Top) -> Field | Test | None
     schema, word = reading.schema, top.word
     if top.scale in ("count", "popular"):
         return Test(Phrase(Total("count", Phrase(_rows_word(reading, rows, top)))))
+    if top.scale == "time" and rows.date:
+        return rows.date
     if top.scale == "time":
         names = [it.column for it in schema.times(rows.model) if it.model == rows.model]
         names += schema.years(rows.model) if schema.is_entity(rows.model) else []
@@ -96,7 +105,9 @@ def criterion(reading: Reading, rows: Selection, phrase: Phrase, top: Top | None
     if category_of(phrase) == "Entity":
         return Test(Phrase(Total("either", phrase)))
     ranked = having(phrase, top or Top(word, True))
-    is_own = rows.kind and any((it.model, it.column) == (rows.kind.model, rows.kind.column) for it in word.referents)
+    is_own = rows.kind and any(
+        (it.model, it.column) == (rows.kind.model, rows.kind.column) for it in word.referents
+    )
     if not is_own and columns.is_test(reading, rows, ranked):
         return Test(Phrase(columns.as_measure(reading, rows, ranked).head))
     if category_of(phrase) != "Column" and isinstance(phrase.head, Word):
@@ -121,7 +132,10 @@ def keys_of(reading: Reading, rows: Selection) -> tuple[Field, ...]:
 def test_in(modifier: Modifier) -> Test | None:
     """Where all that it says is a limit on a measure, or a superlative of one."""
     parts = modifier.parts if isinstance(modifier, Did) else (modifier,)
-    found, rest = parted(parts, lambda it: isinstance(it, Related) and any(isinstance(m, Limit | Top) for m in it.other.modifiers))
+    found, rest = parted(
+        parts,
+        lambda it: isinstance(it, Related) and any(isinstance(m, Limit | Top) for m in it.other.modifiers),
+    )
     if len(found) != 1:
         return None
     phrase = cast(Related, found[0]).other
@@ -140,12 +154,18 @@ def tested(reading: Reading, given: Given | By, test: Test, more: tuple[Modifier
         each = (Did(test.clause.verb, (*each, *parts)), *remarks)
     phrase = _grouped_first(test.phrase._replace(modifiers=rest), each)
     bounds = list(cast(tuple[Limit, ...], limits))
-    if bounds and isinstance(bounds[0].bound, Phrase) and category_of(bounds[0].bound) in ("Period", "Earlier"):
+    if (
+        bounds
+        and isinstance(bounds[0].bound, Phrase)
+        and category_of(bounds[0].bound) in ("Period", "Earlier")
+    ):
         return _against_period(reading, phrase, bounds)
     found = measures.measured(reading, phrase)
     for word in (word_of(it.bound) for it in bounds):
         reading.attach(word, word_of(test.phrase))
-    thresholds = tuple(threshold(reading, found, it, given if isinstance(given, Given) else None) for it in bounds)
+    thresholds = tuple(
+        threshold(reading, found, it, given if isinstance(given, Given) else None) for it in bounds
+    )
     return Tested(found, thresholds)
 
 
@@ -221,7 +241,9 @@ def check_none_is_empty(reading: Reading, given: Given, found: "measures.Measure
     own, key = given.keys[0].field, found.groups[0]
     if not own or not key.field:
         return
-    counted = Query(groups=(key,), measures=(found.measure,), where=(*found.where, Compare(key.field, "not_null")))
+    counted = Query(
+        groups=(key,), measures=(found.measure,), where=(*found.where, Compare(key.field, "not_null"))
+    )
     empty = (*given.where, Compare(own, "not_null"), Not((Among(own, counted),)))
     if reading.probes.count(Query((Aggregate("count", given.model),), where=empty)) != 0:
         forms = ("with_zero", "without_zero") if code == "empty_groups" else ()
@@ -254,7 +276,9 @@ def value_of_each(reading: Reading, rows: Selection, phrase: Phrase, limit: Limi
 
 
 def column_for(reading: Reading, value: Field) -> Column:
-    return column_of(reading, value.formula.measure) if isinstance(value.formula, Per) else reading.column(value)
+    return (
+        column_of(reading, value.formula.measure) if isinstance(value.formula, Per) else reading.column(value)
+    )
 
 
 def cohort_of(reading: Reading, rows: Selection, first: Phrase, unit: Word) -> Group:
@@ -268,7 +292,9 @@ def cohort_of(reading: Reading, rows: Selection, first: Phrase, unit: Word) -> G
     if len(times) != 1:
         raise reading.unfit(word)
     if is_near(schema, rows.model, [reading.referents[word]]):
-        people = [it for it in schema.graph.links.to_parents(event) if naming.may_be_person(schema.model(it.parent))]
+        people = [
+            it for it in schema.graph.links.to_parents(event) if naming.may_be_person(schema.model(it.parent))
+        ]
         if len(people) != 1:
             raise reading.unfit(word)
         return cohort(Field(event, people[0].child_columns[0]), times[0], cast(Grain, unit.arg))
@@ -295,11 +321,15 @@ def _among_top(reading: Reading, rows: Selection, ranking: Ranking) -> Condition
         raise reading.unfit(found.word)
     thing = cast(Field, found.groups[0].field)
     if is_percent and top.descending and top.count and top.count.number:
-        return replace(among_top(thing, found.measure, int(top.count.number.value), found.where, percent=True), field=key)
+        return replace(
+            among_top(thing, found.measure, int(top.count.number.value), found.where, percent=True), field=key
+        )
     if not top.descending and reading.schema.tallies(found.measure):
         reading.checks.append(partial(check_none_is_empty, reading, given, found, "empty_groups"))
     where, order = (*found.where, Compare(thing, "not_null")), (Order(found.measure, top.descending),)
-    return Among(key, Query(groups=found.groups, where=where, order=order, limit=count_of(reading, top, rows.word)))
+    return Among(
+        key, Query(groups=found.groups, where=where, order=order, limit=count_of(reading, top, rows.word))
+    )
 
 
 def _grouped_first(phrase: Phrase, each: tuple[Modifier, ...]) -> Phrase:
@@ -313,7 +343,9 @@ def _against_period(reading: Reading, phrase: Phrase, limits: list[Limit]) -> Te
     if len(own) != 1 or len(limits) != 1:
         raise reading.unfit(other)
     other = other if other.period else period_before(reading, own[0].periods[0], other)
-    sides = [measures.measured(reading, replaced(phrase, own[0], When((it,)))) for it in (own[0].periods[0], other)]
+    sides = [
+        measures.measured(reading, replaced(phrase, own[0], When((it,)))) for it in (own[0].periods[0], other)
+    ]
     now, before = (both := measures.combined(reading, sides)).measures
     found = sides[0]._replace(measure=Calculation(now, "-", before), where=both.where, shown=(before, now))
     return Tested(found, (Threshold(found.measure, cast(Ordering, limits[0].op), 0),))
@@ -329,7 +361,9 @@ def _whens(meaning: object) -> list[When]:
 def _rows_word(reading: Reading, rows: Selection, top: Top) -> Word:
     """What is counted for "the most common status", or "the most popular product"."""
     schema = reading.schema
-    models = [rows.model] if rows.kind else [it for it in schema.children(rows.model) if not schema.is_entity(it)]
+    models = (
+        [rows.model] if rows.kind else [it for it in schema.children(rows.model) if not schema.is_entity(it)]
+    )
     if top.scale == "popular":  # by the rows themselves, or by what they hold
         columns_of = (name for model in models for name in schema.model(model).columns)
         if any(map(schema.is_audience, columns_of)) or (rows.kind and schema.is_entity(rows.model)):

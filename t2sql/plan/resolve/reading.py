@@ -74,7 +74,9 @@ class Reading:
     def stand_in(self, word: Word, category: str, model: str, column: str = "") -> Word:
         """A word for what another implies, such as the rows that "most common" counts."""
         referent = Referent("column" if column else "model", model, column)
-        made = replace(word, category=category, referents=(referent,), rivals=frozenset(), form="s")
+        made = replace(
+            word, category=category, referents=(referent,) if model else (), rivals=frozenset(), form="s"
+        )
         return cast(Word, self._chosen.setdefault((word, referent), made))
 
     def leap(self, word: Word, size: int) -> None:
@@ -94,10 +96,10 @@ class Reading:
         self.doubts.append(Objection(code, word, asked, **values))
 
     def unfit(
-        self, word: Word, code: str = "unplaced", options: Iterable[str] = (), **values: Any
+        self, word: Word | None, code: str = "unplaced", options: Iterable[str] = (), **values: Any
     ) -> Objection:
         """Raise it where the reading makes no sense. `options` might be said in the word's place."""
-        return Objection(code, word, (self.reworded({word: it}) for it in options if it), **values)
+        return Objection(code, word, (self.reworded({word: it}) for it in options if it and word), **values)
 
     def reworded(self, changes: dict[Word, str]) -> str:
         text = self.text

@@ -21,8 +21,9 @@ _DIRECTIONS = {"from": "origins", "to": "destinations"}
 def plainness(word: Word, referent: Referent) -> int:
     """0 for a name or synonym; 1 for its last words; 2 for a word from a description; 3 for less than that."""
     cost = referent.cost - 0.2 * (referent.kind == "verb")
-    better = {"model": ("Metric",), "column": ("Metric", "Entity"), "value": ("Entity", "Metric")}
-    is_shadowed = not word.rivals.isdisjoint(better.get(referent.kind, ()))
+    better = ("Metric", "Entity") if referent.kind in ("column", "value", "flag") else ("Metric",)
+    better += ("Value",) * bool(referent.role and word.is_plural)  # "managers" may be a job title
+    is_shadowed = referent.kind not in ("metric", "verb") and not word.rivals.isdisjoint(better)
     return sum(cost >= step for step in (0.4, 0.65, 0.8)) + is_shadowed
 
 
@@ -48,11 +49,15 @@ def nearest(
     """The plainest referent, counting the joins to it. Each of several makes a reading."""
     schema, found = reading.schema, _cheapest(word.referents if referents is None else referents)
     found = [it for it in found if (it.model, it.column) in reading.in_use] or found
-    reaches = {it: reach + penalty(it) for it in found if (reach := reach_of(schema, rows.model, it)) is not None}
+    reaches = {
+        it: reach + penalty(it) for it in found if (reach := reach_of(schema, rows.model, it)) is not None
+    }
     if not reaches:
         if not found:
             raise reading.unfit(word)
-        raise reading.unfit(word, "no_route", source=reading.name(rows.model), target=reading.name(found[0].model))
+        raise reading.unfit(
+            word, "no_route", source=reading.name(rows.model), target=reading.name(found[0].model)
+        )
     least = min(plainness(word, it) + reach for it, reach in reaches.items())
     best = [it for it, reach in reaches.items() if plainness(word, it) + reach == least]
     best = [it for it in best if not any(_hides(schema, rows.model, other, it) for other in best)]
@@ -88,7 +93,9 @@ def route(reading: Reading, source: str, word: Word, target: str, role: str = ""
             paths = [it for it in paths if has_word(name_words(_key_of(it, paths)[1]), kind)] or paths
         if tie not in ("subject", "object"):  # a verb may mean the other role
             paths = [it for it in paths if _is_named(reading, word, it, paths)] or paths
-        paths = [it for it in paths if not any(_follows(reading.schema, it, other) for other in paths)] or paths
+        paths = [
+            it for it in paths if not any(_follows(reading.schema, it, other) for other in paths)
+        ] or paths
     if len(paths) == 1 and not role:
         paths += _other_bridges(reading.schema, source, target, paths[0])
     return reading.choose(word, f"path from {source}", paths, partial(_spoken, reading, word, paths))
@@ -145,6 +152,8 @@ def _hides(schema: Schema, source: str, near: Referent, far: Referent) -> bool:
         return False
     if near.kind == "verb":  # what happens to an order happens to its lines
         return schema.is_part_of(far.model, near.model) and not schema.reaches(source, far.model)
+    if near.is_label and far.is_label and schema.reaches(far.model, near.model):
+        return naming.may_be_person(schema.model(near.model))  # a work that is named after its maker
     is_namesake = name_words(near.column) == name_words(far.column)
     return is_namesake and schema.reaches(source, near.model) and schema.reaches(near.model, far.model)
 
@@ -152,7 +161,9 @@ def _hides(schema: Schema, source: str, near: Referent, far: Referent) -> bool:
 def _paths(schema: Schema, source: str, target: str, role: str) -> list[Path]:
     paths = list(schema.graph.paths(source, target, (role,) if role else ()))
     if role:
-        return [path for path in paths if path.steps and path.steps[-1].up and role in path.steps[-1].link.names]
+        return [
+            path for path in paths if path.steps and path.steps[-1].up and role in path.steps[-1].link.names
+        ]
     if paths and paths[0].kind == "shared" and not paths[0].to_one:
         # Two events of one person have nothing to do with each other, but two parts of one event do.
         top = next(step.source for step in paths[0].steps if not step.up)

@@ -70,7 +70,9 @@ class Selection:
     def rank(self, reading: Reading, top: Top, by: Field | Test | None) -> None:
         """In "the top 5 cities with the highest population", one word says how many and another by what."""
         if self.ranking:
-            (counting, unsaid), (top, by) = sorted([self.ranking, Ranking(top, by)], key=lambda it: it.by is not None)
+            (counting, unsaid), (top, by) = sorted(
+                [self.ranking, Ranking(top, by)], key=lambda it: it.by is not None
+            )
             if unsaid is not None or by is None or (top.count and counting.count) or not counting.descending:
                 raise reading.unfit(top.word)
             top = top._replace(count=top.count or counting.count, is_open=counting.is_open)
@@ -129,7 +131,9 @@ def seen_by(reading: Reading, source: str, target: Field, *paths: Path) -> Field
 def presence(reading: Reading, rows: Selection) -> Conditions:
     """That an outer row has one of these rows, unless a `not_null` test says that all have."""
     steps, column = rows.path.steps, reading.schema.column
-    if all(step.up and all(column(step.source, it).not_null for it in step.link.child_columns) for step in steps):
+    if all(
+        step.up and all(column(step.source, it).not_null for it in step.link.child_columns) for step in steps
+    ):
         return ()
     if len(steps) == 1 and steps[0].up:
         return (Compare(Field(steps[0].source, steps[0].link.child_columns[0]), "not_null"),)
@@ -192,4 +196,6 @@ def _rejects_null(condition: Condition) -> bool:
 def _is_plain(condition: Condition) -> bool:
     if isinstance(condition, AnyOf):
         return all(map(_is_plain, condition.conditions))
-    return not isinstance(condition, Not | Exists) and not (isinstance(condition, Period) and not condition.field)
+    return not isinstance(condition, Not | Exists) and not (
+        isinstance(condition, Period) and not condition.field
+    )

@@ -58,7 +58,15 @@ def about_things(reading: Reading, request: Request) -> Query:
     rows = subject.rows
     numbers, things = parted((*subject.shown, *request.shown), lambda it: _is_number(reading, rows, it))
     has_top = any(isinstance(it, Top) for it in modifiers) or rows.ranking
-    criteria, modifiers = parted(modifiers, lambda it: isinstance(it, By) and it.how == "group" and (has_top or is_measure(it.what)) and _may_rank(reading, it.what))
+    criteria, modifiers = parted(
+        modifiers,
+        lambda it: (
+            isinstance(it, By)
+            and it.how == "group"
+            and (has_top or is_measure(it.what))
+            and _may_rank(reading, it.what)
+        ),
+    )
     loose, modifiers = parted(modifiers, partial(_may_be_of_measure, reading, rows))
     places, modifiers = parted(modifiers, lambda it: isinstance(it, Nth) and it.place == 1)
     conditions.restrict(reading, rows, modifiers)
@@ -73,8 +81,16 @@ def about_things(reading: Reading, request: Request) -> Query:
         rows.ranking = Ranking(top, rankings.criterion(reading, rows, by.what, top))
     if rows.ranking and rows.ranking.by is None:
         _find_criterion(reading, request, subject, numbers)
-    sorting = [rankings.criterion(reading, rows, it.by, None) for it in request.sorting if it.by and _is_number(reading, rows, it.by)]
-    listed = [*request.measures, *(_as_total(it) for it in numbers), *(it.phrase for it in sorting if isinstance(it, Test))]
+    sorting = [
+        rankings.criterion(reading, rows, it.by, None)
+        for it in request.sorting
+        if it.by and _is_number(reading, rows, it.by)
+    ]
+    listed = [
+        *request.measures,
+        *(_as_total(it) for it in numbers),
+        *(it.phrase for it in sorting if isinstance(it, Test)),
+    ]
     subject = subject._replace(shown=things)
     if listed or tests or (rows.ranking and isinstance(rows.ranking.by, Test)):
         return _with_measures(reading, request, subject, listed, tests, loose)
@@ -92,7 +108,10 @@ def _subject(reading: Reading, request: Request) -> tuple[Subject, tuple[Modifie
         return Subject(rows, tuple(others), True), (*first.modifiers, *modifiers)
     word, shown = word_of(first.head), list(request.things)
     if len(shown) == 1:  # "names that start with A" tests the column that it shows
-        own, modifiers = parted(modifiers, lambda it: _tests_column(it) or (columns.is_owner(it) and cast(Related, it).tie == "adjective"))
+        own, modifiers = parted(
+            modifiers,
+            lambda it: _tests_column(it) or (columns.is_owner(it) and cast(Related, it).tie == "adjective"),
+        )
         tests, own = parted(own, _tests_column)
         shown[0] = first = having(first, *own)
         modifiers += (Related(having(first, *tests)._replace(quantifier=""), "with"),) * bool(tests)
@@ -116,7 +135,11 @@ def _subject(reading: Reading, request: Request) -> tuple[Subject, tuple[Modifie
             return Subject(rows, tuple(shown), False), (*each, *modifiers)
     referent = first_named(reading, word)
     bases = [referent.model, *(it.model for other in wanted[1:] for it in other.referents)]
-    fits = (it for it in bases if schema.reaches(it, referent.model) and all(is_near(schema, it, w.referents) for w in wanted))
+    fits = (
+        it
+        for it in bases
+        if schema.reaches(it, referent.model) and all(is_near(schema, it, w.referents) for w in wanted)
+    )
     rows = Selection(next(fits, referent.model), word)
     if len(shown) == 1:
         _take_as_kind(reading, rows, shown[0])
@@ -128,14 +151,24 @@ def _rows_named(reading: Reading, word: Word) -> Selection:
     if word.category == "Someone":
         people = [Referent("model", it) for it in reading.models if naming.is_person(schema.model(it))]
         word = replace(word, category="Entity", referents=tuple(people), form="s" if reading.remarks else "")
-        referent = reading.choose(word, "referent", people or _no(reading, word), lambda it: reading.ask("which", term=reading.name(it.model)))
+        referent = reading.choose(
+            word,
+            "referent",
+            people or _no(reading, word),
+            lambda it: reading.ask("which", term=reading.name(it.model)),
+        )
     elif word.category in ("Entity", "Value", "Flag"):
         referent = first_named(reading, word, conditions.as_nouns(reading, word))
     else:
         raise reading.unfit(word)
-    if referent.kind == "value" and (referent.is_label or not (word.is_plural or "Someone" in word.rivals or word.text != word.text.lower().split()[0])):
+    if referent.kind == "value" and (
+        referent.is_label
+        or not (word.is_plural or "Someone" in word.rivals or word.text != word.text.lower().split()[0])
+    ):
         raise reading.unfit(word)
-    rows = Selection(referent.model, word, is_named=True, role=referent.role if referent.kind == "model" else "")
+    rows = Selection(
+        referent.model, word, is_named=True, role=referent.role if referent.kind == "model" else ""
+    )
     rows.where += conditions.own_conditions(reading, referent)
     return rows
 
@@ -148,20 +181,28 @@ def _take_as_kind(reading: Reading, rows: Selection, phrase: Phrase) -> None:
     """The values of a column such as `country` are things of their own. A name stands for its row."""
     field, schema = columns.fields_named(reading, rows, phrase)[0], reading.schema
     column = reading.column(field)
-    is_own = field.model == rows.model and (field.column in schema.labels(field.model) or (field.column,) == schema.key(field.model))
+    is_own = field.model == rows.model and (
+        field.column in schema.labels(field.model) or (field.column,) == schema.key(field.model)
+    )
     if not (is_own or naming.is_quantity(column) or naming.is_time(column)):
         rows.kind, rows.is_named, rows.word = field, False, word_of(phrase.head)
 
 
 def _tests_column(modifier: Modifier) -> bool:
-    return isinstance(modifier, Matching | Limit) or (isinstance(modifier, Related) and modifier.tie == "named")
+    return isinstance(modifier, Matching | Limit) or (
+        isinstance(modifier, Related) and modifier.tie == "named"
+    )
 
 
 def _may_rank(reading: Reading, phrase: Phrase) -> bool:
     if category_of(phrase) == "Column":
         column = reading.column(word_of(phrase.head).referents[0])
         return column.kind == "number" or naming.is_time(column)
-    return is_measure(phrase) or (category_of(phrase) == "Entity" and word_of(phrase.head).is_plural) or not isinstance(phrase.head, Word)
+    return (
+        is_measure(phrase)
+        or (category_of(phrase) == "Entity" and word_of(phrase.head).is_plural)
+        or not isinstance(phrase.head, Word)
+    )
 
 
 def _is_number(reading: Reading, rows: Selection, phrase: Phrase) -> bool:
@@ -169,7 +210,9 @@ def _is_number(reading: Reading, rows: Selection, phrase: Phrase) -> bool:
     if is_measure(phrase):
         return True
     word = word_of(phrase.head)
-    if category_of(phrase) != "Column" or (is_near(reading.schema, rows.model, word.referents) and not rows.kind):
+    if category_of(phrase) != "Column" or (
+        is_near(reading.schema, rows.model, word.referents) and not rows.kind
+    ):
         return False
     return all(naming.adds_up(reading.column(it)) for it in word.referents)
 
@@ -192,7 +235,9 @@ def _may_be_of_measure(reading: Reading, rows: Selection, modifier: Modifier) ->
     return bool(is_noun) and not is_near(reading.schema, rows.model, word_of(said.other.head).referents)
 
 
-def _find_criterion(reading: Reading, request: Request, subject: Subject, numbers: tuple[Phrase, ...]) -> None:
+def _find_criterion(
+    reading: Reading, request: Request, subject: Subject, numbers: tuple[Phrase, ...]
+) -> None:
     """ "The top 3 prices" are by price, and "the top 3 countries and their revenue" by revenue."""
     rows, schema = subject.rows, reading.schema
     assert rows.ranking
@@ -203,10 +248,14 @@ def _find_criterion(reading: Reading, request: Request, subject: Subject, number
         rows.ranking = Ranking(top, rankings.criterion(reading, rows, said[0]._replace(quantifier=""), top))
         return
     models = [rows.model] * bool(rows.kind) + schema.children(rows.model)
-    names = [schema.metric_name(reading.vocabulary, it) for model in models for it in schema.metrics_of(model)]
+    names = [
+        schema.metric_name(reading.vocabulary, it) for model in models for it in schema.metrics_of(model)
+    ]
     names += [reading.ask("count", term=reading.name(it)) for it in models]
     objection = reading.unfit(top.word, "no_criterion")
-    objection.questions = tuple(reading.ask("ranked_by", question=reading.text.rstrip("?.! "), measure=it) for it in names)
+    objection.questions = tuple(
+        reading.ask("ranked_by", question=reading.text.rstrip("?.! "), measure=it) for it in names
+    )
     raise objection
 
 
@@ -215,7 +264,9 @@ def _shown_groups(reading: Reading, subject: Subject) -> list[Group]:
     for item in subject.shown:
         item = item._replace(quantifier="")
         apart = rows.inner(rows.model, rows.word)
-        if category_of(item) == "Entity" and {it.model for it in word_of(item).referents if not it.role} == {rows.model}:
+        if category_of(item) == "Entity" and {it.model for it in word_of(item).referents if not it.role} == {
+            rows.model
+        }:
             found = list(reading.schema.identity(rows.model))
         elif category_of(item) == "Column":
             found = [Group(it) for it in columns.fields_named(reading, rows, item)]
@@ -253,9 +304,17 @@ def _with_measures(
     if rows.ranking and isinstance(rows.ranking.by, Field):
         rankings.as_conditions(reading, rows)
     named = {it.field.column for it in shown if it.field and it.field.model == rows.model}
-    is_rows = subject.is_whole or (not rows.kind and (rows.is_named or not named.isdisjoint((*schema.labels(rows.model), *schema.key(rows.model)))))
-    identity = [replace(it, hidden=bool(shown) and it not in shown and not subject.is_whole) for it in schema.identity(rows.model)] * is_rows
-    keys = tuple(dict.fromkeys((*identity, *(it for it in shown if replace(it, hidden=True) not in identity))))
+    is_rows = subject.is_whole or (
+        not rows.kind
+        and (rows.is_named or not named.isdisjoint((*schema.labels(rows.model), *schema.key(rows.model))))
+    )
+    identity = [
+        replace(it, hidden=bool(shown) and it not in shown and not subject.is_whole)
+        for it in schema.identity(rows.model)
+    ] * is_rows
+    keys = tuple(
+        dict.fromkeys((*identity, *(it for it in shown if replace(it, hidden=True) not in identity)))
+    )
     if not keys or (is_rows and not identity):
         raise reading.unfit(rows.word, "no_key", model=reading.name(rows.model))
     if is_rows:
@@ -281,22 +340,40 @@ def _about_periods(reading: Reading, request: Request) -> Query:
     named, modifiers = parted(request.modifiers, columns.is_owner)
     word = word_of(unit)
     rows = Selection(next(iter(reading.models), ""), word, kind=Field("", ""))
-    loose, modifiers = parted(modifiers, lambda it: isinstance(it, When | Dated | Remark) or (isinstance(it, By) and it.how != "group"))
+    loose, modifiers = parted(
+        modifiers,
+        lambda it: isinstance(it, When | Dated | Remark) or (isinstance(it, By) and it.how != "group"),
+    )
     tests: list[Test] = []
     for modifier in modifiers:
         if isinstance(modifier, Top) and modifier.scale not in ("time", "count", "popular"):
             rows.rank(reading, modifier, None)
         elif isinstance(modifier, By) and rows.ranking:
-            rows.ranking = Ranking(rows.ranking.top, Test(modifier.what if is_measure(modifier.what) else Phrase(Total("either", modifier.what))))
+            rows.ranking = Ranking(
+                rows.ranking.top,
+                Test(modifier.what if is_measure(modifier.what) else Phrase(Total("either", modifier.what))),
+            )
         elif test := rankings.test_in(modifier):
             rows.tests.append(test)
         else:
             loose += (modifier,)
     tests = rankings.take_tests(reading, rows)
-    if len(request.things) > 1 or (rows.ranking and not rows.ranking.by) or not (rows.ranking or tests or request.measures):
+    if (
+        len(request.things) > 1
+        or (rows.ranking and not rows.ranking.by)
+        or not (rows.ranking or tests or request.measures)
+    ):
         raise reading.unfit(word)
     period = By(having(unit, *named)._replace(quantifier=""), "each")
-    return _table(reading, request, period, rows.ranking, tests, [*request.measures, *filter(is_measure, request.shown)], loose)
+    return _table(
+        reading,
+        request,
+        period,
+        rows.ranking,
+        tests,
+        [*request.measures, *filter(is_measure, request.shown)],
+        loose,
+    )
 
 
 def _table(
@@ -316,7 +393,11 @@ def _table(
         other = rankings.tested(reading, each, Test(phrase._replace(quantifier="")), loose).found
         same = next((it for it in found if it.measure == other.measure), found[0] if found else other)
         other = questions.with_conditions_of(same, other)
-        found += [other._replace(groups=same.groups) if set(other.groups) <= set(same.groups) and other.model == same.model else other]
+        found += [
+            other._replace(groups=same.groups)
+            if set(other.groups) <= set(same.groups) and other.model == same.model
+            else other
+        ]
     both = measures.combined(reading, found)
 
     def own(of: measures.Measured, measure: Measure) -> Measure:
@@ -327,23 +408,48 @@ def _table(
     visible = {it for it in both.groups if not it.hidden}
     groups = tuple(it for it in (*within, *keys) if ranking) or both.groups
     groups = tuple(it for it in groups if not (it.hidden and replace(it, hidden=False) in visible))
-    limits = tuple(replace(it, measure=own(test.found, it.measure)) for test in main for it in test.thresholds)
-    known = tuple(Compare(it.field, "not_null") for it in keys[:1] if it.field and not it.grain and (ranking or tests or isinstance(each, Given) and each.role))
+    limits = tuple(
+        replace(it, measure=own(test.found, it.measure)) for test in main for it in test.thresholds
+    )
+    known = tuple(
+        Compare(it.field, "not_null")
+        for it in keys[:1]
+        if it.field and not it.grain and (ranking or tests or isinstance(each, Given) and each.role)
+    )
     order = questions.sorted_by(reading, request.sorting, groups, [(it, own(it, it.measure)) for it in found])
-    query = Query(tuple(dict.fromkeys(both.measures)), groups, where=tuple(dict.fromkeys(both.where + known)), having=limits, order=order)
+    query = Query(
+        tuple(dict.fromkeys(both.measures)),
+        groups,
+        where=tuple(dict.fromkeys(both.where + known)),
+        having=limits,
+        order=order,
+    )
     if not ranking:
         return query
     top, by = ranking.top, found[0]
     noun = word_of(each)
-    limit = None if top.scale == "all" or (request.sorting and not top.count and noun.is_plural) else rankings.count_of(reading, top, noun)
+    limit = (
+        None
+        if top.scale == "all" or (request.sorting and not top.count and noun.is_plural)
+        else rankings.count_of(reading, top, noun)
+    )
     descending = top.descending != by.is_falling
     if order and limit and order[0] != Order(own(by, by.measure), descending):
         raise reading.unfit(top.word)
-    is_acted = cast(Test, ranking.by).clause and not reading.schema.counts(by.measure)  # with no sales, none was "earned"
+    is_acted = cast(Test, ranking.by).clause and not reading.schema.counts(
+        by.measure
+    )  # with no sales, none was "earned"
     if not descending and isinstance(each, Given) and reading.schema.tallies(by.measure) and not is_acted:
         reading.checks.append(partial(rankings.check_none_is_empty, reading, each, by, "empty_groups"))
-    per = tuple(it for it in within if replace(it, hidden=False) not in [replace(key, hidden=False) for key in keys])
-    return replace(query, order=order or (Order(own(by, by.measure), descending),), limit=limit, limit_per=per if limit else ())
+    per = tuple(
+        it for it in within if replace(it, hidden=False) not in [replace(key, hidden=False) for key in keys]
+    )
+    return replace(
+        query,
+        order=order or (Order(own(by, by.measure), descending),),
+        limit=limit,
+        limit_per=per if limit else (),
+    )
 
 
 def _list(reading: Reading, request: Request, subject: Subject) -> Query:
@@ -351,26 +457,42 @@ def _list(reading: Reading, request: Request, subject: Subject) -> Query:
     shown = _shown_groups(reading, subject)
     rows.where += [conditions.in_role(reading.referents[rows.word])] if rows.role else []
     conditions.keep_current(reading, rows)
-    if "combined" in reading.remarks and not rows.ranking and not any(it.kind == "among" for it in rows.where):
+    if (
+        "combined" in reading.remarks
+        and not rows.ranking
+        and not any(it.kind == "among" for it in rows.where)
+    ):
         raise reading.unfit(rows.word)  # it asks for one number
     orders = [_row_order(reading, subject, shown, *it) for it in request.sorting]
-    is_distinct = rows.kind or any(it.quantifier == "distinct" for it in request.things) and not subject.is_whole
+    is_distinct = (
+        rows.kind or any(it.quantifier == "distinct" for it in request.things) and not subject.is_whole
+    )
     if is_distinct and not rows.ranking:
         groups = tuple(dict.fromkeys((*rows.groups, *shown)))
         if any(it.by not in groups for it in orders):
             raise reading.unfit(rows.word)
         where = (*rows.where, Compare(cast(Field, shown[0].field), "not_null"))
         if shown[0].field and shown[0].field.model != rows.model:
-            return Query((), groups, where=where, order=tuple(orders)) if not rows.where else _raise(reading, rows.word)
+            return (
+                Query((), groups, where=where, order=tuple(orders))
+                if not rows.where
+                else _raise(reading, rows.word)
+            )
         return Query(groups=groups, where=tuple(dict.fromkeys(where)), order=tuple(orders))
     is_timed = any(isinstance(it, When) for it in request.modifiers) and not schema.is_entity(rows.model)
     if subject.is_whole and is_timed and not (request.asks or shown or rows.ranking or orders):
-        reading.doubt("count_or_list", rows.word, [reading.ask(it, term=rows.word.text) for it in ("count", "list")])
-    fields = [it.field for it in (*schema.identity(rows.model) * subject.is_whole, *rows.groups, *shown) if it.field]
+        reading.doubt(
+            "count_or_list", rows.word, [reading.ask(it, term=rows.word.text) for it in ("count", "list")]
+        )
+    fields = [
+        it.field for it in (*schema.identity(rows.model) * subject.is_whole, *rows.groups, *shown) if it.field
+    ]
     if subject.is_whole and not any(category_of(it) == "Column" for it in subject.shown):
         names = [it for it in schema.model(rows.model).columns if not naming.is_technical(it)]
         fields += [Field(rows.model, it) for it in names[:MAX_COLUMNS]]
-    query = Query(rows_of=rows.model, columns=tuple(dict.fromkeys(fields)), where=tuple(dict.fromkeys(rows.where)))
+    query = Query(
+        rows_of=rows.model, columns=tuple(dict.fromkeys(fields)), where=tuple(dict.fromkeys(rows.where))
+    )
     if not rows.ranking:
         return replace(query, order=tuple(orders) or tuple(map(Order, rows.groups)))
     top, by = rows.ranking.top, cast(Field, rows.ranking.by)
@@ -394,7 +516,9 @@ def _raise(reading: Reading, word: Word) -> Query:
     raise reading.unfit(word)
 
 
-def _row_order(reading: Reading, subject: Subject, shown: list[Group], by: Phrase | None, direction: str) -> Order:
+def _row_order(
+    reading: Reading, subject: Subject, shown: list[Group], by: Phrase | None, direction: str
+) -> Order:
     """With only a direction, it is by the first number that is shown, or else by the first thing."""
     rows = subject.rows
     if by:
@@ -404,7 +528,11 @@ def _row_order(reading: Reading, subject: Subject, shown: list[Group], by: Phras
         return Order(Group(field), direction == "desc")
     if rows.ranking and isinstance(rows.ranking.by, Field):
         return Order(Group(rows.ranking.by), direction == "desc")
-    numbers = [it for it in shown if it.field and naming.is_quantity(reading.column(it.field)) and direction != "alphabet"]
+    numbers = [
+        it
+        for it in shown
+        if it.field and naming.is_quantity(reading.column(it.field)) and direction != "alphabet"
+    ]
     options = numbers or shown or list(reading.schema.identity(rows.model)[-1:])
     if not options or len(numbers) > 1:
         raise reading.unfit(rows.word)

@@ -23,7 +23,11 @@ def check(reading: Reading, found: Measured) -> None:
         return
     model = reading.schema.model(measure.model)
     if measure.function == "count" or not measure.column:
-        if (snapshot := snapshot_of(model)) and snapshot.basis != "possible" and not _is_one_date(reading, found, snapshot):
+        if (
+            (snapshot := snapshot_of(model))
+            and snapshot.basis != "possible"
+            and not _is_one_date(reading, found, snapshot)
+        ):
             reading.doubt("level", word)
         return
     column = reading.schema.column(measure.model, measure.column)
@@ -33,7 +37,9 @@ def check(reading: Reading, found: Measured) -> None:
     if measure.function == "sum":
         if is_rate or (naming.is_per_unit(column) and reading.schema.quantities(model.name)):
             reading.doubt("rate", word, [reading.ask("average", term=word.text)])
-        elif level and level.basis != "possible" and not _is_one_date(reading, found, level):
+        elif (
+            level and not _is_one_date(reading, found, level) and _repeats_things(reading, model.name, level)
+        ):
             reading.doubt("level", word)
     elif naming.is_summary(model):
         reading.doubt("summary", word, model=model.name)
@@ -41,7 +47,7 @@ def check(reading: Reading, found: Measured) -> None:
         # Over many things and many dates, "the average stock" may be that of one thing or of all together.
         per_date = (*found.groups, Group(Field(model.name, level.over)))
         most = _most(reading, Aggregate("count", model.name), per_date, found)
-        if most != 1 and (level.basis != "possible" or _repeats_things(reading, model.name, level)):
+        if most != 1 and _repeats_things(reading, model.name, level):
             reading.doubt("level_average", word)
 
 
@@ -69,7 +75,9 @@ def check_no_plainer_metric(reading: Reading, word: Word, chosen: Metric) -> Non
         if it.filtered and len(name_words(it.name)) == 1 and has_word(name_words(it.name), "money")
     ]
     if plainer and len(name_words(chosen.name)) > 1:
-        reading.doubt("unclear", word, [reading.schema.metric_name(reading.vocabulary, it) for it in (*plainer, chosen)])
+        reading.doubt(
+            "unclear", word, [reading.schema.metric_name(reading.vocabulary, it) for it in (*plainer, chosen)]
+        )
 
 
 def _is_one_date(reading: Reading, found: Measured, level: Level) -> bool:
@@ -86,7 +94,7 @@ def _is_one_date(reading: Reading, found: Measured, level: Level) -> bool:
 def _repeats_things(reading: Reading, model: str, level: Level) -> bool:
     """Most things have a row on most dates, which is seldom so of transactions."""
     keys = [link.child_columns[0] for link in reading.schema.graph.links.to_parents(model)]
-    if not keys:
+    if not keys or level.basis != "possible":
         return True
     thing, date = Group(Field(model, keys[0])), Group(Field(model, level.over))
 
@@ -97,4 +105,6 @@ def _repeats_things(reading: Reading, model: str, level: Level) -> bool:
 
 
 def _most(reading: Reading, count: Measure, groups: tuple[Group, ...], found: Measured) -> int | None:
-    return reading.probes.count(Query((Rollup("max", count, groups) if groups else count,), where=found.where))
+    return reading.probes.count(
+        Query((Rollup("max", count, groups) if groups else count,), where=found.where)
+    )

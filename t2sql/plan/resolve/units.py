@@ -7,7 +7,7 @@ from t2sql.catalog.roles.units import CENTS, Unit, unit_of
 from t2sql.catalog.types import Column
 from t2sql.language.forms import has_word, name_words, singular
 from t2sql.plan.meaning import Word
-from t2sql.plan.resolve.reading import Reading
+from t2sql.plan.resolve.reading import Objection, Reading
 from t2sql.query.types import Aggregate, Measure, MetricRef, Number
 from t2sql.query.walk import parts_of
 
@@ -43,7 +43,13 @@ def number_in(reading: Reading, word: Word, unit: str, column: Column) -> Number
     own = _unit(column)
     if own and own.name == CENTS and not unit:
         reading.doubt("cents", word)
-    return _exact(value * factor(reading, word, unit, column)) if unit else value
+    try:
+        return _exact(value * factor(reading, word, unit, column)) if unit else value
+    except Objection:
+        if not naming.is_quantity(column) or column.unit == "count":
+            raise
+        reading.doubt("unit", word)  # It is no reason to take the limit for one of another column.
+        return value
 
 
 def factor(reading: Reading, word: Word, unit: str, column: Column) -> Decimal:
@@ -51,7 +57,11 @@ def factor(reading: Reading, word: Word, unit: str, column: Column) -> Decimal:
     own = _unit(column)
     if is_currency(unit):
         stated = naming.currency_of(column)
-        if stated not in (None, unit) or (own and singular(own.name) in _SIZE) or not naming.is_quantity(column):
+        if (
+            stated not in (None, unit)
+            or (own and singular(own.name) in _SIZE)
+            or not naming.is_quantity(column)
+        ):
             raise reading.unfit(word)
         if own and own.name == CENTS and not own.is_certain:
             reading.doubt("cents", word)

@@ -41,7 +41,9 @@ def add_values(lattice: Lattice, schema: Schema, values: Values) -> None:
         )
     lattice.drop(lambda word: word.category == "Column" and not word.referents)
     for span, referents in found.items():
-        if referents:
+        beside = (it for at in (span[0], span[0] - 1) for it in lattice.ending(at))
+        has_noun = any(it.category in ("Column", "Entity") for it in (*beside, *lattice.starting(span[1])))
+        if any(has_noun or not it.needs_noun for it in referents):
             lattice.add("Value", *span, referents=tuple(referents))
 
 
@@ -57,7 +59,9 @@ def _yes_of(column: Referent, values: Values) -> Referent | None:
 def _matches(lattice: Lattice, values: Values) -> Iterator[tuple[int, int, list[list[Match]]]]:
     """For each stretch, its matches in each column."""
     tokens = lattice.tokens
-    known = {at for word in lattice.all() if word.category[0].isupper() for at in range(word.first, word.stop)}
+    known = {
+        at for word in lattice.all() if word.category[0].isupper() for at in range(word.first, word.stop)
+    }
     for first, token in enumerate(tokens):
         if token.kind == "symbol" or (token.kind == "syllable" and token.joined and first - 1 not in known):
             continue
@@ -119,7 +123,9 @@ def _referents(phrase: str, schema: Schema, values: Values, found: list[Match]) 
     for matches in exact or [it for it in spellings.values() if not it[0].loose] or spellings.values():
         match, parts = matches[0], naming.name_parts(model)
         named = value._replace(
-            values=tuple(each.value for each in matches), cost=cost + LOOSE * match.loose, is_loose=match.loose
+            values=tuple(each.value for each in matches),
+            cost=cost + LOOSE * match.loose,
+            is_loose=match.loose,
         )
         if is_label and match.rows > MAX_NAMESAKES and not parts:
             named = named._replace(is_label=False)

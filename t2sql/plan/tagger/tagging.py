@@ -19,7 +19,12 @@ from t2sql.plan.tagger.terms import add_opposites, add_terms, senses_in
 from t2sql.plan.values import Values
 from t2sql.query.types import Period
 
-_GLOSSARY = {"model": ("Entity",), "column": ("Column", "Flag"), "condition": ("Flag",), "metric": ("Metric",)}
+_GLOSSARY = {
+    "model": ("Entity",),
+    "column": ("Column", "Flag"),
+    "condition": ("Flag",),
+    "metric": ("Metric",),
+}
 
 
 def tag(
@@ -38,7 +43,7 @@ def tag(
     for first in range(len(tokens)):
         for stop, (category, arg) in grammar.phrases.at(tokens, first):
             lattice.add(category, first, stop, arg=arg)
-        _add_literals(lattice, first, today)
+        _add_literals(lattice, first, today, schema.calendar.week_start)
     _inherit_year(lattice)
     grammar.adjust(lattice, schema)
     values = values_of(lattice.near)
@@ -47,7 +52,9 @@ def tag(
     _keep_to_glossary(lattice, schema)
     for word in lattice.all():
         rivals = lattice.covering(word.first, word.stop)
-        word.rivals = frozenset(it.category for it in rivals if it is not word and is_firm(it))
+        word.rivals = frozenset(
+            it.category for it in rivals if it is not word and (is_firm(it) or _cost(it) <= _cost(word))
+        )
     return lattice, values
 
 
@@ -57,6 +64,10 @@ def is_firm(word: Word) -> bool:
     return not word.referents or any(it.cost < limit and not it.needs_noun for it in word.referents)
 
 
+def _cost(word: Word) -> float:
+    return min((it.cost + it.needs_noun for it in word.referents), default=0.0)
+
+
 def longest_only(lattice: Lattice) -> list[list[Word]]:
     """Without the words that lie inside a longer term, value or period."""
     long = [
@@ -64,16 +75,18 @@ def longest_only(lattice: Lattice) -> list[list[Word]]:
         for word in lattice.all()
         if word.stop - word.first > 1 and (word.period or (word.category in TERMS and is_firm(word)))
     ]
-    return [[word for word in words if not any(_is_inside(word, it) for it in long)] for words in lattice.words]
+    return [
+        [word for word in words if not any(_is_inside(word, it) for it in long)] for words in lattice.words
+    ]
 
 
 def _is_inside(word: Word, other: Word) -> bool:
     return other.first <= word.first and word.stop <= other.stop and word.text != other.text
 
 
-def _add_literals(lattice: Lattice, first: int, today: date) -> None:
+def _add_literals(lattice: Lattice, first: int, today: date, week_start: int) -> None:
     tokens, language = lattice.tokens, lattice.vocabulary.language
-    for period in periods_at(tokens, first, today, language):
+    for period in periods_at(tokens, first, today, language, week_start):
         lattice.add("Period", first, period.end, period=period, form="")
     if number := number_at(tokens, first, language):
         lattice.add("Number", first, number.end, number=number, form="")
@@ -117,8 +130,13 @@ def _keep_to_glossary(lattice: Lattice, schema: Schema) -> None:
     longer = [it for it in lattice.all() if it.category in TERMS and is_firm(it)]
     defined = [word for word in defined if not any(_is_inside(word, other) for other in longer)]
     lattice.drop(
-        lambda word: word not in defined
-        and word.category in TERMS
-        and any(it.first <= word.first and word.stop <= it.stop for it in defined)
-        and not (word.category == "Verb" and any(it.category != "Flag" for it in defined if it.text == word.text))
+        lambda word: (
+            word not in defined
+            and word.category in TERMS
+            and any(it.first <= word.first and word.stop <= it.stop for it in defined)
+            and not (
+                word.category == "Verb"
+                and any(it.category != "Flag" for it in defined if it.text == word.text)
+            )
+        )
     )

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from t2sql.catalog.roles import naming
-from t2sql.language.forms import converses, is_participle, singular, term_key, verb_stem
+from t2sql.language.forms import converses, has_word, is_participle, is_plural, singular, term_key, verb_stem
 from t2sql.language.tokens import words_of
 from t2sql.plan.lexicon import DESCRIBED, Sense
 from t2sql.plan.meaning import Referent
@@ -95,11 +95,15 @@ def _locate(lattice: Lattice, schema: Schema, spans: list[list[Sense]], context:
     anchors = list(context)
     for found in spans:
         best = min(min(sense.cost for sense in found) + 0.1, DESCRIBED)
-        anchors += [s.model for s in found if s.kind in ("model", "metric", "measure", "role") and s.cost <= best]
+        anchors += [
+            s.model for s in found if s.kind in ("model", "metric", "measure", "role") and s.cost <= best
+        ]
     lattice.mentioned = set(anchors)
     for found in sorted(spans, key=len):
         models = sorted({s.model for s in found if s.kind != "echo" and (s.kind != "verb" or len(found) < 5)})
-        if len(models) <= MAX_NEAR and (not lattice.mentioned or set(models).isdisjoint(schema.near(anchors))):
+        if len(models) <= MAX_NEAR and (
+            not lattice.mentioned or set(models).isdisjoint(schema.near(anchors))
+        ):
             anchors += models
     if not anchors and len(schema.lexicon.models) <= MAX_NEAR:
         anchors = [name for name in schema.lexicon.models if not naming.is_staging(schema.model(name))]
@@ -125,9 +129,14 @@ def _names(lattice: Lattice, schema: Schema, first: int) -> Iterator[Found]:
 
 def _verbs(lattice: Lattice, schema: Schema, first: int) -> Iterator[Found]:
     tokens, stems = lattice.tokens, schema.lexicon.stems
-    if tokens[first].kind != "word":
+    if tokens[first].kind != "word" or has_word([tokens[first].key], "boundaries"):
         return
-    yield from ((first, first + 1, sense) for sense in verb_senses(schema, tokens[first].key))
+    word = tokens[first].key
+    for sense in verb_senses(schema, word):
+        # The noun for a model's rows is a verb only if they are events: "order", but not "driver" or "orders".
+        is_noun = sense.name == "*" and not (sense.column or is_participle(word))
+        if not (is_noun and (is_plural(word) or schema.is_entity(sense.model))):
+            yield first, first + 1, sense
     particle = first + 1 + (first + 1 < len(tokens) and tokens[first + 1].key == "-")
     if particle < len(tokens):
         phrasal = stems.get(f"{verb_stem(tokens[first].key)} {tokens[particle].key}", [])

@@ -20,7 +20,11 @@ def gaps_of(lattice: Lattice) -> list[Gap]:
     tokens = lattice.tokens
     best: list[tuple[float, tuple[int, ...]]] = [(0.0, ())] * (len(tokens) + 1)
     for start in reversed(range(len(tokens))):
-        words = (it for it in lattice.words[start] if not all(r.needs_noun for r in it.referents) or not it.referents)
+        words = (
+            it
+            for it in lattice.words[start]
+            if not all(r.needs_noun for r in it.referents) or not it.referents
+        )
         options = [(best[it.stop][0] + 0.01, best[it.stop][1]) for it in words]
         best[start] = min([*options, (best[start + 1][0] + 1, (start, *best[start + 1][1]))])
     gaps: list[Gap] = []
@@ -67,7 +71,10 @@ def _typos(lattice: Lattice, schema: Schema, gaps: list[Gap]) -> dict[int, str]:
         proper = index > 0 and not token.text.islower()
         if token.kind != "word" or not token.key.isascii() or len(token.key) < MIN_TYPO_LENGTH or proper:
             continue
-        known = [*schema.lexicon.words, *(word for keys in grammar_for("en").phrases.meanings for word in keys)]
+        known = [
+            *schema.lexicon.words,
+            *(word for keys in grammar_for("en").phrases.meanings for word in keys),
+        ]
         known += [form for word in schema.lexicon.words for form in (f"{word}s", word.removesuffix("s"))]
         hits = process.extract(token.key, known, scorer=OSA.distance, score_cutoff=1, limit=None)
         meant = {
@@ -87,7 +94,9 @@ def objection_to(lattice: Lattice, schema: Schema, values: Values, gaps: list[Ga
     if term_key(words_of(phrase)) in schema.lexicon.terms:
         return Objection("elsewhere", words=f'"{phrase}"')
     column = _text_column_beside(lattice, schema, gaps[0])
-    near_values = [it.value.replace("\t", " ") for it in values.nearest(phrase, column.column if column else None)]
+    near_values = [
+        it.value.replace("\t", " ") for it in values.nearest(phrase, column.column if column else None)
+    ]
     near_terms = _nearest_terms(schema, phrase)
     holders = [value for value in near_values if set(words_of(phrase)) < set(words_of(value))]
     is_proper = not phrase.islower() and phrase.isascii() and first > 0
@@ -109,7 +118,9 @@ def objection_to(lattice: Lattice, schema: Schema, values: Values, gaps: list[Ga
     advice = [vocabulary.say("nearest", terms=", ".join(shown))] if shown else []
     if column and (is_proper or (first > 0 and near_values)) and values.complete and len(gaps) == 1:
         name = schema.name(vocabulary, column.model, column.column)
-        return Objection("unknown_value", None, questions, missing=missing, advice=advice, column=name, words=quoted)
+        return Objection(
+            "unknown_value", None, questions, missing=missing, advice=advice, column=name, words=quoted
+        )
     if not (shown or is_proper):
         advice.append(vocabulary.say("synonyms"))
     if not values.complete:
@@ -131,7 +142,13 @@ def _is_about_data(lattice: Lattice, missing: list[str]) -> bool:
     return any(
         word.category in ("Function", "Rank", "Much", "Number_of", "count")
         or (word.period and word.period.unit != "day" and is_nearly_known)
-        or (word.category in TERMS and any(it.is_label and not it.needs_noun or (it.kind != "value" and it.cost < 0.4) for it in word.referents))
+        or (
+            word.category in TERMS
+            and any(
+                it.is_label and not it.needs_noun or (it.kind != "value" and it.cost < 0.4)
+                for it in word.referents
+            )
+        )
         for word in lattice.all()
     )
 

@@ -15,6 +15,7 @@ from t2sql.plan.meaning import (
     Related,
     Remark,
     Top,
+    Total,
     Without,
     Word,
     category_of,
@@ -34,7 +35,11 @@ def verb_of(said: Modifier) -> Word:
 def _verb(word: Word) -> Did | None:
     """A state or a column is a verb only as a participle. "Payment" and "delivery" are no verbs."""
     if word.category in ("Value", "Flag", "Column", "Echo"):
-        is_verb = word.form == "ed" or (word.category == "Column" and "Verb" not in word.rivals and min(it.cost for it in word.referents) > 0.4)
+        is_verb = word.form == "ed" or (
+            word.category == "Column"
+            and "Verb" not in word.rivals
+            and min(it.cost for it in word.referents) > 0.4
+        )
         return Did(word) if is_verb and not (word.category == "Column" and "Flag" in word.rivals) else None
     is_noun = word.category == "Verb" and word.text.lower().removesuffix("s").endswith(_NOUN_ENDINGS)
     return None if is_noun else Did(word)
@@ -46,13 +51,37 @@ def _is_participle(said: Modifier) -> bool:
     return verb.form in ("ed", "ing") or first.endswith(("ed", "ing", "en")) or first in _PARTICIPLES
 
 
-_PARTICIPLES = ("made", "done", "held", "run", "come", "got", "had", "spent", "brought", "kept", "dealt", "part", "set", "responsible", "attributable")
+_PARTICIPLES = (
+    "made",
+    "done",
+    "held",
+    "run",
+    "come",
+    "got",
+    "had",
+    "spent",
+    "brought",
+    "kept",
+    "dealt",
+    "part",
+    "set",
+    "responsible",
+    "attributable",
+)
 
 
 def _with_object(said: Did, other: Phrase) -> Modifier | None:
     """After "have", "placed orders" are orders that were placed, whatever their status."""
-    first = next((word_of(it) for it in other.modifiers if isinstance(it, Related) and it.tie == "adjective"), None)
-    if said.verb.category == "Have" and first and first.first == said.verb.stop and first.form == "ed" and "Light" in first.rivals:
+    first = next(
+        (word_of(it) for it in other.modifiers if isinstance(it, Related) and it.tie == "adjective"), None
+    )
+    if (
+        said.verb.category == "Have"
+        and first
+        and first.first == said.verb.stop
+        and first.form == "ed"
+        and "Light" in first.rivals
+    ):
         return None
     return make.extended(said, make.related(other, "object"))
 
@@ -85,7 +114,11 @@ def _measuring(verb: Word, limit: Modifier) -> Modifier | None:
     """ "Cost more than $5", "weigh under 2 kg"."""
     limits = limit.modifiers if isinstance(limit, Joined) else (limit,)
     scaled = [it._replace(scale=verb.arg) for it in limits if isinstance(it, Limit) and not it.scale]
-    return make.clause(replace(verb, arg="be"), *scaled) if len(scaled) == len(limits) and getattr(limit, "conjunction", "and") == "and" else None
+    return (
+        make.clause(replace(verb, arg="be"), *scaled)
+        if len(scaled) == len(limits) and getattr(limit, "conjunction", "and") == "and"
+        else None
+    )
 
 
 def _takes_to(limit: Modifier, verb: Word) -> Modifier | None:
@@ -95,7 +128,9 @@ def _takes_to(limit: Modifier, verb: Word) -> Modifier | None:
 
 def _within_of(said: Modifier, limit: Modifier, start: Phrase) -> Modifier | None:
     """ "Shipped within 3 days of the order date"."""
-    if not (isinstance(said, Did) and isinstance(limit, Limit) and limit.unit and said.verb.category == "Verb"):
+    if not (
+        isinstance(said, Did) and isinstance(limit, Limit) and limit.unit and said.verb.category == "Verb"
+    ):
         return None
     span = Phrase(Elapsed(said.verb, limit.unit, start, Phrase(said.verb)), (limit,))
     return make.extended(said, Related(span, "with"))
@@ -117,13 +152,31 @@ def with_subject(subject: Phrase | bool, said: Modifier) -> Modifier | None:
 
 
 def _subject(phrase: Phrase) -> Phrase | None:
-    is_thing = category_of(phrase) in ("Entity", "Value", "Column", "Unit") or not isinstance(phrase.head, Word)
-    return phrase if is_thing and (category_of(phrase) != "Column" or phrase.modifiers or phrase.quantifier == "each") else None
+    is_thing = category_of(phrase) in ("Entity", "Value", "Column", "Unit") or not isinstance(
+        phrase.head, Word
+    )
+    return (
+        phrase
+        if is_thing and (category_of(phrase) != "Column" or phrase.modifiers or phrase.quantifier == "each")
+        else None
+    )
+
+
+def _relative(noun: Phrase, said: Modifier) -> Phrase | None:
+    """In "revenue from customers that ...", the clause is about the customers."""
+    inner = noun.head.of if isinstance(noun.head, Total) else noun
+    is_passed = any(
+        isinstance(it, Related) and category_of(it.other) == "Entity" and it.tie != "adjective"
+        for it in inner.modifiers
+    )
+    return None if is_passed and category_of(inner) not in make.ROWS else make.modified(noun, said)
 
 
 def _has_gap(said: Modifier) -> Modifier | None:
     inner = said.modifier if isinstance(said, Without) else said
-    has_object = isinstance(inner, Did) and any(isinstance(it, Related) and it.tie in ("object", "be") for it in inner.parts)
+    has_object = isinstance(inner, Did) and any(
+        isinstance(it, Related) and it.tie in ("object", "be") for it in inner.parts
+    )
     return None if has_object or verb_of(said).category in ("Be", "Was") else said
 
 
@@ -140,35 +193,93 @@ RULES = [
     Rule("Act", "Head"),
     Rule("Act", "Head NP", _with_object),
     Rule("Act", "Head 'nothing'", lambda said: Without(said, "not")),
-    Rule("Act", "Head 'neither' Values 'nor' Values", lambda said, a, b: make.negated(make.extended(said, make.neither(a, b, "object")))),
+    Rule(
+        "Act",
+        "Head 'neither' Values 'nor' Values",
+        lambda said, a, b: make.negated(make.extended(said, make.neither(a, b, "object"))),
+    ),
     Rule("Act", "Act Adjunct", make.extended),
-    Rule("Act", "Act Amount", lambda said, amount: make.extended(said, amount) if amount.unit == "times" else None),
+    Rule(
+        "Act",
+        "Act Amount",
+        lambda said, amount: make.extended(said, amount) if amount.unit == "times" else None,
+    ),
     Rule("Act", "Act 'the'? Most|Often", lambda said, word: make.extended(said, make.top(word))),
     Rule("Act", "Act 'yet'", lambda said: said._replace(how="never") if isinstance(said, Without) else None),
     Rule("Act", "Act Limit 'of|after|from' Moment", _within_of),
-    Rule("Act", "Remark Act", lambda word, said: make.extended(said, Remark(word)) if word.arg in ("nothing", "now") else None),
+    Rule(
+        "Act",
+        "Remark Act",
+        lambda word, said: make.extended(said, Remark(word)) if word.arg in ("nothing", "now") else None,
+    ),
     Rule("Act", "Ordinal Act", lambda word, said: make.extended(said, make.nth(word))),
+    Rule("Act", "Act Recently", lambda said, word: make.extended(said, make.top(word))),
+    Rule(
+        "Adjective",
+        "Recently|Ordinal Verb",
+        lambda word, verb: (
+            Did(verb, (Top(word, word.arg != "1", scale="time"),))
+            if verb.form == "ed" and word.arg not in ("2", "3")
+            else None
+        ),
+    ),
     Rule("Act", "Measures Comparison", _measuring),
     Rule("Act", "'take|takes|took|taking' Limit 'to' 'be'? Verb", _takes_to),
-    Rule("Act", "Exceeds Amount|Average", lambda verb, bound: make.clause(verb, bound._replace(op=">") if isinstance(bound, Limit) else Limit(">", bound))),
-    Rule("Act", "Text Quoted|Bare", lambda word, text: Did(replace(word, arg="be"), (Matching(word.arg, text),))),
-    Rule("Act", "Text 'the word|the letter|the substring' Quoted|Bare", lambda word, text: Did(replace(word, arg="be"), (Matching(word.arg, text),))),
+    Rule(
+        "Act",
+        "Exceeds Amount|Average",
+        lambda verb, bound: make.clause(
+            verb, bound._replace(op=">") if isinstance(bound, Limit) else Limit(">", bound)
+        ),
+    ),
+    Rule(
+        "Act",
+        "Text Quoted|Bare",
+        lambda word, text: Did(replace(word, arg="be"), (Matching(word.arg, text),)),
+    ),
+    Rule(
+        "Act",
+        "Text 'the word|the letter|the substring' Quoted|Bare",
+        lambda word, text: Did(replace(word, arg="be"), (Matching(word.arg, text),)),
+    ),
     # "Be", with what it says of the subject.
     Rule("Copula", "Be|Was"),
-    Rule("Copula", "Be|Was Remark", lambda be, word: be if word.arg == "nothing" or word.text == "still" else None),
+    Rule(
+        "Copula",
+        "Be|Was Remark",
+        lambda be, word: be if word.arg == "nothing" or word.text == "still" else None,
+    ),
     Rule("Being", "Copula NP", _is),
     Rule("Being", "Copula 'there'? Adjunct", make.clause),
     Rule("Being", "Copula 'there'", Did),
     Rule("Being", "Copula Amount", make.clause),
     Rule("Being", "Copula Empty", lambda be, word: Did(be, (Matching(word.arg, word),))),
-    Rule("Being", "Copula 'the' Superlative|Often", lambda be, top: Did(be, (top,)) if isinstance(top, Top) else None),
-    Rule("Being", "Copula Remark Values", lambda be, word, value: (it := _is(be, value)) and make.extended(it, Remark(word))),
-    Rule("Being", "Copula 'neither' Values 'nor' Values", lambda be, a, b: make.negated(make.clause(be, make.neither(a, b, "be")))),
-    Rule("Being", "Copula Empty a? NP", lambda be, word, other: make.negated(make.related(other, "with")) if word.text == "missing" else None),
+    Rule(
+        "Being",
+        "Copula 'the' Superlative|Often",
+        lambda be, top: Did(be, (top,)) if isinstance(top, Top) else None,
+    ),
+    Rule(
+        "Being",
+        "Copula Remark Values",
+        lambda be, word, value: (it := _is(be, value)) and make.extended(it, Remark(word)),
+    ),
+    Rule(
+        "Being",
+        "Copula 'neither' Values 'nor' Values",
+        lambda be, a, b: make.negated(make.clause(be, make.neither(a, b, "be"))),
+    ),
+    Rule(
+        "Being",
+        "Copula Empty a? NP",
+        lambda be, word, other: make.negated(make.related(other, "with")) if word.text == "missing" else None,
+    ),
     Rule("Being", "Being Adjunct", make.extended),
     Rule("Predicate", "Being"),
     Rule("Predicate", "Copula not NP", lambda be, other: make.negated(_is(be, other))),
-    Rule("Predicate", "Copula not Empty", lambda be, word: Without(Did(be, (Matching(word.arg, word),)), "not")),
+    Rule(
+        "Predicate", "Copula not Empty", lambda be, word: Without(Did(be, (Matching(word.arg, word),)), "not")
+    ),
     Rule("Predicate", "Copula not Comparison", lambda be, limit: make.negated(make.clause(be, limit))),
     Rule("Predicate", "Isnt NP", lambda be, other: make.negated(_is(be, other))),
     Rule("Predicate", "Isnt Phrasal", lambda be, part: make.negated(make.clause(be, part))),
@@ -180,7 +291,11 @@ RULES = [
     Rule("Predicate", "never Act", lambda said: make.negated(said, "never")),
     Rule("Predicate", "do Negated", _plain),
     Rule("Predicate", "dont Act", make.negated),
-    Rule("Predicate", "have Remark? 'been'? Negated", lambda word, said: _perfect(said) if not word or word.arg == "nothing" else None),
+    Rule(
+        "Predicate",
+        "have Remark? 'been'? Negated",
+        lambda word, said: _perfect(said) if not word or word.arg == "nothing" else None,
+    ),
     Rule("Predicate", "have not 'been' Act", lambda said: make.negated(_perfect(said))),
     Rule("Predicate", "havent 'been'? Act", lambda said: make.negated(_perfect(said))),
     Rule("Predicate", "have 'yet to' Act", lambda said: make.negated(said, "never")),
@@ -191,15 +306,25 @@ RULES = [
     Rule("Predicate", "Predicate comma? 'or' Predicate", lambda a, b: make.joined(a, b, "or")),
     Rule("Predicate", "Predicate but not|dont|havent When|Prepositional", make.but_not),
     Rule("Predicate", "Predicate but have|do not When|Prepositional", make.but_not),
-    Rule("Predicate", "Predicate but not|never NP", lambda said, other: (it := make.related(other, "object")) and make.but_not(said, it)),
+    Rule(
+        "Predicate",
+        "Predicate but not|never NP",
+        lambda said, other: (it := make.related(other, "object")) and make.but_not(said, it),
+    ),
     # Clauses after a noun.
     Rule("Subject", "we", lambda: True),
     Rule("Subject", "They", Phrase),
     Rule("Subject", "NP", _subject),
     Rule("Gap", "Negated", _has_gap),
     Rule("Gap", "Gap 'from|in|to|on|for|at|with|of'", lambda said: said if verb_of(said).is_light else None),
-    Rule("Postmodifier", "that Predicate"),
-    Rule("Postmodifier", "that Predicate 'and|but' that Predicate", lambda a, b: make.joined(a, b, "and")),
+    Rule("NP", "NP 'that|which' Relative", _relative),
+    Rule(
+        "NP",
+        "NP Someone Relative",
+        lambda noun, who, said: (it := _relative(noun, said)) and make.modified(it, Remark(who)),
+    ),
+    Rule("Relative", "Predicate"),
+    Rule("Relative", "Predicate 'and|but' that Predicate", lambda a, b: make.joined(a, b, "and")),
     Rule("Postmodifier", "Negated", _reduced),
     Rule("Postmodifier", "that|'where|in which|for which' Subject have|do? Gap", with_subject),
     Rule("Postmodifier", "we have|do? Gap"),
@@ -207,7 +332,11 @@ RULES = [
     Rule("Postmodifier", "Whose"),
     Rule("Whose", "'whose|where|for which|in which|such that' Statement"),
     Rule("Whose", "Whose 'and' Whose", lambda a, b: make.joined(a, b, "and")),
-    Rule("Whose", "'whose' NP 'add up to|adds up to|added up to|come to|comes to|came to|amount to|amounts to|sum to|total' Limit", _adds_up),
+    Rule(
+        "Whose",
+        "'whose' NP 'add up to|adds up to|added up to|come to|comes to|came to|amount to|amounts to|sum to|total' Limit",
+        _adds_up,
+    ),
     Rule("Statement", "NP Predicate", make.whose),
     Rule("Statement", "Statement 'and' Statement", lambda a, b: make.joined(a, b, "and")),
     Rule("Statement", "Statement 'or' Statement", lambda a, b: make.joined(a, b, "or")),

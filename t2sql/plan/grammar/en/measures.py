@@ -35,7 +35,11 @@ def _aggregate(functions: tuple[Word, ...], of: Phrase) -> Phrase | None:
 
 
 def _of_noun(functions: tuple[Word, ...], noun: Phrase) -> Phrase | None:
-    return None if category_of(noun) in ("Unit", "Cycle") or noun.quantifier not in ("", "distinct") else _aggregate(functions, noun)
+    return (
+        None
+        if category_of(noun) in ("Unit", "Cycle") or noun.quantifier not in ("", "distinct")
+        else _aggregate(functions, noun)
+    )
 
 
 def _rows_word(word: Word) -> Phrase:
@@ -73,7 +77,11 @@ def _part_share(part: Modifier, word: Word, whole: Phrase) -> Phrase | None:
     if isinstance(part, By):
         made = make.portion(word, whole)
         return made and having(made, part)
-    return make.portion(word, whole, part) if isinstance(part, Related) and category_of(part.other) != "Column" else None
+    return (
+        make.portion(word, whole, part)
+        if isinstance(part, Related) and category_of(part.other) != "Column"
+        else None
+    )
 
 
 def _elapsed(word: Word, start: Phrase | None, end: Phrase | None) -> Phrase:
@@ -83,7 +91,13 @@ def _elapsed(word: Word, start: Phrase | None, end: Phrase | None) -> Phrase:
 def _until(word: Word, verb: Word, owner: Phrase | None) -> Phrase | None:
     """ "Days to ship an order"."""
     made = _elapsed(word, None, Phrase(verb))
-    return made if owner is None else having(made, Related(owner._replace(quantifier=""), "of")) if category_of(owner) == "Entity" else None
+    return (
+        made
+        if owner is None
+        else having(made, Related(owner._replace(quantifier=""), "of"))
+        if category_of(owner) == "Entity"
+        else None
+    )
 
 
 def _moving(size: Word, unit: Word, of: Phrase) -> Phrase | None:
@@ -101,21 +115,45 @@ def _more_than(more: Word, noun: Phrase, bound: Phrase) -> Phrase | None:
 
 
 def _trend(of: Phrase, word: Word) -> Phrase | None:
-    return make.modified(of, By(Phrase(word), "each")) if is_measure(of) or category_of(of) in ("Entity", "Column") else None
+    return (
+        make.modified(of, By(Phrase(word), "each"))
+        if is_measure(of) or category_of(of) in ("Entity", "Column")
+        else None
+    )
 
 
 RULES = [
     Rule("Functions", "Function", lambda word: (word,)),
     Rule("Functions", "FunctionList"),
     Rule("Extreme", "Function"),
-    Rule("Extreme", "Rank", lambda word: word if word.arg in ("desc", "asc", "desc size", "asc size", "desc length", "asc length") else None),
+    Rule(
+        "Extreme",
+        "Rank",
+        lambda word: (
+            word
+            if word.arg in ("desc", "asc", "desc size", "asc size", "desc length", "asc length")
+            else None
+        ),
+    ),
     Rule("FunctionList", "Extreme comma? and 'the'? Extreme", lambda a, b: (a, b)),
     Rule("FunctionList", "Extreme ',' 'the'? FunctionList", lambda a, rest: (a, *rest)),
     Rule("Nominal", "Functions Nominal", _of_noun),
     Rule("Nominal", "Functions 'of|amount of' NP", _aggregate),
-    Rule("Nominal", "Entity|Column|Metric 'total|totals'", lambda word: None if word.category == "Entity" and not word.is_plural else make.total("total", Phrase(word))),
+    Rule(
+        "Nominal",
+        "Entity|Column|Metric 'total|totals'",
+        lambda word: (
+            None if word.category == "Entity" and not word.is_plural else make.total("total", Phrase(word))
+        ),
+    ),
     Rule("Nominal", "count NP", lambda of: None if of.quantifier in ("a", "no") else make.total("count", of)),
-    Rule("Nominal", "Entity|Value counted", lambda word: make.total("count", Phrase(word)) if word.category == "Entity" or word.is_plural else None),
+    Rule(
+        "Nominal",
+        "Entity|Value counted",
+        lambda word: (
+            make.total("count", Phrase(word)) if word.category == "Entity" or word.is_plural else None
+        ),
+    ),
     Rule("Core", "'the'? Number_of and 'the'? NP", _number_and),
     Rule("Counting", "the|their? Number_of", _rows_word),
     Rule("Nominal", "Number 'th|st|nd|rd' 'percentile' 'of'? NP", make.percentile),
@@ -126,7 +164,11 @@ RULES = [
     Rule("Core", "NP 'as a' Share 'of' NP", lambda a, _, b: _computed(a, "/", b)),
     Rule("Core", "NP 'minus|less' NP", lambda a, b: _computed(a, "-", b) if is_measure(a) else None),
     Rule("Core", "NP 'plus|+' NP", lambda a, b: _computed(a, "+", b) if is_measure(a) else None),
-    Rule("Nominal", "'difference between' NP 'and' NP", lambda a, b: _computed(a, "-", b) if is_measure(a) and is_measure(b) else None),
+    Rule(
+        "Nominal",
+        "'difference between' NP 'and' NP",
+        lambda a, b: _computed(a, "-", b) if is_measure(a) and is_measure(b) else None,
+    ),
     # Shares.
     Rule("Nominal", "Share 'of' NP", make.portion),
     Rule("Nominal", "Metric|Column Share", lambda of, word: make.portion(word, Phrase(of))),
@@ -135,25 +177,49 @@ RULES = [
     Rule("Sharer", "Core own", lambda owner: make.related(owner, "own")),
     Rule("Noun", "Value|Flag|Verb Rate", _rate),
     # Change over time.
-    Rule("Nominal", "Offset? Changing Change", lambda offset, of, word: make.movement(word, of, offset.arg if offset else "")),
-    Rule("Nominal", "Offset? Change 'in|of' NP", lambda offset, word, of: make.movement(word, of, offset.arg if offset else "")),
-    Rule("Nominal", "Changing Change? Offset", lambda of, word, offset: make.movement(word or replace(offset, arg="grow"), of, offset.arg)),
+    Rule(
+        "Nominal",
+        "Offset? Changing Change",
+        lambda offset, of, word: make.movement(word, of, offset.arg if offset else ""),
+    ),
+    Rule(
+        "Nominal",
+        "Offset? Change 'in|of' NP",
+        lambda offset, word, of: make.movement(word, of, offset.arg if offset else ""),
+    ),
+    Rule(
+        "Nominal",
+        "Changing Change? Offset",
+        lambda of, word, offset: make.movement(word or replace(offset, arg="grow"), of, offset.arg),
+    ),
     Rule("Nominal", "Changing Offset Change", lambda of, offset, word: make.movement(word, of, offset.arg)),
-    Rule("Nominal", "Offset Changing", lambda offset, of: make.movement(replace(offset, arg="grow"), of, offset.arg)),
+    Rule(
+        "Nominal",
+        "Offset Changing",
+        lambda offset, of: make.movement(replace(offset, arg="grow"), of, offset.arg),
+    ),
     Rule("Changing", "Metric|Column|Entity", Phrase),
     Rule("Changing", "Function Metric|Column", lambda function, of: make.total(function.arg, Phrase(of))),
     Rule("Changing", "Entity counted", lambda of: make.total("count", Phrase(of))),
     Rule("Changing", "Values Changing", lambda value, of: make.modified(of, Related(value, "adjective"))),
     Rule("Nominal", "Running Nominal", lambda word, of: make.window(of, "running", grain=word.arg)),
     Rule("Core", "NP comma? 'as a' Running", lambda of, word: make.window(of, "running", grain=word.arg)),
-    Rule("Nominal", "'trailing|rolling|moving'? Number '-'? Unit 'moving|rolling|trailing' 'average|avg' 'of'? NP", _moving),
+    Rule(
+        "Nominal",
+        "'trailing|rolling|moving'? Number '-'? Unit 'moving|rolling|trailing' 'average|avg' 'of'? NP",
+        _moving,
+    ),
     Rule("Nominal", "'trailing|rolling|moving' Number '-'? Unit 'average|avg' 'of'? NP", _moving),
     Rule("Core", "NP versus Earlier", _against),
     Rule("Core", "NP Trend", _trend),
     Rule("Nominal", "Trend 'of|in' NP", lambda word, of: _trend(of, word)),
     # Elapsed time.
     Rule("Moment", "'the'? Column|Verb|Entity", Phrase),
-    Rule("Moment", "the|a? Entity own? Column|Verb", lambda owner, word: having(Phrase(word), Related(Phrase(owner), "adjective"))),
+    Rule(
+        "Moment",
+        "the|a? Entity own? Column|Verb",
+        lambda owner, word: having(Phrase(word), Related(Phrase(owner), "adjective")),
+    ),
     Rule("Noun", "Span 'from' Moment 'to|until' Moment", _elapsed),
     Rule("Noun", "Span 'between' Moment 'and' Moment", _elapsed),
     Rule("Noun", "Span 'since' Moment", lambda word, start: _elapsed(word, start, None)),
@@ -162,6 +228,18 @@ RULES = [
     Rule("Core", "More NP 'than' Standard", _more_than),
     Rule("Standard", "'in|for|during'? Period|Earlier", Phrase),
     Rule("Standard", "Average"),
-    Rule("Average", "'the'? Aside? Function", lambda aside, word: Phrase(word, (make.remark(aside),) if aside else ()) if word.arg in ("avg", "median") else None),
-    Rule("Average", "'the'? NP", lambda of: of if isinstance(of.head, Total) and of.head.function in ("avg", "median", "min", "max") else None),
+    Rule(
+        "Average",
+        "'the'? Aside? Function",
+        lambda aside, word: (
+            Phrase(word, (make.remark(aside),) if aside else ()) if word.arg in ("avg", "median") else None
+        ),
+    ),
+    Rule(
+        "Average",
+        "'the'? NP",
+        lambda of: (
+            of if isinstance(of.head, Total) and of.head.function in ("avg", "median", "min", "max") else None
+        ),
+    ),
 ]

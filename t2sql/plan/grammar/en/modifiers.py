@@ -23,7 +23,9 @@ from t2sql.query.types import Fiscal
 
 
 def _periods(first: Word, conjunction: make.Conjunction, rest: When) -> When | None:
-    if first.category != rest.periods[0].category or (len(rest.periods) > 1 and rest.conjunction != conjunction):
+    if first.category != rest.periods[0].category or (
+        len(rest.periods) > 1 and rest.conjunction != conjunction
+    ):
         return None
     return When((first, *rest.periods), conjunction)
 
@@ -41,7 +43,9 @@ def _amount(number: Word, unit: Word | None = None) -> Limit:
 def _compared(word: Word, amount: Limit) -> Limit | None:
     op, _, scale = word.arg.partition(" ")
     is_year = isinstance(amount.bound, Word) and "Period" in amount.bound.rivals
-    if scale == "time" or (is_year and not amount.unit and word.text.lower() in ("over", "within", "up to")):
+    if scale == "time" or (
+        is_year and not amount.unit and word.text.lower() in ("over", "within", "up to", "only", "just")
+    ):
         return None
     return amount._replace(op=op, scale=scale)
 
@@ -82,36 +86,72 @@ RULES = [
     Rule("OnePeriod", "'the'? Period|Weekdays"),
     Rule("OnePeriod", "'the'? 'month of|year of' Period"),
     Rule("OnePeriod", "'the'? fiscal Period", make.fiscal_period),
-    Rule("OnePeriod", "'the'? Period 'of|in'? 'the'? fiscal Period", lambda part, year: make.fiscal_period(year, part)),
+    Rule(
+        "OnePeriod",
+        "'the'? Period 'of|in'? 'the'? fiscal Period",
+        lambda part, year: make.fiscal_period(year, part),
+    ),
     Rule("OnePeriod", "fiscal Period Period", make.fiscal_period),
     Rule("OnePeriod", "Fiscal", _fiscal),
     Rule("Periods", "OnePeriod", lambda word: When((word,))),
     Rule("Periods", "PeriodList"),
-    Rule("Periods", "'both' PeriodList", lambda when: when._replace(conjunction="both") if when.conjunction == "and" else None),
+    Rule(
+        "Periods",
+        "'both' PeriodList",
+        lambda when: when._replace(conjunction="both") if when.conjunction == "and" else None,
+    ),
     Rule("Periods", "'each of' PeriodList", lambda when: when._replace(conjunction="versus")),
-    Rule("PeriodList", "OnePeriod comma? 'and' 'in'? OnePeriod", lambda a, b: None if make.is_open_ended(a) else _periods(a, "and", When((b,)))),
+    Rule(
+        "PeriodList",
+        "OnePeriod comma? 'and' 'in'? OnePeriod",
+        lambda a, b: None if make.is_open_ended(a) else _periods(a, "and", When((b,))),
+    ),
     Rule("PeriodList", "OnePeriod comma? 'or' 'in'? OnePeriod", lambda a, b: _periods(a, "or", When((b,)))),
     Rule("PeriodList", "OnePeriod versus 'in'? OnePeriod", lambda a, b: _periods(a, "versus", When((b,)))),
     Rule("PeriodList", "OnePeriod ',' PeriodList", lambda a, rest: _periods(a, rest.conjunction, rest)),
     Rule("When", "in|'from|of|dated'? Periods"),
     Rule("When", "'for' Periods", lambda when: when._replace(tie="for")),
-    Rule("When", "'as of|at the end of|at end of|as at|at the close of' Periods", lambda when: when._replace(tie="as_of")),
-    Rule("When", "When 'and|but' When", lambda a, b: make.joined(a, b, "and") if make.is_open_ended(a.periods[0]) else None),
+    Rule(
+        "When",
+        "'as of|at the end of|at end of|as at|at the close of' Periods",
+        lambda when: when._replace(tie="as_of"),
+    ),
+    Rule(
+        "When",
+        "When 'and|but' When",
+        lambda a, b: make.joined(a, b, "and") if make.is_open_ended(a.periods[0]) else None,
+    ),
     # Limits.
     Rule("Amount", "Number Measurement?", _amount),
-    Rule("Amount", "Measurement Number", lambda unit, number: _amount(number, unit) if " " in unit.arg else None),
+    Rule(
+        "Amount",
+        "Measurement Number",
+        lambda unit, number: _amount(number, unit) if " " in unit.arg else None,
+    ),
     Rule("Amount", "Article Measurement", lambda word, unit: _amount(make.number_word(word, 1), unit)),
     Rule("Limit", "Compare Amount", _compared),
     Rule("Limit", "Amount Bound", lambda amount, word: amount._replace(op=word.arg)),
-    Rule("Limit", "Number Bound Measurement", lambda number, word, unit: _amount(number, unit)._replace(op=word.arg)),
+    Rule(
+        "Limit",
+        "Number Bound Measurement",
+        lambda number, word, unit: _amount(number, unit)._replace(op=word.arg),
+    ),
     Rule("Limit", "'between' Amount 'and' Amount", make.between),
-    Rule("Limit", "'from'? Amount 'to|-' Amount", lambda a, b: None if "Period" in a.bound.rivals else make.between(a, b)),
+    Rule(
+        "Limit",
+        "'from'? Amount 'to|-' Amount",
+        lambda a, b: None if "Period" in a.bound.rivals else make.between(a, b),
+    ),
     Rule("Limit", "Limit 'and|but' Limit", lambda a, b: make.joined(a, b, "and")),
     Rule("Limit", "Limit 'or' Limit", lambda a, b: make.joined(a, b, "or")),
     Rule("Comparison", "Limit 'long|old'?"),
     Rule("Comparison", "Compare Average", _compared_with),
     Rule("Comparison", "Compare the|their? Column", lambda word, other: _compared_with(word, Phrase(other))),
-    Rule("Comparison", "Compare the|their Verb", lambda word, other: _compared_with(word, Phrase(other)) if word.arg.endswith("time") else None),
+    Rule(
+        "Comparison",
+        "Compare the|their Verb",
+        lambda word, other: _compared_with(word, Phrase(other)) if word.arg.endswith("time") else None,
+    ),
     # Text.
     Rule("Matching", "Text 'the word|the letter|the substring|the text|the phrase'? Quoted|Bare", _with_text),
     Rule("Postmodifier", "with 'the word'? Quoted 'in' Core", _text_in),
@@ -126,12 +166,30 @@ RULES = [
     Rule("Prepositional", "'via|through|thru|as' NP", _prepositional("as")),
     Rule("Prepositional", "named Values", _prepositional("named")),
     Rule("Prepositional", "'without|lacking' NP", lambda other: make.negated(make.related(other, "with"))),
-    Rule("Prepositional", "with Empty NP", lambda word, other: make.negated(make.related(other, "with")) if word.arg == "is_null" else None),
+    Rule(
+        "Prepositional",
+        "with Empty NP",
+        lambda word, other: make.negated(make.related(other, "with")) if word.arg == "is_null" else None,
+    ),
     Rule("Phrasal", "Prepositional|When"),
     Rule("Phrasal", "not Prepositional|When", make.negated),
     Rule("Phrasal", "Prepositional 'or' Phrasal", lambda a, b: make.joined(a, b, "or")),
-    Rule("Phrasal", "Prepositional 'and|but' Phrasal", lambda a, b: make.joined(a, b, "and") if getattr(a, "tie", "") != getattr(b, "tie", None) or a.tie == "with" else None),
-    Rule("Exception", "except NP", lambda other: make.negated(make.related(other, "with" if category_of(other) == "Entity" else "be"), "except")),
+    Rule(
+        "Phrasal",
+        "Prepositional 'and|but' Phrasal",
+        lambda a, b: (
+            make.joined(a, b, "and")
+            if getattr(a, "tie", "") != getattr(b, "tie", None) or a.tie == "with"
+            else None
+        ),
+    ),
+    Rule(
+        "Exception",
+        "except NP",
+        lambda other: make.negated(
+            make.related(other, "with" if category_of(other) == "Entity" else "be"), "except"
+        ),
+    ),
     Rule("Exception", "except Prepositional|When", lambda said: make.negated(said, "except")),
     # Groups.
     Rule("Group", "'by|in terms of|measured by' NP", _group),
@@ -140,14 +198,32 @@ RULES = [
     Rule("Group", "each Unit|Cycle", lambda word: By(Phrase(word), "each")),
     Rule("Group", "Every", lambda word: By(Phrase(word), "each")),
     Rule("Group", "'at the end of|as of the end of' each Unit", lambda word: By(Phrase(word), "each")),
-    Rule("Group", "Group 'and|and then' Group", lambda a, b: make.grouped(Phrase(Several((a.what, b.what), "and"))) if not isinstance(a.what.head, Several) else None),
-    Rule("Noun", "Column|Verb Unit", lambda date, unit: None if date.form == "s" else having(Phrase(unit), Related(Phrase(date), "adjective"))),
-    Rule("Noun", "Unit 'of' 'the'? Verb", lambda unit, date: having(Phrase(unit), Related(Phrase(date), "of"))),
+    Rule(
+        "Group",
+        "Group 'and|and then' Group",
+        lambda a, b: (
+            make.grouped(Phrase(Several((a.what, b.what), "and")))
+            if not isinstance(a.what.head, Several)
+            else None
+        ),
+    ),
+    Rule(
+        "Noun",
+        "Column|Verb Unit",
+        lambda date, unit: (
+            None if date.form == "s" else having(Phrase(unit), Related(Phrase(date), "adjective"))
+        ),
+    ),
+    Rule(
+        "Noun", "Unit 'of' 'the'? Verb", lambda unit, date: having(Phrase(unit), Related(Phrase(date), "of"))
+    ),
     Rule("Basis", "based Moment", Dated),
     # All that may follow a noun or a verb.
     Rule("Adjunct", "Phrasal|Exception|Group|Basis|Comparison"),
     Rule("Adjunct", "Remark", Remark),
-    Rule("Adjunct", "'in' Measurement", lambda word: None if word.text in ("time", "times") else Remark(word)),
+    Rule(
+        "Adjunct", "'in' Measurement", lambda word: None if word.text in ("time", "times") else Remark(word)
+    ),
     Rule("Adjunct", "'(' Adjunct ')'"),
     Rule("Postmodifier", "Adjunct|Matching"),
     Rule("Postmodifier", "Echo", Remark),

@@ -27,7 +27,11 @@ def _adjective(modifier: Modifier | None, noun: Phrase) -> Phrase | None:
     category = category_of(noun)
     if category in ("Quoted", "Something") or noun.quantifier not in ("", "distinct") or _is_followed(noun):
         return None
-    if isinstance(modifier, Related) and category == "Column" and word_of(modifier).category in ("Value", "Quoted"):
+    if (
+        isinstance(modifier, Related)
+        and category == "Column"
+        and word_of(modifier).category in ("Value", "Quoted")
+    ):
         named = make.with_value(noun, modifier.other)
         if named:
             return named
@@ -35,7 +39,11 @@ def _adjective(modifier: Modifier | None, noun: Phrase) -> Phrase | None:
 
 
 def _is_followed(noun: Phrase) -> bool:
-    return isinstance(noun.head, Several) and bool(noun.modifiers) and word_of(noun.modifiers[-1]).first > word_of(noun).first
+    return (
+        isinstance(noun.head, Several)
+        and bool(noun.modifiers)
+        and word_of(noun.modifiers[-1]).first > word_of(noun).first
+    )
 
 
 def _compound(owner: Phrase, noun: Phrase) -> Phrase | None:
@@ -47,7 +55,11 @@ def _compound(owner: Phrase, noun: Phrase) -> Phrase | None:
 
 def _state(word: Word) -> Modifier | None:
     """A participle before its noun. Where a status has that name, it is the status."""
-    return Did(word, mood="adjective") if word.form == "ed" and word.rivals.isdisjoint(("Value", "Flag")) else None
+    return (
+        Did(word, mood="adjective")
+        if word.form == "ed" and word.rivals.isdisjoint(("Value", "Flag"))
+        else None
+    )
 
 
 def _owned(owner: Phrase, noun: Phrase) -> Phrase | None:
@@ -71,18 +83,30 @@ def _counted(number: Word, noun: Phrase) -> Phrase | None:
 
 def _first_few(number: Word, noun: Phrase) -> Phrase | None:
     is_ranked = any(isinstance(it, Top | Nth) for it in noun.modifiers)
-    if is_ranked or category_of(noun) not in ("Entity", "Column", "Unit", "Value") or "Period" in number.rivals:
+    if (
+        is_ranked
+        or category_of(noun) not in ("Entity", "Column", "Unit", "Value")
+        or "Period" in number.rivals
+    ):
         return None
     return having(noun, Top(number, True, number))
 
 
 def _values(first: Phrase, conjunction: make.Conjunction, other: Phrase) -> Phrase | None:
-    return make.several(first, other, conjunction) if category_of(first) != "Flag" else Phrase(Several((first, other), conjunction))
+    return (
+        make.several(first, other, conjunction)
+        if category_of(first) != "Flag"
+        else Phrase(Several((first, other), conjunction))
+    )
 
 
 def _both(values: Phrase) -> Phrase | None:
     head = values.head
-    return values._replace(head=head._replace(conjunction="both")) if isinstance(head, Several) and head.conjunction == "and" else None
+    return (
+        values._replace(head=head._replace(conjunction="both"))
+        if isinstance(head, Several) and head.conjunction == "and"
+        else None
+    )
 
 
 def _listed(first: Phrase, rest: Phrase) -> Phrase | None:
@@ -97,7 +121,9 @@ def _nouns(first: Phrase, other: Phrase, conjunction: make.Conjunction = "and") 
 
 def _shared_owner(owner: Word, nouns: Phrase) -> Phrase | None:
     """ "Customer id and name"."""
-    is_columns = isinstance(nouns.head, Several) and all(category_of(it) == "Column" and not it.modifiers for it in nouns.head.items)
+    is_columns = isinstance(nouns.head, Several) and all(
+        category_of(it) == "Column" and not it.modifiers for it in nouns.head.items
+    )
     return having(nouns, Related(Phrase(owner), "adjective")) if is_columns and not nouns.modifiers else None
 
 
@@ -105,7 +131,11 @@ RULES = [
     # Values, alone or in a list.
     Rule("OneValue", "Value|Flag|Quoted", Phrase),
     Rule("OneValue", "honorific Value", Phrase),
-    Rule("OneValue", "'the' Value", lambda word: Phrase(word) if word.text != word.text.lower() or len(word.text) < 4 else None),
+    Rule(
+        "OneValue",
+        "'the' Value",
+        lambda word: Phrase(word) if word.text != word.text.lower() or len(word.text) < 4 else None,
+    ),
     Rule("Values", "OneValue"),
     Rule("Values", "ValueList"),
     Rule("Values", "'both' ValueList", _both),
@@ -119,10 +149,30 @@ RULES = [
     Rule("Noun", "Column 'name|names'", lambda word: Phrase(word) if not word.is_plural else None),
     Rule("Noun", "Entity|Column named? Values", lambda noun, value: make.with_value(Phrase(noun), value)),
     Rule("Noun", "Column 'of|=' Values", lambda noun, value: make.with_value(Phrase(noun), value)),
-    Rule("Noun", "Entity 'of' Values", lambda noun, value: None if noun.is_plural else make.with_value(Phrase(noun), value)),
-    Rule("Noun", "Values Entity", lambda value, noun: make.with_value(Phrase(noun), value) if any(it.is_label for it in word_of(value).referents) else None),
+    Rule(
+        "Noun",
+        "Entity 'of' Values",
+        lambda noun, value: None if noun.is_plural else make.with_value(Phrase(noun), value),
+    ),
+    Rule(
+        "Noun",
+        "Values Entity",
+        lambda value, noun: (
+            make.with_value(Phrase(noun), value)
+            if any(it.is_label for it in word_of(value).referents)
+            else None
+        ),
+    ),
     Rule("Noun", "Column Number", lambda noun, number: having(Phrase(noun), Limit("=", number))),
-    Rule("Noun", "Entity '#|number|id'? Number", lambda noun, number: None if noun.is_plural or "Period" in number.rivals else having(Phrase(noun), Limit("=", number, scale="key"))),
+    Rule(
+        "Noun",
+        "Entity '#|number|id'? Number",
+        lambda noun, number: (
+            None
+            if noun.is_plural or "Period" in number.rivals
+            else having(Phrase(noun), Limit("=", number, scale="key"))
+        ),
+    ),
     Rule("Nominal", "Noun"),
     Rule("Nominal", "Value|Flag", lambda word: Phrase(word) if word.is_plural or " " in word.text else None),
     Rule("Nominal", "Adjective Nominal", _adjective),
@@ -131,22 +181,48 @@ RULES = [
     Rule("Nominal", "Most Nominal", _most),
     Rule("Nominal", "Number Nominal", _first_few),
     Rule("Owner", "Entity", Phrase),
-    Rule("Owner", "Values Entity", lambda value, noun: make.modified(Phrase(noun), Related(value, "adjective"))),
+    Rule(
+        "Owner", "Values Entity", lambda value, noun: make.modified(Phrase(noun), Related(value, "adjective"))
+    ),
     # What stands before a noun.
     Rule("Adjective", "Values", lambda value: Related(value, "adjective")),
     Rule("Adjective", "'non' '-'? Values", lambda value: make.negated(Related(value, "adjective"))),
-    Rule("Adjective", "Values Column", lambda value, noun: (it := make.with_value(Phrase(noun), value)) and Related(it, "with")),
-    Rule("Adjective", "Periods own?", lambda when: when._replace(tie="adjective") if isinstance(when, When) else None),
-    Rule("Adjective", "Verb|New", lambda word: Did(word, mood="adjective") if word.category == "New" else _state(word)),
+    Rule(
+        "Adjective",
+        "Values Column",
+        lambda value, noun: (it := make.with_value(Phrase(noun), value)) and Related(it, "with"),
+    ),
+    Rule(
+        "Adjective",
+        "Periods own?",
+        lambda when: when._replace(tie="adjective") if isinstance(when, When) else None,
+    ),
+    Rule(
+        "Adjective",
+        "Verb|New",
+        lambda word: Did(word, mood="adjective") if word.category == "New" else _state(word),
+    ),
     Rule("Adjective", "Echo|Aside", Remark),
     Rule("Adjective", "Every", lambda word: By(Phrase(word), "every")),
     Rule("Adjective", "Ordinal", make.nth),
     Rule("Adjective", "Superlative"),
-    Rule("Adjective", "Superlative '-'? Metric|Column", lambda top, by: None if top.scale not in ("", "size") else Related(having(Phrase(by), top), "with")),
+    Rule(
+        "Adjective",
+        "Superlative '-'? Metric|Column",
+        lambda top, by: None if top.scale not in ("", "size") else Related(having(Phrase(by), top), "with"),
+    ),
     Rule("Superlative", "Rank Number?", make.top),
     Rule("Superlative", "Number Rank", lambda count, word: make.top(word, count)),
-    Rule("Superlative", "Ordinal Number", lambda word, count: Top(word, word.arg == "-1", count, "time") if word.arg in ("1", "-1") else None),
-    Rule("Superlative", "Number Ordinal", lambda count, word: Top(word, word.arg == "-1", count, "time") if word.arg in ("1", "-1") else None),
+    Rule(
+        "Superlative",
+        "Ordinal Number",
+        lambda word, count: Top(word, word.arg == "-1", count, "time") if word.arg in ("1", "-1") else None,
+    ),
+    Rule(
+        "Superlative",
+        "Number Ordinal",
+        lambda count, word: Top(word, word.arg == "-1", count, "time") if word.arg in ("1", "-1") else None,
+    ),
     # Articles and quantities.
     Rule("Core", "Nominal"),
     Rule("Core", "Values"),
@@ -164,8 +240,14 @@ RULES = [
     Rule("Core", "NounList"),
     Rule("NounList", "NP comma? and NP", _nouns),
     Rule("NounList", "NP comma? 'or' NP", lambda a, b: _nouns(a, b, "or")),
-    Rule("NounList", "NP versus NP", lambda a, b: _nouns(a, b, "versus") if is_measure(a) and is_measure(b) else None),
-    Rule("NounList", "NP ',' NounList", lambda a, b: None if b.modifiers else _nouns(a, b, b.head.conjunction)),
+    Rule(
+        "NounList",
+        "NP versus NP",
+        lambda a, b: _nouns(a, b, "versus") if is_measure(a) and is_measure(b) else None,
+    ),
+    Rule(
+        "NounList", "NP ',' NounList", lambda a, b: None if b.modifiers else _nouns(a, b, b.head.conjunction)
+    ),
     Rule("Core", "'both' NounList", _both),
     Rule("NP", "Core"),
     Rule("NP", "NP Postmodifier", make.modified),

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from t2sql.language.forms import verb_stem
 from t2sql.plan.lexicon import DESCRIBED, Sense
+from t2sql.plan.tagger.lattice import TERMS
 
 if TYPE_CHECKING:
     from t2sql.plan.meaning import Word
@@ -31,6 +32,18 @@ def adjust(lattice: Lattice, schema: Schema) -> None:
     for word in [it for it in lattice.all() if it.category == "Text" or it.text in ("letter", "word")]:
         if word.stop < len(lattice.tokens) and lattice.tokens[word.stop].kind in ("word", "number"):
             lattice.add("Bare", word.stop, word.stop + 1)  # text to match, typed with no quotes
+    for unit in [it for it in lattice.all() if it.arg.endswith(" fiscal")]:
+        # The calendar's fiscal years hide a column of that name. Without a calendar, the column is all there is.
+        hidden = (
+            TERMS
+            if schema.calendar.has_fiscal_years
+            else ("Unit",) * any(it.referents for it in lattice.covering(unit.first, unit.stop))
+        )
+        lattice.drop(
+            lambda it, unit=unit, hidden=hidden: (
+                it.category in hidden and unit.first <= it.first and it.stop <= unit.stop
+            )
+        )
     lattice.drop(lambda word: _is_capitalised(lattice, word) or _hides_term(lattice, word))
 
 
@@ -38,7 +51,14 @@ def _is_capitalised(lattice: Lattice, word: Word) -> bool:
     """ "IT" and "US" are no small words."""
     tokens = lattice.tokens[word.first : word.stop]
     is_small = not word.category[0].isupper() or word.category in ("Remark", "They")
-    return is_small and not lattice.text.isupper() and any(it.text.isupper() and it.text not in _CAPITALS and len(it.text) == 2 and it.key != "fy" for it in tokens)
+    return (
+        is_small
+        and not lattice.text.isupper()
+        and any(
+            it.text.isupper() and it.text not in _CAPITALS and len(it.text) == 2 and it.key != "fy"
+            for it in tokens
+        )
+    )
 
 
 def _hides_term(lattice: Lattice, word: Word) -> bool:
@@ -46,4 +66,6 @@ def _hides_term(lattice: Lattice, word: Word) -> bool:
     if not (word.arg == "nothing" or word.category == "Rows"):
         return False
     inside = (it for at in range(word.first, word.stop) for it in lattice.words[at] if it.stop <= word.stop)
-    return any(it.category in ("Entity", "Column") and min(r.cost for r in it.referents) < 0.1 for it in inside)
+    return any(
+        it.category in ("Entity", "Column") and min(r.cost for r in it.referents) < 0.1 for it in inside
+    )

@@ -11,6 +11,7 @@ from t2sql.plan.meaning import (
     Elapsed,
     Modifier,
     Phrase,
+    Portion,
     Question,
     Related,
     Remark,
@@ -72,18 +73,32 @@ def _money(word: Word) -> Question:
 
 
 def _which(phrase: Phrase) -> Question | None:
-    is_thing = category_of(phrase) in ("Entity", "Column", "Value", "Flag", "Unit", "Cycle") or isinstance(phrase.head, Several)
-    return Question(phrase, "list") if is_thing and phrase.quantifier in ("", "the", "distinct") and not is_measure(phrase) else None
+    is_thing = category_of(phrase) in ("Entity", "Column", "Value", "Flag", "Unit", "Cycle") or isinstance(
+        phrase.head, Several
+    )
+    return (
+        Question(phrase, "list")
+        if is_thing and phrase.quantifier in ("", "the", "distinct") and not is_measure(phrase)
+        else None
+    )
 
 
 def _is_in(wh: Question, be: Word, owner: Phrase) -> Question | None:
     """ "Which country is Ann from?"."""
-    return _predicated(wh, make.related(owner, "of")) if category_of(wh.phrase) == "Column" else _predicated(wh, make.clause(be, make.related(owner, "subject")))
+    return (
+        _predicated(wh, make.related(owner, "of"))
+        if category_of(wh.phrase) == "Column"
+        else _predicated(wh, make.clause(be, make.related(owner, "subject")))
+    )
 
 
 def _averaged(question: Question) -> Question | None:
     phrase = question.phrase
-    inner = phrase.head.of if isinstance(phrase.head, Total) and phrase.head.function == "total" else phrase._replace(modifiers=())
+    inner = (
+        phrase.head.of
+        if isinstance(phrase.head, Total) and phrase.head.function == "total"
+        else phrase._replace(modifiers=())
+    )
     made = make.total("avg", having(inner, *phrase.modifiers))
     return made and question._replace(phrase=made, asks="")
 
@@ -94,7 +109,9 @@ def _how_long(word: Word, verb: Word, owner: Phrase | None) -> Question:
 
 
 def _changed(rate: Word | None, of: Phrase, word: Word) -> Question | None:
-    made = make.movement(replace(word, arg="rate") if rate and rate.arg == "rate" else word, of._replace(quantifier=""))
+    made = make.movement(
+        replace(word, arg="rate") if rate and rate.arg == "rate" else word, of._replace(quantifier="")
+    )
     if made and rate and rate.category == "Measurement":
         made = having(made, Remark(rate))
     return made and Question(made)
@@ -104,7 +121,11 @@ def _moved_most(wh: Question, of: Phrase, word: Word, most: Word | None) -> Ques
     """ "Which country's revenue dropped the most"."""
     made = make.movement(word, of._replace(quantifier=""))
     top = most and make.top(most)
-    return _predicated(wh, Did(replace(word, arg="have"), (Related(having(made, top), "object"),))) if made and top else None
+    return (
+        _predicated(wh, Did(replace(word, arg="have"), (Related(having(made, top), "object"),)))
+        if made and top
+        else None
+    )
 
 
 def _why(question: Question) -> Question:
@@ -129,7 +150,11 @@ def _ranked(phrase: Phrase) -> Question | None:
     """ "Rank the countries by revenue"."""
     found = [it for it in phrase.modifiers if isinstance(it, By) and it.how == "group"]
     rest = tuple(it for it in phrase.modifiers if it not in found)
-    return Question(phrase._replace(modifiers=(*rest, Sorted(found[0].what, "desc"))), "list") if len(found) == 1 else None
+    return (
+        Question(phrase._replace(modifiers=(*rest, Sorted(found[0].what, "desc"))), "list")
+        if len(found) == 1
+        else None
+    )
 
 
 def _with_shown(phrase: Phrase) -> Shown | None:
@@ -138,7 +163,13 @@ def _with_shown(phrase: Phrase) -> Shown | None:
 
 
 def _only(phrase: Phrase) -> Modifier | None:
-    return make.related(phrase._replace(quantifier=""), "adjective" if category_of(phrase) in ("Value", "Flag") else "for") if not is_measure(phrase) else None
+    return (
+        make.related(
+            phrase._replace(quantifier=""), "adjective" if category_of(phrase) in ("Value", "Flag") else "for"
+        )
+        if not is_measure(phrase)
+        else None
+    )
 
 
 def _breakdown(phrase: Phrase) -> Question | None:
@@ -155,18 +186,54 @@ def _compare(phrase: Phrase) -> Question | None:
 
 
 def words_or_lists(meaning: object) -> list[Several | When]:
-    own = [meaning] if isinstance(meaning, Several) or (isinstance(meaning, When) and len(meaning.periods) > 1) else []
-    return own or [it for part in meaning for it in words_or_lists(part)] if isinstance(meaning, tuple) else []
+    own = (
+        [meaning]
+        if isinstance(meaning, Several) or (isinstance(meaning, When) and len(meaning.periods) > 1)
+        else []
+    )
+    return (
+        own or [it for part in meaning for it in words_or_lists(part)] if isinstance(meaning, tuple) else []
+    )
+
+
+def _opened(part: Modifier, question: Question) -> Question | None:
+    """With no comma, "for German customers" is no question about customers."""
+    is_clear = question.asks or is_measure(question.phrase)
+    return (
+        make.appended(question, part)
+        if is_clear
+        and (
+            isinstance(part, By)
+            or (isinstance(part, When) and question.asks)
+            or isinstance(question.phrase.head, Total | Portion)
+        )
+        else None
+    )
+
+
+def _closed(question: Question, closing: Modifier) -> Question | None:
+    made: Question | None = question
+    for part in closing if type(closing) is tuple else (closing,):
+        made = made and make.appended(made, part)
+    return made
 
 
 def _and_question(first: Question, other: Question) -> Question | None:
     """ "How many orders and how much revenue"."""
-    made = make.several(first.phrase, other.phrase) if is_measure(first.phrase) and is_measure(other.phrase) else None
+    made = (
+        make.several(first.phrase, other.phrase)
+        if is_measure(first.phrase) and is_measure(other.phrase)
+        else None
+    )
     return made and Question(made)
 
 
 def _counted(question: Question) -> Question | None:
-    return _how_many(question.phrase._replace(quantifier="")) if category_of(question.phrase) == "Entity" else None
+    return (
+        _how_many(question.phrase._replace(quantifier=""))
+        if category_of(question.phrase) == "Entity"
+        else None
+    )
 
 
 RULES = [
@@ -176,19 +243,39 @@ RULES = [
     Rule("Wh", "Much 'of'? NP", lambda _, of: _how_much(of)),
     Rule("Wh", "Much", _money),
     Rule("Wh", "'which|what|which of' NP", _which),
-    Rule("Wh", "'what' Share 'of' NP", lambda word, whole: (it := make.portion(word, whole)) and Question(it)),
+    Rule(
+        "Wh", "'what' Share 'of' NP", lambda word, whole: (it := make.portion(word, whole)) and Question(it)
+    ),
     Rule("Wh", "Someone", lambda word: Question(Phrase(word), "list")),
     Rule("Wh", "Wh and Wh", _and_question),
-    Rule("Wh", "Wh Group|When", lambda wh, part: make.appended(wh, part) if isinstance(wh.phrase.head, Several) else None),
+    Rule(
+        "Wh",
+        "Wh Group|When",
+        lambda wh, part: make.appended(wh, part) if isinstance(wh.phrase.head, Several) else None,
+    ),
     Rule("Asking", "Wh", lambda wh: None if category_of(wh.phrase) in ("Someone", "Money") else wh),
     Rule("Asking", "Wh Predicate", _agreeing),
-    Rule("Asking", "Wh do|have Subject Gap", lambda wh, subject, said: _predicated(wh, with_subject(subject, said))),
-    Rule("Asking", "Wh Copula Subject Gap", lambda wh, be, subject, said: _predicated(wh, with_subject(subject, said)) if verb_of(said).form in ("ed", "ing") else None),
+    Rule(
+        "Asking",
+        "Wh do|have Subject Gap",
+        lambda wh, subject, said: _predicated(wh, with_subject(subject, said)),
+    ),
+    Rule(
+        "Asking",
+        "Wh Copula Subject Gap",
+        lambda wh, be, subject, said: (
+            _predicated(wh, with_subject(subject, said)) if verb_of(said).form in ("ed", "ing") else None
+        ),
+    ),
     Rule("Asking", "Wh we|'there' Gap", _predicated),
     Rule("Asking", "Wh They Gap", lambda wh, they, said: _predicated(wh, with_subject(Phrase(they), said))),
     Rule("Asking", "Wh 'there are|there were|there is'"),
     Rule("Asking", "Wh Copula NP 'in|from|on|at'", _is_in),
-    Rule("Asking", "'in|from|for|to|at|on' Wh do Subject Gap", lambda wh, subject, said: _predicated(wh, with_subject(subject, said))),
+    Rule(
+        "Asking",
+        "'in|from|for|to|at|on' Wh do Subject Gap",
+        lambda wh, subject, said: _predicated(wh, with_subject(subject, said)),
+    ),
     Rule("Asking", "Much Copula NP", lambda _, be, of: _how_much(of)),
     Rule("Asking", "what Copula NP", lambda be, phrase: _asked("")(phrase)),
     Rule("Asking", "'whats' NP", _asked("")),
@@ -199,9 +286,19 @@ RULES = [
     Rule("Asking", "wish NP", _asked("show")),
     Rule("Asking", "show|wish? list NP", _asked("list")),
     Rule("Asking", "what Copula list NP", lambda be, phrase: _asked("list")(phrase)),
-    Rule("Asking", "show|tell Asking", lambda question: question if word_of(question).first and question.asks != "show" else None),
-    Rule("Asking", "'count|count up|tally' NP", lambda of: _how_many(of) if not is_measure(of) else Question(of)),
-    Rule("Asking", "'add up|sum up|sum|total up' NP", lambda of: (it := make.total("sum", of)) and Question(it)),
+    Rule(
+        "Asking",
+        "show|tell Asking",
+        lambda question: question if word_of(question).first and question.asks != "show" else None,
+    ),
+    Rule(
+        "Asking",
+        "'count|count up|tally' NP",
+        lambda of: _how_many(of) if not is_measure(of) else Question(of),
+    ),
+    Rule(
+        "Asking", "'add up|sum up|sum|total up' NP", lambda of: (it := make.total("sum", of)) and Question(it)
+    ),
     Rule("Asking", "show? breakdown NP", _breakdown),
     Rule("Asking", "'rank|ranking of' NP", _ranked),
     Rule("Asking", "sorted NP Order", _sorted_phrase),
@@ -220,28 +317,48 @@ RULES = [
     Rule("Changed", "Changed versus Earlier", lambda question, word: make.appended(question, When((word,)))),
     Rule("Changed", "Changed versus When", make.appended),
     Rule("Asking", "Changed"),
-    Rule("Asking", "'how' do|have NP Trend", lambda of, word: (it := make.modified(of, By(Phrase(word), "each"))) and Question(it)),
+    Rule(
+        "Asking",
+        "'how' do|have NP Trend",
+        lambda of, word: (it := make.modified(of, By(Phrase(word), "each"))) and Question(it),
+    ),
     Rule("Asking", "'why' Changed", _why),
-    Rule("Asking", "'why' Copula NP Down Adjunct", lambda be, of, word, part: (it := _changed(None, of, word)) and (it := make.appended(it, part)) and _why(it)),
-    Rule("Asking", "'what drove|what caused|what explains|what is behind|what was behind|explain' NP", lambda of: _why(Question(of._replace(quantifier="")))),
+    Rule(
+        "Asking",
+        "'why' Copula NP Down Adjunct",
+        lambda be, of, word, part: (
+            (it := _changed(None, of, word)) and (it := make.appended(it, part)) and _why(it)
+        ),
+    ),
+    Rule(
+        "Asking",
+        "'what drove|what caused|what explains|what is behind|what was behind|explain' NP",
+        lambda of: _why(Question(of._replace(quantifier=""))),
+    ),
     Rule("MovedMost", "Wh own Changing Moved 'the'? Most", _moved_most),
     Rule("MovedMost", "MovedMost comma? Adjunct", make.appended_to_clause),
     Rule("Asking", "MovedMost"),
     # What may stand before or after the question.
-    Rule("Asking", "Opening comma? Asking", lambda part, question: make.appended(question, part)),
+    Rule("Asking", "Opening comma Asking", lambda part, question: make.appended(question, part)),
+    Rule("Asking", "Opening Asking", _opened),
     Rule("Opening", "When|Exception|Basis"),
     Rule("Opening", "'for|in|within|at|from' NP", lambda other: make.related(other, "for")),
     Rule("Opening", "'by|per' Core", make.grouped),
     Rule("Opening", "'among|of|out of|among all|out of all' NP", lambda other: make.related(other, "of")),
     Rule("Opening", "Remark", lambda word: Remark(word)),
-    Rule("Asking", "Asking comma Closing", make.appended),
+    Rule("Asking", "Asking comma Closing", _closed),
     Rule("Asking", "Asking comma? Sorting", make.appended),
     Rule("Asking", "Asking comma? Showing", make.appended),
-    Rule("Closing", "Adjunct"),
+    Rule("Closing", "Adjunct|Whose"),
+    Rule("Closing", "only? 'the'? Superlative Group", lambda top, by: (top, by) if top.count else None),
     Rule("Closing", "only 'show'? When|Prepositional"),
     Rule("Closing", "only NP", _only),
     Rule("Closing", "NP 'only'", _only),
-    Rule("Closing", "NP", lambda other: _only(other) if category_of(other) == "Entity" and other.modifiers else None),
+    Rule(
+        "Closing",
+        "NP",
+        lambda other: _only(other) if category_of(other) == "Entity" and other.modifiers else None,
+    ),
     Rule("Closing", "only? 'the'? Superlative", lambda top: top if top.count else None),
     Rule("Showing", "'with|showing|including|along with|together with' NP", _with_shown),
     Rule("Order", "'by' Direction? NP 'first'?", lambda direction, by: _sorted(by, direction)),
@@ -260,7 +377,11 @@ RULES = [
     Rule("Sentences", "Asking"),
     Rule("Sentences", "Sentences stop|comma please? Sentence", make.appended),
     Rule("Sentences", "Sentences stop|comma please? Showing", make.appended),
-    Rule("Sentences", "Sentences stop please? Sentence comma? Sorting", lambda q, a, b: (it := make.appended(q, a)) and make.appended(it, b)),
+    Rule(
+        "Sentences",
+        "Sentences stop please? Sentence comma? Sorting",
+        lambda q, a, b: (it := make.appended(q, a)) and make.appended(it, b),
+    ),
     Rule("opening", "greeting comma|stop?"),
     Rule("opening", "opening? please comma?"),
     Rule("opening", "opening? request please?"),
