@@ -96,7 +96,7 @@ class Pipeline:
 
     def _route(self, work: Execution, previous: Answer | None, without_verified: Collection[str]) -> Answer:
         """A verified question, else the built-in planner, else the LLM if there is one."""
-        if overview := _screen(work):
+        if overview := _screen(work, previous):
             return overview
         if not self.llm_only:
             answer = _without_llm(work, previous, without_verified)
@@ -147,10 +147,10 @@ def _too_long(_: Execution) -> Answer:
     )
 
 
-def _screen(work: Execution) -> Answer | None:
+def _screen(work: Execution, previous: Answer | None) -> Answer | None:
     """The answer to "what can I ask?". Raises Stop for what no route may take."""
     try:
-        work.workspace.planner.screen(work.question)
+        work.workspace.planner.screen(work.question, previous.query if previous else None)
     except Stop as stop:
         if stop.failure != "help" or not any(map(str.isalpha, work.question)):
             raise
