@@ -15,7 +15,7 @@ from t2sql.plan.resolve.reading import Objection, Reading, readings_of
 from t2sql.plan.schema import Schema
 from t2sql.plan.tagger import unknown
 from t2sql.plan.tagger.lattice import Lattice
-from t2sql.plan.tagger.tagging import longest_only, tag
+from t2sql.plan.tagger.tagging import plainest, tag
 from t2sql.plan.values import Values
 from t2sql.query.types import Query
 
@@ -58,7 +58,7 @@ def interpret(text: str, schema: Schema, probes: Probes, previous: Query | None)
 def _read(found: Interpretation, schema: Schema, probes: Probes, previous: Query | None) -> Interpretation:
     """A longer term hides its words, unless the question can't be read with it."""
     lattice, rules = found.lattice, grammar_for(found.lattice.vocabulary.language).compiled
-    longest = longest_only(lattice)
+    longest = plainest(lattice)
     for words in [longest] + [lattice.words] * (longest != lattice.words):
         try:
             found.chart = Chart(rules, [[Edge(it.stop, it.category, it) for it in row] for row in words])

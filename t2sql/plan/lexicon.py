@@ -104,11 +104,16 @@ class _Builder:
             for it in self.entities
             if not naming.is_staging(self.catalog.models[it.home])
         }
+        defined = {term.model for term in self.catalog.terms.values()}
         for model in usable:
             self.add(name_words(model.name), Sense("model", model.name), AFTER_METRIC)
             staging, entity = naming.is_staging(model) and bool(marts), self.entities.of(model.name)
-            if entity and entity.home == model.name:
+            if model.name in defined and not (entity and entity.home == model.name):
                 self.lexicon.models.add(model.name)
+                self.add_model(model, name_words(model.name), STAGING)
+            elif entity and entity.home == model.name:
+                self.lexicon.models.add(model.name)
+                staging = staging and model.name not in defined
                 self.add_model(
                     model, name_words(entity.name), STAGING if staging else DERIVED * self.is_derived(model)
                 )
@@ -201,6 +206,9 @@ class _Builder:
         if naming.is_identifier(column) and own == words and len(words) > 1:
             self.add(words[:-1], sense, penalty + DESCRIBED)
         self.add(own, sense, penalty)
+        if len(words) == 1 and has_word(words, "references"):  # the `id` of customers is the "customer id"
+            *noun, last = naming.model_words(model)
+            self.add((*noun, last.removesuffix("s"), *words), sense, penalty)
         for short, cost in short_names(model, column, own):
             self.add(short, sense._replace(doubtful=True) if narrows(own, short) else sense, penalty + cost)
         if column.kind == "text" and len(own) > 1 and has_word(own[-1:], "manners"):

@@ -7,7 +7,8 @@ from functools import cache, cached_property
 
 from t2sql.catalog.roles import naming
 from t2sql.catalog.roles.dates import is_named_for, is_of_another, own_dates
-from t2sql.catalog.roles.entities import entities_of
+from t2sql.catalog.roles.entities import entities_of, source_system
+from t2sql.catalog.roles.units import CENTS, unit_of
 from t2sql.catalog.types import Column, Metric, Model
 from t2sql.language.forms import has_word, name_words, singular, term_key, verb_stem
 from t2sql.language.tokens import is_korean, words_of
@@ -109,7 +110,7 @@ class Schema:
         )
 
     def years(self, model: str) -> list[str]:
-        return [name for name, column in self.model(model).columns.items() if naming.is_year(column)]
+        return [name for name, column in self.model(model).columns.items() if is_year(column)]
 
     def states(self, model: str) -> list[str]:
         return [name for name in self.model(model).columns if has_word(name_words(name), "states")]
@@ -225,6 +226,18 @@ class Schema:
         """The columns that may say what a row is worth. One named for the row itself comes alone."""
         owner = self.model(model)
         found = {name: column for name, column in owner.columns.items() if naming.is_money(column)}
+        # The glossary may give the same amount in a better unit.
+        restated = {
+            it: key
+            for key, column in owner.computed.items()
+            if column.unit
+            for it in found
+            if re.fullmatch(rf"\W*{it}\W* / 100(\.0)?", column.expression or "")
+        }
+        return [restated.get(name, name) for name in self._worth_columns(model, found)]
+
+    def _worth_columns(self, model: str, found: dict[str, Column]) -> list[str]:
+        owner = self.model(model)
         plain = [
             name
             for name, column in found.items()
@@ -242,6 +255,21 @@ class Schema:
         if plain or any(naming.is_money(c) for line in lines for c in self.model(line).columns.values()):
             return plain  # beside the amounts of its lines, a charge is not what a row is worth
         return totals if self.quantities(model) else list(found)
+
+    def may_be_in_cents(self, model: str) -> bool:
+        """Its source system keeps some amounts in cents, so one that names no unit may be too."""
+        return source_system(model) in self._systems_in_cents
+
+    @cached_property
+    def _systems_in_cents(self) -> set[str]:
+        models = (it for it in self.catalog.models.values() if source_system(it.name))
+        amounts = (
+            (it.name, unit_of(column))
+            for it in models
+            for column in it.columns.values()
+            if column.description
+        )
+        return {source_system(name) for name, unit in amounts if unit and unit.name == CENTS}
 
     def quantities(self, model: str) -> list[str]:
         """The columns by which one of its rows stands for several units."""
@@ -345,6 +373,10 @@ class Schema:
 
 def _in_language(words: Vocabulary, name: str, synonyms: tuple[str, ...]) -> str:
     return next((s for s in synonyms if is_korean(s)), name) if words.language == "ko" else name
+
+
+def is_year(column: Column) -> bool:
+    return naming.is_year(column) or (column.kind == "text" and name_words(column.name) == ("year",))
 
 
 def is_to_one(path: Path) -> bool:

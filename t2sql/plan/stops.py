@@ -181,7 +181,11 @@ def _parts_of(found: Interpretation) -> Iterator[str]:
         yield " ".join(f"{before} {after}".split())
     spans = {(first, stop) for first, stop, _ in found.chart.all("Question")} if found.chart else set()
     for first, stop in sorted(spans, key=lambda span: (span[0] - span[1], span[0])):
-        if stop - first > 1 and _has_term(lattice, first, stop):
+        if (
+            stop - first > 1
+            and _has_term(lattice, first, stop)
+            and any((it.referents or it.period) and it.category != "Verb" for it in lattice.ending(stop))
+        ):
             yield lattice.phrase(first, stop)
 
 

@@ -114,6 +114,21 @@ def several(first: Phrase, other: Phrase, conjunction: Conjunction = "and") -> P
         if other.head.conjunction != conjunction:
             return None
         items = other.head.items  # type: ignore[assignment]
+    if (
+        isinstance(first.head, Several)
+        and first.head.conjunction == conjunction
+        and is_open(first)
+        and is_measure(other)
+    ):
+        firsts = tuple(
+            having(it, *first.modifiers) for it in first.head.items
+        )  # "the A and B of C, and their number"
+        return Phrase(Several((*firsts, *items), conjunction))
+    is_column = category_of(first) == category_of(items[0]) == "Column"
+    if is_column and (
+        is_open(items[0]) and not is_open(first) or _has_tie(first, "own") and not items[0].quantifier
+    ):
+        return None
     if isinstance(first.head, Several) or (
         _is_bare_value(first) != _is_bare_value(items[0]) and _is_bare_value(items[0])
     ):
@@ -146,7 +161,7 @@ def grouped(what: Phrase, how: Literal["group", "per", "each", "every"] = "group
         return None
     if how != "group" and is_measure(what):
         return None
-    if any(isinstance(it, Limit | Top) for it in what.modifiers) and category_of(what) != "Entity":
+    if _is_tested(what) and category_of(what) != "Entity" and not (is_measure(what) and not what.modifiers):
         return None
     return By(what._replace(quantifier="") if what.quantifier in ("each", "the", "their") else what, how)
 
@@ -447,6 +462,10 @@ def is_open(phrase: Phrase) -> bool:
         word_of(it).first > last and not (isinstance(it, Related) and it.tie == "named") and not _is_unit(it)
         for it in phrase.modifiers
     )
+
+
+def _has_tie(phrase: Phrase, tie: Tie) -> bool:
+    return any(isinstance(it, Related) and it.tie == tie for it in phrase.modifiers)
 
 
 def _only_owned(phrase: Phrase) -> bool:

@@ -35,8 +35,10 @@ def different(readings: Sequence[Reading]) -> list[Reading]:
 
 
 def normalised(query: Query) -> Query:
-    """The order of its conditions makes no difference."""
-    return replace(query, where=tuple(sorted(query.where, key=repr)))
+    """The order of its conditions and groups makes no difference."""
+    return replace(
+        query, where=tuple(sorted(query.where, key=repr)), groups=tuple(sorted(query.groups, key=repr))
+    )
 
 
 def _order(reading: Reading) -> tuple[int, int, float, str]:

@@ -1,5 +1,6 @@
 """Clauses. A verb is the project's own, a state such as "cancelled", or one that only ties two things."""
 
+from dataclasses import replace
 from functools import partial
 
 from t2sql.catalog.roles import naming
@@ -45,7 +46,7 @@ def apply_clause(reading: Reading, rows: Selection, clause: Did) -> None:
         _tie(reading, rows, clause)
     elif verb.category == "Verb":
         _event(reading, rows, clause)
-    elif verb.category == "Column":
+    elif verb.category == "ColumnVerb":
         _column_verb(reading, rows, clause)
     elif verb.category == "Echo":
         check_echo(reading, rows, verb, clause.parts)
@@ -80,7 +81,11 @@ def _as_test(reading: Reading, rows: Selection, clause: Did) -> Test | None:
     found, rest = parted(
         clause.parts, lambda it: isinstance(it, Related) and columns.is_test(reading, rows, it.other)
     )
-    if len(found) == 1 and isinstance(found[0], Related) and verb.category not in ("Value", "Flag", "Column"):
+    if (
+        len(found) == 1
+        and isinstance(found[0], Related)
+        and verb.category not in ("Value", "Flag", "ColumnVerb")
+    ):
         return Test(columns.as_measure(reading, rows, found[0].other), clause._replace(parts=rest))
     limits, rest = parted(clause.parts, lambda it: isinstance(it, Limit | Top))
     is_spending = verb.arg in ("spend", "earn")
@@ -103,7 +108,7 @@ def _tie(reading: Reading, rows: Selection, clause: Did) -> None:
     schema, verb, kind = reading.schema, clause.verb, clause.verb.arg
     partners = [it for it in clause.parts if isinstance(it, Related | By) and not is_time(it)]
     is_dated = any(map(is_time, clause.parts))
-    reading.leap(verb, 2 * ("Verb" in verb.rivals and kind != "be") + ("Column" in verb.rivals))
+    reading.leap(verb, 2 * ("Verb" in verb.rivals and kind != "be") + ("ColumnVerb" in verb.rivals))
     event = rows.inner(rows.model, verb, verb=verb, is_named=rows.is_named)
     if kind == "be":
         event.word, event.verb = rows.word, rows.verb
@@ -354,7 +359,7 @@ def _column_verb(reading: Reading, rows: Selection, clause: Did) -> None:
     if not tests:
         raise reading.unfit(verb)
     own = (Related(it.other, "be") if isinstance(it, Related) else it for it in tests)
-    columns.test_column(reading, rows, Phrase(verb, tuple(own)), "be")
+    columns.test_column(reading, rows, Phrase(replace(verb, category="Column", form=""), tuple(own)), "be")
     conditions.restrict(reading, rows, rest)
 
 

@@ -6,6 +6,7 @@ from functools import partial
 from typing import cast
 
 from t2sql.catalog.roles import naming
+from t2sql.catalog.roles.units import unit_of
 from t2sql.language.forms import has_word, name_words
 from t2sql.plan.meaning import (
     Elapsed,
@@ -36,7 +37,7 @@ from t2sql.plan.resolve.reading import Reading
 from t2sql.plan.resolve.referents import is_near, nearest, route
 from t2sql.plan.resolve.selection import Selection, Test, all_of, any_of, negated, seen_by
 from t2sql.plan.resolve.units import factor, is_currency, is_duration, number_in
-from t2sql.plan.schema import is_to_one
+from t2sql.plan.schema import is_to_one, is_year
 from t2sql.query.types import (
     Aggregate,
     Arithmetic,
@@ -246,7 +247,7 @@ def _time_until(reading: Reading, rows: Selection, word: Word, end: Field, unit:
     starts = [
         it
         for it in reading.schema.times(end.model)
-        if it.column != end.column and not naming.is_year(reading.column(it))
+        if it.column != end.column and not is_year(reading.column(it))
     ]
     if not starts and rows.outer and len(rows.path.steps) == 1:
         starts = list(reading.schema.times(rows.outer.model))  # "customers who ordered within 30 days"
@@ -280,6 +281,12 @@ def _function_of(reading: Reading, rows: Selection, phrase: Phrase) -> str:
         return ""
     column = reading.column(min(word.referents, key=lambda it: it.cost))
     tops = [it for it in phrase.modifiers if isinstance(it, Top)]
+    if column.kind == "text":  # "more than 2 languages"
+        is_counted = word.is_plural or any(
+            isinstance(it, Limit) and isinstance(it.bound, Word) and it.bound.first < word.first
+            for it in phrase.modifiers
+        )
+        return "count" if is_counted else ""
     if naming.adds_up(column) and phrase.quantifier != "a":
         return "sum"
     if not tops or has_word(name_words(column.name), "judgements"):
@@ -302,7 +309,7 @@ def _test(reading: Reading, rows: Selection, word: Word, field: Field, modifier:
             outer = rows.outer if rows.path.steps and not rows.is_named else None
             by = seen_by(reading, outer.model, field, rows.path) if outer else field
             (outer or rows).rank(reading, modifier, by)
-        case When() if naming.is_time(column) or naming.is_year(column):
+        case When() if naming.is_time(column) or is_year(column):
             reading.attach(modifier.periods[0], word)
             restrict_time(reading, rows, modifier, field)
         case Matching("is_null", _):
@@ -336,7 +343,7 @@ def _tests(
 
 def _can_rank(reading: Reading, field: Field, scale: str) -> bool:
     column = reading.column(field)
-    is_dated = naming.is_time(column) or naming.is_year(column)
+    is_dated = naming.is_time(column) or is_year(column)
     return is_dated if scale == "time" else scale != "count" and (column.kind == "number" or is_dated)
 
 
@@ -367,6 +374,12 @@ def _compare(reading: Reading, rows: Selection, field: Field, limit: Limit) -> N
         if column.kind not in ("number", "unknown") and not (column.kind == "text" and op == "="):
             raise reading.unfit(bound)
         reading.attach(bound, rows.word)
+        if (
+            naming.is_money(column)
+            and not (unit_of(column) or naming.currency_of(column))
+            and reading.schema.may_be_in_cents(field.model)
+        ):
+            reading.doubt("cents", bound)
         rows.where.append(Compare(field, op, (number_in(reading, bound, limit.unit, column),)))
         if field.since and op in ("<", "<="):
             reading.checks.append(partial(_check_order, reading, bound, field))

@@ -85,6 +85,8 @@ def close(reading: Reading, rows: Selection) -> None:
     is_metric = bool(reading.schema.metric(rows.measure))
     if (rows.outer is None and not is_metric) or not is_to_one(rows.path):
         keep_current(reading, rows)
+    if rows.tests and rows.measure and not (rows.is_named or rows.kind or rows.path.steps):
+        raise reading.unfit(word_of(rows.tests[0]))  # it is of no rows that the question names
     rankings.as_conditions(reading, rows)
 
 

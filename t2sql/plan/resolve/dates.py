@@ -16,6 +16,7 @@ from t2sql.plan.meaning import When, Word
 from t2sql.plan.periods import shifted, written
 from t2sql.plan.resolve.reading import Reading
 from t2sql.plan.resolve.selection import Selection, any_of
+from t2sql.plan.schema import is_year
 from t2sql.query.periods import start_of
 from t2sql.query.types import Aggregate, Compare, Condition, DatePart, Field, Grain, Group, Period, Query
 
@@ -36,7 +37,7 @@ def restrict_time(reading: Reading, rows: Selection, when: When, on: Field | Non
         return
     periods = [period_of(reading, each) for each in when.periods]
     _check_period(reading, rows, when, periods, on)
-    if on and naming.is_year(reading.column(on)):
+    if on and is_year(reading.column(on)):
         rows.where += _years(reading, word, _merged(periods), on)
     else:
         rows.where.append(any_of(replace(period, field=on) for period in _merged(periods)))
@@ -51,7 +52,7 @@ def time_group(reading: Reading, rows: Selection, unit: Word, on: Field | None =
     on = on or date_of(reading, rows, unit, "in")
     name, _, fiscal = unit.arg.partition(" ")
     reading.leap(unit, int("Column" in unit.rivals))
-    if on and naming.is_year(reading.column(on)):
+    if on and is_year(reading.column(on)):
         if unit.arg != "year":
             raise reading.unfit(unit, "too_fine", column=on.column)
         return Group(on)
@@ -124,8 +125,11 @@ def _own_date(reading: Reading, rows: Selection, word: Word) -> Field:
         return _only(reading, word, [it for it in times if it in made] or made)
     if schema.is_entity(rows.model):
         is_plain = schema.is_named_for_rows(times[0]) or naming.label_is_title(schema.model(rows.model))
-        is_year = naming.is_year(reading.column(times[0]))
-        is_plain = is_plain or (light == "occur" and not is_year) or name_words(times[0].column) == ("year",)
+        is_plain = (
+            is_plain
+            or (light == "occur" and not is_year(reading.column(times[0])))
+            or name_words(times[0].column) == ("year",)
+        )
         if not is_plain or has_verb(name_words(times[0].column), "later"):
             raise reading.unfit(word, "undated", [dated_as(reading, word, it) for it in times])
     elif light == "begin":
@@ -282,7 +286,7 @@ def _group_for(reading: Reading, when: When, on: Field | None) -> Group:
     units = {word.period.unit for word in when.periods if word.period}
     if len(units) != 1 or not units <= set(UNITS):
         raise reading.unfit(when.periods[0])
-    return Group(on) if on and naming.is_year(reading.column(on)) else Group(on, cast(Grain, units.pop()))
+    return Group(on) if on and is_year(reading.column(on)) else Group(on, cast(Grain, units.pop()))
 
 
 def grain_of(time: Field) -> str | None:
@@ -303,6 +307,9 @@ def _merged(periods: list[Period]) -> list[Period]:
 
 def _years(reading: Reading, word: Word, spans: list[Period], on: Field) -> list[Condition]:
     edges = [edge for span in spans for edge in (span.start, span.end) if edge]
+    is_text = reading.column(on).kind == "text"
+    if is_text and not all(it.isdigit() and len(it) == 4 for it in reading.probes.held(on.model, on.column)):
+        raise reading.unfit(word)
     if not edges or any((edge.month, edge.day) != (1, 1) for edge in edges):
         raise reading.unfit(word, "too_fine", column=on.column)
     if len(edges) == 2 * len(spans):

@@ -97,7 +97,8 @@ def movement(reading: Reading, head: Movement, outer: tuple[Modifier, ...]) -> "
             [it for it in reading.vocabulary.phrases("changes") if it != word.text.lower()][:1]
             + [word.text.title()],
         )
-    if pair := two_periods(reading, cast(tuple[When, ...], whens)):
+    is_series = head.grain or any(map(is_time, rest))
+    if not is_series and (pair := two_periods(reading, cast(tuple[When, ...], whens))):
         sides = [measures.measured(reading, of._replace(modifiers=(*rest, When((it,))))) for it in pair]
         both = measures.combined(reading, sides)
         before, now = both.measures[0], both.measures[-1]

@@ -13,6 +13,7 @@ from t2sql.plan.meaning import (
     Nth,
     Phrase,
     Related,
+    Remark,
     Several,
     Word,
     category_of,
@@ -25,8 +26,9 @@ from t2sql.plan.resolve.dates import grain_of, time_group
 from t2sql.plan.resolve.named_values import value_words
 from t2sql.plan.resolve.reading import Reading
 from t2sql.plan.resolve.referents import MANY, agent_role, nearest, route
-from t2sql.plan.resolve.selection import Ranking, Selection
+from t2sql.plan.resolve.selection import Ranking, Selection, presence
 from t2sql.plan.resolve.units import number_in
+from t2sql.plan.schema import is_to_one
 from t2sql.query.types import Buckets, Field, Group
 
 
@@ -62,6 +64,8 @@ def _by_given(reading: Reading, rows: Selection, given: Given) -> None:
         given.word, MANY * (not path.to_one and given.word.category == "Entity" and not rows.is_named)
     )
     owner = rows.inner(given.model, given.word, path, where=list(given.where), groups=list(given.keys))
+    if given.word.category != "Column" and path.steps and is_to_one(path) and not given.where:
+        rows.where += presence(reading, owner)
     conditions.finish(reading, owner)
 
 
@@ -84,6 +88,8 @@ def _by_rows(reading: Reading, rows: Selection, by: By) -> None:
         raise reading.unfit(word, "no_key", model=reading.name(owner.model))
     owner.groups += identity
     conditions.restrict(reading, owner, by.what.modifiers)
+    if by.how == "each" and owner.path.steps and is_to_one(owner.path):  # rows with no shop are in no shop
+        rows.where += presence(reading, owner)
     conditions.finish(reading, owner)
 
 
@@ -100,7 +106,15 @@ def _by_column(
     elif referent and referent.name:
         holder.groups += reading.schema.identity(field.model)
     else:
-        holder.groups.append(Group(columns.in_unit(reading, field, rest)))
+        remarks, rest = parted(rest, lambda it: isinstance(it, Remark))
+        holder.groups.append(Group(columns.in_unit(reading, field, remarks)))
+        if rest:  # "each country with more than 5 orders"
+            kind = Selection(field.model, word, kind=field)
+            conditions.restrict(reading, kind, rest)
+            if not kind.tests or kind.where or kind.groups:
+                raise reading.unfit(word_of(rest))
+            rankings.as_conditions(reading, kind)
+            holder.where += kind.where
         return
     columns.in_unit(reading, field, rest)
 

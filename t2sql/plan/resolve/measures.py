@@ -309,13 +309,11 @@ def _of_rows(reading: Reading, total: Total, modifiers: tuple[Modifier, ...]) ->
 
 def count_of_rows(reading: Reading, model: str) -> Aggregate:
     """A key that only its name suggests may be repeated or missing."""
-    entity = entities_of(reading.schema.catalog).of(model)
-    is_unproven = entity and entity.key_basis == "name"
-    return (
-        Aggregate("count_distinct", model, entity.key)
-        if entity and is_unproven
-        else Aggregate("count", model)
-    )
+    rows, entity = Aggregate("count", model), entities_of(reading.schema.catalog).of(model)
+    if not (entity and entity.key_basis == "name"):
+        return rows
+    things = Aggregate("count_distinct", model, entity.key)
+    return rows if reading.probes.count(Query((Calculation(rows, "-", things),))) == 0 else things
 
 
 def implied_rows(reading: Reading, word: Word, modifiers: Sequence[Modifier]) -> Word:
@@ -389,6 +387,13 @@ def _money(
 ) -> Measured:
     """ "How much did they spend", "the value of orders": the one amount of money that the rest fits."""
     schema, vocabulary = reading.schema, reading.vocabulary
+    for named in (it.verb for it in modifiers if isinstance(it, Did) and it.verb.category == "ColumnVerb"):
+        amounts = [
+            it for it in named.referents if naming.is_money(reading.column(it))
+        ]  # "how much was billed"
+        if amounts:
+            column = reading.stand_in(word, "Column", *first_named(reading, named, amounts)[1:3])
+            return _of_column(reading, Total(function, Phrase(column)), tuple(modifiers))
     verbs = [it.verb for it in modifiers if isinstance(it, Did) and it.verb.category == "Verb"]
     owners = [
         word_of(it)

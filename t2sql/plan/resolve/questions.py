@@ -34,6 +34,7 @@ from t2sql.plan.resolve import columns, derived, measures, rankings, subjects
 from t2sql.plan.resolve.measures import Measured
 from t2sql.plan.resolve.named_values import value_words
 from t2sql.plan.resolve.reading import Reading
+from t2sql.plan.schema import is_year
 from t2sql.query.types import Compare, Explain, Group, Measure, Order, Period, Query, Rollup
 
 
@@ -122,7 +123,7 @@ def _as_extreme(reading: Reading, item: Phrase) -> Phrase:
     if category_of(item) != "Column" or len(tops) != 1:
         return item
     top, column = tops[0], reading.column(word_of(item).referents[0])
-    is_dated = naming.is_time(column) or naming.is_year(column)
+    is_dated = naming.is_time(column) or is_year(column)
     if isinstance(top, Nth) and top.place == 1 and is_dated:
         return Phrase(Total("max" if top.from_last else "min", item._replace(modifiers=rest)))
     if (

@@ -366,7 +366,11 @@ def _rows_word(reading: Reading, rows: Selection, top: Top) -> Word:
     )
     if top.scale == "popular":  # by the rows themselves, or by what they hold
         columns_of = (name for model in models for name in schema.model(model).columns)
-        if any(map(schema.is_audience, columns_of)) or (rows.kind and schema.is_entity(rows.model)):
+        if (
+            any(map(schema.is_audience, columns_of))
+            or schema.is_entity(models[0] if models else rows.model)
+            or not all(map(schema.times, models))
+        ):
             models = []
     if len(models) != 1:
         raise reading.unfit(top.word, "no_criterion")

@@ -22,6 +22,7 @@ def plainness(word: Word, referent: Referent) -> int:
     """0 for a name or synonym; 1 for its last words; 2 for a word from a description; 3 for less than that."""
     cost = referent.cost - 0.2 * (referent.kind == "verb")
     better = ("Metric", "Entity") if referent.kind in ("column", "value", "flag") else ("Metric",)
+    better += ("Function", "Rank") * (referent.kind == "column")
     better += ("Value",) * bool(referent.role and word.is_plural)  # "managers" may be a job title
     is_shadowed = referent.kind not in ("metric", "verb") and not word.rivals.isdisjoint(better)
     return sum(cost >= step for step in (0.4, 0.65, 0.8)) + is_shadowed

@@ -115,7 +115,7 @@ def _subject(reading: Reading, request: Request) -> tuple[Subject, tuple[Modifie
         tests, own = parted(own, _tests_column)
         shown[0] = first = having(first, *own)
         modifiers += (Related(having(first, *tests)._replace(quantifier=""), "with"),) * bool(tests)
-    owner = next((it for it in (*modifiers, *first.modifiers) if columns.is_owner(it)), None)
+    owner = next((it for it in (*modifiers, *first.modifiers) if _is_owner(it)), None)
     wanted = [word_of(it.head) for it in shown if category_of(it) == "Column"]
     if not wanted or any(it.quantifier == "their" for it in shown[:1]):
         raise reading.unfit(word)
@@ -144,6 +144,14 @@ def _subject(reading: Reading, request: Request) -> tuple[Subject, tuple[Modifie
     if len(shown) == 1:
         _take_as_kind(reading, rows, shown[0])
     return Subject(rows, tuple(shown), False), modifiers
+
+
+def _is_owner(modifier: Modifier) -> bool:
+    """Also of "the songs by the youngest singer"."""
+    is_maker = (
+        isinstance(modifier, Related) and modifier.tie == "by" and category_of(modifier.other) == "Entity"
+    )
+    return is_maker or columns.is_owner(modifier)
 
 
 def _rows_named(reading: Reading, word: Word) -> Selection:
@@ -414,7 +422,7 @@ def _table(
     known = tuple(
         Compare(it.field, "not_null")
         for it in keys[:1]
-        if it.field and not it.grain and (ranking or tests or isinstance(each, Given) and each.role)
+        if it.field and not it.grain and (ranking or tests) and word_of(each).category == "Column"
     )
     order = questions.sorted_by(reading, request.sorting, groups, [(it, own(it, it.measure)) for it in found])
     query = Query(

@@ -9,7 +9,15 @@ from t2sql.language.tokens import Token
 from t2sql.language.vocabulary import Vocabulary
 from t2sql.plan.meaning import Word
 
-TERMS = ("Entity", "Column", "Metric", "Flag", "Value", "Verb")  # the categories of a project's own words
+TERMS = (
+    "Entity",
+    "Column",
+    "Metric",
+    "Flag",
+    "Value",
+    "Verb",
+    "ColumnVerb",
+)  # the categories of a project's own words
 
 
 @dataclass

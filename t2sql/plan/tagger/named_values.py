@@ -51,7 +51,7 @@ def _yes_of(column: Referent, values: Values) -> Referent | None:
     """The name of a text column that holds only yes and no stands for its yes."""
     yes, no = (vocabulary("en").phrases("naming", kind) for kind in ("yes", "no"))
     held = values.held(column.model, column.column)
-    if not held or any(fold(value) not in yes + no for value in held):
+    if not held or column.cost >= LOOSE or any(fold(value) not in yes + no for value in held):
         return None
     return column._replace(kind="flag", values=tuple(it for it in held if fold(it) in yes) or (yes[0],))
 
@@ -71,7 +71,11 @@ def _matches(lattice: Lattice, values: Values) -> Iterator[tuple[int, int, list[
             if last.kind == "symbol" or last.key == "'s":
                 found = [match for match in found if fold(match.value).endswith(last.key)]
             elif stop - first < 8 and not (is_korean(phrase) and known.issuperset(range(first, stop))):
-                found += [it for it in aliases_of(phrase, values) if all(it[:2] != m[:2] for m in found)]
+                is_adjective = phrase.lower().endswith(("ish", "ese", "an", "ch")) and any(
+                    not it.loose for it in found
+                )
+                aliases = [] if is_adjective else aliases_of(phrase, values)  # "Dutch" may be a value itself
+                found += [it for it in aliases if all(it[:2] != m[:2] for m in found)]
             by_column = defaultdict(list)
             for match in found:
                 by_column[match.model, match.column].append(match)
@@ -93,7 +97,9 @@ def _needs_noun(lattice: Lattice, schema: Schema, first: int, stop: int, match: 
     is_code = column[-1:] == ("code",) and not has_word(column, "kinds") and match.value.isupper()
     if not match.category or (is_label and naming.is_person(schema.model(match.model))) or is_code:
         return _has_other_reading(lattice, first, stop) or (is_common and is_word(phrase))
-    is_small = len(phrase) < 3 and phrase.isascii() and bool(categories)  # "no", "it", "us"
+    is_small = (
+        len(phrase) < 3 and phrase.isascii() and bool(categories) and lattice.tokens[first - 1].key != "the"
+    )  # "no", "it", "us"
     is_other_form = match.loose and not categories.isdisjoint(TERMS[:3]) and not phrase.endswith("s")
     return is_small or is_other_form or "Rank" in categories  # "top sellers", where a tier is called Top
 

@@ -19,12 +19,9 @@ from t2sql.plan.tagger.terms import add_opposites, add_terms, senses_in
 from t2sql.plan.values import Values
 from t2sql.query.types import Period
 
-_GLOSSARY = {
-    "model": ("Entity",),
-    "column": ("Column", "Flag"),
-    "condition": ("Flag",),
-    "metric": ("Metric",),
-}
+# The categories whose phrases are never read word by word at first: "at least", "day of week".
+_IDIOMS = ("Compare", "Bound", "Direction", "Offset", "Cycle", "Rank", "Earlier", "Often", "Running", "a")
+_EVERYDAY = ("Number_of", "Function", "Unit", "Share", "Rank", "Rate", "Change", "Rows", "Span")
 
 
 def tag(
@@ -50,6 +47,7 @@ def tag(
     add_values(lattice, schema, values)
     add_opposites(lattice, schema)
     _keep_to_glossary(lattice, schema)
+    _drop_idle_echoes(lattice)
     for word in lattice.all():
         rivals = lattice.covering(word.first, word.stop)
         word.rivals = frozenset(
@@ -68,16 +66,23 @@ def _cost(word: Word) -> float:
     return min((it.cost + it.needs_noun for it in word.referents), default=0.0)
 
 
-def longest_only(lattice: Lattice) -> list[list[Word]]:
-    """Without the words that lie inside a longer term, value or period."""
-    long = [
-        word
-        for word in lattice.all()
-        if word.stop - word.first > 1 and (word.period or (word.category in TERMS and is_firm(word)))
-    ]
-    return [
-        [word for word in words if not any(_is_inside(word, it) for it in long)] for words in lattice.words
-    ]
+def plainest(lattice: Lattice) -> list[list[Word]]:
+    """Without the words that lie inside a longer one, and the far-fetched names of everyday words."""
+    long = [word for word in lattice.all() if word.stop - word.first > 1]
+    terms = [word for word in long if word.period or (word.category in TERMS and is_firm(word))]
+    idioms = [word for word in long if word.category in _IDIOMS]
+
+    def is_hidden(word: Word) -> bool:
+        if any(
+            _is_inside(word, it) for it in (terms if is_firm(word) and word.referents else terms + idioms)
+        ):
+            return True
+        is_everyday = any(
+            not it.referents and it.category in _EVERYDAY for it in lattice.covering(word.first, word.stop)
+        )
+        return word.category in ("Column", "Entity") and is_everyday and not is_firm(word)
+
+    return [[word for word in words if not is_hidden(word)] for words in lattice.words]
 
 
 def _is_inside(word: Word, other: Word) -> bool:
@@ -119,24 +124,32 @@ def _inherit_year(lattice: Lattice) -> None:
 
 def _keep_to_glossary(lattice: Lattice, schema: Schema) -> None:
     """A term of the glossary has that meaning only, and its words have none of their own."""
-    defined = []
-    for word in lattice.all() if schema.catalog.terms else ():
-        term = schema.catalog.terms.get(term_key(words_of(word.text)))
-        if term and word.category in _GLOSSARY[term.kind]:
-            meant = (term.metric or "", "") if term.kind == "metric" else (term.model, term.column or "")
-            own = [it for it in word.referents if (it.name or it.model, it.column) == meant]
-            word.referents = tuple(it._replace(cost=0.0, is_doubtful=False) for it in own) or word.referents
-            defined += [word] * bool(own)
+    names = ("Entity", "Column", "Flag", "Metric")
+    defined = [
+        it
+        for it in lattice.all()
+        if it.category in names and term_key(words_of(it.text)) in schema.catalog.terms
+    ]
     longer = [it for it in lattice.all() if it.category in TERMS and is_firm(it)]
-    defined = [word for word in defined if not any(_is_inside(word, other) for other in longer)]
-    lattice.drop(
-        lambda word: (
-            word not in defined
-            and word.category in TERMS
-            and any(it.first <= word.first and word.stop <= it.stop for it in defined)
-            and not (
-                word.category == "Verb"
-                and any(it.category != "Flag" for it in defined if it.text == word.text)
+    for term in (it for it in defined if not any(_is_inside(it, other) for other in longer)):
+        kept = (*names, "Verb") if term.category == "Entity" else names  # rows that are events have a verb
+        lattice.drop(
+            lambda it, term=term, kept=kept: (
+                bool(it.referents)
+                and (
+                    _is_inside(it, term)
+                    or (it.text == term.text and it.first == term.first and it.category not in kept)
+                )
             )
         )
-    )
+
+
+def _drop_idle_echoes(lattice: Lattice) -> None:
+    """A word from a description is the last resort for a word that has no meaning of its own."""
+    spoken_for = {
+        at
+        for word in lattice.all()
+        if word.category not in ("Echo", "Light", "Verb", "ColumnVerb") and is_firm(word)
+        for at in range(word.first, word.stop)
+    }
+    lattice.drop(lambda word: word.category == "Echo" and word.first in spoken_for)

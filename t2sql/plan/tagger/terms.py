@@ -5,7 +5,18 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from t2sql.catalog.roles import naming
-from t2sql.language.forms import converses, has_word, is_participle, is_plural, singular, term_key, verb_stem
+from t2sql.catalog.types import Term
+from t2sql.language.forms import (
+    converses,
+    has_word,
+    is_participle,
+    is_plural,
+    name_words,
+    singular,
+    spelled_out,
+    term_key,
+    verb_stem,
+)
 from t2sql.language.tokens import words_of
 from t2sql.plan.lexicon import DESCRIBED, Sense
 from t2sql.plan.meaning import Referent
@@ -16,6 +27,7 @@ from t2sql.plan.tagger.lattice import Lattice
 Found = tuple[int, int, Sense]  # with its first token, and the one after its last
 
 MAX_TERM_TOKENS = 14
+AS_VERB = "verb"  # the name of a column's sense as a verb: "rated" for a `rating`
 _CATEGORIES = {"model": "Entity", "measure": "Metric"}
 
 
@@ -56,7 +68,10 @@ def add_opposites(lattice: Lattice, schema: Schema) -> None:
 def _add(lattice: Lattice, span: tuple[int, int], referents: Iterable[Referent]) -> None:
     by_category = defaultdict(list)
     for referent in dict.fromkeys(referents):
-        by_category[_CATEGORIES.get(referent.kind, referent.kind.title())].append(referent)
+        if referent.name == AS_VERB:
+            by_category["ColumnVerb"].append(referent._replace(name=""))
+        else:
+            by_category[_CATEGORIES.get(referent.kind, referent.kind.title())].append(referent)
     # "Is active" is a state, and "by active" a group.
     by_category["Column"] += [it._replace(kind="column") for it in by_category["Flag"] if not it.is_opposite]
     for category, found in by_category.items():
@@ -96,7 +111,9 @@ def _locate(lattice: Lattice, schema: Schema, spans: list[list[Sense]], context:
     for found in spans:
         best = min(min(sense.cost for sense in found) + 0.1, DESCRIBED)
         anchors += [
-            s.model for s in found if s.kind in ("model", "metric", "measure", "role") and s.cost <= best
+            s.model
+            for s in found
+            if (s.kind in ("model", "metric", "measure", "role") or not s.cost) and s.cost <= best
         ]
     lattice.mentioned = set(anchors)
     for found in sorted(spans, key=len):
@@ -120,11 +137,20 @@ def _names(lattice: Lattice, schema: Schema, first: int) -> Iterator[Found]:
             continue
         if token.kind in ("symbol", "date") or token.key.startswith("'"):
             break
+        if token.key == "the" and words[-1:] == ["of"]:  # "date of the order"
+            continue
         words += words_of(token.text[:-1] if re.fullmatch("[A-Z]{2}s", token.text) else token.text)  # "POs"
-        found = terms.get(term_key(words), [])
+        defined = schema.catalog.terms.get(term_key(words))
+        found = [_defined(schema, defined)] if defined else terms.get(term_key(words), [])
         if not found and 1 < len(words) < 4 and token.kind == "word":  # `surfacearea`, "check-ins"
             found = terms.get(singular("".join(words)), [])
         yield from ((first, stop, sense) for sense in found)
+
+
+def _defined(schema: Schema, term: Term) -> Sense:
+    if term.kind == "metric":
+        return Sense("metric", schema.catalog.metrics[term.metric].models[0], name=term.metric)
+    return Sense("model", term.model) if term.kind == "model" else Sense("column", term.model, term.column)
 
 
 def _verbs(lattice: Lattice, schema: Schema, first: int) -> Iterator[Found]:
@@ -148,7 +174,15 @@ def verb_senses(schema: Schema, verb: str) -> list[Sense]:
     stems, stem = schema.lexicon.stems, verb_stem(verb)
     others = (s for other in converses(stem) for s in stems.get(other, ()) if s.kind == "verb")
     found = _merged([*stems.get(stem, ()), *(s._replace(cost=s.cost + 0.1) for s in others)])
-    return [sense for sense in found if sense.kind in ("verb", "echo") or _is_form_of(schema, verb, sense)]
+    # "Cancelled" is `cancelled_at`, rather than `cancel_at`.
+    exact = {it.model for it in found if it.kind == "verb" and spelled_out(verb) in name_words(it.column)}
+    found = [
+        it
+        for it in found
+        if it.kind != "verb" or it.model not in exact or spelled_out(verb) in name_words(it.column)
+    ]
+    found = [it for it in found if it.kind in ("verb", "echo") or _is_form_of(schema, verb, it)]
+    return [it._replace(name=AS_VERB) if it.kind == "column" else it for it in found]
 
 
 def _is_form_of(schema: Schema, word: str, column: Sense) -> bool:

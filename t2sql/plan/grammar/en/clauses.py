@@ -33,14 +33,9 @@ def verb_of(said: Modifier) -> Word:
 
 
 def _verb(word: Word) -> Did | None:
-    """A state or a column is a verb only as a participle. "Payment" and "delivery" are no verbs."""
-    if word.category in ("Value", "Flag", "Column", "Echo"):
-        is_verb = word.form == "ed" or (
-            word.category == "Column"
-            and "Verb" not in word.rivals
-            and min(it.cost for it in word.referents) > 0.4
-        )
-        return Did(word) if is_verb and not (word.category == "Column" and "Flag" in word.rivals) else None
+    """A state is a verb only as a participle. "Payment" and "delivery" are no verbs."""
+    if word.category in ("Value", "Flag", "Echo"):
+        return Did(word) if word.form == "ed" else None
     is_noun = word.category == "Verb" and word.text.lower().removesuffix("s").endswith(_NOUN_ENDINGS)
     return None if is_noun else Did(word)
 
@@ -189,9 +184,10 @@ def _reduced(said: Modifier) -> Modifier | None:
 
 
 RULES = [
-    Rule("Head", "Verb|Light|Have|Value|Flag|Column|Echo", _verb),
+    Rule("Head", "Verb|Light|Have|Value|Flag|ColumnVerb|Echo", _verb),
     Rule("Act", "Head"),
     Rule("Act", "Head NP", _with_object),
+    Rule("Act", "Head 'us'"),
     Rule("Act", "Head 'nothing'", lambda said: Without(said, "not")),
     Rule(
         "Act",
@@ -330,6 +326,17 @@ RULES = [
     Rule("Postmodifier", "we have|do? Gap"),
     Rule("Postmodifier", "They have|do? Gap", lambda they, said: with_subject(Phrase(they), said)),
     Rule("Postmodifier", "Whose"),
+    Rule(
+        "Postmodifier",
+        "'where|in which' Subject Copula Gap",
+        lambda subject, be, said: with_subject(subject, said) if _is_participle(said) else None,
+    ),
+    Rule(
+        "Postmodifier",
+        "'where|that|which' Subject Copula 'from|in'",
+        lambda subject, be: with_subject(subject, Did(be)),
+    ),
+    Rule("Relative", "Predicate 'and|but' Whose", lambda a, b: make.joined(a, b, "and")),
     Rule("Whose", "'whose|where|for which|in which|such that' Statement"),
     Rule("Whose", "Whose 'and' Whose", lambda a, b: make.joined(a, b, "and")),
     Rule(

@@ -17,7 +17,6 @@ from t2sql.plan.meaning import (
     Word,
     category_of,
     having,
-    is_measure,
 )
 from t2sql.query.types import Fiscal
 
@@ -57,7 +56,7 @@ def _compared_with(word: Word, other: Phrase) -> Limit | None:
 
 def _by_agent(other: Phrase) -> Modifier | None:
     is_group = category_of(other) == "Entity" and not other.modifiers and other.quantifier in ("", "the")
-    if is_group or is_measure(other) or category_of(other) == "Column" and not other.modifiers:
+    if is_group or category_of(other) == "Column" and not other.modifiers:
         return None
     return make.related(other, "by")
 
@@ -84,7 +83,11 @@ def _prepositional(tie: Tie) -> Build:
 RULES = [
     # Periods.
     Rule("OnePeriod", "'the'? Period|Weekdays"),
-    Rule("OnePeriod", "'the'? 'month of|year of' Period"),
+    Rule(
+        "OnePeriod",
+        "'the' Unit 'of'? Period",
+        lambda unit, word: word if word.period.unit == unit.arg else None,
+    ),
     Rule("OnePeriod", "'the'? fiscal Period", make.fiscal_period),
     Rule(
         "OnePeriod",
@@ -170,6 +173,13 @@ RULES = [
         "Prepositional",
         "with Empty NP",
         lambda word, other: make.negated(make.related(other, "with")) if word.arg == "is_null" else None,
+    ),
+    Rule(
+        "Prepositional",
+        "Compare 'the'? Column 'of'? Number",
+        lambda word, column, number: (
+            (it := _compared(word, _amount(number))) and Related(Phrase(column, (it,)), "with")
+        ),
     ),
     Rule("Phrasal", "Prepositional|When"),
     Rule("Phrasal", "not Prepositional|When", make.negated),

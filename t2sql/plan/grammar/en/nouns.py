@@ -1,5 +1,7 @@
 """Noun phrases. A `Nominal` is a noun with what stands before it; an `NP` has its article and what follows."""
 
+from dataclasses import replace
+
 from t2sql.plan.chart import Rule
 from t2sql.plan.grammar import constructors as make
 from t2sql.plan.meaning import (
@@ -208,8 +210,14 @@ RULES = [
     Rule("Adjective", "Superlative"),
     Rule(
         "Adjective",
-        "Superlative '-'? Metric|Column",
-        lambda top, by: None if top.scale not in ("", "size") else Related(having(Phrase(by), top), "with"),
+        "Superlative '-'? Metric|Column|ColumnVerb",
+        lambda top, by: (
+            None
+            if top.scale not in ("", "size")
+            else Related(
+                having(Phrase(by if by.category == "Metric" else replace(by, category="Column")), top), "with"
+            )
+        ),
     ),
     Rule("Superlative", "Rank Number?", make.top),
     Rule("Superlative", "Number Rank", lambda count, word: make.top(word, count)),
@@ -251,4 +259,21 @@ RULES = [
     Rule("Core", "'both' NounList", _both),
     Rule("NP", "Core"),
     Rule("NP", "NP Postmodifier", make.modified),
+    Rule("Core", "Core own NounList", lambda owner, nouns: None if nouns.modifiers else _owned(owner, nouns)),
+    Rule("Columns", "'the'? Column ',' 'the'? Column", lambda a, b: (Phrase(a), Phrase(b))),
+    Rule("Columns", "Columns ',' 'the'? Column", lambda some, more: (*some, Phrase(more))),
+    Rule("Core", "Columns", lambda items: Phrase(Several(items, "and")) if len(items) > 2 else None),
+    Rule("Superlative", "'top' Number Rank", lambda count, word: make.top(word, count)),
+    Rule(
+        "Noun",
+        "Money ColumnVerb",
+        lambda _, word: Phrase(replace(word, category="Column")) if word.form == "ed" else None,
+    ),
+    Rule(
+        "Nominal",
+        "Function ColumnVerb",
+        lambda function, word: (
+            make.total(function.arg, Phrase(replace(word, category="Column"))) if word.form == "ed" else None
+        ),
+    ),
 ]

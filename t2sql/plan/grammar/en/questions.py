@@ -143,7 +143,8 @@ def _sorted(by: Phrase | None, direction: Word | None) -> Sorted | None:
 
 
 def _sorted_phrase(phrase: Phrase, order: Sorted) -> Question | None:
-    return Question(having(phrase, order), "list") if order.by or not is_measure(phrase) else None
+    is_split = is_measure(phrase) or any(isinstance(it, By) for it in phrase.modifiers)
+    return Question(having(phrase, order), "list") if order.by or not is_split else None
 
 
 def _ranked(phrase: Phrase) -> Question | None:
