@@ -1,4 +1,4 @@
-"""A query as a question, from the language file's `wording`. The caller checks that it reads back the same."""
+"""A query as a question, from the language file's `wording`. The caller checks how it reads back."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress

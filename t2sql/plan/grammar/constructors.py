@@ -58,7 +58,7 @@ def quantified(phrase: Phrase, quantifier: str) -> Phrase | None:
 
 
 def modified(phrase: Phrase, modifier: Modifier | None) -> Phrase | None:
-    """What restricts an aggregate's rows goes inside it, so that where it was attached makes no difference."""
+    """What restricts an aggregate's rows goes inside it, wherever it was attached."""
     head = phrase.head
     if modifier is None or len(phrase.modifiers) >= MAX_MODIFIERS:
         return None
@@ -126,7 +126,7 @@ def several(first: Phrase, other: Phrase, conjunction: Conjunction = "and") -> P
         return Phrase(Several((*firsts, *items), conjunction))
     is_column = category_of(first) == category_of(items[0]) == "Column"
     if is_column and (
-        is_open(items[0]) and not is_open(first) or _has_tie(first, "own") and not items[0].quantifier
+        (is_open(items[0]) and not is_open(first)) or (_has_tie(first, "own") and not items[0].quantifier)
     ):
         return None
     if isinstance(first.head, Several) or (
@@ -353,7 +353,7 @@ def remark(word: Word) -> Remark:
 
 
 def is_open_ended(word: Word) -> bool:
-    return bool(word.period and any(not (it.start and it.end or it.fiscal) for it in word.period.readings))
+    return bool(word.period and any(not ((it.start and it.end) or it.fiscal) for it in word.period.readings))
 
 
 def number_word(word: Word, value: int) -> Word:

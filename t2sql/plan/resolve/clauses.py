@@ -104,7 +104,7 @@ def _as_test(reading: Reading, rows: Selection, clause: Did) -> Test | None:
 
 
 def _tie(reading: Reading, rows: Selection, clause: Did) -> None:
-    """The verb says that the rows exist, or that they are related to others in the one way that they can be."""
+    """The verb says that the rows exist, or are related to others in the one way that they can be."""
     schema, verb, kind = reading.schema, clause.verb, clause.verb.arg
     partners = [it for it in clause.parts if isinstance(it, Related | By) and not is_time(it)]
     is_dated = any(map(is_time, clause.parts))
@@ -161,7 +161,7 @@ def _path_to_event(reading: Reading, rows: Selection, partners: list[Related | B
 
 
 def _is_status(reading: Reading, rows: Selection, clause: Did) -> bool:
-    """Where `processed` is a status, not all rows were processed. But all were placed, whatever came after."""
+    """Where `processed` is a status, not all rows were processed. But all were placed."""
     if clause.verb.rivals.isdisjoint(("Value", "Flag")):
         return False
     held = [it for name in reading.schema.states(rows.model) for it in reading.probes.held(rows.model, name)]
@@ -232,9 +232,11 @@ def _event(reading: Reading, rows: Selection, clause: Did) -> None:
     conditions.restrict(reading, event, parts)
     _require_event(reading, event, clause, referent, time)
     _check_units(reading, rows, event, verb)
-    if event.path.steps and referent.is_event and naming.is_money_model(schema.model(event.model)):
-        if not schema.is_entity(rows.model):  # an order whose refund was rejected is not "refunded"
-            reading.checks.append(partial(_check_outcome, reading, event))
+    is_payment = event.path.steps and referent.is_event and naming.is_money_model(schema.model(event.model))
+    if is_payment and not schema.is_entity(
+        rows.model
+    ):  # an order whose refund was rejected is not "refunded"
+        reading.checks.append(partial(_check_outcome, reading, event))
     conditions.finish(reading, event)
 
 
@@ -386,6 +388,8 @@ def _state(reading: Reading, rows: Selection, clause: Did) -> None:
     if times or (is_passing and "Light" in verb.rivals):
         reading.leap(verb, 3)
     if times:
+        for word in words_in(tuple(filter(is_time, rest))):
+            reading.leap(word, 3)
         _doubt_date(reading, verb, times[0])
     elif is_passing and not schema.dates_of_verb(state.model, verb.text):
         option = reading.ask(

@@ -130,7 +130,7 @@ def in_unit(reading: Reading, field: Field, remarks: tuple[Modifier, ...]) -> Fi
 
 
 def is_test(reading: Reading, rows: Selection, phrase: Phrase) -> bool:
-    """It sets a limit on a measure of each row, or ranks by one. A column of many rows stands for their total."""
+    """It limits or ranks a measure of each row. A column of many rows stands for their total."""
     if not any(isinstance(it, Limit | Top) for it in phrase.modifiers):
         return False
     return is_measure(phrase) or _function_of(reading, rows, phrase) != ""
@@ -275,7 +275,7 @@ def _fitting(reading: Reading, word: Word, modifiers: tuple[Modifier, ...]) -> l
 
 
 def _function_of(reading: Reading, rows: Selection, phrase: Phrase) -> str:
-    """What a column stands for where each of the rows has many values of it. Empty if it is just one of those."""
+    """What a column stands for where each row has many values of it. Empty if it is any one of those."""
     word, schema = word_of(phrase.head), reading.schema
     if category_of(phrase) != "Column" or (is_near(schema, rows.model, word.referents) and not rows.kind):
         return ""

@@ -1,6 +1,7 @@
 """Applies modifiers to the rows that they are said of."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Any
 
 from t2sql.catalog.roles import naming
 from t2sql.catalog.roles.levels import snapshot_of
@@ -45,7 +46,7 @@ from t2sql.query.walk import fields_of, leaves
 
 
 class _EachOf(Exception):
-    """ "Both A and B" of one column: each needs a related row of its own, of the model that `rows` entered."""
+    """ "Both A and B" of one column: `rows` need a related row for each."""
 
     def __init__(self, rows: Selection, whole: object, parts: Iterable[object]) -> None:
         self.rows, self.whole, self.parts = rows, whole, list(parts)
@@ -194,37 +195,35 @@ def _holds_given(modifier: Modifier) -> bool:
 
 
 def _apply(reading: Reading, rows: Selection, modifier: Modifier) -> None:
-    match modifier:
-        case Related(other, tie):
-            relate(reading, rows, other, tie)
-        case Limit():
-            columns.limit_rows(reading, rows, modifier)
-        case When(periods, "both"):
-            raise _EachOf(_needs_each(reading, rows), modifier, (When((it,)) for it in periods))
-        case When():
-            restrict_time(reading, rows, modifier)
-        case Did():
-            clauses.apply_clause(reading, rows, modifier)
-        case Without():
-            _negate(reading, rows, modifier)
-        case Joined("and", parts):
-            for part in parts:
-                _quantified(reading, rows, part)
-        case Joined("or", parts):
-            rows.where.append(any_of(all_of(_conditions_of(reading, rows, part)) for part in parts))
-        case By():
-            grouping.group_by(reading, rows, modifier)
-        case Top() if rows.is_named or rows.kind or rows.date:
-            rows.rank(reading, modifier, rankings.by_scale(reading, rows, modifier))
-        case Nth():
-            _keep_nth(reading, rows, modifier)
-        case Dated(by):
-            for same in rows.same_rows():
-                same.date = columns.moment(reading, rows, by)
-        case Remark(word):
-            _remark(reading, rows, word)
-        case _:
-            raise reading.unfit(word_of(modifier))
+    apply = _APPLIERS.get(type(modifier))
+    if not apply:
+        raise reading.unfit(word_of(modifier))
+    apply(reading, rows, modifier)
+
+
+def _when(reading: Reading, rows: Selection, when: When) -> None:
+    if when.conjunction == "both":
+        raise _EachOf(_needs_each(reading, rows), when, (When((it,)) for it in when.periods))
+    restrict_time(reading, rows, when)
+
+
+def _joined(reading: Reading, rows: Selection, joined: Joined) -> None:
+    if joined.conjunction == "or":
+        rows.where.append(any_of(all_of(_conditions_of(reading, rows, it)) for it in joined.modifiers))
+        return
+    for part in joined.modifiers:
+        _quantified(reading, rows, part)
+
+
+def _top(reading: Reading, rows: Selection, top: Top) -> None:
+    if not (rows.is_named or rows.kind or rows.date):
+        raise reading.unfit(top.word)
+    rows.rank(reading, top, rankings.by_scale(reading, rows, top))
+
+
+def _dated(reading: Reading, rows: Selection, dated: Dated) -> None:
+    for same in rows.same_rows():
+        same.date = columns.moment(reading, rows, dated.by)
 
 
 def _to_values(reading: Reading, rows: Selection, other: Phrase, tie: str) -> None:
@@ -450,3 +449,19 @@ def _remark(reading: Reading, rows: Selection, word: Word) -> None:
 def _check_has_state(reading: Reading, word: Word) -> None:
     if not any(it.kind in ("flag", "value", "verb") for it in reading.referents.values()):
         reading.doubt("ongoing", word)
+
+
+# The lambdas wait for modules that import this one.
+_APPLIERS: dict[type, Callable[[Reading, Selection, Any], None]] = {
+    Related: lambda reading, rows, it: relate(reading, rows, *it),
+    Limit: lambda reading, rows, it: columns.limit_rows(reading, rows, it),
+    Did: lambda reading, rows, it: clauses.apply_clause(reading, rows, it),
+    By: lambda reading, rows, it: grouping.group_by(reading, rows, it),
+    Remark: lambda reading, rows, it: _remark(reading, rows, it.word),
+    When: _when,
+    Without: _negate,
+    Joined: _joined,
+    Top: _top,
+    Nth: _keep_nth,
+    Dated: _dated,
+}

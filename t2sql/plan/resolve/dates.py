@@ -149,7 +149,7 @@ def _rivals(reading: Reading, rows: Selection, time: Field, word: Word, tie: str
     schema, metric, named = reading.schema, reading.schema.metric(rows.measure), name_words(time.column)
     others = [Field(rows.model, name) for name in schema.dates(rows.model) if name != time.column]
     ends = [it for it in _dates_with(reading, rows.model, "finishing") if it != time]
-    began, verb = has_verb(named, "beginning"), rows.verb.text.lower() if rows.verb else ""
+    verb = rows.verb.text.lower() if rows.verb else ""
     # Nothing has been made next week, and what is booked "for May" need not have been booked then.
     starts = [it.start for it in (word.period.readings if word.period else ()) if it.start]
     is_ahead = any(day > reading.probes.today for day in starts) and has_verb(named, "creation")
@@ -176,28 +176,37 @@ def _rivals(reading: Reading, rows: Selection, time: Field, word: Word, tie: str
                 has_verb(words, "outcomes") or (said.is_plural and has_verb(words, "finishing"))
             ):
                 yield ends
-    if metric:
-        words = name_words(f"{metric.name} {metric.label}")
-        if has_verb(
-            name_words(metric.name), "finishing"
-        ):  # "cancellations in May" may be timed by their start
-            stems = set(map(verb_stem, words))
-            alike = [
-                it for it in ends if began or not stems.isdisjoint(map(verb_stem, name_words(it.column)))
-            ]
-            yield alike if metric.type == "simple" else [time] * bool(began and ends)
-        if metric.filtered:
-            states = words_of(metric.definition.partition(" where ")[2])
-            found = {
-                it
-                for state in states
-                if is_participle(state)
-                for it in schema.dates_of_verb(rows.model, state)
-            }
-            yield [it for it in ends if it.column in found]
-        if has_word(named, "ordinals") and not (schema.counts(rows.measure) and has_word(words, "novelty")):
-            yield [time]  # it is timed by a `first_` date, so it is of a cohort
-        return
+    yield from (
+        _metric_rivals(reading, rows, metric, time, ends)
+        if metric
+        else _column_rivals(reading, rows, time, tie, ends)
+    )
+
+
+def _metric_rivals(
+    reading: Reading, rows: Selection, metric: Metric, time: Field, ends: list[Field]
+) -> Iterator[list[Field]]:
+    schema, named = reading.schema, name_words(time.column)
+    began = has_verb(named, "beginning")
+    words = name_words(f"{metric.name} {metric.label}")
+    if has_verb(name_words(metric.name), "finishing"):  # "cancellations in May" may be timed by their start
+        stems = set(map(verb_stem, words))
+        alike = [it for it in ends if began or not stems.isdisjoint(map(verb_stem, name_words(it.column)))]
+        yield alike if metric.type == "simple" else [time] * bool(began and ends)
+    if metric.filtered:
+        states = words_of(metric.definition.partition(" where ")[2])
+        found = {
+            it for state in states if is_participle(state) for it in schema.dates_of_verb(rows.model, state)
+        }
+        yield [it for it in ends if it.column in found]
+    if has_word(named, "ordinals") and not (schema.counts(rows.measure) and has_word(words, "novelty")):
+        yield [time]  # it is timed by a `first_` date, so it is of a cohort
+
+
+def _column_rivals(
+    reading: Reading, rows: Selection, time: Field, tie: str, ends: list[Field]
+) -> Iterator[list[Field]]:
+    schema, named = reading.schema, name_words(time.column)
     described = dates_in(schema.model(time.model).description)  # "They are reported by their closing date."
     names = [name for event in described for name in schema.dates_of_verb(time.model, event)]
     if time.column not in names and not rows.verb:
@@ -218,7 +227,7 @@ def _dates_with(reading: Reading, model: str, kind: str) -> list[Field]:
 
 
 def _check_present_state(reading: Reading, rows: Selection, metric: Metric, time: Field) -> None:
-    """A metric of the rows that are open today says neither what was created in May nor what was open then."""
+    """A metric of the rows that are open today misses others that were created in May."""
     states = [
         it for it in words_of(metric.definition.partition(" where ")[2]) if has_word([it], "unfinished")
     ]

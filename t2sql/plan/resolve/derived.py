@@ -90,13 +90,9 @@ def movement(reading: Reading, head: Movement, outer: tuple[Modifier, ...]) -> "
     """Between two periods, or from each period to the next."""
     word, (of, modifiers) = head.word, measures.taken_apart(having(head.of, *outer))
     whens, rest = parted(modifiers, lambda it: isinstance(it, When))
-    if "Value" in word.rivals:
-        reading.doubt(
-            "unclear",
-            word,
-            [it for it in reading.vocabulary.phrases("changes") if it != word.text.lower()][:1]
-            + [word.text.title()],
-        )
+    if "Value" in word.rivals:  # "Growth" may be a plan
+        other = next((it for it in reading.vocabulary.phrases("changes") if it != word.text.lower()), "")
+        reading.doubt("unclear", word, [other, word.text.title()])
     is_series = head.grain or any(map(is_time, rest))
     if not is_series and (pair := two_periods(reading, cast(tuple[When, ...], whens))):
         sides = [measures.measured(reading, of._replace(modifiers=(*rest, When((it,))))) for it in pair]

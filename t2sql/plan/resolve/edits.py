@@ -192,7 +192,9 @@ def _merged(where: Conditions, new: Condition, action: str) -> Conditions:
         if not fields_of(old) or set(fields_of(old)) != set(fields_of(new)):
             kept.append(old)
         elif (
-            isinstance(old, Period) and isinstance(new, Period) and not (new.start and new.end or new.fiscal)
+            isinstance(old, Period)
+            and isinstance(new, Period)
+            and not ((new.start and new.end) or new.fiscal)
         ):
             is_within = not (new.start and old.end and old.end <= new.start) and not (
                 new.end and old.start and new.end <= old.start
@@ -201,10 +203,8 @@ def _merged(where: Conditions, new: Condition, action: str) -> Conditions:
         elif _is_period(old) and _is_period(new):
             new = AnyOf((*leaves([old]), *leaves([new]))) if action == "add" else new
         elif isinstance(old, Compare) and isinstance(new, Compare):
-            if (
-                old.op in _UNEQUAL
-                and new.op in _UNEQUAL
-                or (action == "add" and old.op in _EQUAL and new.op in _EQUAL)
+            if (old.op in _UNEQUAL and new.op in _UNEQUAL) or (
+                action == "add" and old.op in _EQUAL and new.op in _EQUAL
             ):
                 values = tuple(dict.fromkeys(old.values + new.values))
                 new = replace(new, op="in" if new.op in _EQUAL else "not_in", values=values)
@@ -235,11 +235,8 @@ def _regrouped(reading: Reading, query: Query, word: Word, groups: tuple[Group, 
             if is_unit and any(it.grain for it in query.groups)
             else ()
         )
-    if (
-        query.limit
-        and kept
-        and not is_unit
-        or (query.limit and kept and not any(it.grain for it in query.groups))
+    if (query.limit and kept and not is_unit) or (
+        query.limit and kept and not any(it.grain for it in query.groups)
     ):
         raise reading.unfit(word, "which_ranking")  # the top 5 overall, or within each
     changes = [it for each in query.measures for it in parts_of(each) if isinstance(it, Change)]
@@ -319,8 +316,7 @@ def _with_measure(reading: Reading, query: Query, edit: Edit) -> Query:
         ]
         is_related = any(isinstance(it, Exists) for it in leaves(query.where))
         is_timeless = None in fields and (
-            schema.is_entity(found.model)
-            and not schema.metric(found.measure)
+            (schema.is_entity(found.model) and not schema.metric(found.measure))
             or len(schema.times(found.model)) != 1
         )
         if (

@@ -8,6 +8,7 @@ from typing import NamedTuple, cast
 from t2sql.catalog.roles import naming
 from t2sql.catalog.roles.currencies import currency_of_rows
 from t2sql.catalog.roles.entities import entities_of
+from t2sql.catalog.roles.units import unit_of
 from t2sql.language.forms import has_word, name_words
 from t2sql.plan.meaning import (
     By,
@@ -222,9 +223,9 @@ def _total(reading: Reading, total: Total, outer: tuple[Modifier, ...]) -> Measu
     modifiers, word, category = (*of.modifiers, *outer), word_of(of.head), category_of(of)
     if of.quantifier == "their" and not any(isinstance(it, By | Did) for it in outer):
         raise reading.unfit(word)
-    if function not in ("count", "total", "sum", "implied", "either", "money"):
-        if derived.ranges_over_groups(reading, total, modifiers):
-            return derived.rollup(reading, total, modifiers)
+    is_tally = function in ("count", "total", "sum", "implied", "either", "money")
+    if not is_tally and derived.ranges_over_groups(reading, total, modifiers):
+        return derived.rollup(reading, total, modifiers)
     if function == "money" or category == "Money":
         if function in ("count", "either"):
             raise reading.unfit(word)
@@ -451,21 +452,28 @@ def _in_unit(reading: Reading, found: Measured, unit: Word) -> Measured:
         if unit.arg not in ("minute", "hour", "day"):
             raise reading.unfit(unit)
         return found._replace(measure=replace(measure, since=since))
-    if isinstance(measure, Aggregate) and measure.field and is_currency(unit.arg):
-        if currency := currency_of_rows(
-            schema.catalog, schema.model(measure.model), reading.column(measure.field)
-        ):
-            held = [
-                it
-                for it in reading.probes.held(currency.model, currency.column)
-                if it.lower() in unit.arg.split()
-            ]
-            if not held:
-                raise reading.unfit(unit)
-            reading.leap(unit, int(bool(currency.via)))
-            found = found._replace(
-                where=(*found.where, Compare(Field(currency.model, currency.column), "=", (held[0],)))
-            )
+    field = measure.field if isinstance(measure, Aggregate) and is_currency(unit.arg) else None
+    if currency := field and currency_of_rows(
+        schema.catalog, schema.model(field.model), reading.column(field)
+    ):
+        held = [
+            it
+            for it in reading.probes.held(currency.model, currency.column)
+            if it.lower() in unit.arg.split()
+        ]
+        if not held:
+            raise reading.unfit(unit)
+        reading.leap(unit, int(bool(currency.via)))
+        found = found._replace(
+            where=(*found.where, Compare(Field(currency.model, currency.column), "=", (held[0],)))
+        )
+    if (
+        field
+        and is_currency(unit.arg)
+        and schema.may_be_in_cents(field.model)
+        and not unit_of(reading.column(field))
+    ):
+        reading.doubt("cents", unit)
     size = factor(reading, unit, unit.arg, column_of(reading, found.shown[0] if found.shown else measure))
     if size == 1:
         return found

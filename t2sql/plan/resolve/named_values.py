@@ -156,8 +156,11 @@ def _check_name(reading: Reading, word: Word, value: Referent, is_named: bool) -
 def _check_metric_filter(reading: Reading, rows: Selection, word: Word, value: Referent) -> None:
     """A metric's own filter cannot be overruled."""
     metric = reading.schema.metric(rows.measure)
-    if metric and metric.filtered and value.kind == "value" and (value.model, value.column) in metric.reads:
-        if f"{value.column} = '{value.values[0]}'" not in metric.definition or rows.is_negated:
-            raise reading.unfit(
-                word, "metric_filter", metric=reading.schema.metric_name(reading.vocabulary, metric)
-            )
+    if not (
+        metric and metric.filtered and value.kind == "value" and (value.model, value.column) in metric.reads
+    ):
+        return
+    if f"{value.column} = '{value.values[0]}'" not in metric.definition or rows.is_negated:
+        raise reading.unfit(
+            word, "metric_filter", metric=reading.schema.metric_name(reading.vocabulary, metric)
+        )

@@ -126,13 +126,13 @@ def _as_extreme(reading: Reading, item: Phrase) -> Phrase:
     is_dated = naming.is_time(column) or is_year(column)
     if isinstance(top, Nth) and top.place == 1 and is_dated:
         return Phrase(Total("max" if top.from_last else "min", item._replace(modifiers=rest)))
-    if (
-        isinstance(top, Top)
-        and not (top.count or top.is_open or word_of(item).is_plural)
-        and top.scale != "count"
-    ):
-        if column.kind == "number" and top.scale != "time":
-            return Phrase(Total("max" if top.descending else "min", item._replace(modifiers=rest)))
+    if isinstance(top, Top) and column.kind == "number" and top.scale not in ("count", "time"):
+        is_one = not (top.count or top.is_open or word_of(item).is_plural)
+        return (
+            Phrase(Total("max" if top.descending else "min", item._replace(modifiers=rest)))
+            if is_one
+            else item
+        )
     return item
 
 
@@ -342,6 +342,8 @@ def check_possible(reading: Reading, query: Query, word: Word) -> None:
         is_apart = any(
             a.field == b.field and a.end and b.start and a.end <= b.start for a in periods for b in periods
         )
+        closed = [it for it in periods if it.fiscal or (it.start and it.end)]
+        is_apart = is_apart or (len(closed) > 1 and any(it.fiscal for it in closed))
         if is_apart or any(
             a.field == b.field and set(a.values).isdisjoint(b.values) for a in values for b in values
         ):

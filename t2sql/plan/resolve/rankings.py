@@ -284,7 +284,7 @@ def column_for(reading: Reading, value: Field) -> Column:
 def cohort_of(reading: Reading, rows: Selection, first: Phrase, unit: Word) -> Group:
     """ "By the month of their first order"."""
     schema, word = reading.schema, word_of(first.head)
-    places = [it for it in words_in(first.modifiers)]
+    places = list(words_in(first.modifiers))
     if len(places) != 1 or places[0].arg != "1" or unit.category == "Cycle":
         raise reading.unfit(word)
     event = nearest(reading, rows, word).model

@@ -1,4 +1,4 @@
-"""One way to read a question. The resolver is written as if there were only one, and is run again for each."""
+"""One way to read a question. The resolver is written as if there were no other, and is run for each."""
 
 from __future__ import annotations
 

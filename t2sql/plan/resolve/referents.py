@@ -19,7 +19,7 @@ _DIRECTIONS = {"from": "origins", "to": "destinations"}
 
 
 def plainness(word: Word, referent: Referent) -> int:
-    """0 for a name or synonym; 1 for its last words; 2 for a word from a description; 3 for less than that."""
+    """0 for a name or synonym; 1 for its last words; 2 for a word of its description; else 3."""
     cost = referent.cost - 0.2 * (referent.kind == "verb")
     better = ("Metric", "Entity") if referent.kind in ("column", "value", "flag") else ("Metric",)
     better += ("Function", "Rank") * (referent.kind == "column")

@@ -472,8 +472,8 @@ def _list(reading: Reading, request: Request, subject: Subject) -> Query:
     ):
         raise reading.unfit(rows.word)  # it asks for one number
     orders = [_row_order(reading, subject, shown, *it) for it in request.sorting]
-    is_distinct = (
-        rows.kind or any(it.quantifier == "distinct" for it in request.things) and not subject.is_whole
+    is_distinct = rows.kind or (
+        any(it.quantifier == "distinct" for it in request.things) and not subject.is_whole
     )
     if is_distinct and not rows.ranking:
         groups = tuple(dict.fromkeys((*rows.groups, *shown)))

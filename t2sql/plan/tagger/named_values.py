@@ -42,8 +42,16 @@ def add_values(lattice: Lattice, schema: Schema, values: Values) -> None:
     lattice.drop(lambda word: word.category == "Column" and not word.referents)
     for span, referents in found.items():
         beside = (it for at in (span[0], span[0] - 1) for it in lattice.ending(at))
-        has_noun = any(it.category in ("Column", "Entity") for it in (*beside, *lattice.starting(span[1])))
-        if any(has_noun or not it.needs_noun for it in referents):
+        nouns = {
+            (r.model, r.column if not r.name else "")
+            for it in (*beside, *lattice.starting(span[1]))
+            if it.category in ("Column", "Entity")
+            for r in it.referents
+        }
+        if any(
+            not it.needs_noun or {(it.model, it.column), (it.model, "" if it.is_label else None)} & nouns
+            for it in referents
+        ):
             lattice.add("Value", *span, referents=tuple(referents))
 
 
@@ -135,7 +143,7 @@ def _referents(phrase: str, schema: Schema, values: Values, found: list[Match]) 
         )
         if is_label and match.rows > MAX_NAMESAKES and not parts:
             named = named._replace(is_label=False)
-        elif is_label and match.rows > 1 and schema.key(model.name):
+        elif is_label and match.rows > 1 and len(schema.key(model.name)) == 1:
             people = (it for it in values.nearest(phrase, FULL_NAME) if it.model == model.name)
             full = [it.value.replace("\t", " ") for it in people if match.column in parts]
             named = named._replace(namesakes=tuple(full) or (phrase,))

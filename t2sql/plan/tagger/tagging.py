@@ -9,6 +9,7 @@ from t2sql.language.numbers import number_at
 from t2sql.language.tokens import tokenize, words_of
 from t2sql.language.vocabulary import vocabulary
 from t2sql.plan.grammar import Grammar
+from t2sql.plan.lexicon import OF_VALUE
 from t2sql.plan.meaning import Word
 from t2sql.plan.periods import periods_at
 from t2sql.plan.schema import Schema
@@ -20,7 +21,19 @@ from t2sql.plan.values import Values
 from t2sql.query.types import Period
 
 # The categories whose phrases are never read word by word at first: "at least", "day of week".
-_IDIOMS = ("Compare", "Bound", "Direction", "Offset", "Cycle", "Rank", "Earlier", "Often", "Running", "a")
+_IDIOMS = (
+    "Compare",
+    "Bound",
+    "Direction",
+    "Offset",
+    "Cycle",
+    "Rank",
+    "Earlier",
+    "Often",
+    "Running",
+    "Remark",
+    "a",
+)
 _EVERYDAY = ("Number_of", "Function", "Unit", "Share", "Rank", "Rate", "Change", "Rows", "Span")
 
 
@@ -74,7 +87,8 @@ def plainest(lattice: Lattice) -> list[list[Word]]:
 
     def is_hidden(word: Word) -> bool:
         if any(
-            _is_inside(word, it) for it in (terms if is_firm(word) and word.referents else terms + idioms)
+            _is_inside(word, it)
+            for it in (terms if word.category in ("Entity", "Value") and is_firm(word) else terms + idioms)
         ):
             return True
         is_everyday = any(
@@ -152,4 +166,10 @@ def _drop_idle_echoes(lattice: Lattice) -> None:
         if word.category not in ("Echo", "Light", "Verb", "ColumnVerb") and is_firm(word)
         for at in range(word.first, word.stop)
     }
-    lattice.drop(lambda word: word.category == "Echo" and word.first in spoken_for)
+    lattice.drop(
+        lambda word: (
+            word.category == "Echo"
+            and word.first in spoken_for
+            and all(it.name != OF_VALUE for it in word.referents)
+        )
+    )

@@ -159,7 +159,7 @@ def _verbs(lattice: Lattice, schema: Schema, first: int) -> Iterator[Found]:
         return
     word = tokens[first].key
     for sense in verb_senses(schema, word):
-        # The noun for a model's rows is a verb only if they are events: "order", but not "driver" or "orders".
+        # A model's noun is a verb only for events: "order", but not "driver" or "orders".
         is_noun = sense.name == "*" and not (sense.column or is_participle(word))
         if not (is_noun and (is_plural(word) or schema.is_entity(sense.model))):
             yield first, first + 1, sense

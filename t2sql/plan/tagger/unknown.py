@@ -145,7 +145,7 @@ def _is_about_data(lattice: Lattice, missing: list[str]) -> bool:
         or (
             word.category in TERMS
             and any(
-                it.is_label and not it.needs_noun or (it.kind != "value" and it.cost < 0.4)
+                (it.is_label and not it.needs_noun) or (it.kind != "value" and it.cost < 0.4)
                 for it in word.referents
             )
         )

@@ -341,7 +341,7 @@ RULES = [
     Rule("Whose", "Whose 'and' Whose", lambda a, b: make.joined(a, b, "and")),
     Rule(
         "Whose",
-        "'whose' NP 'add up to|adds up to|added up to|come to|comes to|came to|amount to|amounts to|sum to|total' Limit",
+        "'whose' NP adds_up Limit",
         _adds_up,
     ),
     Rule("Statement", "NP Predicate", make.whose),

@@ -74,13 +74,13 @@ RULES = [
     Rule("it", "'it|that|this|them|those|the same'"),
     Rule(
         "again",
-        "'what about|how about|same for|the same for|same but|same thing for|same|what if|try|now for|and for|switch to|change to|change it to'",
+        "what_about",
     ),
     Rule("again", "'make|show|do|give me' it"),
     Rule("narrowing", "only 'show|include|count|keep'?"),
     Rule(
         "narrowing",
-        "'show only|keep only|limit to|limit it to|limited to|restrict to|restrict it to|restricted to|filter to|filter on|filter by|narrow it to|narrow to|narrow it down to'",
+        "limit_to",
     ),
     Rule("dropping", "'drop|remove|clear|forget|ignore|without|no|get rid of|take off|take out'"),
     Rule("Editing", "again? Changes 'instead'?", _doing("replace")),

@@ -61,7 +61,7 @@ def _computed(left: Phrase, operator: str, right: Phrase) -> Phrase | None:
         return None
     if category_of(left) == category_of(right) == "Value":
         return None
-    # What follows the second may be said of both, as in "the ratio of A to B in May", unless the first has its own.
+    # In "the ratio of A to B in May", May is of both, unless the first has a period of its own.
     if make.is_open(right) and not make.is_open(left) and category_of(right) != "Entity":
         return None
     return Phrase(Computed(left, operator, right))

@@ -56,7 +56,7 @@ def _compared_with(word: Word, other: Phrase) -> Limit | None:
 
 def _by_agent(other: Phrase) -> Modifier | None:
     is_group = category_of(other) == "Entity" and not other.modifiers and other.quantifier in ("", "the")
-    if is_group or category_of(other) == "Column" and not other.modifiers:
+    if is_group or (category_of(other) == "Column" and not other.modifiers):
         return None
     return make.related(other, "by")
 

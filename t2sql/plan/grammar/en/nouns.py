@@ -1,4 +1,4 @@
-"""Noun phrases. A `Nominal` is a noun with what stands before it; an `NP` has its article and what follows."""
+"""Noun phrases. A `Nominal` is a noun with its adjectives. An `NP` has its article, and what follows."""
 
 from dataclasses import replace
 
@@ -50,7 +50,7 @@ def _is_followed(noun: Phrase) -> bool:
 
 def _compound(owner: Phrase, noun: Phrase) -> Phrase | None:
     word, category = word_of(owner.head), category_of(noun)
-    if word.is_plural and category not in ("Column", "Value") or category in ("Value", "Flag", "Rows"):
+    if (word.is_plural and category not in ("Column", "Value")) or category in ("Value", "Flag", "Rows"):
         return None
     return _adjective(Related(owner, "adjective"), noun)
 

@@ -33,7 +33,7 @@ def adjust(lattice: Lattice, schema: Schema) -> None:
         if word.stop < len(lattice.tokens) and lattice.tokens[word.stop].kind in ("word", "number"):
             lattice.add("Bare", word.stop, word.stop + 1)  # text to match, typed with no quotes
     for unit in [it for it in lattice.all() if it.arg.endswith(" fiscal")]:
-        # The calendar's fiscal years hide a column of that name. Without a calendar, the column is all there is.
+        # A fiscal calendar hides a column of that name. With none, the column is all there is.
         hidden = (
             TERMS
             if schema.calendar.has_fiscal_years

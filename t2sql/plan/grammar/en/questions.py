@@ -1,6 +1,7 @@
 """Whole questions, with their framing and the sentences that may follow them."""
 
 from dataclasses import replace
+from typing import cast
 
 from t2sql.plan.chart import Build, Rule
 from t2sql.plan.grammar import constructors as make
@@ -25,6 +26,7 @@ from t2sql.plan.meaning import (
     category_of,
     having,
     is_measure,
+    parted,
     word_of,
     words_in,
 )
@@ -133,13 +135,23 @@ def _why(question: Question) -> Question:
 
 
 def _sorted(by: Phrase | None, direction: Word | None) -> Sorted | None:
-    if by and (isinstance(by.head, Several) or category_of(by) in ("Value", "Quoted")):
+    if by and (
+        isinstance(by.head, Several)
+        or category_of(by) in ("Value", "Quoted")
+        or any(isinstance(it, Top) for it in by.modifiers)
+    ):
         return None
-    tops = [it for it in by.modifiers if isinstance(it, Top)] if by else []
-    if by and tops:  # "ordered by the highest price first"
-        rest = tuple(it for it in by.modifiers if it not in tops)
-        return Sorted(by._replace(modifiers=rest), "desc" if tops[0].descending else "asc")
-    return Sorted(by, direction.arg if direction else "") if by or direction else None  # type: ignore[arg-type]
+    return Sorted(by, direction.arg if direction else "")  # type: ignore[arg-type]
+
+
+def _first(by: Phrase) -> Sorted | None:
+    """ "Ordered by the highest price first"."""
+    tops, rest = parted(by.modifiers, lambda it: isinstance(it, Top))
+    return (
+        Sorted(by._replace(modifiers=rest), "desc" if cast(Top, tops[0]).descending else "asc")
+        if tops
+        else None
+    )
 
 
 def _sorted_phrase(phrase: Phrase, order: Sorted) -> Question | None:
@@ -362,7 +374,8 @@ RULES = [
     ),
     Rule("Closing", "only? 'the'? Superlative", lambda top: top if top.count else None),
     Rule("Showing", "'with|showing|including|along with|together with' NP", _with_shown),
-    Rule("Order", "'by' Direction? NP 'first'?", lambda direction, by: _sorted(by, direction)),
+    Rule("Order", "'by' Direction? NP", lambda direction, by: _sorted(by, direction)),
+    Rule("Order", "'by' NP 'first'", _first),
     Rule("Order", "'by' NP comma? Direction", _sorted),
     Rule("Order", "'by' Counting comma? Direction?", _sorted),
     Rule("Order", "Direction 'by|of' NP", lambda direction, by: _sorted(by, direction)),
