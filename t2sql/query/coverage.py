@@ -16,6 +16,7 @@ from t2sql.query.draft import Draft
 from t2sql.query.measures.frames import Frame, Frames
 from t2sql.query.periods import DAY
 from t2sql.query.scope import Scope
+from t2sql.query.sql.dates import Dates
 from t2sql.query.sql.expressions import Expr, all_of, arithmetic, as_type, compare, divide, or_else
 from t2sql.query.sql.literals import number
 from t2sql.query.types import Aggregate, Field, Period, Query, Since, Today
@@ -49,8 +50,9 @@ def covered(row: Sequence[Any]) -> Period:
 
 @dataclass(frozen=True)
 class Coverage:
-    """The same in SQL, as columns of a frame."""
+    """In SQL, as columns of a frame."""
 
+    dates: Dates
     first_day: Expr
     last_day: Expr
     covered_from: Expr
@@ -59,11 +61,17 @@ class Coverage:
     @classmethod
     def of(cls, frames: Frames, query: Query) -> "Coverage":
         frame = frames.frame(query, Scope((), ()), "dates", partial(_select, frames.draft, query))
-        return cls(*(frames.column(frame, each.name, each.name) for each in fields(cls)))
+        return cls(
+            frames.sql.dates, *(frames.column(frame, each.name, each.name) for each in fields(cls)[1:])
+        )
 
     def begun_by(self, start: Expr, end: Expr) -> Expr:
-        """The data reaches back to the start of the period from `start` up to `end`."""
-        return all_of([self.begun_before(end), compare(self.covered_from.copy(), "<=", start.copy())])
+        """The data reaches back to the first tenth of the period from `start` up to `end`."""
+        late, length = (self.dates.elapsed(start.copy(), day.copy(), "day") for day in (self.first_day, end))
+        early = compare(arithmetic(late, "*", number(10)), "<=", length)
+        return all_of(
+            [self.begun_before(end), exp.or_(compare(self.covered_from.copy(), "<=", start.copy()), early)]
+        )
 
     def begun_before(self, end: Expr) -> Expr:
         return compare(self.first_day.copy(), "<", end.copy())

@@ -315,6 +315,10 @@ TIME = {
         ask(Change(TAPS, "year"), during("2025-01-01", "2025-04-01")),
         [(None,)],
     ),
+    "data may start in a period's first tenth": (
+        ask(Change(TAPS, "year"), during("2025-02-16", "2025-04-01")),
+        [(0.0732,)],
+    ),
     "no growth in an unfinished quarter": (
         ask(Change(FARES, "year"), QUARTER, Y2025),
         [("2025-01-01", 1), ("2025-04-01", None)],
