@@ -79,9 +79,7 @@ def check(
                 failed |= reviews[each].fails
     run.write_files(list(reviews.values()))
     if models.state:
-        typer.echo(
-            "\n" * bool(reviews) * (format != "json") + outcome(list(reviews.values())), err=format == "json"
-        )
+        typer.echo(outcome(list(reviews.values())), err=format == "json")
     elif format != "json" and len(verdicts) != 1:
         typer.echo(f"\n{tally(verdicts)}")
     raise typer.Exit(int(failed))

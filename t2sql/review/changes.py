@@ -125,7 +125,7 @@ def _compiles_differently(name: str, before: Catalog, now: Catalog) -> bool:
     if old.sql is None or new.sql is None or old.sql == new.sql or new.materialized == "incremental":
         return False
     texts = _with_relations(old, before, now) or "", new.sql
-    return len({_OF_THE_RUN.sub("", "".join(text.split())) for text in texts}) > 1
+    return len({"".join(_OF_THE_RUN.sub("", text).split()) for text in texts}) > 1
 
 
 def _with_relations(old: Model, before: Catalog, now: Catalog) -> str | None:

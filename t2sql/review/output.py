@@ -50,7 +50,8 @@ def outcome(reviews: Sequence[ModelReview]) -> str:
     if not reviews:
         return "No model has changed."
     errors = sum(problem.is_error for review in reviews for problem in review.problems)
-    checked = f"Checked {counted(changed, 'changed model')} and {counted(len(reviews) - changed, 'other')}"
+    checked = f"Checked {counted(changed, 'changed model')}"
+    checked += f" and {counted(len(reviews) - changed, 'other')}" * (changed < len(reviews))
     return f"{checked}: the change adds {counted(errors, 'error') if errors else 'no error'}."
 
 

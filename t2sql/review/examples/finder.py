@@ -62,7 +62,8 @@ class _Trial:
         self._plain = plain = Steps(case.model, catalog, case.symptom.inlined, sandbox.relation)
         self._traced, self._occurrences, self._damage_sql = self._tracing(case.model)
         self._call = plain.aggregate_at(case.symptom.span) if case.symptom.kind == "aggregate" else None
-        self._parents = Parents(plain, sandbox, case.keys_of, self._occurrences.origins, self._call)
+        unjoined = {column for cause in case.causes if cause.kind == "join" for column in cause.missing}
+        self._parents = Parents(plain, sandbox, case.keys_of, self._occurrences.origins, self._call, unjoined)
         self._result_sql = sandbox.translated(plain.rows_of(plain.result))
 
     def example(self) -> Example | None:

@@ -31,10 +31,19 @@ _DECIDING = (exp.Where, exp.Group, exp.Having, exp.Qualify, exp.Window, exp.Unne
 
 
 class Parents:
-    """`shown` are more columns to fill, and `call` an aggregate whose amounts should stand out."""
+    """`shown` are more columns to fill, and `call` an aggregate whose amounts should stand out.
+
+    `unjoined` names columns that a join lacks. The corrected model will read them, so all tables get them.
+    """
 
     def __init__(
-        self, steps: Steps, sandbox: Sandbox, keys_of: KeysOf, shown: Origins, call: exp.Expr | None
+        self,
+        steps: Steps,
+        sandbox: Sandbox,
+        keys_of: KeysOf,
+        shown: Origins,
+        call: exp.Expr | None,
+        unjoined: set[str],
     ) -> None:
         self._steps, self._models = steps, steps.catalog.models
         result = steps.reference(steps.result)
@@ -51,6 +60,10 @@ class Parents:
         self._read_comparisons(result)
         self._amounts = {it for column in (amounts_in(call) if call else ()) for it in steps.origins(column)}
         self._needed = {*shown, *self._deciding(result), *self._demanded()}
+        for column in sorted(unjoined):
+            cells = frozenset((name, column) for name in self.names if column in sandbox.types(name))
+            self._needed |= cells
+            self._equate(cells, None)
         self.kinds = self._kinds(result, sandbox)
 
     def first_rows(self, *, sparse: bool = False) -> Data:
@@ -69,6 +82,17 @@ class Parents:
         """The columns that have a value. In a narrow table a NULL may be the point, so there it is all."""
         columns = self.kinds[name]
         return [it for it in columns if len(columns) <= FEW_COLUMNS or any(it in row for row in rows)]
+
+    def labels(self, name: str) -> list[str]:
+        """Text that decides nothing. Two rows are easier to tell apart if it differs."""
+        spare = (
+            it for it in self.kinds[name] if (name, it) not in self._needed and not self._accepted((name, it))
+        )
+        return [
+            column
+            for column in spare
+            if self.kinds[name][column] == "text" and not self.constants((name, column))
+        ]
 
     def constants(self, cell: Origin) -> list[Any]:
         """Those that the SQL compares it with, or a column that is equal to it."""

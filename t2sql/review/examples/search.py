@@ -57,8 +57,9 @@ class _Changes:
                 variants.append({start: shifted(row.get(start), -PERIOD), end: row.get(start)})
             unpinned = sorted(self._missing & row.keys())
             variants += [{it: parents.other_values((name, it), row[it])[0]} for it in unpinned]
+            unlike = {it: shifted(row[it], 1) for it in parents.labels(name) if it in row}
             for variant in (*variants, {}):
-                yield from parents.with_row(data, name, row | variant)
+                yield from parents.with_row(data, name, row | unlike | variant)
 
     def _other_rows(self, data: Data, name: str) -> Iterator[Data]:
         for column, value in self._other_values(data, name):
