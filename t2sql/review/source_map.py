@@ -32,7 +32,7 @@ class SourceMap:
 
     def line(self, span: Span | None) -> int | None:
         found = self.span(span)
-        return found and self.text.count("\n", 0, found.start) + 1
+        return self.text.count("\n", 0, found.start) + 1 if found else None
 
     def end_of(self, offset: int) -> int | None:
         """Where the word that ends at `offset` ends in the file. None unless it is written there as such."""

@@ -4,7 +4,8 @@ from tests.review.conftest import errors
 
 PLAIN = "select l.branch, l.loan_id, l.amount from loans l"
 NOTED = "select m.member_id, n.author from members m left join notes n on n.member_id = m.member_id"
-LATEST = "select * from notes qualify row_number() over (partition by member_id order by written_on) = 1"
+NUMBER = "row_number() over (partition by member_id order by written_on)"
+LATEST = f"select * from notes qualify {NUMBER} = 1"
 PAID = (
     "with paid as (select branch, loan_id, sum(paid) as paid from repayments group by branch, loan_id) "
     "select l.*, p.paid from loans l left join paid p on p.loan_id = l.loan_id and p.branch = l.branch"
@@ -62,7 +63,7 @@ def test_a_join_that_was_never_proved_may_not_be_loosened(review_change, after):
         (PLAIN, f"{PLAIN} join members m on m.member_id = l.member_id"),
         (
             LATEST,
-            f"select * exclude n from ({LATEST.replace('from notes qualify', ',')[:-4]} as n from notes) where n = 1",
+            f"select * from (select *, {NUMBER} as n from notes) where n = 1",
         ),
         (OPEN, OPEN.replace("s.branch = l.branch", "l.branch = s.branch")),
         (PAID + " and p.paid > 0", PAID),

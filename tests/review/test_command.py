@@ -11,15 +11,16 @@ from t2sql.mcp.server import Tools
 from t2sql.project import Project
 from t2sql.project.dbt import OWN_DBT, run_dbt
 from t2sql.review.changes import changes_since
+from tests.conftest import PROJECT_FILES
 
 JOIN = "join {{ ref('loans') }} l on l.loan_id = r.loan_id"
 PROJECT = "name: sample\nprofile: sample\nvars: {least: %d}\n"
 MAIN = {
     "dbt_project.yml": PROJECT % 0,
-    "profiles.yml": "sample: {target: dev, outputs: {dev: {type: duckdb, path: sample.duckdb, schema: live}}}",
+    "profiles.yml": PROJECT_FILES["profiles.yml"].replace("type:", "schema: live, type:"),
     "packages.yml": "packages: [{local: shelf}]\n",
     "dbt_packages/shelf/dbt_project.yml": "name: shelf\n",
-    "dbt_packages/shelf/models/desks.sql": "select unnest([1, 2]) as floor, unnest([1, 1]) as desk, 5 as cost",
+    "dbt_packages/shelf/models/desks.sql": "select unnest([1, 2]) as floor, 1 as desk",
     "dbt_packages/shelf/models/seats.sql": "select unnest([1, 1, 2]) as floor, 1 as desk, 2 as price",
     "dbt_packages/shelf/models/rent.sql": "select sum(s.price) as rent from {{ ref('seats') }} s "
     "left join {{ ref('desks') }} d using (floor, desk)",

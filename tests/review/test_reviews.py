@@ -8,7 +8,10 @@ from t2sql.review.output import MAX_MARKDOWN, summary_markdown
 from t2sql.review.source_map import SourceMap
 from tests.review.conftest import errors
 
-SUMS = "select sum(l.amount) as lent,\navg(l.amount) as usual\nfrom loans l\njoin repayments r using (branch, loan_id)"
+SUMS = """select sum(l.amount) as lent,
+avg(l.amount) as usual
+from loans l
+join repayments r using (branch, loan_id)"""
 DOUBTFUL = "select sum(l.amount) as lent from loans l join notes n on n.member_id = l.member_id"
 
 
@@ -83,7 +86,7 @@ def test_a_join_on_part_of_a_key_is_completed(reviewer_of, join, fixed):
         ),
         (
             {
-                "lines": "select r.repayment_id, l.amount from repayments r join loans l using (branch, loan_id)",
+                "lines": "select repayment_id, amount from repayments join loans using (branch, loan_id)",
                 "report": "select sum(amount) as lent from lines",
             },
             {"loans": 1, "repayments": 2},

@@ -93,7 +93,7 @@ def converted(value: Any, kind: ColumnKind) -> Any:
         moment = value if isinstance(value, datetime) else datetime.combine(value, time())
         moment = moment.replace(tzinfo=None, microsecond=0)
         return {"date": moment.date(), "timestamp": moment}.get(kind) if 1 < moment.year < 9999 else None
-    if isinstance(value, int | float | Decimal) and abs(value) < 10**9:
+    if isinstance(value, int | float | Decimal) and abs(float(value)) < 10**9:
         number = int(value) if value == int(value) else float(value)
         return {"number": number, "text": str(number)}.get(kind)
     return value.replace("%", "") if isinstance(value, str) and kind == "text" else None
