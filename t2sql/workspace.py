@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from t2sql.plan.planner import Planner
     from t2sql.plan.values import ValueIndex
     from t2sql.query.compiler import Compiler
-    from t2sql.verified import VerifiedQuestions
+    from t2sql.verified.questions import VerifiedQuestions
     from t2sql.warehouse.client import Warehouse
 
 Progress = Callable[[str], None]
@@ -197,7 +197,7 @@ class Workspace:
 
     @cached_property
     def verified(self) -> VerifiedQuestions:
-        from t2sql.verified import VerifiedQuestions
+        from t2sql.verified.questions import VerifiedQuestions
 
         return VerifiedQuestions(self.project, self.settings, self.checker, self.values)
 

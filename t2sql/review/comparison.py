@@ -1,7 +1,11 @@
 """Works out what a change adds, and which of the changed models is to blame for each addition."""
 
+from __future__ import annotations
+
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from t2sql.catalog.types import Catalog
 from t2sql.check.model_proof import ModelProof
@@ -13,14 +17,16 @@ from t2sql.review.changes import Changes
 from t2sql.review.graph import ModelGraph
 from t2sql.review.problems import Problem, problem_of
 from t2sql.text import first_few
-from t2sql.workspace import Workspace
+
+if TYPE_CHECKING:
+    from t2sql.check.checker import Checker
 
 
 class Comparison:
     def __init__(
-        self, changes: Changes, workspace: Workspace, prover: ModelProver, graph: ModelGraph
+        self, changes: Changes, prover: ModelProver, checker: Callable[[], Checker], graph: ModelGraph
     ) -> None:
-        self._changes, self._workspace, self._prover, self._graph = changes, workspace, prover, graph
+        self._changes, self._prover, self._checker, self._graph = changes, prover, checker, graph
 
     def added(self, proofs: dict[str, ModelProof]) -> Causes:
         changes, causes = self._changes, Causes(self._prover.upstream, each_join=True)
@@ -59,13 +65,12 @@ class Comparison:
         changes, name = self._changes, proof.model
         if name not in changes.edited - changes.new or not (proof.assumes or proof.causes or proof.opaque):
             return []
+        old, new = changes.undone.models[name], changes.now.models[name]
+        if not all("join" in (model.sql or "").lower() for model in (old, new)):
+            return []
         from t2sql.review.loosened_joins import loosened_joins
 
-        old, new = changes.undone.models[name], changes.now.models[name]
-        joins = (
-            loosened_joins(old, changes.undone, new, self._workspace.checker) if old.sql and new.sql else []
-        )
-        return [problem_of(loosened(*join), proof) for join in joins]
+        return [problem_of(loosened(*join), proof) for join in loosened_joins(old, new, self._checker())]
 
     def _own(self, name: str, problems: list[Problem], changed_above: set[str]) -> list[Problem]:
         """Those that the model's own change would add, were its ancestors as they used to be."""

@@ -42,7 +42,7 @@ def with_examples(
         notes = tuple(note for note in finding.notes if not note.startswith("Example:"))
         return replace(problem, example=example, finding=replace(finding, notes=notes))
 
-    with closing(ExampleFinder(reviewer.catalog, reviewer.workspace.project)) as finder:
+    with closing(ExampleFinder(reviewer.checker, reviewer.workspace.project)) as finder:
         return [_with_each_error(review, exemplified) for review in reviews]
 
 
@@ -120,7 +120,7 @@ def _keys_to_keep(reviewer: Reviewer, review: ModelReview, problem: Problem) -> 
 def _damage(reviewer: Reviewer, symptom: Symptom) -> str | None:
     """In a sentence. Empty if nothing repeats, and None if that can't be told."""
     try:
-        steps = Steps(reviewer.catalog.models[symptom.model], reviewer.catalog, symptom.inlined)
+        steps = Steps(reviewer.catalog.models[symptom.model], reviewer.checker, symptom.inlined)
     except Rejected:
         return None
     occurrences = occurrences_of(symptom, steps)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from t2sql.catalog.types import Catalog, Model
+from t2sql.catalog.types import Model
 from t2sql.check.checker import Checker
 from t2sql.check.rejection import Rejected
 from t2sql.check.report import Span
@@ -27,10 +27,10 @@ class Loosened(NamedTuple):
     condition: str  # that it no longer demands
 
 
-def loosened_joins(old: Model, before: Catalog, new: Model, checker: Checker) -> list[Loosened]:
+def loosened_joins(old: Model, new: Model, checker: Checker) -> list[Loosened]:
     """Those that still match at most one row are left out."""
     with suppress(Rejected):
-        then, now = Steps(old, before), Steps(new, checker.access.catalog)
+        then, now = Steps(old, checker), Steps(new, checker)
         earlier = dict(_selects(then))
         return [
             found

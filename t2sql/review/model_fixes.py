@@ -5,7 +5,6 @@ from dataclasses import replace
 from sqlglot import exp
 
 from t2sql.catalog.types import Model
-from t2sql.check.bind.resolve import resolve_model
 from t2sql.check.checker import Checker
 from t2sql.check.model_proof import ModelProof
 from t2sql.check.report import Cause
@@ -35,9 +34,9 @@ def rewritten_query(model: Model, text: str, checker: Checker) -> str | None:
 
 def _edits(model: Model, cause: Cause, checker: Checker) -> list[tuple[int, str]]:
     """Where to insert what, in the compiled SQL."""
-    statement = resolve_model(model, checker.access.catalog)
-    if statement is None or cause.span is None or cause.add is None:
+    if cause.span is None or cause.add is None:
         return []
+    statement = checker.prover.models.read(model)
     written, _ = statement.written()
     join = next((it for it in written.find_all(exp.Join) if statement.span(it) == cause.span), None)
     if join and join.args.get("using"):

@@ -1,10 +1,13 @@
 """Reviews a project's models, or a change to them."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from t2sql.catalog.types import Model
 from t2sql.check.model_proof import ModelProof
@@ -25,6 +28,9 @@ from t2sql.review.source_map import SourceMap, first_difference
 from t2sql.review.wording import grain_line
 from t2sql.workspace import Workspace
 
+if TYPE_CHECKING:
+    from t2sql.check.checker import Checker
+
 
 class Reviewer:
     """`evidence.py` adds examples and today's damage to its reviews."""
@@ -38,6 +44,13 @@ class Reviewer:
     def prover(self) -> ModelProver:
         return ModelProver(self.catalog)
 
+    @cached_property
+    def checker(self) -> Checker:
+        """It shares the prover's summaries. A review from the cache never needs it, nor its parser."""
+        from t2sql.check.checker import Checker
+
+        return Checker(self.workspace.access, self.prover.summaries)
+
     def review(self, names: Iterable[str]) -> list[ModelReview]:
         """All findings of these models, in the order given. A cause that they share is reported once."""
         listed = list(names)
@@ -47,7 +60,7 @@ class Reviewer:
         """Today's data settles what the tests leave open."""
         proofs, workspace = self.prover.prove_all(names), self.workspace
         for name in [name for name, proof in proofs.items() if proof.report.verdict == "unproven"]:
-            probed = workspace.checker.prove_model(self.catalog.models[name], probe=workspace.probe)
+            probed = self.checker.prove_model(self.catalog.models[name], probe=workspace.probe)
             proofs[name] = probed.proof or proofs[name]
         return self._reviews(proofs)
 
@@ -73,7 +86,7 @@ class Reviewer:
 
     def _reviews_of_change(self, changes: Changes, names: list[str]) -> list[ModelReview]:
         models, proofs = self.catalog.models, self.prover.prove_all(names)
-        causes = Comparison(changes, self.workspace, self.prover, self.graph).added(proofs)
+        causes = Comparison(changes, self.prover, lambda: self.checker, self.graph).added(proofs)
         reviews = []
         for name, proof in proofs.items():
             old = changes.undone.models.get(name)
@@ -124,8 +137,8 @@ class Reviewer:
         from t2sql.review.model_fixes import completed_joins, rewritten_query
 
         if incomplete:
-            return completed_joins(model, incomplete, source, self.workspace.checker)
-        return rewritten_query(model, source.text, self.workspace.checker)
+            return completed_joins(model, incomplete, source, self.checker)
+        return rewritten_query(model, source.text, self.checker)
 
     def _text_of(self, model: Model) -> str:
         """Its compiled SQL stands in for a file that can't be read."""

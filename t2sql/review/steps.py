@@ -5,10 +5,10 @@ from itertools import count
 
 from sqlglot import exp
 
-from t2sql.catalog.types import Catalog, Model
-from t2sql.check.bind.resolve import resolve
+from t2sql.catalog.types import Model
 from t2sql.check.bind.scope import OUTSIDE, UNLISTED, Origin, Origins
 from t2sql.check.bind.statement import Statement
+from t2sql.check.checker import Checker
 from t2sql.check.report import Span
 
 
@@ -21,11 +21,11 @@ class Steps:
     def __init__(
         self,
         model: Model,
-        catalog: Catalog,
+        checker: Checker,
         inlined: Collection[str] = (),
         relation: Callable[[Model], str] | None = None,
     ) -> None:
-        self.catalog = catalog
+        self.catalog, self._read = checker.access.catalog, checker.prover.models.read
         self._inlined = set(inlined) - {model.name}
         self._steps: dict[str, exp.Paren] = {}  # each after those that it reads
         self.titles: dict[str, str] = {}  # the name that each step has in the SQL, if it has one
@@ -108,7 +108,7 @@ class Steps:
         self._texts.clear()
 
     def _add(self, model: Model) -> Statement:
-        statement = resolve(model.sql or "", self.catalog, owner=model)
+        statement = self._read(model)
         self._statements[model.name] = statement
         tables = list(statement.tree.find_all(exp.Table))
         for table in tables:

@@ -8,7 +8,8 @@ from functools import cached_property
 
 from sqlglot import exp
 
-from t2sql.catalog.types import Catalog, Model
+from t2sql.catalog.types import Model
+from t2sql.check.checker import Checker
 from t2sql.check.rejection import Rejected
 from t2sql.check.report import Cause
 from t2sql.present.cells import cell_text
@@ -41,25 +42,26 @@ class Case:
 
 
 class ExampleFinder:
-    def __init__(self, catalog: Catalog, project: Project) -> None:
-        self._catalog = catalog
-        self._sandbox = Sandbox(catalog, project)
+    def __init__(self, checker: Checker, project: Project) -> None:
+        self._checker = checker
+        self._sandbox = Sandbox(checker, project)
 
     def close(self) -> None:
         self._sandbox.close()
 
     def find(self, case: Case) -> Example | None:
         with suppress(Failed, Rejected):
-            return _Trial(case, self._catalog, self._sandbox).example()
+            return _Trial(case, self._checker, self._sandbox).example()
         return None
 
 
 class _Trial:
     """`plain` is the model's SQL as it stands. `traced` also says which rows each value came from."""
 
-    def __init__(self, case: Case, catalog: Catalog, sandbox: Sandbox) -> None:
+    def __init__(self, case: Case, checker: Checker, sandbox: Sandbox) -> None:
         self._case, self._symptom, self._sandbox = case, case.symptom, sandbox
-        self._plain = plain = Steps(case.model, catalog, case.symptom.inlined, sandbox.relation)
+        self._checker = checker
+        self._plain = plain = Steps(case.model, checker, case.symptom.inlined, sandbox.relation)
         self._traced, self._occurrences, self._damage_sql = self._tracing(case.model)
         self._call = plain.aggregate_at(case.symptom.span) if case.symptom.kind == "aggregate" else None
         unjoined = {column for cause in case.causes if cause.kind == "join" for column in cause.missing}
@@ -96,7 +98,7 @@ class _Trial:
         return Example(rows_in, shown, summary, test)
 
     def _tracing(self, model: Model) -> tuple[Steps, Occurrences, str]:
-        steps = Steps(model, self._plain.catalog, self._symptom.inlined, self._sandbox.relation)
+        steps = Steps(model, self._checker, self._symptom.inlined, self._sandbox.relation)
         if (occurrences := occurrences_of(self._symptom, steps)) is None:
             raise Failed("its rows can't be traced")
         return steps, occurrences, self._sandbox.translated(occurrences.damage_sql(steps))

@@ -10,9 +10,10 @@ import duckdb
 import sqlglot
 from sqlglot import exp
 
-from t2sql.catalog.types import Catalog, Model, relation_parts
-from t2sql.check.bind.resolve import relation_of, resolve_model
+from t2sql.catalog.types import Model, relation_parts
 from t2sql.check.bind.scope import Origin
+from t2sql.check.checker import Checker
+from t2sql.check.rejection import Rejected
 from t2sql.project import Project
 from t2sql.review.changes import with_relations
 from t2sql.review.examples.values import Row, Types
@@ -36,7 +37,8 @@ class Failed(Exception):
 
 
 class Sandbox:
-    def __init__(self, catalog: Catalog, project: Project) -> None:
+    def __init__(self, checker: Checker, project: Project) -> None:
+        self._checker, catalog = checker, checker.access.catalog
         self._catalog, self._project, self._graph = catalog, project, ModelGraph(catalog)
         self._connection = duckdb.connect(config=_LOCKED_DOWN)
         self._schemas = {name: f"model_{number}" for number, name in enumerate(catalog.models)}
@@ -126,7 +128,8 @@ class Sandbox:
             it for it in self._catalog.models.values() if it.relation == model.relation and it.kind == "seed"
         )
         found = self._derived_types(model) if model.sql else next(map(self._seed_types, twins), {})
-        names = found or (declared if model.columns_complete else relation_of(model, self._catalog).fields)
+        outputs = self._checker.prover.models.summary(model.name).outputs if model.sql and not found else ()
+        names = found or [*declared, *(name.lower() for name, _ in outputs or ())]
         return {name: declared.get(name) or found.get(name) for name in names}
 
     def _derived_types(self, model: Model) -> Types:
@@ -135,11 +138,12 @@ class Sandbox:
         for parent in parents:
             self.types(parent.name)
         sql = with_relations(model.sql or "", {it.relation or "": self.relation(it) for it in parents})
-        if (found := self._described(sql)) or not (statement := resolve_model(model, self._catalog)):
+        if found := self._described(sql):
             return found
         # Nothing lists all the columns of some parent. Parsing is slow, so it comes second.
-        for name, column in statement.columns_read():
-            self.types(name, [column])
+        with suppress(Rejected):
+            for name, column in self._checker.prover.models.read(model).columns_read():
+                self.types(name, [column])
         return self._described(sql)
 
     def _described(self, sql: str) -> Types:
