@@ -16,7 +16,7 @@ from t2sql.check.workers import in_order, worker_count
 if TYPE_CHECKING:
     from t2sql.check.checker import Checker
 
-_MANY = 30  # With this many models to analyse and more to come, other processes pay for their start.
+_MANY = 20  # With this many models to analyse and more to come, other processes pay for their start.
 
 
 class ModelProver:

@@ -1,5 +1,6 @@
 """Runs tasks in forked processes, each after those that it depends on."""
 
+import gc
 import os
 import signal
 import sys
@@ -10,7 +11,7 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-_MAX_WORKERS = 8
+_MAX_WORKERS = 4
 _task: Callable[[str], Any]  # A fork inherits it, with all that it refers to.
 
 
@@ -34,7 +35,7 @@ def in_order(
     order = TopologicalSorter(needs)
     order.prepare()
     running: dict[Future[T], str] = {}
-    pool = ProcessPoolExecutor(workers, get_context("fork"), signal.signal, (signal.SIGINT, signal.SIG_IGN))
+    pool = ProcessPoolExecutor(workers, get_context("fork"), _start)
     try:
         while order.is_active():
             running |= {pool.submit(_run, name): name for name in order.get_ready()}
@@ -45,6 +46,13 @@ def in_order(
         return
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _start() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent stops them.
+    # Syntax trees are cycles, and collecting them takes a fifth of the time. This is some 400 MB of them.
+    gc.freeze()
+    gc.set_threshold(3_000_000)
 
 
 def _run(name: str) -> Any:

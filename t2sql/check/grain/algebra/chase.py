@@ -16,14 +16,15 @@ Rule = tuple[int, int, tuple[Any, ...]]  # as in `facts.py`
 class Chase:
     """All that follows from some bits, and the rule behind each. It never changes: `given` makes another."""
 
-    __slots__ = ("_before", "_fired", "_given", "_traced", "_waiting", "known", "watched")
+    __slots__ = ("_before", "_fired", "_given", "_news", "_traced", "_waiting", "known", "watched")
 
     def __init__(self, before: Chase | None = None) -> None:
         self.known: int = before.known if before else 0
         self.watched: int = before.watched if before else 0  # the bits that some rule needs
         # By the position of each bit that the rule needs.
         self._waiting: dict[int, tuple[Rule, ...]] = before._waiting if before else {}
-        self._fired: list[tuple[Rule, int]] = []  # with the bits that each was the first to give
+        self._fired: list[Rule] = []
+        self._news: list[int] = []  # the bits that each of those was the first to give
         self._before = before
         self._given: dict[int, Chase] = {}
         self._traced: dict[tuple[int, int], tuple[list[Rule], int]] = {}
@@ -31,11 +32,12 @@ class Chase:
     def hoping(self, rules: Sequence[Rule]) -> Chase:
         """With more rules."""
         chase = Chase(self._before)
-        chase.known, chase._fired = self.known, self._fired[:]
+        chase.known, chase._fired, chase._news = self.known, self._fired[:], self._news[:]
         spend(8 * len(rules) + len(self._fired), self.watched.bit_length())
-        unknown, ready, added = ~self.known, [], {}
+        known, ready = self.known, list[Rule]()
+        added: dict[int, list[Rule]] = {}
         for rule in rules:
-            if not (need := rule[0] & unknown):
+            if not (need := rule[0] ^ (rule[0] & known)):
                 ready.append(rule)
             while need:
                 at = need.bit_length()
@@ -49,11 +51,19 @@ class Chase:
         return chase
 
     def given(self, bits: int) -> Chase:
-        if not (news := bits & ~self.known):
+        if not (news := bits ^ (bits & self.known)):
             return self
         if news not in self._given:
             self._given[news] = self.applying((0, news, ()))
         return self._given[news]
+
+    def until(self, bits: int, goal: int) -> Chase:
+        """Like `given`, but it may lack whatever comes after `goal`. Then it is a dead end."""
+        if (news := bits ^ (bits & self.known)) in self._given:
+            return self._given[news]
+        chase = Chase(self)
+        chase._run([(0, news, ())], goal or -1)
+        return chase
 
     def applying(self, rule: Rule) -> Chase:
         """With one more rule, whose needs are met."""
@@ -72,7 +82,7 @@ class Chase:
         goal &= ~stop
         while goal:
             spend(len(chase._fired), chase.known.bit_length())
-            for rule, news in reversed(chase._fired):
+            for rule, news in zip(reversed(chase._fired), reversed(chase._news), strict=True):
                 if news & goal:
                     used.append(rule)
                     reached |= rule[0] & stop
@@ -82,22 +92,24 @@ class Chase:
             chase = chase._before
         return used[::-1], reached
 
-    def declared(self, inherited: int = 0) -> int:
-        """Those of its own new bits that rest on a declaration, or on one of the `inherited` bits."""
+    def declared(self, inherited: int = 0, since: Chase | None = None) -> int:
+        """Those of its new bits that rest on a declaration, or on one of the `inherited` bits."""
         found = inherited
-        for (need, _, why), news in self._fired:
+        if self._before and self._before is not since:
+            found |= self._before.declared(inherited, since)
+        for (need, _, why), news in zip(self._fired, self._news, strict=True):
             if why or need & found:
                 found |= news
-        return found & ~inherited
+        return found ^ inherited
 
     def key(self, columns: Mapping[Name, int], goal: int) -> list[Name] | None:
         """Columns whose bits give `goal`, none of them needless. Earlier columns are preferred."""
-        chase, taken = self, []
+        chase, taken, useful = self, [], self.watched | goal
         for name, bits in columns.items():
             if holds(goal, chase.known):
                 break
-            if bits & (self.watched | goal) & ~chase.known:
-                chase = chase.given(bits)
+            if not holds(bits & useful, chase.known):
+                chase = chase.until(bits, goal)
                 taken.append(name)
         if not holds(goal, chase.known):
             return None
@@ -105,21 +117,27 @@ class Chase:
         key = [name for name in taken if columns[name] & used]
         for name in reversed(key[:-1]):
             others = [each for each in key if each != name]
-            if holds(goal, self.given(all_of(columns[each] for each in others)).known):
+            if holds(goal, self.until(all_of(columns[each] for each in others), goal).known):
                 key = others
         return key
 
-    def _run(self, deferred: list[Rule]) -> None:
+    def _run(self, deferred: list[Rule], until: int = -1) -> None:
         """What the SQL gives comes before a declaration, so that a proof names few tests."""
-        waiting, watched, known, fired = self._waiting, self.watched, self.known, self._fired
+        waiting, watched, known = self._waiting, self.watched, self.known
+        fired, all_news, fired_before = self._fired, self._news, len(self._fired)
         ready: list[Rule] = []
-        fired_before = len(fired)
         while ready or deferred:
             rule = ready.pop() if ready else deferred.pop()
-            if not (news := rule[1] & ~known):
-                continue
+            news = rule[1]
+            if old := news & known:  # Cheaper than `& ~known`, which negates all of a wide integer.
+                if old == news:
+                    continue
+                news ^= old
             known |= news
-            fired.append((rule, news))
+            fired.append(rule)
+            all_news.append(news)
+            if until > 0 and until & known == until:
+                break
             news &= watched
             while news:
                 at = news.bit_length()

@@ -123,6 +123,8 @@ class _Projection:
         self.tested = always.declared()  # true of any two rows, but only by a test such as not_null
         self.found: dict[tuple[int, tuple[Reason, ...]], int] = {}
         self.reach: dict[int, int] = {}
+        values = relation.columns.values()
+        self.owners = {owner.row for value in values for term in value.terms for owner in term.owners}
 
     def rules(self, starts: list[int], rules: list[Rule]) -> dict[tuple[int, tuple[Reason, ...]], int]:
         always, row = self.always, self.relation.row
@@ -140,7 +142,9 @@ class _Projection:
         start &= ~always.known
         if not start & always.watched or start in self.reach:
             return
-        chase = always.given(start)
+        # An owner's row comes with many conditions, and each adds little to what the row gives.
+        first = next((bit for bit in single_bits(start) if bit in self.owners), 0) if start != row else row
+        chase = always.given(first).until(start, row)
         self.reach[start] = chase.known
         news = chase.known & self.kept & ~always.known & ~start
         if start & (start - 1):
@@ -148,7 +152,7 @@ class _Projection:
         if news & row:
             self._explained(chase, start, news & row)
             news &= ~self.reach.get(row & ~always.known, 0) & ~row
-        if declared := news & chase.declared(self.tested):
+        if declared := news & chase.declared(self.tested, always):
             self._explained(chase, start, declared)
         self._note(start, (), news & ~declared)
 
