@@ -18,6 +18,12 @@ _NARROWING = ("having", "qualify", "limit", "offset", "sample", "distinct", "gro
 
 def conditions_on(table: Part) -> tuple[tuple[Condition, ...], bool]:
     """The filters on one column of a model that its rows here meet, and whether there are no others."""
+    if table.conditions is None:
+        table.conditions = _conditions_on(table)
+    return table.conditions
+
+
+def _conditions_on(table: Part) -> tuple[tuple[Condition, ...], bool]:
     found, are_all = set(), True
     for part in table.around:
         outer = part.outer
@@ -38,7 +44,9 @@ def conditions_on(table: Part) -> tuple[tuple[Condition, ...], bool]:
 
 def bounds_on(part: Part) -> tuple[str, ...]:
     """How the joins to it compare its columns with those of other tables: "valid_from <="."""
-    return tuple(sorted(set(_bounds(part))))
+    if part.bounds is None:
+        part.bounds = tuple(sorted(set(_bounds(part))))
+    return part.bounds
 
 
 def joined_on(part: Part, known: int) -> tuple[str, ...]:

@@ -9,6 +9,7 @@ from functools import cached_property
 from sqlglot import exp
 
 from t2sql.catalog.types import Model
+from t2sql.check.assumptions import Condition
 from t2sql.check.grain.algebra.facts import all_of, holds
 from t2sql.check.grain.algebra.ranges import simple_conditions
 from t2sql.check.grain.algebra.relation import Relation, Value
@@ -26,6 +27,9 @@ class Part:
     source: Source | None = None  # None for the root, and for a branch
     outer: Part | None = None
     inner: list[Part] = field(init=False, default_factory=list)
+    # What `conditions.py` has found for it.
+    conditions: tuple[tuple[Condition, ...], bool] | None = None
+    bounds: tuple[str, ...] | None = None
 
     def __post_init__(self) -> None:
         if union := self.relation.union:

@@ -60,8 +60,8 @@ def derived_template(
     is_of_pairs = _is_of_pairs(model, gaps.derivation.statement.tree, facts, derived)
     relation = with_keys(facts, as_one_table(facts, derived, model.name), model, catalog)
     weak_keys = [rule for rule in facts.guesses if rule[1] == relation.row]
-    relation = with_own_values(facts, relation)
     always = facts.chase()
+    relation = with_own_values(facts, relation)
     relation = _with_owner_keys(always, relation, inflating)
     guesses = [
         *weak_keys,
