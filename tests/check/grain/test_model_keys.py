@@ -197,6 +197,12 @@ def test_only_an_edit_that_may_repeat_rows_adds_anything(old, new, adds):
     assert bool(assumes or causes) == adds
 
 
+def test_a_condition_that_moves_from_on_to_where_adds_nothing():
+    sql = "select sum(total) as n from orders o join plans p on p.valid_from < o.day {} p.client_id = o.client_id"
+    before, after = (proof_of(sql.format(word)) for word in ("and", "where"))
+    assert before.causes and after.added_since(before) == ((), ())
+
+
 AFTER = "where day > (select max(day) from {{ this }})"
 
 

@@ -132,16 +132,17 @@ class Part:
     def joins(self) -> list[tuple[exp.Expr, list[exp.Expr]]]:
         """The joins that relate it to the sources beside it, its own first, each with its conditions.
 
-        A WHERE that relates two sources stands for a join without ON.
+        For an inner join, a WHERE that relates two sources is as good as its ON.
         """
         scope = self.outer.scope if self.outer else None
         if self.source is None or scope is None or len(scope.sources) < 2:
             return []
         alias, found = self.source.alias, []
+        relating = [(each, tables) for each in where_of(scope) if len(tables := tables_in(each)) > 1]
         for join in joins_in(scope):
             conditions = simple_conditions(join.args.get("on"))
-            if not conditions:
-                conditions = [each for each in where_of(scope) if len(tables_in(each)) > 1]
+            if not join.side:
+                conditions += [each for each, tables in relating if join.this.alias in tables]
             conditions = [each for each in conditions if alias in tables_in(each)]
             if join.this is self.source.node:
                 found.insert(0, (join, conditions))

@@ -32,9 +32,9 @@ def with_own_values(facts: Facts, relation: Relation) -> Relation:
     def settled(term: Term) -> Term:
         alone = term._replace(rate=False)
         if term.zero or not term.owners:
-            return term._replace(owners=() if term.zero else (own,), tally=not term.zero)
+            return term._replace(owners=() if term.zero else (own,), tally=not term.zero, given=0)
         if summing.owners(alone) is not None:
-            return term._replace(owners=(own,))
+            return term._replace(owners=(own,), given=0)
         if not term.tally and (owners := plain.owners(alone)):
             return term._replace(owners=(owners[0]._replace(row=own.row, name=own.name),))
         return term
