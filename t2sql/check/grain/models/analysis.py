@@ -107,7 +107,8 @@ class Analysis:
 
     def proof(self, report: Report) -> ModelProof:
         followed = [each for each in (self._followed, *map(spread_of, self.cases)) if each]
-        needs = (Gap(each.assumes, each.causes) for each in (*self.keys, *report.findings))
+        needs = [Gap(each.assumes, each.causes) for each in self.keys]
+        needs += [Gap(each.assumes, each.causes) for each in report.findings]
         gap = merged([*(each.gap for each in followed), *needs])
         nodes = dict(reversed([*gap.places, *self._gaps.places]))
         spans = ((each, self.statement.span(nodes[each])) for each in gap.assumes if each in nodes)

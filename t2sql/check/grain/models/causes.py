@@ -91,7 +91,7 @@ class Blame:
             keys = [key.columns for key in part.model.keys if key.proves and not key.where]
             open_columns = set(bits) - set(part.determined(known))
             if keys:
-                return sorted(min((key & open_columns for key in keys), key=len))
+                return min((sorted(key & open_columns) for key in keys), key=len)
         determined = part.determined(known)
         given = self.always
         for name in determined:

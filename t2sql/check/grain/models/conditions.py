@@ -103,8 +103,9 @@ def _test(condition: exp.Expr, dialect: str) -> str:
     if tested and isinstance(tested.subject, exp.Column):
         if tested.values.is_null or tested.values == Range():
             return "is null" if tested.values.is_null else "is not null"
-        if tested.values.among in ({True}, {False}) and isinstance(min(tested.values.among), bool):
-            return f"= {str(min(tested.values.among)).lower()}"
+        only, *others = tested.values.among or (None,)
+        if isinstance(only, bool) and not others:
+            return f"= {str(only).lower()}"
         if sign := _SIGNS.get(type(condition)):
             is_flipped = constant(condition.expression) is None
             literal = bare(condition.this if is_flipped else condition.expression).sql(

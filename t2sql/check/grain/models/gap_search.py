@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from sqlglot import exp
 
@@ -22,10 +22,13 @@ from t2sql.check.grain.models.conditions import bounds_on, conditions_on, joined
 from t2sql.check.grain.models.names import is_natural_key, is_own_id
 from t2sql.check.grain.models.parts import Part
 from t2sql.check.grain.operators.unions import UNION_ROWS
+from t2sql.check.grain.ownership.functions import tables_in
 from t2sql.check.report import Cause
 
 if TYPE_CHECKING:
     from t2sql.check.grain.operators.derivation import Derivation
+
+Purpose = Literal["aggregate", "key", "grain"]
 
 _MAX_TRIED = 4
 
@@ -76,7 +79,7 @@ class Gaps:
         self.places: list[tuple[Assumption, exp.Expr]] = []
         self._found: dict[tuple[int, int, int, str], Gap] = {}
 
-    def between(self, known: int, goal: int, anchor: int, purpose: str = "aggregate") -> Gap:
+    def between(self, known: int, goal: int, anchor: int, purpose: Purpose = "aggregate") -> Gap:
         """`anchor` has the rows that the proof starts from.
 
         For the `purpose` "key", any table without a key may be assumed one, and a declared key may be
@@ -111,7 +114,7 @@ class Gaps:
                 if (step := self._assumed(table, known, "grain")) and step.rule[0]:
                     yield step.rule
 
-    def _search(self, known: int, goal: int, anchor: int, purpose: str) -> Gap:
+    def _search(self, known: int, goal: int, anchor: int, purpose: Purpose) -> Gap:
         if purpose == "key":
             known |= all_of(
                 part.relation.unkeyed << part.outer.offset for part in self.tables.values() if part.outer
@@ -131,10 +134,11 @@ class Gaps:
             for rule, assumes, causes, place in used
         )
 
-    def _next(self, chase: Chase, goal: int, anchor: int, purpose: str) -> _Step:
+    def _next(self, chase: Chase, goal: int, anchor: int, purpose: Purpose) -> _Step:
         known = chase.known
         guesses = [rule for rule in self._others if holds(rule[0], known) and rule[1] & ~known]
-        if guess := next((rule for rule in guesses if rule[2][0].assumes), None):
+        if handed_down := [rule for rule in guesses if rule[2][0].assumes]:
+            guess = min(handed_down, key=lambda rule: not rule[0] & anchor)
             return _Step(guess, guess[2][0].assumes)
         if guesses:
             return _Step(guesses[0], (Assumption(self.own_name, kind="other", text=guesses[0][2][0].text),))
@@ -174,7 +178,7 @@ class Gaps:
             return not holds(union.same_branch << part.offset, known)
         return all(holds(each.row, known) for each in part.inner)
 
-    def _blamed(self, part: Part, known: int, anchor: int, purpose: str) -> _Step:
+    def _blamed(self, part: Part, known: int, anchor: int, purpose: Purpose) -> _Step:
         union = None if part.is_group else part.relation.union
         need = all_of(map(part.same, part.determined(known)))
         rule = (need, union.same_branch << part.offset if union else part.row, ())
@@ -199,7 +203,7 @@ class Gaps:
             return _Step(rule, causes=upstream or (cause,))
         return _Step(rule, causes=(cause,))
 
-    def _assumed(self, table: Part, known: int, purpose: str) -> _Step | None:
+    def _assumed(self, table: Part, known: int, purpose: Purpose) -> _Step | None:
         model = table.model
         guesses = [
             rule for rule in self._of_parts.get(id(table), ()) if holds(rule[0], known) and rule[1] & ~known
@@ -224,6 +228,13 @@ class Gaps:
             is_in_group = any(each.is_group for each in table.around)
             if (purpose == "grain" and (is_bounded or not names)) or (is_in_group and not (names or pinned)):
                 return None
+            if purpose != "grain" and not (purpose == "key" and names) and _is_joined_loosely(table, known):
+                text = f"No test says that the join to {model.name} finds one row."
+                return _Step(
+                    (0, gives, ()),
+                    (Assumption(self.own_name, kind="other", text=text),),
+                    place=_place_of(table),
+                )
         filled = [name for name in names if holds(table.filled(name), known)]
         if len(filled) < len(names):
             conditions = tuple(sorted({*conditions, *(Condition(name, "is not null") for name in filled)}))
@@ -249,7 +260,7 @@ class Gaps:
         is_looked_up = any(each.is_brought_in for each in table.around) and in_keys.isdisjoint(fixed)
         return is_looked_up and any(is_natural_key(model, name) for name in fixed)
 
-    def _guessed(self, part: Part, guess: Rule, known: int, purpose: str) -> _Step | None:
+    def _guessed(self, part: Part, guess: Rule, known: int, purpose: Purpose) -> _Step | None:
         """For a CTE, a subquery or a function, on which no test can stand."""
         columns = joined_on(part, known)
         if purpose == "grain" and not columns and bounds_on(part):
@@ -274,13 +285,9 @@ class Gaps:
         if table.model.name == self.own_name:
             return names
         models = self.derivation.models
-        relation = models.template(table.model.name).relation
+        facts, relation = models.template(table.model.name)
         same = {name: relation.columns[name].same for name in (*pinned, *names) if name in relation.columns}
-        chase = (
-            models.template(table.model.name)
-            .facts.chase()
-            .given(all_of(same.get(name, 0) for name in pinned))
-        )
+        chase = facts.chase().given(all_of(same.get(name, 0) for name in pinned))
         needed = chase.key({name: same[name] for name in names if name in same}, all_of(same.values())) or []
         return [name for name in names if name in needed or name not in same]
 
@@ -294,6 +301,14 @@ class Gaps:
     def own_name(self) -> str:
         owner = self.derivation.statement.owner
         return owner.name if owner else ""
+
+
+def _is_joined_loosely(table: Part, known: int) -> bool:
+    """Its join has conditions, but they fix none of its columns, as a range or an OR does not."""
+    joined = next((each for each in table.around if each.joins), None)
+    if joined is None or joined_on(joined, known) or not joined.is_reached(known):
+        return False
+    return any(len(tables_in(each)) > 1 for _, conditions in joined.joins for each in conditions)
 
 
 def _gives(chase: Chase, one: Part, other: Part) -> bool:

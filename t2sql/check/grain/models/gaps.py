@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from t2sql.check.assumptions import Assumption
 from t2sql.check.grain.algebra.chase import Chase
 from t2sql.check.grain.algebra.facts import holds
+from t2sql.check.grain.algebra.judge import Judge
 from t2sql.check.grain.algebra.relation import Owner, Term
 from t2sql.check.grain.models.gap_search import Gap, Gaps, merged
 from t2sql.check.grain.models.parts import root_of
@@ -50,13 +52,14 @@ def _likeliest(case: Case, term: Term, gaps: Gaps) -> list[Owner] | None:
             key=lambda each: gaps.cost(_gap_of_owner(case, each, gaps), each.given | case.judge.group),
         )
         for count in range(1, len(ranked)):
-            rows = {each.row for each in ranked[:count]}
-            judge = replace(
-                case.judge, last_resort=lambda it, rows=rows: it.row in rows and hopeful.proves(it)
-            )  # type: ignore[misc]
+            judge = replace(case.judge, last_resort=partial(_is_among, ranked[:count], hopeful))
             if (found := judge.owners(term)) is not None:
                 return found
     return hopeful.owners(term)
+
+
+def _is_among(owners: list[Owner], hopeful: Judge, owner: Owner) -> bool:
+    return any(each.row == owner.row for each in owners) and hopeful.proves(owner)
 
 
 def _gap_of_owner(case: Case, owner: Owner, gaps: Gaps) -> Gap:

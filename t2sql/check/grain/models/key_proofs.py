@@ -43,8 +43,7 @@ def proved_keys(model: Model, filters: dict[Key, int], gaps: Gaps, grain: Grain)
         return proofs
     # Beside a key that holds, another that is copied from a parent is a fact about the data, as `email` is.
     return [
-        replace(each, status="assumed", causes=()) if _is_copied(each, grain, gaps) else each
-        for each in proofs
+        replace(each, status="assumed", causes=()) if _is_copied(each, grain) else each for each in proofs
     ]
 
 
@@ -104,6 +103,6 @@ def _passes_through(gap: Gap, given: int, grain: Grain, gaps: Gaps) -> bool:
     ) and all(each.kind in ("unique", "not_null") for each in others)
 
 
-def _is_copied(proof: KeyProof, grain: Grain, gaps: Gaps) -> bool:
+def _is_copied(proof: KeyProof, grain: Grain) -> bool:
     is_one_table = not grain.causes and all(cause.kind == "dedupe" for cause in proof.causes)
     return proof.status == "broken" and is_one_table and len(proof.causes) == 1

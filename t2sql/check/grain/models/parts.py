@@ -137,7 +137,8 @@ class Part:
         scope = self.outer.scope if self.outer else None
         if self.source is None or scope is None or len(scope.sources) < 2:
             return []
-        alias, found = self.source.alias, []
+        alias = self.source.alias
+        found: list[tuple[exp.Expr, list[exp.Expr]]] = []
         relating = [(each, tables) for each in where_of(scope) if len(tables := tables_in(each)) > 1]
         for join in joins_in(scope):
             conditions = simple_conditions(join.args.get("on"))

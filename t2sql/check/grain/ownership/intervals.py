@@ -5,7 +5,7 @@ from sqlglot import exp
 from t2sql.catalog.types import Catalog
 from t2sql.check.grain.algebra.facts import all_of
 from t2sql.check.grain.algebra.relation import Owner, Term, Value
-from t2sql.check.grain.ownership.terms import Terms
+from t2sql.check.grain.ownership.terms import Terms, unsure
 
 
 def overlap_edges(end: exp.Expr, start: exp.Expr) -> tuple[list[exp.Expr], list[exp.Expr]] | None:
@@ -20,8 +20,12 @@ def overlap_edges(end: exp.Expr, start: exp.Expr) -> tuple[list[exp.Expr], list[
 def owned_by_overlap(ends: list[Value], starts: list[Value], catalog: Catalog) -> Terms | None:
     """One side's row, with the start of the other's. Two versions of one time slot would still repeat it."""
     sides = {*map(_rows, starts)}
-    if len(sides - {0}) != 2 or sides != {*map(_rows, ends)}:
+    if len(sides - {0}) != 2:
         return None
+    if sides != {*map(_rows, ends)}:  # Still an overlap, but there is no telling of which two ranges.
+        return unsure(
+            term for edge in (*ends, *starts) for term in edge.terms if term.owners and not term.tally
+        )
     ranks = [_is_a_timetable(start, catalog) for start in starts]
     owners = tuple(
         Owner(_rows(ours) | theirs.same, "the overlaps", given=_given(ours) | _given(theirs))
