@@ -13,7 +13,7 @@ from weakref import finalize
 from t2sql.answer import Answer
 from t2sql.history import store
 from t2sql.history.entry import FIELDS, Entry, storable, stored_json, trace_of
-from t2sql.history.filters import Filter
+from t2sql.history.filters import Filter, caseless
 from t2sql.history.reach import Reach
 from t2sql.history.statistics import Statistics, gather
 from t2sql.project import Project
@@ -62,21 +62,34 @@ class History:
         return entry_id
 
     def get(self, entry_id: int) -> Entry | None:
-        condition, parameters = _EVERYTHING.as_sql(self._reach, with_verify=True)
+        condition, parameters = _EVERYTHING.as_sql(self._reach, questions_only=False)
         found = self._select(f"id = ? and {condition}", [entry_id, *parameters], 1)
         return next(found, None) if 0 < entry_id <= _MAX_ID else None
 
     def last(self, matching: Filter = _EVERYTHING) -> Entry | None:
-        """This user's own last question, unless `matching` names another user or `verify`."""
+        """This user's own last question, unless `matching` names another user or an interface."""
         own = replace(matching, user=matching.user or current_user())
-        return next(self._select(*own.as_sql(self._reach, with_verify=False), limit=1), None)
+        return next(self._select(*own.as_sql(self._reach, questions_only=True), limit=1), None)
 
     def entries(
-        self, matching: Filter = _EVERYTHING, limit: int | None = None, before: int | None = None
+        self,
+        matching: Filter = _EVERYTHING,
+        limit: int | None = None,
+        before: int | None = None,
+        *,
+        questions_only: bool = False,
     ) -> Iterator[Entry]:
         """Newest first, read as they are used. `before` is the last id of the page before."""
-        condition, parameters = matching.as_sql(self._reach, with_verify=True)
+        condition, parameters = matching.as_sql(self._reach, questions_only=questions_only)
         return self._select(f"id < ? and {condition}", [min(before or _MAX_ID, _MAX_ID), *parameters], limit)
+
+    def count(self, matching: Filter = _EVERYTHING) -> int:
+        """Of the entries that `statistics` covers."""
+        condition, parameters = matching.as_sql(self._reach, questions_only=True)
+        with self._reader() as reader:
+            return int(
+                reader.execute(f"select count(*) from entries where {condition}", parameters).fetchone()[0]
+            )
 
     def statistics(self, matching: Filter = _EVERYTHING, max_gaps: int = 20) -> Statistics:
         with self._reader() as reader:
@@ -95,6 +108,7 @@ class History:
         with store.explained(self.path):
             connection = store.connect(self.path) if self.path.exists() else store.empty()
             with closing(connection):
+                connection.create_function("caseless", 1, caseless, deterministic=True)
                 connection.execute("begin")
                 yield connection
 

@@ -58,7 +58,7 @@ class _Sums(NamedTuple):
 
 
 def gather(log: sqlite3.Connection, matching: Filter, reach: Reach | None, max_gaps: int) -> Statistics:
-    condition, parameters = matching.as_sql(reach, with_verify=False)
+    condition, parameters = matching.as_sql(reach, questions_only=True)
     query = f"""
         select domains, count(*), count(*) - count(failure), total(confidence), count(confidence),
             total(seconds), total(tokens), total(cost_usd), count(cost_usd)

@@ -15,6 +15,7 @@ def describe_trace(entry: Entry) -> list[tuple[str, str]]:
     facts = [
         ("Id", str(entry.id)),
         ("Question", entry.question.strip()),
+        ("Whole question", trace.get("whole_question")),
         ("Asked", f"{entry.at.isoformat(' ')} by {entry.user} through {entry.interface}"),
         ("Role", entry.role),
         ("Outcome", entry.outcome + " (dry run)" * trace["dry_run"]),

@@ -17,8 +17,15 @@ def visible_reviews(
     workspace: Workspace, selectors: Sequence[str], *, changes: Changes | None = None, example: bool = False
 ) -> list[dict[str, Any]]:
     """As `check --format json` gives them, less each `fix`, which is the model's whole file."""
+    names = [model.name for model in select_models(workspace.access.visible, selectors, (), changes)]
+    return reviews_of(workspace, names, changes=changes, example=example)
+
+
+def reviews_of(
+    workspace: Workspace, names: Sequence[str], *, changes: Changes | None = None, example: bool = False
+) -> list[dict[str, Any]]:
+    """`names` are of models that the role may see."""
     reviewer, visible = Reviewer(workspace), workspace.access.visible
-    names = [model.name for model in select_models(visible, selectors, (), changes)]
     reviews = reviewer.review_change(changes, names) if changes else reviewer.review(names)
     if example:
         from t2sql.review.evidence import with_examples

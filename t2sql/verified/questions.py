@@ -17,6 +17,7 @@ from t2sql.language.vocabulary import detect_language
 from t2sql.project import Project, file_stamp
 from t2sql.query.types import Query
 from t2sql.verified import offers
+from t2sql.verified.entry import Parameter
 from t2sql.verified.files import find_files, load_file
 from t2sql.verified.library import Library, Verified, build_library
 from t2sql.verified.matching import Candidate, Matcher
@@ -58,6 +59,7 @@ class Listing:
     sql: str | None  # as written, with its holes; None for a dbt saved query
     models: tuple[str, ...]
     path: Path | None
+    parameters: dict[str, Parameter]
 
 
 class VerifiedQuestions:
@@ -108,12 +110,12 @@ class VerifiedQuestions:
             if self._may_show(verified, today):
                 entry, models = verified.entry, self._report(verified, today).models
                 words = entry.question, entry.phrasings, entry.description
-                listed.append(Listing(name, *words, entry.sql, models, verified.path))
+                listed.append(Listing(name, *words, entry.sql, models, verified.path, entry.parameters))
         for name, saved in self._catalog.saved_queries.items():
             metrics = [self._catalog.metrics[each] for each in saved.metrics if each in self._catalog.metrics]
             models = tuple(dict.fromkeys(model for metric in metrics for model in metric.models))
             words = saved.label or name, saved.synonyms, saved.description
-            listed.append(Listing(name, *words, None, models, None))
+            listed.append(Listing(name, *words, None, models, None, {}))
         return listed
 
     def drafts(self) -> dict[str, str]:

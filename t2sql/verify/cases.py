@@ -84,7 +84,7 @@ def load_cases(
             entries = (BadEntry(str(path), "", str(error)),)
         if path.resolve() in verified:  # Its templates have no one result to compare with.
             entries = tuple(each for each in entries if isinstance(each, BadEntry) or not each.parameters)
-        cases += [_case(entry, path, workspace.catalog.dialect, needs_expectation) for entry in entries]
+        cases += [case_of(entry, path, workspace.catalog.dialect, needs_expectation) for entry in entries]
     return _with_unique_ids(cases)
 
 
@@ -96,7 +96,7 @@ def only(cases: Sequence[WithId], patterns: Sequence[str]) -> list[WithId]:
     return [case for case in cases if any(fnmatchcase(case.id, pattern) for pattern in patterns or "*")]
 
 
-def _case(entry: Entry | BadEntry, path: Path, dialect: str, needs_expectation: bool) -> Case:
+def case_of(entry: Entry | BadEntry, path: Path, dialect: str, needs_expectation: bool = True) -> Case:
     if isinstance(entry, BadEntry):
         return Case(entry, path)
     try:

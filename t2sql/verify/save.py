@@ -20,6 +20,7 @@ from t2sql.verified.files import Kind, find_files, id_from, load_file, parse_ent
 from t2sql.verified.library import build_library
 from t2sql.verified.template import holds_dates
 from t2sql.verified.wording import names_fixed_period
+from t2sql.verify.cases import Case, case_of
 from t2sql.verify.refs import with_refs
 from t2sql.workspace import Workspace
 
@@ -76,6 +77,14 @@ def save_question(
         _require_usable_library(changes, targets.get("verified"), workspace)
         write_all(changes)
     return Saved(name, tuple(entries))
+
+
+def trial_case(workspace: Workspace, logged: Logged, question: str) -> Case:
+    """The case that saving would add, so that it can be run first."""
+    path = _default_file(workspace, "questions")
+    fields = {"id": _free_id(None, question, [path], workspace), "question": question}
+    [entry] = parse_entries({"questions": [fields | _expectation(logged, workspace)]}, path)
+    return case_of(entry, path, workspace.catalog.dialect)
 
 
 def _logged_wording(logged: Logged, workspace: Workspace) -> str:

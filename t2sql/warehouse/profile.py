@@ -65,6 +65,10 @@ def load_target(project: Project) -> Target:
     return Target(project, profile_name, name, kind, options)
 
 
+def target_names(project: Project) -> list[str]:
+    return list(map(str, _find_profile(project)[1]["outputs"]))
+
+
 def _with_attached(options: dict[str, Any], other: Target) -> dict[str, Any]:
     """Other engines see all of a server's schemas. DuckDB sees another target's file only once attached."""
     path, attached = other.options.get("path"), options.get("attach") or []
