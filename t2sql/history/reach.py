@@ -14,10 +14,10 @@ class Reach:
 
     @classmethod
     def of(cls, settings: Settings) -> "Reach":
-        active, roles = settings.active_role, {None: Role(), **settings.roles}
+        active, roles = settings.active_role, [(None, Role()), *settings.roles.items()]
         return cls(
-            tuple(name for name, role in roles.items() if active.covers(role)),
-            tuple(name for name, role in roles.items() if not active.has_labels_of(role)),
+            tuple(name for name, role in roles if active.covers(role)),
+            tuple(name for name, role in roles if not active.has_labels_of(role)),
         )
 
     def as_sql(self) -> tuple[str, list[object]]:

@@ -85,7 +85,7 @@ class Warehouse:
         for model in models:
             if len(parts := relation_parts(model.relation or "")) in (2, 3):
                 wanted[parts[:-1]].append(model)
-        found = {}
+        found: dict[str, list[tuple[str, str]]] = {}
         with self.session():
             for schema, in_schema in wanted.items():
                 found |= columns_in(self._connection(), schema, in_schema)

@@ -159,8 +159,8 @@ def _labels_of(
         for column in named & labels.keys() - {OTHER}:
             labels[column] = labels[column].union(*(labels_in(found, name, column) for name in model.parents))
     labels |= {column: labels.get(column, labels[OTHER]) | each for column, each in own.items()}
-    for key, column in model.columns.items():
-        for lost in column.may_replace:
+    for key, listed_column in model.columns.items():
+        for lost in listed_column.may_replace:
             labels[key] = labels.get(key, labels[OTHER]) | model.columns[lost].sensitivity
     for hook in model.hooks:
         labels = _after_hook(hook, labels, inherited)
