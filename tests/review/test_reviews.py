@@ -1,11 +1,17 @@
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from t2sql.catalog.incremental import Incremental
+from t2sql.catalog.types import Key
 from t2sql.check.report import Span
 from t2sql.review.evidence import with_examples
+from t2sql.review.for_role import visible_reviews
 from t2sql.review.output import MAX_MARKDOWN, summary_markdown
+from t2sql.review.reviewer import Reviewer
 from t2sql.review.source_map import SourceMap
+from tests.conftest import write_files
 from tests.review.conftest import errors
 
 SUMS = """select sum(l.amount) as lent,
@@ -101,6 +107,36 @@ def test_an_example_has_the_fewest_rows_that_break_the_model(reviewer_of, defini
     for table in example.rows_in:
         key = sorted(reviewer.catalog.models[table.name].keys[0].columns)
         assert len(set(table.only(key).rows)) == len(table.rows)
+
+
+@pytest.mark.parametrize("adapter", ["postgres", "bigquery", "snowflake", "databricks"])
+def test_another_warehouse_gets_its_example_too(reviewer_of, adapter):
+    workspace = reviewer_of(report=SUMS).workspace
+    workspace.catalog = replace(workspace.catalog, adapter=adapter)
+    reviewer = Reviewer(workspace)
+    assert "not 100" in with_examples(reviewer, reviewer.review(["report"]))[0].problems[0].example.summary
+
+
+def test_a_second_run_shows_what_a_null_in_the_unique_key_does(reviewer_of, tmp_path):
+    sql = "select member_id, author, count(*) as n from {} group by 1, 2"
+    workspace = reviewer_of(report=sql.format("notes")).workspace
+    write_files(tmp_path, {"models/report.sql": sql.format("{{ ref('notes') }}")})
+    key = Key(frozenset({"member_id", "author"}), "test one_author", nulls_distinct=False)
+    config = Incremental("delete+insert", ("member_id", "author"))
+    models = workspace.catalog.models
+    models["report"] = replace(models["report"], materialized="incremental", incremental=config, keys=(key,))
+    reviewer = Reviewer(workspace)
+    example = with_examples(reviewer, reviewer.review(["report"]))[0].problems[0].example
+    assert example.summary.startswith("After a second run") and "NULL" in example.summary
+    assert (len(example.rows_in[0].rows), len(example.rows_out.rows), example.unit_test) == (1, 2, None)
+
+
+def test_a_role_is_not_told_the_name_of_a_hidden_column(reviewer_of):
+    workspace = reviewer_of(report=("select loan_id from loans", "loan_id")).workspace
+    columns = workspace.catalog.models["loans"].columns
+    columns["branch"] = replace(columns["branch"], sensitivity=frozenset({"pii"}))
+    (review,) = visible_reviews(workspace, ["report"], example=True)
+    assert review["findings"][0]["example"] and "branch" not in str(review)
 
 
 def test_an_example_reads_no_file(reviewer_of, tmp_path):

@@ -50,7 +50,8 @@ class ExampleFinder:
         self._sandbox.close()
 
     def find(self, case: Case) -> Example | None:
-        with suppress(Failed, Rejected):
+        """Real SQL has forms without end, and one that trips the search must not cost the finding itself."""
+        with suppress(Exception):
             return _Trial(case, self._checker, self._sandbox).example()
         return None
 
