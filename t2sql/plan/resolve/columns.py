@@ -153,7 +153,8 @@ def test_column(reading: Reading, rows: Selection, phrase: Phrase, tie: str) -> 
         remarks, modifiers = parted(modifiers, lambda it: isinstance(it, Remark))
         in_unit(reading, field, remarks)
         if not modifiers:
-            if tie not in ("with", "object") or phrase.quantifier not in ("", "a"):
+            is_had = tie == "with" or (tie == "object" and not (rows.verb and rows.verb.referents))
+            if not is_had or phrase.quantifier not in ("", "a"):
                 raise reading.unfit(word)
             is_count = naming.is_quantity(column) and word.is_plural  # "with no refunds", for a count of them
             holder.where.append(_is_set(field, is_flag=naming.is_flag(column), is_count=is_count))
