@@ -121,7 +121,15 @@ def _may_be_plain(lattice: Lattice) -> bool:
 def _is_plain(meaning: object) -> bool:
     """It has only nouns, aggregates, groups and periods."""
     if isinstance(meaning, Word):
-        return not any(it.role for it in meaning.referents) and meaning.category in ("Entity", "Column", "Metric", "Unit", "Period", "Number", "Rank")
+        return not any(it.role for it in meaning.referents) and meaning.category in (
+            "Entity",
+            "Column",
+            "Metric",
+            "Unit",
+            "Period",
+            "Number",
+            "Rank",
+        )
     if isinstance(meaning, tuple):
         is_simple = (
             isinstance(meaning, Question | Phrase | Total | By | When | Top | Several)

@@ -323,7 +323,9 @@ def is_measure(phrase: Phrase) -> bool:
 
 def is_time(modifier: Modifier) -> bool:
     if isinstance(modifier, By):
-        return category_of(modifier.what) in TIME_UNITS and not modifier.what.modifiers
+        return category_of(modifier.what) in TIME_UNITS and all(
+            isinstance(it, When) for it in modifier.what.modifiers
+        )
     return isinstance(modifier, When)
 
 
@@ -345,3 +347,10 @@ def replaced(meaning: T, old: object, new: object) -> T:
         return meaning
     parts = [replaced(part, old, new) for part in meaning]
     return cast(T, type(meaning)(*parts) if hasattr(meaning, "_fields") else tuple(parts))
+
+
+def nodes_in(meaning: object) -> Iterator[object]:
+    """It, and all that it is made of."""
+    yield meaning
+    for part in meaning if isinstance(meaning, tuple) and not isinstance(meaning, Given) else ():
+        yield from nodes_in(part)

@@ -95,22 +95,22 @@ class _Reader(CalendarWords):
                 ("earlier", "before"),
             ):
                 if end := self.word(point.end, word):
-                    yield self.open_ended(point, side, end)
+                    yield self.followed_by(point, side, end)
             if (end := self.word(point.end, "to_date")) and whole.readings:
                 yield self.to_date(whole.readings[0], end)
         for side in ("since", "after", "before", "until"):
             if after := self.word(at, side):
                 for point in self.points(self.past_glue(after)):
-                    yield _open_ended(self.resolved(point), side, point.end)
+                    yield open_ended(self.resolved(point), side, point.end)
         if after := self.word(at, "from"):
             yield from (p for p in self.phrases(after) if p.readings and p.readings[0].end is None)
             for point in self.points(after):
                 if (end := self.word(point.end, "on")) and not self.word_follows(end):
-                    yield _open_ended(self.resolved(point), "since", end)
+                    yield open_ended(self.resolved(point), "since", end)
 
-    def open_ended(self, point: _Point, side: str, end: int) -> PeriodPhrase:
+    def followed_by(self, point: _Point, side: str, end: int) -> PeriodPhrase:
         """Korean "this year, May, until" may begin with that year."""
-        phrase = _open_ended(self.resolved(point), side, end)
+        phrase = open_ended(self.resolved(point), side, end)
         if not (side == "until" and point.inside and point.year):
             return phrase
         within = tuple(Period(date(point.year, 1, 1), period.end) for period in phrase.readings)
@@ -288,7 +288,7 @@ def _written_date(text: str, end: int) -> _Point:
     return _Point(end, "day", numbers[2], numbers[0], numbers[1], swappable=True)
 
 
-def _open_ended(phrase: PeriodPhrase, side: str, end: int) -> PeriodPhrase:
+def open_ended(phrase: PeriodPhrase, side: str, end: int) -> PeriodPhrase:
     def opened(period: Period) -> Period:
         edge = period.start if side in ("since", "before") else period.end
         return Period(start=edge) if side in ("since", "after") else Period(end=edge)

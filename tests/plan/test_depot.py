@@ -198,7 +198,7 @@ def test_answer(depot, question):
 )
 def test_a_guess_is_not_answered(depot, question):
     answer = depot.ask(question)
-    assert answer.status in ("refused", "clarify"), answer.reading
+    assert answer.status in ("refused", "clarify", "blocked"), answer.reading
     assert not answer.missing
 
 

@@ -166,7 +166,7 @@ def gym(build_project):
         ("delta churn by year", "how many delta passes", [6]),
         ("how many wardens", "how many staff with grade Warden", [2]),
         ("how many wardens with staff id over 1", "how many warden id", [1]),
-        ("how many mentors have trainers", "how many mentors are trainers", [1]),
+        ("how many mentors are mentored", "how many mentors are trainers", [1]),
         ("demand created in May 2024", "open demand created in May 2024", [2]),
         ("demand in May 2024", "demand", [2]),
         ("dropouts in May 2024", "dropouts", [1]),

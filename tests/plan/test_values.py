@@ -55,6 +55,7 @@ def untidy(build_project):
         ("total amount in EUR", 3000),
         ("how many bills have an amount over 500 cents", 5),
         ("how many employees have a manager", 2),
+        ("how many employees does Will Young manage", 0),
         ("how many employees have the job title manager", 1),
         ("total clicks in Q1 2025", 3),
     ],
@@ -71,7 +72,6 @@ def test_untidy_data(untidy, question, number):
         "total discount",
         "total wait minutes for Frank",
         "how many young employees",
-        "how many employees does Will Young manage",
         "the longest employee",
         "how many waits",
         "average clicks",
@@ -81,7 +81,7 @@ def test_untidy_data(untidy, question, number):
     ],
 )
 def test_a_meaningless_number_is_not_given(untidy, question):
-    assert untidy.ask(question).status in ("refused", "clarify")
+    assert untidy.ask(question).status in ("refused", "clarify", "blocked")
 
 
 def test_a_hidden_column_is_never_read(untidy):

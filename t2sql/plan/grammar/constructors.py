@@ -159,7 +159,7 @@ def related(other: Phrase, tie: Tie) -> Modifier | None:
 def grouped(what: Phrase, how: Literal["group", "per", "each", "every"] = "group") -> By | None:
     if what.quantifier == "no" or category_of(what) in ("Quoted", "Something", "Someone"):
         return None
-    if how != "group" and is_measure(what):
+    if how == "per" and is_measure(what):
         return None
     if _is_tested(what) and category_of(what) != "Entity" and not (is_measure(what) and not what.modifiers):
         return None

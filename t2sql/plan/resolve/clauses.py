@@ -26,7 +26,7 @@ from t2sql.plan.meaning import (
     word_of,
     words_in,
 )
-from t2sql.plan.resolve import columns, conditions
+from t2sql.plan.resolve import columns, conditions, sequences
 from t2sql.plan.resolve.dates import dated_as
 from t2sql.plan.resolve.named_values import is_state
 from t2sql.plan.resolve.reading import Reading
@@ -42,6 +42,8 @@ def apply_clause(reading: Reading, rows: Selection, clause: Did) -> None:
     reading.attach(verb, rows.word)
     if test := _as_test(reading, rows, clause):
         rows.tests.append(test)
+    elif verb.category == "FirstTime":
+        sequences.first_time(reading, rows, clause)
     elif verb.is_light:
         _tie(reading, rows, clause)
     elif verb.category == "Verb":

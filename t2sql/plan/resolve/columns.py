@@ -30,11 +30,11 @@ from t2sql.plan.meaning import (
     word_of,
     words_in,
 )
-from t2sql.plan.resolve import conditions, measures
+from t2sql.plan.resolve import conditions, measures, rankings, sequences
 from t2sql.plan.resolve.dates import restrict_time
 from t2sql.plan.resolve.named_values import restrict_to, shared_referents, value_words
 from t2sql.plan.resolve.reading import Reading
-from t2sql.plan.resolve.referents import is_near, nearest, route
+from t2sql.plan.resolve.referents import first_named, is_near, nearest, route
 from t2sql.plan.resolve.selection import Selection, Test, all_of, any_of, negated, seen_by
 from t2sql.plan.resolve.units import factor, is_currency, is_duration, number_in
 from t2sql.plan.schema import is_to_one, is_year
@@ -59,6 +59,19 @@ Use = Callable[
 ]  # the rows that hold it, and the rest of the phrase
 
 OWNING = ("of", "adjective", "own", "for")
+
+
+def as_date(reading: Reading, word: Word) -> Word:
+    """The column that says when a verb took place."""
+    dated = [it for it in word.referents if it.column or len(reading.schema.times(it.model)) == 1]
+    wholes = [
+        it
+        for it in dated
+        if not any(o.model != it.model and reading.schema.is_part_of(it.model, o.model) for o in dated)
+    ]
+    verb = first_named(reading, word, wholes)
+    time = Field(verb.model, verb.column) if verb.column else reading.schema.times(verb.model)[0]
+    return reading.stand_in(word, "Column", time.model, time.column)
 
 
 def is_owner(modifier: Modifier) -> bool:
@@ -152,6 +165,9 @@ def test_column(reading: Reading, rows: Selection, phrase: Phrase, tie: str) -> 
         word, column = word_of(phrase.head), reading.column(field)
         remarks, modifiers = parted(modifiers, lambda it: isinstance(it, Remark))
         in_unit(reading, field, remarks)
+        if column.kind == "text" and any(isinstance(it, Top) for it in modifiers):
+            rankings.test_kinds(reading, holder, word, field, modifiers)
+            return
         if not modifiers:
             is_had = tie == "with" or (tie == "object" and not (rows.verb and rows.verb.referents))
             if not is_had or phrase.quantifier not in ("", "a"):
@@ -231,6 +247,8 @@ def moment(reading: Reading, rows: Selection, phrase: Phrase) -> Field:
 
 
 def elapsed(reading: Reading, rows: Selection, span: Elapsed) -> Field:
+    if sequences.is_sequence(span):
+        return sequences.time_between(reading, rows, span)
     if span.end is None:
         assert span.start
         today = Field(rows.model, formula=Today())
@@ -283,7 +301,7 @@ def _function_of(reading: Reading, rows: Selection, phrase: Phrase) -> str:
     column = reading.column(min(word.referents, key=lambda it: it.cost))
     tops = [it for it in phrase.modifiers if isinstance(it, Top)]
     if column.kind == "text":  # "more than 2 languages"
-        is_counted = word.is_plural or any(
+        is_counted = (word.is_plural and not any(it.count or it.is_open for it in tops)) or any(
             isinstance(it, Limit) and isinstance(it.bound, Word) and it.bound.first < word.first
             for it in phrase.modifiers
         )

@@ -1,6 +1,7 @@
 """Applies modifiers to the rows that they are said of."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 from t2sql.catalog.roles import naming
@@ -33,16 +34,29 @@ from t2sql.plan.meaning import (
     parted,
     word_of,
 )
-from t2sql.plan.resolve import clauses, columns, grouping, rankings
-from t2sql.plan.resolve.dates import date_of, restrict_time
+from t2sql.plan.resolve import clauses, columns, grouping, rankings, sequences
+from t2sql.plan.resolve.dates import restrict_time
 from t2sql.plan.resolve.named_values import condition_of, select_values, shared_referents, value_words
 from t2sql.plan.resolve.reading import Reading
 from t2sql.plan.resolve.referents import agent_role, nearest, route
 from t2sql.plan.resolve.selection import Selection, Test, all_of, any_of, carry_out, negated
 from t2sql.plan.schema import is_to_one
-from t2sql.query.patterns import nth_event
-from t2sql.query.types import Aggregate, Among, Compare, Condition, Exists, Field, Group, Not, Period, Query
-from t2sql.query.walk import fields_of, leaves
+from t2sql.query.types import (
+    Aggregate,
+    Among,
+    Calculation,
+    Compare,
+    Condition,
+    Exists,
+    Field,
+    Group,
+    Not,
+    Period,
+    Query,
+)
+from t2sql.query.walk import fields_of, leaves, nodes_of
+
+_OF_WHOLE_QUESTION = ("combined", "overall", "with_zero", "without_zero", "absolute", "relative")
 
 
 class _EachOf(Exception):
@@ -185,7 +199,13 @@ def _in_order(modifiers: tuple[Modifier, ...]) -> list[Modifier]:
         return [it._replace(parts=it.parts + times) if it is verbs[0] else it for it in rest]  # type: ignore[union-attr]
     stages = {Dated: 0, Top: 0, By: 3, Nth: 4, When: 5}
     # The given rows come first among the groups, whether or not a clause holds them.
-    return sorted(modifiers, key=lambda it: 1 if _holds_given(it) else stages.get(type(it), 2))
+    return sorted(
+        modifiers, key=lambda it: 1 if _holds_given(it) else 6 if _needs_time(it) else stages.get(type(it), 2)
+    )
+
+
+def _needs_time(modifier: Modifier) -> bool:
+    return isinstance(modifier, By) and category_of(modifier.what) == "Returning"
 
 
 def _holds_given(modifier: Modifier) -> bool:
@@ -394,56 +414,49 @@ def _check_many_side(reading: Reading, rows: Selection) -> None:
         reading.doubts.append(objection)
 
 
-def _keep_nth(reading: Reading, rows: Selection, nth: Nth) -> None:
-    """Of the rows that have the same owner: the one that they were reached from, or else their one person."""
-    schema, entered = reading.schema, list(rows.same_rows())[-1]
-    if entered.outer and len(entered.path.steps) == 1 and not entered.path.steps[0].up:
-        keys = [entered.path.steps[0].link.child_columns]
-    elif entered.outer:
-        keys = []
-    else:
-        links = schema.graph.links.to_parents(rows.model)
-        said = {it.model for it in reading.referents.values() if it.kind == "model"}
-        people = [
-            it for it in links if it.parent != rows.model and naming.may_be_person(schema.model(it.parent))
-        ]
-        keys = [
-            it.child_columns for it in people if it.parent in said or nth.word.is_plural or len(people) == 1
-        ]
-    if len(keys) != 1 or len(keys[0]) != 1 or schema.is_entity(rows.model):
-        raise reading.unfit(nth.word)
-    was_dated = rows.is_dated
-    time = date_of(reading, rows, nth.word, "in")
-    if not time:
-        raise reading.unfit(nth.word)
-    rows.is_dated = was_dated or bool(rows.date)
-    who, own = Field(rows.model, keys[0][0]), tuple(it for it in rows.where if not isinstance(it, Period))
-    rows.where.append(nth_event(who, time, nth.place, latest=nth.from_last, where=own))
-
-
 def _remark(reading: Reading, rows: Selection, word: Word) -> None:
-    schema = reading.schema
+    schema, is_outermost = reading.schema, not any(it.path.steps for it in rows.chain())
     if word.category == "Echo":
         clauses.check_echo(reading, rows, word, ())
     elif word.category == "Someone":  # "who" is not said of events
         if not (schema.is_entity(rows.model) or naming.may_be_person(schema.model(rows.model)) or rows.kind):
             raise reading.unfit(word)
-    elif word.arg == "now":
-        # "Current staff" are not all who are on file, where rows can end.
+    elif word.arg in _OF_WHOLE_QUESTION and is_outermost and not rows.is_negated:
+        reading.remarks.add("combined" if word.arg == "overall" else word.arg)
+    elif word.arg == "now":  # "current staff" are not all who are on file, where rows can end
         if schema.can_end(rows.model) and not schema.metric(rows.measure):
-            reading.checks.append(lambda: _check_has_state(reading, word))
-    elif word.arg == "overall" and not any(it.path.steps for it in rows.chain()):
-        reading.remarks.add("combined")
-    elif word.arg in ("combined", "with_zero", "without_zero", "absolute", "relative"):
-        if any(it.path.steps for it in rows.chain()) or rows.is_negated:
-            raise reading.unfit(word)
-        reading.remarks.add(word.arg)
-    elif word.arg == "they":
-        reading.checks.append(
-            lambda: reading.query.groups or reading.query.rows_of or reading.doubt("pronoun", word)
-        )
+            reading.checks.append(partial(_check_has_state, reading, word))
+    elif word.category in ("Earlier", "AlreadyShown", "AsZero", "They"):
+        check = _check_year_before if word.category == "Earlier" else _check_said
+        reading.checks.append(partial(check, reading, word))
     elif word.arg != "nothing":
         raise reading.unfit(word)
+
+
+def _check_year_before(reading: Reading, word: Word) -> None:
+    """ "The same quarter of 2011" is a year earlier only in a question about 2012."""
+    years = {
+        it.start.year
+        for it in reading.query.where
+        if isinstance(it, Period)
+        and it.start
+        and it.end
+        and it.end <= it.start.replace(year=it.start.year + 1, month=1, day=1)
+    }
+    if word.period and years != {it.start.year + 1 for it in word.period.readings if it.start}:
+        reading.doubt("no_base_period", word)
+
+
+def _check_said(reading: Reading, word: Word) -> None:
+    """ "And how many each", "count a year with none as zero" and "they" speak of what the query has anyway."""
+    query = reading.query
+    found = {
+        "AlreadyShown": query.measures,
+        "AsZero": [it for it in nodes_of(query) if isinstance(it, Calculation) and it.op == "-"],
+        "They": query.groups or query.rows_of,
+    }
+    if not found[word.category]:
+        reading.doubt("pronoun" if word.category == "They" else "unplaced", word)
 
 
 def _check_has_state(reading: Reading, word: Word) -> None:
@@ -462,6 +475,6 @@ _APPLIERS: dict[type, Callable[[Reading, Selection, Any], None]] = {
     Without: _negate,
     Joined: _joined,
     Top: _top,
-    Nth: _keep_nth,
+    Nth: lambda reading, rows, it: sequences.keep_nth(reading, rows, it),
     Dated: _dated,
 }

@@ -116,7 +116,9 @@ def movement(reading: Reading, head: Movement, outer: tuple[Modifier, ...]) -> "
 
 
 def window(reading: Reading, head: Window, outer: tuple[Modifier, ...]) -> "measures.Measured":
-    found = measures.measured(reading, having(head.of, *outer))
+    bare, said = measures.taken_apart(having(head.of, *outer))
+    said = tuple(it._replace(tie="in") if isinstance(it, When) and it.tie == "as_of" else it for it in said)
+    found = measures.measured(reading, having(bare, *said))
     grains, grain = [it.grain for it in found.groups if it.grain], cast(Grain, head.grain)
     if head.function == "earlier":
         is_dated = grains or any(isinstance(it, Period) and it.start and it.end for it in found.where)

@@ -168,6 +168,8 @@ def _in_year_of(reading: Reading, modifier: Modifier, periods: list[Period]) -> 
     years = {day.year for it in periods for day in (it.start, it.end and it.end - it.end.resolution) if day}
     words = []
     for word in modifier.periods:
+        if word.text.lower().removeprefix("the ").startswith(tuple(reading.vocabulary.phrases("relative"))):
+            raise reading.unfit(word, "which_year")  # "the previous month" may be the one before today's
         if word.period and word.period.yearless:
             said, old = word.period.readings[0], periods[0]
             edge = said.start or (said.end and said.end - said.end.resolution)

@@ -1,5 +1,6 @@
 """What "by", "per" and "each" group by."""
 
+from dataclasses import replace
 from functools import partial
 
 from t2sql.catalog.roles import naming
@@ -18,10 +19,11 @@ from t2sql.plan.meaning import (
     Word,
     category_of,
     having,
+    is_measure,
     parted,
     word_of,
 )
-from t2sql.plan.resolve import columns, conditions, rankings
+from t2sql.plan.resolve import columns, conditions, rankings, sequences
 from t2sql.plan.resolve.dates import grain_of, time_group
 from t2sql.plan.resolve.named_values import value_words
 from t2sql.plan.resolve.reading import Reading
@@ -43,6 +45,11 @@ def group_by(reading: Reading, rows: Selection, by: By) -> None:
             group_by(reading, rows, By(having(item, *what.modifiers), by.how))
     elif isinstance(head, Bands):
         _by_bands(reading, rows, head)
+    elif category == "Returning":
+        sequences.new_or_returning(reading, rows, what)
+    elif is_measure(what) and rows.is_named and reading.schema.counts(rows.measure):  # a histogram
+        value = rankings.value_of_each(reading, rows, what, None)
+        rows.groups.append(Group(value))
     elif category in TIME_UNITS:
         _by_time(reading, rows, what)
     elif category == "Column" or isinstance(head, Elapsed):
@@ -108,13 +115,8 @@ def _by_column(
     else:
         remarks, rest = parted(rest, lambda it: isinstance(it, Remark))
         holder.groups.append(Group(columns.in_unit(reading, field, remarks)))
-        if rest:  # "each country with more than 5 orders"
-            kind = Selection(field.model, word, kind=field)
-            conditions.restrict(reading, kind, rest)
-            if not kind.tests or kind.where or kind.groups:
-                raise reading.unfit(word_of(rest))
-            rankings.as_conditions(reading, kind)
-            holder.where += kind.where
+        if rest:
+            rankings.test_kinds(reading, holder, word, field, rest)
         return
     columns.in_unit(reading, field, rest)
 
@@ -127,7 +129,7 @@ def _by_time(reading: Reading, rows: Selection, what: Phrase) -> None:
         raise reading.unfit(unit)
     source = named[0].other if named and isinstance(named[0], Related) else None
     if source and any(isinstance(it, Nth) for it in source.modifiers):
-        rows.groups.append(rankings.cohort_of(reading, rows, source, unit))
+        rows.groups.append(sequences.cohort_of(reading, rows, source, unit))
     else:
         rows.groups.append(time_group(reading, rows, unit, source and columns.moment(reading, rows, source)))
     conditions.restrict(reading, rows, rest)
@@ -136,5 +138,11 @@ def _by_time(reading: Reading, rows: Selection, what: Phrase) -> None:
 def _by_bands(reading: Reading, rows: Selection, bands: Bands) -> None:
     value = rankings.value_of_each(reading, rows, bands.of, bands.edges[0] if bands.edges else None)
     column = rankings.column_for(reading, value)
-    edges = sorted({number_in(reading, word_of(it.bound), it.unit, column) for it in bands.edges})
-    rows.groups.append(Group(Field(rows.model, "band", formula=Buckets(value, tuple(edges), bands.width))))
+    edges = tuple(number_in(reading, word_of(it.bound), it.unit, column) for it in bands.edges)
+    if not edges or list(edges) != sorted(set(edges)):
+        raise reading.unfit(word_of(bands), "no_bands")
+    reading.remarks.add("bands")
+    buckets = Buckets(value, width=edges[0]) if bands.width else Buckets(value, edges)
+    rows.groups.append(
+        Group(Field(value.model, via=value.via, formula=replace(buckets, value=replace(value, via=()))))
+    )

@@ -9,7 +9,7 @@ from t2sql.catalog.roles import naming
 from t2sql.catalog.roles.currencies import currency_of_rows
 from t2sql.catalog.roles.entities import entities_of
 from t2sql.catalog.roles.units import unit_of
-from t2sql.language.forms import has_word, name_words
+from t2sql.language.forms import has_word, name_words, singular
 from t2sql.plan.meaning import (
     By,
     Computed,
@@ -338,7 +338,7 @@ def _of_column(reading: Reading, total: Total, modifiers: tuple[Modifier, ...]) 
     if isinstance(head, Elapsed):
         word = head.word
         last = word_of(head.end or head.start)
-        models = [it for it in last.referents if it.column or it.kind == "model"]
+        models = [it for it in last.referents if it.column or it.kind in ("model", "flag")]
         rows = Selection(first_named(reading, last, models).model, word)
         field = columns.elapsed(reading, rows, head)
         if field.model != rows.model or function in ("count", "implied", "either"):
@@ -352,7 +352,9 @@ def _of_column(reading: Reading, total: Total, modifiers: tuple[Modifier, ...]) 
     is_number = naming.is_quantity(column) or column.kind == "unknown"
     if function == "count":
         is_sum = is_number and total.of.quantifier != "distinct"
-        if (is_sum and naming.is_money(column)) or naming.is_flag(column):
+        unit = unit_of(column)  # "how many waits" are no `wait_minutes`
+        is_other = unit and singular(unit.name) not in map(singular, name_words(word.text))
+        if (is_sum and (naming.is_money(column) or is_other)) or naming.is_flag(column):
             raise reading.unfit(word)
         function = "sum" if is_sum else "count_distinct"
         rows.kind = None if is_sum else field
@@ -463,7 +465,7 @@ def _in_unit(reading: Reading, found: Measured, unit: Word) -> Measured:
         ]
         if not held:
             raise reading.unfit(unit)
-        reading.leap(unit, int(bool(currency.via)))
+        reading.leap(unit, bool(currency.via) + ("Value" in unit.rivals))
         found = found._replace(
             where=(*found.where, Compare(Field(currency.model, currency.column), "=", (held[0],)))
         )

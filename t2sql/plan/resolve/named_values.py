@@ -117,6 +117,8 @@ def _may_describe(reading: Reading, rows: Selection, phrase: Phrase, value: Refe
         return has_verb(said, "arrivals") or verb_stem(said[0]) in described
     if value.is_label and agent_role(reading, rows, value.model, tie):
         return True
+    if phrase.quantifier == "a" and tie in ("with", "object") and "Entity" in word.rivals:
+        return False  # those who "have a manager" are not the managers
     if reach == 0:  # "works by Emma" are not the works called Emma
         is_own_name = value.is_label and value.model == rows.model and rows.is_named
         return not is_own_name or tie in _NAMING or (rows.is_negated and not rows.verb)
@@ -125,6 +127,12 @@ def _may_describe(reading: Reading, rows: Selection, phrase: Phrase, value: Refe
         if is_state(value) and (tie in _NAMING or value.kind == "flag"):  # "late bills" of late shipments
             return is_amount and schema.lends_state(value.model, rows.model)
         return word.text not in reading.vocabulary.phrases("common_adjectives")
+    return _may_describe_many(reading, rows, phrase, value, tie)
+
+
+def _may_describe_many(reading: Reading, rows: Selection, phrase: Phrase, value: Referent, tie: str) -> bool:
+    """The value is one of many that each of the rows has."""
+    schema = reading.schema
     bottom = schema.bottom(schema.graph.paths(rows.model, value.model)[0])
     if value.is_label:
         return tie not in ("be", "named")

@@ -28,9 +28,11 @@ from t2sql.plan.meaning import (
     is_measure,
     is_time,
     parted,
+    replaced,
     word_of,
+    words_in,
 )
-from t2sql.plan.resolve import columns, derived, measures, rankings, subjects
+from t2sql.plan.resolve import columns, derived, measures, rankings, sequences, subjects
 from t2sql.plan.resolve.measures import Measured
 from t2sql.plan.resolve.named_values import value_words
 from t2sql.plan.resolve.reading import Reading
@@ -50,6 +52,10 @@ class Request(NamedTuple):
 
 
 def query_of(reading: Reading, question: Question) -> Query:
+    if category_of(question.phrase) == "Retention":
+        return sequences.retention(reading, question.phrase)
+    for word in [it for it in words_in(question) if it.category == "Date"]:
+        question = replaced(question, word, columns.as_date(reading, word))
     request = _request(reading, question)
     if question.asks == "why":
         query = _explanation(reading, request)
@@ -58,7 +64,11 @@ def query_of(reading: Reading, question: Question) -> Query:
     else:
         query = _measures_only(reading, request)
     check_possible(reading, query, word_of(question))
-    return replace(query, keep_empty=True) if "with_zero" in reading.remarks and query.groups else query
+    return (
+        replace(query, keep_empty=True)
+        if not reading.remarks.isdisjoint(("with_zero", "bands")) and query.groups
+        else query
+    )
 
 
 def sorted_by(

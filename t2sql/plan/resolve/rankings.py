@@ -14,28 +14,29 @@ from t2sql.plan.meaning import (
     Given,
     Limit,
     Modifier,
+    Movement,
     Phrase,
     Related,
     Remark,
     Top,
     Total,
     When,
+    Window,
     Word,
     category_of,
     having,
     is_measure,
+    nodes_in,
     parted,
     replaced,
     word_of,
-    words_in,
 )
-from t2sql.plan.resolve import columns, measures
+from t2sql.plan.resolve import columns, conditions, measures
 from t2sql.plan.resolve.dates import period_before
 from t2sql.plan.resolve.reading import Reading
-from t2sql.plan.resolve.referents import is_near, nearest, route
 from t2sql.plan.resolve.selection import Ranking, Selection, Test
 from t2sql.plan.resolve.units import column_of, number_in
-from t2sql.query.patterns import among_top, cohort
+from t2sql.query.patterns import among_top
 from t2sql.query.types import (
     Aggregate,
     Among,
@@ -43,7 +44,6 @@ from t2sql.query.types import (
     Compare,
     Condition,
     Field,
-    Grain,
     Group,
     Not,
     Order,
@@ -149,10 +149,12 @@ def tested(reading: Reading, given: Given | By, test: Test, more: tuple[Modifier
     """The measure for each of the given rows. `more` are said of the measure's own rows."""
     limits, rest = parted(test.phrase.modifiers, lambda it: isinstance(it, Limit))
     each: tuple[Modifier, ...] = (By(Phrase(given), "each") if isinstance(given, Given) else given, *more)
-    if test.clause:
+    if test.clause and isinstance(test.phrase.head, Movement | Window):
+        each += test.clause.parts
+    elif test.clause:
         remarks, parts = parted(test.clause.parts, lambda it: isinstance(it, Remark))
         each = (Did(test.clause.verb, (*each, *parts)), *remarks)
-    phrase = _grouped_first(test.phrase._replace(modifiers=rest), each)
+    phrase = test.phrase._replace(modifiers=(*each, *rest))
     bounds = list(cast(tuple[Limit, ...], limits))
     if (
         bounds
@@ -211,6 +213,18 @@ def as_conditions(reading: Reading, rows: Selection) -> None:
         rows.ranking = None
 
 
+def test_kinds(
+    reading: Reading, holder: Selection, word: Word, field: Field, said: tuple[Modifier, ...]
+) -> None:
+    """ "Countries with more than 5 orders" and "the top 3 countries by revenue", as values of a column."""
+    kind = holder.inner(field.model, word, kind=field, measure=None, date=None, verb=None)
+    conditions.restrict(reading, kind, said)
+    if not (kind.tests or kind.ranking) or kind.where or kind.groups:
+        raise reading.unfit(word_of(said))
+    as_conditions(reading, kind)
+    holder.where += kind.where
+
+
 def among(reading: Reading, key: Field, test: Tested) -> list[Condition]:
     found = test.found
     if len(found.groups) != 1:
@@ -261,7 +275,7 @@ def check_level(reading: Reading, rows: Selection, word: Word, by: Field) -> Non
 
 def value_of_each(reading: Reading, rows: Selection, phrase: Phrase, limit: Limit | None) -> Field:
     """A number for each of the rows: one of their columns, or a measure of their related rows."""
-    if category_of(phrase) == "Rows" and limit:
+    if category_of(phrase) == "Money" and word_of(phrase).arg == "of" and limit:  # a "size band"
         names = columns.unnamed_columns(reading, rows.model, limit)
         if len(names) != 1:
             raise reading.unfit(word_of(phrase))
@@ -281,30 +295,9 @@ def column_for(reading: Reading, value: Field) -> Column:
     )
 
 
-def cohort_of(reading: Reading, rows: Selection, first: Phrase, unit: Word) -> Group:
-    """ "By the month of their first order"."""
-    schema, word = reading.schema, word_of(first.head)
-    places = list(words_in(first.modifiers))
-    if len(places) != 1 or places[0].arg != "1" or unit.category == "Cycle":
-        raise reading.unfit(word)
-    event = nearest(reading, rows, word).model
-    times = [it for it in schema.times(event) if it.model == event]
-    if len(times) != 1:
-        raise reading.unfit(word)
-    if is_near(schema, rows.model, [reading.referents[word]]):
-        people = [
-            it for it in schema.graph.links.to_parents(event) if naming.may_be_person(schema.model(it.parent))
-        ]
-        if len(people) != 1:
-            raise reading.unfit(word)
-        return cohort(Field(event, people[0].child_columns[0]), times[0], cast(Grain, unit.arg))
-    route(reading, rows.model, word, event)
-    earliest = Per(Aggregate("min", event, times[0].column))
-    return Group(Field(rows.model, "cohort", formula=earliest), cast(Grain, unit.arg))
-
-
 def _among_top(reading: Reading, rows: Selection, ranking: Ranking) -> Condition:
     (top, by), key = ranking, keys_of(reading, rows)[0]
+    by = by or _same_measure(reading, rows)
     if by is None or rows.groups or (not top.count and rows.word.is_plural):
         raise reading.unfit(top.word, "no_criterion" if by is None else "unplaced")
     is_percent = bool(top.count and top.count.number and top.count.number.percent)
@@ -332,14 +325,28 @@ def _among_top(reading: Reading, rows: Selection, ranking: Ranking) -> Condition
     )
 
 
-def _grouped_first(phrase: Phrase, each: tuple[Modifier, ...]) -> Phrase:
-    return phrase._replace(modifiers=(*each, *phrase.modifiers))
+def _same_measure(reading: Reading, rows: Selection) -> Test | None:
+    """The "revenue of the top 5 customers" ranks by revenue. With a period, that may be of any time."""
+    root = rows.root
+    if rows is root or not root.measure or not reading.schema.tallies(root.measure) or not rows.ranking:
+        return None
+    word, of_rows = rows.ranking.top.word, root.word.category != "Metric"
+    reading.checks.append(
+        lambda: len(root.where) + len(root.groups) > 1 and reading.doubt("no_criterion", word)
+    )
+    return Test(
+        Phrase(
+            Total("count" if reading.schema.counts(root.measure) else "sum", Phrase(root.word))
+            if of_rows
+            else root.word
+        )
+    )
 
 
 def _against_period(reading: Reading, phrase: Phrase, limits: list[Limit]) -> Tested:
     """ "More orders in 2024 than in 2023". A period with no rows counts as zero."""
     other = word_of(limits[0].bound)
-    own = [it for it in _whens(phrase) if len(it.periods) == 1]
+    own = [it for it in nodes_in(phrase) if isinstance(it, When) and len(it.periods) == 1]
     if len(own) != 1 or len(limits) != 1:
         raise reading.unfit(other)
     other = other if other.period else period_before(reading, own[0].periods[0], other)
@@ -349,13 +356,6 @@ def _against_period(reading: Reading, phrase: Phrase, limits: list[Limit]) -> Te
     now, before = (both := measures.combined(reading, sides)).measures
     found = sides[0]._replace(measure=Calculation(now, "-", before), where=both.where, shown=(before, now))
     return Tested(found, (Threshold(found.measure, cast(Ordering, limits[0].op), 0),))
-
-
-def _whens(meaning: object) -> list[When]:
-    if isinstance(meaning, When):
-        return [meaning]
-    is_open = isinstance(meaning, tuple) and not isinstance(meaning, Given)
-    return [it for part in cast(tuple[object, ...], meaning) for it in _whens(part)] if is_open else []
 
 
 def _rows_word(reading: Reading, rows: Selection, top: Top) -> Word:

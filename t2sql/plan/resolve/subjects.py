@@ -260,6 +260,10 @@ def _find_criterion(
         schema.metric_name(reading.vocabulary, it) for model in models for it in schema.metrics_of(model)
     ]
     names += [reading.ask("count", term=reading.name(it)) for it in models]
+    amounts = (
+        (model, name) for model in models for name in schema.amounts(model) if not schema.metrics_of(model)
+    )
+    names += [reading.ask("total", term=schema.full_name(reading.vocabulary, *it)) for it in amounts]
     objection = reading.unfit(top.word, "no_criterion")
     objection.questions = tuple(
         reading.ask("ranked_by", question=reading.text.rstrip("?.! "), measure=it) for it in names
@@ -352,7 +356,7 @@ def _about_periods(reading: Reading, request: Request) -> Query:
         modifiers,
         lambda it: isinstance(it, When | Dated | Remark) or (isinstance(it, By) and it.how != "group"),
     )
-    tests: list[Test] = []
+    firsts, modifiers = parted(modifiers, lambda it: isinstance(it, Nth) and it.place == 1)
     for modifier in modifiers:
         if isinstance(modifier, Top) and modifier.scale not in ("time", "count", "popular"):
             rows.rank(reading, modifier, None)
@@ -373,14 +377,14 @@ def _about_periods(reading: Reading, request: Request) -> Query:
     ):
         raise reading.unfit(word)
     period = By(having(unit, *named)._replace(quantifier=""), "each")
-    return _table(
-        reading,
-        request,
-        period,
-        rows.ranking,
-        tests,
-        [*request.measures, *filter(is_measure, request.shown)],
-        loose,
+    listed = [*request.measures, *filter(is_measure, request.shown)]
+    query = _table(reading, request, period, rows.ranking, tests, listed, loose)
+    if firsts and (rows.ranking or query.order):
+        raise reading.unfit(word_of(firsts))
+    return (
+        replace(query, order=(Order(query.groups[0], cast(Nth, firsts[0]).from_last),), limit=1)
+        if firsts
+        else query
     )
 
 

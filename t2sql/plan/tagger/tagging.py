@@ -124,6 +124,7 @@ def _inherit_year(lattice: Lattice) -> None:
             for other, phrase in whole
             if not phrase.yearless and (other.stop <= word.first or other.first >= word.stop)
             if terms.isdisjoint(range(min(other.stop, word.stop), max(other.first, word.first)))
+            or (phrase.unit == "year" and other.stop in terms and other.stop < word.first)
             for period in phrase.readings[:1]
         ]
         if len(stated) != 1 or not (day := stated[0][1].start):

@@ -3,11 +3,19 @@
 from pathlib import Path
 
 from t2sql.plan.grammar import Grammar, read_word_classes
-from t2sql.plan.grammar.en import clauses, edits, measures, modifiers, nouns, placement, questions
+from t2sql.plan.grammar.en import analysis, clauses, edits, measures, modifiers, nouns, placement, questions
 
 GRAMMAR = Grammar(
     "en",
-    [*nouns.RULES, *measures.RULES, *modifiers.RULES, *clauses.RULES, *questions.RULES, *edits.RULES],
+    [
+        *nouns.RULES,
+        *measures.RULES,
+        *modifiers.RULES,
+        *clauses.RULES,
+        *questions.RULES,
+        *analysis.RULES,
+        *edits.RULES,
+    ],
     read_word_classes(Path(__file__).with_name("words.toml")),
     placement.more_senses,
     placement.adjust,

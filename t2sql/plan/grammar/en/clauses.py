@@ -188,6 +188,7 @@ RULES = [
     Rule("Act", "Head"),
     Rule("Act", "Head NP", _with_object),
     Rule("Act", "Head 'us'"),
+    Rule("Act", "Have 'nobody|no one' Verb 'to them|to it'?", lambda _, verb: Without(Did(verb), "not")),
     Rule("Act", "Head 'nothing'", lambda said: Without(said, "not")),
     Rule(
         "Act",

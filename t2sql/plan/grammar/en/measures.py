@@ -100,15 +100,6 @@ def _until(word: Word, verb: Word, owner: Phrase | None) -> Phrase | None:
     )
 
 
-def _moving(size: Word, unit: Word, of: Phrase) -> Phrase | None:
-    count = size.number.value if size.number else 0
-    return make.window(of, "moving", count, unit.arg) if isinstance(count, int) and count > 1 else None
-
-
-def _against(of: Phrase, earlier: Word) -> Phrase | None:
-    return make.window(of, "earlier", 1, earlier.arg) if earlier.arg else None
-
-
 def _more_than(more: Word, noun: Phrase, bound: Phrase) -> Phrase | None:
     """ "More orders in 2024 than in 2023", "a higher price than average"."""
     return make.limited(noun, Limit(more.arg, bound))
@@ -202,15 +193,6 @@ RULES = [
     Rule("Changing", "Function Metric|Column", lambda function, of: make.total(function.arg, Phrase(of))),
     Rule("Changing", "Entity counted", lambda of: make.total("count", Phrase(of))),
     Rule("Changing", "Values Changing", lambda value, of: make.modified(of, Related(value, "adjective"))),
-    Rule("Nominal", "Running Nominal", lambda word, of: make.window(of, "running", grain=word.arg)),
-    Rule("Core", "NP comma? 'as a' Running", lambda of, word: make.window(of, "running", grain=word.arg)),
-    Rule(
-        "Nominal",
-        "'trailing|rolling|moving'? Number '-'? Unit 'moving|rolling|trailing' 'average|avg' 'of'? NP",
-        _moving,
-    ),
-    Rule("Nominal", "'trailing|rolling|moving' Number '-'? Unit 'average|avg' 'of'? NP", _moving),
-    Rule("Core", "NP versus Earlier", _against),
     Rule("Core", "NP Trend", _trend),
     Rule("Nominal", "Trend 'of|in' NP", lambda word, of: _trend(of, word)),
     # Elapsed time.

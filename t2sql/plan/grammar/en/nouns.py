@@ -1,6 +1,7 @@
 """Noun phrases. A `Nominal` is a noun with its adjectives. An `NP` has its article, and what follows."""
 
 from dataclasses import replace
+from typing import cast
 
 from t2sql.plan.chart import Rule
 from t2sql.plan.grammar import constructors as make
@@ -11,6 +12,7 @@ from t2sql.plan.meaning import (
     Modifier,
     Nth,
     Phrase,
+    Referent,
     Related,
     Remark,
     Several,
@@ -25,18 +27,14 @@ from t2sql.plan.meaning import (
 
 
 def _adjective(modifier: Modifier | None, noun: Phrase) -> Phrase | None:
-    """A value of the noun's own column names it: "open status". "Monthly" is outside an average of rows."""
+    """A value of the noun's own column names it: "open status"."""
     category = category_of(noun)
     if category in ("Quoted", "Something") or noun.quantifier not in ("", "distinct") or _is_followed(noun):
         return None
-    if (
-        isinstance(modifier, Related)
-        and category == "Column"
-        and word_of(modifier).category in ("Value", "Quoted")
-    ):
-        named = make.with_value(noun, modifier.other)
-        if named:
-            return named
+    is_value = isinstance(modifier, Related) and word_of(modifier).category in ("Value", "Quoted")
+    if is_value and category == "Column" and (named := make.with_value(noun, cast(Related, modifier).other)):
+        is_small = all(it.needs_noun for it in word_of(modifier).referents)  # "no country" is not Norway
+        return None if is_small else named
     return make.modified(noun, modifier)
 
 
@@ -65,7 +63,7 @@ def _state(word: Word) -> Modifier | None:
 
 
 def _owned(owner: Phrase, noun: Phrase) -> Phrase | None:
-    if category_of(owner) not in ("Entity", "Value", "Column") or noun.quantifier:
+    if category_of(owner) not in ("Entity", "Value", "Column", "Cohort") or noun.quantifier:
         return None
     made = make.modified(noun, make.related(owner, "own"))
     return made and made._replace(quantifier="the")
@@ -92,6 +90,17 @@ def _first_few(number: Word, noun: Phrase) -> Phrase | None:
     ):
         return None
     return having(noun, Top(number, True, number))
+
+
+def _events(word: Word) -> Phrase | None:
+    """ "Signups" and "cancellations" are the rows that have such a date."""
+    dated = [it for it in word.referents if it.column]
+    if not (word.is_plural and dated) or not word.rivals.isdisjoint(("Metric", "Column")):
+        return None
+    rows = tuple(Referent("model", it.model, cost=it.cost + 0.2) for it in dated)
+    return Phrase(
+        replace(word, category="Entity", referents=rows, rivals=frozenset()), (Did(word, mood="adjective"),)
+    )
 
 
 def _values(first: Phrase, conjunction: make.Conjunction, other: Phrase) -> Phrase | None:
@@ -176,6 +185,7 @@ RULES = [
         ),
     ),
     Rule("Nominal", "Noun"),
+    Rule("Nominal", "Verb", _events),
     Rule("Nominal", "Value|Flag", lambda word: Phrase(word) if word.is_plural or " " in word.text else None),
     Rule("Nominal", "Adjective Nominal", _adjective),
     Rule("Nominal", "Owner Nominal", _compound),

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from t2sql.language.forms import verb_stem
 from t2sql.plan.lexicon import DESCRIBED, Sense
+from t2sql.plan.periods import open_ended
 from t2sql.plan.tagger.lattice import TERMS
 
 if TYPE_CHECKING:
@@ -44,7 +45,24 @@ def adjust(lattice: Lattice, schema: Schema) -> None:
                 it.category in hidden and unit.first <= it.first and it.stop <= unit.stop
             )
         )
+    _add_that_period(lattice)
     lattice.drop(lambda word: _is_capitalised(lattice, word) or _hides_term(lattice, word))
+
+
+def _add_that_period(lattice: Lattice) -> None:
+    """ "That year" is the one year that the question has named."""
+    keys = [token.key for token in lattice.tokens]
+    for at in (at for at, key in enumerate(keys[:-1]) if key == "that"):
+        earlier = [
+            it
+            for it in lattice.all()
+            if it.period and it.stop <= at and it.period.unit == keys[at + 1] and not it.period.yearless
+        ]
+        if len({it.period.readings for it in earlier if it.period}) == 1 and (phrase := earlier[0].period):
+            lattice.add("Period", at, at + 2, period=phrase, form="")
+            side = keys[at - 1]
+            if side in ("before", "after", "since"):
+                lattice.add("Period", at - 1, at + 2, period=open_ended(phrase, side, at + 2), form="")
 
 
 def _is_capitalised(lattice: Lattice, word: Word) -> bool:

@@ -313,6 +313,43 @@ RULES = [
         "Asking", "'add up|sum up|sum|total up' NP", lambda of: (it := make.total("sum", of)) and Question(it)
     ),
     Rule("Asking", "show? breakdown NP", _breakdown),
+    Rule(
+        "Asking",
+        "Big Copula NP",
+        lambda word, be, of: (
+            Question(Phrase(replace(word, category="Money"), (Related(of._replace(quantifier=""), "of"),)))
+            if category_of(of) == "Entity"
+            else None
+        ),
+    ),
+    Rule(
+        "Asking",
+        "'among|of|out of' NP comma 'how many' Predicate",
+        lambda of, said: (it := _how_many(of)) and _predicated(it, said),
+    ),
+    Rule(
+        "Asking",
+        "'among|of|out of' NP comma 'what' Share Predicate",
+        lambda whole, word, said: (it := make.portion(word, whole, said)) and Question(it),
+    ),
+    Rule(
+        "Asking",
+        "Much do|have Subject paying 'in|on' NP",
+        lambda _, subject, of: (
+            (it := _how_much(of))
+            and (it if subject is True else _predicated(it, make.related(subject, "from")))
+        ),
+    ),
+    Rule(
+        "Asking",
+        "Asking comma? 'and|with' AlreadyShown",
+        lambda question, word: make.appended(question, Remark(word)),
+    ),
+    Rule("Sentence", "show AlreadyShown", Remark),
+    Rule(
+        "Sentence", "'count|treat' 'a|any' Unit 'with no' Nominal AsZero", lambda unit, of, word: Remark(word)
+    ),
+    Rule("Sentence", "'a|any' Unit 'with no' Nominal 'counts' AsZero", lambda unit, of, word: Remark(word)),
     Rule("Asking", "'rank|ranking of' NP", _ranked),
     Rule("Asking", "sorted NP Order", _sorted_phrase),
     Rule("Asking", "'compare|comparison of' NP", _compare),
@@ -327,7 +364,6 @@ RULES = [
     Rule("Changed", "ByHowMuch do|have NP Moved", lambda rate, of, word: _changed(rate or None, of, word)),
     Rule("Changed", "do NP Moved", lambda of, word: _changed(None, of, word)),
     Rule("Changed", "Changed Adjunct", make.appended),
-    Rule("Changed", "Changed versus Earlier", lambda question, word: make.appended(question, When((word,)))),
     Rule("Changed", "Changed versus When", make.appended),
     Rule("Asking", "Changed"),
     Rule(
