@@ -511,7 +511,7 @@ def _may_be_measured(phrase: Phrase) -> bool:
     is_amount = is_measure(phrase) or category_of(phrase) in ("Column", "Entity")
     return (
         is_amount
-        and not isinstance(phrase.head, Several | Elapsed)
+        and not isinstance(phrase.head, Several | Elapsed | Window | Movement)
         and not _is_tested(phrase)
         and phrase.quantifier not in ("each", "no")
     )

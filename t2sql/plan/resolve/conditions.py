@@ -448,7 +448,7 @@ def _check_year_before(reading: Reading, word: Word) -> None:
 
 
 def _check_said(reading: Reading, word: Word) -> None:
-    """ "And how many each", "count a year with none as zero" and "they" speak of what the query has anyway."""
+    """ "And how many each" and "they" speak of what the query must have anyway."""
     query = reading.query
     found = {
         "AlreadyShown": query.measures,

@@ -149,7 +149,7 @@ def _cheapest(referents: Sequence[Referent]) -> list[Referent]:
 
 def _hides(schema: Schema, source: str, near: Referent, far: Referent) -> bool:
     """Of a customer's city and the city of that customer's agent, "city" is the customer's."""
-    if near.model == far.model or near.role or far.role:
+    if near.model == far.model or (near.kind == "model" and (near.role or far.role)):
         return False
     if near.kind == "verb":  # what happens to an order happens to its lines
         return schema.is_part_of(far.model, near.model) and not schema.reaches(source, far.model)
