@@ -153,6 +153,30 @@ def test_a_key_from_a_source_is_assumed_and_so_is_a_second_natural_key():
     assert ([key.status for key in both.keys], both.report.verdict) == (["proved", "assumed"], "safe")
 
 
+def test_a_rank_that_breaks_all_ties_in_one_branch_is_a_key_of_that_branch():
+    ranked = """select 'lines' as kind, order_id, line_no, rank() over (partition by order_id order by line_no) as n
+        from lines union all select 'receipts', order_id, 0, 1 from receipts"""
+    catalog = prover_of("select order_id from ranked where kind = 'lines' and n = 1", "order_id").catalog
+    catalog = depot.catalog_of([*catalog.models.values(), Model("ranked", relation="ranked", sql=ranked)])
+    assert depot.checker_of(catalog).model_prover.prove("m").keys[0].status == "proved"
+
+
+@pytest.mark.parametrize(("window", "verdict"), [("partition by order_id", "safe"), ("", "unsafe")])
+def test_the_size_of_a_partition_is_of_the_rows_at_hand(window, verdict):
+    sql = f"select count(*) over ({window}) as n from lines join receipts using (order_id)"
+    assert proof_of(sql).report.verdict == verdict
+
+
+@pytest.mark.parametrize(("beside", "verdict"), [("part_name", "unproven"), ("maker_name", "unsafe")])
+def test_a_label_that_is_grouped_beside_its_id_is_only_in_doubt(beside, verdict):
+    named = f"select distinct part_id, amount::text as {beside} from lines"
+    assert (
+        proof_of(f"select sum(stock) as n from parts join ({named}) using (part_id)").report.verdict
+        == verdict
+    )
+    assert proof_of(named, "part_id").keys[0].status == "broken"
+
+
 def test_a_test_that_only_warns_gets_a_warning():
     report = proof_of(
         "select client_id from orders", depot.key("client_id", weakness="its severity is warn")

@@ -21,6 +21,7 @@ from t2sql.check.grain.models.causes import Blame
 from t2sql.check.grain.models.conditions import bounds_on, conditions_on, joined_on
 from t2sql.check.grain.models.names import is_natural_key, is_own_id
 from t2sql.check.grain.models.parts import Part
+from t2sql.check.grain.operators.grouping_sets import grouping_sets
 from t2sql.check.grain.operators.unions import UNION_ROWS
 from t2sql.check.grain.ownership.functions import tables_in
 from t2sql.check.report import Cause
@@ -137,6 +138,8 @@ class Gaps:
     def _next(self, chase: Chase, goal: int, anchor: int, purpose: Purpose) -> _Step:
         known = chase.known
         guesses = [rule for rule in self._others if holds(rule[0], known) and rule[1] & ~known]
+        if purpose == "key":  # A declared key gets no benefit of the doubt that a label goes with its id.
+            guesses = [rule for rule in guesses if not rule[2][0].columns]
         if handed_down := [rule for rule in guesses if rule[2][0].assumes]:
             guess = min(handed_down, key=lambda rule: not rule[0] & anchor)
             return _Step(guess, guess[2][0].assumes)
@@ -190,6 +193,9 @@ class Gaps:
         ):
             text = f"No two rows of {cause.source} in {self.own_name} agree on ({', '.join(cause.agree)})."
             return _Step(rule, (Assumption(self.own_name, kind="other", text=text),))
+        if purpose == "key" and self._differs_only_by_nulls(part, known):
+            text = f"No test says that the key columns that {self.own_name} groups by are never NULL."
+            return _Step(rule, (Assumption(self.own_name, kind="other", text=text),))
         if part.is_summarised:
             text = f"The key of {cause.source} is not known, because it is too large to derive whole."
             return _Step(rule, (Assumption(self.own_name, cause.agree, kind="other", text=text),))
@@ -202,6 +208,14 @@ class Gaps:
             upstream = self.derivation.models.grain(part.model.name).causes
             return _Step(rule, causes=upstream or (cause,))
         return _Step(rule, causes=(cause,))
+
+    def _differs_only_by_nulls(self, part: Part, known: int) -> bool:
+        """With subtotals a NULL is the fault itself. Elsewhere only a `not_null` may be missing."""
+        if not (part.is_group and part.scope) or len(grouping_sets(part.scope.node)) > 1:
+            return False
+        return holds(
+            part.row, self.always.given(known | all_of(map(part.filled, part.determined(known)))).known
+        )
 
     def _assumed(self, table: Part, known: int, purpose: Purpose) -> _Step | None:
         model = table.model

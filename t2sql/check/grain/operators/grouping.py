@@ -89,9 +89,8 @@ def _guess_labels(keys: list[tuple[str, Value]], scope: Scope) -> None:
                 period and other != name and period[1] in other.split("_") and _share_a_row(value, known)
             )
             if is_its_id or is_its_period:
-                scope.facts.guess(
-                    known.same, value.same, Reason(f"No test says that each {other} has one {name}.")
-                )
+                reason = Reason(f"No test says that each {other} has one {name}.", columns=frozenset({other}))
+                scope.facts.guess(known.same, value.same, reason)
 
 
 def _share_a_row(one: Value, other: Value) -> bool:

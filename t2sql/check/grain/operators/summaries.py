@@ -177,11 +177,15 @@ class _Projection:
             yield from (all_of(bits[name] for name in key) for key in keys)
             if not keys:
                 break
+        same = {name: value.same for name, value in columns.items()}
+        tags = [watch.gives for value in columns.values() for watch in value.watches if watch.column == "tag"]
+        for branch in tags[:_MAX_KEYS]:  # One branch of a UNION may have a key that the whole has not.
+            for key in keys_of(self.always.given(branch), same, self.relation.row):
+                yield branch | all_of(same[name] for name in key)
         for term in dict.fromkeys(term for value in columns.values() for term in value.terms):
             for owner in term.owners:
                 if owner.key:
-                    same = all_of(columns[name].same for name in owner.key if name in columns)
-                    yield same | owner.given | term.given
+                    yield all_of(same.get(name, 0) for name in owner.key) | owner.given | term.given
 
     def _meetings(self, rules: list[Rule]) -> Iterator[int]:
         """For each rule that tells a row from several bits, kept bits that give those."""

@@ -7,7 +7,7 @@ from sqlglot import exp
 from t2sql.check.grain.algebra.facts import all_of, holds
 from t2sql.check.grain.algebra.judge import Judge
 from t2sql.check.grain.algebra.ranges import Range, bare
-from t2sql.check.grain.algebra.relation import Owner, Trait, Value, unique
+from t2sql.check.grain.algebra.relation import Owner, Term, Trait, Value, unique
 from t2sql.check.grain.ownership import terms
 from t2sql.check.grain.ownership.aggregates import Input, input_of, judged
 from t2sql.check.grain.ownership.expressions import value_of
@@ -42,6 +42,8 @@ def _rank(function: exp.Expr, partition: int, order: int, scope: Scope) -> Value
 
 def _aggregate(call: Call, keys: list[exp.Expr], pieces: list[int], is_whole: bool, scope: Scope) -> Value:
     facts, partition, read = scope.facts, all_of(pieces), input_of(call, scope)
+    if is_whole and _is_a_partitions_size(call, keys, scope):
+        read = read._replace(terms=(Term((Owner(scope.identity, "the partition's rows"),)),))
     cases = [judged(call, read, keys, scope)] if call.minds_repeats else []
     value = result_of(call, read, facts)
     facts.add(partition, value.same if is_whole else 0)
@@ -62,6 +64,12 @@ def _aggregate(call: Call, keys: list[exp.Expr], pieces: list[int], is_whole: bo
         elif _occurs_once(unbound, scope, opens_totals=True):
             owner = owner._replace(parts=())
     return value._replace(terms=owned_by(owner, call, read, cases, scope))
+
+
+def _is_a_partitions_size(call: Call, keys: list[exp.Expr], scope: Scope) -> bool:
+    """Models use `count(*) over (partition by ..)` to find and number the rows at hand, repeats included."""
+    is_count = call.kind == "count" and not call.arguments and not call.conditions
+    return is_count and bool(keys) and not scope.derivation.is_statement
 
 
 def _occurs_once(read: Input, scope: Scope, *, opens_totals: bool) -> bool:
