@@ -6,7 +6,6 @@ from dataclasses import replace
 from itertools import product
 
 from t2sql.catalog.types import Key
-from t2sql.check.rejection import Rejected
 from t2sql.errors import Stop
 from t2sql.review.changes import Changes
 from t2sql.review.examples.finder import Case, ExampleFinder
@@ -121,9 +120,9 @@ def _damage(reviewer: Reviewer, symptom: Symptom) -> str | None:
     """In a sentence. Empty if nothing repeats, and None if that can't be told."""
     try:
         steps = Steps(reviewer.catalog.models[symptom.model], reviewer.checker, symptom.inlined)
-    except Rejected:
+        occurrences = occurrences_of(symptom, steps)
+    except Exception:  # SQL that can't be traced must not cost the finding itself.
         return None
-    occurrences = occurrences_of(symptom, steps)
     if occurrences is None or occurrences.needs_one_thread:
         return None
     ((repeated, taken, once),) = reviewer.workspace.probe(occurrences.damage_sql(steps))
