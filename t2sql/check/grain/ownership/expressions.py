@@ -186,7 +186,7 @@ def _sum(node: exp.Expr, scope: Scope) -> Value:
     exact = scale(left.type) is not None and scale(right.type) is not None
     value = computed(scope, [left, right], owned, left.type if exact and left.type == right.type else None)
     digits = [value_of(each, scope) for each in binary_digits(node)]
-    if digits and all(each.range and each.range.among == {0, 1} for each in digits):
+    if digits and all(each.range and each.range.among == frozenset({0, 1}) for each in digits):
         scope.facts.add(value.same, all_of(each.same for each in digits))
         value = value._replace(type="bigint")
     elif exact:

@@ -13,7 +13,8 @@ def overlap_edges(end: exp.Expr, start: exp.Expr) -> tuple[list[exp.Expr], list[
     end, start = _uncast(end), _uncast(start)
     if not (isinstance(end, exp.Least) and isinstance(start, exp.Greatest)):
         return None
-    ends, starts = list(end.iter_expressions()), list(start.iter_expressions())
+    ends: list[exp.Expr] = [end.this, *end.expressions]
+    starts: list[exp.Expr] = [start.this, *start.expressions]
     return (ends, starts) if len(ends) == len(starts) == 2 else None
 
 

@@ -1,7 +1,7 @@
 """Who owns the result of a scalar function. One that is not classified here proves nothing of a mix."""
 
 import re
-from functools import cache, reduce
+from functools import reduce
 
 from sqlglot import exp
 from sqlglot.typing import EXPRESSION_METADATA
@@ -59,7 +59,7 @@ def is_test(node: exp.Expr) -> bool:
     """It gives a boolean."""
     if isinstance(node, exp.Anonymous):
         return bool(_TEST_NAMES.fullmatch(node.name.lower()))
-    return isinstance(node, _TESTS) or _returns(type(node)) is exp.DType.BOOLEAN
+    return isinstance(node, _TESTS) or _returns(node) is exp.DType.BOOLEAN
 
 
 def is_distance(node: exp.Expr) -> bool:
@@ -76,10 +76,10 @@ def _is_a_number(node: exp.Expr) -> bool:
     if isinstance(node, exp.Column):
         return names_a_quantity(node.name)
     is_computed = isinstance(node, (exp.Add, exp.Sub, exp.Sum, exp.Avg, *_ARITHMETIC, *ROUNDINGS))
-    return is_computed or _returns(type(node)) not in (None, exp.DType.UNKNOWN)
+    return is_computed or _returns(node) not in (None, exp.DType.UNKNOWN)
 
 
-@cache
-def _returns(kind: type[exp.Expr]) -> object:
+def _returns(node: exp.Expr) -> exp.DType | None:
     """The type that sqlglot's annotator gives. Running it would cost a pass over every query."""
-    return EXPRESSION_METADATA.get(kind, {}).get("returns")
+    returns: exp.DType | None = EXPRESSION_METADATA.get(type(node), {}).get("returns")
+    return returns
