@@ -1,5 +1,6 @@
 """Searches for a symptom's example, runs it, and works out what should have come out."""
 
+import time
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
@@ -25,6 +26,7 @@ from t2sql.review.problems import Symptom
 from t2sql.review.row_ids import window_of
 from t2sql.review.steps import Steps
 
+MAX_CPU_SECONDS = 15  # for the search of one case
 MAX_ROWS_SHOWN = 6
 MAX_COLUMNS_SHOWN = 6
 
@@ -61,7 +63,7 @@ class _Trial:
 
     def __init__(self, case: Case, checker: Checker, sandbox: Sandbox) -> None:
         self._case, self._symptom, self._sandbox = case, case.symptom, sandbox
-        self._checker = checker
+        self._checker, self._deadline = checker, time.process_time() + MAX_CPU_SECONDS
         self._plain = plain = Steps(case.model, checker, case.symptom.inlined, sandbox.relation)
         self._traced, self._occurrences, self._damage_sql = self._tracing(case.model)
         self._call = plain.aggregate_at(case.symptom.span) if case.symptom.kind == "aggregate" else None
@@ -79,7 +81,7 @@ class _Trial:
             self._sandbox.run(self._result_sql)
         except Failed:  # A value that is only there to be seen may not suit a cast.
             first = parents.first_rows(sparse=True)
-        first = Matcher(self._plain, self._sandbox, parents, self._call).matched(first)
+        first = Matcher(self._plain, self._sandbox, parents, self._call).matched(first, self._deadline)
         data = search(first, parents, self._case.causes, self._shows)
         if data is None:
             return None
@@ -105,6 +107,8 @@ class _Trial:
         return steps, occurrences, self._sandbox.translated(occurrences.damage_sql(steps))
 
     def _shows(self, data: Data) -> bool:
+        if time.process_time() > self._deadline:
+            return False
         with suppress(Failed):
             self._sandbox.load(data)
             return self._has_repeats() and self._keeps_conditional_keys() and not self._had_repeats()

@@ -1,5 +1,6 @@
 """Adjusts the first rows until they pass the model's filters and meet in its joins."""
 
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -49,8 +50,8 @@ class Matcher:
         self._stages = [stage for stage in stages if stage.conditions]
         self._runs = 0
 
-    def matched(self, data: Data) -> Data:
-        """Raises Failed if the SQL does not run."""
+    def matched(self, data: Data, deadline: float) -> Data:
+        """`deadline` is in CPU time. Raises Failed if the SQL does not run."""
         self._sandbox.load({})
         try:
             self._sandbox.run(sql := self._progress_sql())
@@ -59,7 +60,9 @@ class Matcher:
             sql = self._progress_sql()
         score, met = self._progress(sql, data)
         tried: set[tuple[int, int]] = set()
-        while self._runs < MAX_RUNS and (place := next((it for it in _unmet(met) if it not in tried), None)):
+        while self._has_room(deadline) and (
+            place := next((it for it in _unmet(met) if it not in tried), None)
+        ):
             tried.add(place)
             for move in self._moves(data, self._stages[place[0]], place[1]):
                 with suppress(Failed):
@@ -67,6 +70,9 @@ class Matcher:
                         data, (score, met) = move, after
                         break
         return data
+
+    def _has_room(self, deadline: float) -> bool:
+        return self._runs < MAX_RUNS and time.process_time() < deadline
 
     def _stage(self, select: exp.Select, call: exp.Expr | None) -> _Stage:
         sources = sources_of(select)

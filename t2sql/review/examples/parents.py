@@ -59,7 +59,8 @@ class Parents:
         self.ranges: dict[str, tuple[str, str]] = {}  # a table's columns for the start and end of a period
         self._read_comparisons(result)
         self._amounts = {it for column in (amounts_in(call) if call else ()) for it in steps.origins(column)}
-        self._needed = {*shown, *self._deciding(result), *self._demanded()}
+        self._decisive = {*shown, *self._deciding(result)}
+        self._needed = {*self._decisive, *self._demanded()}
         for column in sorted(unjoined):
             cells = frozenset((name, column) for name in self.names if column in sandbox.types(name))
             self._needed |= cells
@@ -124,7 +125,7 @@ class Parents:
         """Each way to add the row that keeps the keys: it may need other values in some of their columns."""
         rows, row = data[name], _without_nulls(row)
         clashes = [key for key in self.keys[name] if not key.where and _repeats(key, (*rows, row))]
-        choices = [sorted(key.columns, key=lambda it: ((name, it) in self._equal, it)) for key in clashes]
+        choices = [sorted(key.columns, key=lambda it: self._weight((name, it))) for key in clashes]
         for columns in list(dict.fromkeys(map(frozenset, product(*choices))))[:3]:
             fresh = {column: shifted(row.get(column), len(rows)) for column in columns}
             added = self._with_referred_rows(data | {name: (*rows, _without_nulls(row | fresh))})
@@ -169,6 +170,10 @@ class Parents:
             name: {column: kind_of(kind) for column, kind in types[name].items() if (name, column) in filled}
             for name in self.names
         }
+
+    def _weight(self, cell: Origin) -> tuple[bool, bool, Origin]:
+        """A new value in a lighter column changes less of what the model does with the row."""
+        return len(self.equal_to(cell)) > 1, cell in self._decisive, cell
 
     def _is_valid(self, name: str, row: Row) -> bool:
         if any(column not in row for column in self._required(name)):

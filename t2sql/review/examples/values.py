@@ -17,6 +17,7 @@ Types = dict[str, str | None]  # DuckDB's, by lower-case column name. None where
 PERIOD = 5  # the length of a range, in days or in its own unit
 _FIRST_DAY = date(2024, 1, 15)
 _END_OF_A_PERIOD = re.compile(r"(^|_)(end|ends|ended|ending|until|to|invalidated|expire[sd]|closed)(_|$)")
+_CALENDAR_PART = re.compile(r"(?:^|_)year(_month)?(?:_|$)")  # often made into a date, or compared with one
 _TYPES_BY_NAME = {
     r".*(_at|time|timestamp)": "TIMESTAMP",
     r"(.*_)?(on|date|day)|date_.*": "DATE",
@@ -56,6 +57,8 @@ def kind_of(data_type: str | None) -> ColumnKind:
 
 def first_value(column: str, kind: ColumnKind, *, is_amount: bool) -> Any:
     """Columns of one kind start out equal, so that the rows meet in joins."""
+    if kind in ("text", "number") and not is_amount and (calendar := _CALENDAR_PART.search(column)):
+        return converted(int(_FIRST_DAY.strftime("%Y%m" if calendar[1] else "%Y")), kind)
     if kind == "text":
         return "1" if is_amount or is_id(column) else "a"
     day = _FIRST_DAY + timedelta(days=PERIOD if _END_OF_A_PERIOD.search(column) else 0)
