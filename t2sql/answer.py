@@ -104,6 +104,7 @@ class Answer:
     attempts: tuple[Attempt, ...] = ()
     usage: Usage = field(default_factory=Usage)
     id: int | None = None  # in the history
+    follows: int | None = None  # the id of the answer that it was asked after, whether or not it edits that
 
     @property
     def ok(self) -> bool:

@@ -53,7 +53,8 @@ class Pipeline:
         )
         if len(question) > MAX_QUESTION:  # Only its start is kept, also in the log.
             question, steps = question[:200] + "...", _too_long
-        return self._answer(question, detect_language(question), steps, today, dry_run, on_stage)
+        follows = previous.id if previous else None
+        return self._answer(question, detect_language(question), steps, today, dry_run, on_stage, follows)
 
     def run(
         self, query: str | Query, *, today: date | None = None, dry_run: bool = False, trusted: bool = True
@@ -119,6 +120,7 @@ class Pipeline:
         today: date | None,
         dry_run: bool,
         on_stage: Progress = lambda _: None,
+        follows: int | None = None,
     ) -> Answer:
         workspace = self._refreshed()
         today = today or workspace.settings.current_date()
@@ -136,6 +138,7 @@ class Pipeline:
         if answer.failure in _FOR_LLM:
             answer.notes = tuple(dict.fromkeys((*work.workspace.build_notes, *answer.notes)))
         answer.question, answer.language, answer.today = question or answer.reading, language, today
+        answer.follows = follows
         answer.usage.seconds |= work.seconds
         answer.id = workspace.history.record(answer, interface=self.interface, role=workspace.settings.role)
         return answer

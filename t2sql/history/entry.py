@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _TRACED = (
     *("language", "reading", "source", "parameters", "notes", "choices", "sql", "checked_sql", "verdict"),
     *("fix", "proof", "models", "columns_read", "columns", "truncated", "dry_run", "today", "meanings"),
-    *("reason_code", "is_follow_up", "whole_question"),
+    *("reason_code", "is_follow_up", "whole_question", "follows"),
 )
 
 
@@ -51,6 +51,10 @@ class Entry:
     @property
     def sql(self) -> str | None:
         return self.trace.get("sql")
+
+    @property
+    def follows(self) -> int | None:
+        return self.trace.get("follows")
 
     @property
     def outcome(self) -> str:
