@@ -24,7 +24,7 @@ def needs_of(prover: ModelProver, uses: Callable[[str], int]) -> list[Need]:
     blocking = set()
     for name, proof in prover.prove_all(names).items():
         in_findings = {each for finding in proof.report.findings for each in finding.assumes}
-        for own in proof.assumes:
+        for own in {*in_findings, *proof.grain.assumes}:
             weight = (1 + uses(name)) * (_WEIGHT_OF_A_FINDING if own in in_findings else 1)
             for test in (each for each in prover.upstream(own) if each.kind == "unique"):
                 weights[test][name] = max(weight, weights[test].get(name, 0))

@@ -35,9 +35,12 @@ class Proposal:
     def label(self) -> str:
         to = f" to {self.parent.name}.{self.parent_column}" if self.parent else ""
         on = f".{self.columns[0]}" if len(self.columns) == 1 else f" ({', '.join(self.columns)})"
-        return f"{self.test} on {self.model.name}{on}{to}" + f" where {self._key.where()}" * bool(
-            self.conditions
+        test = (
+            f"{self.test} on {self.model.name}{on}{to}"
+            if self.columns
+            else f"a single row in {self.model.name}"
         )
+        return test + f" where {self._key.where()}" * bool(self.conditions)
 
     @property
     def fits_a_column(self) -> bool:
