@@ -71,7 +71,8 @@ class Phrases(Generic[T]):
         return table
 
     def add(self, keys: tuple[str, ...], meaning: T) -> None:
-        self.meanings.setdefault(keys, []).append(meaning)
+        if meaning not in (known := self.meanings.setdefault(keys, [])):
+            known.append(meaning)
         self.longest = max(self.longest, len(keys))
 
     def at(self, tokens: list[Token], start: int) -> Iterator[tuple[int, T]]:

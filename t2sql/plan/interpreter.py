@@ -12,6 +12,7 @@ from t2sql.plan.meaning import By, Edit, Phrase, Question, Several, Top, Total, 
 from t2sql.plan.probes import Probes
 from t2sql.plan.resolve import choice, edits, questions
 from t2sql.plan.resolve.reading import Objection, Reading, readings_of
+from t2sql.plan.resolve.referents import MANY
 from t2sql.plan.schema import Schema
 from t2sql.plan.tagger import unknown
 from t2sql.plan.tagger.lattice import Lattice
@@ -58,20 +59,29 @@ def interpret(text: str, schema: Schema, probes: Probes, previous: Query | None)
 def _read(found: Interpretation, schema: Schema, probes: Probes, previous: Query | None) -> Interpretation:
     """A longer term hides its words, unless the question can't be read with it."""
     lattice, rules = found.lattice, grammar_for(found.lattice.vocabulary.language).compiled
-    longest = plainest(lattice)
-    for words in [longest] + [lattice.words] * (longest != lattice.words):
+    first, readings = plainest(lattice), []
+    for words in [first] + [lattice.words] * (first != lattice.words and not unknown.gaps_of(lattice)):
         try:
             found.chart = Chart(rules, [[Edge(it.stop, it.category, it) for it in row] for row in words])
             for category in ("Question", "Edit") if previous else ("Question",):
                 meanings = found.chart.spanning(category)
-                if readings := list(_fitting(found, meanings, schema, probes, previous)):
-                    found.readings, found.is_edit = _standing(readings), category == "Edit"
-                    found.is_plain = all(map(_is_plain, meanings))
-                    return found
+                if fitting := list(_fitting(found, meanings, schema, probes, previous)):
+                    readings += fitting
+                    found.is_edit, found.is_plain = category == "Edit", all(map(_is_plain, meanings))
+                    break
         except TooManyParses:
-            found.is_too_complex = True
+            found.is_too_complex = words is first or bool(readings)
+            return found
+        if not all(map(_is_strained, readings)):
             break
+    found.readings = _standing(readings)
     return found
+
+
+def _is_strained(reading: Reading) -> bool:
+    """A column's name of several words is about one of many related rows, so its words may fit better."""
+    long = (it for it in reading.referents if it.category == "Column" and it.stop - it.first > 1)
+    return any(reading.leaps.get(it.first, 0) >= MANY for it in long)
 
 
 def _fitting(

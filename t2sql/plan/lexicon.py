@@ -206,6 +206,8 @@ class _Builder:
         if naming.is_identifier(column) and own == words and len(words) > 1:
             self.add(words[:-1], sense, penalty + DESCRIBED)
         self.add(own, sense, penalty)
+        if original := copied_from(self.catalog, model, key):
+            self.add(words, Sense("column", *original), penalty)
         if len(words) == 1 and has_word(words, "references"):  # the `id` of customers is the "customer id"
             *noun, last = naming.model_words(model)
             self.add((*noun, last.removesuffix("s"), *words), sense, penalty)
@@ -338,6 +340,16 @@ class _Builder:
         if word.isascii() and len(word) > 2:
             costs = self.stems[" ".join((verb_stem(word), *particles))]
             costs[sense] = min(cost, costs.get(sense, cost))
+
+
+def copied_from(catalog: Catalog, model: Model, column: str) -> tuple[str, str] | None:
+    """The model and column that `order_total` repeats, in a wide model that has an `order_id`."""
+    owner, _, rest = column.partition("_")
+    entity = f"{owner}_id" in model.columns and entities_of(catalog).referred_to(model.name, f"{owner}_id")
+    if not entity or entity.home == model.name or rest == "id":
+        return None
+    name = next((it for it in (rest, column) if it in catalog.models[entity.home].columns), None)
+    return (entity.home, name) if name else None
 
 
 def _without_last(synonym: str, kind: str) -> str:

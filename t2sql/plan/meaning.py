@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-TIME_UNITS = ("Unit", "Every", "Cycle")  # the categories of "month", "monthly" and "day of week"
+TIME_UNITS = ("Unit", "Every", "Cycle", "Trend")  # "month", "monthly", "day of week", "over time"
 
 
 class Referent(NamedTuple):

@@ -331,6 +331,16 @@ class Schema:
     def is_named_for_rows(self, field: Field) -> bool:
         return is_named_for(field.column, self.noun(field.model))
 
+    def is_line_of_event(self, date: Field) -> bool:
+        """As `ordered_at` is in the lines of an order, where it is a copy of the order's own date."""
+        parents = (it.parent for it in self.graph.links.to_parents(date.model))
+        return any(
+            self.is_part_of(date.model, it) and is_named_for(date.column, self.noun(it)) for it in parents
+        )
+
+    def has_roles(self, model: str) -> bool:
+        return any(link.parent == model for link in self.graph.links.to_parents(model))
+
     def noun(self, model: str) -> tuple[str, ...]:
         """What its rows are called."""
         entity = entities_of(self.catalog).of(model)

@@ -61,6 +61,10 @@ def _short_forms(words: Words, column: Column) -> Iterator[tuple[Words, float]]:
 def _number_forms(words: Words, bare: Words) -> Iterator[tuple[Words, float]]:
     """`bare` is the name without its unit."""
     yield without(without(bare, "heads", 0), "heads", 0), SHORTENED
+    periodic = without(without(bare, "heads", 0), "cadences", 0)
+    if periodic != without(bare, "heads", 0):  # `total_daily_sales_amount`, in a table of days
+        yield periodic, SHORTENED
+        yield without(periodic, "amounts", -1), 2 * SHORTENED
     if bare != words and words[-1] != "percent":
         yield words[-1:], PARTIAL
     if bare != words and has_word(words[-1:], "time_units"):

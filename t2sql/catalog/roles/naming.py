@@ -98,7 +98,8 @@ def is_money(column: Column) -> bool:
 def adds_up(column: Column) -> bool:
     """Whether its name alone asks for its sum, as "amount" does and "price" does not."""
     words = name_words(column.name)
-    rate = column.additive is False or has_word(words, "rates") or is_per_unit(column)
+    said = [word for word in words if word != "daily"] if "total" in words else words
+    rate = column.additive is False or has_word(said, "rates") or is_per_unit(column)
     worth = words[-1:] == ("value",) and has_word(words[:-1], "dealings")
     counted = len(words) == 1 and is_plural(words[0]) and not has_word(words, "units")  # `attendees`
     return is_quantity(column) and (worth or counted or has_word(words, "sums")) and not rate

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import tomllib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -41,7 +42,11 @@ class Grammar:
     @cached_property
     def phrases(self) -> Phrases[tuple[str, str]]:
         literals = {(literal, ""): literal[1:-1].split("|") for literal in sorted(self.compiled.literals)}
-        return Phrases.of(self.word_classes | literals)
+        classes = (self.word_classes | literals).items()
+        # A hyphen in the question is passed over, so "one-off" is looked up as "one off".
+        return Phrases.of(
+            {key: [re.sub(r"(?<=\w)-(?=\w)", " ", it) for it in found] for key, found in classes}
+        )
 
 
 @cache

@@ -124,6 +124,8 @@ def several(first: Phrase, other: Phrase, conjunction: Conjunction = "and") -> P
             having(it, *first.modifiers) for it in first.head.items
         )  # "the A and B of C, and their number"
         return Phrase(Several((*firsts, *items), conjunction))
+    if any(isinstance(it, By) and it.how != "every" for it in first.modifiers) and not is_measure(items[0]):
+        return None  # "by status and channel"
     is_column = category_of(first) == category_of(items[0]) == "Column"
     if is_column and (
         (is_open(items[0]) and not is_open(first)) or (_has_tie(first, "own") and not items[0].quantifier)

@@ -298,7 +298,9 @@ def _require_event(reading: Reading, event: Selection, clause: Did, verb: Refere
     column = reading.column(time)
     if naming.is_planned(column) and not has_verb(name_words(column.name), "beginning"):
         raise reading.unfit(clause.verb)  # having a due date is not being due
-    is_certain = column.not_null or (verb.column and schema.is_named_for_rows(time))
+    is_certain = column.not_null or (
+        verb.column and (schema.is_named_for_rows(time) or schema.is_line_of_event(time))
+    )
     if is_certain and verb.is_opposite:
         raise reading.unfit(clause.verb)
     if not is_certain:

@@ -131,6 +131,8 @@ def in_unit(reading: Reading, field: Field, remarks: tuple[Modifier, ...]) -> Fi
     """All that may be said of a column that is only shown is its unit."""
     for remark in remarks:
         word = word_of(remark)
+        if isinstance(remark, Remark) and word.arg == "nothing":
+            continue
         if isinstance(remark, Remark) and word.category == "Echo":
             if not any((it.model, it.column) == (field.model, field.column) for it in word.referents):
                 raise reading.unfit(word)

@@ -177,6 +177,8 @@ def as_nouns(reading: Reading, word: Word) -> list[Referent]:
         return [
             it for it in word.referents if is_noun or last in map(singular, reading.name(it.model).split())
         ]
+    if word.category == "Value" and "Entity" in word.rivals:  # the model is meant, unless it is only a role
+        return [it for it in word.referents if not it.needs_noun and reading.schema.has_roles(it.model)]
     return [it for it in word.referents if not it.needs_noun]
 
 
@@ -205,7 +207,7 @@ def _in_order(modifiers: tuple[Modifier, ...]) -> list[Modifier]:
 
 
 def _needs_time(modifier: Modifier) -> bool:
-    return isinstance(modifier, By) and category_of(modifier.what) == "Returning"
+    return isinstance(modifier, By) and category_of(modifier.what) in ("Returning", "Trend")
 
 
 def _holds_given(modifier: Modifier) -> bool:
@@ -379,7 +381,8 @@ def _check_not_idle(reading: Reading, related: Selection, other: Phrase, tie: st
             # The "cost of a truck" is its own price, or unknown. It is not that of its fuel.
             is_money = outer.measure.field and naming.is_money(reading.column(outer.measure.field))
             is_one = outer.measure.function != "sum" and not is_plural(word.text.lower())
-            if is_one or (is_money and schema.money_columns(related.model)):
+            is_event = tie == "adjective" and not schema.is_entity(related.model)
+            if is_one or is_event or (is_money and schema.money_columns(related.model)):
                 raise reading.unfit(word)
         is_agent = tie == "by" or (tie == "adjective" and reading.referents[word].role)
         if is_agent and not related.is_negated:  # "cancelled by a store" is not "cancelled, and has a store"
@@ -451,7 +454,7 @@ def _check_said(reading: Reading, word: Word) -> None:
     """ "And how many each" and "they" speak of what the query must have anyway."""
     query = reading.query
     found = {
-        "AlreadyShown": query.measures,
+        "AlreadyShown": query.measures or (query.limit and query.order),
         "AsZero": [it for it in nodes_of(query) if isinstance(it, Calculation) and it.op == "-"],
         "They": query.groups or query.rows_of,
     }

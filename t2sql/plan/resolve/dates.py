@@ -51,9 +51,12 @@ def time_group(reading: Reading, rows: Selection, unit: Word, on: Field | None =
     """`unit` is a `Unit`, an `Every` or a `Cycle`."""
     on = on or date_of(reading, rows, unit, "in")
     name, _, fiscal = unit.arg.partition(" ")
+    if not name:  # "over time" names no unit
+        units = [it.grain for it in rows.groups if it.grain] or ["month", "year", "day"]
+        name = reading.choose(unit, "unit", units, lambda it: reading.vocabulary.phrases("every", it)[0])
     reading.leap(unit, int("Column" in unit.rivals))
     if on and is_year(reading.column(on)):
-        if unit.arg != "year":
+        if name != "year":
             raise reading.unfit(unit, "too_fine", column=on.column)
         return Group(on)
     if (

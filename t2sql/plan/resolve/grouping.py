@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from t2sql.catalog.roles import naming
+from t2sql.language.forms import is_plural, name_words
 from t2sql.plan.meaning import (
     TIME_UNITS,
     Bands,
@@ -105,6 +106,14 @@ def _by_column(
 ) -> None:
     column, referent = reading.column(field), reading.referents.get(word)
     units, rest = parted(rest, lambda it: isinstance(it, Related) and category_of(it.other) in TIME_UNITS)
+    if (
+        referent
+        and column.kind == "text"
+        and is_plural(name_words(column.name)[-1])
+        and word.text.isascii()
+        and not word.is_plural
+    ):
+        reading.doubt("several_values", word, column=column.name)
     if units:
         holder.groups.append(time_group(reading, holder, word_of(units[0]), field))
     elif naming.is_time(column):

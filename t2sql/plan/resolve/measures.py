@@ -10,6 +10,7 @@ from t2sql.catalog.roles.currencies import currency_of_rows
 from t2sql.catalog.roles.entities import entities_of
 from t2sql.catalog.roles.units import unit_of
 from t2sql.language.forms import has_word, name_words, singular
+from t2sql.plan.lexicon import copied_from
 from t2sql.plan.meaning import (
     By,
     Computed,
@@ -330,7 +331,11 @@ def column_referent(reading: Reading, word: Word, modifiers: Sequence[Modifier])
     """The price "of products" is their own, if they have one."""
     owners = [word_of(it) for it in modifiers if columns.is_owner(it)]
     models = {it.model for owner in owners for it in owner.referents}
-    return first_named(reading, word, [it for it in word.referents if it.model in models] or None)
+    catalog = reading.schema.catalog
+    originals = [it for it in word.referents if not copied_from(catalog, catalog.models[it.model], it.column)]
+    return first_named(
+        reading, word, [it for it in word.referents if it.model in models] or originals or None
+    )
 
 
 def _of_column(reading: Reading, total: Total, modifiers: tuple[Modifier, ...]) -> Measured:
@@ -408,7 +413,8 @@ def _money(
         it.model
         for each in owners
         for it in each.referents
-        if not schema.is_entity(it.model) or word.arg == "of"
+        if it.cost <= min(r.cost for r in each.referents) + 0.1
+        and (not schema.is_entity(it.model) or word.arg == "of")
     }
     if word.arg == "of" and not events:
         raise reading.unfit(word)
@@ -422,6 +428,11 @@ def _money(
             for it in metrics
             if any(m in events or any(schema.is_part_of(m, e) for e in events) for m in it.models)
         ]
+    said = {it.arg for it in (word, *words_in(tuple(modifiers)))}
+    takings = [
+        it for it in metrics if len(name_words(it.name)) == 1 and has_word(name_words(it.name), "takings")
+    ]
+    metrics = takings if takings and not said.isdisjoint(("earn", "make", "spend")) else metrics
     models = sorted(events) if events else [] if metrics else list(schema.near(reading.models))
     options: dict[Measure, str] = {MetricRef(it.name): schema.metric_name(vocabulary, it) for it in metrics}
     for model in models if not metrics else ():

@@ -122,6 +122,8 @@ def _may_describe(reading: Reading, rows: Selection, phrase: Phrase, value: Refe
     if reach == 0:  # "works by Emma" are not the works called Emma
         is_own_name = value.is_label and value.model == rows.model and rows.is_named
         return not is_own_name or tie in _NAMING or (rows.is_negated and not rows.verb)
+    if "Entity" in word.rivals and tie == "adjective" and not value.is_label:
+        return False  # it is likelier to name those rows
     is_amount = bool(rows.measure) and not rows.is_named
     if reach < MANY:
         if is_state(value) and (tie in _NAMING or value.kind == "flag"):  # "late bills" of late shipments

@@ -73,7 +73,7 @@ class Selection:
             (counting, unsaid), (top, by) = sorted(
                 [self.ranking, Ranking(top, by)], key=lambda it: it.by is not None
             )
-            if unsaid is not None or by is None or (top.count and counting.count) or not counting.descending:
+            if unsaid is not None or (top.count and counting.count) or not counting.descending:
                 raise reading.unfit(top.word)
             top = top._replace(count=top.count or counting.count, is_open=counting.is_open)
         self.ranking = Ranking(top, by)

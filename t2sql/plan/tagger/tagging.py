@@ -9,11 +9,11 @@ from t2sql.language.numbers import number_at
 from t2sql.language.tokens import tokenize, words_of
 from t2sql.language.vocabulary import vocabulary
 from t2sql.plan.grammar import Grammar
-from t2sql.plan.lexicon import OF_VALUE
+from t2sql.plan.lexicon import OF_VALUE, STAGING
 from t2sql.plan.meaning import Word
 from t2sql.plan.periods import periods_at
 from t2sql.plan.schema import Schema
-from t2sql.plan.short_names import PARTIAL
+from t2sql.plan.short_names import PARTIAL, SHORTENED
 from t2sql.plan.tagger.lattice import TERMS, Lattice
 from t2sql.plan.tagger.named_values import add_values
 from t2sql.plan.tagger.terms import add_opposites, add_terms, senses_in
@@ -32,6 +32,7 @@ _IDIOMS = (
     "Often",
     "Running",
     "Remark",
+    "Trend",
     "a",
 )
 _EVERYDAY = ("Number_of", "Function", "Unit", "Share", "Rank", "Rate", "Change", "Rows", "Span")
@@ -64,7 +65,9 @@ def tag(
     for word in lattice.all():
         rivals = lattice.covering(word.first, word.stop)
         word.rivals = frozenset(
-            it.category for it in rivals if it is not word and (is_firm(it) or _cost(it) <= _cost(word))
+            it.category
+            for it in rivals
+            if it is not word and (is_firm(it) or _cost(it) <= _cost(word) or _is_staged(it))
         )
     return lattice, values
 
@@ -77,6 +80,11 @@ def is_firm(word: Word) -> bool:
 
 def _cost(word: Word) -> float:
     return min((it.cost + it.needs_noun for it in word.referents), default=0.0)
+
+
+def _is_staged(word: Word) -> bool:
+    """It is the very name of a staging model."""
+    return word.category == "Entity" and any(0 <= it.cost - STAGING < SHORTENED for it in word.referents)
 
 
 def plainest(lattice: Lattice) -> list[list[Word]]:
@@ -94,7 +102,10 @@ def plainest(lattice: Lattice) -> list[list[Word]]:
         is_everyday = any(
             not it.referents and it.category in _EVERYDAY for it in lattice.covering(word.first, word.stop)
         )
-        return word.category in ("Column", "Entity") and is_everyday and not is_firm(word)
+        is_meant = is_firm(word) and (
+            not lattice.mentioned or any(it.model in lattice.mentioned for it in word.referents)
+        )
+        return word.category in ("Column", "Entity", "Value") and is_everyday and not is_meant
 
     return [[word for word in words if not is_hidden(word)] for words in lattice.words]
 

@@ -193,7 +193,7 @@ RULES = [
     Rule("Changing", "Function Metric|Column", lambda function, of: make.total(function.arg, Phrase(of))),
     Rule("Changing", "Entity counted", lambda of: make.total("count", Phrase(of))),
     Rule("Changing", "Values Changing", lambda value, of: make.modified(of, Related(value, "adjective"))),
-    Rule("Core", "NP Trend", _trend),
+    Rule("Group", "Trend", lambda word: By(Phrase(word), "each")),
     Rule("Nominal", "Trend 'of|in' NP", lambda word, of: _trend(of, word)),
     # Elapsed time.
     Rule("Moment", "'the'? Column|Verb|Entity", Phrase),

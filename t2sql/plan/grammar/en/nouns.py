@@ -95,7 +95,7 @@ def _first_few(number: Word, noun: Phrase) -> Phrase | None:
 def _events(word: Word) -> Phrase | None:
     """ "Signups" and "cancellations" are the rows that have such a date."""
     dated = [it for it in word.referents if it.column]
-    if not (word.is_plural and dated) or not word.rivals.isdisjoint(("Metric", "Column")):
+    if not (word.is_plural and dated) or not word.rivals.isdisjoint(("Metric", "Column", "Entity")):
         return None
     rows = tuple(Referent("model", it.model, cost=it.cost + 0.2) for it in dated)
     return Phrase(

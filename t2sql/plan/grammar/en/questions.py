@@ -439,4 +439,12 @@ RULES = [
     Rule("closing", "closing? comma? please|'thanks|thank you'"),
     Rule("closing", "closing stop"),
     Rule("Question", "opening? Sentences closing?"),
+    Rule(
+        "Asking", "'do we have|did we have|are there|is there|were there|was there' 'any|a|an' NP", _how_many
+    ),
+    Rule(
+        "Asking",
+        "what Copula NP 'like' When?",
+        lambda be, of, when: _asked("")(make.modified(of, when) if when else of) if is_measure(of) else None,
+    ),
 ]
