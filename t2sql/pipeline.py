@@ -23,8 +23,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 MAX_QUESTION = 10_000  # characters, on any route. The built-in planner reads fewer.
-# What is declined for these reasons, an LLM may still answer.
-_FOR_LLM = ("not_understood", "unknown_name", "unknown_value", "unsupported", "off_topic")
+_NOT_UNDERSTOOD = ("not_understood", "unknown_name", "unknown_value", "unsupported", "off_topic")
 
 
 @dataclass
@@ -101,10 +100,10 @@ class Pipeline:
             return overview
         if not self.llm_only:
             answer = _without_llm(work, previous, without_verified)
-            if answer.failure not in _FOR_LLM:
-                return answer
-            if not work.workspace.settings.model:
+            if not work.workspace.settings.model and answer.failure in _NOT_UNDERSTOOD:
                 return _with_next_steps(answer, work, without_verified)
+            if not (work.workspace.settings.model and _llm_may_do_better(answer)):
+                return answer
         llm = work.workspace.llm
         return llm.answer(work.question, work.today, work.attempt, previous, work.on_stage, without_verified)
 
@@ -135,7 +134,7 @@ class Pipeline:
             raise
         except Exception as error:  # A fault on one input must not cost a batch its other answers.
             answer = work.stopped(internal_error(error))
-        if answer.failure in _FOR_LLM:
+        if answer.failure in _NOT_UNDERSTOOD:
             answer.notes = tuple(dict.fromkeys((*work.workspace.build_notes, *answer.notes)))
         answer.question, answer.language, answer.today = question or answer.reading, language, today
         answer.follows = follows
@@ -172,6 +171,15 @@ def _without_llm(work: Execution, previous: Answer | None, without_verified: Col
         except Stop as stop:
             return work.stopped(stop)
         return work.attempt(plan)
+
+
+def _llm_may_do_better(answer: Answer) -> bool:
+    """Only the team can say which of its own terms a word means, or mend its data."""
+    if answer.failure == "ambiguous":
+        return answer.route == "builtin" and not any(answer.meanings)
+    if answer.failure == "grain":
+        return answer.route == "builtin" and all(it.code != "broken-data" for it in answer.findings)
+    return answer.failure in _NOT_UNDERSTOOD
 
 
 def _with_next_steps(declined: Answer, work: Execution, without_verified: Collection[str]) -> Answer:
