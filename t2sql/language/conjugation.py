@@ -17,6 +17,16 @@ def is_stem(phrase: str) -> bool:
     return phrase.endswith("-") and "가" <= phrase[-2:-1] <= "힣"
 
 
+def forms_of(phrase: str) -> list[str]:
+    """Itself, unless it is a stem."""
+    return [form for forms in conjugated(phrase[:-1]) for form in forms] if is_stem(phrase) else [phrase]
+
+
+def is_adnominal(form: str) -> bool:
+    """It stands before a noun: 높은, 큰, 사는, 있던."""
+    return "가" <= form[-1] <= "힣" and _final(form) == "ㄴ"
+
+
 def conjugated(stem: str) -> Forms:
     """The form that goes before a noun comes first."""
     final = _final(stem)

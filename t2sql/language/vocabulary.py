@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from t2sql.language import Language
-from t2sql.language.conjugation import conjugated, is_stem
+from t2sql.language.conjugation import conjugated, forms_of, is_stem
 from t2sql.language.particles import ParticleFormatter
 from t2sql.language.tokens import Phrases, is_korean
 
@@ -88,6 +88,17 @@ class Vocabulary:
     def nouns(self) -> Phrases[str]:
         """Everyday nouns, by the English word that a column would be named with."""
         return Phrases.of(self.table("nouns"))
+
+    @cached_property
+    def verbs(self) -> Phrases[str]:
+        """Everyday verbs in all their forms, by the English verb that names and descriptions would hold."""
+        table = self.table("verbs").items()
+        return Phrases.of({verb: chain(*map(forms_of, phrases)) for verb, phrases in table})
+
+    @cached_property
+    def native_verbs(self) -> set[str]:
+        """The forms of those that need no 하다."""
+        return {form for it in chain(*self.table("verbs").values()) if is_stem(it) for form in forms_of(it)}
 
     def _entries(self) -> dict[tuple[str, str], list[str]]:
         entries = {("filler", ""): self.phrases("fillers"), ("ending", ""): self.phrases("endings")}

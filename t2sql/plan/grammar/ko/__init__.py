@@ -1,0 +1,27 @@
+"""Korean. Each file has the rules for one kind of phrase, and words.toml the words that they name."""
+
+from pathlib import Path
+
+from t2sql.language.conjugation import forms_of
+from t2sql.plan.grammar import Grammar, read_word_classes
+from t2sql.plan.grammar.ko import (
+    clauses,
+    edits,
+    measures,
+    modifiers,
+    nouns,
+    placement,
+    predicates,
+    questions,
+    terms,
+)
+
+_CLASSES = read_word_classes(Path(__file__).with_name("words.toml"))
+
+GRAMMAR = Grammar(
+    "ko",
+    [it for part in (nouns, measures, modifiers, predicates, clauses, questions, edits) for it in part.RULES],
+    {name: [form for it in phrases for form in forms_of(it)] for name, phrases in _CLASSES.items()},
+    terms.more_senses,
+    placement.adjust,
+)

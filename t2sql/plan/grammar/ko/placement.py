@@ -1,0 +1,119 @@
+"""Where a Korean word can stand, and what the rules need to know of a project's nouns.
+
+Most small words are a syllable long, so other words are full of them: 미국산 does not say that anything was bought.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from t2sql.catalog.roles import naming
+from t2sql.plan.meaning import Referent, Word
+from t2sql.plan.schema import is_year
+from t2sql.plan.tagger.lattice import TERMS
+
+if TYPE_CHECKING:
+    from t2sql.plan.schema import Schema
+    from t2sql.plan.tagger.lattice import Lattice
+
+_PARTICLES = ("Case", "Link", "Copula", "subject", "topic", "object", "of", "also", "only", "and", "or", "as")
+_ENDINGS = ("plural", "verb_ending", "is", "was", "Rate")
+_OPENERS = ("Native", "Light", "More", "Moved", "Much", "Number", "Ordinal", "New", "Degree", "Unit", "all", "show")
+_PEOPLE = ("Someone", "Who", "PerPerson", "HowMany")
+
+
+def adjust(lattice: Lattice, schema: Schema) -> None:
+    for word in list(lattice.all()):
+        if word.category == "Number":
+            _part_from_counter(lattice, word)
+        elif word.category == "Entity":
+            word.arg = _kind_of_rows(schema, word)
+            _add_verb(lattice, schema, word)
+        elif word.category == "Verb" and word.text in lattice.vocabulary.native_verbs:
+            word.category, word.arg = "Native", "passive" * word.text.startswith(("팔리", "팔린", "팔렸", "팔려"))
+        elif word.category == "Column":
+            word.arg = _kind_of_column(schema, word)
+        elif word.category in _PEOPLE and word.arg in ("", "people") and word.text[0] + word.arg != "몇":
+            word.referents = _people(lattice, schema)
+    for first, token in enumerate(lattice.tokens):
+        if token.kind == "word" and any(it.category in ("Text", "Inside") for at in (2, 3) for it in lattice.starting(first + at)):
+            lattice.add("Bare", first, first + 1)  # text to match, typed with no quotes
+    lattice.drop(lambda word: _is_misplaced(lattice, word) or _hides_term(lattice, word))
+
+
+def _kind_of_rows(schema: Schema, word: Word) -> str:
+    """A `thing` lasts, as a customer does. An `event` has a date, and `money` is an event that is an amount."""
+    model = min(word.referents, key=lambda it: it.cost).model
+    if schema.is_entity(model):
+        return "thing"
+    return "money" if naming.is_money_model(schema.model(model)) else "event"
+
+
+def _kind_of_column(schema: Schema, word: Word) -> str:
+    referent = min(word.referents, key=lambda it: it.cost)
+    column = schema.column(referent.model, referent.column)
+    return "date" if naming.is_time(column) or is_year(column) else column.kind
+
+
+def _add_verb(lattice: Lattice, schema: Schema, noun: Word) -> None:
+    """The noun for events is their verb too: 주문한."""
+    events = {it.model: it.cost for it in noun.referents if not (it.role or schema.is_entity(it.model))}
+    if not events:
+        return
+    verb = next((it for it in lattice.covering(noun.first, noun.stop) if it.category == "Verb"), None)
+    verb = verb or lattice.add("Verb", noun.first, noun.stop)
+    dated = {it.model for it in verb.referents}
+    verb.referents = (
+        *(it._replace(is_event=it.is_event or it.model in events) for it in verb.referents),
+        *(Referent("verb", it, cost=cost, is_event=True) for it, cost in events.items() if it not in dated),
+    )
+
+
+def _people(lattice: Lattice, schema: Schema) -> tuple[Referent, ...]:
+    models = [it for it in lattice.near if not naming.is_staging(schema.model(it))]
+    found = [it for it in models if schema.is_entity(it) and naming.may_be_person(schema.model(it))]
+    return tuple(Referent("model", it) for it in [it for it in found if it in lattice.mentioned] or found)
+
+
+def _part_from_counter(lattice: Lattice, word: Word) -> None:
+    """ "상위 5 회원" are five members, not five times."""
+    last = word.stop - 1
+    if word.number and word.number.counted and not lattice.tokens[last].joined and _begins_term(lattice, last):
+        lattice.words[word.first].remove(word)
+        number = type(word.number)(word.number.value, last)
+        lattice.add("Number", word.first, last, number=number)
+
+
+def _is_misplaced(lattice: Lattice, word: Word) -> bool:
+    tokens = lattice.tokens
+    first, last = tokens[word.first], tokens[word.stop - 1]
+    if first.kind != "syllable":
+        return False
+    is_attached = first.joined and tokens[word.first - 1].kind == "syllable"
+    goes_on = word.stop < len(tokens) and tokens[word.stop].joined and tokens[word.stop].kind == "syllable"
+    if first is not last and not last.joined and goes_on and _begins_term(lattice, word.stop - 1):
+        return True  # "수리 비율" does not hold 수리비
+    if word.category in _PARTICLES + _ENDINGS:
+        return not first.joined and goes_on and first is last and word.category not in ("Rate", "Copula")
+    if word.category == "Number":  # 세대 is a noun before it is "three of them"
+        return is_attached or any(it.category in TERMS for it in lattice.covering(word.first, word.stop))
+    if word.category == "Unit" and is_attached:  # 가입월, but not 감소한 달
+        return word.text[0] == "한" or not any(it.category in TERMS for it in lattice.ending(word.first))
+    return word.category in _OPENERS and is_attached and first is last
+
+
+def _begins_term(lattice: Lattice, first: int) -> bool:
+    return any(it.stop > first + 1 and it.category in (*TERMS, "Share", "list") for it in lattice.words[first])
+
+
+def _hides_term(lattice: Lattice, word: Word) -> bool:
+    """Where the project has a 접수일 or a model called 기록, 접수된 and 기록 mean those."""
+    is_verb = word.category == "Light"
+    if not (is_verb or word.category in ("list", "figures", "ever")):
+        return False
+    return any(
+        it.category in (("Verb", "Native") if is_verb else TERMS)
+        and word.first + 1 < it.stop <= word.stop
+        and min(each.cost for each in it.referents) < 0.4
+        for it in lattice.words[word.first]
+    )

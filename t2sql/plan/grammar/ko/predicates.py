@@ -1,0 +1,204 @@
+"""Verbs and adjectives with their negations and auxiliaries, and what may stand before them in a clause."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from t2sql.language.conjugation import is_adnominal
+from t2sql.plan.chart import Build, Rule
+from t2sql.plan.grammar.ko.modifiers import is_decade
+from t2sql.plan.grammar.ko.phrases import is_split, is_value
+from t2sql.plan.meaning import (
+    By,
+    Elapsed,
+    Limit,
+    Matching,
+    Modifier,
+    Phrase,
+    Related,
+    Remark,
+    Several,
+    When,
+    Word,
+    category_of,
+    word_of,
+)
+
+MAX_ARGUMENTS = 3
+
+
+class Argument(NamedTuple):
+    case: str  # the `arg` of its particle; empty with none
+    phrase: Phrase
+
+
+class Clause(NamedTuple):
+    """All that is said, before clauses.py knows what it means.
+
+    Its kind is `do` (a 하다 with no noun yet), `verb`, `exist`, `inside`, `be`, `more` or `moved`.
+    """
+
+    kind: str
+    word: Word
+    is_adnominal: bool
+    is_passive: bool = False
+    negation: str = ""  # `not` or `never`
+    complement: Modifier | None = None  # of `be`
+    arguments: tuple[Argument, ...] = ()
+    adverbials: tuple[Modifier, ...] = ()
+    quantity: Modifier | None = None  # "5건 이상 주문한"
+    much: Word | None = None  # "많이 주문한"
+    degree: Word | None = None
+    than: Word | Phrase | Limit | None = None
+    asked: Word | None = None  # 얼마나, 몇 명 or 왜
+
+    @property
+    def is_bare(self) -> bool:
+        return not any(self[6:])
+
+
+def _predicate(kind: str, **fields: object) -> Build:
+    return lambda word: Clause(kind, word, is_adnominal(word.text), **fields)  # type: ignore[arg-type]
+
+
+def _doing(word: Word) -> Clause:
+    return Clause("do", word, is_adnominal(word.text), is_passive=word.arg == "occur")
+
+
+def _done(verb: Word, clause: Clause) -> Clause | None:
+    """ "주문한", "주문을 한 번도 안 한"."""
+    return clause._replace(kind="verb", word=verb) if clause.kind == "do" and not clause.arguments else None
+
+
+def _being(complement: Modifier, word: Word) -> Clause:
+    return Clause("be", word, is_adnominal(word.text), negation="not" * (word.category == "Isnt"), complement=complement)
+
+
+def _exceeding(bound: Limit | Phrase, word: Word) -> Clause | None:
+    limit = bound._replace(op=word.arg) if isinstance(bound, Limit) else Limit(word.arg, bound)
+    return _being(limit, replace(word, arg="be"))
+
+
+def _negated(clause: Clause, auxiliary: Word | None = None, how: str = "not") -> Clause | None:
+    if clause.negation or (auxiliary and clause.is_adnominal != (how == "never")):
+        return None
+    return clause._replace(negation=how, is_adnominal=is_adnominal(auxiliary.text) if auxiliary else clause.is_adnominal)
+
+
+def _ever(clause: Clause, auxiliary: Word) -> Clause | None:
+    """ "주문한 적이 있는"."""
+    if clause.kind not in ("do", "verb") or clause.negation or not clause.is_adnominal:
+        return None
+    return clause._replace(is_adnominal=is_adnominal(auxiliary.text), negation="never" * (auxiliary.category == "Lack"))
+
+
+def _lasting(clause: Clause, auxiliary: Word) -> Clause | None:
+    """ "가지고 있는", "등록되어 있는". Of the project's own verb it would say that it is not over."""
+    is_state = clause.word.is_light or clause.is_passive or clause.word.category == "Flag"
+    if clause.is_adnominal or clause.negation or clause.kind not in ("verb", "inside") or not is_state:
+        return None
+    return clause._replace(is_adnominal=is_adnominal(auxiliary.text))
+
+
+def _with_argument(phrase: Phrase, particle: Word | None, clause: Clause) -> Clause | None:
+    """A noun with no particle stands next to its predicate."""
+    if is_split(phrase) or len(clause.arguments) == MAX_ARGUMENTS:
+        return None
+    is_far = clause.arguments or any(isinstance(it, When | By) for it in clause.adverbials)
+    if not particle and (is_far or (clause.kind == "be" and is_value_of(clause))):
+        return None
+    return clause._replace(arguments=(Argument(particle.arg if particle else "", phrase), *clause.arguments))
+
+
+def is_value_of(clause: Clause) -> bool:
+    return isinstance(clause.complement, Related)
+
+
+def _with(field: str) -> Build:
+    return lambda value, clause: None if getattr(clause, field) else clause._replace(**{field: value})
+
+
+def _with_adverbial(said: Modifier, clause: Clause) -> Clause | None:
+    """Groups and orders are said of the whole question, unless the clause is the question."""
+    if clause.is_adnominal and not isinstance(said, When | Remark):
+        return None
+    if isinstance(said, When) and any(isinstance(it, When) for it in clause.adverbials):
+        return None
+    return clause._replace(adverbials=(said, *clause.adverbials))
+
+
+def _with_quantity(limit: Modifier, clause: Clause) -> Clause | None:
+    is_free = clause.kind in ("do", "verb", "exist", "inside", "moved") and not clause.quantity
+    return clause._replace(quantity=limit) if is_free and not clause.arguments else None
+
+
+def _within(start: Phrase, limit: Modifier, clause: Clause) -> Clause | None:
+    """ "주문 후 3일 이내에 배송된"."""
+    if not (isinstance(limit, Limit) and limit.unit and clause.word.category == "Verb"):
+        return None
+    span = Phrase(Elapsed(clause.word, limit.unit, start, Phrase(clause.word)), (limit,))
+    return clause._replace(adverbials=(Related(span, "with"), *clause.adverbials))
+
+
+def _all_of(values: Phrase, particle: Word | None, clause: Clause) -> Clause | None:
+    """ "A와 B를 모두 안 산" may be neither, or not both."""
+    head = values.head
+    if clause.negation or not isinstance(head, Several) or head.conjunction != "and":
+        return None
+    return _with_argument(values._replace(head=head._replace(conjunction="both")), particle, clause)
+
+
+def _neither(first: Phrase, other: Phrase, word: Word) -> Clause:
+    return _being(Related(Phrase(Several((first, other), "or")), "be"), word)
+
+
+def _noun_complement(phrase: Phrase) -> Modifier | None:
+    is_rows = category_of(phrase) == "Entity" and (phrase.modifiers or any(it.role for it in word_of(phrase).referents))
+    is_named = category_of(phrase) == "Column" and [getattr(it, "tie", "") for it in phrase.modifiers] == ["named"]
+    return Related(phrase, "with" if is_named else "be") if is_value(phrase) or is_rows or is_named else None
+
+
+RULES = [
+    Rule("Predicate", "Do", _doing),
+    Rule("Predicate", "Light|Takes", _predicate("verb")),
+    Rule("Predicate", "Native", lambda word: Clause("verb", replace(word, category="Verb"), is_adnominal(word.text), word.arg == "passive")),
+    Rule("Predicate", "Inside", _predicate("inside")),
+    Rule("Predicate", "Exist", _predicate("exist")),
+    Rule("Predicate", "Lack", _predicate("exist", negation="not")),
+    Rule("Predicate", "More", _predicate("more")),
+    Rule("Predicate", "Moved", _predicate("moved")),
+    Rule("Complement", "Limit"),
+    Rule("Complement", "Amount", lambda amount: None if is_decade(amount) else amount),
+    Rule("Complement", "Periods"),
+    Rule("Complement", "NP|Values '상태'?", _noun_complement),
+    Rule("Complement", "Average Bound", lambda average, word: Limit(word.arg, average)),
+    Rule("Predicate", "Complement Copula", _being),
+    Rule("Predicate", "Complement subject? Isnt", _being),
+    Rule("Predicate", "OneValue also OneValue also Isnt", _neither),
+    Rule("Predicate", "Amount|Average subject|object|'에'? Exceeds", _exceeding),
+    Rule("Predicate", "Empty", lambda word: _being(Matching(word.arg, word), word)),
+    Rule("Predicate", "Quoted|Value|Bare as Text", lambda text, word: _being(Matching(word.arg, text), word)),
+    Rule("Predicate", "Quoted|Value|Bare subject|object? Inside", lambda text, word: _being(Matching("contains", text), word)),
+    Rule("Predicate", "'안|못' Predicate", lambda clause: _negated(clause) if clause.kind in ("do", "verb", "inside") or isinstance(clause.complement, Limit) else None),
+    Rule("Predicate", "Predicate '지' topic|also? Not", _negated),
+    Rule("Predicate", "Predicate ever subject|topic|also? any|none? Exist|Lack", _ever),
+    Rule("Predicate", "Predicate '고'? Exist", _lasting),
+    Rule("Clause", "Predicate"),
+    Rule("Clause", "Verb|Value|Flag|Echo|ColumnVerb subject|object|topic|also? Clause", _done),
+    Rule("Clause", "NP|Values Case? Clause", _with_argument),
+    Rule("Clause", "ValueList|NounList Case? '모두|둘 다|다' Clause", _all_of),
+    Rule("Clause", "Adverbial comma? Clause", _with_adverbial),
+    Rule("Clause", "Limit '에|을|를|이나|씩'? Clause", _with_quantity),
+    Rule("Clause", "Amount '을|를|만'? Clause", lambda amount, clause: _with_quantity(amount, clause) if word_of(amount).number.counted else None),
+    Rule("Clause", "Moment '후|이후|뒤|로부터|부터' Limit '에'? Clause", _within),
+    Rule("Clause", "Much Clause", _with("much")),
+    Rule("Clause", "Degree Clause", _with("degree")),
+    Rule("Clause", "Ordinal as? Clause", lambda word, clause: _with("much")(word, clause) if clause.kind == "verb" else None),
+    Rule("Clause", "Standard than Clause", _with("than")),
+    Rule("Clause", "'새로|신규로' Clause", lambda clause: clause if clause.word.category == "Verb" and clause.word.text in ("가입", "등록", "입사", "개설", "생성") else None),
+    Rule("Clause", "any Clause", lambda clause: None if clause.negation or clause.kind in ("be", "more", "moved") else clause),
+    Rule("Clause", "none|'아직' Clause", lambda clause: clause if clause.negation and clause.kind not in ("be", "more", "moved") else None),
+    Rule("Standard", "Period|Earlier|Amount|Average"),
+    Rule("Standard", "Column", Phrase),
+    Rule("Average", "'전체'? Function", lambda word: Phrase(word) if word.arg in ("avg", "median") else None),
+    Rule("Average", "NP", lambda of: of if getattr(of.head, "function", "") in ("avg", "median") and not is_split(of) else None),
+]
