@@ -193,7 +193,6 @@ def test_answer(depot, question):
         "how many late parcels are heavier than average",
         "vans with more parcels than average",
         "상태 소포 수",
-        "2024년 5월까지 소포 수",
     ],
 )
 def test_a_guess_is_not_answered(depot, question):

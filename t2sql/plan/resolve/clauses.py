@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from t2sql.catalog.roles import naming
-from t2sql.language.forms import has_verb, has_word, name_words
+from t2sql.language.forms import has_verb, has_word, name_words, singular
 from t2sql.language.tokens import words_of
 from t2sql.plan.lexicon import OF_VALUE, VERB
 from t2sql.plan.meaning import (
@@ -401,4 +401,19 @@ def _state(reading: Reading, rows: Selection, clause: Did) -> None:
         )
         reading.doubt("passing", verb, [option])
     if not objects:
+        rest = tuple(it for it in rest if not _names_agent(reading, rows, state, it))
         conditions.restrict(reading, rows, [it for it in rest if not (times and is_time(it))])
+
+
+def _names_agent(reading: Reading, rows: Selection, state: Referent, said: Modifier) -> bool:
+    """Tests a column such as `cancelled_by`, where it holds the name of the model that is said to do it."""
+    if not (isinstance(said, Related) and said.tie == "by" and category_of(said.other) == "Entity"):
+        return False
+    column = f"{''.join(state.values[:1]).lower()}_by"
+    if state.model != rows.model or column not in reading.schema.model(rows.model).columns:
+        return False
+    models = (reading.schema.model(it.model) for it in word_of(said.other.head).referents)
+    nouns = {singular(naming.model_words(it)[-1]) for it in models}
+    values = tuple(it for it in reading.probes.held(rows.model, column) if singular(it.lower()) in nouns)
+    rows.where += [Compare(Field(rows.model, column), "in", values)] * bool(values)
+    return bool(values) and not said.other.modifiers

@@ -38,6 +38,7 @@ from t2sql.plan.meaning import (
     is_measure,
     parted,
     word_of,
+    words_in,
 )
 
 MANY_ROWS = 100  # no one means that many rows of each thing without saying 건 or 개
@@ -47,7 +48,7 @@ _PLAIN_SCALES = ("many", "high", "size")
 
 
 def meaning_of(clause: Clause) -> Modifier | None:
-    meanings = {"be": _being, "more": _comparing, "moved": _moving, "exist": _having, "inside": _having}
+    meanings = {"be": _being, "more": _comparing, "moved": _moving, "exist": _having, "inside": _having, "sold": _selling}
     return None if clause.asked else meanings.get(clause.kind, _acting)(clause)
 
 
@@ -210,6 +211,19 @@ def _having(clause: Clause) -> Modifier | None:
     return _denied(clause, make.related(subject, "with"))
 
 
+def _selling(clause: Clause) -> Modifier | None:
+    """ "가장 많이 팔린", "100개 이상 팔린"."""
+    extent, units = _extent(clause), Phrase(Total("sum", Phrase(clause.word)))
+    places = [make.related(it.phrase, it.case) if it.case in ("in", "as", "to") else None for it in clause.arguments]  # type: ignore[arg-type]
+    for said in (*places, *clause.adverbials):
+        units = preceded(said, units) or Phrase(clause.word, quantifier="no")
+    if clause.negation or units.quantifier or not isinstance(extent, Limit | Joined | Top):
+        return None
+    if isinstance(extent, Top):
+        return None if extent.scale else ranked_by(units, extent)
+    return _tested(units, extent) if counter_of(extent) not in ("", "번", "회", "건") else None
+
+
 def _acting(clause: Clause) -> Modifier | None:
     verb, arguments = clause.word, clause.arguments
     is_timeless = verb.is_light and verb.arg not in (*DATED_VERBS, "relate", "have")
@@ -243,12 +257,16 @@ def _acting(clause: Clause) -> Modifier | None:
 def _tie(clause: Clause, argument: Argument) -> str | None:
     case, noun = argument
     if case not in (*NOMINATIVE, "object"):
-        return case
+        return "by" if case == "in" and any(it.role for it in clause.word.referents) and _is_name(noun) else case
     is_done_to = clause.is_passive or clause.word.arg == "occur" or is_amount(noun)
     if case == "subject" and not is_done_to:
-        return "subject"
+        return "by" if clause.word.category in ("Value", "Flag") else "subject"
     is_verb = "Verb" in word_of(noun.head).rivals and not noun.modifiers and clause.kind == "do"
     return None if is_verb else "object"
+
+
+def _is_name(noun: Phrase) -> bool:
+    return any(it.is_label for word in words_in(noun) for it in word.referents)
 
 
 def _is_unclear_denial(clause: Clause) -> bool:
@@ -291,6 +309,8 @@ def _counted_object(verb: Word, noun: Phrase | None, extent: Modifier) -> Phrase
 
 def _how_often(verb: Word, extent: Modifier, *, has_object: bool) -> Modifier | None:
     if isinstance(extent, Top):
+        if "Sold" in verb.rivals and not extent.scale:
+            return None
         is_counted = "Entity" in verb.rivals and not extent.scale  # "가장 많이 주문한"
         return extent._replace(scale="count") if is_counted else extent
     if not isinstance(extent, Limit | Joined):
@@ -352,6 +372,6 @@ RULES = [
     Rule("Relative", "NP Limit of?", _terse),
     Rule("Relative", "NP|Values '없이'", lambda noun: make.negated(make.related(noun, "with"))),
     Rule("Vaguely", "Clause", lambda clause: ranking_of(clause) if clause.is_adnominal and not clause.degree else None),
-    Rule("Vaguely", "Clause", lambda clause: _acting(clause._replace(degree=replace(clause.much, arg="most"))) if clause.is_adnominal and clause.kind == "verb" and clause.much and clause.much.category == "Much" and not clause.degree else None),
+    Rule("Vaguely", "Clause", lambda clause: meaning_of(clause._replace(degree=replace(clause.much, arg="most"))) if clause.is_adnominal and clause.kind in ("verb", "sold") and clause.much and clause.much.category == "Much" and not clause.degree else None),
     Rule("NP", "Degree More Nominal|NP", _superlative),
 ]

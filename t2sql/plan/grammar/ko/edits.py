@@ -1,5 +1,7 @@
 """Follow-ups. They are read only where the text is no whole question."""
 
+from dataclasses import replace
+
 from t2sql.plan.chart import Build, Rule
 from t2sql.plan.grammar.ko.modifiers import left_out, restriction
 from t2sql.plan.grammar.ko.phrases import is_amount, is_split, is_value
@@ -56,8 +58,16 @@ def _and(modifiers: Changes) -> Edit:
     return Edit("add" if isinstance(modifiers[0], By) else "replace", modifiers)
 
 
+def _open_ended(said: Modifier) -> Modifier:
+    """As a follow-up, "2024년 5월까지" sets an end, and leaves the start as it was."""
+    if not (isinstance(said, When) and len(said.periods) == 1 and (period := said.periods[0].period)):
+        return said
+    readings = tuple(it for it in period.readings if not it.start) or period.readings
+    return said._replace(periods=(replace(said.periods[0], period=replace(period, readings=readings)),))
+
+
 RULES = [
-    Rule("Change1", "Adverbial|Limit", lambda part: (part,)),
+    Rule("Change1", "Adverbial|Limit", lambda part: (_open_ended(part),)),
     Rule("Change1", "NP|Values '에서'?", _change),
     Rule("Change1", "Relative '경우'", lambda said: (said,)),
     Rule("Change1", "Top", lambda top: (top,) if top.count else None),

@@ -60,10 +60,6 @@ def aggregate(function: str, of: Phrase) -> Phrase | None:
     return in_order(make.total(function, of))
 
 
-def _before(function: Word, of: Phrase) -> Phrase | None:
-    return None if is_split(of) else aggregate(function.arg, of)
-
-
 def _after(of: Phrase, function: Word) -> Phrase | None:
     return None if function.arg == "total" else aggregate(function.arg, of)
 
@@ -217,7 +213,8 @@ def _percentile(of: Phrase, number: Word) -> Phrase | None:
 
 
 RULES = [
-    Rule("Nominal", "Function NP", _before),
+    Rule("Nominal", "Function Nominal", lambda word, of: aggregate(word.arg, of)),
+    Rule("Nominal", "Nominal count", counted),
     Rule("NP", "NP|Among of? Function", lambda of, word: None if is_measure(of) and is_split(of) and word.arg not in ("sum", "total") else _after(of, word)),
     Rule("NP", "NP of Function", _over_groups),
     Rule("Nominal", "Function and|',' Function Nominal", _functions),
@@ -229,7 +226,7 @@ RULES = [
     Rule("NP", "NP of? sum_of_money", lambda of: in_order(make.total("sum", of)) if kind_of(of) in ("event", "money") or is_amount(of) else None),
     Rule("Noun", "Verb '금액|액|총액'", lambda verb: None if "Entity" in verb.rivals else Phrase(Total("money", Phrase(verb)))),
     Rule("NP", "Per NP", _per),
-    Rule("Nominal", "Unit|Every Function NP", _periodic),
+    Rule("Nominal", "Unit|Every Function Nominal", _periodic),
     Rule("NP", "NP of? Unit Function", lambda of, unit, word: _periodic(unit, word, of)),
     Rule("percentile", "'번째|%|퍼센트'? '백분위|백분위수|분위수|퍼센타일|백분위 값'"),
     Rule("NP", "NP of? Number percentile", _percentile),
@@ -254,10 +251,10 @@ RULES = [
     Rule("Base", "Offset"),
     Rule("NP", "NP of? Base? Change", lambda of, base, word: changed(word, of, base)),
     Rule("NP", "Base NP", _against),
-    Rule("Nominal", "Running NP", lambda _, of: running(of)),
+    Rule("Nominal", "Running Nominal", lambda _, of: running(of)),
     Rule("NP", "NP of? Running '합|합계'?", lambda of, _: running(of)),
     Rule("NP", "NP of? Number Measurement '이동 평균'", _moving),
-    Rule("Nominal", "Number Measurement '이동 평균' NP", lambda size, unit, of: _moving(of, size, unit)),
+    Rule("Nominal", "Number Measurement '이동 평균' Nominal", lambda size, unit, of: _moving(of, size, unit)),
     Rule("NP", "NP of? Trend", _trend),
     Rule("NP", "NP of? Group Trend", lambda of, group, _: preceded(group, of) if is_time(group) else None),
     # Elapsed time.

@@ -162,14 +162,14 @@ def _bands(of: Phrase | None, limits: tuple[Modifier, ...]) -> Modifier | None:
     if ops != ["<", ">="] * (len(edges) // 2) or values[::2] != values[1::2] or values != sorted(values):
         return None
     of = of or Phrase(replace(word_of(bounds[0]), category="Rows"))
-    return None if is_split(of) else By(Phrase(Bands(of, tuple(bounds))), "group")
+    return None if is_split(of) else By(Phrase(Bands(of, tuple(bounds[::2]))), "group")
 
 
 def _band_width(of: Phrase, width: Limit) -> Modifier | None:
     number = word_of(width).number
-    if not (number and number.value > 0 and is_amount(of)) or width.unit or is_split(of):
+    if not (number and number.value > 0 and is_amount(of)) or is_split(of):
         return None
-    return By(Phrase(Bands(of, (), number.value)), "group")
+    return By(Phrase(Bands(of, (width,), number.value)), "group")
 
 
 RULES = [

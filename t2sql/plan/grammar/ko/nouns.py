@@ -100,10 +100,10 @@ def _owned(owner: Phrase, noun: Phrase, tie: Tie) -> Phrase | None:
 def _participle(verb: Word, noun: Phrase) -> Phrase | None:
     """ "가입 고객". Where the word is a noun or a status too, it is that."""
     is_noun = "Entity" in verb.rivals and kind_of(core_of(noun)) != "thing"
-    if is_noun or not verb.rivals.isdisjoint(("Value", "Flag")) or category_of(core_of(noun)) == "Money":
+    if is_noun or not verb.rivals.isdisjoint(("Value", "Flag")) or category_of(noun) in TIME_UNITS:
         return None
-    if category_of(noun) in TIME_UNITS:
-        return None
+    if category_of(noun) == "Money" or "Money" in word_of(noun.head).rivals:
+        return None  # measures.py reads "구매 금액"
     return preceded(Did(verb, mood="adjective"), noun)
 
 
@@ -126,6 +126,8 @@ def counted_top(phrase: Phrase, count: Word) -> Phrase | None:
     tops = list(tops_in(tuple(it for it in phrase.modifiers if getattr(it, "tie", "") not in ("of", "adjective"))))
     if len(tops) != 1 or tops[0].count or is_measure(phrase) or not (count.number and count.number.value > 0):
         return None
+    if count.text.endswith("위"):
+        return None  # second place is not the first two
     return None if "Period" in count.rivals else replaced(phrase, tops[0], tops[0]._replace(count=count))
 
 
@@ -158,6 +160,10 @@ def is_same_rows(whole: Phrase, some: Phrase) -> bool:
 
 def _each(noun: Phrase) -> Modifier | None:
     return None if is_split(noun) or category_of(noun) not in ("Entity", "Column", *TIME_UNITS) else make.grouped(noun)
+
+
+def _is_ranked(noun: Phrase) -> bool:
+    return any(tops_in(noun)) or isinstance(noun.head, Several)
 
 
 RULES = [
@@ -231,8 +237,8 @@ RULES = [
     Rule("Vague", "Adnominal Vague", preceded),
     Rule("NP", "Vaguely Number of? NP", lambda said, count, noun: (it := preceded(said, noun)) and counted_top(it, count)),
     Rule("NP", "Relative Number of? NP", lambda said, count, noun: (it := preceded(said, noun)) and counted_top(it, count)),
+    Rule("Group", "Group belonging", lambda group: group if category_of(group.what) in ("Entity", "Column") else None),
+    Rule("NP", "NP|Values of? belonging Nominal", lambda owner, noun: _owned(owner, noun, "of") if owner.modifiers or is_value(owner) else None),
 ]
 
 
-def _is_ranked(noun: Phrase) -> bool:
-    return any(tops_in(noun)) or isinstance(noun.head, Several)

@@ -5,10 +5,13 @@ Most small words are a syllable long, so other words are full of them: 미국산
 
 from __future__ import annotations
 
+from dataclasses import replace
+from datetime import date
 from typing import TYPE_CHECKING
 
 from t2sql.catalog.roles import naming
 from t2sql.plan.meaning import Referent, Word
+from t2sql.plan.periods import periods_at
 from t2sql.plan.schema import is_year
 from t2sql.plan.tagger.lattice import TERMS
 
@@ -19,6 +22,7 @@ if TYPE_CHECKING:
 _PARTICLES = ("Case", "Link", "Copula", "subject", "topic", "object", "of", "also", "only", "and", "or", "as")
 _ENDINGS = ("plural", "verb_ending", "is", "was", "Rate")
 _OPENERS = ("Native", "Light", "More", "Moved", "Much", "Number", "Ordinal", "New", "Degree", "Unit", "all", "show")
+_SOLD = ("팔리", "팔린", "팔렸", "팔려")
 _PEOPLE = ("Someone", "Who", "PerPerson", "HowMany")
 
 
@@ -30,11 +34,18 @@ def adjust(lattice: Lattice, schema: Schema) -> None:
             word.arg = _kind_of_rows(schema, word)
             _add_verb(lattice, schema, word)
         elif word.category == "Verb" and word.text in lattice.vocabulary.native_verbs:
-            word.category, word.arg = "Native", "passive" * word.text.startswith(("팔리", "팔린", "팔렸", "팔려"))
+            word.category, word.arg = "Native", "passive" * word.text.startswith(_SOLD)
         elif word.category == "Column":
             word.arg = _kind_of_column(schema, word)
         elif word.category in _PEOPLE and word.arg in ("", "people") and word.text[0] + word.arg != "몇":
             word.referents = _people(lattice, schema)
+    for word in list(lattice.all()):
+        if word.category == "Verb":
+            word.referents = tuple(_with_role(schema, word, it) for it in word.referents)
+        if word.category in ("Verb", "Native") and word.text.startswith((*_SOLD, "판매")):
+            _add_units(lattice, schema, word)
+        if word.period and word.period.yearless:
+            _inherit_year(lattice, word)
     for first, token in enumerate(lattice.tokens):
         if token.kind == "word" and any(it.category in ("Text", "Inside") for at in (2, 3) for it in lattice.starting(first + at)):
             lattice.add("Bare", first, first + 1)  # text to match, typed with no quotes
@@ -69,6 +80,37 @@ def _add_verb(lattice: Lattice, schema: Schema, noun: Word) -> None:
     )
 
 
+def _with_role(schema: Schema, verb: Word, sense: Referent) -> Referent:
+    """The 접수 영업소 is where a parcel was 접수된."""
+    roles = [
+        link.name
+        for link in schema.graph.links.to_parents(sense.model)
+        for name in schema.column(sense.model, link.child_columns[0]).synonyms
+        if name.startswith(f"{verb.text} ")
+    ]
+    return sense._replace(role=roles[0]) if len(roles) == 1 and not sense.role else sense
+
+
+def _add_units(lattice: Lattice, schema: Schema, sold: Word) -> None:
+    """What is 많이 팔린 is so by its quantity, where there is one such column."""
+    events = {it.model for it in sold.referents}
+    lines = events | {it for event in events for it in schema.children(event) if schema.is_part_of(it, event)}
+    units = [Referent("column", model, name) for model in sorted(lines) for name in schema.quantities(model)]
+    if len(units) == 1:
+        lattice.add("Sold", sold.first, sold.stop, referents=tuple(units))
+
+
+def _inherit_year(lattice: Lattice, word: Word) -> None:
+    """In "2023년 4분기 매출은 3분기보다", the third quarter is of that year, if that makes it the earlier."""
+    stated = [it.period for it in lattice.all() if it.period and not it.period.yearless and it.stop <= word.first]
+    starts = [start for it in stated for reading in it.readings if (start := reading.start)]
+    if len({it.year for it in starts}) != 1 or not any(it.category == "than" for it in lattice.starting(word.stop)):
+        return
+    for again in periods_at(lattice.tokens, word.first, date(starts[0].year, 12, 31), "ko"):
+        if again.end == word.stop and again.readings and (again.readings[0].end or date.max) <= max(starts):
+            word.period = replace(again, yearless=False)
+
+
 def _people(lattice: Lattice, schema: Schema) -> tuple[Referent, ...]:
     models = [it for it in lattice.near if not naming.is_staging(schema.model(it))]
     found = [it for it in models if schema.is_entity(it) and naming.may_be_person(schema.model(it))]
@@ -76,12 +118,13 @@ def _people(lattice: Lattice, schema: Schema) -> tuple[Referent, ...]:
 
 
 def _part_from_counter(lattice: Lattice, word: Word) -> None:
-    """ "상위 5 회원" are five members, not five times."""
+    """ "상위 5 회원" are five members, not five times, and 3개월 is no 3개."""
     last = word.stop - 1
-    if word.number and word.number.counted and not lattice.tokens[last].joined and _begins_term(lattice, last):
+    is_unit = any(it.category == "Measurement" and it.stop > word.stop for it in lattice.words[last])
+    is_term = not lattice.tokens[last].joined and _begins_term(lattice, last)
+    if word.number and word.number.counted and (is_unit or is_term):
         lattice.words[word.first].remove(word)
-        number = type(word.number)(word.number.value, last)
-        lattice.add("Number", word.first, last, number=number)
+        lattice.add("Number", word.first, last, number=replace(word.number, end=last, counted=False))
 
 
 def _is_misplaced(lattice: Lattice, word: Word) -> bool:

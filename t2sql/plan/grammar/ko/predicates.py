@@ -34,7 +34,7 @@ class Argument(NamedTuple):
 class Clause(NamedTuple):
     """All that is said, before clauses.py knows what it means.
 
-    Its kind is `do` (a 하다 with no noun yet), `verb`, `exist`, `inside`, `be`, `more` or `moved`.
+    Its kind is `do` (a 하다 with no noun yet), `verb`, `exist`, `inside`, `sold`, `be`, `more` or `moved`.
     """
 
     kind: str
@@ -127,7 +127,7 @@ def _with_adverbial(said: Modifier, clause: Clause) -> Clause | None:
 
 
 def _with_quantity(limit: Modifier, clause: Clause) -> Clause | None:
-    is_free = clause.kind in ("do", "verb", "exist", "inside", "moved") and not clause.quantity
+    is_free = clause.kind in ("do", "verb", "sold", "exist", "inside", "moved") and not clause.quantity
     return clause._replace(quantity=limit) if is_free and not clause.arguments else None
 
 
@@ -157,10 +157,24 @@ def _noun_complement(phrase: Phrase) -> Modifier | None:
     return Related(phrase, "with" if is_named else "be") if is_value(phrase) or is_rows or is_named else None
 
 
+def _with_count(amount: Limit, clause: Clause) -> Clause | None:
+    """ "한 번 주문한" may be exactly once, or ever."""
+    number = word_of(amount).number
+    return _with_quantity(amount, clause) if number and number.counted and number.value > 1 else None
+
+
+def _selling(word: Word, auxiliary: Word | None) -> Clause | None:
+    """팔린 and 판매된, as the quantity that they speak of."""
+    if (auxiliary.arg != "occur") if auxiliary else "Native" not in word.rivals:
+        return None
+    return Clause("sold", replace(word, category="Column", arg="number"), is_adnominal((auxiliary or word).text))
+
+
 RULES = [
     Rule("Predicate", "Do", _doing),
     Rule("Predicate", "Light|Takes", _predicate("verb")),
-    Rule("Predicate", "Native", lambda word: Clause("verb", replace(word, category="Verb"), is_adnominal(word.text), word.arg == "passive")),
+    Rule("Predicate", "Native", lambda word: Clause("verb", replace(word, category="Verb", arg=""), is_adnominal(word.text), word.arg == "passive")),
+    Rule("Predicate", "Sold Do?", _selling),
     Rule("Predicate", "Inside", _predicate("inside")),
     Rule("Predicate", "Exist", _predicate("exist")),
     Rule("Predicate", "Lack", _predicate("exist", negation="not")),
@@ -188,7 +202,8 @@ RULES = [
     Rule("Clause", "ValueList|NounList Case? '모두|둘 다|다' Clause", _all_of),
     Rule("Clause", "Adverbial comma? Clause", _with_adverbial),
     Rule("Clause", "Limit '에|을|를|이나|씩'? Clause", _with_quantity),
-    Rule("Clause", "Amount '을|를|만'? Clause", lambda amount, clause: _with_quantity(amount, clause) if word_of(amount).number.counted else None),
+    Rule("Clause", "Amount '을|를'? Clause", _with_count),
+    Rule("Clause", "Amount only Clause", _with_quantity),
     Rule("Clause", "Moment '후|이후|뒤|로부터|부터' Limit '에'? Clause", _within),
     Rule("Clause", "Much Clause", _with("much")),
     Rule("Clause", "Degree Clause", _with("degree")),
