@@ -33,7 +33,9 @@ from t2sql.query.types import Query
 MAX_CHARACTERS = 500
 MAX_WORDS = 60
 MAX_CHOICES = 6
-_GRAMMARS = os.environ.get("T2SQL_GRAMMAR", "en,ko").split(",")  # the languages that have moved to the grammar
+_GRAMMARS = os.environ.get("T2SQL_GRAMMAR", "en,ko").split(
+    ","
+)  # the languages that have moved to the grammar
 
 
 class Planner:

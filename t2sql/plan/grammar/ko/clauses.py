@@ -48,7 +48,14 @@ _PLAIN_SCALES = ("many", "high", "size")
 
 
 def meaning_of(clause: Clause) -> Modifier | None:
-    meanings = {"be": _being, "more": _comparing, "moved": _moving, "exist": _having, "inside": _having, "sold": _selling}
+    meanings = {
+        "be": _being,
+        "more": _comparing,
+        "moved": _moving,
+        "exist": _having,
+        "inside": _having,
+        "sold": _selling,
+    }
     return None if clause.asked else meanings.get(clause.kind, _acting)(clause)
 
 
@@ -74,7 +81,9 @@ def _limited(noun: Phrase, limit: Modifier) -> Phrase | None:
         return None
     if category_of(noun) == "Entity" and isinstance(last, Limit):
         number = word_of(last).number
-        if isinstance(last.bound, Word) and (last.unit or not (counter or (number and number.value < MANY_ROWS))):
+        if isinstance(last.bound, Word) and (
+            last.unit or not (counter or (number and number.value < MANY_ROWS))
+        ):
             return None
         counted = make.total("count" if counter else "either", noun)
         return counted and having(counted, *limits)
@@ -159,7 +168,13 @@ def _comparing(clause: Clause) -> Modifier | None:
         return None
     if not clause.arguments:
         is_plain = scale in _PLAIN_SCALES
-        return None if clause.adverbials else _against_average(limit) if is_plain else limit._replace(scale=scale)
+        return (
+            None
+            if clause.adverbials
+            else _against_average(limit)
+            if is_plain
+            else limit._replace(scale=scale)
+        )
     subject = subject_of(clause)
     if subject is None or (category_of(subject) == "Entity" and scale != "many"):
         return None
@@ -202,7 +217,9 @@ def _having(clause: Clause) -> Modifier | None:
         tied = Did(replace(verb, arg="be" if clause.kind == "exist" else "relate"), (Related(noun, "in"),))
         return _denied(clause, tied) if is_plain and not is_measure(noun) else None
     subject = subject_of(clause)
-    if subject is None or (kind_of(subject) == "thing" and any(isinstance(it, When) for it in subject.modifiers)):
+    if subject is None or (
+        kind_of(subject) == "thing" and any(isinstance(it, When) for it in subject.modifiers)
+    ):
         return None
     if clause.quantity:
         return None if clause.negation else _tested(subject, clause.quantity)
@@ -214,7 +231,9 @@ def _having(clause: Clause) -> Modifier | None:
 def _selling(clause: Clause) -> Modifier | None:
     """ "가장 많이 팔린", "100개 이상 팔린"."""
     extent, units = _extent(clause), Phrase(Total("sum", Phrase(clause.word)))
-    places = [make.related(it.phrase, it.case) if it.case in ("in", "as", "to") else None for it in clause.arguments]  # type: ignore[arg-type]
+    places = [
+        make.related(it.phrase, it.case) if it.case in ("in", "as", "to") else None for it in clause.arguments
+    ]  # type: ignore[arg-type]
     for said in (*places, *clause.adverbials):
         units = preceded(said, units) or Phrase(clause.word, quantifier="no")
     if clause.negation or units.quantifier or not isinstance(extent, Limit | Joined | Top):
@@ -257,7 +276,9 @@ def _acting(clause: Clause) -> Modifier | None:
 def _tie(clause: Clause, argument: Argument) -> str | None:
     case, noun = argument
     if case not in (*NOMINATIVE, "object"):
-        return "by" if case == "in" and any(it.role for it in clause.word.referents) and _is_name(noun) else case
+        return (
+            "by" if case == "in" and any(it.role for it in clause.word.referents) and _is_name(noun) else case
+        )
     is_done_to = clause.is_passive or clause.word.arg == "occur" or is_amount(noun)
     if case == "subject" and not is_done_to:
         return "by" if clause.word.category in ("Value", "Flag") else "subject"
@@ -271,7 +292,9 @@ def _is_name(noun: Phrase) -> bool:
 
 def _is_unclear_denial(clause: Clause) -> bool:
     """ "정비가 완료되지 않은 차량" has an open job, or has no finished one."""
-    has_event = any(kind_of(it.phrase) in ("event", "money") and it.case in NOMINATIVE for it in clause.arguments)
+    has_event = any(
+        kind_of(it.phrase) in ("event", "money") and it.case in NOMINATIVE for it in clause.arguments
+    )
     return clause.negation == "not" and clause.is_passive and has_event
 
 
@@ -286,7 +309,13 @@ def _extent(clause: Clause) -> Modifier | bool | None:
         if clause.than or clause.degree:
             return False
         is_dated_ = any(isinstance(it, When) for it in clause.adverbials)
-        return make.nth(much) if is_dated_ else Top(much, much.arg == "-1", scale="time") if much.arg in ("1", "-1") else False
+        return (
+            make.nth(much)
+            if is_dated_
+            else Top(much, much.arg == "-1", scale="time")
+            if much.arg in ("1", "-1")
+            else False
+        )
     if is_most:
         return False if clause.than else _top(much)
     if not (isinstance(clause.than, Phrase) and much.arg.endswith("time")):
@@ -325,7 +354,9 @@ def _how_often(verb: Word, extent: Modifier, *, has_object: bool) -> Modifier | 
 def _linked(first: Clause, link: Word, other: Modifier) -> Modifier | None:
     """In "5월에 가입하고 주문한", the period may be of one verb or of both."""
     said = None if first.is_adnominal else meaning_of(first)
-    if said is None or (is_dated(said) and isinstance(other, Did) and other.verb.category == "Verb" and not is_dated(other)):
+    if said is None or (
+        is_dated(said) and isinstance(other, Did) and other.verb.category == "Verb" and not is_dated(other)
+    ):
         return None
     return make.joined(said, other, link.arg)  # type: ignore[arg-type]
 
@@ -350,7 +381,11 @@ def _undated(noun: Phrase) -> Phrase:
 def _superlative(degree: Word, word: Word, noun: Phrase) -> Phrase | None:
     """ "가장 많은 매출", "가장 높은 가격". Of a kind of thing, 가장 많은 is the most common."""
     top, scale = _top(word), word.arg.split()[1]
-    if degree.arg != "most" or scale not in _PLAIN_SCALES or any(isinstance(it, When) for it in said_about(noun)):
+    if (
+        degree.arg != "most"
+        or scale not in _PLAIN_SCALES
+        or any(isinstance(it, When) for it in said_about(noun))
+    ):
         return None
     if kind_of(noun) == "text":
         return having(noun, top._replace(scale="count")) if scale == "many" else None
@@ -371,7 +406,23 @@ RULES = [
     Rule("Relative", "Clause Link comma? Clause", _repeated),
     Rule("Relative", "NP Limit of?", _terse),
     Rule("Relative", "NP|Values '없이'", lambda noun: make.negated(make.related(noun, "with"))),
-    Rule("Vaguely", "Clause", lambda clause: ranking_of(clause) if clause.is_adnominal and not clause.degree else None),
-    Rule("Vaguely", "Clause", lambda clause: meaning_of(clause._replace(degree=replace(clause.much, arg="most"))) if clause.is_adnominal and clause.kind in ("verb", "sold") and clause.much and clause.much.category == "Much" and not clause.degree else None),
+    Rule(
+        "Vaguely",
+        "Clause",
+        lambda clause: ranking_of(clause) if clause.is_adnominal and not clause.degree else None,
+    ),
+    Rule(
+        "Vaguely",
+        "Clause",
+        lambda clause: (
+            meaning_of(clause._replace(degree=replace(clause.much, arg="most")))
+            if clause.is_adnominal
+            and clause.kind in ("verb", "sold")
+            and clause.much
+            and clause.much.category == "Much"
+            and not clause.degree
+            else None
+        ),
+    ),
     Rule("NP", "Degree More Nominal|NP", _superlative),
 ]

@@ -28,7 +28,9 @@ def _doing(action: str) -> Build:
 
 def _measure(action: str) -> Build:
     def edit(phrase: Phrase, old: Phrase | None = None) -> Edit | None:
-        said, own = parted(phrase.modifiers, lambda it: isinstance(it, When | By) and getattr(it, "how", "group") == "group")
+        said, own = parted(
+            phrase.modifiers, lambda it: isinstance(it, When | By) and getattr(it, "how", "group") == "group"
+        )
         if not is_measure(phrase) or (said and action == "add"):
             return None
         return Edit(action, said, phrase._replace(modifiers=own), old)  # type: ignore[arg-type]
@@ -83,14 +85,22 @@ RULES = [
     Rule("Editing", "'그리고' Changes topic?", _and),
     Rule("Editing", "Changes only|'로만|으로만' '보면|남겨'?", _doing("narrow")),
     Rule("Editing", "Changes as '좁혀|한정|제한'", _doing("narrow")),
-    Rule("Editing", "'그중|그 중에서|그 중에|그 가운데|거기서|여기서|이 중|이 중에서' Changes only|topic?", _doing("narrow")),
+    Rule(
+        "Editing",
+        "'그중|그 중에서|그 중에|그 가운데|거기서|여기서|이 중|이 중에서' Changes only|topic?",
+        _doing("narrow"),
+    ),
     Rule("Editing", "Changes also '포함|추가|넣어|포함해서|포함하면'?", _doing("add")),
     Rule("Editing", "Changes object? '추가'", _doing("add")),
     Rule("Editing", "Number only|switch '늘려|줄여'?", _resized),
     Rule("Editing", "NP|Values|Group instead Changes topic|switch?", _instead),
     Rule("Editing", "Periods instead Periods topic|switch?", lambda _, new: Edit("replace", (new,))),
     Rule("Editing", "NP switch", _measure("replace")),
-    Rule("Editing", "NP instead NP topic|object|switch?", lambda old, new: _measure("replace")(new, old) if is_measure(old) else None),
+    Rule(
+        "Editing",
+        "NP instead NP topic|object|switch?",
+        lambda old, new: _measure("replace")(new, old) if is_measure(old) else None,
+    ),
     Rule("Editing", "NP also '포함|추가|넣어'?", _measure("add")),
     Rule("Editing", "NP object? '추가'", _measure("add")),
     Rule("Editing", "'그게|그건'? in_all? HowMany '이나|나'? said|exists?", lambda _: Edit("count")),
@@ -108,5 +118,9 @@ RULES = [
     Rule("please", "please polite|verb_ending|request"),
     Rule("Edit", "then? Editing please|'요'? stop?"),
     Rule("Edit", "then NP topic|object? please|asks|'요'? stop?", _measure("replace")),
-    Rule("Edit", "then NP topic HowMuch|HowMany said|exists? stop?", lambda phrase, _: _measure("replace")(phrase)),
+    Rule(
+        "Edit",
+        "then NP topic HowMuch|HowMany said|exists? stop?",
+        lambda phrase, _: _measure("replace")(phrase),
+    ),
 ]

@@ -53,7 +53,11 @@ def aggregate(function: str, of: Phrase) -> Phrase | None:
         return of
     if isinstance(of.head, Total) and of.head.function in ("count", "sum", "total") and function == "sum":
         return of
-    if category_of(of) in (*TIME_UNITS, "Rows") or is_value(of) or isinstance(of.head, Portion | Movement | Window):
+    if (
+        category_of(of) in (*TIME_UNITS, "Rows")
+        or is_value(of)
+        or isinstance(of.head, Portion | Movement | Window)
+    ):
         return None
     if category_of(of) == "Entity" and function != "total" and kind_of(of) != "money":
         return None
@@ -120,7 +124,9 @@ def _share(of: Phrase, word: Word) -> Phrase | None:
     if isinstance(of.head, Total) and of.head.function not in ("count", "sum", "total", "money"):
         return None
     core, said = core_of(of), said_about(of)
-    part, outer = parted(said, lambda it: not isinstance(it, By | When | Remark) and getattr(it, "how", "") != "except")
+    part, outer = parted(
+        said, lambda it: not isinstance(it, By | When | Remark) and getattr(it, "how", "") != "except"
+    )
     groups = [it for it in outer if isinstance(it, By) and not is_time(it)]
     if len(part) > 1 or is_value(of) or (part and groups and start_of(part) < start_of(groups[0])):
         return None
@@ -129,7 +135,9 @@ def _share(of: Phrase, word: Word) -> Phrase | None:
     if part and any(is_time(it) for it in getattr(part[0], "parts", ()) if isinstance(it, By)):
         return None
     bare = Phrase(of.head._replace(of=Phrase(core.head))) if isinstance(of.head, Total) else Phrase(of.head)
-    made = make.portion(word, bare, *part) if part or groups or any(isinstance(it, By) for it in outer) else None
+    made = (
+        make.portion(word, bare, *part) if part or groups or any(isinstance(it, By) for it in outer) else None
+    )
     return made and in_order(having(made, *outer))
 
 
@@ -139,7 +147,9 @@ def share_in(whole: Phrase, some: Phrase, word: Word) -> Phrase | None:
         return None
     core = core_of(some)
     if is_value(some) or category_of(some) == "Verb":
-        part: tuple[Modifier | None, ...] = (Did(word_of(some)) if category_of(some) == "Verb" else restriction(some),)
+        part: tuple[Modifier | None, ...] = (
+            Did(word_of(some)) if category_of(some) == "Verb" else restriction(some),
+        )
     elif is_same_rows(core_of(whole), core) or category_of(core) == "Rows":
         part = said_about(some)
     elif is_amount(some) and not some.modifiers:
@@ -200,7 +210,11 @@ def running(of: Phrase) -> Phrase | None:
 def _trend(of: Phrase, word: Word) -> Phrase | None:
     if not (is_amount(of) or category_of(of) == "Entity"):
         return None
-    is_timed = any(isinstance(it, By) and is_time(it) for each in said_about(of) for it in (each, *getattr(each, "parts", ())))
+    is_timed = any(
+        isinstance(it, By) and is_time(it)
+        for each in said_about(of)
+        for it in (each, *getattr(each, "parts", ()))
+    )
     return of if is_timed else make.modified(of, By(Phrase(word), "each"))
 
 
@@ -215,16 +229,36 @@ def _percentile(of: Phrase, number: Word) -> Phrase | None:
 RULES = [
     Rule("Nominal", "Function Nominal", lambda word, of: aggregate(word.arg, of)),
     Rule("Nominal", "Nominal count", counted),
-    Rule("NP", "NP|Among of? Function", lambda of, word: None if is_measure(of) and is_split(of) and word.arg not in ("sum", "total") else _after(of, word)),
+    Rule(
+        "NP",
+        "NP|Among of? Function",
+        lambda of, word: (
+            None if is_measure(of) and is_split(of) and word.arg not in ("sum", "total") else _after(of, word)
+        ),
+    ),
     Rule("NP", "NP of Function", _over_groups),
     Rule("Nominal", "Function and|',' Function Nominal", _functions),
     Rule("NP", "NP of? Function and|',' Function", lambda of, a, b: _functions(a, b, of)),
     Rule("NP", "NP|Among|Values of? '총'? count", counted),
-    Rule("NP", "NP|Among of? '총'? times", lambda of: counted(of) if kind_of(of) in ("event", "money") or category_of(of) == "Rows" else None),
+    Rule(
+        "NP",
+        "NP|Among of? '총'? times",
+        lambda of: counted(of) if kind_of(of) in ("event", "money") or category_of(of) == "Rows" else None,
+    ),
     Rule("NP", "NP '종류|가짓' count", lambda of: counted(of._replace(quantifier="distinct"))),
     Rule("Noun", "Cases", cases),
-    Rule("NP", "NP of? sum_of_money", lambda of: in_order(make.total("sum", of)) if kind_of(of) in ("event", "money") or is_amount(of) else None),
-    Rule("Noun", "Verb '금액|액|총액'", lambda verb: None if "Entity" in verb.rivals else Phrase(Total("money", Phrase(verb)))),
+    Rule(
+        "NP",
+        "NP of? sum_of_money",
+        lambda of: (
+            in_order(make.total("sum", of)) if kind_of(of) in ("event", "money") or is_amount(of) else None
+        ),
+    ),
+    Rule(
+        "Noun",
+        "Verb '금액|액|총액'",
+        lambda verb: None if "Entity" in verb.rivals else Phrase(Total("money", Phrase(verb))),
+    ),
     Rule("NP", "Per NP", _per),
     Rule("Nominal", "Unit|Every Function Nominal", _periodic),
     Rule("NP", "NP of? Unit Function", lambda of, unit, word: _periodic(unit, word, of)),
@@ -243,8 +277,16 @@ RULES = [
     Rule("Part", "NP|Values|Moment"),
     Rule("NP", "NP among|'에서' comma? Part of? Share", share_in),
     Rule("NP", "NP among|'에서' Part subject '차지하는|차지한' Share", share_in),
-    Rule("NP", "Part subject NP among|'에서' '차지하는|차지한' Share", lambda some, whole, word: share_in(whole, some, word)),
-    Rule("NP", "NP among Relative Share", lambda whole, said, word: None if any(tops_in(whole)) else make.portion(word, whole, said)),
+    Rule(
+        "NP",
+        "Part subject NP among|'에서' '차지하는|차지한' Share",
+        lambda some, whole, word: share_in(whole, some, word),
+    ),
+    Rule(
+        "NP",
+        "NP among Relative Share",
+        lambda whole, said, word: None if any(tops_in(whole)) else make.portion(word, whole, said),
+    ),
     Rule("Noun", "Value|Flag|Verb Rate", _rate),
     # Change over time.
     Rule("Base", "Earlier|Period than"),
@@ -264,6 +306,14 @@ RULES = [
     Rule("Events", "Moment and Moment '사이|간'", lambda a, b: (a, b)),
     Rule("Events", "Verb '까지|되기까지|하기까지|하는 데|되는 데|에'", lambda end: (None, Phrase(end))),
     Rule("Nominal", "Events '의|걸린|걸리는|소요된'? Span", elapsed),
-    Rule("Nominal", "Events '의|걸린|걸리는|소요된'? Function Span", lambda events, function, word: make.total(function.arg, elapsed(events, word))),
-    Rule("Nominal", "Verb Span", lambda end, word: elapsed((None, Phrase(end)), word) if "소요" in word.text else None),
+    Rule(
+        "Nominal",
+        "Events '의|걸린|걸리는|소요된'? Function Span",
+        lambda events, function, word: make.total(function.arg, elapsed(events, word)),
+    ),
+    Rule(
+        "Nominal",
+        "Verb Span",
+        lambda end, word: elapsed((None, Phrase(end)), word) if "소요" in word.text else None,
+    ),
 ]

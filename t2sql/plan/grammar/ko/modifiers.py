@@ -63,13 +63,20 @@ def _decade(word: Word) -> Modifier | None:
     low = Limit(">=", word, "year", "age")
     if not (word.number and is_decade(low)):
         return None
-    return Joined("and", (low, low._replace(op="<=", bound=make.number_word(word, int(word.number.value) + 9))))
+    return Joined(
+        "and", (low, low._replace(op="<=", bound=make.number_word(word, int(word.number.value) + 9)))
+    )
 
 
 def _range(low: Limit, high: Limit) -> Joined | None:
     """In "3~5만 원", the 3 may be of ten thousands too."""
     first, last = (word_of(it).number for it in (low, high))
-    if not (first and last) or first.value >= last.value or (last.scaled and not first.scaled) or is_decade(high):
+    if (
+        not (first and last)
+        or first.value >= last.value
+        or (last.scaled and not first.scaled)
+        or is_decade(high)
+    ):
         return None
     return make.between(low, high) if low.unit in ("", high.unit) or not high.unit else None
 
@@ -77,7 +84,9 @@ def _range(low: Limit, high: Limit) -> Joined | None:
 def _both_limits(low: Modifier, high: Modifier) -> Modifier | None:
     if not (isinstance(low, Limit) and isinstance(high, Limit) and (low.op[0], high.op[0]) == (">", "<")):
         return None
-    return Joined("and", (low._replace(unit=low.unit or high.unit), high._replace(unit=high.unit or low.unit)))
+    return Joined(
+        "and", (low._replace(unit=low.unit or high.unit), high._replace(unit=high.unit or low.unit))
+    )
 
 
 def of_rows(limit: Modifier) -> Modifier | None:
@@ -186,14 +195,34 @@ RULES = [
     Rule("PeriodList", "OnePeriod versus Periods", lambda a, rest: _periods(a, "versus", rest)),
     Rule("When", "Periods of|topic|basis?", lambda when: when._replace(tie="for")),
     Rule("When", "Periods during of?"),
-    Rule("When", "Period '이내|이내에|내에|안에'", lambda word: When((word,)) if word.text[:2] in ("최근", "지난") else None),
+    Rule(
+        "When",
+        "Period '이내|이내에|내에|안에'",
+        lambda word: When((word,)) if word.text[:2] in ("최근", "지난") else None,
+    ),
     Rule("When", "Periods as_of of?", lambda when: when._replace(tie="as_of")),
-    Rule("When", "PeriodList during? '모두|둘 다|다'", lambda when: when._replace(conjunction="both") if when.conjunction == "and" else None),
+    Rule(
+        "When",
+        "PeriodList during? '모두|둘 다|다'",
+        lambda when: when._replace(conjunction="both") if when.conjunction == "and" else None,
+    ),
     Rule("When", "PeriodList '각각' of?", lambda when: when._replace(conjunction="versus")),
     # Limits.
     Rule("Amount", "Number Measurement?", _amount),
-    Rule("Amount", "Measurement Number", lambda unit, number: _amount(number, unit) if len(unit.text) == 1 and not unit.text.isalpha() else None),
-    Rule("OneLimit", "Amount '어치'? Bound", lambda amount, word: None if is_decade(amount) and word.arg in (">", "<=") else amount._replace(op=word.arg)),
+    Rule(
+        "Amount",
+        "Measurement Number",
+        lambda unit, number: (
+            _amount(number, unit) if len(unit.text) == 1 and not unit.text.isalpha() else None
+        ),
+    ),
+    Rule(
+        "OneLimit",
+        "Amount '어치'? Bound",
+        lambda amount, word: (
+            None if is_decade(amount) and word.arg in (">", "<=") else amount._replace(op=word.arg)
+        ),
+    ),
     Rule("Limit", "OneLimit"),
     Rule("Limit", "Compare Amount", lambda word, amount: amount._replace(op=word.arg)),
     Rule("Limit", "Compare OneLimit", lambda word, limit: limit if limit.op == word.arg else None),
@@ -203,7 +232,15 @@ RULES = [
     Rule("Limit", "Number", _decade),
     Rule("Adnominal", "Limit '의|짜리'?", of_rows),
     Rule("Adnominal", "Amount '짜리'", of_rows),
-    Rule("Adnominal", "Number Column", lambda number, column: Related(Phrase(column, (Limit("=", number),)), "with") if column.arg == "number" and column.start == number.end else None),
+    Rule(
+        "Adnominal",
+        "Number Column",
+        lambda number, column: (
+            Related(Phrase(column, (Limit("=", number),)), "with")
+            if column.arg == "number" and column.start == number.end
+            else None
+        ),
+    ),
     # Groups.
     Rule("Group", "NP each split?", _group),
     Rule("Group", "NP basis split", _group),
@@ -215,11 +252,27 @@ RULES = [
     Rule("Limits", "Limit ',' Limits", lambda a, rest: (a, *rest)),
     Rule("Group", "NP? Limits '구간' each|as split?", _bands),
     Rule("Group", "NP Amount '단위|간격' '구간'? each", _band_width),
-    Rule("Per", "NP '1명|한 명|1인|1개|한 개|하나|1건|한 건|1곳|한 곳'? '당'", lambda what: make.grouped(what, "per") if category_of(what) in ("Entity", "Unit") and not what.modifiers else None),
+    Rule(
+        "Per",
+        "NP '1명|한 명|1인|1개|한 개|하나|1건|한 건|1곳|한 곳'? '당'",
+        lambda what: (
+            make.grouped(what, "per")
+            if category_of(what) in ("Entity", "Unit") and not what.modifiers
+            else None
+        ),
+    ),
     Rule("Per", "PerPerson", lambda word: (it := as_entity(word)) and By(it, "per")),
     # Orders.
     Rule("Order", "NP? subject? More in_order", _by_adjective),
-    Rule("Order", "NP in_order", lambda by: _sorted(by, "desc" if is_measure(by) else "asc") if is_measure(by) or kind_of(by) in ("text", "date") else None),
+    Rule(
+        "Order",
+        "NP in_order",
+        lambda by: (
+            _sorted(by, "desc" if is_measure(by) else "asc")
+            if is_measure(by) or kind_of(by) in ("text", "date")
+            else None
+        ),
+    ),
     Rule("Order", "NP? basis|as? Direction as?", lambda by, word: _sorted(by, word.arg)),
     Rule("Sorting", "Order sorted?"),
     # All that may be said of a whole phrase, before it or after.
@@ -233,6 +286,10 @@ RULES = [
     Rule("Adverbial", "When|Group|Exception|Basis|Sorting"),
     Rule("Adverbial", "Remark", Remark),
     Rule("Adverbial", "ValueList '각각|별' of|as?", _side_by_side),
-    Rule("Adverbial", "Measurement '단위'? as", lambda word: None if "Unit" in word.rivals and word.arg not in ("hour",) else Remark(word)),
+    Rule(
+        "Adverbial",
+        "Measurement '단위'? as",
+        lambda word: None if "Unit" in word.rivals and word.arg not in ("hour",) else Remark(word),
+    ),
     Rule("Adnominal", "Adverbial comma?"),
 ]

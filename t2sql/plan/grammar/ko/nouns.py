@@ -75,7 +75,7 @@ def _named_rows(value: Phrase, noun: Word) -> Phrase | None:
 
 def _owned(owner: Phrase, noun: Phrase, tie: Tie) -> Phrase | None:
     """ "고객 이름", "독일 고객의 매출", "Rock 장르의 곡"."""
-    if is_split(owner) or is_value(noun) or category_of(noun) == "Rows" and tie == "of":
+    if is_split(owner) or is_value(noun) or (category_of(noun) == "Rows" and tie == "of"):
         return None
     if category_of(owner) == "Column":
         is_named = len(owner.modifiers) == 1 and getattr(owner.modifiers[0], "tie", "") == "named"
@@ -87,7 +87,9 @@ def _owned(owner: Phrase, noun: Phrase, tie: Tie) -> Phrase | None:
         return None
     if kind_of(owner) == "thing" and any(isinstance(it, When) for it in owner.modifiers):
         return None  # "작년 고객 매출" is last year's revenue
-    if tie == "adjective" and (any(isinstance(it, By | When) for it in said_about(noun)) and not owner.modifiers):
+    if tie == "adjective" and (
+        any(isinstance(it, By | When) for it in said_about(noun)) and not owner.modifiers
+    ):
         tie = "of"
     made = Related(owner, "of" if owner.modifiers else tie)
     if any(isinstance(it, Related) and it.tie in ("of", "adjective") for it in said_about(noun)):
@@ -123,7 +125,9 @@ def _relative(said: Modifier, noun: Phrase) -> Phrase | None:
 
 def counted_top(phrase: Phrase, count: Word) -> Phrase | None:
     """ "매출이 가장 높은 국가 3곳": the number says how many its one ranking keeps."""
-    tops = list(tops_in(tuple(it for it in phrase.modifiers if getattr(it, "tie", "") not in ("of", "adjective"))))
+    tops = list(
+        tops_in(tuple(it for it in phrase.modifiers if getattr(it, "tie", "") not in ("of", "adjective")))
+    )
     if len(tops) != 1 or tops[0].count or is_measure(phrase) or not (count.number and count.number.value > 0):
         return None
     if count.text.endswith("위"):
@@ -159,7 +163,11 @@ def is_same_rows(whole: Phrase, some: Phrase) -> bool:
 
 
 def _each(noun: Phrase) -> Modifier | None:
-    return None if is_split(noun) or category_of(noun) not in ("Entity", "Column", *TIME_UNITS) else make.grouped(noun)
+    return (
+        None
+        if is_split(noun) or category_of(noun) not in ("Entity", "Column", *TIME_UNITS)
+        else make.grouped(noun)
+    )
 
 
 def _is_ranked(noun: Phrase) -> bool:
@@ -203,17 +211,37 @@ RULES = [
     Rule("Nominal", "Ordinal Nominal", lambda word, noun: preceded(make.nth(word), noun)),
     Rule("Nominal", "distinct Nominal", lambda noun: make.quantified(noun, "distinct")),
     Rule("Nominal", "all Nominal", lambda noun: make.quantified(noun, "all")),
-    Rule("Nominal", "'미|비' Verb|Value|Flag Nominal|Placeholder", lambda word, noun: preceded(_not_done(word), noun)),
-    Rule("Nominal", "Values '출신|소속|소재|거주|상태' of? Nominal", lambda it, noun: preceded(Related(it, "adjective"), noun)),
+    Rule(
+        "Nominal",
+        "'미|비' Verb|Value|Flag Nominal|Placeholder",
+        lambda word, noun: preceded(_not_done(word), noun),
+    ),
+    Rule(
+        "Nominal",
+        "Values '출신|소속|소재|거주|상태' of? Nominal",
+        lambda it, noun: preceded(Related(it, "adjective"), noun),
+    ),
     Rule("Nominal", "Nominal figures", lambda noun: noun if is_amount(noun) else None),
-    Rule("Nominal", "Entity Rows", lambda noun, word: Phrase(noun) if word.text == "건" and noun.arg != "thing" else None),
+    Rule(
+        "Nominal",
+        "Entity Rows",
+        lambda noun, word: Phrase(noun) if word.text == "건" and noun.arg != "thing" else None,
+    ),
     # What stands before a compound.
     Rule("NP", "Nominal"),
     Rule("NP", "our of? NP"),
     Rule("NP", "NP NP", lambda owner, noun: _owned(owner, noun, "adjective")),
     Rule("NP", "NP|Values|Among of NP", lambda owner, noun: _owned(owner, noun, "of")),
     Rule("NP", "NP|Values '에 대한|에 관한' NP", lambda owner, noun: _owned(owner, noun, "of")),
-    Rule("NP", "Values NP", lambda value, noun: _valued(value, noun) if is_split(noun) or any(isinstance(it, When) for it in said_about(noun)) or _is_ranked(noun) else None),
+    Rule(
+        "NP",
+        "Values NP",
+        lambda value, noun: (
+            _valued(value, noun)
+            if is_split(noun) or any(isinstance(it, When) for it in said_about(noun)) or _is_ranked(noun)
+            else None
+        ),
+    ),
     Rule("NP", "Relative NP|Placeholder", _relative),
     Rule("NP", "Adnominal NP", preceded),
     Rule("NP", "Ranking NP|Placeholder", preceded),
@@ -223,22 +251,44 @@ RULES = [
     Rule("NounList", "NP and|as_well_as|',' NP", _nouns),
     Rule("NounList", "NP ',' as_well_as NP", _nouns),
     Rule("NounList", "NP or|otherwise NP", lambda a, b: _nouns(a, b, "or")),
-    Rule("NounList", "NP versus NP", lambda a, b: _nouns(a, b, "versus") if is_measure(a) and is_measure(b) else None),
+    Rule(
+        "NounList",
+        "NP versus NP",
+        lambda a, b: _nouns(a, b, "versus") if is_measure(a) and is_measure(b) else None,
+    ),
     Rule("Among", "NP among comma? NP", merged),
     # Rankings.
     Rule("Top", "Rank Number?", make.top),
     Rule("Top", "Winner", make.top),
     Rule("Ranking", "Top of?", lambda top: top if top.count else None),
     Rule("Ranking", "Superlative", make.top),
-    Rule("Ranking", "NP basis|subject? Top '의|인'?", lambda by, top: ranked_by(by, top) if top.count or not top.is_open else None),
+    Rule(
+        "Ranking",
+        "NP basis|subject? Top '의|인'?",
+        lambda by, top: ranked_by(by, top) if top.count or not top.is_open else None,
+    ),
     Rule("Vaguely", "NP basis? Rank", lambda by, word: (top := make.top(word)) and ranked_by(by, top)),
     Rule("Vaguely", "Rank", make.top),
     Rule("Vague", "Vaguely NP|Placeholder", preceded),
     Rule("Vague", "Adnominal Vague", preceded),
-    Rule("NP", "Vaguely Number of? NP", lambda said, count, noun: (it := preceded(said, noun)) and counted_top(it, count)),
-    Rule("NP", "Relative Number of? NP", lambda said, count, noun: (it := preceded(said, noun)) and counted_top(it, count)),
-    Rule("Group", "Group belonging", lambda group: group if category_of(group.what) in ("Entity", "Column") else None),
-    Rule("NP", "NP|Values of? belonging Nominal", lambda owner, noun: _owned(owner, noun, "of") if owner.modifiers or is_value(owner) else None),
+    Rule(
+        "NP",
+        "Vaguely Number of? NP",
+        lambda said, count, noun: (it := preceded(said, noun)) and counted_top(it, count),
+    ),
+    Rule(
+        "NP",
+        "Relative Number of? NP",
+        lambda said, count, noun: (it := preceded(said, noun)) and counted_top(it, count),
+    ),
+    Rule(
+        "Group",
+        "Group belonging",
+        lambda group: group if category_of(group.what) in ("Entity", "Column") else None,
+    ),
+    Rule(
+        "NP",
+        "NP|Values of? belonging Nominal",
+        lambda owner, noun: _owned(owner, noun, "of") if owner.modifiers or is_value(owner) else None,
+    ),
 ]
-
-

@@ -76,7 +76,9 @@ def kind_of(phrase: Phrase) -> str:
 
 
 def is_split(phrase: Phrase) -> bool:
-    return any(isinstance(it, Sorted) or (isinstance(it, By) and it.how == "group") for it in phrase.modifiers)
+    return any(
+        isinstance(it, Sorted) or (isinstance(it, By) and it.how == "group") for it in phrase.modifiers
+    )
 
 
 def is_value(phrase: Phrase) -> bool:
@@ -140,9 +142,9 @@ def _may_precede(modifier: Modifier, phrase: Phrase) -> bool:
         return not is_value(phrase)
     if isinstance(head, Portion):  # it would be said of the part, or of the whole
         return head.whole is None
-    if isinstance(modifier, Limit | Top) or (isinstance(modifier, Joined) and _is_range(modifier)):
-        if is_measure(phrase):
-            return False
+    is_limit = isinstance(modifier, Limit | Top) or (isinstance(modifier, Joined) and _is_range(modifier))
+    if is_limit and is_measure(phrase):
+        return False
     owner = _first_owner(phrase)
     if owner is None or any(isinstance(it, By) and start_of(it) < start_of(owner) for it in phrase.modifiers):
         return not is_value(phrase)
@@ -172,16 +174,18 @@ def _dated(time: Modifier, phrase: Phrase) -> Phrase | None:
     first = min(own, key=start_of, default=None)
     if isinstance(time, When) and any(isinstance(it, When) for it in own) and not _is_bounded(time):
         return None
-    if isinstance(first, Did) and _takes_period(first) and not isinstance(phrase.head, Portion):
-        if isinstance(time, By) or not is_dated(first):
-            return replaced(phrase, first, first._replace(parts=(time, *first.parts)))
+    is_open = not isinstance(phrase.head, Portion) and (isinstance(time, By) or not is_dated(first))
+    if isinstance(first, Did) and _takes_period(first) and is_open:
+        return replaced(phrase, first, first._replace(parts=(time, *first.parts)))
     if isinstance(time, When) and first is not None and not is_dated(first):
         is_apart = any(isinstance(it, By) and start_of(it) < start_of(first) for it in phrase.modifiers)
         is_state = isinstance(first, Did) and first.verb.category in ("Value", "Flag") and not first.mood
         is_ranking = any(tops_in(first)) and isinstance(first, Related) and first.tie == "with"
         if is_state and time.tie == "in":
             return None  # "5월에 취소된" says when that happened
-        if _takes_period(first) and not (is_apart and (is_ranking or is_measure(whole) and _first_owner(whole))):
+        if _takes_period(first) and not (
+            is_apart and (is_ranking or (is_measure(whole) and _first_owner(whole)))
+        ):
             return None
         if kind_of(core_of(whole)) == "thing" and getattr(first, "tie", "") == "with" and not is_ranking:
             return None

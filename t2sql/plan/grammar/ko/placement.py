@@ -1,6 +1,6 @@
 """Where a Korean word can stand, and what the rules need to know of a project's nouns.
 
-Most small words are a syllable long, so other words are full of them: 미국산 does not say that anything was bought.
+Most small words are a syllable long, so other words are full of them: 미국산 holds no verb "bought".
 """
 
 from __future__ import annotations
@@ -21,39 +21,56 @@ if TYPE_CHECKING:
 
 _PARTICLES = ("Case", "Link", "Copula", "subject", "topic", "object", "of", "also", "only", "and", "or", "as")
 _ENDINGS = ("plural", "verb_ending", "is", "was", "Rate")
-_OPENERS = ("Native", "Light", "More", "Moved", "Much", "Number", "Ordinal", "New", "Degree", "Unit", "all", "show")
+_OPENERS = (
+    "Native",
+    "Light",
+    "More",
+    "Moved",
+    "Much",
+    "Number",
+    "Ordinal",
+    "New",
+    "Degree",
+    "Unit",
+    "all",
+    "show",
+)
 _SOLD = ("팔리", "팔린", "팔렸", "팔려")
-_PEOPLE = ("Someone", "Who", "PerPerson", "HowMany")
+_PEOPLE = ("Someone", "Who", "PerPerson")
 
 
 def adjust(lattice: Lattice, schema: Schema) -> None:
     for word in list(lattice.all()):
-        if word.category == "Number":
-            _part_from_counter(lattice, word)
-        elif word.category == "Entity":
-            word.arg = _kind_of_rows(schema, word)
-            _add_verb(lattice, schema, word)
-        elif word.category == "Verb" and word.text in lattice.vocabulary.native_verbs:
-            word.category, word.arg = "Native", "passive" * word.text.startswith(_SOLD)
-        elif word.category == "Column":
-            word.arg = _kind_of_column(schema, word)
-        elif word.category in _PEOPLE and word.arg in ("", "people") and word.text[0] + word.arg != "몇":
-            word.referents = _people(lattice, schema)
-    for word in list(lattice.all()):
-        if word.category == "Verb":
-            word.referents = tuple(_with_role(schema, word, it) for it in word.referents)
-        if word.category in ("Verb", "Native") and word.text.startswith((*_SOLD, "판매")):
+        _annotate(lattice, schema, word)
+    for word in [it for it in lattice.all() if it.category in ("Verb", "Native")]:
+        word.referents = tuple(_with_role(schema, word, it) for it in word.referents)
+        if word.text.startswith((*_SOLD, "판매")):
             _add_units(lattice, schema, word)
-        if word.period and word.period.yearless:
-            _inherit_year(lattice, word)
-    for first, token in enumerate(lattice.tokens):
-        if token.kind == "word" and any(it.category in ("Text", "Inside") for at in (2, 3) for it in lattice.starting(first + at)):
-            lattice.add("Bare", first, first + 1)  # text to match, typed with no quotes
+    for word in [it for it in lattice.all() if it.category in ("Text", "Inside")]:
+        for first in range(max(word.first - 3, 0), word.first):
+            if lattice.tokens[first].kind == "word":
+                lattice.add("Bare", first, first + 1)  # text to match, typed with no quotes
     lattice.drop(lambda word: _is_misplaced(lattice, word) or _hides_term(lattice, word))
 
 
+def _annotate(lattice: Lattice, schema: Schema, word: Word) -> None:
+    if word.category == "Number":
+        _part_from_counter(lattice, word)
+    elif word.category == "Entity":
+        word.arg = _kind_of_rows(schema, word)
+        _add_verb(lattice, schema, word)
+    elif word.category == "Column":
+        word.arg = _kind_of_column(schema, word)
+    elif word.category == "Verb" and word.text in lattice.vocabulary.native_verbs:
+        word.category, word.arg = "Native", "passive" * word.text.startswith(_SOLD)
+    elif word.category in _PEOPLE or (word.category, word.arg) == ("HowMany", "people"):
+        word.referents = _people(lattice, schema)
+    elif word.period and word.period.yearless:
+        _inherit_year(lattice, word)
+
+
 def _kind_of_rows(schema: Schema, word: Word) -> str:
-    """A `thing` lasts, as a customer does. An `event` has a date, and `money` is an event that is an amount."""
+    """A `thing` lasts, as a customer does. An `event` has a date, and `money` has an amount too."""
     model = min(word.referents, key=lambda it: it.cost).model
     if schema.is_entity(model):
         return "thing"
@@ -102,9 +119,13 @@ def _add_units(lattice: Lattice, schema: Schema, sold: Word) -> None:
 
 def _inherit_year(lattice: Lattice, word: Word) -> None:
     """In "2023년 4분기 매출은 3분기보다", the third quarter is of that year, if that makes it the earlier."""
-    stated = [it.period for it in lattice.all() if it.period and not it.period.yearless and it.stop <= word.first]
+    stated = [
+        it.period for it in lattice.all() if it.period and not it.period.yearless and it.stop <= word.first
+    ]
     starts = [start for it in stated for reading in it.readings if (start := reading.start)]
-    if len({it.year for it in starts}) != 1 or not any(it.category == "than" for it in lattice.starting(word.stop)):
+    if len({it.year for it in starts}) != 1 or not any(
+        it.category == "than" for it in lattice.starting(word.stop)
+    ):
         return
     for again in periods_at(lattice.tokens, word.first, date(starts[0].year, 12, 31), "ko"):
         if again.end == word.stop and again.readings and (again.readings[0].end or date.max) <= max(starts):
@@ -146,7 +167,9 @@ def _is_misplaced(lattice: Lattice, word: Word) -> bool:
 
 
 def _begins_term(lattice: Lattice, first: int) -> bool:
-    return any(it.stop > first + 1 and it.category in (*TERMS, "Share", "list") for it in lattice.words[first])
+    return any(
+        it.stop > first + 1 and it.category in (*TERMS, "Share", "list") for it in lattice.words[first]
+    )
 
 
 def _hides_term(lattice: Lattice, word: Word) -> bool:

@@ -70,7 +70,9 @@ def _done(verb: Word, clause: Clause) -> Clause | None:
 
 
 def _being(complement: Modifier, word: Word) -> Clause:
-    return Clause("be", word, is_adnominal(word.text), negation="not" * (word.category == "Isnt"), complement=complement)
+    return Clause(
+        "be", word, is_adnominal(word.text), negation="not" * (word.category == "Isnt"), complement=complement
+    )
 
 
 def _exceeding(bound: Limit | Phrase, word: Word) -> Clause | None:
@@ -81,14 +83,18 @@ def _exceeding(bound: Limit | Phrase, word: Word) -> Clause | None:
 def _negated(clause: Clause, auxiliary: Word | None = None, how: str = "not") -> Clause | None:
     if clause.negation or (auxiliary and clause.is_adnominal != (how == "never")):
         return None
-    return clause._replace(negation=how, is_adnominal=is_adnominal(auxiliary.text) if auxiliary else clause.is_adnominal)
+    return clause._replace(
+        negation=how, is_adnominal=is_adnominal(auxiliary.text) if auxiliary else clause.is_adnominal
+    )
 
 
 def _ever(clause: Clause, auxiliary: Word) -> Clause | None:
     """ "주문한 적이 있는"."""
     if clause.kind not in ("do", "verb") or clause.negation or not clause.is_adnominal:
         return None
-    return clause._replace(is_adnominal=is_adnominal(auxiliary.text), negation="never" * (auxiliary.category == "Lack"))
+    return clause._replace(
+        is_adnominal=is_adnominal(auxiliary.text), negation="never" * (auxiliary.category == "Lack")
+    )
 
 
 def _lasting(clause: Clause, auxiliary: Word) -> Clause | None:
@@ -152,8 +158,12 @@ def _neither(first: Phrase, other: Phrase, word: Word) -> Clause:
 
 
 def _noun_complement(phrase: Phrase) -> Modifier | None:
-    is_rows = category_of(phrase) == "Entity" and (phrase.modifiers or any(it.role for it in word_of(phrase).referents))
-    is_named = category_of(phrase) == "Column" and [getattr(it, "tie", "") for it in phrase.modifiers] == ["named"]
+    is_rows = category_of(phrase) == "Entity" and (
+        phrase.modifiers or any(it.role for it in word_of(phrase).referents)
+    )
+    is_named = category_of(phrase) == "Column" and [getattr(it, "tie", "") for it in phrase.modifiers] == [
+        "named"
+    ]
     return Related(phrase, "with" if is_named else "be") if is_value(phrase) or is_rows or is_named else None
 
 
@@ -167,13 +177,21 @@ def _selling(word: Word, auxiliary: Word | None) -> Clause | None:
     """팔린 and 판매된, as the quantity that they speak of."""
     if (auxiliary.arg != "occur") if auxiliary else "Native" not in word.rivals:
         return None
-    return Clause("sold", replace(word, category="Column", arg="number"), is_adnominal((auxiliary or word).text))
+    return Clause(
+        "sold", replace(word, category="Column", arg="number"), is_adnominal((auxiliary or word).text)
+    )
 
 
 RULES = [
     Rule("Predicate", "Do", _doing),
     Rule("Predicate", "Light|Takes", _predicate("verb")),
-    Rule("Predicate", "Native", lambda word: Clause("verb", replace(word, category="Verb", arg=""), is_adnominal(word.text), word.arg == "passive")),
+    Rule(
+        "Predicate",
+        "Native",
+        lambda word: Clause(
+            "verb", replace(word, category="Verb", arg=""), is_adnominal(word.text), word.arg == "passive"
+        ),
+    ),
     Rule("Predicate", "Sold Do?", _selling),
     Rule("Predicate", "Inside", _predicate("inside")),
     Rule("Predicate", "Exist", _predicate("exist")),
@@ -191,8 +209,20 @@ RULES = [
     Rule("Predicate", "Amount|Average subject|object|'에'? Exceeds", _exceeding),
     Rule("Predicate", "Empty", lambda word: _being(Matching(word.arg, word), word)),
     Rule("Predicate", "Quoted|Value|Bare as Text", lambda text, word: _being(Matching(word.arg, text), word)),
-    Rule("Predicate", "Quoted|Value|Bare subject|object? Inside", lambda text, word: _being(Matching("contains", text), word)),
-    Rule("Predicate", "'안|못' Predicate", lambda clause: _negated(clause) if clause.kind in ("do", "verb", "inside") or isinstance(clause.complement, Limit) else None),
+    Rule(
+        "Predicate",
+        "Quoted|Value|Bare subject|object? Inside",
+        lambda text, word: _being(Matching("contains", text), word),
+    ),
+    Rule(
+        "Predicate",
+        "'안|못' Predicate",
+        lambda clause: (
+            _negated(clause)
+            if clause.kind in ("do", "verb", "inside") or isinstance(clause.complement, Limit)
+            else None
+        ),
+    ),
     Rule("Predicate", "Predicate '지' topic|also? Not", _negated),
     Rule("Predicate", "Predicate ever subject|topic|also? any|none? Exist|Lack", _ever),
     Rule("Predicate", "Predicate '고'? Exist", _lasting),
@@ -207,13 +237,37 @@ RULES = [
     Rule("Clause", "Moment '후|이후|뒤|로부터|부터' Limit '에'? Clause", _within),
     Rule("Clause", "Much Clause", _with("much")),
     Rule("Clause", "Degree Clause", _with("degree")),
-    Rule("Clause", "Ordinal as? Clause", lambda word, clause: _with("much")(word, clause) if clause.kind == "verb" else None),
+    Rule(
+        "Clause",
+        "Ordinal as? Clause",
+        lambda word, clause: _with("much")(word, clause) if clause.kind == "verb" else None,
+    ),
     Rule("Clause", "Standard than Clause", _with("than")),
-    Rule("Clause", "'새로|신규로' Clause", lambda clause: clause if clause.word.category == "Verb" and clause.word.text in ("가입", "등록", "입사", "개설", "생성") else None),
-    Rule("Clause", "any Clause", lambda clause: None if clause.negation or clause.kind in ("be", "more", "moved") else clause),
-    Rule("Clause", "none|'아직' Clause", lambda clause: clause if clause.negation and clause.kind not in ("be", "more", "moved") else None),
+    Rule(
+        "Clause",
+        "'새로|신규로' Clause",
+        lambda clause: (
+            clause
+            if clause.word.category == "Verb" and clause.word.text in ("가입", "등록", "입사", "개설", "생성")
+            else None
+        ),
+    ),
+    Rule(
+        "Clause",
+        "any Clause",
+        lambda clause: None if clause.negation or clause.kind in ("be", "more", "moved") else clause,
+    ),
+    Rule(
+        "Clause",
+        "none|'아직' Clause",
+        lambda clause: clause if clause.negation and clause.kind not in ("be", "more", "moved") else None,
+    ),
     Rule("Standard", "Period|Earlier|Amount|Average"),
     Rule("Standard", "Column", Phrase),
     Rule("Average", "'전체'? Function", lambda word: Phrase(word) if word.arg in ("avg", "median") else None),
-    Rule("Average", "NP", lambda of: of if getattr(of.head, "function", "") in ("avg", "median") and not is_split(of) else None),
+    Rule(
+        "Average",
+        "NP",
+        lambda of: of if getattr(of.head, "function", "") in ("avg", "median") and not is_split(of) else None,
+    ),
 ]

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from t2sql.plan.chart import Build, Rule
 from t2sql.plan.grammar import constructors as make
-from t2sql.plan.grammar.ko.clauses import NOMINATIVE, meaning_of, subject_of
+from t2sql.plan.grammar.ko.clauses import NOMINATIVE, meaning_of
 from t2sql.plan.grammar.ko.measures import aggregate, cases, changed, counted, elapsed, running
 from t2sql.plan.grammar.ko.phrases import (
     as_entity,
@@ -45,7 +45,9 @@ from t2sql.plan.meaning import (
 
 
 def _topic(phrase: Phrase) -> Phrase | None:
-    is_named = category_of(phrase) == "Column" and any(getattr(it, "tie", "") == "named" for it in phrase.modifiers)
+    is_named = category_of(phrase) == "Column" and any(
+        getattr(it, "tie", "") == "named" for it in phrase.modifiers
+    )
     return None if is_value(phrase) or is_named else phrase
 
 
@@ -65,11 +67,19 @@ def _later(phrase: Phrase, said: Modifier) -> Phrase | None:
     """What follows the phrase is said of all of it."""
     if isinstance(said, Sorted | Top):
         return having(phrase, said)
-    if isinstance(said, When) and make.is_open_ended(said.periods[0]) and any(isinstance(it, When) for it in said_about(phrase)):
+    if (
+        isinstance(said, When)
+        and make.is_open_ended(said.periods[0])
+        and any(isinstance(it, When) for it in said_about(phrase))
+    ):
         return in_order(make.modified(phrase, said))
     if is_time(said) and not any(isinstance(it, Related) and it.tie == "of" for it in said_about(phrase)):
         return preceded(said, phrase)
-    return None if isinstance(phrase.head, Portion) and isinstance(said, Related | Did) and not phrase.head.part else in_order(make.modified(phrase, said))
+    return (
+        None
+        if isinstance(phrase.head, Portion) and isinstance(said, Related | Did) and not phrase.head.part
+        else in_order(make.modified(phrase, said))
+    )
 
 
 def _first_few(phrase: Phrase, top: Top) -> Phrase | None:
@@ -79,7 +89,11 @@ def _first_few(phrase: Phrase, top: Top) -> Phrase | None:
         return None
     if top.count.text.endswith("명") and category_of(groups[0].what) != "Entity":
         return None
-    measure = phrase if is_measure(phrase) else make.total("either" if category_of(phrase) == "Entity" else "implied", phrase)
+    measure = (
+        phrase
+        if is_measure(phrase)
+        else make.total("either" if category_of(phrase) == "Entity" else "implied", phrase)
+    )
     return measure and having(measure, top)
 
 
@@ -94,15 +108,14 @@ def _first_in_order(phrase: Phrase, count: Word) -> Phrase | None:
     return having(phrase, top) if orders[0].by and count.number and count.number.counted else None
 
 
-def _all_in_order(phrase: Phrase) -> Question | None:
-    """ "매출이 높은 국가" may ask for them all, in order."""
-    found, rest = parted(phrase.modifiers, lambda it: isinstance(it, Related) and any(tops_in(it.other.modifiers)))
-    if len(found) != 1 or not isinstance(found[0], Related):
+def _vague(phrase: Phrase) -> Question | None:
+    """ "매출 상위 국가" asks for them all, in order. "매출이 높은 국가" may ask for the highest only."""
+    top, *others = tops_in(phrase)
+    if others:
         return None
-    (top, *_), others = parted(found[0].other.modifiers, lambda it: isinstance(it, Top))
-    whens, others = parted(others, lambda it: isinstance(it, When))
-    order = Sorted(found[0].other._replace(modifiers=others), "desc" if getattr(top, "descending", True) else "asc")
-    return Question(phrase._replace(modifiers=(*rest, *whens, order)), "list")
+    if top.is_open:
+        return Question(replaced(phrase, top, top._replace(scale="all")), "list")
+    return Question(having(phrase, Remark(replace(top.word, category="Remark", arg="vague"))), "list")
 
 
 def _ranks(phrase: Phrase) -> Question | None:
@@ -145,7 +158,11 @@ def _compared(phrase: Phrase) -> Question | None:
     if isinstance(phrase.head, Several) or (is_split(phrase) and not _lists(phrase)):
         return Question(phrase) if is_measure(phrase) else None
     lists = _lists(phrase)
-    return Question(replaced(phrase, lists[0], lists[0]._replace(conjunction="versus"))) if len(lists) == 1 else None
+    return (
+        Question(replaced(phrase, lists[0], lists[0]._replace(conjunction="versus")))
+        if len(lists) == 1
+        else None
+    )
 
 
 def _lists(meaning: object) -> list[Several | When]:
@@ -155,7 +172,11 @@ def _lists(meaning: object) -> list[Several | When]:
 
 
 def _asking(word: Word, clause: Clause) -> Clause | None:
-    return None if clause.asked or (clause.is_adnominal and word.category != "Why") else clause._replace(asked=word)
+    return (
+        None
+        if clause.asked or (clause.is_adnominal and word.category != "Why")
+        else clause._replace(asked=word)
+    )
 
 
 def _about(phrase: Phrase | None, clause: Clause) -> Phrase | None:
@@ -171,7 +192,9 @@ def _subject_and_rest(clause: Clause) -> tuple[Phrase | None, Clause]:
     at = next((at for at, it in enumerate(clause.arguments) if it.case in NOMINATIVE), None)
     if at is None:
         return None, clause
-    return clause.arguments[at].phrase, clause._replace(arguments=clause.arguments[:at] + clause.arguments[at + 1 :])
+    return clause.arguments[at].phrase, clause._replace(
+        arguments=clause.arguments[:at] + clause.arguments[at + 1 :]
+    )
 
 
 def _counting(clause: Clause) -> Question | None:
@@ -183,7 +206,7 @@ def _counting(clause: Clause) -> Question | None:
     if word.arg == "people" and (subject is None or kind_of(subject) != "thing"):
         subject, rest = as_entity(word), clause
     elif subject is None or (kind_of(subject) == "thing" and word.arg == "rows"):
-        if word.arg != "rows" or clause.word.category != "Verb" and subject is not None:
+        if word.arg != "rows" or (clause.word.category != "Verb" and subject is not None):
             return None
         subject, rest = Phrase(replace(word, category="Rows")), clause
     made = _about(subject, rest)
@@ -212,7 +235,13 @@ def _amount_done(clause: Clause) -> Question | None:
 def _change(clause: Clause) -> Question | None:
     """ "매출은 전년 대비 얼마나 늘었어?", "8월에 매출이 왜 줄었어?"."""
     word, than = clause.asked, clause.than
-    if clause.kind != "moved" or clause.negation or clause.quantity or clause.much or isinstance(than, Phrase | Limit):
+    if (
+        clause.kind != "moved"
+        or clause.negation
+        or clause.quantity
+        or clause.much
+        or isinstance(than, Phrase | Limit)
+    ):
         return None
     if (word and word.category == "HowMany") or (clause.degree and clause.degree.arg == "most"):
         return None
@@ -290,7 +319,13 @@ RULES = [
     Rule("Topic", "NP|Values '에서|에는|에서는|에|내|내에서' Topic", _in_place),
     Rule("Topic", "Only comma? Topic", lambda said, phrase: _later(phrase, said)),
     Rule("Topic", "Topic particle? comma? Adverbial|Only", _later),
-    Rule("Topic", "Topic comma Limit '인 경우만|인 것만|만'", lambda phrase, limit: having(phrase, limit) if is_split(phrase) and isinstance(limit, Limit) else None),
+    Rule(
+        "Topic",
+        "Topic comma Limit '인 경우만|인 것만|만'",
+        lambda phrase, limit: (
+            having(phrase, limit) if is_split(phrase) and isinstance(limit, Limit) else None
+        ),
+    ),
     Rule("Topic", "Topic particle|among? comma? Top only?", _first_few),
     Rule("Topic", "Topic object? '상위'? Number only?", _first_in_order),
     Rule("Topic", "Topic particle? in_all? Taken", _taken),
@@ -307,23 +342,52 @@ RULES = [
     Rule("Asking", "Topic", _asked("")),
     Rule("Asking", "Topic topic '요'?", _elliptical),
     Rule("Asking", "Topic particle? asks", _asked("")),
-    Rule("Asking", "Topic particle? '각각'? What said?", lambda phrase, _: _asked("list")(phrase) if not is_split(phrase) or any(tops_in(phrase)) else Question(phrase)),
+    Rule(
+        "Asking",
+        "Topic particle? '각각'? What said?",
+        lambda phrase, _: (
+            _asked("list")(phrase) if not is_split(phrase) or any(tops_in(phrase)) else Question(phrase)
+        ),
+    ),
     Rule("Asking", "Topic particle? '각각'? in_all? HowMuch '씩'? said|exists?", _how_much),
-    Rule("Asking", "Topic particle? Percent said|exists?", lambda phrase, _: Question(phrase) if isinstance(phrase.head, Portion | Movement) or category_of(phrase) in ("Metric", "Column") or hasattr(phrase.head, "operator") else None),
+    Rule(
+        "Asking",
+        "Topic particle? Percent said|exists?",
+        lambda phrase, _: (
+            Question(phrase)
+            if isinstance(phrase.head, Portion | Movement)
+            or category_of(phrase) in ("Metric", "Column")
+            or hasattr(phrase.head, "operator")
+            else None
+        ),
+    ),
     Rule("Counted", "Topic particle? '각각'? in_all? HowMany '이나|나|씩|정도'?", _how_many),
-    Rule("Counted", "Group HowMany '씩'?", lambda group, word: preceded(group, (it := as_entity(word)) and counted(it) if word.arg == "people" else cases(word))),
+    Rule(
+        "Counted",
+        "Group HowMany '씩'?",
+        lambda group, word: preceded(
+            group, (it := as_entity(word)) and counted(it) if word.arg == "people" else cases(word)
+        ),
+    ),
     Rule("Counted", "Topic object '세어|세 봐|세|카운트'", counted),
     Rule("Asking", "Counted said|exists?", Question),
     Rule("Asking", "Topic particle? Function? '몇' Measurement said|exists?", _in_unit),
     Rule("Listed", "Topic of? list", lambda phrase: None if is_measure(phrase) else phrase),
     Rule("Listed", "Topic object? '나열'", lambda phrase: phrase),
     Rule("Listed", "Listed particle? Sorting", having),
-    Rule("Asking", "Listed topic?", lambda phrase: Question(phrase, "" if is_split(phrase) and not any(isinstance(it, Sorted) for it in phrase.modifiers) else "list")),
+    Rule(
+        "Asking",
+        "Listed topic?",
+        lambda phrase: Question(
+            phrase,
+            "" if is_split(phrase) and not any(isinstance(it, Sorted) for it in phrase.modifiers) else "list",
+        ),
+    ),
     Rule("Asking", "Topic of? '분포|현황'", lambda phrase: Question(phrase) if is_split(phrase) else None),
     Rule("Asking", "Topic of? '순위|랭킹' topic?", _ranks),
     Rule("Asking", "Topic particle? '비교|비교해|비교하면'", _compared),
-    Rule("Asking", "Vague topic?", _asked("list")),
-    Rule("Asking", "Vague topic?", _all_in_order),
+    Rule("Asking", "Vague topic|list?", _vague),
+    Rule("Asking", "Vague topic What said?", lambda phrase, _: _vague(phrase)),
     Rule("Lasting", "Events topic? Taken? HowLong|HowMuch", _how_long),
     Rule("Lasting", "Adverbial Lasting", preceded),
     Rule("Asking", "Lasting '이나|정도'? Takes verb_ending?", lambda phrase, _: Question(phrase)),
@@ -333,27 +397,63 @@ RULES = [
     Rule("Clause", "Why|Percent '나|이나'? Clause", _asking),
     Rule("Clause", "'몇' Measurement '나|이나'? Clause", _asking),
     Rule("Final", "Clause verb_ending|said?", _final),
-    Rule("Final", "Clause '가요|가|지|거야|건가요|거죠|걸까|걸까요|거예요'", lambda clause: clause._replace(is_adnominal=False) if clause.is_adnominal else None),
+    Rule(
+        "Final",
+        "Clause '가요|가|지|거야|건가요|거죠|걸까|걸까요|거예요'",
+        lambda clause: clause._replace(is_adnominal=False) if clause.is_adnominal else None,
+    ),
     Rule("Asking", "Final", _counting),
     Rule("Asking", "Final", _amount_done),
     Rule("Asking", "Final", _change),
     Rule("Explained", "Clause reason", _reason),
-    Rule("Explained", "NP of? reason", lambda of: Question(of, "why") if isinstance(of.head, Movement) else None),
+    Rule(
+        "Explained",
+        "NP of? reason",
+        lambda of: Question(of, "why") if isinstance(of.head, Movement) else None,
+    ),
     Rule("Asking", "Explained particle? asks?"),
     Rule("Asking", "Explained particle? What said?"),
     Rule("Before", "Adverbial comma?", lambda said: (said,)),
     Rule("Before", "Adverbial Before", lambda said, rest: (said, *rest)),
-    Rule("Asking", "Before? '어느|어떤|무슨' Noun subject|'에|에서' Final", lambda before, noun, clause: _which(before or (), noun, clause)),
-    Rule("Asking", "Before? '어느|어떤|무슨' Noun of? Final", lambda before, noun, clause: _whose(before or (), noun, clause)),
-    Rule("Asking", "Before? Who Final", lambda before, word, clause: _which(before or (), as_entity(word), clause)),
+    Rule(
+        "Asking",
+        "Before? '어느|어떤|무슨' Noun subject|'에|에서' Final",
+        lambda before, noun, clause: _which(before or (), noun, clause),
+    ),
+    Rule(
+        "Asking",
+        "Before? '어느|어떤|무슨' Noun of? Final",
+        lambda before, noun, clause: _whose(before or (), noun, clause),
+    ),
+    Rule(
+        "Asking",
+        "Before? Who Final",
+        lambda before, word, clause: _which(before or (), as_entity(word), clause),
+    ),
     Rule("Asking", "NP among|of Percent subject Final", _what_share),
     # Politeness.
     Rule("request", "show"),
     Rule("request", "request polite|verb_ending"),
     Rule("request", "manner request"),
-    Rule("Requested", "Asking object|subject|'에 대해|에 대해서'? request", lambda question: question._replace(asks=question.asks or "show")),
-    Rule("Requested", "Asking polite verb_ending|polite?", lambda question: question if any(isinstance(it, Sorted) for it in question.phrase.modifiers) or question.asks == "list" or _lists(question) else None),
+    Rule(
+        "Requested",
+        "Asking object|subject|'에 대해|에 대해서'? request",
+        lambda question: question._replace(asks=question.asks or "show"),
+    ),
+    Rule(
+        "Requested",
+        "Asking polite verb_ending|polite?",
+        lambda question: (
+            question
+            if any(isinstance(it, Sorted) for it in question.phrase.modifiers)
+            or question.asks == "list"
+            or _lists(question)
+            else None
+        ),
+    ),
     Rule("Sentences", "Asking|Requested"),
-    Rule("Sentences", "Sentences stop Adverbial|Only request?", lambda question, said: _opened(said, question)),
+    Rule(
+        "Sentences", "Sentences stop Adverbial|Only request?", lambda question, said: _opened(said, question)
+    ),
     Rule("Question", "greeting? comma|stop? Sentences stop? stop?"),
 ]
