@@ -20,6 +20,7 @@ def additions(new: ModelProof, old: ModelProof, columns: Collection[str] | None)
     errors = [problem.finding for problem in problems if problem.is_error]
     assumes, causes = new.added_since(old)
     assumes = tuple(each for each in assumes if not any(each in error.assumes for error in errors))
+    assumes = tuple(each for each in assumes if not _was_worse(each, new, old))
     causes = tuple(each for each in causes if not any(each in error.causes for error in errors))
     kept = [key for key in _keys_of(old) if columns is None or {*key} <= {*columns}]
     symptoms = tuple(Symptom(new.model, "key", key) for key in kept[:1])
@@ -41,6 +42,12 @@ def loosened(join: Span | None, source: str, condition: str) -> Finding:
     return Finding("loosened-join", "error", message, join, notes, advice)
 
 
+def lost_in_a_step(edit: Span | None, cte: str, key: tuple[str, ...]) -> Finding:
+    message = f"The CTE {cte} had {columns_in_words(key)}, and nothing keeps it so."
+    advice = "If what reads it does not need that, add `-- t2sql: allow lost-key: why`."
+    return Finding("lost-key", "error", message, edit, help=advice)
+
+
 def _new_findings(new: ModelProof, old: ModelProof) -> Iterator[Finding]:
     """Each old finding stands for one new one. Lines, aliases and the order may all have changed."""
     earlier = list(old.report.findings)
@@ -50,8 +57,9 @@ def _new_findings(new: ModelProof, old: ModelProof) -> Iterator[Finding]:
         if finding.assumes and not finding.causes:
             # Those that are new come first, for the first one gives the finding its place.
             fresh = [need for need in finding.assumes if not any(each.covers(need) for each in assumed)]
+            fresh = [need for need in fresh if not _was_worse(need, new, old)]
             finding = replace(finding, assumes=tuple(dict.fromkeys((*fresh, *finding.assumes))))
-            is_old = not fresh or any(_was_worse(each, finding) for each in earlier)
+            is_old = not fresh
         else:
             alike = [each for each in earlier if _stands_for(each, finding)]
             same = next((each for each in alike if each.message == finding.message), None)
@@ -66,9 +74,10 @@ def _stands_for(old: Finding, new: Finding) -> bool:
     return (old.code, old.severity) == (new.code, new.severity) and is_covered
 
 
-def _was_worse(old: Finding, new: Finding) -> bool:
-    """The change took a certain fault to a doubt."""
-    return bool(old.causes) and not old.assumes and old.owner is not None and old.owner == new.owner
+def _was_worse(need: Assumption, new: ModelProof, old: ModelProof) -> bool:
+    """A join to its model repeated rows, and has since been given more columns."""
+    gone = (it for it in old.causes if not any(each.covers(it) for each in new.causes))
+    return any(it.parents == (need.model,) and {*it.agree} < {*need.columns} for it in gone)
 
 
 def _declares_a_new_key(new: ModelProof, old: ModelProof) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -11,7 +12,7 @@ from t2sql.catalog.types import Catalog
 from t2sql.check.model_proof import ModelProof
 from t2sql.check.model_prover import ModelProver, parents_first
 from t2sql.files import digest
-from t2sql.review.additions import additions, loosened
+from t2sql.review.additions import additions, loosened, lost_in_a_step
 from t2sql.review.causes import Causes
 from t2sql.review.changes import Changes
 from t2sql.review.graph import ModelGraph
@@ -37,7 +38,7 @@ class Comparison:
             above = self._graph.ancestors([name]) - {name} if problems else set()
             own = self._own(name, problems, above & changes.models)
             inherited = [it for it in problems if it not in own and it.finding.code != "lost-key"]
-            own += [] if any(problem.is_error for problem in own) else self._loosened(proofs[name])
+            own += [] if any(problem.is_error for problem in own) else self._weakened(proofs[name])
             # The nearest ancestor that has an error is the likeliest cause.
             blamed = (
                 causes.first_error(each for each in reversed(order) if each in above) if inherited else None
@@ -61,16 +62,23 @@ class Comparison:
         old = self._old.prove(proof.model)
         return [] if proof == old else additions(proof, old, self._prover.columns(proof.model))
 
-    def _loosened(self, proof: ModelProof) -> list[Problem]:
+    def _weakened(self, proof: ModelProof) -> list[Problem]:
+        """A proof that is open before and after a change can't show that it got worse. The two texts can."""
         changes, name = self._changes, proof.model
         if name not in changes.edited - changes.new or not (proof.assumes or proof.causes or proof.opaque):
             return []
-        old, new = changes.undone.models[name], changes.now.models[name]
-        if not all("join" in (model.sql or "").lower() for model in (old, new)):
-            return []
         from t2sql.review.loosened_joins import loosened_joins
+        from t2sql.review.lost_step_keys import lost_step_keys
+        from t2sql.review.steps import Steps
 
-        return [problem_of(loosened(*join), proof) for join in loosened_joins(old, new, self._checker())]
+        is_vague = proof.opaque or proof.causes or any(each.kind == "other" for each in proof.assumes)
+        with suppress(Exception):  # The prover has already said so of SQL that can't be followed.
+            then, now = (Steps(it.models[name], self._checker()) for it in (changes.undone, changes.now))
+            findings = [loosened(*join) for join in loosened_joins(then, now)]
+            if is_vague and not findings:
+                findings = [lost_in_a_step(*key) for key in lost_step_keys(then, now)]
+            return [problem_of(finding, proof) for finding in findings]
+        return []
 
     def _own(self, name: str, problems: list[Problem], changed_above: set[str]) -> list[Problem]:
         """Those that the model's own change would add, were its ancestors as they used to be."""

@@ -1,17 +1,10 @@
-"""Finds joins that match more rows than they did, by comparing two versions of a model's SQL.
-
-A proof that is open before and after a change can't show that the change made it worse. This can.
-"""
+"""Finds joins that match more rows than they did, by comparing two versions of a model's SQL."""
 
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import replace
 from typing import NamedTuple
 
 from sqlglot import exp
 
-from t2sql.catalog.types import Model
-from t2sql.check.checker import Checker
 from t2sql.check.report import Span
 from t2sql.check.syntax.conditions import conjuncts
 from t2sql.review.steps import Steps, sources_of
@@ -26,18 +19,12 @@ class Loosened(NamedTuple):
     condition: str  # that it no longer demands
 
 
-def loosened_joins(old: Model, new: Model, checker: Checker) -> list[Loosened]:
+def loosened_joins(then: Steps, now: Steps) -> Iterator[Loosened]:
     """Those that still match at most one row are left out."""
-    with suppress(Exception):  # The prover has already said so of SQL that can't be followed.
-        then, now = Steps(old, checker), Steps(new, checker)
-        earlier = dict(_selects(then))
-        return [
-            found
-            for name, select in _selects(now)
-            if name in earlier and len(sources_of(select)) > 1
-            for found in _in_select(earlier[name], then, select, now, checker)
-        ]
-    return []
+    earlier = dict(_selects(then))
+    for name, select in _selects(now):
+        if name in earlier and len(sources_of(select)) > 1:
+            yield from _in_select(earlier[name], then, select, now)
 
 
 def _selects(steps: Steps) -> Iterator[tuple[tuple[object, ...], exp.Expr]]:
@@ -49,7 +36,7 @@ def _selects(steps: Steps) -> Iterator[tuple[tuple[object, ...], exp.Expr]]:
             yield (steps.titles[step], aliases, seen.count(aliases)), select
 
 
-def _in_select(old: exp.Expr, then: Steps, new: exp.Expr, now: Steps, checker: Checker) -> Iterator[Loosened]:
+def _in_select(old: exp.Expr, then: Steps, new: exp.Expr, now: Steps) -> Iterator[Loosened]:
     had, has = _conditions(old), _conditions(new)
     for join in new.args.get("joins") or ():
         alias = join.this.alias_or_name
@@ -63,7 +50,7 @@ def _in_select(old: exp.Expr, then: Steps, new: exp.Expr, now: Steps, checker: C
             for steps, select in ((then, old), (now, new))
         )
         is_same_table = len({body and _form(body.args.get("where")) for body in bodies}) == 1
-        if alias in sources_of(new) and is_same_table and not _matches_one_row(join, ours, now, checker):
+        if alias in sources_of(new) and is_same_table and not _matches_one_row(join, ours, now):
             span = then.statement.span(lost[0])
             text = " ".join(then.statement.text[span.start : span.end].split()) if span else lost[0].sql()
             quoted = text if len(text) <= _MAX_QUOTE else f"...{text[-_MAX_QUOTE:]}"
@@ -115,15 +102,12 @@ def _comparisons(condition: exp.Expr) -> list[tuple[type, tuple[str, str]]]:
     return [(type(condition), (low, high))] if isinstance(condition, exp.LT | exp.LTE) else []
 
 
-def _matches_one_row(join: exp.Expr, conditions: list[exp.Expr], steps: Steps, checker: Checker) -> bool:
-    alias, owner = join.this.alias_or_name, steps.statement.owner
+def _matches_one_row(join: exp.Expr, conditions: list[exp.Expr], steps: Steps) -> bool:
+    alias = join.this.alias_or_name
     equal = (it for it in conditions if isinstance(it, exp.EQ))
     sides = (side.unnest() for it in equal for side in it.iter_expressions())
     pinned = {side.name for side in sides if isinstance(side, exp.Column) and side.table == alias}
-    assert owner
-    alone = replace(owner, sql=steps.sql(exp.select("*").from_(join.this.copy())), keys=(), columns={})
-    proof = checker.prove_model(alone, fix=False).proof
-    return bool(proof) and any({*key} <= pinned for key in (proof.grain.keys if proof else ()))
+    return any({*key} <= pinned for key in steps.keys_of(join.this))
 
 
 def _tables(condition: exp.Expr) -> set[str]:

@@ -1,6 +1,7 @@
 """A model's SQL as one flat list of CTEs, so that any SELECT in it can be run or altered by itself."""
 
 from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
 from itertools import count
 
 from sqlglot import exp
@@ -25,7 +26,7 @@ class Steps:
         inlined: Collection[str] = (),
         relation: Callable[[Model], str] | None = None,
     ) -> None:
-        self.catalog, self._read = checker.access.catalog, checker.prover.models.read
+        self.catalog, self._checker = checker.access.catalog, checker
         self._inlined = set(inlined) - {model.name}
         self._steps: dict[str, exp.Paren] = {}  # each after those that it reads
         self.titles: dict[str, str] = {}  # the name that each step has in the SQL, if it has one
@@ -83,6 +84,16 @@ class Steps:
         field = self.statement.outputs.fields.get(column)
         return self._past_inlined(field.origins if field else ())
 
+    def keys_of(self, source: exp.Expr) -> tuple[tuple[str, ...], ...]:
+        """Those that the prover derives for a table, a step or a subquery."""
+        assert self.statement.owner
+        sql = self.sql(exp.select("*").from_(source.copy()))
+        alone = replace(
+            self.statement.owner, sql=sql, keys=(), columns={}, materialized="view", incremental=None
+        )
+        proof = self._checker.prove_model(alone, fix=False).proof
+        return proof.grain.keys if proof else ()
+
     def sql(self, query: exp.Expr) -> str:
         return f"{self.with_clause(self.steps_read(query))} {self.text(query)}"
 
@@ -108,7 +119,7 @@ class Steps:
         self._texts.clear()
 
     def _add(self, model: Model) -> Statement:
-        statement = self._read(model)
+        statement = self._checker.prover.models.read(model)
         self._statements[model.name] = statement
         tables = list(statement.tree.find_all(exp.Table))
         for table in tables:

@@ -75,6 +75,18 @@ def test_a_harmless_change_passes_whatever_was_wrong_before(review_change, befor
     assert (review.is_changed, review.fails, errors(review)) == (True, False, [])
 
 
+def test_a_cte_keeps_its_key_where_the_whole_model_has_none(review_change):
+    sql = "with n as ({}) select l.amount from loans l join n on n.member_id < l.member_id {}"
+
+    def after(cte, rest=""):
+        return errors(
+            review_change({"report": sql.format(LATEST, "")}, {"report": sql.format(cte, rest)})["report"]
+        )
+
+    assert after(LATEST.replace("row_number", "rank"))
+    assert not after(f"select *, {NUMBER} as place from notes", "where n.place = 1")
+
+
 def test_a_new_grain_is_accepted_by_its_test_or_by_a_new_comment(review_change):
     finer = "select l.amount, r.repayment_id from loans l join repayments r using (branch, loan_id)"
     comment = "-- t2sql: allow new-repeat: a row for each repayment\n"
