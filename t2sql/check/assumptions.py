@@ -42,6 +42,7 @@ class Assumption:
     bounds: tuple[str, ...] = ()
     closed: bool = False  # a range includes both of its bounds
     text: str = ""
+    joined: str = ""  # for "the join finds one row", where it fixes no column: the model that is joined
 
     def where(self, spell: Callable[[str], str] = str) -> str | None:
         """`spell` gives a column's name as SQL needs it."""
@@ -49,6 +50,8 @@ class Assumption:
 
     def covers(self, other: "Assumption") -> bool:
         """Where this one holds, so does the other, rows with a NULL aside."""
+        if self.joined == other.model and other.kind in ("unique", "disjoint"):
+            return True
         fixed = {each.column for each in other.conditions if each.pins}
         ours = {each for each in self.conditions if each.test != "is not null"}
         is_alike = self._gist == other._gist and self.closed >= other.closed

@@ -97,6 +97,7 @@ class Checker:
             except (SetupError, Stop):
                 raise
             except Exception as error:
+                internal_error(error)
                 why = f"Its check failed ({type(error).__name__})."
         message = f"{model.name} is taken to have the keys that it declares, and no more is known. {why}"
         report = (

@@ -50,18 +50,20 @@ class ModelProof:
     assumes: tuple[Assumption, ...] = ()
     causes: tuple[Cause, ...] = ()
     places: tuple[tuple[Assumption, Span], ...] = ()  # the join or the table that needs an assumption
-    # What its grain would need if it were read from the other side of an inner join.
+    # What its grain would need or repeat if it were read from the other side of an inner join.
     alternatives: tuple[Assumption, ...] = ()
+    alternative_causes: tuple[Cause, ...] = ()
     opaque: str | None = None  # why its SQL tells nothing
 
     def added_since(self, old: "ModelProof") -> tuple[tuple[Assumption, ...], tuple[Cause, ...]]:
         """What it needs or repeats that an older version of the model did not."""
         # An incremental model reads itself or not as its table exists or not, which is no change to it.
         assumed = (*old.assumes, *old.alternatives, Assumption(self.model))
+        causes = (*old.causes, *old.alternative_causes)
         assumes = (new for new in self.assumes if not any(each.covers(new) for each in assumed))
         return (
             tuple(new for new in assumes if not any(_is_worse(each, new) for each in old.causes)),
-            tuple(new for new in self.causes if not any(each.covers(new) for each in old.causes)),
+            tuple(new for new in self.causes if not any(each.covers(new) for each in causes)),
         )
 
 

@@ -68,6 +68,11 @@ def proof_of(sql, *keys, **fields):
             "select grouping(status) as g, status, count(*) as n from orders group by rollup (status)",
         ),
         ("n", SERIES),
+        (
+            "day",
+            f"""select cast('2024-01-01' as date) + cast(row_number() over (order by n) - 1 as bigint) * interval 1 day
+            as day from ({SERIES})""",
+        ),
     ],
 )
 def test_a_key_that_follows_is_proved(key, sql):
@@ -219,6 +224,14 @@ def test_only_an_edit_that_may_repeat_rows_adds_anything(old, new, adds):
     assert old in BASE
     assumes, causes = proof_of(BASE.replace(old, new, 1)).added_since(proof_of(BASE))
     assert bool(assumes or causes) == adds
+
+
+def test_swapping_the_sides_of_a_many_to_many_join_adds_nothing():
+    before, after = (
+        proof_of(f"select qty, method from {one} join {other} using (order_id)")
+        for one, other in (("lines", "receipts"), ("receipts", "lines"))
+    )
+    assert before.causes and after.added_since(before) == ((), ())
 
 
 def test_a_condition_that_moves_from_on_to_where_adds_nothing():

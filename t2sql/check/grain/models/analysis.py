@@ -23,7 +23,7 @@ from t2sql.check.grain.operators.pruning import pruned
 from t2sql.check.grain.ownership.aggregates import Case
 from t2sql.check.grain.ownership.functions import Call
 from t2sql.check.model_proof import KeyProof, ModelProof
-from t2sql.check.report import Finding, Report, Span
+from t2sql.check.report import Cause, Finding, Report, Span
 
 if TYPE_CHECKING:
     from t2sql.check.grain.models.models import Models
@@ -112,8 +112,7 @@ class Analysis:
         gap = merged([*(each.gap for each in followed), *needs])
         nodes = dict(reversed([*gap.places, *self._gaps.places]))
         spans = ((each, self.statement.span(nodes[each])) for each in gap.assumes if each in nodes)
-        alternatives = {each for one in followed for each in one.alternatives} - {*gap.assumes}
-        places = tuple((each, span) for each, span in spans if span)
+        alternatives = dict.fromkeys(each for one in followed for each in one.alternatives)
         return ModelProof(
             self.model.name,
             report,
@@ -121,8 +120,9 @@ class Analysis:
             self.grain,
             gap.assumes,
             gap.causes,
-            places,
-            tuple(sorted(alternatives)),
+            places=tuple((each, span) for each, span in spans if span),
+            alternatives=tuple(each for each in alternatives if isinstance(each, Assumption)),
+            alternative_causes=tuple(each for each in alternatives if isinstance(each, Cause)),
         )
 
 

@@ -30,7 +30,7 @@ class Blame:
         missing = self._missing(part, known)
         joined = next((each for each in part.around if each.joins and not each.bits & self.anchor), None)
         is_union = part.relation.union is not None and not part.is_group
-        joined = joined or next((each for each in part.around if each.is_brought_in and not is_union), None)
+        joined = joined or next((each for each in part.around if each.is_optional and not is_union), None)
         agree = joined_on(joined, known) if joined and not is_union else self._agreeing(part, known)
         several = f"several rows for one ({first_few(agree, 4)})" if agree else "several rows"
         if missing:
@@ -50,7 +50,7 @@ class Blame:
 
     def overlap(self, union: Part, table: str) -> Cause:
         text = f"A row of {table} can be in two branches of the UNION ALL."
-        return self._placed(Cause(self.model, None, "union", table, "", (table,)), union, "union", text)
+        return self._placed(Cause(self.model, None, "union", table, "", union.models), union, "union", text)
 
     def _join(self, cause: Cause, joined: Part, part: Part, missing: list[str], several: str) -> Cause:
         join, name = joined.joins[0][0], name_of(joined)

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from sqlglot import exp
+
 from t2sql.check.assumptions import Assumption, Condition
 from t2sql.check.grain.algebra.facts import holds
 from t2sql.check.grain.algebra.relation import Owner
@@ -13,8 +15,9 @@ from t2sql.check.grain.models.parts import Part
 from t2sql.check.grain.operators.summaries import keys_of
 from t2sql.check.grain.ownership.aggregates import Case
 from t2sql.check.model_proof import Grain
+from t2sql.check.report import Cause
 
-_MAX_CANDIDATES = 6
+_MAX_CANDIDATES = 10
 
 
 class Followed(NamedTuple):
@@ -22,7 +25,7 @@ class Followed(NamedTuple):
 
     unit: Owner
     gap: Gap
-    alternatives: tuple[Assumption, ...]  # what another table would need that is as good a choice
+    alternatives: tuple[Assumption | Cause, ...]  # those of other tables that are as good a choice
 
 
 def grain_of(gaps: Gaps) -> tuple[Grain, Followed | None]:
@@ -33,6 +36,8 @@ def grain_of(gaps: Gaps) -> tuple[Grain, Followed | None]:
     unit, gap, _ = followed
     bits = {name: value.same | value.filled for name, value in relation.columns.items()}
     keys = tuple(tuple(key) for key in keys_of(gaps.always, bits, relation.row))
+    if all(each.meta_get("cte") for each in gaps.derivation.statement.find(exp.Table)):
+        return Grain(("the rows that it generates",), keys=keys), None
     assumed = keys_of(gaps.always.hoping(gap.steps), bits, relation.row) if gap.steps else ()
     repeating = (each.source for each in gap.causes if each.kind == "join")
     rows_of = tuple(dict.fromkeys((unit.name, *repeating)))
@@ -56,8 +61,12 @@ def followed_by(gaps: Gaps, units: tuple[Owner, ...], row: int, given: int) -> F
         return None
     costs = [gaps.cost(each.gap, each.unit.given) for each in found]
     best = found[costs.index(min(costs))]
-    tied = (each.gap.assumes for each, cost in zip(found, costs, strict=True) if cost == min(costs))
-    return _through_unions(gaps, best._replace(alternatives=sum(tied, ())), given)
+    alternatives: list[Assumption | Cause] = []
+    for each, cost in zip(found, costs, strict=True):
+        # Where rows multiply whichever table is followed, the order of the tables has no meaning.
+        if cost == min(costs) or (best.gap.causes and each.gap.causes):
+            alternatives += [*each.gap.assumes, *each.gap.causes]
+    return _through_unions(gaps, best._replace(alternatives=tuple(alternatives)), given)
 
 
 def spread_of(case: Case) -> Followed | None:
@@ -95,10 +104,8 @@ def _through_unions(gaps: Gaps, followed: Followed, given: int) -> Followed:
             found.append(inner.gap)
             alternatives += inner.alternatives
     blame = Blame(gaps.derivation.statement, gaps.always, 0)
-    shared = dict.fromkeys(
-        each.name for each in unit.parts if each.trait == "overlap" and each.name in part.models
-    )
-    found.append(Gap(causes=tuple(blame.overlap(part, name) for name in shared)))
+    if shared := [each.name for each in unit.parts if each.trait == "overlap" and each.name in part.models]:
+        found.append(Gap(causes=(blame.overlap(part, shared[0]),)))
     return Followed(unit, merged(found), alternatives)
 
 

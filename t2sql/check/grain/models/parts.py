@@ -156,6 +156,10 @@ class Part:
         """By a join of its own, as opposed to standing first in FROM."""
         return bool(self.joins and self.source and self.joins[0][0].this is self.source.node)
 
+    @property
+    def is_optional(self) -> bool:
+        return bool(self.joins and self.source and self.source.sides)
+
     def is_reached(self, known: int) -> bool:
         """One of its joins has all its values from the other side, so only one row should match."""
         return not self.joins or any(holds(bits, known) for bits in self._met)

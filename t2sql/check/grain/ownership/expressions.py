@@ -184,7 +184,8 @@ def _sum(node: exp.Expr, scope: Scope) -> Value:
     second = terms.negated(right.terms) if isinstance(node, exp.Sub) else right.terms
     owned = _overlap(node, scope) or terms.offset(left.terms, second)
     exact = scale(left.type) is not None and scale(right.type) is not None
-    value = computed(scope, [left, right], owned, left.type if exact and left.type == right.type else None)
+    whole = "bigint" if scale(left.type) == scale(right.type) == 0 else None
+    value = computed(scope, [left, right], owned, left.type if exact and left.type == right.type else whole)
     digits = [value_of(each, scope) for each in binary_digits(node)]
     if digits and all(each.range and each.range.among == frozenset({0, 1}) for each in digits):
         scope.facts.add(value.same, all_of(each.same for each in digits))
