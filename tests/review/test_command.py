@@ -20,7 +20,7 @@ MAIN = {
     "profiles.yml": PROJECT_FILES["profiles.yml"].replace("type:", "schema: live, type:"),
     "packages.yml": "packages: [{local: shelf}]\n",
     "dbt_packages/shelf/dbt_project.yml": "name: shelf\n",
-    "dbt_packages/shelf/models/desks.sql": "select unnest([1, 2]) as floor, 1 as desk",
+    "dbt_packages/shelf/models/desks.sql": "select unnest([1, 1 + 1]) as floor, unnest([1, 1]) as desk",
     "dbt_packages/shelf/models/seats.sql": "select unnest([1, 1, 2]) as floor, 1 as desk, 2 as price",
     "dbt_packages/shelf/models/rent.sql": "select sum(s.price) as rent from {{ ref('seats') }} s "
     "left join {{ ref('desks') }} d using (floor, desk)",
