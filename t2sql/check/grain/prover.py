@@ -76,12 +76,14 @@ class GrainProver:
         admit: Callable[[str], Statement] | None,
     ) -> Report:
         """Its aggregates, as in a query, and its keys."""
-        from t2sql.check.grain.reporting.key_findings import finding_for
+        from t2sql.check.grain.reporting.key_findings import finding_for, probed
 
         statement, name = analysis.statement, analysis.model.name
         report = self._concluded(statement, *analysis.aggregates(), evidence, allowed, admit)
         found = (finding_for(key, name, analysis.place_of(key)) for key in analysis.keys)
         findings = tuple(each for each in found if each and not allowed(each))
+        if evidence:
+            findings = tuple(probed(each, statement, evidence) for each in findings)
         errors = {each.code for each in findings if each.severity == "error"}
         verdict = "unsafe" if "broken-key" in errors else report.verdict
         verdict = "unproven" if errors and verdict == "safe" else verdict

@@ -3,6 +3,7 @@
 
 from dataclasses import replace
 
+import duckdb
 import pytest
 
 from t2sql.catalog.incremental import incremental_of
@@ -180,6 +181,22 @@ def test_a_label_that_is_grouped_beside_its_id_is_only_in_doubt(beside, verdict)
         == verdict
     )
     assert proof_of(named, "part_id").keys[0].status == "broken"
+
+
+@pytest.mark.parametrize(
+    ("shops", "verdict", "code"),
+    [("(1), (2)", "safe", "untested-key"), ("(1), (1)", "unproven", "unproven-key")],
+)
+def test_a_probe_settles_an_unproven_key(shops, verdict, code):
+    catalog = prover_of(
+        "select order_id from orders left join shops on shop_id = client_id", "order_id"
+    ).catalog
+    data = duckdb.connect().execute(f"create table shops as from (values {shops}) as t(shop_id)")
+    report = depot.checker_of(catalog).check_model(
+        catalog.models["m"], probe=lambda sql: data.sql(sql).fetchall()
+    )
+    assert (report.verdict, [each.code for each in report.findings]) == (verdict, [code])
+    assert ("1 duplicated value" in str(report.findings[0].notes)) == (verdict == "unproven")
 
 
 def test_a_test_that_only_warns_gets_a_warning():

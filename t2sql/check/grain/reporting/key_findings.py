@@ -1,5 +1,9 @@
 """Puts a key that is not proved into words."""
 
+from dataclasses import replace
+
+from t2sql.check.bind.statement import Statement
+from t2sql.check.claims import Evidence
 from t2sql.check.model_proof import KeyProof
 from t2sql.check.report import Cause, Finding, Span
 
@@ -42,6 +46,20 @@ def finding_for(key: KeyProof, model: str, place: Span | None) -> Finding | None
         "Add the missing tests, which `t2sql docs --tests` proposes.",
         assumes=key.assumes,
     )
+
+
+def probed(finding: Finding, statement: Statement, evidence: Evidence) -> Finding:
+    """An unproven key, with what the data says of its assumptions."""
+    if not finding.assumes:
+        return finding
+    from t2sql.check.grain.probing.prober import Prober  # Most checks have no warehouse.
+    from t2sql.check.grain.reporting.probed import notes_on
+
+    answers = [*map(Prober(statement, evidence).assumption, finding.assumes)]
+    if not all(each.claim.is_confirmed for each in answers):
+        return replace(finding, notes=(*finding.notes, *notes_on(answers)))
+    message = f"{finding.message} Only a probe of today's data shows that it holds."
+    return replace(finding, code="untested-key", severity="warning", message=message)
 
 
 def _is_closed(cause: Cause) -> bool:
