@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import TypeVar
 
-from t2sql.check.grain.algebra.facts import Facts, all_of, holds
+from t2sql.check.grain.algebra.facts import Facts, holds
 from t2sql.check.grain.algebra.relation import Owner, Value
 
 Name = TypeVar("Name")
@@ -14,22 +14,7 @@ def minimal_key(
 ) -> list[Name] | None:
     """Columns that determine `row`, none of them needless. Earlier columns are preferred."""
     bits = {name: value.same | (value.filled if nulls_distinct else 0) for name, value in columns.items()}
-    names, key = list(bits), []
-    if not facts.implies(given | all_of(bits.values()), row):
-        return None
-    while not facts.implies(given, row):
-        # The shortest run of columns that completes the key ends in one that belongs to it.
-        low, high = 1, len(names)
-        while low < high:
-            middle = (low + high) // 2
-            if facts.implies(given | all_of(bits[name] for name in names[:middle]), row):
-                high = middle
-            else:
-                low = middle + 1
-        key.append(names[low - 1])
-        given |= bits[names[low - 1]]
-        names = names[: low - 1]
-    return key[::-1]
+    return facts.chase().given(given).key(bits, row)
 
 
 def identifying(facts: Facts, columns: Mapping[Name, Value], owner: Owner) -> list[Name] | None:
