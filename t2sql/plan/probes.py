@@ -24,6 +24,12 @@ class Probes:
             return self.values.count(self.compiler.compile(query, self.today).sql)
         return None
 
+    def give_same_rows(self, one: Query, other: Query) -> bool:
+        """Then the answer is right whichever was meant. Only the verdict is kept, never the rows."""
+        with suppress(Stop):
+            return self.values.are_alike(*(self.compiler.compile(it, self.today).sql for it in (one, other)))
+        return False
+
     def held(self, model: str, column: str) -> list[str]:
         return self.values.column(model, column) or []
 

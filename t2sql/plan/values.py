@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import threading
 import time
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sqlglot import exp, parse_one
@@ -100,12 +101,30 @@ class ValueIndex:
         return {row[0]: row[1] for row in self._run(self._counts(model, column).where(wanted), MAX_VALUES)}
 
     def count(self, sql: str) -> int | None:
-        """The one number that a query of ours gives, kept as long as values are. None if it cannot be run."""
-        slot = f"count-{digest(sql)}"
+        """The one number that a query of ours gives. None if it cannot be run."""
+        return self._remembered(
+            digest(sql), lambda warehouse: int(warehouse.run(sql, max_rows=1).rows[0][0] or 0)
+        )
+
+    def are_alike(self, *queries: str) -> bool:
+        """Whether they give the same rows, in any order. False if there are too many to tell."""
+
+        def compare(warehouse: Warehouse) -> int:
+            results = [warehouse.run(sql, max_rows=MAX_VALUES).rows for sql in queries]
+            rounded = [Counter(tuple(map(_comparable, row)) for row in rows) for rows in results]
+            return len(results[0]) < MAX_VALUES and all(it == rounded[0] for it in rounded)
+
+        return bool(self._remembered(digest(*queries), compare))
+
+    def _remembered(self, name: str, look_up: Callable[[Warehouse], int]) -> int | None:
+        """It is kept as long as values are."""
         with suppress(Stop, SetupError):
-            if self.warehouse and (found := self.catalog.cache.load(slot, self._age_key())) is None:
-                found = self.warehouse.run(sql, max_rows=1).rows[0][0] or 0
-                self.catalog.cache.save(slot, self._age_key(), found)
+            if (
+                self.warehouse
+                and (found := self.catalog.cache.load(f"count-{name}", self._age_key())) is None
+            ):
+                found = look_up(self.warehouse)
+                self.catalog.cache.save(f"count-{name}", self._age_key(), found)
             return int(found) if self.warehouse else None
         return None
 
@@ -266,6 +285,15 @@ class Values:
     def _match(self, model: str, column: str, value: str, loose: bool = False) -> Match:
         table = self.tables[model]
         return Match(model, column, value, table.columns[column][value], _is_category(table, column), loose)
+
+
+def _comparable(cell: object) -> str:
+    """Sums of floats differ in their last digits with the order of adding."""
+    return (
+        f"{cell:.11g}"
+        if isinstance(cell, float)
+        else str(cell.normalize() if isinstance(cell, Decimal) else cell)
+    )
 
 
 def _is_category(table: _Table, column: str) -> bool:

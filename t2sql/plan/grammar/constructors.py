@@ -389,6 +389,15 @@ def appended(question: Question, modifier: Modifier | None) -> Question | None:
     phrase = question.phrase
     if modifier is None:
         return None
+    orders = [
+        it
+        for it in phrase.modifiers
+        if isinstance(it, Sorted) or (isinstance(it, By) and is_measure(it.what))
+    ]
+    if isinstance(modifier, Sorted) and not modifier.by and orders:  # "ranked by revenue, highest first"
+        by = orders[-1].by if isinstance(orders[-1], Sorted) else orders[-1].what
+        if not any(isinstance(it, Top) for it in phrase.modifiers):
+            return question._replace(phrase=replaced(phrase, orders[-1], modifier._replace(by=by)))
     if is_time(modifier) or isinstance(modifier, By):
         inner = phrase.head.of if isinstance(phrase.head, Total) else phrase
         main = [it for it in inner.modifiers if _is_clause(it)]

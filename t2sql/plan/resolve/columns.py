@@ -9,6 +9,7 @@ from t2sql.catalog.roles import naming
 from t2sql.catalog.roles.units import unit_of
 from t2sql.language.forms import has_word, name_words
 from t2sql.plan.meaning import (
+    Did,
     Elapsed,
     Joined,
     Limit,
@@ -64,14 +65,18 @@ OWNING = ("of", "adjective", "own", "for")
 def as_date(reading: Reading, word: Word) -> Word:
     """The column that says when a verb took place."""
     dated = [it for it in word.referents if it.column or len(reading.schema.times(it.model)) == 1]
-    wholes = [
-        it
-        for it in dated
-        if not any(o.model != it.model and reading.schema.is_part_of(it.model, o.model) for o in dated)
-    ]
-    verb = first_named(reading, word, wholes)
+    verb = first_named(reading, word, dated)
     time = Field(verb.model, verb.column) if verb.column else reading.schema.times(verb.model)[0]
     return reading.stand_in(word, "Column", time.model, time.column)
+
+
+def is_of_column(modifier: Modifier) -> bool:
+    """It can only be a test of the column that it follows: "that start with A"."""
+    if isinstance(modifier, Without):
+        return is_of_column(modifier.modifier)
+    if isinstance(modifier, Did):
+        return modifier.verb.arg == "be" and len(modifier.parts) == 1 and is_of_column(modifier.parts[0])
+    return isinstance(modifier, Matching)
 
 
 def is_owner(modifier: Modifier) -> bool:
@@ -174,6 +179,8 @@ def test_column(reading: Reading, rows: Selection, phrase: Phrase, tie: str) -> 
             is_had = tie == "with" or (tie == "object" and not (rows.verb and rows.verb.referents))
             if not is_had or phrase.quantifier not in ("", "a"):
                 raise reading.unfit(word)
+            if not holder.path.steps and (field.column,) == reading.schema.key(field.model):
+                raise reading.unfit(word)  # "orders with order id" asks to see it
             is_count = naming.is_quantity(column) and word.is_plural  # "with no refunds", for a count of them
             holder.where.append(_is_set(field, is_flag=naming.is_flag(column), is_count=is_count))
         is_counted = word.is_plural and any(isinstance(it, Limit) and not it.unit for it in modifiers)
@@ -341,6 +348,8 @@ def _test(reading: Reading, rows: Selection, word: Word, field: Field, modifier:
             rows.where.append(Compare(field, op, (text.text,)))
         case Related(other, tie) if tie in ("be", "named", "adjective", "of", "in", "as"):
             _equal(reading, rows, word, field, other)
+        case Did(verb, parts) if verb.arg == "be" and parts:
+            _test(reading, rows, word, field, Joined("and", parts))
         case Without(inner, _):
             rows.where.append(negated(_tests(reading, rows, word, field, inner)))
         case Joined("or", parts):

@@ -7,11 +7,13 @@ from typing import cast
 
 from t2sql.catalog.roles import naming
 from t2sql.language.calendar_words import UNITS
+from t2sql.language.forms import name_words, singular
 from t2sql.plan.meaning import (
     TIME_UNITS,
     By,
     Computed,
     Did,
+    Elapsed,
     Given,
     Modifier,
     Movement,
@@ -29,11 +31,12 @@ from t2sql.plan.meaning import (
     is_time,
     parted,
     word_of,
+    words_in,
 )
 from t2sql.plan.periods import shifted, unit_of
 from t2sql.plan.resolve import measures, rankings
 from t2sql.plan.resolve.dates import period_before
-from t2sql.plan.resolve.reading import Reading
+from t2sql.plan.resolve.reading import Objection, Reading
 from t2sql.plan.resolve.referents import first_named
 from t2sql.query.periods import start_of
 from t2sql.query.types import (
@@ -94,6 +97,9 @@ def movement(reading: Reading, head: Movement, outer: tuple[Modifier, ...]) -> "
         other = next((it for it in reading.vocabulary.phrases("changes") if it != word.text.lower()), "")
         reading.doubt("unclear", word, [other, word.text.title()])
     is_series = head.grain or any(map(is_time, rest))
+    relative = tuple(reading.vocabulary.phrases("relative"))
+    if any(map(is_time, rest)) and any(it.text.lower().startswith(relative) for it in words_in(whens)):
+        raise reading.unfit(word)  # by quarter, "the previous quarter" is the one before each
     if not is_series and (pair := two_periods(reading, cast(tuple[When, ...], whens))):
         sides = [measures.measured(reading, of._replace(modifiers=(*rest, When((it,))))) for it in pair]
         both = measures.combined(reading, sides)
@@ -137,27 +143,38 @@ def window(reading: Reading, head: Window, outer: tuple[Modifier, ...]) -> "meas
 
 
 def ranges_over_groups(reading: Reading, total: Total, modifiers: tuple[Modifier, ...]) -> bool:
-    """ "Average monthly revenue" averages totals. "Average price per category" averages rows."""
+    """ "Average monthly revenue" averages totals. "Average order total per month" averages rows."""
     found = [it for it in modifiers if isinstance(it, By) and it.how in ("per", "every")]
-    if not found:
+    word, category = word_of(total.of.head), category_of(total.of)
+    if not found or category not in ("Column", "Metric"):
+        return bool(found) and not isinstance(total.of.head, Elapsed)
+    per, nouns = found[0].what, {it for each in word.referents for it in reading.schema.noun(each.model)[-1:]}
+    is_of_one_row = not set(map(singular, name_words(word.text)[:-1])).isdisjoint(map(singular, nouns))
+    if category == "Metric":
+        if is_of_one_row and "Column" in word.rivals:
+            raise reading.unfit(word)
+        return not _is_average(reading, word)
+    is_amount = not is_of_one_row and any(naming.adds_up(reading.column(it)) for it in word.referents)
+    if not is_amount or category_of(per) == "Column" or is_own_row(word, found[0]):
         return False
-    if is_measure(total.of) or category_of(total.of) in ("Entity", "Value", "Flag"):
-        return not (category_of(total.of) == "Metric" and _is_average(reading, word_of(total.of)))
-    word, per = word_of(total.of), found[0].what
-    is_amount = any(naming.adds_up(reading.column(it)) for it in word.referents if it.kind == "column")
-    is_own = category_of(per) == "Entity" and {it.model for it in word_of(per).referents} & {
-        it.model for it in word.referents
-    }
-    if (is_amount or category_of(total.of) == "Money") and not is_own and category_of(per) != "Column":
-        if category_of(per) in TIME_UNITS:
-            return True
-        each = reading.ask("each", term=word_of(per).text)
-        start = reading.text.lower().rfind("per ", 0, word_of(per).start)
-        questions = [reading.reworded({word: reading.ask("total", term=word.text)})]
-        questions += [reading.text[:start] + each + reading.text[word_of(per).end :]] * (start >= 0)
-        reading.doubts.append(reading.unfit(word, "which_average"))
-        reading.doubts[-1].questions = tuple(questions)
+    if category_of(per) in TIME_UNITS and (total.function == "avg" or found[0].how == "every"):
+        return True
+    start, each = (
+        reading.text.lower().rfind("per ", 0, word_of(per).start),
+        reading.ask("each", term=word_of(per).text),
+    )
+    questions = [reading.reworded({word: reading.ask("total", term=word.text)})]
+    questions += [reading.text[:start] + each + reading.text[word_of(per).end :]] * (start >= 0)
+    reading.doubts.append(Objection("which_average", word, questions))
     return False
+
+
+def is_own_row(column: Word, group: Modifier) -> bool:
+    """The "average salary per employee" has no groups: each salary is one employee's."""
+    if not (isinstance(group, By) and group.how == "per" and category_of(group.what) == "Entity"):
+        return False
+    models = {it.model for it in word_of(group.what.head).referents if not it.role}
+    return any(it.model in models for it in column.referents)
 
 
 def rollup(reading: Reading, total: Total, modifiers: tuple[Modifier, ...]) -> "measures.Measured":

@@ -68,6 +68,9 @@ def _by_given(reading: Reading, rows: Selection, given: Given) -> None:
     path = route(reading, rows.model, given.word, given.model, role, "subject" if rows.verb else "")
     if not path.steps and rows.is_named and given.word.category != "Column":
         raise reading.unfit(rows.word)  # "the customer with the most customers"
+    is_one = path.steps and rows.is_named and reading.schema.reaches(given.model, rows.model)
+    if is_one and given.word.category != "Column" and reading.schema.counts(rows.measure):
+        raise reading.unfit(rows.word)  # none has more than one
     reading.leap(
         given.word, MANY * (not path.to_one and given.word.category == "Entity" and not rows.is_named)
     )

@@ -350,6 +350,12 @@ def _of_column(reading: Reading, total: Total, modifiers: tuple[Modifier, ...]) 
             raise reading.unfit(word)
     else:
         word = word_of(head)
+        if function not in ("total", "sum", "implied"):
+            modifiers = tuple(
+                Related(it.what, "of") if derived.is_own_row(word, it) else it for it in modifiers
+            )
+        tests, modifiers = parted(modifiers, columns.is_of_column)
+        modifiers += (Related(Phrase(word, tests), "with"),) * bool(tests)
         referent = column_referent(reading, word, modifiers)
         rows, field = Selection(referent.model, word), Field(referent.model, referent.column)
     column = reading.column(field)

@@ -61,6 +61,8 @@ class Reading:
         """Each option makes a reading. A word is read alike wherever it is resolved again."""
         if (word, topic) in self._chosen and self._chosen[word, topic] in options:
             return cast(T, self._chosen[word, topic])
+        if not options:
+            raise self.unfit(word)
         chosen = options[0]
         if len(options) > 1:
             at = len(self.forks)

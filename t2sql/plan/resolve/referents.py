@@ -35,6 +35,13 @@ def first_named(reading: Reading, word: Word, referents: Sequence[Referent] | No
         raise reading.unfit(word)
     if reading.referents.get(word) in found:
         return reading.referents[word]
+    # What happens to an order happens to its lines.
+    is_part = reading.schema.is_part_of
+    found = [
+        it
+        for it in found
+        if it.kind != "verb" or not any(o.model != it.model and is_part(it.model, o.model) for o in found)
+    ] or found
     found.sort(key=lambda it: (it.cost, it.model))
     likely = [it for it in found if plainness(word, it) <= plainness(word, found[0]) + 1][:MAX_SUBJECTS]
     return _taken(reading, word, reading.choose(word, "referent", likely, None), 0)
@@ -61,7 +68,7 @@ def nearest(
         )
     least = min(plainness(word, it) + reach for it, reach in reaches.items())
     best = [it for it, reach in reaches.items() if plainness(word, it) + reach == least]
-    best = [it for it in best if not any(_hides(schema, rows.model, other, it) for other in best)]
+    best = [it for it in best if not any(_hides(schema, rows.model, other, it) for other in best)] or best
     known = reading.referents.get(word)
     chosen = known if known in reaches else reading.choose(word, "referent", best, None)
     assert chosen

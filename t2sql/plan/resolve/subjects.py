@@ -13,7 +13,6 @@ from t2sql.plan.meaning import (
     Dated,
     Given,
     Limit,
-    Matching,
     Modifier,
     Nth,
     Phrase,
@@ -162,7 +161,7 @@ def _rows_named(reading: Reading, word: Word) -> Selection:
         referent = reading.choose(
             word,
             "referent",
-            people or _no(reading, word),
+            people,
             lambda it: reading.ask("which", term=reading.name(it.model)),
         )
     elif word.category in ("Entity", "Value", "Flag"):
@@ -181,10 +180,6 @@ def _rows_named(reading: Reading, word: Word) -> Selection:
     return rows
 
 
-def _no(reading: Reading, word: Word) -> list[Referent]:
-    raise reading.unfit(word)
-
-
 def _take_as_kind(reading: Reading, rows: Selection, phrase: Phrase) -> None:
     """The values of a column such as `country` are things of their own. A name stands for its row."""
     field, schema = columns.fields_named(reading, rows, phrase)[0], reading.schema
@@ -197,8 +192,10 @@ def _take_as_kind(reading: Reading, rows: Selection, phrase: Phrase) -> None:
 
 
 def _tests_column(modifier: Modifier) -> bool:
-    return isinstance(modifier, Matching | Limit) or (
-        isinstance(modifier, Related) and modifier.tie == "named"
+    return (
+        isinstance(modifier, Limit)
+        or columns.is_of_column(modifier)
+        or (isinstance(modifier, Related) and modifier.tie == "named")
     )
 
 
@@ -315,6 +312,9 @@ def _with_measures(
         return _list(reading, request, subject)
     if rows.ranking and isinstance(rows.ranking.by, Field):
         rankings.as_conditions(reading, rows)
+    for word in (word_of(it.head) for it in listed if category_of(it) == "Metric"):
+        if not rows.kind and "Column" in word.rivals and word.referents[0].model == rows.model:
+            raise reading.unfit(word)  # each row's own column is meant
     named = {it.field.column for it in shown if it.field and it.field.model == rows.model}
     is_rows = subject.is_whole or (
         not rows.kind

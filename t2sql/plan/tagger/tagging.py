@@ -28,7 +28,6 @@ _IDIOMS = (
     "Offset",
     "Cycle",
     "Rank",
-    "Earlier",
     "Often",
     "Running",
     "Remark",

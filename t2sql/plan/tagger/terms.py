@@ -132,6 +132,8 @@ def _names(lattice: Lattice, schema: Schema, first: int) -> Iterator[Found]:
     words: list[str] = []
     for stop in range(first + 1, min(first + MAX_TERM_TOKENS, len(tokens)) + 1):
         token = tokens[stop - 1]
+        if token.key == "%" and words:
+            yield from ((first, stop, sense) for sense in terms.get(term_key([*words, "percent"]), ()))
         if token.kind == "symbol" and words and token.key in "-/&.,(":
             words += words_of(token.key)
             continue

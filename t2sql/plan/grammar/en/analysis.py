@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from itertools import pairwise
+from typing import cast
 
 from t2sql.plan.chart import Rule
 from t2sql.plan.grammar import constructors as make
@@ -24,6 +25,7 @@ from t2sql.plan.meaning import (
     having,
     is_measure,
     nodes_in,
+    parted,
     replaced,
     word_of,
 )
@@ -141,6 +143,15 @@ def _when(subject: Phrase, said: Modifier) -> Question | None:
     )
     owner = By(subject._replace(quantifier=""), "each") if is_each else Related(subject, "subject")
     return Question(Phrase(Total("max" if places[0].from_last else "min", date), (owner,)))
+
+
+def _when_first(be: Word, event: Phrase) -> Question | None:
+    """ "When was our first sale?"."""
+    places, rest = parted(event.modifiers, lambda it: isinstance(it, Nth) and it.place == 1)
+    if category_of(event) != "Entity" or len(places) != 1:
+        return None
+    date = Phrase(replace(word_of(event.head), category="Date"), rest)
+    return Question(Phrase(Total("max" if cast(Nth, places[0]).from_last else "min", date)))
 
 
 def _first_passed(wh: Question, of: Phrase, first: Word, amount: Limit) -> Question | None:
@@ -278,6 +289,12 @@ RULES = [
     Rule("Before", "Earlier"),
     Rule("Before", "'the same' Unit? 'period'? 'of|in' Period", _same_of),
     Rule("Core", "NP versus Before", _against),
+    Rule(
+        "Core",
+        "NP 'from|on|over' Before",
+        lambda of, word: _against(of, word) if isinstance(of.head, Movement) else None,
+    ),
+    Rule("Asking", "'when' Copula NP", _when_first),
     Rule(
         "Asking",
         "'how' do NP 'compare with|compare to' Before",

@@ -210,6 +210,15 @@ RULES = [
         lambda word, said: make.extended(said, Remark(word)) if word.arg in ("nothing", "now") else None,
     ),
     Rule("Act", "Ordinal Act", lambda word, said: make.extended(said, make.nth(word))),
+    Rule(
+        "Act",
+        "Act Ordinal",
+        lambda said, word: (
+            make.extended(said, Top(word, word.arg == "-1", scale="time"))
+            if word.text.lower() in ("first", "last", "earliest", "latest")
+            else None
+        ),
+    ),
     Rule("Act", "Act Recently", lambda said, word: make.extended(said, make.top(word))),
     Rule(
         "Adjective",

@@ -162,7 +162,11 @@ RULES = [
     ),
     # Shares.
     Rule("Nominal", "Share 'of' NP", make.portion),
-    Rule("Nominal", "Metric|Column Share", lambda of, word: make.portion(word, Phrase(of))),
+    Rule(
+        "Nominal",
+        "Metric|Column Share",
+        lambda of, word: make.portion(word, Phrase(of)) if word.text.lower().startswith("share") else None,
+    ),
     Rule("Core", "Sharer Share 'of' NP", _part_share),
     Rule("Sharer", "'the'? Values", lambda value: Related(value, "adjective")),
     Rule("Sharer", "Core own", lambda owner: make.related(owner, "own")),

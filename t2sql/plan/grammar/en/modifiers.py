@@ -13,6 +13,7 @@ from t2sql.plan.meaning import (
     Remark,
     Several,
     Tie,
+    Total,
     When,
     Word,
     category_of,
@@ -203,7 +204,22 @@ RULES = [
     Rule("Exception", "except Prepositional|When", lambda said: make.negated(said, "except")),
     # Groups.
     Rule("Group", "'by|in terms of|measured by' NP", _group),
-    Rule("Group", "split|'across' NP", _group),
+    Rule("Group", "split NP", _group),
+    Rule(
+        "NP",
+        "NP 'across' NP",
+        lambda of, what: (
+            None
+            if (isinstance(of.head, Total) and of.head.function in ("avg", "min", "max", "median"))
+            or what.quantifier == "all"
+            else make.modified(of, _group(what))
+        ),
+    ),
+    Rule(
+        "Prepositional",
+        "Limit 'in|of' Column|Metric",
+        lambda limit, word: make.related(Phrase(word, (limit,)), "with"),
+    ),
     Rule("Group", "'per' NP", lambda what: make.grouped(what, "per")),
     Rule("Group", "each Unit|Cycle", lambda word: By(Phrase(word), "each")),
     Rule("Group", "Every", lambda word: By(Phrase(word), "each")),

@@ -147,6 +147,8 @@ RULES = [
         "'the' Value",
         lambda word: Phrase(word) if word.text != word.text.lower() or len(word.text) < 4 else None,
     ),
+    Rule("Values", "'both' 'a|an' OneValue 'and' 'a|an' OneValue", lambda a, b: _values(a, "both", b)),
+    Rule("Values", "'either'? 'a|an' OneValue 'or' 'a|an' OneValue", lambda a, b: _values(a, "or", b)),
     Rule("Values", "OneValue"),
     Rule("Values", "ValueList"),
     Rule("Values", "'both' ValueList", _both),

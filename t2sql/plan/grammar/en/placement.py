@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from t2sql.language.forms import verb_stem
 from t2sql.plan.lexicon import DESCRIBED, Sense
+from t2sql.plan.meaning import Referent
 from t2sql.plan.periods import open_ended
 from t2sql.plan.tagger.lattice import TERMS
 
@@ -46,7 +47,19 @@ def adjust(lattice: Lattice, schema: Schema) -> None:
             )
         )
     _add_that_period(lattice)
+    _add_own_dates(lattice, schema)
     lattice.drop(lambda word: _is_capitalised(lattice, word) or _hides_term(lattice, word))
+
+
+def _add_own_dates(lattice: Lattice, schema: Schema) -> None:
+    """The "date" of a thing is its own, whatever that column is called."""
+    times = (schema.times(model) for model in sorted(lattice.mentioned))
+    own = tuple(Referent("column", it[0].model, it[0].column, cost=0.3) for it in times if len(it) == 1)
+    for at, token in enumerate(lattice.tokens):
+        if own and token.key in ("date", "dates"):
+            known = [it for it in lattice.covering(at, at + 1) if it.category == "Column"]
+            word = known[0] if known else lattice.add("Column", at, at + 1)
+            word.referents = tuple(dict.fromkeys((*word.referents, *own)))
 
 
 def _add_that_period(lattice: Lattice) -> None:

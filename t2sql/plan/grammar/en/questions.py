@@ -8,6 +8,7 @@ from t2sql.plan.grammar import constructors as make
 from t2sql.plan.grammar.en.clauses import verb_of, with_subject
 from t2sql.plan.meaning import (
     By,
+    Computed,
     Did,
     Elapsed,
     Modifier,
@@ -128,6 +129,12 @@ def _moved_most(wh: Question, of: Phrase, word: Word, most: Word | None) -> Ques
         if made and top
         else None
     )
+
+
+def _more_than(word: Word, more: Word, of: Phrase, now: When, before: When) -> Question | None:
+    """ "How much more revenue did we make in May than in April?"."""
+    sides = [make.modified(of, it) for it in ((now, before) if more.arg == ">" else (before, now))]
+    return Question(Phrase(Computed(sides[0], "-", sides[1]))) if sides[0] and sides[1] else None
 
 
 def _why(question: Question) -> Question:
@@ -334,7 +341,7 @@ RULES = [
     ),
     Rule(
         "Asking",
-        "Much do|have Subject paying 'in|on' NP",
+        "much do|have Subject paying 'in|on' NP",
         lambda _, subject, of: (
             (it := _how_much(of))
             and (it if subject is True else _predicated(it, make.related(subject, "from")))
@@ -353,7 +360,7 @@ RULES = [
     Rule("Asking", "'rank|ranking of' NP", _ranked),
     Rule("Asking", "sorted NP Order", _sorted_phrase),
     Rule("Asking", "'compare|comparison of' NP", _compare),
-    Rule("Asking", "Asking comma? 'how many'", _counted),
+    Rule("Asking", "Asking comma? 'how many|count|just the count'", _counted),
     Rule("Asking", "Asking comma? 'on average'", _averaged),
     Rule("Asking", "'on average' comma? Asking", _averaged),
     Rule("Asking", "HowLong 'does it take|did it take' 'on average'? 'to' Verb Core?", _how_long),
@@ -446,5 +453,23 @@ RULES = [
         "Asking",
         "what Copula NP 'like' When?",
         lambda be, of, when: _asked("")(make.modified(of, when) if when else of) if is_measure(of) else None,
+    ),
+    Rule("much", "Much|what"),
+    Rule(
+        "Asking",
+        "'total' NP",
+        lambda of: ((it := of.quantifier and make.total("total", of)) and Question(it)) or None,
+    ),
+    Rule("Sentence", "wish|'columns|fields|columns:|fields:' NP", make.shown),
+    Rule(
+        "Sentence",
+        "NP",
+        lambda items: make.shown(items) if isinstance(items.head, Several) and not items.modifiers else None,
+    ),
+    Rule("Asking", "Much More NP do|have we paying? When 'than' When", _more_than),
+    Rule(
+        "Asking",
+        "'how many' More NP do|have|'were there' we? paying? When 'than' When",
+        lambda more, of, now, before: _more_than(more, more, of, now, before),
     ),
 ]
