@@ -279,7 +279,7 @@ Modifier = (
 
 class Question(NamedTuple):
     phrase: Phrase
-    asks: Literal["", "show", "list", "why"] = ""
+    asks: Literal["", "show", "list", "which", "why"] = ""
 
 
 class Edit(NamedTuple):

@@ -7,7 +7,7 @@ from datetime import date
 from t2sql.errors import Stop
 from t2sql.plan.values import ValueIndex
 from t2sql.query.compiler import Compiler
-from t2sql.query.types import Aggregate, AnyOf, Compare, CompareFields, Field, Not, Query
+from t2sql.query.types import Query
 
 
 @dataclass
@@ -32,9 +32,3 @@ class Probes:
 
     def held(self, model: str, column: str) -> list[str]:
         return self.values.column(model, column) or []
-
-    def agree(self, model: str, one: Field, other: Field) -> bool:
-        """Whether two columns hold the same value for each row of the model, as a copy along a join does."""
-        differing = Not((CompareFields(one, "=", other),))
-        either = AnyOf((Compare(one, "not_null"), Compare(other, "not_null")))
-        return self.count(Query((Aggregate("count", model),), where=(differing, either))) == 0

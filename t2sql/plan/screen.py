@@ -9,10 +9,10 @@ from t2sql.language.forms import has_word, is_participle, term_key, verb_stem
 from t2sql.language.tokens import words_of
 from t2sql.language.vocabulary import vocabulary
 from t2sql.plan.lexicon import Lexicon
-from t2sql.plan.parts import Part
+from t2sql.plan.meaning import Word
 from t2sql.plan.short_names import PARTIAL
 
-Terms = Callable[[], list[Part]]  # gives the visible terms in the question
+Terms = Callable[[], list[Word]]  # gives the visible terms in the question
 
 
 def is_help(text: str, language: Language) -> bool:
@@ -26,7 +26,7 @@ def asks_to_write(text: str, language: Language, terms: Terms) -> bool:
     if not found:
         return False
     start, end = found.span("verb")
-    return not any(part.tag != "verb" and part.start <= start and part.end > end for part in terms())
+    return not any(it.category != "Verb" and it.start <= start and it.end > end for it in terms())
 
 
 class HiddenTerms:
@@ -48,7 +48,9 @@ class HiddenTerms:
             return None
 
         def visible() -> list[tuple[str, ...]]:
-            said = (words_of(text[part.start : part.end]) for part in terms() if part.cost < PARTIAL)
+            said = (
+                words_of(word.text) for word in terms() if any(it.cost < PARTIAL for it in word.referents)
+            )
             return list(filter(None, said))
 
         words = words_of(text)

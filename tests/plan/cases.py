@@ -107,6 +107,7 @@ SHOP = {
     "total lifetime value of customers with returned orders": "select sum(lifetime_value) from customers where customer_id in (select customer_id from orders where status = 'returned')",
     "return rate excluding web": "select avg((status = 'returned')::int) from orders where channel is distinct from 'web'",
     "top customer by revenue": "select customer_name from orders join customers using (customer_id) group by customer_id, 1 order by sum(order_total) desc limit 1",
+    "total revenue of the top 5 customers": "select sum(total) from (select sum(order_total) as total from orders where customer_id is not null group by customer_id order by 1 desc limit 5)",
     "units transferred by origin warehouse": "select warehouse_name, sum(quantity) from transfers join warehouses on warehouse_id = origin_warehouse_id group by 1",
     "지난달 매출은 얼마인가요?": f"select sum(order_total) from orders where {LAST_MONTH}",
     "채널별 주문 수 보여줘": "select channel, count(*) from orders group by 1",

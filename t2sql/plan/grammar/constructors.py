@@ -147,7 +147,7 @@ def related(other: Phrase, tie: Tie) -> Modifier | None:
     if other.quantifier == "no":
         inner = related(other._replace(quantifier=""), tie)
         return inner and Without(inner, "not")
-    if other.quantifier == "each":
+    if other.quantifier == "each" and not (tie == "object" and category_of(other) in TIME_UNITS):
         return By(other._replace(quantifier=""), "each")
     if category_of(other) in TIME_UNITS or (
         category_of(other) == "Quoted" and tie not in ("be", "named", "of")
@@ -215,6 +215,8 @@ def extended(said: Modifier, part: Modifier | None) -> Modifier | None:
         parts = [extended(it, part) for it in said.modifiers]
         return said._replace(modifiers=cast(tuple[Modifier, ...], tuple(parts))) if all(parts) else None
     if not isinstance(said, Did) or len(said.parts) >= MAX_MODIFIERS:
+        return None
+    if isinstance(part, Limit) and _awaits_limit(said.parts):
         return None
     if (
         isinstance(part, Without)
@@ -438,7 +440,19 @@ def _takes(phrase: Phrase, modifier: Modifier) -> bool:
         return not isinstance(modifier, Limit | Dated | Nth)
     if isinstance(modifier, Nth):
         return category in ("Entity", "Column")
-    return not (isinstance(modifier, Limit) and isinstance(phrase.head, Several))
+    if isinstance(modifier, Limit) and isinstance(phrase.head, Several):
+        return all(category_of(it) == "Column" for it in phrase.head.items)
+    return not (isinstance(modifier, Limit) and _awaits_limit(phrase.modifiers))
+
+
+def _awaits_limit(said: tuple[Modifier, ...]) -> bool:
+    """In "with revenue over 100", the limit is the revenue's."""
+    last = said[-1] if said else None
+    if not isinstance(last, Related) or last.tie not in ("with", "object") or last.other.modifiers:
+        return False
+    return (isinstance(last.other.head, Several) and not _is_bare_value(last.other)) or category_of(
+        last.other
+    ) == "Column"
 
 
 def _is_noun(value: Phrase) -> bool:

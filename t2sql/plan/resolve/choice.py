@@ -26,7 +26,7 @@ def different(readings: Sequence[Reading]) -> list[Reading]:
         return found
     kept: list[Reading] = []
     for reading in found:
-        if not any(reading.probes.give_same_rows(other.query, reading.query) for other in kept):
+        if not any(_is_same_answer(other, reading) for other in kept):
             kept.append(reading)
     return kept
 
@@ -36,6 +36,15 @@ def normalised(query: Query) -> Query:
     return replace(
         query, where=tuple(sorted(query.where, key=repr)), groups=tuple(sorted(query.groups, key=repr))
     )
+
+
+def _is_same_answer(one: Reading, other: Reading) -> bool:
+    """Two periods are asked about even so, since the answer would name one of them."""
+    periods = [
+        {word: text for word, text in it.rewordings.items() if word.period and len(word.period.readings) > 1}
+        for it in (one, other)
+    ]
+    return periods[0] == periods[1] and one.probes.give_same_rows(one.query, other.query)
 
 
 def _order(reading: Reading) -> tuple[int, int, float, str]:

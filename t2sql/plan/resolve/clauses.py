@@ -373,6 +373,13 @@ def _state(reading: Reading, rows: Selection, clause: Did) -> None:
     """A status is not an event. It says neither when it came about, nor that the rows ever had another."""
     schema, verb = reading.schema, clause.verb
     objects, rest = parted(clause.parts, lambda it: isinstance(it, Related) and it.tie == "object")
+    if (
+        clause.parts
+        and "Light" in verb.rivals
+        and has_verb(words_of(verb.text), "making")
+        and not clause.mood
+    ):
+        raise reading.unfit(verb)  # "placed an order" is not about the status `placed`
     if objects:  # "returned a parcel"
         assert isinstance(objects[0], Related)
         if category_of(objects[0].other) != "Entity" or any(

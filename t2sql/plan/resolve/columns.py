@@ -181,7 +181,9 @@ def test_column(reading: Reading, rows: Selection, phrase: Phrase, tie: str) -> 
                 raise reading.unfit(word)
             if not holder.path.steps and (field.column,) == reading.schema.key(field.model):
                 raise reading.unfit(word)  # "orders with order id" asks to see it
-            is_count = naming.is_quantity(column) and word.is_plural  # "with no refunds", for a count of them
+            is_count = naming.adds_up(column) or (
+                naming.is_quantity(column) and word.is_plural
+            )  # "with no refunds", for a count of them
             holder.where.append(_is_set(field, is_flag=naming.is_flag(column), is_count=is_count))
         is_counted = word.is_plural and any(isinstance(it, Limit) and not it.unit for it in modifiers)
         if is_counted and naming.is_money(column) and not has_word(name_words(word.text), "money"):
@@ -348,13 +350,11 @@ def _test(reading: Reading, rows: Selection, word: Word, field: Field, modifier:
             rows.where.append(Compare(field, op, (text.text,)))
         case Related(other, tie) if tie in ("be", "named", "adjective", "of", "in", "as"):
             _equal(reading, rows, word, field, other)
-        case Did(verb, parts) if verb.arg == "be" and parts:
-            _test(reading, rows, word, field, Joined("and", parts))
         case Without(inner, _):
             rows.where.append(negated(_tests(reading, rows, word, field, inner)))
         case Joined("or", parts):
             rows.where.append(any_of(all_of(_tests(reading, rows, word, field, it)) for it in parts))
-        case Joined("and", parts):
+        case Joined("and", parts) | Did(Word(arg="be"), parts) if parts:
             for part in parts:
                 _test(reading, rows, word, field, part)
         case _:
@@ -460,6 +460,14 @@ def _check_unrestricted(reading: Reading, rows: Selection, word: Word) -> None:
 def unnamed_columns(reading: Reading, model: str, limit: Limit) -> list[str]:
     schema = reading.schema
     owner = schema.model(model)
+    if limit.scale == "key":  # "order 42"
+        named = [
+            it
+            for it, column in owner.columns.items()
+            if naming.is_identifier(column) or it.endswith("number")
+        ]
+        own = [it for it in named if len(naming.own_words(owner, owner.columns[it])) == 1]
+        return [it for it in own if owner.columns[it].kind == "number"]
     if limit.scale:
         return schema.scale_columns(model, limit.scale)
     if is_currency(limit.unit):

@@ -136,7 +136,7 @@ def relate(reading: Reading, rows: Selection, other: Phrase, tie: str) -> None:
         columns.test_column(reading, rows, other, tie)
     elif category in ("Entity", "Value", "Flag"):
         related = enter(reading, rows, other, tie)
-        restrict(reading, related, other.modifiers)
+        restrict(reading, related, [_overall(reading, other, it) for it in other.modifiers])
         _check_not_idle(reading, related, other, tie)
         finish(reading, related)
     elif category in ("Rows", "Something"):
@@ -162,6 +162,21 @@ def enter(reading: Reading, rows: Selection, other: Phrase, tie: str) -> Selecti
     related = rows.inner(referent.model, word, path, is_named=True, kind=None)
     related.where += own_conditions(reading, referent)
     return related
+
+
+def _overall(reading: Reading, phrase: Phrase, modifier: Modifier) -> Modifier:
+    """ "The latest order" is one of all orders. "Their latest order" is one for each owner."""
+    is_owned = any(isinstance(it, Related) and it.tie in ("own", "of", "for") for it in phrase.modifiers)
+    if (
+        not isinstance(modifier, Nth)
+        or phrase.quantifier != "the"
+        or is_owned
+        or word_of(phrase.head).is_plural
+    ):
+        return modifier
+    if modifier.place > 1:
+        raise reading.unfit(modifier.word)
+    return Top(modifier.word, modifier.from_last, scale="time")
 
 
 def each_of(reading: Reading, holder: Selection, both: Phrase) -> Exception:
@@ -344,7 +359,9 @@ def _negate(reading: Reading, rows: Selection, negation: Without) -> None:
             return
     is_exception = how == "except"
     found = _conditions_of(reading, rows, said, is_negated=True, is_named=rows.is_named and not is_exception)
-    is_absence = all(isinstance(it, Compare) and it.op == "not_null" for it in found)
+    is_absence = all(
+        isinstance(it, Compare) and (it.op == "not_null" or (it.op, it.values) == (">", (0,))) for it in found
+    )
     is_related = any(isinstance(it, Exists | Among) for it in leaves(found))
     if (
         (is_exception and is_absence and isinstance(said, Related))  # "excluding stores"

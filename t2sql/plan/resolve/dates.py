@@ -246,7 +246,8 @@ def _check_period(
     word, today, metric = when.periods[0], reading.probes.today, reading.schema.metric(rows.measure)
     assert word.period
     is_yearless = any(it.period and it.period.yearless for it in when.periods)
-    if is_yearless and (rows.is_negated or not all(it.period and it.period.yearless for it in when.periods)):
+    is_excepted = rows.is_negated and not any(it.path.steps for it in rows.chain()) and not rows.verb
+    if is_yearless and (is_excepted or not all(it.period and it.period.yearless for it in when.periods)):
         raise reading.unfit(word)  # "except December" may be every December
     edges = [day for period in periods for day in (period.start, period.end) if day and day <= today]
     if on and (grain := grain_of(on)) and grain != "week" and any(start_of(it, grain) != it for it in edges):

@@ -155,8 +155,10 @@ def ranges_over_groups(reading: Reading, total: Total, modifiers: tuple[Modifier
             raise reading.unfit(word)
         return not _is_average(reading, word)
     is_amount = not is_of_one_row and any(naming.adds_up(reading.column(it)) for it in word.referents)
-    if not is_amount or category_of(per) == "Column" or is_own_row(word, found[0]):
+    if not is_amount or is_own_row(word, found[0]):
         return False
+    if category_of(per) == "Column":
+        return _is_identifier(reading, per)
     if category_of(per) in TIME_UNITS and (total.function == "avg" or found[0].how == "every"):
         return True
     start, each = (
@@ -189,7 +191,10 @@ def rollup(reading: Reading, total: Total, modifiers: tuple[Modifier, ...]) -> "
     if (
         not per
         or found.shown
-        or (category_of(ranging.what) == "Column" and not reading.schema.counts(found.measure))
+        or (
+            category_of(ranging.what) == "Column"
+            and not (reading.schema.counts(found.measure) or _is_identifier(reading, ranging.what))
+        )
     ):
         raise reading.unfit(word, "which_average")  # it may be of each type's rows, or of their totals
     referent = reading.referents.get(word)
@@ -219,6 +224,10 @@ def rollup(reading: Reading, total: Total, modifiers: tuple[Modifier, ...]) -> "
         "with_zero" in reading.remarks,
     )
     return found._replace(measure=measure, groups=outer.groups)
+
+
+def _is_identifier(reading: Reading, column: Phrase) -> bool:
+    return all(naming.is_identifier(reading.column(it)) for it in word_of(column.head).referents)
 
 
 def _is_average(reading: Reading, word: Word) -> bool:

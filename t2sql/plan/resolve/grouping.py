@@ -68,8 +68,9 @@ def _by_given(reading: Reading, rows: Selection, given: Given) -> None:
     path = route(reading, rows.model, given.word, given.model, role, "subject" if rows.verb else "")
     if not path.steps and rows.is_named and given.word.category != "Column":
         raise reading.unfit(rows.word)  # "the customer with the most customers"
-    is_one = path.steps and rows.is_named and reading.schema.reaches(given.model, rows.model)
-    if is_one and given.word.category != "Column" and reading.schema.counts(rows.measure):
+    root = rows.root
+    is_one = root.is_named and root.model != given.model and reading.schema.reaches(given.model, root.model)
+    if is_one and given.word.category != "Column" and reading.schema.counts(root.measure):
         raise reading.unfit(rows.word)  # none has more than one
     reading.leap(
         given.word, MANY * (not path.to_one and given.word.category == "Entity" and not rows.is_named)
@@ -89,7 +90,11 @@ def _by_rows(reading: Reading, rows: Selection, by: By) -> None:
     owner.outer = rows
     if not owner.path.steps and rows.is_named and rows.measure:
         raise reading.unfit(word)
-    if reading.referents[word].is_label or (by.how == "group" and by.what.quantifier == "a"):
+    if (
+        reading.referents[word].is_label
+        or by.what.quantifier == "distinct"
+        or (by.how == "group" and by.what.quantifier == "a")
+    ):
         raise reading.unfit(word)
     reading.leap(
         word, int(by.how == "group" and word.is_plural and is_restricted)
@@ -136,6 +141,8 @@ def _by_column(
 def _by_time(reading: Reading, rows: Selection, what: Phrase) -> None:
     """ "By month", "by signup month", "for each month of 2024"."""
     unit = word_of(what.head)
+    if what.quantifier == "all" and not all(is_to_one(it.path) for it in rows.chain()):
+        reading.doubt("unclear", unit)  # those who "ordered every month" may have missed none
     named, rest = parted(what.modifiers, lambda it: isinstance(it, Related) and it.tie in columns.OWNING)
     if len(named) > 1 or any(isinstance(it, Related | By) for it in rest):
         raise reading.unfit(unit)

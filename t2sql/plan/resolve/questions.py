@@ -114,14 +114,15 @@ def _request(reading: Reading, question: Question) -> Request:
         own, modifiers = parted(modifiers, lambda it: extreme and isinstance(it, Top | Nth))
         items = (phrase._replace(modifiers=own),)
     if (
-        question.asks == "list"
+        question.asks in ("list", "which")
         and category_of(items[0]) == "Metric"
         and "Entity" in word_of(items[0].head).rivals
     ):
         raise reading.unfit(word_of(items[0].head))
     items = tuple(_as_extreme(reading, item) for item in items)
     numbers, things = parted(items, is_measure)
-    if things and question.asks != "list" and all(_is_amount(reading, it, items, modifiers) for it in things):
+    is_listed = question.asks == "list" or (question.asks == "which" and category_of(items[0]) != "Column")
+    if things and not is_listed and all(_is_amount(reading, it, items, modifiers) for it in things):
         numbers, things = items, ()
     elif (
         numbers and things
@@ -231,7 +232,7 @@ def _measures_only(reading: Reading, request: Request) -> Query:
         per
         and category_of(per[0].what) == "Entity"
         and not isinstance(found[0].measure, Rollup)
-        and any(isinstance(it, By) and it.how == "group" and not is_time(it) for it in modifiers)
+        and any(isinstance(it, By) and it.how != "per" and not is_time(it) for it in modifiers)
     ):
         reading.doubt("which_average", word_of(per[0]))  # "parcels per van by status" may ask for a ratio
     for item in request.shown:

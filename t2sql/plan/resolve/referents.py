@@ -44,7 +44,13 @@ def first_named(reading: Reading, word: Word, referents: Sequence[Referent] | No
     ] or found
     found.sort(key=lambda it: (it.cost, it.model))
     likely = [it for it in found if plainness(word, it) <= plainness(word, found[0]) + 1][:MAX_SUBJECTS]
-    return _taken(reading, word, reading.choose(word, "referent", likely, None), 0)
+    chosen = reading.choose(word, "referent", likely, None)
+    # A wide model's copy of a column gives way to the mart that it was built from.
+    sources = (it.model for it in likely if not naming.is_staging(reading.schema.model(it.model)))
+    is_copy = chosen.kind == "column" and not set(sources).isdisjoint(
+        reading.schema.model(chosen.model).parents
+    )
+    return _taken(reading, word, chosen, int(is_copy))
 
 
 def nearest(

@@ -310,7 +310,7 @@ RULES = [
     Rule("Predicate", "'got|get|gets' Act", lambda said: _reduced(said)),
     Rule("Predicate", "Predicate comma? 'and|but' Predicate", lambda a, b: make.joined(a, b, "and")),
     Rule("Predicate", "Predicate comma? 'or' Predicate", lambda a, b: make.joined(a, b, "or")),
-    Rule("Predicate", "Predicate but not|dont|havent When|Prepositional", make.but_not),
+    Rule("Predicate", "Predicate but not|never|dont|havent When|Prepositional", make.but_not),
     Rule("Predicate", "Predicate but have|do not When|Prepositional", make.but_not),
     Rule(
         "Predicate",

@@ -18,6 +18,7 @@ from t2sql.plan.meaning import (
     Word,
     category_of,
     having,
+    is_measure,
 )
 from t2sql.query.types import Fiscal
 
@@ -65,6 +66,14 @@ def _by_agent(other: Phrase) -> Modifier | None:
 def _group(what: Phrase) -> Modifier | None:
     is_named = any(isinstance(it, Related) and it.tie == "named" for it in what.modifiers)
     return None if is_named or category_of(what) in ("Value", "Flag") else make.grouped(what)
+
+
+def _across(of: Phrase, what: Phrase) -> Phrase | None:
+    """A total "across regions" is split by them. An average across them is one number."""
+    is_split = is_measure(of) and not (
+        isinstance(of.head, Total) and of.head.function not in ("count", "total", "sum")
+    )
+    return make.modified(of, _group(what)) if is_split and what.quantifier != "all" else None
 
 
 def _with_text(word: Word, text: Word) -> Matching | None:
@@ -205,23 +214,15 @@ RULES = [
     # Groups.
     Rule("Group", "'by|in terms of|measured by' NP", _group),
     Rule("Group", "split NP", _group),
-    Rule(
-        "NP",
-        "NP 'across' NP",
-        lambda of, what: (
-            None
-            if (isinstance(of.head, Total) and of.head.function in ("avg", "min", "max", "median"))
-            or what.quantifier == "all"
-            else make.modified(of, _group(what))
-        ),
-    ),
+    Rule("NP", "NP 'across' NP", _across),
     Rule(
         "Prepositional",
         "Limit 'in|of' Column|Metric",
         lambda limit, word: make.related(Phrase(word, (limit,)), "with"),
     ),
     Rule("Group", "'per' NP", lambda what: make.grouped(what, "per")),
-    Rule("Group", "each Unit|Cycle", lambda word: By(Phrase(word), "each")),
+    Rule("Group", "'each' Unit|Cycle", lambda word: By(Phrase(word), "each")),
+    Rule("Group", "'every' Unit|Cycle", lambda word: By(Phrase(word, quantifier="all"), "each")),
     Rule("Group", "Every", lambda word: By(Phrase(word), "each")),
     Rule("Group", "'at the end of|as of the end of' each Unit", lambda word: By(Phrase(word), "each")),
     Rule(

@@ -48,7 +48,11 @@ def adjust(lattice: Lattice, schema: Schema) -> None:
         )
     _add_that_period(lattice)
     _add_own_dates(lattice, schema)
-    lattice.drop(lambda word: _is_capitalised(lattice, word) or _hides_term(lattice, word))
+    lattice.drop(
+        lambda word: (
+            _is_capitalised(lattice, word) or _hides_term(lattice, word) or _is_other_word(lattice, word)
+        )
+    )
 
 
 def _add_own_dates(lattice: Lattice, schema: Schema) -> None:
@@ -89,6 +93,19 @@ def _is_capitalised(lattice: Lattice, word: Word) -> bool:
             it.text.isupper() and it.text not in _CAPITALS and len(it.text) == 2 and it.key != "fy"
             for it in tokens
         )
+    )
+
+
+def _is_other_word(lattice: Lattice, word: Word) -> bool:
+    """ "Number of" names no `part_number`, and "order amount" sorts nothing."""
+    following = lattice.starting(word.stop)
+    if word.category == "Column" and word.text.lower() in ("number", "count"):
+        return (
+            any(it.text.lower() == "of" for it in following) and min(it.cost for it in word.referents) > 0.4
+        )
+    is_noun = any(it.category == "Entity" for it in lattice.covering(word.first, word.stop))
+    return (
+        word.category == "sorted" and is_noun and any(it.category in ("Column", "Metric") for it in following)
     )
 
 

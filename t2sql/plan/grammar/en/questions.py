@@ -80,7 +80,7 @@ def _which(phrase: Phrase) -> Question | None:
         phrase.head, Several
     )
     return (
-        Question(phrase, "list")
+        Question(phrase, "which")
         if is_thing and phrase.quantifier in ("", "the", "distinct") and not is_measure(phrase)
         else None
     )
@@ -249,11 +249,9 @@ def _and_question(first: Question, other: Question) -> Question | None:
 
 
 def _counted(question: Question) -> Question | None:
-    return (
-        _how_many(question.phrase._replace(quantifier=""))
-        if category_of(question.phrase) == "Entity"
-        else None
-    )
+    phrase = question.phrase
+    is_rows = category_of(phrase) == "Entity" and not any(isinstance(it, Top) for it in phrase.modifiers)
+    return _how_many(phrase._replace(quantifier="")) if is_rows else None
 
 
 RULES = [
@@ -342,7 +340,7 @@ RULES = [
     Rule(
         "Asking",
         "much do|have Subject paying 'in|on' NP",
-        lambda _, subject, of: (
+        lambda subject, of: (
             (it := _how_much(of))
             and (it if subject is True else _predicated(it, make.related(subject, "from")))
         ),
