@@ -1,9 +1,12 @@
 """What can be asked of a project: an overview, candidates for sample questions, and terms to complete."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import zip_longest
 
 from t2sql.catalog.roles import naming
+from t2sql.catalog.roles.entities import entities_of
+from t2sql.catalog.roles.units import unit_of
 from t2sql.catalog.types import Metric, Model
 from t2sql.language.tokens import is_korean
 from t2sql.language.vocabulary import Vocabulary
@@ -43,7 +46,25 @@ def overview(schema: Schema, words: Vocabulary) -> str:
         if names
     ]
     advice = [words.say("docs")] * bool(kinds["widen_keys"] or kinds["widen_joins"])
-    return "\n".join([words.say("overview"), *lines, *advice])
+    offered = sum(bool(names) for kind, names in kinds.items() if kind.startswith("overview"))
+    homes = [_home(schema, words, model) for model in models[:MAX_NAMES]]
+    choices = [words.say("overview_homes"), *homes]
+    return "\n".join([words.say("overview"), *lines[:offered], *choices, *lines[offered:], *advice])
+
+
+def _home(schema: Schema, words: Vocabulary, model: Model) -> str:
+    """What was worked out for one kind of thing: its model, its own date, and the units of its numbers."""
+    said = [f"- {schema.name(words, model.name)}: {model.name}"]
+    if dates := [it.column for it in schema.times(model.name)]:
+        said.append(words.say("home_dates" if dates[1:] else "home_date", names=_some(words, dates, "")))
+    by_unit = defaultdict(list)
+    for key, column in model.columns.items():
+        if unit := unit_of(column):
+            by_unit[unit].append(key)
+    for unit, names in by_unit.items():
+        form = "home_unit" if unit.is_certain else "home_likely_unit"
+        said.append(words.say(form, names=_some(words, names, ""), unit=unit.name))
+    return "; ".join(said)
 
 
 def _is_category(schema: Schema, model: str, name: str) -> bool:
@@ -113,7 +134,14 @@ def _metrics(schema: Schema) -> list[Metric]:
 
 
 def _models(schema: Schema) -> list[Model]:
-    """Those that most others are joined to come first."""
+    """Things come before reports, and among them those that most others are joined to."""
     models = [model for model in schema.catalog.models.values() if model.name in schema.lexicon.models]
     marts = [model for model in models if not naming.is_staging(model)] or models
-    return sorted(marts, key=lambda model: (model.installed, -len(schema.catalog.joins_of(model.name))))
+    entities = entities_of(schema.catalog)
+
+    def order(model: Model) -> tuple[bool, bool, int]:
+        entity = entities.of(model.name)
+        is_thing = bool(entity and entity.key) and not naming.is_summary(model)
+        return model.installed, not is_thing, -len(schema.catalog.joins_of(model.name))
+
+    return sorted(marts, key=order)

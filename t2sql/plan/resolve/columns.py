@@ -6,7 +6,6 @@ from functools import partial
 from typing import cast
 
 from t2sql.catalog.roles import naming
-from t2sql.catalog.roles.units import unit_of
 from t2sql.language.forms import has_word, name_words
 from t2sql.plan.meaning import (
     Did,
@@ -404,12 +403,6 @@ def _compare(reading: Reading, rows: Selection, field: Field, limit: Limit) -> N
         if column.kind not in ("number", "unknown") and not (column.kind == "text" and op == "="):
             raise reading.unfit(bound)
         reading.attach(bound, rows.word)
-        if (
-            naming.is_money(column)
-            and not (unit_of(column) or naming.currency_of(column))
-            and reading.schema.may_be_in_cents(field.model)
-        ):
-            reading.doubt("cents", bound)
         rows.where.append(Compare(field, op, (number_in(reading, bound, limit.unit, column),)))
         if field.since and op in ("<", "<="):
             reading.checks.append(partial(_check_order, reading, bound, field))

@@ -41,7 +41,11 @@ def number_in(reading: Reading, word: Word, unit: str, column: Column) -> Number
             raise reading.unfit(word)
         return Decimal(value) / 100 if is_fraction else value
     own = _unit(column)
-    if own and own.name == CENTS and not unit:
+    is_unstated = naming.is_money(column) and not (own or naming.currency_of(column))
+    may_be_cents = is_unstated and any(
+        reading.schema.may_be_in_cents(it.model) for it in reading.referents.values()
+    )
+    if may_be_cents or (own and own.name == CENTS and not unit):
         reading.doubt("cents", word)
     try:
         return _exact(value * factor(reading, word, unit, column)) if unit else value
