@@ -199,6 +199,12 @@ def test_a_probe_settles_an_unproven_key(shops, verdict, code):
     assert ("1 duplicated value" in str(report.findings[0].notes)) == (verdict == "unproven")
 
 
+@pytest.mark.parametrize(("key", "status"), [("order_id", "proved"), ("client_id", "broken")])
+def test_disjoint_parts_of_a_table_keep_its_key_and_no_other(key, status):
+    sql = " union all ".join(f"select {key} from orders where order_id = {n}" for n in (1, 2))
+    assert proof_of(sql, key).keys[0].status == status
+
+
 def test_a_test_that_only_warns_gets_a_warning():
     report = proof_of(
         "select client_id from orders", depot.key("client_id", weakness="its severity is warn")

@@ -46,11 +46,7 @@ def overlap(
 ) -> Owner | None:
     """One row, as it is seen in both branches. None if their filters keep it out of one."""
     (one, our), (other, their) = ours, theirs
-    if any(
-        a.subject == b.subject and (a.owner, b.owner) == (our.row, their.row) and a.range.excludes(b.range)
-        for a in one.relation.filters
-        for b in other.relation.filters
-    ):
+    if are_disjoint((one, our.row), (other, their.row)):
         return None
     owner = Owner(facts.bit(), our.name, "overlap", unless=same_branch)
     known = [facts.closure(each.row | each.given) for each in (our, their)]
@@ -59,7 +55,7 @@ def overlap(
         for column, a, b in zip(columns, one.values, other.values, strict=False)
         if holds(a.same, known[0])
         and holds(b.same, known[1])
-        and is_one_column(a, b)
+        and _is_one_column(a, b)
         and _is_of(a, our)
         and _is_of(b, their)
     ]
@@ -77,7 +73,17 @@ def overlap(
     return owner
 
 
-def is_one_column(one: Value, other: Value) -> bool:
+def are_disjoint(ours: tuple[Branch, int], theirs: tuple[Branch, int]) -> bool:
+    """No row of a table meets the filters that each branch puts on its own copy of that table."""
+    (one, our), (other, their) = ours, theirs
+    return any(
+        a.subject == b.subject and (a.owner, b.owner) == (our, their) and a.range.excludes(b.range)
+        for a in one.relation.filters
+        for b in other.relation.filters
+    )
+
+
+def _is_one_column(one: Value, other: Value) -> bool:
     if one.origins and other.origins:
         return one.origins[0][:2] == other.origins[0][:2]
     return bool(one.range and one.range.among and one.range == other.range)

@@ -1,21 +1,26 @@
 """Set operations. The facts of a UNION ALL branch are read as "if both rows come from that branch"."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from decimal import Decimal
 from itertools import combinations, islice, product
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from sqlglot import exp
 
-from t2sql.check.grain.algebra.facts import Facts, all_of
+from t2sql.check.grain.algebra.facts import Facts, Reason, all_of
 from t2sql.check.grain.algebra.judge import Judge
 from t2sql.check.grain.algebra.ranges import Range
 from t2sql.check.grain.algebra.relation import Owner, Relation, Term, Union, Value, Watch, unmodelled
 from t2sql.check.grain.operators.grouping import distinct
-from t2sql.check.grain.operators.overlaps import Branch, is_one_column, overlap
+from t2sql.check.grain.operators.overlaps import Branch, are_disjoint, overlap
 from t2sql.check.grain.operators.separation import range_in, separators
 from t2sql.check.grain.ownership.dates import shared_start
 from t2sql.check.grain.ownership.scope import Scope
+
+if TYPE_CHECKING:
+    from t2sql.check.grain.operators.derivation import Derivation
 
 UNION_ROWS = "the rows of the UNION ALL"
 _MAX_OVERLAPS = 8
@@ -67,7 +72,7 @@ def _union_all(node: exp.Union, relations: list[Relation], scope: Scope) -> Rela
             facts.add(branch.chosen | value.filled, column.filled)
     for need in separators(branches, columns, by_position=not by_name):
         facts.add(need, same_branch)
-    union = _Union(facts, branches, columns, same_branch, row)
+    union = _Union(scope.derivation, facts, branches, columns, same_branch, row)
     result = {name: union.finished(at) for at, name in enumerate(names[: len(columns)])}
     unit = Owner(row, UNION_ROWS)
     rest = unmodelled(facts, "a UNION").rest if any(each.rest for each in relations) else None
@@ -84,6 +89,7 @@ def _union_all(node: exp.Union, relations: list[Relation], scope: Scope) -> Rela
 
 
 class _Union(NamedTuple):
+    derivation: Derivation
     facts: Facts
     branches: list[Branch]
     columns: list[Value]
@@ -109,8 +115,8 @@ class _Union(NamedTuple):
                 for only in (values.among if values and values.among and len(values.among) == 1 else ())
                 if only is not None
             ]
-        elif not overlaps and self._keeps_key(at):
-            self.facts.add(column.same | column.filled, self.same_branch)
+        elif (why := self._kept_key(at)) is not None:
+            self.facts.add(column.same | column.filled, self.same_branch, *why)
         constants = _united([branch.values[at].range for branch in self.branches])
         return column._replace(terms=(*owned, *overlaps), watches=tuple(watches), range=constants)
 
@@ -177,18 +183,17 @@ class _Union(NamedTuple):
     def _overlap(self, one: Branch, ours: Owner, other: Branch, theirs: Owner) -> Owner | None:
         return overlap(self.facts, (one, ours), (other, theirs), self.columns, self.same_branch)
 
-    def _keeps_key(self, at: int) -> bool:
-        """The branches are disjoint parts of one table, and this is its key."""
-        values = [branch.values[at] for branch in self.branches]
-        return all(
-            value.origins
-            and is_one_column(value, values[0])
-            and len(value.terms) == 1
-            and value.terms[0].owners
-            and not (value.terms[0].rate or value.terms[0].tally)
-            and self.facts.implies(value.same | value.filled, _inside(value.terms[0]).row)
-            for value in values
-        )
+    def _kept_key(self, at: int) -> tuple[Reason, ...] | None:
+        """What makes this column a key of one model, if the branches have disjoint parts of that model."""
+        rows = [{origin[:2]: origin.row for origin in each.values[at].origins} for each in self.branches]
+        for name, column in (place for place in rows[0] if all(place in each for each in rows)):
+            parts = [(each, found[name, column]) for each, found in zip(self.branches, rows, strict=True)]
+            if all(are_disjoint(one, other) for one, other in combinations(parts, 2)):
+                facts, relation = self.derivation.template(name)
+                value = relation.columns.get(column)
+                if value and facts.implies(value.same | value.filled, relation.row):
+                    return tuple(facts.reasons(value.same | value.filled, relation.row))
+        return None
 
 
 def _column(values: list[Value], same_branch: int, facts: Facts) -> Value:
