@@ -32,7 +32,15 @@ def additions(new: ModelProof, old: ModelProof, columns: Collection[str] | None)
             findings[0] = replace(findings[0], notes=(f"Before the change, {had}.", *findings[0].notes))
         elif not any(error.code == "broken-key" for error in errors):
             findings.append(_lost_key(had, new))
-    return problems + [problem_of(finding, new, symptoms) for finding in findings]
+    return problems + [problem_of(finding, new, _shown_by(finding, new, symptoms)) for finding in findings]
+
+
+def _shown_by(finding: Finding, new: ModelProof, in_the_result: tuple[Symptom, ...]) -> tuple[Symptom, ...]:
+    """Repeats that a later GROUP BY hides can only be seen at their join."""
+    joins = (it for it in finding.causes if it.kind == "join" and it.model == new.model and it.span)
+    at_the_join = tuple(Symptom(new.model, "join", owner=it.source, span=it.span) for it in joins)
+    is_hidden = at_the_join and not any(cause in new.grain.causes for cause in finding.causes)
+    return at_the_join if is_hidden else (*in_the_result[:1], *at_the_join, *in_the_result[1:])
 
 
 def loosened(join: Span | None, source: str, condition: str) -> Finding:

@@ -55,7 +55,7 @@ def _cases(
     )
     for symptom in _symptoms(reviewer, review, problem):
         model = catalog.models[symptom.model]
-        is_comparable = changes and symptom.kind != "aggregate" and not symptom.inlined
+        is_comparable = changes and not symptom.span and not symptom.inlined
         earlier = changes.undone.models.get(model.name) if changes and is_comparable else None
         if not any(cause.kind == "incremental" for cause in causes):
             yield Case(model, symptom, causes, keys_of, earlier)
@@ -131,6 +131,8 @@ def _damage(reviewer: Reviewer, symptom: Symptom) -> str | None:
     if symptom.kind == "key":
         extra = counted(int(taken - once), "extra row")
         return f"Today {symptom.model} repeats {counted(repeated, 'key')}, in {extra}."
+    if symptom.kind == "join":
+        return f"Today the join to {symptom.owner} repeats {counted(repeated, 'row')}."
     owner = f" of {symptom.owner}" if symptom.owner in reviewer.catalog.models else ""
     said = f"Today {symptom.model} repeats {counted(repeated, 'row')}{owner}"
     call = occurrences.call.key if occurrences.call else "count"

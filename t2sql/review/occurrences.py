@@ -7,7 +7,7 @@ from sqlglot import exp
 from t2sql.check.bind.scope import NO_ORIGINS, Origins
 from t2sql.review.problems import Symptom
 from t2sql.review.row_ids import RowId, RowIds, amounts_in, is_grouped, joined, window_of
-from t2sql.review.steps import Steps
+from t2sql.review.steps import Steps, sources_of
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,8 @@ def occurrences_of(symptom: Symptom, steps: Steps) -> Occurrences | None:
     if symptom.kind == "aggregate":
         call = steps.aggregate_at(symptom.span)
         return _of_aggregate(call, symptom, steps, ids) if call else None
+    if symptom.kind == "join":
+        return _of_join(symptom, steps, ids)
     rows = [each for each in ids.of_step(steps.result) if each.table == symptom.owner][:1]
     steps.altered()
     if not rows:
@@ -80,8 +82,7 @@ def _of_aggregate(call: exp.AggFunc, symptom: Symptom, steps: Steps, ids: RowIds
     owners = [[each] for each in rows] if symptom.counts_pairs else [_owned(rows, symptom.owner)]
     is_summed = isinstance(call, exp.Sum | exp.Avg)
     query = _listing([*groups, *map(joined, owners)], value if is_summed else exp.Literal.number(1))
-    for clause in ("from_", "joins", "laterals", "where"):
-        query.set(clause, select.copy().args.get(clause) if select.args.get(clause) else None)
+    query = _over_the_rows_of(select, query)
     if isinstance(call.parent, exp.Filter):
         query = query.where(call.parent.expression.this.copy())
     if not value.is_star:
@@ -91,6 +92,34 @@ def _of_aggregate(call: exp.AggFunc, symptom: Symptom, steps: Steps, ids: RowIds
     names = query.named_selects[:-1]
     things = tuple((*names[: len(groups)], owner) for owner in names[len(groups) :])
     return Occurrences(query, things, origins, call, ids.crossed_a_union)
+
+
+def _of_join(symptom: Symptom, steps: Steps, ids: RowIds) -> Occurrences | None:
+    """The rows that the join's other tables give together, once for each match."""
+    join = steps.join_at(symptom.span)
+    if join is None or (select := join.parent_select) is None:
+        return None
+    named = {
+        alias: (alias, source.meta_get("model"), steps.titles.get(source.meta_get("step")))
+        for alias, source in list(sources_of(select).items())[: (join.index or 0) + 2]
+    }
+    several = next((alias for alias in reversed(named) if symptom.owner in named[alias]), join.this.alias)
+    rows = ids.of_sources(select, {alias: [] for alias in named if alias != several})
+    if not rows:
+        return None
+    query = _over_the_rows_of(select, _listing([joined(rows)], exp.Literal.number(1)))
+    query.set("joins", query.args["joins"][: (join.index or 0) + 1])
+    if len(query.args["joins"]) < len(select.args["joins"]):
+        query.set("where", None)  # It may name the later tables.
+    query = query.where(exp.paren(rows[0].value).is_(exp.null()).not_())
+    return Occurrences(query, (("thing_0",),), NO_ORIGINS, needs_one_thread=ids.crossed_a_union)
+
+
+def _over_the_rows_of(select: exp.Expr, query: exp.Select) -> exp.Select:
+    copy = select.copy()
+    for clause in ("from_", "joins", "laterals", "where"):
+        query.set(clause, copy.args.get(clause))
+    return query
 
 
 def _owned(rows: list[RowId], owner: str | None) -> list[RowId]:

@@ -17,12 +17,12 @@ class Symptom:
     """How a finding would show in one model's data: a key, a row or an amount occurs twice."""
 
     model: str
-    kind: Literal["key", "row", "aggregate"]
+    kind: Literal["key", "row", "aggregate", "join"]
     columns: tuple[str, ...] = ()  # of a key
     where: str | None = None  # of a key
     nulls_distinct: bool = True  # of a key
-    owner: str | None = None  # whose row, or whose amount, repeats
-    span: Span | None = None  # of an aggregate, in the compiled SQL
+    owner: str | None = None  # whose row or amount repeats. Of a join: the table that has several rows
+    span: Span | None = None  # of an aggregate or a join, in the compiled SQL
     counts_pairs: bool = False  # of an aggregate: it is wrong only if the rows of every table repeat
     by_value: tuple[str, ...] = ()  # tables of ranges, of which two equal ones stand for the same amount
     inlined: tuple[str, ...] = ()  # the ancestors whose SQL makes the repeats

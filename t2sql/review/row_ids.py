@@ -27,16 +27,17 @@ class RowIds:
         wanted: dict[str, list[str]] = {}
         for column in amounts_in(value):
             wanted.setdefault(column.table, []).append(column.name)
-        return self._of_sources(select, wanted) or self.of_rows(select)
+        return self.of_sources(select, wanted) or self.of_rows(select)
 
     def of_rows(self, select: exp.Expr) -> list[RowId]:
-        return self._of_sources(select, {alias: [] for alias in sources_of(select)})
+        return self.of_sources(select, {alias: [] for alias in sources_of(select)})
 
     def of_step(self, step: str) -> list[RowId]:
         """As new columns of the step."""
         return self._passed_up(self._steps.query(step), [])
 
-    def _of_sources(self, select: exp.Expr, wanted: dict[str, list[str]]) -> list[RowId]:
+    def of_sources(self, select: exp.Expr, wanted: dict[str, list[str]]) -> list[RowId]:
+        """`wanted` has the columns to follow, by alias. With none, all joined rows are followed."""
         found = []
         for alias, source in sources_of(select).items():
             if alias in wanted and isinstance(source, exp.Table | exp.Subquery):

@@ -50,6 +50,11 @@ class Steps:
         placed = ((call, self.statement.span(call)) for call in calls)
         return next((call for call, at in placed if at and span and at.start == span.start), None)
 
+    def join_at(self, span: Span | None) -> exp.Expr | None:
+        return next(
+            (join for join in self.statement.find(exp.Join) if self.statement.span(join) == span), None
+        )
+
     def body(self, source: exp.Expr) -> exp.Expr | None:
         """The query behind a CTE's name or a subquery."""
         if step := source.meta_get("step"):

@@ -6,13 +6,14 @@ import pytest
 from t2sql.catalog.incremental import Incremental
 from t2sql.catalog.types import Key
 from t2sql.check.report import Span
+from t2sql.review.changes import changes_between
 from t2sql.review.evidence import with_examples
 from t2sql.review.for_role import visible_reviews
 from t2sql.review.output import MAX_MARKDOWN, summary_markdown
 from t2sql.review.reviewer import Reviewer
 from t2sql.review.source_map import SourceMap
 from tests.conftest import write_files
-from tests.review.conftest import errors
+from tests.review.conftest import catalog_with, errors
 
 SUMS = """select sum(l.amount) as lent,
 avg(l.amount) as usual
@@ -115,6 +116,15 @@ def test_another_warehouse_gets_its_example_too(reviewer_of, adapter):
     workspace.catalog = replace(workspace.catalog, adapter=adapter)
     reviewer = Reviewer(workspace)
     assert "not 100" in with_examples(reviewer, reviewer.review(["report"]))[0].problems[0].example.summary
+
+
+def test_a_repeat_that_a_grouping_hides_is_shown_at_its_join(reviewer_of):
+    before = "select l.branch, sum(l.amount) as lent from loans l group by all"
+    after = "select repayment_id, sum(amount) from loans join repayments using (branch, loan_id) group by 1"
+    reviewer = reviewer_of(report=after)
+    changes = changes_between(catalog_with(report=before), reviewer.catalog)
+    (review,) = with_examples(reviewer, reviewer.review_change(changes), changes)
+    assert review.problems[0].example.summary == "On the way, one row meets 2 rows of repayments."
 
 
 def test_a_second_run_shows_what_a_null_in_the_unique_key_does(reviewer_of, tmp_path):

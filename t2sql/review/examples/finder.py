@@ -90,6 +90,8 @@ class _Trial:
             Table.of_rows(name, parents.shown(name, rows), rows) for name, rows in data.items() if rows
         )
         given = [*rows_in, *map(self._inlined_rows, self._symptom.inlined)]
+        if self._symptom.kind == "join":
+            return Example(rows_in, *self._of_join())
         shown, summary, expected = self._of_aggregate(self._call) if self._call else self._of_rows(data)
         shown = replace(shown, rows=shown.rows[:MAX_ROWS_SHOWN])
         if self._case.is_second_run:
@@ -138,6 +140,15 @@ class _Trial:
                 if self._sandbox.run(self._sandbox.translated(sql))[1]:
                     return False
         return True
+
+    def _of_join(self) -> tuple[Table, str]:
+        taken = self._table(self._sandbox.translated(self._traced.sql(self._occurrences.query)))
+        result = self._table(self._result_sql)
+        shown = result.only(_filled_columns(result)[:MAX_COLUMNS_SHOWN] or result.columns[:1])
+        summary = (
+            f"On the way, one row meets {max(Counter(taken.rows).values())} rows of {self._symptom.owner}."
+        )
+        return replace(shown, rows=shown.rows[:MAX_ROWS_SHOWN]), summary
 
     def _of_rows(self, data: Data) -> tuple[Table, str, Table | None]:
         """For a repeated key or row."""
