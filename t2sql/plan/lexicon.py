@@ -23,7 +23,16 @@ from t2sql.language.forms import (
 )
 from t2sql.language.tokens import is_korean
 from t2sql.language.vocabulary import vocabulary
-from t2sql.plan.short_names import PARTIAL, SHORTENED, Words, narrows, short_names, without
+from t2sql.plan.short_names import (
+    PARTIAL,
+    SHORTENED,
+    Words,
+    initials,
+    loose_key,
+    narrows,
+    short_names,
+    without,
+)
 
 # How much less likely a sense is than a term's own name.
 AFTER_METRIC = 0.02
@@ -34,6 +43,7 @@ ECHO = 0.85
 DERIVED = 0.4
 TALLY = 1.2
 
+INITIALS = "^"  # before the key of a name's initials
 OF_VALUE = "value"  # the name of an echo that goes with its column's values: "paid" with a `payment_method`
 
 
@@ -78,6 +88,7 @@ class Lexicon:
     spellings: dict[str, str] = field(default_factory=dict)  # as written, for each full name and synonym
     words: set[str] = field(default_factory=set)
     models: set[str] = field(default_factory=set)  # without the staging models that a mart stands for
+    staged: set[str] = field(default_factory=set)  # those of them whose senses all cost `STAGING` more
 
 
 def lexicon_of(catalog: Catalog) -> Lexicon:
@@ -89,6 +100,7 @@ class _Builder:
         self.catalog = catalog
         self.lexicon, self.entities = Lexicon(), entities_of(catalog)
         self.model_names: set[str] = set()  # of the marts
+        self.event_nouns: set[str] = set()  # those names of one word, and the initials of the others
         self.keys: dict[Words, list[str]] = {}
         self.terms: dict[str, dict[Sense, float]] = defaultdict(dict)
         self.stems: dict[str, dict[Sense, float]] = defaultdict(dict)
@@ -104,16 +116,19 @@ class _Builder:
             for it in self.entities
             if not naming.is_staging(self.catalog.models[it.home])
         }
+        self.event_nouns = {initials(tuple(name.split())) or name for name in marts}
         defined = {term.model for term in self.catalog.terms.values()}
         for model in usable:
             self.add(name_words(model.name), Sense("model", model.name), AFTER_METRIC)
             staging, entity = naming.is_staging(model) and bool(marts), self.entities.of(model.name)
             if model.name in defined and not (entity and entity.home == model.name):
                 self.lexicon.models.add(model.name)
+                self.lexicon.staged.add(model.name)
                 self.add_model(model, name_words(model.name), STAGING)
             elif entity and entity.home == model.name:
                 self.lexicon.models.add(model.name)
                 staging = staging and model.name not in defined
+                self.lexicon.staged.update([model.name] * staging)
                 self.add_model(
                     model, name_words(entity.name), STAGING if staging else DERIVED * self.is_derived(model)
                 )
@@ -135,12 +150,18 @@ class _Builder:
         sense = Sense("model", model.name)
         self.add(naming.model_words(model), sense, penalty + AFTER_METRIC)
         self.add_names(sense, " ".join(words), *model.synonyms, cost=penalty + AFTER_METRIC)
+        if letters := initials(words):
+            self.terms[INITIALS + letters][sense] = penalty + SHORTENED / 2
+        if words[-1].isdigit():
+            self.add(words[:-1], sense, penalty + SHORTENED)
         self.add_described(sense, model.description, penalty)
         if (name := name_in(model.description)) and is_plural(name[-1]):
             self.add(name[-1:], sense, penalty + DESCRIBED)
         for start in range(1, len(words) - has_word(words[-1:], "vague")):
             doubtful = narrows(words, words[start:]) or is_participle(words[0])
-            self.add(words[start:], sense._replace(doubtful=doubtful), penalty + PARTIAL)
+            is_of_whole = len(words) - start > 1 and self.entities.named(words[:start])  # "line items"
+            cost = 2 * SHORTENED if is_of_whole else PARTIAL
+            self.add(words[start:], sense._replace(doubtful=doubtful), penalty + cost)
         if row := re.search(
             r"\b(?:one|a) (?:row|record) (?:per|for each) ([a-z ]+?)[.,;(]", model.description.lower()
         ):
@@ -211,7 +232,11 @@ class _Builder:
         if len(words) == 1 and has_word(words, "references"):  # the `id` of customers is the "customer id"
             *noun, last = naming.model_words(model)
             self.add((*noun, last.removesuffix("s"), *words), sense, penalty)
+        if naming.is_quantity(column):
+            self.add_loose_names(sense, words, penalty)
         for short, cost in short_names(model, column, own):
+            if naming.is_flag(column) and term_key(short) in self.model_names:
+                continue  # "refunds" are that model's rows, wherever there is an `is_refund`
             self.add(short, sense._replace(doubtful=True) if narrows(own, short) else sense, penalty + cost)
         if column.kind == "text" and len(own) > 1 and has_word(own[-1:], "manners"):
             self.add_stem(own[0], Sense("echo", model.name, key, OF_VALUE), penalty + ECHO)
@@ -225,6 +250,13 @@ class _Builder:
         if naming.is_flag(column) and (other := re.search(r"false for ([a-z]+)", column.description.lower())):
             self.add((other[1],), Sense("false", model.name, key), penalty + DESCRIBED)
 
+    def add_loose_names(self, sense: Sense, words: Words, penalty: float) -> None:
+        """A long name in another order, or without the thing in its middle: "days open" for `days_case_open`."""
+        if key := loose_key(words):
+            self.terms[key][sense] = penalty + 3 * SHORTENED
+        if len(words) == 3 and has_word(words[:1], "time_units") and singular(words[1]) in self.event_nouns:
+            self.add(words[::2], sense, penalty + SHORTENED)
+
     def add_column_verb(self, sense: Sense, own: Words, column: Column, penalty: float) -> None:
         core = without(without(own, "flags", 0), "units", -1)
         if len(core) == 1 or core[1:] == ("by",):
@@ -237,15 +269,30 @@ class _Builder:
     def is_tally(self, model: Model, column: Column) -> bool:
         """It holds a count of another model's rows, as `total_orders` does. Those can be counted afresh."""
         words = name_words(column.name)
-        if column.kind != "number" or len(words) < 2 or not (is_plural(words[-1]) or words[-1] == "count"):
+        if column.kind != "number" or len(words) < 2:
             return False
         counted = [word for word in words if not has_word([word], "heads")]
+        if len(counted) == 2 and is_participle(counted[1]) and has_word(name_words(model.name), "periodic"):
+            return self.has_mart(counted[0])  # `cases_closed`, in a table of days
+        if not (is_plural(words[-1]) or words[-1] == "count"):
+            return False
+        entity = self.entities.of(model.name)
+        if (
+            entity
+            and counted
+            and f" {term_key(name_words(entity.key)[:-1])}".endswith(f" {term_key(counted)}")
+        ):
+            return True  # each order line may say how many `total_lines` its order has
         if len(counted) < len(words):
             children = (join.child for join in self.catalog.joins_of(model.name) if join.child != model.name)
             return any(
                 term_key(naming.model_words(self.catalog.models[c])) == term_key(counted) for c in children
             )
         return singular(words[-1]) in self.model_names  # `vacant_units`
+
+    def has_mart(self, noun: str) -> bool:
+        """Some mart has a row for each such thing."""
+        return is_plural(noun) and not self.event_nouns.isdisjoint((singular(noun), noun[:-1]))
 
     def add_role(self, model: Model, column: Column, join: Join, penalty: float) -> None:
         key, words = join.child_columns[0], name_words(column.name)
@@ -327,6 +374,8 @@ class _Builder:
     def add(self, words: Words, sense: Sense, cost: float = 0.0) -> None:
         if cost >= 2 * SHORTENED and len(words) == 1 and has_word(words, "boundaries"):
             return  # "from" is no name of `from_account`
+        if words[:1] and words[0].isdigit() and cost >= PARTIAL:
+            return  # nor is "2 id" one of `product_2_id`
         if words not in self.keys:
             self.lexicon.words.update(words)
             solid = len(words) == 2 and words[0].isascii() and words[1].isalpha()  # "sign up" and "signup"

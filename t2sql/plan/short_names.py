@@ -1,11 +1,11 @@
 """The shorter names that a column goes by, each with how much less likely it is than its own."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from t2sql.catalog.roles import naming
 from t2sql.catalog.types import Column, Model
-from t2sql.language.forms import has_word, is_participle, name_words, singular
+from t2sql.language.forms import has_word, is_participle, name_words, singular, verb_stem
 
 SHORTENED = 0.1  # without a unit, or a word such as "name"
 PARTIAL = 0.45  # only the last words of the name
@@ -19,13 +19,36 @@ def short_names(model: Model, column: Column, own: Words) -> Iterator[tuple[Word
         return
     for name in dict.fromkeys((words, own)):
         forms = _remembered_short_forms(name, column.name, column.data_type, column.expression)
-        yield from (form for form in forms if "_".join(form[0]) not in model.columns)
+        yield from (
+            (short, cost) for short, cost in forms if "_".join(short) not in model.columns and _is_name(short)
+        )
     if (
         naming.is_flag(column)
         and len(words) > 2
         and singular(words[-1]) in map(singular, naming.model_words(model))
     ):
         yield without(words[:-1], "flags", 0), 2 * SHORTENED  # `is_urgent_case` in `cases`
+
+
+def _is_name(words: Words) -> bool:
+    """ "Last" is no name of `last_name`."""
+    return len(words) != 1 or not has_word(words, "ordinals")
+
+
+def initials(name: Words) -> str:
+    """ "po" for purchase orders. Empty for a name of one word."""
+    return "".join(word[0] for word in name) if 1 < len(name) < 5 and all(map(str.isalpha, name)) else ""
+
+
+def loose_key(words: Sequence[str]) -> str:
+    """The same for `days_order_to_shipment` and "days from order to ship". Only "to" keeps words in order.
+
+    Empty for fewer than three words, whose order may be all that tells two names apart.
+    """
+    kept = [verb_stem(singular(word)) for word in words if not has_word([word], "fillers")]
+    if len(kept) < 3 or has_word(words[:1], "fillers") or has_word(words[-1:], "fillers"):
+        return ""
+    return "~" + " to ".join(" ".join(sorted(part.split())) for part in " ".join(kept).split(" to "))
 
 
 @lru_cache(maxsize=2**14)
@@ -45,9 +68,17 @@ def _short_forms(words: Words, column: Column) -> Iterator[tuple[Words, float]]:
         for tail in ("date", "time"):
             yield (*core, tail), SHORTENED
             yield (tail, "of", *core), SHORTENED
+        if len(core) == 1 and is_participle(core[0]):
+            yield ("date", *core), SHORTENED
+        if words[-1] in ("at", "on"):
+            yield (*words, "date"), SHORTENED
         return
     bare = without(without(words, "units", -1), "in", -1)
     yield bare, SHORTENED
+    if has_word(words[-1:], "phones"):
+        yield (*words, "number"), SHORTENED
+    if any(map(str.isdigit, words[1:-1])):  # `product_2_id`
+        yield tuple(word for word in words if not word.isdigit()), 2 * SHORTENED
     if column.kind == "number" and bare:
         yield from _number_forms(words, bare)
     if len(bare) == 2 and bare[1] != "number":  # "the number of orders" is no `order_number`

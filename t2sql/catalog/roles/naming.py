@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from t2sql.catalog.roles.descriptions import name_in
 from t2sql.catalog.types import Column, Metric, Model
-from t2sql.language.forms import has_verb, has_word, is_plural, name_words, singular
+from t2sql.language.forms import has_verb, has_word, is_participle, is_plural, name_words, singular
 from t2sql.language.tokens import words_of
 from t2sql.language.vocabulary import vocabulary
 
@@ -98,10 +98,11 @@ def is_money(column: Column) -> bool:
 def adds_up(column: Column) -> bool:
     """Whether its name alone asks for its sum, as "amount" does and "price" does not."""
     words = name_words(column.name)
-    said = [word for word in words if word != "daily"] if "total" in words else words
+    said = [word for word in words if word not in ("daily", "price")] if "total" in words else words
     rate = column.additive is False or has_word(said, "rates") or is_per_unit(column)
     worth = words[-1:] == ("value",) and has_word(words[:-1], "dealings")
-    counted = len(words) == 1 and is_plural(words[0]) and not has_word(words, "units")  # `attendees`
+    is_bare = len(words) == 1 or (len(words) == 2 and is_participle(words[1]))
+    counted = is_bare and is_plural(words[0]) and not has_word(words, "units")  # `attendees`, `seats_sold`
     return is_quantity(column) and (worth or counted or has_word(words, "sums")) and not rate
 
 
@@ -185,7 +186,17 @@ def is_summary(model: Model) -> bool:
 def deletion_column(model: Model) -> str | None:
     """The flag or date that marks a row as deleted, though it is still there."""
     marks = (name for name, column in model.columns.items() if is_flag(column) or is_time(column))
-    return next((name for name in marks if "deleted" in name_words(name)), None)
+    return next((name for name in marks if _marks_own_deletion(model, name)), None)
+
+
+def _marks_own_deletion(model: Model, name: str) -> bool:
+    """In a model of order lines, `product_is_deleted` is about the product."""
+    words = own_words(model, model.columns[name])
+    owner = words[: words.index("deleted")] if "deleted" in words else None
+    is_plain = is_technical(name) or all(
+        has_word([it], "flags") or has_word([it], "softly") for it in owner or ()
+    )
+    return owner is not None and is_plain
 
 
 def version_columns(model: Model) -> list[str]:

@@ -18,16 +18,34 @@ from t2sql.language.forms import (
     verb_stem,
 )
 from t2sql.language.tokens import words_of
-from t2sql.plan.lexicon import DESCRIBED, Sense
+from t2sql.plan.lexicon import DESCRIBED, INITIALS, STAGING, Sense
 from t2sql.plan.meaning import Referent
 from t2sql.plan.schema import MAX_NEAR, Schema
-from t2sql.plan.short_names import PARTIAL, SHORTENED
+from t2sql.plan.short_names import PARTIAL, SHORTENED, loose_key
 from t2sql.plan.tagger.lattice import Lattice
 
 Found = tuple[int, int, Sense]  # with its first token, and the one after its last
 
 MAX_TERM_TOKENS = 14
 AS_VERB = "verb"  # the name of a column's sense as a verb: "rated" for a `rating`
+_TAKEN_INITIALS = (
+    "id",
+    "us",
+    "uk",
+    "eu",
+    "it",
+    "in",
+    "on",
+    "at",
+    "to",
+    "of",
+    "or",
+    "is",
+    "as",
+    "by",
+    "no",
+    "fy",
+)
 _CATEGORIES = {"model": "Entity", "measure": "Metric"}
 
 
@@ -42,11 +60,32 @@ def add_terms(lattice: Lattice, schema: Schema, senses: Iterable[Found], context
     by_span: dict[tuple[int, int], list[Sense]] = defaultdict(list)
     for first, stop, sense in senses:
         by_span[first, stop].append(sense)
+    _promote_staged(schema, by_span, context)
     _locate(lattice, schema, list(by_span.values()), context)
     near = set(lattice.near)
     for span, found in by_span.items():
         usable = [sense for sense in _unshadowed(found) if sense.model in near]
         _add(lattice, span, (_referent(schema, sense) for sense in usable))
+
+
+def _promote_staged(
+    schema: Schema, by_span: dict[tuple[int, int], list[Sense]], context: tuple[str, ...]
+) -> None:
+    """Once a question names a staging model, that model's own words are as plain as a mart's."""
+    staged = schema.lexicon.staged
+    named, rivalled = set(context) & staged, set()
+    for span, found in by_span.items():
+        models = {it.model for it in found if it.kind == "model" and it.cost <= STAGING + SHORTENED} & staged
+        named |= models
+        if any(it.cost < PARTIAL and it.kind not in ("verb", "echo") for it in found):
+            rivalled.add(span)  # a mart may have the thing's name in a column
+    for span, found in by_span.items():
+        found[:] = [
+            it._replace(cost=round(it.cost - STAGING, 2))
+            if it.model in named and it.cost >= STAGING and not (it.kind == "model" and span in rivalled)
+            else it
+            for it in found
+        ]
 
 
 def add_opposites(lattice: Lattice, schema: Schema) -> None:
@@ -146,7 +185,21 @@ def _names(lattice: Lattice, schema: Schema, first: int) -> Iterator[Found]:
         found = [_defined(schema, defined)] if defined else terms.get(term_key(words), [])
         if not found and 1 < len(words) < 4 and token.kind == "word":  # `surfacearea`, "check-ins"
             found = terms.get(singular("".join(words)), [])
+        if not found and len(words) > 2 and token.kind == "word":
+            found = terms.get(loose_key(words), [])
+        if not defined and stop == first + 1 and all(it.cost >= PARTIAL for it in found):
+            found = [*found, *_by_initials(schema, token.text)]
+        if words == ["number"] and [it.key for it in tokens[stop : stop + 1]] == ["of"]:
+            continue  # "the number of orders" is no `order_number`
         yield from ((first, stop, sense) for sense in found)
+
+
+def _by_initials(schema: Schema, text: str) -> list[Sense]:
+    """They are typed in capitals, or else the project's own names use them."""
+    letters = text.removesuffix("s")
+    senses = schema.lexicon.terms.get(INITIALS + letters.lower(), [])
+    is_meant = senses and (letters.isupper() or text.lower() in schema.lexicon.words)
+    return senses if is_meant and letters.lower() not in _TAKEN_INITIALS else []
 
 
 def _defined(schema: Schema, term: Term) -> Sense:

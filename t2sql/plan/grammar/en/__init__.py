@@ -3,7 +3,17 @@
 from pathlib import Path
 
 from t2sql.plan.grammar import Grammar, read_word_classes
-from t2sql.plan.grammar.en import analysis, clauses, edits, measures, modifiers, nouns, placement, questions
+from t2sql.plan.grammar.en import (
+    analysis,
+    clauses,
+    edits,
+    measures,
+    modifiers,
+    nouns,
+    placement,
+    questions,
+    shorthand,
+)
 
 GRAMMAR = Grammar(
     "en",
@@ -15,6 +25,7 @@ GRAMMAR = Grammar(
         *questions.RULES,
         *analysis.RULES,
         *edits.RULES,
+        *shorthand.RULES,
     ],
     read_word_classes(Path(__file__).with_name("words.toml")),
     placement.more_senses,

@@ -1,0 +1,33 @@
+"""The clipped ways in which people who know the tables ask: "open cases, count", "cases tagged vip"."""
+
+from dataclasses import replace
+
+from t2sql.plan.chart import Rule
+from t2sql.plan.grammar import constructors as make
+from t2sql.plan.meaning import Modifier, Phrase, Question, Related, Word, category_of, word_of
+
+
+def _marked(verb: Word, value: Phrase) -> Modifier | None:
+    """ "Tagged vip" is "with the tag vip"."""
+    column = replace(verb, category="Column", form="")
+    tested = make.with_value(Phrase(column), value) if verb.form == "ed" else None
+    return tested and Related(tested, "with")
+
+
+def _counted(rows: Phrase) -> Question | None:
+    """After a bare noun, "count" is a noun itself."""
+    is_rows = category_of(rows) == "Entity" and rows.modifiers and word_of(rows.head).is_plural
+    counted = make.total("count", rows) if is_rows else None
+    return counted and Question(counted)
+
+
+def _with_columns(question: Question, columns: Phrase) -> Question | None:
+    return make.appended(question, make.shown(columns)) if category_of(question.phrase) == "Entity" else None
+
+
+RULES = [
+    Rule("Noun", "Entity 'table|model'", lambda word: Phrase(replace(word, form="s"))),
+    Rule("Postmodifier", "ColumnVerb 'as|with'? Values", _marked),
+    Rule("Asking", "NP comma? 'count'", _counted),
+    Rule("Asking", "Asking ':' NounList", _with_columns),
+]
