@@ -146,7 +146,7 @@ class _Builder:
         )
         return tested and not model.keys and not self.catalog.joins_of(model.name)
 
-    def add_model(self, model: Model, words: Words, penalty: float) -> None:
+    def add_model_names(self, model: Model, words: Words, penalty: float) -> None:
         sense = Sense("model", model.name)
         self.add(naming.model_words(model), sense, penalty + AFTER_METRIC)
         self.add_names(sense, " ".join(words), *model.synonyms, cost=penalty + AFTER_METRIC)
@@ -166,9 +166,12 @@ class _Builder:
             r"\b(?:one|a) (?:row|record) (?:per|for each) ([a-z ]+?)[.,;(]", model.description.lower()
         ):
             self.add(name_words(row[1]), sense, penalty + PARTIAL)
-        self.add_model_verbs(model, words, penalty)
         if has_word(words[-1:], "records") and len(words) == 2:
             self.add_stem(words[0], sense._replace(kind="echo"), penalty + ECHO)
+
+    def add_model(self, model: Model, words: Words, penalty: float) -> None:
+        self.add_model_names(model, words, penalty)
+        self.add_model_verbs(model, words, penalty)
         foreign = {j.child_columns[0]: j for j in self.catalog.joins_of(model.name) if j.child == model.name}
         for key, column in (model.columns | model.computed).items():
             if key in foreign:
@@ -232,12 +235,7 @@ class _Builder:
         if len(words) == 1 and has_word(words, "references"):  # the `id` of customers is the "customer id"
             *noun, last = naming.model_words(model)
             self.add((*noun, last.removesuffix("s"), *words), sense, penalty)
-        if naming.is_quantity(column):
-            self.add_loose_names(sense, words, penalty)
-        for short, cost in short_names(model, column, own):
-            if naming.is_flag(column) and term_key(short) in self.model_names:
-                continue  # "refunds" are that model's rows, wherever there is an `is_refund`
-            self.add(short, sense._replace(doubtful=True) if narrows(own, short) else sense, penalty + cost)
+        self.add_short_names(model, sense, column, penalty)
         if column.kind == "text" and len(own) > 1 and has_word(own[-1:], "manners"):
             self.add_stem(own[0], Sense("echo", model.name, key, OF_VALUE), penalty + ECHO)
         for synonym in column.synonyms:
@@ -250,12 +248,18 @@ class _Builder:
         if naming.is_flag(column) and (other := re.search(r"false for ([a-z]+)", column.description.lower())):
             self.add((other[1],), Sense("false", model.name, key), penalty + DESCRIBED)
 
-    def add_loose_names(self, sense: Sense, words: Words, penalty: float) -> None:
-        """A long name in another order, or without the thing in its middle: "days open" for `days_case_open`."""
+    def add_short_names(self, model: Model, sense: Sense, column: Column, penalty: float) -> None:
+        words, own = name_words(column.name), naming.own_words(model, column)
+        for short, cost in short_names(model, column, own):
+            if naming.is_flag(column) and term_key(short) in self.model_names:
+                continue  # "refunds" are that model's rows, wherever there is an `is_refund`
+            self.add(short, sense._replace(doubtful=True) if narrows(own, short) else sense, penalty + cost)
+        if len(words) < 3 or not naming.is_quantity(column):
+            return
         if key := loose_key(words):
             self.terms[key][sense] = penalty + 3 * SHORTENED
         if len(words) == 3 and has_word(words[:1], "time_units") and singular(words[1]) in self.event_nouns:
-            self.add(words[::2], sense, penalty + SHORTENED)
+            self.add(words[::2], sense, penalty + SHORTENED)  # "days open" for `days_case_open`
 
     def add_column_verb(self, sense: Sense, own: Words, column: Column, penalty: float) -> None:
         core = without(without(own, "flags", 0), "units", -1)
