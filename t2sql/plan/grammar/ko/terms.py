@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from t2sql.language.forms import name_words, term_key, verb_stem
@@ -23,18 +24,18 @@ _PLACES = ("city", "region", "country")
 
 def more_senses(lattice: Lattice, schema: Schema, found: list[Found]) -> Iterator[Found]:
     """For the stretches that are not named already."""
+    starts = range(len(lattice.tokens))
     named = {(first, stop) for first, stop, sense in found if sense.kind != "echo"}
     verbs = {(first, stop) for first, stop, sense in found if sense.kind in ("verb", "model")}
-    models = {sense.model for _, _, sense in found if sense.kind in ("model", "metric")}
-    for first in range(len(lattice.tokens)):
+    translated = [it for at in starts for it in _translated(lattice, schema, at) if it[:2] not in named]
+    models = {sense.model for _, _, sense in (*found, *translated) if sense.kind in ("model", "metric")}
+    for first, stop, sense in translated:  # only a place may be that of a model that is not named
+        if sense.model in models or not models or sense.column.endswith(_PLACES):
+            yield first, stop, sense
+    for first in starts:
         yield from (it for it in _verbs(lattice, schema, first) if it[:2] not in verbs)
-        others = (
-            *_translated(lattice, schema, first, models),
-            *_inflected(lattice, schema, first),
-            *_shortened(lattice, schema, first),
-            *_dates(lattice, schema, first),
-        )
-        yield from (it for it in others if it[:2] not in named)
+        others = (each(lattice, schema, first) for each in (_inflected, _shortened, _dates))
+        yield from (it for it in chain(*others) if it[:2] not in named)
 
 
 def _verbs(lattice: Lattice, schema: Schema, first: int) -> Iterator[Found]:
@@ -51,12 +52,14 @@ def _verbs(lattice: Lattice, schema: Schema, first: int) -> Iterator[Found]:
         yield from ((first, stop, it) for it in senses)
 
 
-def _translated(lattice: Lattice, schema: Schema, first: int, models: set[str]) -> Iterator[Found]:
-    """이름 is a column called `name`, in any project. Only a place may be that of a model not named."""
+def _translated(lattice: Lattice, schema: Schema, first: int) -> Iterator[Found]:
+    """이름 is a column called `name`, and 고객 a model called `customers`, in any project."""
     for stop, noun in lattice.vocabulary.nouns.at(lattice.tokens, first):
-        for sense in schema.lexicon.terms.get(term_key(name_words(noun)), ()):
-            if sense.kind == "column" and (sense.model in models or not models or noun in _PLACES):
-                yield first, stop, sense._replace(cost=sense.cost + TRANSLATED)
+        senses = [it for it in _senses(schema, *name_words(noun)) if it.kind != "verb"]
+        is_named = any(it.kind in ("model", "metric") and it.cost < PARTIAL for it in senses)
+        for sense in senses:
+            if sense.cost < PARTIAL if is_named else sense.kind == "column":
+                yield first, stop, sense._replace(cost=sense.cost + TRANSLATED * (not is_named))
 
 
 def _shortened(lattice: Lattice, schema: Schema, first: int) -> Iterator[Found]:
