@@ -2,14 +2,14 @@
 
 from functools import cache
 
-from t2sql.language.forms import name_words, term_key
+from t2sql.language.forms import has_word, name_words, term_key
 from t2sql.language.tokens import is_korean, words_of
 from t2sql.language.vocabulary import detect_language, vocabulary
 from t2sql.plan.values import Match, Values
 
 
 def aliases_of(phrase: str, values: Values) -> list[Match]:
-    return countries_in(phrase, values) + _sexes_in(phrase, values)
+    return countries_in(phrase, values) + _sexes_in(phrase, values) + _states_in(phrase, values)
 
 
 def _sexes_in(phrase: str, values: Values) -> list[Match]:
@@ -22,6 +22,18 @@ def _sexes_in(phrase: str, values: Values) -> list[Match]:
         for code in codes.split()
         for match in values.find(code)
         if not set(name_words(match.column)).isdisjoint(columns)
+    ]
+
+
+def _states_in(phrase: str, values: Values) -> list[Match]:
+    """취소 is the value `cancelled` of a status column."""
+    return [
+        match
+        for spellings, names in vocabulary(detect_language(phrase)).table("states").items()
+        if words_of(phrase) in map(words_of, names)
+        for spelling in spellings.split()
+        for match in values.find(spelling)
+        if not match.loose and has_word(name_words(match.column), "states")
     ]
 
 

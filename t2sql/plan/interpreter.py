@@ -63,11 +63,11 @@ def _read(found: Interpretation, schema: Schema, probes: Probes, previous: Query
     for words in [first] + [lattice.words] * (first != lattice.words and not unknown.gaps_of(lattice)):
         try:
             found.chart = Chart(rules, [[Edge(it.stop, it.category, it) for it in row] for row in words])
-            for category in ("Question", "Edit") if previous else ("Question",):
+            for category in ("Ellipsis", "Question", "Edit") if previous else ("Question",):
                 meanings = found.chart.spanning(category)
                 if fitting := list(_fitting(found, meanings, schema, probes, previous)):
                     readings += fitting
-                    found.is_edit, found.is_plain = category == "Edit", all(map(_is_plain, meanings))
+                    found.is_edit, found.is_plain = category != "Question", all(map(_is_plain, meanings))
                     break
         except TooManyParses:
             found.is_too_complex = words is first or bool(readings)

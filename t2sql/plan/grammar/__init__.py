@@ -25,7 +25,10 @@ WordClasses = dict[tuple[str, str], list[str]]  # phrases, by category and `arg`
 
 @dataclass
 class Grammar:
-    """Its rules build a `Question`, or an `Edit`, over the whole text."""
+    """Its rules build a `Question`, or an `Edit`, over the whole text.
+
+    An `Ellipsis` is an edit that comes before a question of the same words, where there is one to edit.
+    """
 
     language: Language
     rules: list[Rule]

@@ -59,7 +59,8 @@ def edited(reading: Reading, edit: Edit, query: Query) -> Query:
     reading.in_use = frozenset((it.model, it.column) for it in fields if it)
     if edit.action == "count":
         return _counted(reading, query)
-    assert word
+    if not word:  # only a direction
+        return _shaped(reading, query, edit.modifiers[0])
     if edit.action == "remove":
         return _without(reading, query, edit)
     if edit.instead_of and not is_measure(edit.instead_of) and not edit.phrase:

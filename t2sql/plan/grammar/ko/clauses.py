@@ -338,8 +338,6 @@ def _counted_object(verb: Word, noun: Phrase | None, extent: Modifier) -> Phrase
 
 def _how_often(verb: Word, extent: Modifier, *, has_object: bool) -> Modifier | None:
     if isinstance(extent, Top):
-        if "Sold" in verb.rivals and not extent.scale:
-            return None
         is_counted = "Entity" in verb.rivals and not extent.scale  # "가장 많이 주문한"
         return extent._replace(scale="count") if is_counted else extent
     if not isinstance(extent, Limit | Joined):

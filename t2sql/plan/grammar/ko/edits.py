@@ -1,10 +1,10 @@
-"""Follow-ups. They are read only where the text is no whole question."""
+"""Follow-ups. An `Edit` is read where the text is no whole question, and an `Ellipsis` even where it is one."""
 
 from dataclasses import replace
 
 from t2sql.plan.chart import Build, Rule
 from t2sql.plan.grammar.ko.modifiers import left_out, restriction
-from t2sql.plan.grammar.ko.phrases import is_amount, is_split, is_value
+from t2sql.plan.grammar.ko.phrases import is_amount, is_split, is_value, said_about
 from t2sql.plan.meaning import By, Edit, Modifier, Phrase, Top, When, Word, is_measure, parted
 
 Changes = tuple[Modifier, ...]
@@ -68,6 +68,15 @@ def _open_ended(said: Modifier) -> Modifier:
     return said._replace(periods=(replace(said.periods[0], period=replace(period, readings=readings)),))
 
 
+def _again(phrase: Phrase) -> Edit | None:
+    """ "주문 수는?" and "독일 고객은?" ask the previous question again."""
+    if is_measure(phrase):
+        return None if said_about(phrase) else Edit("replace", phrase=phrase)
+    is_terse = all(getattr(it, "tie", "") in ("adjective", "named") for it in phrase.modifiers)
+    said = _change(phrase) if is_terse else None
+    return Edit("replace", said) if said else None
+
+
 RULES = [
     Rule("Change1", "Adverbial|Limit", lambda part: (_open_ended(part),)),
     Rule("Change1", "NP|Values '에서'?", _change),
@@ -123,4 +132,5 @@ RULES = [
         "then NP topic HowMuch|HowMany said|exists? stop?",
         lambda phrase, _: _measure("replace")(phrase),
     ),
+    Rule("Ellipsis", "NP topic '요'? stop?", _again),
 ]

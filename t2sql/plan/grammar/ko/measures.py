@@ -28,6 +28,7 @@ from t2sql.plan.meaning import (
     Elapsed,
     Modifier,
     Movement,
+    Nth,
     Phrase,
     Portion,
     Related,
@@ -45,6 +46,8 @@ from t2sql.plan.meaning import (
     parted,
     word_of,
 )
+
+_SAME = {"동월": "month", "같은 달": "month", "동분기": "quarter", "같은 분기": "quarter"}
 
 
 def aggregate(function: str, of: Phrase) -> Phrase | None:
@@ -97,11 +100,18 @@ def cases(word: Word, *said: Modifier) -> Phrase:
 
 
 def _per(per: By, of: Phrase) -> Phrase | None:
-    """당 asks for an average, whether or not 평균 is said."""
+    """당 asks for an average, whether or not 평균 is said. It is of totals, unless the column is their own."""
     head = of.head
     if not (isinstance(head, Total) and head.function in ("avg", "median", "min", "max", "percentile")):
-        of = make.total("avg", of) if is_measure(of) else None  # type: ignore[assignment]
-    return of and in_order(having(of, per))
+        made = make.total("avg", of) if is_measure(of) else None
+        return made and in_order(having(made, per))
+    if category_of(head.of) not in ("Column", "Money") or category_of(per.what) != "Entity":
+        return in_order(having(of, per))
+    models = [{it.model for it in word_of(each.head).referents} for each in (head.of, per.what)]
+    if models[0] & models[1] or (not models[0] and kind_of(per.what) != "thing"):
+        return in_order(make.modified(of, Related(per.what, "of")))
+    summed = Phrase(Total("implied", Phrase(head.of.head)), head.of.modifiers)
+    return in_order(having(of._replace(head=head._replace(of=summed)), per))
 
 
 def _periodic(unit: Word, function: Word, of: Phrase) -> Phrase | None:
@@ -180,22 +190,24 @@ def changed(word: Word, of: Phrase, base: Word | None = None) -> Phrase | None:
     """`base` is what it is set against: a period, or one so much earlier."""
     if isinstance(of.head, Movement | Portion | Window) or not (is_amount(of) or category_of(of) == "Entity"):
         return None
-    if base is None or base.category != "Period":
-        return make.movement(word, of._replace(quantifier=""), base.arg if base else "")
     made = make.movement(word, of._replace(quantifier=""))
-    return made and in_order(make.modified(made, When((base,))))
+    return made and (against(base, made) if base else made)
 
 
-def _against(base: Word, of: Phrase) -> Phrase | None:
+def against(base: Word, of: Phrase) -> Phrase | None:
     """ "전년 대비 매출" shows both. "전년 대비 매출 증가율" is measured against it."""
-    head = of.head
+    head, is_stated = of.head, base.category == "Period"
     if isinstance(head, Movement) and not head.grain:
-        if base.category == "Period":
-            return in_order(make.modified(of, When((base,))))
-        return of._replace(head=head._replace(grain=base.arg))
-    if base.category != "Period" and is_amount(of) and not isinstance(head, Movement | Window | Several):
-        return make.window(of, "earlier", 1, base.arg)
-    return None
+        made = (
+            make.modified(of, When((base,))) if is_stated else of._replace(head=head._replace(grain=base.arg))
+        )
+    else:
+        made = make.window(of, "earlier", 1, base.arg) if is_amount(of) and not is_stated else None
+    # "전년 동월" is said of months, whether or not they are asked for.
+    unit = next((unit for ending, unit in _SAME.items() if base.text.endswith(ending)), "")
+    if made and unit:
+        made = having(made, By(Phrase(replace(base, category="Unit", arg=unit)), "group"))
+    return in_order(made)
 
 
 def _moving(of: Phrase, size: Word, unit: Word) -> Phrase | None:
@@ -224,6 +236,21 @@ def elapsed(events: tuple[Phrase | None, Phrase], word: Word) -> Phrase:
 
 def _percentile(of: Phrase, number: Word) -> Phrase | None:
     return in_order(make.percentile(number, of)) if is_amount(of) else None
+
+
+def _cohorts(unit: Word, word: Word) -> Phrase:
+    """A "월별 코호트" is the month of the first event."""
+    return Phrase(replace(unit, category="Unit"), (Related(Phrase(word, (Nth(word, 1),)), "of"),))
+
+
+def _first_in(first: Word, event: Word, unit: Word) -> Phrase | None:
+    """ "첫 구매 월"."""
+    source = Phrase(event, (make.nth(first),))
+    return None if "Entity" in event.rivals else having(Phrase(unit), Related(source, "adjective"))
+
+
+def _new_or_returning(word: Word, who: Word) -> By:
+    return By(Phrase(replace(word, category="Returning", arg=""), (Related(Phrase(who), "of"),)), "each")
 
 
 RULES = [
@@ -262,8 +289,7 @@ RULES = [
     Rule("NP", "Per NP", _per),
     Rule("Nominal", "Unit|Every Function Nominal", _periodic),
     Rule("NP", "NP of? Unit Function", lambda of, unit, word: _periodic(unit, word, of)),
-    Rule("percentile", "'번째|%|퍼센트'? '백분위|백분위수|분위수|퍼센타일|백분위 값'"),
-    Rule("NP", "NP of? Number percentile", _percentile),
+    Rule("NP", "NP of? Number '번째'? percentile", _percentile),
     Rule("NP", "NP of? 'p' Number", _percentile),
     # Arithmetic.
     Rule("NP", "NP '대비' NP of? Share", lambda whole, part, _: _computed(part, "/", whole)),
@@ -292,7 +318,8 @@ RULES = [
     Rule("Base", "Earlier|Period than"),
     Rule("Base", "Offset"),
     Rule("NP", "NP of? Base? Change", lambda of, base, word: changed(word, of, base)),
-    Rule("NP", "Base NP", _against),
+    Rule("NP", "Base NP", against),
+    Rule("NP", "NP Base", lambda of, base: None if base.category == "Period" else against(base, of)),
     Rule("Nominal", "Running Nominal", lambda _, of: running(of)),
     Rule("NP", "NP of? Running '합|합계'?", lambda of, _: running(of)),
     Rule("NP", "NP of? Number Measurement '이동 평균'", _moving),
@@ -315,5 +342,25 @@ RULES = [
         "Nominal",
         "Verb Span",
         lambda end, word: elapsed((None, Phrase(end)), word) if "소요" in word.text else None,
+    ),
+    # Cohorts.
+    Rule("Cohorts", "Unit|Every '별'? Cohort", _cohorts),
+    Rule(
+        "Cohorts",
+        "Noun|NP Cohort",
+        lambda unit, _: unit if category_of(unit) == "Unit" and unit.modifiers else None,
+    ),
+    Rule("Group", "Cohorts each?", lambda unit: By(unit, "group")),
+    Rule(
+        "Noun",
+        "Entity? Retention",
+        lambda who, word: Phrase(word, (Related(Phrase(who), "adjective"),) if who else ()),
+    ),
+    Rule("Noun", "Ordinal Verb Unit", _first_in),
+    Rule("Group", "Returning Entity each|as? split?", _new_or_returning),
+    Rule(
+        "Group",
+        "New Entity and|versus|'/|·' '기존|재구매' Entity each|as split?",
+        lambda word, who, _: _new_or_returning(word, who),
     ),
 ]

@@ -113,7 +113,7 @@ def _is_owner(modifier: Modifier) -> bool:
     if not isinstance(modifier, Related) or modifier.tie not in ("adjective", "of"):
         return False
     other = modifier.other
-    return category_of(other) in ("Entity", "Verb", "Column") and not any(
+    return category_of(other) in ("Entity", "Verb", "Column", "Cohort") and not any(
         isinstance(it, Related | When) or not hasattr(it, "place") for it in other.modifiers
     )
 
@@ -247,7 +247,11 @@ RULES = [
     Rule("Group", "Unit|Cycle as split", lambda unit: By(Phrase(unit), "group")),
     Rule("Group", "Column basis", lambda word: _group(Phrase(word)) if word.arg == "text" else None),
     Rule("Group", "Every", lambda word: By(Phrase(word), "group")),
-    Rule("Group", "Unit '말' basis? each?", lambda word: By(Phrase(word), "group")),
+    Rule(
+        "Group",
+        "Unit '말 기준|말별|말 기준으로'",
+        lambda word: None if word.arg == "week" else By(Phrase(word), "group"),
+    ),
     Rule("Limits", "Limit ',' Limit", lambda a, b: (a, b)),
     Rule("Limits", "Limit ',' Limits", lambda a, rest: (a, *rest)),
     Rule("Group", "NP? Limits '구간' each|as split?", _bands),

@@ -291,4 +291,10 @@ RULES = [
         "NP|Values of? belonging Nominal",
         lambda owner, noun: _owned(owner, noun, "of") if owner.modifiers or is_value(owner) else None,
     ),
+    Rule(
+        "NP",
+        "NP Rank Number",
+        lambda noun, word, count: counted_top(noun, count) if word.arg.startswith("desc") else None,
+    ),
+    Rule("Vaguely", "Recent", lambda word: Top(word, True, scale="time")),
 ]

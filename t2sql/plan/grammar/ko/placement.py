@@ -40,12 +40,12 @@ _PEOPLE = ("Someone", "Who", "PerPerson")
 
 
 def adjust(lattice: Lattice, schema: Schema) -> None:
+    lattice.drop(lambda word: word.category == "Verb" and word.text in ("사", "사는"))  # these are "live"
     for word in list(lattice.all()):
         _annotate(lattice, schema, word)
     for word in [it for it in lattice.all() if it.category in ("Verb", "Native")]:
         word.referents = tuple(_with_role(schema, word, it) for it in word.referents)
-        if word.text.startswith((*_SOLD, "판매")):
-            _add_units(lattice, schema, word)
+        _add_units(lattice, schema, word)
     for word in [it for it in lattice.all() if it.category in ("Text", "Inside")]:
         for first in range(max(word.first - 3, 0), word.first):
             if lattice.tokens[first].kind == "word":
@@ -110,7 +110,7 @@ def _with_role(schema: Schema, verb: Word, sense: Referent) -> Referent:
 
 def _add_units(lattice: Lattice, schema: Schema, sold: Word) -> None:
     """What is 많이 팔린 is so by its quantity, where there is one such column."""
-    events = {it.model for it in sold.referents}
+    events = {it.model for it in sold.referents if it.is_event}
     lines = events | {it for event in events for it in schema.children(event) if schema.is_part_of(it, event)}
     units = [Referent("column", model, name) for model in sorted(lines) for name in schema.quantities(model)]
     if len(units) == 1:
@@ -141,7 +141,9 @@ def _people(lattice: Lattice, schema: Schema) -> tuple[Referent, ...]:
 def _part_from_counter(lattice: Lattice, word: Word) -> None:
     """ "상위 5 회원" are five members, not five times, and 3개월 is no 3개."""
     last = word.stop - 1
-    is_unit = any(it.category == "Measurement" and it.stop > word.stop for it in lattice.words[last])
+    is_unit = any(
+        it.category in ("Measurement", "percentile") and it.stop > word.stop for it in lattice.words[last]
+    )
     is_term = not lattice.tokens[last].joined and _begins_term(lattice, last)
     if word.number and word.number.counted and (is_unit or is_term):
         lattice.words[word.first].remove(word)

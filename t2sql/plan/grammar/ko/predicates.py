@@ -175,7 +175,7 @@ def _with_count(amount: Limit, clause: Clause) -> Clause | None:
 
 def _selling(word: Word, auxiliary: Word | None) -> Clause | None:
     """팔린 and 판매된, as the quantity that they speak of."""
-    if (auxiliary.arg != "occur") if auxiliary else "Native" not in word.rivals:
+    if (auxiliary.arg != "occur") if auxiliary else not word.text.startswith("팔"):
         return None
     return Clause(
         "sold", replace(word, category="Column", arg="number"), is_adnominal((auxiliary or word).text)
@@ -200,6 +200,7 @@ RULES = [
     Rule("Predicate", "Moved", _predicate("moved")),
     Rule("Complement", "Limit"),
     Rule("Complement", "Amount", lambda amount: None if is_decade(amount) else amount),
+    Rule("Complement", "Amount '뿐'"),
     Rule("Complement", "Periods"),
     Rule("Complement", "NP|Values '상태'?", _noun_complement),
     Rule("Complement", "Average Bound", lambda average, word: Limit(word.arg, average)),

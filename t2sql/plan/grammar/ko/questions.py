@@ -5,11 +5,23 @@ from dataclasses import replace
 from t2sql.plan.chart import Build, Rule
 from t2sql.plan.grammar import constructors as make
 from t2sql.plan.grammar.ko.clauses import NOMINATIVE, meaning_of
-from t2sql.plan.grammar.ko.measures import aggregate, cases, changed, counted, elapsed, running
+from t2sql.plan.grammar.ko.measures import (
+    against,
+    aggregate,
+    cases,
+    changed,
+    counted,
+    elapsed,
+    running,
+    share_in,
+)
 from t2sql.plan.grammar.ko.phrases import (
     as_entity,
+    core_of,
     in_order,
     is_amount,
+    is_dated,
+    is_parallel,
     is_split,
     is_value,
     kind_of,
@@ -32,7 +44,9 @@ from t2sql.plan.meaning import (
     Several,
     Sorted,
     Top,
+    Total,
     When,
+    Window,
     Word,
     category_of,
     having,
@@ -52,15 +66,11 @@ def _topic(phrase: Phrase) -> Phrase | None:
 
 
 def _asked(asks: str) -> Build:
-    return lambda phrase: Question(phrase, "" if is_amount(phrase) and asks == "list" else asks)  # type: ignore[arg-type]
+    def ask(phrase: Phrase) -> Question:
+        is_list = asks == "list" or any(tops_in(phrase))
+        return Question(phrase, "list" if is_list and not is_amount(phrase) else "")
 
-
-def _elliptical(phrase: Phrase) -> Question | None:
-    """ "독일 고객은?" asks the previous question again, of them."""
-    is_terse = category_of(phrase) == "Entity" and all(
-        isinstance(it, When) or getattr(it, "tie", "") in ("adjective", "named") for it in phrase.modifiers
-    )
-    return None if is_terse else Question(phrase)
+    return ask
 
 
 def _later(phrase: Phrase, said: Modifier) -> Phrase | None:
@@ -299,6 +309,11 @@ def _final(clause: Clause) -> Clause | None:
 
 
 def _opened(said: Modifier, question: Question) -> Question | None:
+    made = preceded(said, question.phrase)
+    return made and question._replace(phrase=made)
+
+
+def _added(question: Question, said: Modifier) -> Question | None:
     made = _later(question.phrase, said)
     return made and question._replace(phrase=made)
 
@@ -313,12 +328,68 @@ def _in_place(place: Phrase, phrase: Phrase) -> Phrase | None:
     return in_order(make.modified(phrase, make.related(place, "in")))
 
 
+def _when(clause: Clause) -> Question | None:
+    """ "Ann은 언제 입사했어?"."""
+    subject, rest = _subject_and_rest(clause._replace(asked=None))
+    if not (
+        clause.asked and clause.asked.category == "WhatDate" and clause.word.category == "Verb" and subject
+    ):
+        return None
+    date = Phrase(replace(clause.word, category="Date"))
+    if rest.is_bare and not rest.negation:
+        return Question(having(date, Related(subject, "of")), "list")
+    place = rest.much
+    if not (place and place.arg in ("1", "-1") and rest._replace(much=None).is_bare and is_value(subject)):
+        return None
+    return Question(Phrase(Total("min" if place.arg == "1" else "max", date), (Related(subject, "subject"),)))
+
+
+def _counting_first(
+    before: tuple[Modifier, ...] | None, word: Word, noun: Phrase, clause: Clause
+) -> Question | None:
+    """ "몇 명의 고객이 작년에 주문했나요?"."""
+    clause = clause._replace(adverbials=(*(before or ()), *clause.adverbials))
+    is_there = clause.kind == "exist" and clause.is_bare and not clause.negation
+    made = None if clause.asked else noun if is_there else _about(noun, clause)
+    made = made and _how_many(made, word)
+    return made and Question(made)
+
+
+def _share_of_all(some: Phrase, whole: Phrase | None, word: Word) -> Question | None:
+    """ "독일 매출은 전체의 몇 퍼센트야?". Its period is that of the whole too."""
+    whens, own = parted(said_about(some), lambda it: isinstance(it, When))
+    core = core_of(some)
+    bare = (
+        replaced(some._replace(modifiers=()), core, Phrase(core.head))
+        if core is not some
+        else Phrase(core.head)
+    )
+    if len(own) != 1 or is_dated(own) or (whole and said_about(whole) and whens):
+        return None
+    made = share_in(having(whole or bare, *whens), having(bare, *own), word)
+    return made and Question(made)
+
+
+def _both_asked(first: Phrase, other: Question) -> Question | None:
+    """ "매출은 얼마이고 주문은 몇 건이야?"."""
+    items = (first, other.phrase)
+    if not all(is_measure(it) and not isinstance(it.head, Several) for it in items):
+        return None
+    return Question(Phrase(Several(items, "and"))) if is_parallel(*items) else None
+
+
 RULES = [
     # What is asked about, with what follows it.
     Rule("Topic", "NP|Among", _topic),
     Rule("Topic", "NP|Values '에서|에는|에서는|에|내|내에서' Topic", _in_place),
     Rule("Topic", "Only comma? Topic", lambda said, phrase: _later(phrase, said)),
-    Rule("Topic", "Topic particle? comma? Adverbial|Only", _later),
+    Rule("Topic", "Topic particle? comma? Adverbial", _later),
+    Rule("Topic", "Topic topic|object? comma? Only", _later),
+    Rule(
+        "Topic",
+        "Topic object Base",
+        lambda of, base: None if base.category == "Period" else against(base, of),
+    ),
     Rule(
         "Topic",
         "Topic comma Limit '인 경우만|인 것만|만'",
@@ -340,7 +411,7 @@ RULES = [
     Rule("asks", "'어때|어때요|어땠어|어땠어요|어땠나요|어떤가요|어떤지|어떻습니까|뭔가요|뭔지|뭘까|뭘까요'"),
     Rule("asks", "'어떻게' exists"),
     Rule("Asking", "Topic", _asked("")),
-    Rule("Asking", "Topic topic '요'?", _elliptical),
+    Rule("Asking", "Topic topic '요'?", _asked("")),
     Rule("Asking", "Topic particle? asks", _asked("")),
     Rule(
         "Asking",
@@ -375,14 +446,7 @@ RULES = [
     Rule("Listed", "Topic of? list", lambda phrase: None if is_measure(phrase) else phrase),
     Rule("Listed", "Topic object? '나열'", lambda phrase: phrase),
     Rule("Listed", "Listed particle? Sorting", having),
-    Rule(
-        "Asking",
-        "Listed topic?",
-        lambda phrase: Question(
-            phrase,
-            "" if is_split(phrase) and not any(isinstance(it, Sorted) for it in phrase.modifiers) else "list",
-        ),
-    ),
+    Rule("Asking", "Listed topic?", lambda phrase: Question(phrase, "list")),
     Rule("Asking", "Topic of? '분포|현황'", lambda phrase: Question(phrase) if is_split(phrase) else None),
     Rule("Asking", "Topic of? '순위|랭킹' topic?", _ranks),
     Rule("Asking", "Topic particle? '비교|비교해|비교하면'", _compared),
@@ -447,13 +511,31 @@ RULES = [
             question
             if any(isinstance(it, Sorted) for it in question.phrase.modifiers)
             or question.asks == "list"
+            or isinstance(question.phrase.head, Window)
             or _lists(question)
             else None
         ),
     ),
     Rule("Sentences", "Asking|Requested"),
-    Rule(
-        "Sentences", "Sentences stop Adverbial|Only request?", lambda question, said: _opened(said, question)
-    ),
+    Rule("Sentences", "Sentences stop Adverbial|Only request?", _added),
     Rule("Question", "greeting? comma|stop? Sentences stop? stop?"),
+    Rule("Clause", "WhatDate Clause", _asking),
+    Rule("Asking", "Final", _when),
+    Rule("Asking", "Before? in_all? HowMany of NP subject Final", _counting_first),
+    Rule(
+        "Asking",
+        "NP topic|subject '전체|전체의|전체에서|전체 중' NP? of|among|'에서'? Percent said|exists?",
+        _share_of_all,
+    ),
+    Rule("First", "Topic particle? in_all? HowMuch '이고|고|이며|였고'", lambda phrase, _: phrase),
+    Rule("First", "Counted '이고|고|이며|이었고|였고'"),
+    Rule("Both", "First comma? Asking", _both_asked),
+    Rule("Both", "When|Group Both", _opened),
+    Rule("Asking", "Both"),
+    Rule(
+        "Asking",
+        "'어떤|무슨' Noun subject exists",
+        lambda noun: None if is_amount(noun) else Question(noun, "list"),
+    ),
+    Rule("Asking", "Topic topic|'에는' '어떤 것|어떤 것들|어떤 게|뭐|무엇' subject? exists", _asked("list")),
 ]
