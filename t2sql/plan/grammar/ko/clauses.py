@@ -346,6 +346,8 @@ def _how_often(verb: Word, extent: Modifier, *, has_object: bool) -> Modifier | 
     if counter_of(extent) in ("번", "회", "건"):
         often = tuple(it._replace(unit="times") for it in limits if isinstance(it, Limit))
         return Joined("and", often) if len(often) > 1 else often[0]
+    if "Entity" in verb.rivals and " " in getattr(limits[-1], "unit", ""):
+        return None  # "10달러 이상 주문한" may be of one order, or of all together
     return extent if getattr(extent, "scale", "") else of_rows(extent)
 
 

@@ -1,4 +1,4 @@
-"""Follow-ups. An `Edit` is read where the text is no whole question, and an `Ellipsis` even where it is one."""
+"""Follow-ups: what narrows, replaces, adds to or takes from the previous question."""
 
 from dataclasses import replace
 

@@ -100,7 +100,7 @@ def cases(word: Word, *said: Modifier) -> Phrase:
 
 
 def _per(per: By, of: Phrase) -> Phrase | None:
-    """당 asks for an average, whether or not 평균 is said. It is of totals, unless the column is their own."""
+    """당 asks for an average, whether or not 평균 is said. It is of totals, or of their own column."""
     head = of.head
     if not (isinstance(head, Total) and head.function in ("avg", "median", "min", "max", "percentile")):
         made = make.total("avg", of) if is_measure(of) else None
@@ -145,9 +145,7 @@ def _share(of: Phrase, word: Word) -> Phrase | None:
     if part and any(is_time(it) for it in getattr(part[0], "parts", ()) if isinstance(it, By)):
         return None
     bare = Phrase(of.head._replace(of=Phrase(core.head))) if isinstance(of.head, Total) else Phrase(of.head)
-    made = (
-        make.portion(word, bare, *part) if part or groups or any(isinstance(it, By) for it in outer) else None
-    )
+    made = make.portion(word, bare, *part)
     return made and in_order(having(made, *outer))
 
 

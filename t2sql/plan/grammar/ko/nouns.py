@@ -79,7 +79,9 @@ def _owned(owner: Phrase, noun: Phrase, tie: Tie) -> Phrase | None:
         return None
     if category_of(owner) == "Column":
         is_named = len(owner.modifiers) == 1 and getattr(owner.modifiers[0], "tie", "") == "named"
-        return preceded(Related(owner, "with"), noun) if is_named else None
+        if is_named:
+            return preceded(Related(owner, "with"), noun)
+        return preceded(Related(owner, "in"), noun) if tie == "of" and any(tops_in(owner)) else None
     if is_value(owner):
         return preceded(Related(owner, "adjective"), noun) if tie == "of" else None
     items = owner.head.items if isinstance(owner.head, Several) else (owner,)
@@ -172,6 +174,18 @@ def _each(noun: Phrase) -> Modifier | None:
 
 def _is_ranked(noun: Phrase) -> bool:
     return any(tops_in(noun)) or isinstance(noun.head, Several)
+
+
+def _other_than(values: Phrase, column: Word, noun: Phrase) -> Phrase | None:
+    """ "미국 외 국가의 매출"."""
+    named = make.with_value(Phrase(column), values)
+    return named and preceded(Without(Related(named, "with"), "except"), noun)
+
+
+def _winning(word: Word, by: Phrase, noun: Phrase) -> Phrase | None:
+    """ "최고 매출 국가"."""
+    top, is_thing = make.top(word), kind_of(noun) in ("thing", "event", "text") or category_of(noun) == "Unit"
+    return preceded(ranked_by(by, top), noun) if top and is_thing else None
 
 
 RULES = [
@@ -297,4 +311,6 @@ RULES = [
         lambda noun, word, count: counted_top(noun, count) if word.arg.startswith("desc") else None,
     ),
     Rule("Vaguely", "Recent", lambda word: Top(word, True, scale="time")),
+    Rule("NP", "Values topic|object? except Column of NP", _other_than),
+    Rule("NP", "Winner Noun Nominal", _winning),
 ]

@@ -271,4 +271,11 @@ RULES = [
         "NP",
         lambda of: of if getattr(of.head, "function", "") in ("avg", "median") and not is_split(of) else None,
     ),
+    Rule(
+        "Clause",
+        "'어느|어떤' Noun Case Clause",
+        lambda noun, case, clause: (
+            _with_argument(noun, case, clause) if clause.negation and case.text.endswith("도") else None
+        ),
+    ),
 ]

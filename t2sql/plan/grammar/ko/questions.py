@@ -378,6 +378,15 @@ def _both_asked(first: Phrase, other: Question) -> Question | None:
     return Question(Phrase(Several(items, "and"))) if is_parallel(*items) else None
 
 
+def _of_each(ranked: Phrase, measure: Phrase) -> Phrase | None:
+    """ "상위 5개 상품의 매출" may be of each. Then it has two readings, unless a total is asked for."""
+    is_total = isinstance(measure.head, Total) and measure.head.function != "count"
+    if not (is_measure(measure) and any(it.count for it in tops_in(ranked))) or is_total or is_split(measure):
+        return None
+    shown = None if isinstance(measure.head, Portion) or is_measure(ranked) else make.shown(measure)
+    return shown and having(ranked, shown)
+
+
 RULES = [
     # What is asked about, with what follows it.
     Rule("Topic", "NP|Among", _topic),
@@ -538,4 +547,6 @@ RULES = [
         lambda noun: None if is_amount(noun) else Question(noun, "list"),
     ),
     Rule("Asking", "Topic topic|'에는' '어떤 것|어떤 것들|어떤 게|뭐|무엇' subject? exists", _asked("list")),
+    Rule("Topic", "NP of NP", _of_each),
+    Rule("Topic", "NP and '그|각각의' NP", _of_each),
 ]
