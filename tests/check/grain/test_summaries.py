@@ -87,6 +87,13 @@ def test_models_that_read_each_other_are_opaque(order, parents):
     assert all("reads itself" in proof.opaque for proof in proofs.values())
 
 
+def test_a_union_that_dbt_compiled_too_early_does_not_make_its_children_invalid():
+    catalog = catalog_of(paid="select cast('receipts' as text) as _dbt_source_relation from receipts")
+    proofs = ModelProver(catalog).prove_all(LINE)
+    assert "before its parents were built" in proofs["paid"].opaque
+    assert proofs["joined"].report.verdict == "safe"
+
+
 def test_workers_give_the_same_proofs(tmp_path, monkeypatch, analysed):
     made = {f"{name}_{n}": (sql, parents) for n in range(3) for name, (sql, parents) in LINE.items()} | LINE
     alone = ModelProver(catalog_of(made)).prove_all(made)

@@ -23,6 +23,7 @@ from t2sql.check.summaries import Summaries, Summary, fingerprint
 
 # What the macros of dbt_utils leave where they can't list a table's columns.
 _UNFINISHED = re.compile(r"This star is only output during dbt compile|\bselect\s+from\b", re.IGNORECASE)
+_UNION_MARK = "_dbt_source_relation"  # the one column that `union_relations` always gives
 _TOO_EARLY = "dbt compiled it before its parents were built, so a macro had no columns to list."
 
 
@@ -112,11 +113,13 @@ class Models:
         try:
             statement = self.read(model)
         except Rejected as rejected:  # As with SQL that is not known, its declarations are all there is.
-            if "_dbt_source_relation" in (model.sql or ""):
+            if _UNION_MARK in (model.sql or ""):
                 return Analysed(self._opaque(Summary(None), model, _TOO_EARLY))
             return Analysed(Summary(None, opaque=rejected.report.findings[0].message), rejected=rejected)
         except Exception as error:
             return Analysed(self._opaque(Summary(None), model, _why_opaque(error)))
+        if [*statement.outputs.fields] == [_UNION_MARK] and not statement.outputs.unlisted:
+            return Analysed(self._opaque(Summary(None), model, _TOO_EARLY))
         summary = _outline(statement, model)
         if model.name in self.summaries.cyclic:
             return Analysed(self._opaque(summary, model, "It reads itself through other models."))
