@@ -171,7 +171,7 @@ def sources_of(select: exp.Expr) -> dict[str, exp.Expr]:
 def _point_at(table: exp.Table, step: str) -> None:
     if not table.alias:
         table.set("alias", exp.TableAlias(this=table.this.copy()))
-    table.set("this", exp.to_identifier(step))
+    table.set("this", exp.to_identifier(step).update_positions(table.this))
     table.set("db", None)
     table.set("catalog", None)
     table.meta.pop("model", None)

@@ -120,11 +120,14 @@ def test_another_warehouse_gets_its_example_too(reviewer_of, adapter):
 
 def test_a_repeat_that_a_grouping_hides_is_shown_at_its_join(reviewer_of):
     before = "select l.branch, sum(l.amount) as lent from loans l group by all"
-    after = "select repayment_id, sum(amount) from loans join repayments using (branch, loan_id) group by 1"
+    after = (
+        "with paid as (select * from repayments) "
+        "select repayment_id, sum(amount) from loans join paid using (branch, loan_id) group by 1"
+    )
     reviewer = reviewer_of(report=after)
     changes = changes_between(catalog_with(report=before), reviewer.catalog)
     (review,) = with_examples(reviewer, reviewer.review_change(changes), changes)
-    assert review.problems[0].example.summary == "On the way, one row meets 2 rows of repayments."
+    assert review.problems[0].example.summary == "On the way, one row meets 2 rows of paid."
 
 
 def test_a_second_run_shows_what_a_null_in_the_unique_key_does(reviewer_of, tmp_path):
