@@ -11,6 +11,8 @@ from t2sql.plan.resolve.reading import Reading
 from t2sql.plan.resolve.selection import Selection
 from t2sql.plan.schema import Schema, is_to_one
 from t2sql.query.graph import Path
+from t2sql.query.links import Link
+from t2sql.query.types import Aggregate, Among, Compare, Field, Group, Query
 
 PARENT, MANY = 1, 3  # the leap of a word that is about a parent row, or about one of many related rows
 MAX_SUBJECTS = 12
@@ -79,6 +81,8 @@ def nearest(
     chosen = known if known in reaches else reading.choose(word, "referent", best, None)
     assert chosen
     reading.leap(word, 0 if chosen in best else MANY)
+    if chosen not in best and chosen.kind == "column" and best[0].model == rows.model:
+        reading.checks.append(partial(_check_is_copy, reading, word, best[0], chosen))
     reading.attach(word, rows.word, _FAR * (reaches[chosen] >= MANY and chosen.kind != "verb"))
     return _taken(reading, word, chosen, reaches[chosen])
 
@@ -112,7 +116,27 @@ def route(reading: Reading, source: str, word: Word, target: str, role: str = ""
         ] or paths
     if len(paths) == 1 and not role:
         paths += _other_bridges(reading.schema, source, target, paths[0])
-    return reading.choose(word, f"path from {source}", paths, partial(_spoken, reading, word, paths))
+    path = reading.choose(word, f"path from {source}", paths, partial(_spoken, reading, word, paths))
+    reading.checks += [partial(_check_link, reading, word, it.link) for it in path.steps if it.link.inferred]
+    return path
+
+
+def _check_is_copy(reading: Reading, word: Word, own: Referent, other: Referent) -> None:
+    """Rows that have a column of that name are not split by another model's, unless the two agree."""
+    if not reading.probes.agree(own.model, Field(own.model, own.column), Field(other.model, other.column)):
+        reading.doubt("unclear", word)
+
+
+def _check_link(reading: Reading, word: Word, link: Link) -> None:
+    """A join that only names suggest is not the one meant, if most rows find no partner by it."""
+    count, linked = (
+        Aggregate("count", link.child),
+        Compare(Field(link.child, link.child_columns[0]), "not_null"),
+    )
+    keys = Query(groups=(Group(Field(link.parent, link.parent_columns[0])),))
+    matched = reading.probes.count(Query((count,), where=(linked, Among(linked.field, keys))))
+    if matched is not None and 2 * matched < (reading.probes.count(Query((count,), where=(linked,))) or 0):
+        reading.doubt("no_route", word, source=reading.name(link.child), target=reading.name(link.parent))
 
 
 def agent_role(reading: Reading, rows: Selection, model: str, tie: str) -> str:
