@@ -157,7 +157,8 @@ class _Builder:
         self.add_described(sense, model.description, penalty)
         if (name := name_in(model.description)) and is_plural(name[-1]):
             self.add(name[-1:], sense, penalty + DESCRIBED)
-        for start in range(1, len(words) - has_word(words[-1:], "vague")):
+        is_report = "by" in words or "per" in words  # the rows of `sales_by_month` are no months
+        for start in range(1, 0 if is_report else len(words) - has_word(words[-1:], "vague")):
             doubtful = narrows(words, words[start:]) or is_participle(words[0])
             is_of_whole = len(words) - start > 1 and self.entities.named(words[:start])  # "line items"
             cost = 2 * SHORTENED if is_of_whole else PARTIAL
@@ -171,7 +172,13 @@ class _Builder:
 
     def add_model(self, model: Model, words: Words, penalty: float) -> None:
         self.add_model_names(model, words, penalty)
-        self.add_model_verbs(model, words, penalty)
+        if (own := model.columns.get("_".join(words))) and naming.adds_up(own):
+            # In a model `revenue` with such a column, the word means the amount, and no row.
+            self.terms[term_key(words)].pop(Sense("model", model.name), None)
+            for noun in ("row", "record"):
+                self.add((*words, noun), Sense("model", model.name), penalty)
+        else:
+            self.add_model_verbs(model, words, penalty)
         foreign = {j.child_columns[0]: j for j in self.catalog.joins_of(model.name) if j.child == model.name}
         for key, column in (model.columns | model.computed).items():
             if key in foreign:
@@ -256,7 +263,7 @@ class _Builder:
             self.add(short, sense._replace(doubtful=True) if narrows(own, short) else sense, penalty + cost)
         if len(words) < 3 or not naming.is_quantity(column):
             return
-        if key := loose_key(words):
+        if own == words and (key := loose_key(words)):
             self.terms[key][sense] = penalty + 3 * SHORTENED
         if len(words) == 3 and has_word(words[:1], "time_units") and singular(words[1]) in self.event_nouns:
             self.add(words[::2], sense, penalty + SHORTENED)  # "days open" for `days_case_open`

@@ -125,6 +125,10 @@ class Schema:
     def own_dates_of_verb(self, model: str, verb: str) -> list[str]:
         return [it for it in self.dates_of_verb(model, verb) if it in self.own_dates(model)]
 
+    def is_defined(self, model: str, column: str) -> bool:
+        """The glossary has a term for the column."""
+        return any((it.model, it.column) == (model, column) for it in self.catalog.terms.values())
+
     def is_fraction(self, measure: Measure) -> bool:
         return is_fraction(measure, self.catalog)
 

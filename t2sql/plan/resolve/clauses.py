@@ -89,6 +89,11 @@ def _as_test(reading: Reading, rows: Selection, clause: Did) -> Test | None:
         and verb.category not in ("Value", "Flag", "ColumnVerb")
     ):
         return Test(columns.as_measure(reading, rows, found[0].other), clause._replace(parts=rest))
+    if len(found) == 1 and isinstance(found[0], Related) and verb.category == "Flag" and not rest:
+        counted = found[0].other  # those who "resolved the most cases" have the most resolved cases
+        if isinstance(counted.head, Total) and counted.head.function == "count":
+            flagged = having(counted.head.of, Related(Phrase(verb), "adjective"))
+            return Test(counted._replace(head=counted.head._replace(of=flagged)))
     limits, rest = parted(clause.parts, lambda it: isinstance(it, Limit | Top))
     is_spending = verb.arg in ("spend", "earn")
     if not limits or not (
@@ -396,7 +401,9 @@ def _state(reading: Reading, rows: Selection, clause: Did) -> None:
         raise reading.unfit(verb)  # "paid", where it is a kind of advertising
     times = [] if objects else [word_of(it) for it in rest if is_time(it)]
     is_passing = state.kind == "value" and has_verb(words_of(verb.text), "passing") and not clause.mood
-    if times or (is_passing and "Light" in verb.rivals):
+    is_ever = state.kind == "value" and words_of(reading.text[: verb.start])[-1:] == ("ever",)
+    is_ever = is_ever and bool(schema.dates_of_verb(state.model, verb.text))  # the date says so, and it stays
+    if times or is_ever or (is_passing and "Light" in verb.rivals):
         reading.leap(verb, 3)
     if times:
         for word in words_in(tuple(filter(is_time, rest))):

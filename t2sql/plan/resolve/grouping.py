@@ -120,6 +120,7 @@ def _by_column(
         and is_plural(name_words(column.name)[-1])
         and word.text.isascii()
         and not word.is_plural
+        and not reading.schema.is_defined(field.model, field.column)
     ):
         reading.doubt("several_values", word, column=column.name)
     if units:

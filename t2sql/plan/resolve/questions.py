@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple, cast
 
 from t2sql.catalog.roles import naming
+from t2sql.language.forms import name_words
 from t2sql.plan.meaning import (
     TIME_UNITS,
     By,
@@ -37,7 +38,7 @@ from t2sql.plan.resolve.measures import Measured
 from t2sql.plan.resolve.named_values import value_words
 from t2sql.plan.resolve.reading import Reading
 from t2sql.plan.schema import is_year
-from t2sql.query.types import Compare, Explain, Group, Measure, Order, Period, Query, Rollup
+from t2sql.query.types import Compare, Explain, Field, Group, Measure, Order, Period, Query, Rollup
 
 
 class Request(NamedTuple):
@@ -84,8 +85,18 @@ def sorted_by(
             key: Group | Measure = found[0][1] if found and direction != "alphabet" else groups[-1]
         else:
             key = _shown_as(reading, by, groups, found)
+            if isinstance(key, Group) and key.field and _is_spelled_time(reading, key.field):
+                raise reading.unfit(word_of(by))
         orders.append(Order(key, direction == "desc" or (not direction and not isinstance(key, Group))))
     return tuple(orders)
+
+
+def _is_spelled_time(reading: Reading, field: Field) -> bool:
+    """Sorting it would put April before January."""
+    column = reading.column(field)
+    if column.kind != "text" or name_words(column.name)[-1] not in ("month", "day", "weekday"):
+        return False
+    return any(value.isalpha() for value in reading.probes.held(field.model, field.column))
 
 
 def with_conditions_of(main: Measured, other: Measured) -> Measured:
@@ -190,6 +201,8 @@ def _is_amount(
         return False
     column = reading.column(measures.column_referent(reading, word, said))
     if not naming.is_quantity(column):
+        if is_split and len(items) == 1 and naming.is_identifier(column) and "id" not in word.text.lower():
+            reading.doubt("count_or_list", word, [reading.ask("count", term=word.text)])
         return False
     if is_split or len(items) > sum(not is_measure(it) for it in items):
         return is_split or naming.adds_up(column)

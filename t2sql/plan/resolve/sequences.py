@@ -33,7 +33,9 @@ def time_between(reading: Reading, rows: Selection, span: Elapsed) -> Field:
     assert span.start and span.end
     firsts, said = parted(span.start.modifiers, lambda it: isinstance(it, Nth))
     if not firsts:
-        rows.where += conditions.own_conditions(reading, reading.referents[word_of(span.end.head)])
+        if not (event := reading.referents.get(word_of(span.end.head))):
+            raise reading.unfit(span.word)
+        rows.where += conditions.own_conditions(reading, event)
         conditions.restrict(reading, rows, said)
     who, time, kind = (
         _owner_key(reading, rows, span.word),

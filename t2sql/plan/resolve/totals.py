@@ -1,10 +1,11 @@
-"""Sums and averages of plain columns that would run, but mean nothing. A declared metric is not checked."""
+"""Sums and averages of plain columns that would run, but mean nothing. A dbt metric is not checked."""
 
 from __future__ import annotations
 
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
+from t2sql.catalog.glossary import FILE_NAME
 from t2sql.catalog.roles import naming
 from t2sql.catalog.roles.levels import Level, level_of, snapshot_of
 from t2sql.catalog.types import Metric
@@ -18,7 +19,9 @@ if TYPE_CHECKING:
 
 
 def check(reading: Reading, found: Measured) -> None:
-    measure, word = found.measure, found.word
+    measure, word, metric = found.measure, found.word, reading.schema.metric(found.measure)
+    if metric and metric.path == FILE_NAME and metric.type == "simple":
+        _check_defined(reading, found, metric)
     if not isinstance(measure, Aggregate) or measure.since or measure.formula:
         return
     model = reading.schema.model(measure.model)
@@ -49,6 +52,19 @@ def check(reading: Reading, found: Measured) -> None:
         most = _most(reading, Aggregate("count", model.name), per_date, found)
         if most != 1 and _repeats_things(reading, model.name, level):
             reading.doubt("level_average", word)
+
+
+def _check_defined(reading: Reading, found: Measured, metric: Metric) -> None:
+    """A glossary has no way to say that a measure holds for one date only, as a semantic layer has."""
+    first = metric.measures[0]
+    model = reading.schema.model(first.model)
+    column = model.columns.get(first.expression)
+    if first.agg == "count" and has_word(name_words(metric.name), "levels"):
+        level = snapshot_of(model)
+    else:
+        level = level_of(model, column) if first.agg == "sum" and column else None
+    if level and not _is_one_date(reading, found, level) and _repeats_things(reading, model.name, level):
+        reading.doubt("level", found.word)
 
 
 def is_level(reading: Reading, field: Field) -> bool:

@@ -31,7 +31,8 @@ class Lattice:
 
     def add(self, category: str, first: int, stop: int, **fields: Any) -> Word:
         start, last = self.tokens[first], self.tokens[stop - 1]
-        fields.setdefault("form", _form(last.key) if last.kind == "word" else "")
+        inflected = start if category == "Light" and start.key.endswith("ing") else last  # "sitting on"
+        fields.setdefault("form", _form(inflected.key) if inflected.kind == "word" else "")
         word = Word(category, first, stop, start.start, last.end, self.phrase(first, stop), **fields)
         self.words[first].append(word)
         return word

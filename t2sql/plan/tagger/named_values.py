@@ -1,16 +1,18 @@
 """Tags the values that a question names."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
 from t2sql.catalog.roles import naming
-from t2sql.language.forms import has_word, is_word, name_words
+from t2sql.language.forms import has_word, is_plural, is_word, name_words, singular, term_key
 from t2sql.language.tokens import is_korean, words_of
 from t2sql.language.vocabulary import vocabulary
 from t2sql.plan.aliases import aliases_of
 from t2sql.plan.lexicon import DESCRIBED
 from t2sql.plan.meaning import Referent
 from t2sql.plan.schema import Schema
+from t2sql.plan.short_names import SHORTENED
 from t2sql.plan.tagger.lattice import TERMS, Lattice
 from t2sql.plan.values import FULL_NAME, Match, Values
 from t2sql.text import fold
@@ -41,6 +43,10 @@ def add_values(lattice: Lattice, schema: Schema, values: Values) -> None:
         )
     lattice.drop(lambda word: word.category == "Column" and not word.referents)
     for span, referents in found.items():
+        if _names_owner(lattice, schema, span, referents):
+            continue
+        whole = [it for it in referents if not _is_in_lists(it, values)]
+        referents = whole or [it._replace(is_doubtful=True) for it in referents]
         beside = (it for at in (span[0], span[0] - 1) for it in lattice.ending(at))
         nouns = {
             (r.model, r.column if not r.name else "")
@@ -53,6 +59,28 @@ def add_values(lattice: Lattice, schema: Schema, values: Values) -> None:
             for it in referents
         ):
             lattice.add("Value", *span, referents=tuple(referents))
+
+
+def _names_owner(lattice: Lattice, schema: Schema, span: tuple[int, int], referents: list[Referent]) -> bool:
+    """With a `daily_transfers.status`, the "transfer status" is not that of alerts of the type `transfer`."""
+    said, holders = singular(lattice.phrase(*span).lower()), {it.model for it in referents}
+    columns = (it for it in lattice.starting(span[1]) if it.category == "Column")
+    senses = (it for word in columns for it in schema.lexicon.terms.get(term_key(words_of(word.text)), ()))
+    owners = {it.model for it in senses if it.kind == "column" and it.cost < SHORTENED} - holders
+    is_own = any(
+        (r.model, r.column) in {(it.model, it.column) for it in referents}
+        for word in lattice.starting(span[1])
+        for r in word.referents
+    )
+    return not is_own and any(said in map(singular, naming.model_words(schema.model(it))) for it in owners)
+
+
+def _is_in_lists(value: Referent, values: Values) -> bool:
+    """A row whose `tags` are "new, vip" has the tag "vip", though they do not equal it."""
+    if value.is_label or not is_plural(value.column):
+        return False
+    lists = (re.split(r" ?[,;|] ?", it) for it in values.held(value.model, value.column))
+    return any(len(parts) > 1 and value.values[0] in parts for parts in lists)
 
 
 def _yes_of(column: Referent, values: Values) -> Referent | None:

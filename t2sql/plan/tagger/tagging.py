@@ -55,6 +55,7 @@ def tag(
             lattice.add(category, first, stop, arg=arg)
         _add_literals(lattice, first, today, schema.calendar.week_start)
     _inherit_year(lattice)
+    lattice.drop(lambda word: _is_period(lattice, word))
     grammar.adjust(lattice, schema)
     values = values_of(lattice.near)
     add_values(lattice, schema, values)
@@ -123,6 +124,12 @@ def _add_literals(lattice: Lattice, first: int, today: date, week_start: int) ->
         lattice.add("Quoted", first, first + 1)
 
 
+def _is_period(lattice: Lattice, word: Word) -> bool:
+    """ "Last month" is no short name of `is_last_month`."""
+    is_short = word.category in ("Column", "Flag") and _cost(word) > SHORTENED
+    return is_short and any(it.period for it in lattice.covering(word.first, word.stop))
+
+
 def _inherit_year(lattice: Lattice) -> None:
     """In "March or April 2021", March is of that year too. A year from another clause is not taken."""
     found = [(word, word.period) for word in lattice.all() if word.period]
@@ -143,7 +150,12 @@ def _inherit_year(lattice: Lattice) -> None:
         again = periods_at(lattice.tokens, word.first, date(day.year, 12, 31), lattice.vocabulary.language)
         for inherited in (it for it in again if it.end == word.stop and it.readings):
             begins = inherited.readings[0].start or day
-            if is_in_year or (begins != day and (begins > day) == (word.first > stated[0][0].first)):
+            is_base = begins < day and lattice.tokens[word.first - 1].key in ("versus", "vs", "against")
+            if (
+                is_in_year
+                or is_base
+                or (begins != day and (begins > day) == (word.first > stated[0][0].first))
+            ):
                 word.period = replace(inherited, yearless=False)
 
 

@@ -152,7 +152,8 @@ def _locate(lattice: Lattice, schema: Schema, spans: list[list[Sense]], context:
         anchors += [
             s.model
             for s in found
-            if (s.kind in ("model", "metric", "measure", "role") or not s.cost) and s.cost <= best
+            if ((s.kind in ("model", "metric", "measure", "role") or not s.cost) and s.cost <= best)
+            or (s.name == AS_VERB and schema.is_defined(s.model, s.column))
         ]
     lattice.mentioned = set(anchors)
     for found in sorted(spans, key=len):
@@ -185,13 +186,31 @@ def _names(lattice: Lattice, schema: Schema, first: int) -> Iterator[Found]:
         found = [_defined(schema, defined)] if defined else terms.get(term_key(words), [])
         if not found and 1 < len(words) < 4 and token.kind == "word":  # `surfacearea`, "check-ins"
             found = terms.get(singular("".join(words)), [])
-        if not found and len(words) > 2 and token.kind == "word":
+        following = tokens[stop] if stop < len(tokens) else None
+        if (
+            not found
+            and len(words) > 2
+            and token.kind == "word"
+            and not (following and following.kind == "number")
+        ):
             found = terms.get(loose_key(words), [])
         if not defined and stop == first + 1 and all(it.cost >= PARTIAL for it in found):
             found = [*found, *_by_initials(schema, token.text)]
-        if words == ["number"] and [it.key for it in tokens[stop : stop + 1]] == ["of"]:
+        if words == ["number"] and following and following.key == "of":
             continue  # "the number of orders" is no `order_number`
-        yield from ((first, stop, sense) for sense in found)
+        yield from ((first, stop, sense) for sense in _named_first(schema, words, found))
+
+
+def _named_first(schema: Schema, words: list[str], senses: list[Sense]) -> list[Sense]:
+    """The very name of one column is not taken for another that is only described so."""
+    key, staged = term_key(words), schema.lexicon.staged
+    if len(words) < 2 or not any(
+        it.kind == "column" and term_key(name_words(it.column)) == key for it in senses
+    ):
+        return senses
+    return [
+        it for it in senses if it.kind != "column" or it.cost - STAGING * (it.model in staged) < DESCRIBED
+    ]
 
 
 def _by_initials(schema: Schema, text: str) -> list[Sense]:
@@ -229,6 +248,9 @@ def verb_senses(schema: Schema, verb: str) -> list[Sense]:
     stems, stem = schema.lexicon.stems, verb_stem(verb)
     others = (s for other in converses(stem) for s in stems.get(other, ()) if s.kind == "verb")
     found = _merged([*stems.get(stem, ()), *(s._replace(cost=s.cost + 0.1) for s in others)])
+    # The glossary may say which of several dates it means.
+    defined = {it.model for it in found if _is_defined_date(schema, it)}
+    found = [it for it in found if it.model not in defined or _is_defined_date(schema, it)]
     # "Cancelled" is `cancelled_at`, rather than `cancel_at`.
     exact = {it.model for it in found if it.kind == "verb" and spelled_out(verb) in name_words(it.column)}
     found = [
@@ -238,6 +260,10 @@ def verb_senses(schema: Schema, verb: str) -> list[Sense]:
     ]
     found = [it for it in found if it.kind in ("verb", "echo") or _is_form_of(schema, verb, it)]
     return [it._replace(name=AS_VERB) if it.kind == "column" else it for it in found]
+
+
+def _is_defined_date(schema: Schema, verb: Sense) -> bool:
+    return verb.kind == "verb" and bool(verb.column) and schema.is_defined(verb.model, verb.column)
 
 
 def _is_form_of(schema: Schema, word: str, column: Sense) -> bool:

@@ -25,7 +25,13 @@ def _with_columns(question: Question, columns: Phrase) -> Question | None:
     return make.appended(question, make.shown(columns)) if category_of(question.phrase) == "Entity" else None
 
 
+def _restated(rows: Phrase, values: Phrase) -> Phrase | None:
+    """ "Finished cases (solved or closed)"."""
+    return make.modified(rows, Related(values, "adjective")) if category_of(rows) == "Entity" else None
+
+
 RULES = [
+    Rule("Nominal", "Noun '(' Values ')'", _restated),
     Rule("Noun", "Entity 'table|model'", lambda word: Phrase(replace(word, form="s"))),
     Rule("Postmodifier", "ColumnVerb 'as|with'? Values", _marked),
     Rule("Asking", "NP comma? 'count'", _counted),
