@@ -402,6 +402,9 @@ def _compare(reading: Reading, rows: Selection, field: Field, limit: Limit) -> N
     if isinstance(bound, Word):
         if column.kind not in ("number", "unknown") and not (column.kind == "text" and op == "="):
             raise reading.unfit(bound)
+        held = reading.probes.held(field.model, field.column) if column.kind == "text" else []
+        if held and not any(map(str.isdigit, held)):
+            raise reading.unfit(bound)  # "3 agents" are not those called 3
         reading.attach(bound, rows.word)
         rows.where.append(Compare(field, op, (number_in(reading, bound, limit.unit, column),)))
         if field.since and op in ("<", "<="):

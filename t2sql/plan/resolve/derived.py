@@ -29,7 +29,9 @@ from t2sql.plan.meaning import (
     having,
     is_measure,
     is_time,
+    nodes_in,
     parted,
+    replaced,
     word_of,
     words_in,
 )
@@ -100,8 +102,10 @@ def movement(reading: Reading, head: Movement, outer: tuple[Modifier, ...]) -> "
     relative = tuple(reading.vocabulary.phrases("relative"))
     if any(map(is_time, rest)) and any(it.text.lower().startswith(relative) for it in words_in(whens)):
         raise reading.unfit(word)  # by quarter, "the previous quarter" is the one before each
-    if not is_series and (pair := two_periods(reading, cast(tuple[When, ...], whens))):
-        sides = [measures.measured(reading, of._replace(modifiers=(*rest, When((it,))))) for it in pair]
+    in_clauses = tuple(it for it in nodes_in(rest) if isinstance(it, When) and it.conjunction == "versus")
+    if not is_series and (pair := two_periods(reading, cast(tuple[When, ...], whens) or in_clauses[:1])):
+        said = [(*rest, When((it,))) if whens else replaced(rest, in_clauses[0], When((it,))) for it in pair]
+        sides = [measures.measured(reading, of._replace(modifiers=it)) for it in said]
         both = measures.combined(reading, sides)
         before, now = both.measures[0], both.measures[-1]
         difference = Calculation(now, "-", before)

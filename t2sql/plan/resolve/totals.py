@@ -110,7 +110,8 @@ def _is_one_date(reading: Reading, found: Measured, level: Level) -> bool:
 def _repeats_things(reading: Reading, model: str, level: Level) -> bool:
     """Most things have a row on most dates, which is seldom so of transactions."""
     keys = [link.child_columns[0] for link in reading.schema.graph.links.to_parents(model)]
-    if not keys or level.basis != "possible":
+    is_calendar = name_words(level.over)[-1] in ("day", "week", "month")  # and no time of an event
+    if not keys or level.basis != "possible" or (is_calendar and snapshot_of(reading.schema.model(model))):
         return True
     thing, date = Group(Field(model, keys[0])), Group(Field(model, level.over))
 
