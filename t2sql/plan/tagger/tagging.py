@@ -150,7 +150,10 @@ def _inherit_year(lattice: Lattice) -> None:
         again = periods_at(lattice.tokens, word.first, date(day.year, 12, 31), lattice.vocabulary.language)
         for inherited in (it for it in again if it.end == word.stop and it.readings):
             begins = inherited.readings[0].start or day
-            is_base = begins < day and lattice.tokens[word.first - 1].key in ("versus", "vs", "against")
+            is_base = inherited.readings[0].end == day and lattice.tokens[word.first - 1].key in (
+                "versus",
+                "vs",
+            )
             if (
                 is_in_year
                 or is_base
