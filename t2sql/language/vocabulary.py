@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from t2sql.language import Language
-from t2sql.language.conjugation import conjugated, forms_of, is_stem
+from t2sql.language.conjugation import forms_of, is_stem
 from t2sql.language.particles import ParticleFormatter
 from t2sql.language.tokens import Phrases, is_korean
 
@@ -57,7 +57,7 @@ class Vocabulary:
 
     def operator(self, name: str) -> str:
         """The plainest way to say it; empty if the language has none."""
-        return next(chain(*map(_forms, self.phrases("operators", name))), "")
+        return next(chain(*map(forms_of, self.phrases("operators", name))), "")
 
     def table(self, *path: str) -> dict[str, list[str]]:
         return {name: _split(text) for name, text in (self._at(path) or {}).items()}
@@ -71,18 +71,7 @@ class Vocabulary:
     def grammar(self) -> Phrases[tuple[str, str]]:
         """Function words and operators, as (tag, argument)."""
         entries = self._entries().items()
-        return Phrases.of({meaning: chain(*map(_forms, phrases)) for meaning, phrases in entries})
-
-    @cached_property
-    def bases(self) -> set[tuple[str, str]]:
-        """The forms of Korean verbs that need an ending, as (tag, form without its spaces)."""
-        return {
-            ("verb" if tag == "foreign_verb" else tag, base.replace(" ", ""))
-            for (tag, _), phrases in self._entries().items()
-            for stem in filter(is_stem, phrases)
-            for base in conjugated(stem[:-1]).bases
-            if base not in phrases
-        }
+        return Phrases.of({meaning: chain(*map(forms_of, phrases)) for meaning, phrases in entries})
 
     @cached_property
     def nouns(self) -> Phrases[str]:
@@ -103,7 +92,6 @@ class Vocabulary:
     def _entries(self) -> dict[tuple[str, str], list[str]]:
         entries = {("filler", ""): self.phrases("fillers"), ("ending", ""): self.phrases("endings")}
         entries |= {("mark", mark): phrases for mark, phrases in self.table("marks").items()}
-        entries |= {("foreign_verb", verb): phrases for verb, phrases in self.table("verbs").items()}
         for name, phrases in self.table("operators").items():
             tag, _, argument = name.partition(":")
             entries[tag, argument] = phrases
@@ -117,10 +105,6 @@ class Vocabulary:
         for name in path:
             found = found.get(name) if found else None
         return found
-
-
-def _forms(phrase: str) -> list[str]:
-    return list(chain(*conjugated(phrase[:-1]))) if is_stem(phrase) else [phrase]
 
 
 def _split(text: str) -> list[str]:

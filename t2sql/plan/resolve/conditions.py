@@ -449,8 +449,8 @@ def _remark(reading: Reading, rows: Selection, word: Word) -> None:
     elif word.category in ("Earlier", "AlreadyShown", "AsZero", "They"):
         check = _check_year_before if word.category == "Earlier" else _check_said
         reading.checks.append(partial(check, reading, word))
-    elif word.arg == "vague":  # an adjective with no degree
-        reading.doubt("unclear", word, [reading.ask(it, term=word.text) for it in ("most", "in_order")])
+    elif word.category == "Doubt":  # the grammar knows two meanings, and how to ask for each
+        reading.doubt("unclear", word, [reading.ask(it, term=word.text) for it in word.arg.split()])
     elif word.arg != "nothing":
         raise reading.unfit(word)
 

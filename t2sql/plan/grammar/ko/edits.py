@@ -1,12 +1,30 @@
 """Follow-ups: what narrows, replaces, adds to or takes from the previous question."""
 
 from dataclasses import replace
+from typing import Literal
 
 from t2sql.plan.chart import Build, Rule
 from t2sql.plan.grammar.ko.modifiers import left_out, restriction
-from t2sql.plan.grammar.ko.phrases import is_amount, is_split, is_value, said_about
-from t2sql.plan.meaning import By, Edit, Modifier, Phrase, Top, When, Word, is_measure, parted
+from t2sql.plan.grammar.ko.phrases import (
+    has_tie,
+    is_amount,
+    is_split,
+    is_value,
+    said_about,
+)
+from t2sql.plan.meaning import (
+    By,
+    Edit,
+    Modifier,
+    Phrase,
+    Top,
+    When,
+    Word,
+    is_measure,
+    parted,
+)
 
+Action = Literal["narrow", "replace", "add"]
 Changes = tuple[Modifier, ...]
 
 
@@ -22,18 +40,18 @@ def _more(some: Changes, more: Changes) -> Changes | None:
     return None if isinstance(some[-1], type(more[0])) else some + more
 
 
-def _doing(action: str) -> Build:
-    return lambda modifiers: Edit(action, modifiers)  # type: ignore[arg-type]
+def _doing(action: Action) -> Build:
+    return lambda modifiers: Edit(action, modifiers)
 
 
-def _measure(action: str) -> Build:
+def _measure(action: Action) -> Build:
     def edit(phrase: Phrase, old: Phrase | None = None) -> Edit | None:
         said, own = parted(
-            phrase.modifiers, lambda it: isinstance(it, When | By) and getattr(it, "how", "group") == "group"
+            phrase.modifiers, lambda it: isinstance(it, When) or (isinstance(it, By) and it.how == "group")
         )
         if not is_measure(phrase) or (said and action == "add"):
             return None
-        return Edit(action, said, phrase._replace(modifiers=own), old)  # type: ignore[arg-type]
+        return Edit(action, said, phrase._replace(modifiers=own), old)
 
     return edit
 
@@ -72,7 +90,7 @@ def _again(phrase: Phrase) -> Edit | None:
     """ "주문 수는?" and "독일 고객은?" ask the previous question again."""
     if is_measure(phrase):
         return None if said_about(phrase) else Edit("replace", phrase=phrase)
-    is_terse = all(getattr(it, "tie", "") in ("adjective", "named") for it in phrase.modifiers)
+    is_terse = all(has_tie(it, "adjective", "named") for it in phrase.modifiers)
     said = _change(phrase) if is_terse else None
     return Edit("replace", said) if said else None
 

@@ -1,16 +1,19 @@
 """Phrases that ask for a number."""
 
 from dataclasses import replace
+from typing import cast
 
 from t2sql.plan.chart import Rule
 from t2sql.plan.grammar import constructors as make
 from t2sql.plan.grammar.ko.modifiers import restriction
 from t2sql.plan.grammar.ko.nouns import is_same_rows
 from t2sql.plan.grammar.ko.phrases import (
+    bare,
     core_of,
     in_order,
     is_amount,
     is_dated,
+    is_exception,
     is_parallel,
     is_split,
     is_value,
@@ -43,6 +46,7 @@ from t2sql.plan.meaning import (
     having,
     is_measure,
     is_time,
+    nodes_in,
     parted,
     word_of,
 )
@@ -76,7 +80,7 @@ def _over_groups(of: Phrase, function: Word) -> Phrase | None:
     groups, rest = parted(of.modifiers, lambda it: isinstance(it, By))
     if not is_measure(of) or len(groups) != 1 or function.arg in ("sum", "total"):
         return None
-    return make.total(function.arg, of._replace(modifiers=(groups[0]._replace(how="per"), *rest)))  # type: ignore[call-arg]
+    return make.total(function.arg, of._replace(modifiers=(By(cast(By, groups[0]).what, "per"), *rest)))
 
 
 def _functions(first: Word, other: Word, of: Phrase) -> Phrase | None:
@@ -134,18 +138,15 @@ def _share(of: Phrase, word: Word) -> Phrase | None:
     if isinstance(of.head, Total) and of.head.function not in ("count", "sum", "total", "money"):
         return None
     core, said = core_of(of), said_about(of)
-    part, outer = parted(
-        said, lambda it: not isinstance(it, By | When | Remark) and getattr(it, "how", "") != "except"
-    )
+    part, outer = parted(said, lambda it: not isinstance(it, By | When | Remark) and not is_exception(it))
     groups = [it for it in outer if isinstance(it, By) and not is_time(it)]
     if len(part) > 1 or is_value(of) or (part and groups and start_of(part) < start_of(groups[0])):
         return None
     if part and is_dated(part) and kind_of(core) != "thing" and isinstance(part[0], Did | Without):
         return None  # "작년에 해지된 계약 비율" may be of last year's contracts, or of all
-    if part and any(is_time(it) for it in getattr(part[0], "parts", ()) if isinstance(it, By)):
+    if part and any(isinstance(it, By) for it in nodes_in(part)):
         return None
-    bare = Phrase(of.head._replace(of=Phrase(core.head))) if isinstance(of.head, Total) else Phrase(of.head)
-    made = make.portion(word, bare, *part)
+    made = make.portion(word, bare(of), *part)
     return made and in_order(having(made, *outer))
 
 
@@ -220,11 +221,7 @@ def running(of: Phrase) -> Phrase | None:
 def _trend(of: Phrase, word: Word) -> Phrase | None:
     if not (is_amount(of) or category_of(of) == "Entity"):
         return None
-    is_timed = any(
-        isinstance(it, By) and is_time(it)
-        for each in said_about(of)
-        for it in (each, *getattr(each, "parts", ()))
-    )
+    is_timed = any(isinstance(it, By) and is_time(it) for it in nodes_in(of))
     return of if is_timed else make.modified(of, By(Phrase(word), "each"))
 
 
@@ -284,6 +281,7 @@ RULES = [
         "Verb '금액|액|총액'",
         lambda verb: None if "Entity" in verb.rivals else Phrase(Total("money", Phrase(verb))),
     ),
+    Rule("Nominal", "Function Unit|Every '별'? Nominal", lambda word, unit, of: _periodic(unit, word, of)),
     Rule("NP", "Per NP", _per),
     Rule("Nominal", "Unit|Every Function Nominal", _periodic),
     Rule("NP", "NP of? Unit Function", lambda of, unit, word: _periodic(unit, word, of)),
@@ -317,7 +315,6 @@ RULES = [
     Rule("Base", "Offset"),
     Rule("NP", "NP of? Base? Change", lambda of, base, word: changed(word, of, base)),
     Rule("NP", "Base NP", against),
-    Rule("NP", "NP Base", lambda of, base: None if base.category == "Period" else against(base, of)),
     Rule("Nominal", "Running Nominal", lambda _, of: running(of)),
     Rule("NP", "NP of? Running '합|합계'?", lambda of, _: running(of)),
     Rule("NP", "NP of? Number Measurement '이동 평균'", _moving),

@@ -1,12 +1,14 @@
 """Periods, limits, groups and orders. An `Adnominal` stands before a noun, and an `Adverbial` anywhere."""
 
 from dataclasses import replace
+from typing import Literal, cast
 
 from t2sql.plan.chart import Rule
 from t2sql.plan.grammar import constructors as make
 from t2sql.plan.grammar.ko.phrases import (
     as_entity,
     counter_of,
+    has_tie,
     is_amount,
     is_split,
     is_value,
@@ -17,22 +19,29 @@ from t2sql.plan.meaning import (
     Bands,
     By,
     Dated,
+    Elapsed,
     Joined,
     Limit,
     Modifier,
+    Nth,
     Phrase,
     Related,
     Remark,
     Several,
     Sorted,
+    Tie,
+    Top,
     Total,
     When,
     Word,
     category_of,
+    having,
     is_measure,
     word_of,
 )
 from t2sql.query.types import Fiscal
+
+MANY_ROWS = 100  # no one means that many rows of each thing without saying 건 or 개
 
 
 def _periods(first: Word, conjunction: make.Conjunction, rest: When) -> When | None:
@@ -89,10 +98,41 @@ def _both_limits(low: Modifier, high: Modifier) -> Modifier | None:
     )
 
 
+def limits_in(said: Modifier) -> tuple[Limit, ...]:
+    """One, or the two ends of a range."""
+    return tuple(
+        it for it in (said.modifiers if isinstance(said, Joined) else (said,)) if isinstance(it, Limit)
+    )
+
+
 def of_rows(limit: Modifier) -> Modifier | None:
     """With no column named, only its unit says what a limit is about."""
-    last = limit.modifiers[-1] if isinstance(limit, Joined) else limit
-    return limit if isinstance(last, Limit) and last.unit else None
+    return limit if any(it.unit for it in limits_in(limit)) else None
+
+
+def limited(noun: Phrase, limit: Modifier) -> Phrase | None:
+    """Rows are counted only by a counter or a small number: "보조금 1만 이상" is about money."""
+    limits, counter, head = limits_in(limit), counter_of(limit), noun.head
+    if category_of(noun) == "Entity":
+        number = word_of(limits[-1]).number
+        if number and (limits[-1].unit or not (counter or number.value < MANY_ROWS)):
+            return None
+        counted = make.total("count" if counter else "either", noun)
+        return counted and having(counted, *limits)
+    if any(isinstance(it, Limit | Top) for it in noun.modifiers):
+        return None
+    if category_of(noun) == "Column" and counter and isinstance(head, Word):
+        noun = noun._replace(head=replace(head, form="s"))
+    return (
+        having(noun, *limits)
+        if is_measure(noun) or category_of(noun) == "Column" or isinstance(head, Elapsed)
+        else None
+    )
+
+
+def tested(noun: Phrase, limit: Modifier) -> Modifier | None:
+    made = limited(noun, limit)
+    return made and Related(made, "with")
 
 
 def _group(what: Phrase) -> Modifier | None:
@@ -100,7 +140,7 @@ def _group(what: Phrase) -> Modifier | None:
     if is_split(what) or any(map(is_measure, items)) or any(category_of(it) == "Rows" for it in items):
         return None
     said = [it for item in (what, *items) for it in item.modifiers]
-    if any(isinstance(it, When) or getattr(it, "tie", "") == "named" for it in said):
+    if any(isinstance(it, When) or has_tie(it, "named") for it in said):
         return None
     is_bare = all(category_of(it) == "Entity" for it in items)
     if not is_bare and any(not _is_owner(it) for it in said):
@@ -110,11 +150,11 @@ def _group(what: Phrase) -> Modifier | None:
 
 def _is_owner(modifier: Modifier) -> bool:
     """Of a column or a date, as in "고객 국가별" and "첫 주문 월별"."""
-    if not isinstance(modifier, Related) or modifier.tie not in ("adjective", "of"):
+    if not (isinstance(modifier, Related) and category_of(modifier.other) in ("Entity", "Verb", "Column")):
         return False
-    other = modifier.other
-    return category_of(other) in ("Entity", "Verb", "Column", "Cohort") and not any(
-        isinstance(it, Related | When) or not hasattr(it, "place") for it in other.modifiers
+    said = modifier.other.modifiers
+    return all(isinstance(it, Nth) for it in said) and modifier.tie == (
+        "of" if said and category_of(modifier.other) == "Entity" else "adjective"
     )
 
 
@@ -138,8 +178,8 @@ def restriction(other: Phrase) -> Modifier | None:
     """A noun phrase as something said of the rows."""
     if category_of(other) == "Rows" and len(other.modifiers) == 1:
         return other.modifiers[0]
-    tie = "be" if is_value(other) else "with" if category_of(other) == "Column" else "for"
-    return make.related(other._replace(quantifier=""), tie)  # type: ignore[arg-type]
+    tie: Tie = "be" if is_value(other) else "with" if category_of(other) == "Column" else "for"
+    return make.related(other._replace(quantifier=""), tie)
 
 
 def _only(other: Phrase) -> Modifier | None:
@@ -152,7 +192,7 @@ def _sorted(by: Phrase | None, direction: str) -> Sorted | None:
         return None
     if by and category_of(by) == "Entity":
         by = Phrase(Total("either", by))
-    return Sorted(by, direction)  # type: ignore[arg-type]
+    return Sorted(by, cast(Literal["asc", "desc", "alphabet"], direction))
 
 
 def _by_adjective(by: Phrase | None, word: Word) -> Sorted | None:
@@ -164,11 +204,10 @@ def _by_adjective(by: Phrase | None, word: Word) -> Sorted | None:
 
 def _bands(of: Phrase | None, limits: tuple[Modifier, ...]) -> Modifier | None:
     """Each band holds its lower edge and not its upper one."""
-    edges = [it for each in limits for it in (each.modifiers if isinstance(each, Joined) else (each,))]
-    bounds = [it for it in edges if isinstance(it, Limit)]
+    bounds = [it for each in limits for it in limits_in(each)]
     values = [number.value for it in bounds if (number := word_of(it).number)]
     ops = [it.op for it in bounds]
-    if ops != ["<", ">="] * (len(edges) // 2) or values[::2] != values[1::2] or values != sorted(values):
+    if ops != ["<", ">="] * (len(bounds) // 2) or values[::2] != values[1::2] or values != sorted(values):
         return None
     of = of or Phrase(replace(word_of(bounds[0]), category="Rows"))
     return None if is_split(of) else By(Phrase(Bands(of, tuple(bounds[::2]))), "group")
@@ -293,7 +332,7 @@ RULES = [
     Rule(
         "Adverbial",
         "Measurement '단위'? as",
-        lambda word: None if "Unit" in word.rivals and word.arg not in ("hour",) else Remark(word),
+        lambda word: None if "Unit" in word.rivals and word.arg != "hour" else Remark(word),
     ),
     Rule("Adnominal", "Adverbial comma?"),
 ]

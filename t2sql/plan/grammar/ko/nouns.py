@@ -7,8 +7,10 @@ from t2sql.plan.grammar import constructors as make
 from t2sql.plan.grammar.ko.phrases import (
     as_entity,
     core_of,
+    has_tie,
     in_order,
     is_amount,
+    is_named_value,
     is_parallel,
     is_split,
     is_value,
@@ -21,7 +23,6 @@ from t2sql.plan.meaning import (
     TIME_UNITS,
     By,
     Did,
-    Limit,
     Modifier,
     Phrase,
     Related,
@@ -29,24 +30,24 @@ from t2sql.plan.meaning import (
     Several,
     Tie,
     Top,
-    Total,
     When,
     Without,
     Word,
     category_of,
     having,
     is_measure,
+    nodes_in,
     replaced,
     word_of,
 )
 
 
 def _listed(first: Phrase, other: Phrase, conjunction: make.Conjunction = "and") -> Phrase | None:
-    rest = (other,)
+    rest: tuple[Phrase, ...] = (other,)
     if isinstance(other.head, Several):
         if other.modifiers or other.head.conjunction != conjunction:
             return None
-        rest = other.head.items  # type: ignore[assignment]
+        rest = other.head.items
     return None if isinstance(first.head, Several) else Phrase(Several((first, *rest), conjunction))
 
 
@@ -78,8 +79,7 @@ def _owned(owner: Phrase, noun: Phrase, tie: Tie) -> Phrase | None:
     if is_split(owner) or is_value(noun) or (category_of(noun) == "Rows" and tie == "of"):
         return None
     if category_of(owner) == "Column":
-        is_named = len(owner.modifiers) == 1 and getattr(owner.modifiers[0], "tie", "") == "named"
-        if is_named:
+        if is_named_value(owner):
             return preceded(Related(owner, "with"), noun)
         return preceded(Related(owner, "in"), noun) if tie == "of" and any(tops_in(owner)) else None
     if is_value(owner):
@@ -94,7 +94,7 @@ def _owned(owner: Phrase, noun: Phrase, tie: Tie) -> Phrase | None:
     ):
         tie = "of"
     made = Related(owner, "of" if owner.modifiers else tie)
-    if any(isinstance(it, Related) and it.tie in ("of", "adjective") for it in said_about(noun)):
+    if any(has_tie(it, "of", "adjective") for it in said_about(noun)):
         if not owner.modifiers:
             return None
         return in_order(make.modified(noun, made))
@@ -125,26 +125,6 @@ def _relative(said: Modifier, noun: Phrase) -> Phrase | None:
     return preceded(said, noun)
 
 
-def counted_top(phrase: Phrase, count: Word) -> Phrase | None:
-    """ "매출이 가장 높은 국가 3곳": the number says how many its one ranking keeps."""
-    tops = list(
-        tops_in(tuple(it for it in phrase.modifiers if getattr(it, "tie", "") not in ("of", "adjective")))
-    )
-    if len(tops) != 1 or tops[0].count or is_measure(phrase) or not (count.number and count.number.value > 0):
-        return None
-    if count.text.endswith("위"):
-        return None  # second place is not the first two
-    return None if "Period" in count.rivals else replaced(phrase, tops[0], tops[0]._replace(count=count))
-
-
-def ranked_by(measure: Phrase, top: Top) -> Modifier | None:
-    if is_split(measure) or any(isinstance(it, Limit | Top) for it in measure.modifiers):
-        return None
-    if category_of(measure) == "Entity":
-        return Related(Phrase(Total("either", measure), (top,)), "with")
-    return Related(having(measure, top), "with") if is_amount(measure) or kind_of(measure) == "date" else None
-
-
 def merged(whole: Phrase, some: Phrase) -> Phrase | None:
     """ "독일 고객 중 작년에 주문한 사람": the same rows, with what is said of both."""
     core = core_of(some)
@@ -172,20 +152,16 @@ def _each(noun: Phrase) -> Modifier | None:
     )
 
 
-def _is_ranked(noun: Phrase) -> bool:
-    return any(tops_in(noun)) or isinstance(noun.head, Several)
+def _valued_from_afar(value: Phrase, noun: Phrase) -> Phrase | None:
+    """Across a group, a period or a ranking, or before a list: "독일 월별 매출"."""
+    is_long = any(isinstance(it, By | When | Top | Several) for it in nodes_in(noun))
+    return _valued(value, noun) if is_long else None
 
 
 def _other_than(values: Phrase, column: Word, noun: Phrase) -> Phrase | None:
     """ "미국 외 국가의 매출"."""
     named = make.with_value(Phrase(column), values)
     return named and preceded(Without(Related(named, "with"), "except"), noun)
-
-
-def _winning(word: Word, by: Phrase, noun: Phrase) -> Phrase | None:
-    """ "최고 매출 국가"."""
-    top, is_thing = make.top(word), kind_of(noun) in ("thing", "event", "text") or category_of(noun) == "Unit"
-    return preceded(ranked_by(by, top), noun) if top and is_thing else None
 
 
 RULES = [
@@ -200,7 +176,8 @@ RULES = [
     Rule("Noun", "Entity|Column|Metric|Money|Unit|Cycle", Phrase),
     Rule("Noun", "Entity|Column plural", lambda word: Phrase(replace(word, form="s"))),
     Rule("Noun", "Someone plural?", as_entity),
-    Rule("Noun", "Column '이름|명|정보|여부'", lambda word: Phrase(word) if word.arg != "number" else None),
+    Rule("Noun", "Column '이름|명|정보'", lambda word: Phrase(word) if word.arg == "text" else None),
+    Rule("Noun", "Column '여부'", lambda word: Phrase(word) if "Flag" in word.rivals else None),
     Rule("Noun", "Values named? Column", lambda value, noun: make.with_value(Phrase(noun), value)),
     Rule("Noun", "Column Values", lambda noun, value: make.with_value(Phrase(noun), value)),
     Rule("Noun", "Values named Entity", lambda value, noun: make.with_value(Phrase(noun), value)),
@@ -247,20 +224,10 @@ RULES = [
     Rule("NP", "NP NP", lambda owner, noun: _owned(owner, noun, "adjective")),
     Rule("NP", "NP|Values|Among of NP", lambda owner, noun: _owned(owner, noun, "of")),
     Rule("NP", "NP|Values '에 대한|에 관한' NP", lambda owner, noun: _owned(owner, noun, "of")),
-    Rule(
-        "NP",
-        "Values NP",
-        lambda value, noun: (
-            _valued(value, noun)
-            if is_split(noun) or any(isinstance(it, When) for it in said_about(noun)) or _is_ranked(noun)
-            else None
-        ),
-    ),
+    Rule("NP", "Values NP", _valued_from_afar),
     Rule("NP", "Relative NP|Placeholder", _relative),
     Rule("NP", "Adnominal NP", preceded),
-    Rule("NP", "Ranking NP|Placeholder", preceded),
     Rule("NP", "'각' NP of? NP", lambda each, noun: preceded(_each(each), noun)),
-    Rule("NP", "NP|Vague Number", counted_top),
     Rule("NP", "NounList"),
     Rule("NounList", "NP and|as_well_as|',' NP", _nouns),
     Rule("NounList", "NP ',' as_well_as NP", _nouns),
@@ -271,30 +238,6 @@ RULES = [
         lambda a, b: _nouns(a, b, "versus") if is_measure(a) and is_measure(b) else None,
     ),
     Rule("Among", "NP among comma? NP", merged),
-    # Rankings.
-    Rule("Top", "Rank Number?", make.top),
-    Rule("Top", "Winner", make.top),
-    Rule("Ranking", "Top of?", lambda top: top if top.count else None),
-    Rule("Ranking", "Superlative", make.top),
-    Rule(
-        "Ranking",
-        "NP basis|subject? Top '의|인'?",
-        lambda by, top: ranked_by(by, top) if top.count or not top.is_open else None,
-    ),
-    Rule("Vaguely", "NP basis? Rank", lambda by, word: (top := make.top(word)) and ranked_by(by, top)),
-    Rule("Vaguely", "Rank", make.top),
-    Rule("Vague", "Vaguely NP|Placeholder", preceded),
-    Rule("Vague", "Adnominal Vague", preceded),
-    Rule(
-        "NP",
-        "Vaguely Number of? NP",
-        lambda said, count, noun: (it := preceded(said, noun)) and counted_top(it, count),
-    ),
-    Rule(
-        "NP",
-        "Relative Number of? NP",
-        lambda said, count, noun: (it := preceded(said, noun)) and counted_top(it, count),
-    ),
     Rule(
         "Group",
         "Group belonging",
@@ -305,12 +248,5 @@ RULES = [
         "NP|Values of? belonging Nominal",
         lambda owner, noun: _owned(owner, noun, "of") if owner.modifiers or is_value(owner) else None,
     ),
-    Rule(
-        "NP",
-        "NP Rank Number",
-        lambda noun, word, count: counted_top(noun, count) if word.arg.startswith("desc") else None,
-    ),
-    Rule("Vaguely", "Recent", lambda word: Top(word, True, scale="time")),
     Rule("NP", "Values topic|object? except Column of NP", _other_than),
-    Rule("NP", "Winner Noun Nominal", _winning),
 ]

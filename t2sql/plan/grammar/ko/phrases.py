@@ -1,7 +1,7 @@
 """Which noun a modifier is said of. In Korean all modifiers come first, so several nouns may follow one."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from t2sql.plan.grammar import constructors as make
@@ -19,6 +19,7 @@ from t2sql.plan.meaning import (
     Remark,
     Several,
     Sorted,
+    Tie,
     Top,
     Total,
     When,
@@ -28,6 +29,7 @@ from t2sql.plan.meaning import (
     category_of,
     is_measure,
     is_time,
+    nodes_in,
     replaced,
     word_of,
     words_in,
@@ -43,6 +45,12 @@ def preceded(modifier: Modifier | None, phrase: Phrase | None) -> Phrase | None:
     if is_time(modifier):
         return _dated(modifier, phrase)
     return in_order(make.modified(phrase, modifier))
+
+
+def preceded_by_all(modifiers: Sequence[Modifier | None], phrase: Phrase | None) -> Phrase | None:
+    for modifier in reversed(modifiers):
+        phrase = preceded(modifier, phrase)
+    return phrase
 
 
 def in_order(phrase: Phrase | None) -> Phrase | None:
@@ -62,6 +70,12 @@ def start_of(meaning: object) -> int:
 def core_of(phrase: Phrase) -> Phrase:
     """What an aggregate is of."""
     return core_of(phrase.head.of) if isinstance(phrase.head, Total | Movement | Window) else phrase
+
+
+def bare(phrase: Phrase) -> Phrase:
+    """Without all that is said about it."""
+    head = phrase.head
+    return Phrase(head._replace(of=bare(head.of)) if isinstance(head, Total | Movement | Window) else head)
 
 
 def said_about(phrase: Phrase) -> tuple[Modifier, ...]:
@@ -87,6 +101,24 @@ def is_value(phrase: Phrase) -> bool:
     return category_of(phrase) in ("Value", "Flag", "Quoted") and not phrase.modifiers
 
 
+def is_named_value(phrase: Phrase) -> bool:
+    """ "Rock 장르"."""
+    return category_of(phrase) == "Column" and [has_tie(it, "named") for it in phrase.modifiers] == [True]
+
+
+def has_tie(modifier: Modifier | None, *ties: Tie) -> bool:
+    return isinstance(modifier, Related) and modifier.tie in ties
+
+
+def is_exception(modifier: Modifier) -> bool:
+    return isinstance(modifier, Without) and modifier.how == "except"
+
+
+def doubt(word: Word, *forms: str) -> Remark:
+    """Stops the question, and offers it with the word in each of those `questions` of the language file."""
+    return Remark(replace(word, category="Doubt", arg=" ".join(forms)))
+
+
 def is_amount(phrase: Phrase) -> bool:
     return is_measure(phrase) or kind_of(phrase) in ("number", "unknown")
 
@@ -96,11 +128,7 @@ def is_dated(meaning: object) -> bool:
 
 
 def tops_in(meaning: object) -> Iterator[Top]:
-    if isinstance(meaning, Top):
-        yield meaning
-    elif isinstance(meaning, tuple):
-        for part in meaning:
-            yield from tops_in(part)
+    return (it for it in nodes_in(meaning) if isinstance(it, Top))
 
 
 def counter_of(limit: Modifier) -> str:
@@ -138,7 +166,7 @@ def _may_precede(modifier: Modifier, phrase: Phrase) -> bool:
         first, *others = (_tally(it)[_kind(modifier)] for it in items)
         if first < max(others) and not (isinstance(head, Computed) and items[0].quantifier == "all"):
             return False
-    if isinstance(modifier, By | When | Sorted | Remark) or getattr(modifier, "how", "") == "except":
+    if isinstance(modifier, By | When | Sorted | Remark) or is_exception(modifier):
         return not is_value(phrase)
     if isinstance(head, Portion):  # it would be said of the part, or of the whole
         return head.whole is None
@@ -149,7 +177,7 @@ def _may_precede(modifier: Modifier, phrase: Phrase) -> bool:
     if owner is None or any(isinstance(it, By) and start_of(it) < start_of(owner) for it in phrase.modifiers):
         return not is_value(phrase)
     # "독일 고객 매출" is of German customers, and "가입한 고객의 매출" of those who signed up.
-    is_adjective = isinstance(modifier, Related) and modifier.tie == "adjective"
+    is_adjective = has_tie(modifier, "adjective")
     return bool(owner.modifiers) if is_adjective else category_of(core_of(phrase)) == "Entity"
 
 
@@ -180,14 +208,14 @@ def _dated(time: Modifier, phrase: Phrase) -> Phrase | None:
     if isinstance(time, When) and first is not None and not is_dated(first):
         is_apart = any(isinstance(it, By) and start_of(it) < start_of(first) for it in phrase.modifiers)
         is_state = isinstance(first, Did) and first.verb.category in ("Value", "Flag") and not first.mood
-        is_ranking = any(tops_in(first)) and isinstance(first, Related) and first.tie == "with"
+        is_ranking = any(tops_in(first)) and has_tie(first, "with")
         if is_state and time.tie == "in":
             return None  # "5월에 취소된" says when that happened
         if _takes_period(first) and not (
             is_apart and (is_ranking or (is_measure(whole) and _first_owner(whole)))
         ):
             return None
-        if kind_of(core_of(whole)) == "thing" and getattr(first, "tie", "") == "with" and not is_ranking:
+        if kind_of(core_of(whole)) == "thing" and has_tie(first, "with") and not is_ranking:
             return None
     return in_order(make.modified(phrase, time))
 

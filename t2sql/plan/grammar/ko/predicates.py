@@ -5,8 +5,13 @@ from typing import NamedTuple
 
 from t2sql.language.conjugation import is_adnominal
 from t2sql.plan.chart import Build, Rule
+from t2sql.plan.grammar import constructors as make
 from t2sql.plan.grammar.ko.modifiers import is_decade
-from t2sql.plan.grammar.ko.phrases import is_split, is_value
+from t2sql.plan.grammar.ko.phrases import (
+    is_named_value,
+    is_split,
+    is_value,
+)
 from t2sql.plan.meaning import (
     By,
     Elapsed,
@@ -17,6 +22,7 @@ from t2sql.plan.meaning import (
     Related,
     Remark,
     Several,
+    Total,
     When,
     Word,
     category_of,
@@ -24,6 +30,8 @@ from t2sql.plan.meaning import (
 )
 
 MAX_ARGUMENTS = 3
+NOMINATIVE = ("subject", "topic", "also", "")  # the cases that a subject may have
+_BEGINNINGS = ("가입", "등록", "입사", "개설", "생성")  # what is always done 새로
 
 
 class Argument(NamedTuple):
@@ -53,11 +61,25 @@ class Clause(NamedTuple):
 
     @property
     def is_bare(self) -> bool:
-        return not any(self[6:])
+        return not any((self.arguments, self.adverbials, self.quantity, self.much, self.degree, self.than))
+
+    @property
+    def is_most(self) -> bool:
+        return bool(self.degree and self.degree.arg == "most")
+
+    def denied(self, said: Modifier | None) -> Modifier | None:
+        return make.negated(said, self.negation) if self.negation else said
 
 
-def _predicate(kind: str, **fields: object) -> Build:
-    return lambda word: Clause(kind, word, is_adnominal(word.text), **fields)  # type: ignore[arg-type]
+def _predicate(kind: str, negation: str = "") -> Build:
+    return lambda word: Clause(kind, word, is_adnominal(word.text), negation=negation)
+
+
+def _native(word: Word) -> Clause:
+    """산 and 팔린 are verbs by themselves, where 구매 needs its 하다."""
+    return Clause(
+        "verb", replace(word, category="Verb", arg=""), is_adnominal(word.text), word.arg == "passive"
+    )
 
 
 def _doing(word: Word) -> Clause:
@@ -80,11 +102,38 @@ def _exceeding(bound: Limit | Phrase, word: Word) -> Clause | None:
     return _being(limit, replace(word, arg="be"))
 
 
-def _negated(clause: Clause, auxiliary: Word | None = None, how: str = "not") -> Clause | None:
-    if clause.negation or (auxiliary and clause.is_adnominal != (how == "never")):
+def _negated(clause: Clause, auxiliary: Word) -> Clause | None:
+    """ "주문하지 않은"."""
+    if clause.negation or clause.is_adnominal:
         return None
-    return clause._replace(
-        negation=how, is_adnominal=is_adnominal(auxiliary.text) if auxiliary else clause.is_adnominal
+    return clause._replace(negation="not", is_adnominal=is_adnominal(auxiliary.text))
+
+
+def _negated_ahead(clause: Clause) -> Clause | None:
+    """ "안 팔린", "안 넘는"."""
+    fits = clause.kind in ("do", "verb", "inside") or isinstance(clause.complement, Limit)
+    return clause._replace(negation="not") if fits and not clause.negation else None
+
+
+def _stressed(*, is_negative: bool) -> Build:
+    """한 번이라도 and 한 번도 add nothing to a clause that is, or is not, negated."""
+    return lambda it: (
+        it if bool(it.negation) == is_negative and it.kind not in ("be", "more", "moved") else None
+    )
+
+
+def _in_none(noun: Phrase, particle: Word, clause: Clause) -> Clause | None:
+    """ "어느 목록에도 없는"."""
+    return (
+        _with_argument(noun, particle, clause) if clause.negation and particle.text.endswith("도") else None
+    )
+
+
+def _average(of: Phrase) -> Phrase | None:
+    return (
+        of
+        if isinstance(of.head, Total) and of.head.function in ("avg", "median") and not is_split(of)
+        else None
     )
 
 
@@ -110,13 +159,9 @@ def _with_argument(phrase: Phrase, particle: Word | None, clause: Clause) -> Cla
     if is_split(phrase) or len(clause.arguments) == MAX_ARGUMENTS:
         return None
     is_far = clause.arguments or any(isinstance(it, When | By) for it in clause.adverbials)
-    if not particle and (is_far or (clause.kind == "be" and is_value_of(clause))):
+    if not particle and (is_far or (clause.kind == "be" and isinstance(clause.complement, Related))):
         return None
     return clause._replace(arguments=(Argument(particle.arg if particle else "", phrase), *clause.arguments))
-
-
-def is_value_of(clause: Clause) -> bool:
-    return isinstance(clause.complement, Related)
 
 
 def _with(field: str) -> Build:
@@ -161,9 +206,7 @@ def _noun_complement(phrase: Phrase) -> Modifier | None:
     is_rows = category_of(phrase) == "Entity" and (
         phrase.modifiers or any(it.role for it in word_of(phrase).referents)
     )
-    is_named = category_of(phrase) == "Column" and [getattr(it, "tie", "") for it in phrase.modifiers] == [
-        "named"
-    ]
+    is_named = is_named_value(phrase)
     return Related(phrase, "with" if is_named else "be") if is_value(phrase) or is_rows or is_named else None
 
 
@@ -185,13 +228,7 @@ def _selling(word: Word, auxiliary: Word | None) -> Clause | None:
 RULES = [
     Rule("Predicate", "Do", _doing),
     Rule("Predicate", "Light|Takes", _predicate("verb")),
-    Rule(
-        "Predicate",
-        "Native",
-        lambda word: Clause(
-            "verb", replace(word, category="Verb", arg=""), is_adnominal(word.text), word.arg == "passive"
-        ),
-    ),
+    Rule("Predicate", "Native", _native),
     Rule("Predicate", "Sold Do?", _selling),
     Rule("Predicate", "Inside", _predicate("inside")),
     Rule("Predicate", "Exist", _predicate("exist")),
@@ -215,15 +252,7 @@ RULES = [
         "Quoted|Value|Bare subject|object? Inside",
         lambda text, word: _being(Matching("contains", text), word),
     ),
-    Rule(
-        "Predicate",
-        "'안|못' Predicate",
-        lambda clause: (
-            _negated(clause)
-            if clause.kind in ("do", "verb", "inside") or isinstance(clause.complement, Limit)
-            else None
-        ),
-    ),
+    Rule("Predicate", "'안|못' Predicate", _negated_ahead),
     Rule("Predicate", "Predicate '지' topic|also? Not", _negated),
     Rule("Predicate", "Predicate ever subject|topic|also? any|none? Exist|Lack", _ever),
     Rule("Predicate", "Predicate '고'? Exist", _lasting),
@@ -245,37 +274,13 @@ RULES = [
     ),
     Rule("Clause", "Standard than Clause", _with("than")),
     Rule(
-        "Clause",
-        "'새로|신규로' Clause",
-        lambda clause: (
-            clause
-            if clause.word.category == "Verb" and clause.word.text in ("가입", "등록", "입사", "개설", "생성")
-            else None
-        ),
+        "Clause", "'새로|신규로' Clause", lambda clause: clause if clause.word.text in _BEGINNINGS else None
     ),
-    Rule(
-        "Clause",
-        "any Clause",
-        lambda clause: None if clause.negation or clause.kind in ("be", "more", "moved") else clause,
-    ),
-    Rule(
-        "Clause",
-        "none|'아직' Clause",
-        lambda clause: clause if clause.negation and clause.kind not in ("be", "more", "moved") else None,
-    ),
+    Rule("Clause", "any Clause", _stressed(is_negative=False)),
+    Rule("Clause", "none|'아직' Clause", _stressed(is_negative=True)),
+    Rule("Clause", "'어느|어떤' Noun Case Clause", _in_none),
     Rule("Standard", "Period|Earlier|Amount|Average"),
     Rule("Standard", "Column", Phrase),
     Rule("Average", "'전체'? Function", lambda word: Phrase(word) if word.arg in ("avg", "median") else None),
-    Rule(
-        "Average",
-        "NP",
-        lambda of: of if getattr(of.head, "function", "") in ("avg", "median") and not is_split(of) else None,
-    ),
-    Rule(
-        "Clause",
-        "'어느|어떤' Noun Case Clause",
-        lambda noun, case, clause: (
-            _with_argument(noun, case, clause) if clause.negation and case.text.endswith("도") else None
-        ),
-    ),
+    Rule("Average", "NP", _average),
 ]

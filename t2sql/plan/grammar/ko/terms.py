@@ -58,7 +58,7 @@ def _translated(lattice: Lattice, schema: Schema, first: int) -> Iterator[Found]
         senses = [it for it in _senses(schema, *name_words(noun)) if it.kind != "verb"]
         is_named = any(it.kind in ("model", "metric") and it.cost < PARTIAL for it in senses)
         for sense in senses:
-            if sense.cost < PARTIAL if is_named else sense.kind == "column":
+            if sense.cost < PARTIAL if is_named else sense.kind == "column" and sense.cost < DESCRIBED:
                 yield first, stop, sense._replace(cost=sense.cost + TRANSLATED * (not is_named))
 
 
