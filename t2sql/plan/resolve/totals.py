@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
@@ -63,7 +64,13 @@ def _check_defined(reading: Reading, found: Measured, metric: Metric) -> None:
         level = snapshot_of(model)
     else:
         level = level_of(model, column) if first.agg == "sum" and column else None
-    if level and not _is_one_date(reading, found, level) and _repeats_things(reading, model.name, level):
+    if not level or (level.basis == "possible" and not snapshot_of(model)):
+        return
+    date = Field(model.name, first.time_column or level.over)
+    where = (replace(it, field=it.field or date) if isinstance(it, Period) else it for it in found.where)
+    groups = (replace(it, field=it.field or date) for it in found.groups)
+    dated = found._replace(where=tuple(where), groups=tuple(groups))
+    if not _is_one_date(reading, dated, level) and _repeats_things(reading, model.name, level):
         reading.doubt("level", found.word)
 
 
