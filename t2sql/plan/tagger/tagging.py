@@ -14,6 +14,7 @@ from t2sql.plan.meaning import Word
 from t2sql.plan.periods import periods_at
 from t2sql.plan.schema import Schema
 from t2sql.plan.short_names import PARTIAL, SHORTENED
+from t2sql.plan.tagger.defined_values import add_defined_values
 from t2sql.plan.tagger.lattice import TERMS, Lattice
 from t2sql.plan.tagger.named_values import add_values
 from t2sql.plan.tagger.terms import add_opposites, add_terms, senses_in
@@ -61,6 +62,7 @@ def tag(
     add_values(lattice, schema, values)
     add_opposites(lattice, schema)
     _keep_to_glossary(lattice, schema)
+    add_defined_values(lattice, schema)
     _drop_idle_echoes(lattice)
     for word in lattice.all():
         rivals = lattice.covering(word.first, word.stop)
