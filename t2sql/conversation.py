@@ -6,11 +6,13 @@ from dataclasses import replace
 from typing import cast
 
 from t2sql.answer import Answer, Route, Status
-from t2sql.errors import SetupError, Stop
+from t2sql.errors import Failure, SetupError, Stop
 from t2sql.history.entry import Entry
 from t2sql.history.filters import NO_ROLE, Filter
 from t2sql.pipeline import Pipeline
 from t2sql.workspace import Progress, Workspace
+
+MAX_TURNS = 100
 
 
 def ask(
@@ -23,16 +25,54 @@ def ask(
 ) -> Answer:
     """`follows` is an earlier answer, or its id in the log: a server keeps nothing for a client."""
     workspace = pipeline.workspace
-    previous = _answer_of(own_entry(workspace, follows)) if isinstance(follows, int) else follows
+    previous = answer_of(own_entry(workspace, follows)) if isinstance(follows, int) else follows
     if workspace.settings.model:
         workspace.llm.start_batch()  # or a long session would use up the budget of one batch
     return pipeline.ask(question, previous=previous, dry_run=dry_run, on_stage=on_stage)
 
 
 def can_be_followed(answer: Answer) -> bool:
-    """What is typed after an LLM asks back is the reply to it."""
-    asked_back = answer.status == "clarify" and answer.route == "llm"
-    return asked_back or (answer.ok and not answer.is_overview)
+    return asks_back(answer) or (answer.ok and not answer.is_overview)
+
+
+def asks_back(answer: Answer) -> bool:
+    """What is typed after an LLM's question is the reply to it. The planner's choices stand alone."""
+    return answer.status == "clarify" and answer.route == "llm"
+
+
+def leading_to(workspace: Workspace, entry: Entry) -> list[int]:
+    """The ids of the entries that were asked one after another, up to this one."""
+    ids = [entry.id]
+    with suppress(SetupError):
+        while entry.follows and len(ids) < MAX_TURNS:
+            entry = own_entry(workspace, entry.follows)
+            ids.append(entry.id)
+    return ids[::-1]
+
+
+def answer_of(entry: Entry) -> Answer:
+    """What the log keeps of the question and its stop. It has no rows, and no summary of them."""
+    trace = entry.trace
+    return Answer(
+        entry.question,
+        trace["language"],
+        status=cast(Status, entry.status),
+        route=cast(Route | None, entry.route),
+        summary=trace["reason"] or "",
+        is_follow_up=trace.get("is_follow_up", False),
+        whole_question=trace.get("whole_question"),
+        reading=trace["reading"],
+        query=entry.query,
+        failure=cast(Failure | None, entry.failure),
+        choices=tuple(trace["choices"]),
+        meanings=tuple(trace.get("meanings", ())),
+        missing=entry.missing,
+        sql=entry.sql,
+        checked_sql=trace["checked_sql"],
+        models=tuple(trace["models"]),
+        id=entry.id,
+        follows=entry.follows,
+    )
 
 
 def own_entry(workspace: Workspace, entry_id: int) -> Entry:
@@ -69,18 +109,3 @@ def warm_up(pipeline: Pipeline) -> None:
                 workspace.checker.check(workspace.compiler.compile(query, today).sql)
     with suppress(Stop, SetupError):
         workspace.warehouse.estimate("select 1")
-
-
-def _answer_of(entry: Entry) -> Answer:
-    trace = entry.trace
-    return Answer(
-        entry.question,
-        status=cast(Status, entry.status),
-        route=cast(Route | None, entry.route),
-        summary=trace["reason"] or "",
-        query=entry.query,
-        choices=tuple(trace["choices"]),
-        sql=entry.sql,
-        checked_sql=trace["checked_sql"],
-        models=tuple(trace["models"]),
-    )

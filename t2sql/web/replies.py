@@ -3,15 +3,17 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from typing import Annotated
 
 from fastapi import Depends, Request, Response
 from fastapi.responses import StreamingResponse
 
+from t2sql.cancellation import Cancellation, stop_if_cancelled
 from t2sql.errors import SetupError, Stop
+from t2sql.llm.privacy import HiddenNames
 from t2sql.pipeline import Pipeline
 from t2sql.present.cells import to_json
+from t2sql.web.memory import Memory
 from t2sql.workspace import Workspace
 
 Emit = Callable[[dict[str, object]], None]
@@ -25,7 +27,13 @@ async def _pipeline(request: Request) -> Pipeline:
     return pipeline
 
 
+async def _memory(request: Request) -> Memory:
+    memory: Memory = request.app.state.memory
+    return memory
+
+
 ThePipeline = Annotated[Pipeline, Depends(_pipeline)]
+TheMemory = Annotated[Memory, Depends(_memory)]
 
 
 def _current(pipeline: ThePipeline) -> Workspace:
@@ -35,6 +43,11 @@ def _current(pipeline: ThePipeline) -> Workspace:
 Current = Annotated[Workspace, Depends(_current)]
 
 
+def hidden_names(workspace: Workspace) -> HiddenNames:
+    """Text about a visible thing may name a hidden one."""
+    return HiddenNames(workspace.catalog, workspace.access.visible)
+
+
 class Json(Response):
     media_type = "application/json"
 
@@ -42,45 +55,46 @@ class Json(Response):
         return to_json(content).encode()
 
 
-def streamed(work: Callable[[Emit], None], *, stop_if_left: bool = False) -> StreamingResponse:
+def streamed(work: Callable[[Emit], None]) -> StreamingResponse:
     """Runs `work` on one thread, since a warehouse session belongs to its thread.
 
-    With `stop_if_left`, work ends at its next line once the client has gone.
+    If the client leaves, the running query is cancelled, and `emit` raises Stop.
     """
 
     async def lines() -> AsyncIterator[str]:
-        loop, listening = asyncio.get_running_loop(), True
+        loop, cancellation = asyncio.get_running_loop(), Cancellation()
         queue: asyncio.Queue[str | None] = asyncio.Queue()
 
-        def emit(event: dict[str, object]) -> None:
-            if listening:
+        def send(event: dict[str, object]) -> None:
+            if not done.cancelled():
                 loop.call_soon_threadsafe(queue.put_nowait, to_json(event) + "\n")
-            elif stop_if_left:
-                raise _ClientLeft
 
-        done = loop.run_in_executor(_WORKERS, _reporting_errors, work, emit)
+        done = loop.create_task(_in_turn(work, send, cancellation))
         done.add_done_callback(lambda _: queue.put_nowait(None))
         try:
             while line := await queue.get():
                 yield line
             await done
         finally:
-            listening = False
-            done.cancel()  # It drops work that is still waiting its turn.
+            if done.cancel():  # This also drops work that is still waiting its turn.
+                loop.run_in_executor(None, cancellation.cancel)  # It waits for the warehouse.
 
     return StreamingResponse(lines(), media_type="application/x-ndjson")
 
 
-class _ClientLeft(BaseException):
-    pass
+async def _in_turn(work: Callable[[Emit], None], send: Emit, cancellation: Cancellation) -> None:
+    def emit(event: dict[str, object]) -> None:
+        stop_if_cancelled()
+        send(event)
 
-
-def _reporting_errors(work: Callable[[Emit], None], emit: Emit) -> None:
-    with suppress(_ClientLeft):
+    def run() -> None:
         try:
-            work(emit)
+            with cancellation.covering():
+                work(emit)
         except (SetupError, Stop) as error:
-            emit({"error": str(error)})
+            send({"error": str(error)})
         except Exception:
-            emit({"error": "t2sql failed on this. The terminal that runs the console has the details."})
+            send({"error": "t2sql failed on this. The terminal that runs the console has the details."})
             raise
+
+    await asyncio.wrap_future(_WORKERS.submit(run))

@@ -16,15 +16,21 @@ from t2sql.conversation import warm_up
 from t2sql.errors import SetupError, Stop
 from t2sql.history.entry import storable
 from t2sql.pipeline import Pipeline
-from t2sql.web import ask, catalog, checks, history
+from t2sql.web import ask, catalog, changes, checks, glossary, history, model_card
 from t2sql.web.guard import LOOPBACK, Guard
+from t2sql.web.memory import Memory
 from t2sql.web.replies import Json
 
 MAX_REQUEST_BYTES = 64 * 1024
 
 
-def run_console(pipeline: Pipeline, port: int, announce: Callable[[str], None]) -> None:
-    """Serves until it is interrupted. `announce` is given the link, which holds the token."""
+def run_console(
+    pipeline: Pipeline, port: int, announce: Callable[[str], None], state: Path | None = None
+) -> None:
+    """Serves until it is interrupted. `announce` is given the link, which holds the token.
+
+    `state` is the target folder of an earlier dbt run, for the Changes page.
+    """
     with _listen(port) as listener:
         warm_up(pipeline)
         # The command line puts off collecting garbage, which suits a short run and not a long one.
@@ -32,7 +38,7 @@ def run_console(pipeline: Pipeline, port: int, announce: Callable[[str], None]) 
         gc.set_threshold(10_000, 10, 10)
         token, port = secrets.token_urlsafe(32), listener.getsockname()[1]
         config = uvicorn.Config(
-            Guard(build_app(pipeline), port, token),
+            Guard(build_app(pipeline, state), port, token),
             log_level="warning",
             lifespan="off",
             ws="none",
@@ -47,10 +53,10 @@ def run_console(pipeline: Pipeline, port: int, announce: Callable[[str], None]) 
         pipeline.workspace.warehouse.cancel()
 
 
-def build_app(pipeline: Pipeline) -> FastAPI:
+def build_app(pipeline: Pipeline, state: Path | None = None) -> FastAPI:
     app = FastAPI(openapi_url=None, max_body_size=MAX_REQUEST_BYTES, telemetry={"auto_configure": False})
-    app.state.pipeline = pipeline
-    for page in (ask, catalog, history, checks):
+    app.state.pipeline, app.state.memory, app.state.dbt_state = pipeline, Memory(), state
+    for page in (ask, catalog, model_card, glossary, history, checks, changes):
         app.include_router(page.router, prefix="/api")
     for expected in (SetupError, Stop, RequestValidationError):
         app.add_exception_handler(expected, _explain)

@@ -1,6 +1,5 @@
 import json
 import time
-from contextlib import contextmanager
 
 import duckdb
 import pytest
@@ -8,16 +7,8 @@ import pytest
 from t2sql.answer import Answer
 from t2sql.history.log import History
 from t2sql.project import find_project
-
-
-@contextmanager
-def edited(path, change):
-    before = path.read_text("utf-8")
-    path.write_text(change(before), "utf-8")
-    try:
-        yield
-    finally:
-        path.write_text(before, "utf-8")
+from t2sql.web.memory import Memory
+from tests.web.conftest import edited
 
 
 def everything_shown(console):
@@ -43,7 +34,11 @@ def test_hidden_things_show_only_under_a_role_from_the_settings(console):
     markers = {2: "이메일", 3: "email", 4: "email", 5: "@", 6: "email", 7: "이메일", 8: "private"}
     for text in everything_shown(console):
         assert not any(marker in text for marker in markers.values())
-    assert console.lines("checks", ids=["private"]) == []
+    assert "private" not in json.dumps(console.lines("checks", ids=["private"]))
+    assert console.get("catalog/models", search="email") == []
+    assert console.http.get("glossary/values", params={"model": "customers", "column": "email"}).is_error
+    hidden_term = {"term": "inbox", "model": "customers", "column": "email"}
+    assert console.http.post("glossary", json=hidden_term).is_error
     with edited(console.root / "t2sql.yml", lambda text: text + "role: support\n"):
         assert console.get("project")["role"] == "support"
         shown = everything_shown(console)
@@ -56,7 +51,24 @@ def test_another_roles_entries_do_not_exist(console):
     for path in ("history", "history.csv", "statistics", f"history/{other}", f"history/{other}/follow-ups"):
         assert "zebra" not in console.http.get(path, params={"role": "support"}).text
     assert console.http.post(f"history/{other}/save", json={"question": "x"}).status_code == 400
+    assert console.get("conversation", turn=other) == []
     assert "no entry" in console.lines("ask", question="by month", follows=other)[-1]["error"]
+
+
+def test_rows_are_not_shown_again_once_the_role_may_see_less(console):
+    with edited(console.root / "t2sql.yml", lambda text: text + "role: support\n") as settings:
+        asked = console.ask("who can we write to")
+        assert console.get("conversation", turn=asked["id"]) == [asked]
+        settings.write_text(settings.read_text("utf-8").replace("[pii]", "[]"), "utf-8")
+        [card] = console.get("conversation", turn=asked["id"])
+    assert asked["table"]["rows"] and card["table"]["rows"] == []
+
+
+def test_the_memory_of_results_drops_the_oldest_first():
+    memory = Memory(max_bytes=20)
+    for key in ("first", "second", "first", "third"):
+        memory.keep(key, "12345678")
+    assert [memory.recall(key) is not None for key in ("first", "second", "third")] == [True, False, True]
 
 
 def test_history_and_statistics_share_their_filters(console):
@@ -75,10 +87,11 @@ def test_history_and_statistics_share_their_filters(console):
 
 def test_a_model_has_its_grain_and_the_direction_of_its_joins(console):
     orders = console.get("catalog/model", name="orders")
-    assert [key["columns"] for key in orders["keys"]] == [["order_id"]]
+    assert [key["columns"] for key in console.get("catalog/grain", name="orders")["keys"]] == [["order_id"]]
+    assert (orders["entity"]["key"], orders["dates"]) == ("order_id", ["ordered_at"])
     joins = {join["model"]: join["to_one"] for join in orders["joins"]}
     assert (joins["customers"], joins["order_items"]) == (True, False)
-    assert "revenue" in orders["metrics"]
+    assert "revenue" in [metric["name"] for metric in orders["metrics"]]
 
 
 def test_a_preview_is_logged(console):

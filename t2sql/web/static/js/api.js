@@ -2,19 +2,24 @@
 
 import { t } from "./labels.js";
 
-/** Moves the token out of the start-up link, so that it does not stay in the address bar. */
+/** Moves the token out of the start-up link. After a restart, a tab goes back to where it was. */
 export function takeToken() {
   const token = new URLSearchParams(location.hash.slice(1)).get("token");
   if (!token) return;
   localStorage.token = token;
-  history.replaceState(null, "", "#ask");
+  history.replaceState(null, "", sessionStorage.place ?? "#ask");
 }
 
-export async function request(path, body) {
+function gone(signal) {
+  if (signal?.aborted) return new DOMException(t("Cancelled."), "AbortError");
+  return new Error(t("The console is not running. Start `t2sql serve` again, and open its new link."));
+}
+
+export async function request(path, body, signal) {
   const headers = { Authorization: `Bearer ${localStorage.token}`, "Content-Type": "application/json" };
-  const options = body ? { headers, method: "POST", body: JSON.stringify(body) } : { headers };
-  const response = await fetch(`api/${path}`, options).catch(() => {
-    throw new Error(t("The console is not running. Start `t2sql serve` again, and open its new link."));
+  const options = body ? { method: "POST", body: JSON.stringify(body) } : {};
+  const response = await fetch(`api/${path}`, { headers, signal, ...options }).catch(() => {
+    throw gone(signal);
   });
   if (response.ok) return response;
   if (response.status === 401)
@@ -28,11 +33,15 @@ export const get = async (path, parameters) =>
 
 export const post = async (path, body = {}) => (await request(path, body)).json();
 
-/** Yields each line of a streamed reply as it arrives. */
-export async function* stream(path, body = {}) {
-  const reader = (await request(path, body)).body.pipeThrough(new TextDecoderStream()).getReader();
+/** Yields each line of a streamed reply as it arrives. Aborting `signal` cancels the server's work too. */
+export async function* stream(path, body, signal) {
+  const reader = (await request(path, body, signal)).body.pipeThrough(new TextDecoderStream()).getReader();
+  const read = () =>
+    reader.read().catch(() => {
+      throw gone(signal);
+    });
   let rest = "";
-  for (let chunk; !(chunk = await reader.read()).done;) {
+  for (let chunk; !(chunk = await read()).done;) {
     const lines = (rest + chunk.value).split("\n");
     rest = lines.pop();
     for (const event of lines.map((line) => JSON.parse(line))) {

@@ -4,9 +4,11 @@ import { badge, fill, h, latestInto } from "./dom.js";
 import { language, t } from "./labels.js";
 import { askPage } from "./pages/ask.js";
 import { catalogPage } from "./pages/catalog.js";
+import { changesPage } from "./pages/changes.js";
 import { checksPage } from "./pages/checks.js";
 import { historyPage } from "./pages/history.js";
 import { statisticsPage } from "./pages/statistics.js";
+import { currentPlace } from "./place.js";
 
 const PAGES = {
   ask: askPage,
@@ -14,6 +16,7 @@ const PAGES = {
   history: historyPage,
   statistics: statisticsPage,
   checks: checksPage,
+  changes: changesPage,
 };
 
 const main = document.getElementById("page");
@@ -23,10 +26,11 @@ const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 
 async function route() {
   takeToken();
-  const [wanted, query] = location.hash.slice(1).split("?");
-  const name = Object.hasOwn(PAGES, wanted) ? wanted : "ask";
+  if (!Object.hasOwn(PAGES, currentPlace().page)) history.replaceState(null, "", "#ask");
+  sessionStorage.place = location.hash;
+  const { page: name, parameters } = currentPlace();
   for (const tab of document.querySelectorAll(".bar nav a")) {
-    tab.ariaCurrent = tab.hash === `#${name}` ? "page" : null;
+    tab.ariaCurrent = tab.dataset.page === name ? "page" : null;
     if (tab.ariaCurrent) document.title = `${tab.textContent} · t2sql`;
   }
   await show(async () => {
@@ -37,10 +41,10 @@ async function route() {
       badge(project.adapter, "plain"),
       project.role && badge(t("role: {0}", project.role), "accent"),
     );
-    return PAGES[name](Object.fromEntries(new URLSearchParams(query)));
+    return PAGES[name](parameters);
   });
   scrollTo(0, 0);
-  main.querySelector(".turn:last-child")?.scrollIntoView();
+  main.querySelector(".turn:last-child, [data-scroll]")?.scrollIntoView();
   const first = main.querySelector("[data-focus]");
   (first ?? main).focus({ preventScroll: !first });
 }

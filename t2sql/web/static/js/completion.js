@@ -59,8 +59,7 @@ export function completionFor(input) {
       event.preventDefault();
       const next = chosen + step;
       choose(next < 0 ? offer.terms.length - 1 : next % offer.terms.length);
-    } else if (event.key === "Tab" && !event.shiftKey) take(event, Math.max(chosen, 0));
-    else if (event.key === "Enter" && chosen >= 0) take(event, chosen);
+    } else if (["Tab", "Enter"].includes(event.key) && !event.shiftKey && chosen >= 0) take(event, chosen);
     else if (["Escape", "Enter", "ArrowLeft", "ArrowRight", "Home", "End"].includes(event.key)) close();
   });
   input.addEventListener("blur", close);

@@ -1,5 +1,5 @@
 // Elements are built from nodes and text, never from markup, so users' text stays text.
-// The titles and names given to the parts below are English labels, which they translate.
+// A `title` or `label` given to the parts below is English, and they translate it. A `text` they show as it is.
 
 import { t } from "./labels.js";
 
@@ -19,25 +19,33 @@ export function h(selector, ...children) {
 export function fill(element, ...children) {
   element.replaceChildren(...children.flat(Infinity).filter(Boolean));
   // Without it a browser may draw Hangul in a Japanese or Chinese font, and read it out as English.
-  if (children.flat().some((child) => typeof child === "string" && /[가-힣]/.test(child)))
+  if (children.flat(Infinity).some((child) => typeof child === "string" && /[가-힣]/.test(child)))
     element.lang = "ko";
   return element;
 }
 
-export const link = (page, parameters) => `#${page}?${new URLSearchParams(parameters)}`;
-
 export const badge = (text, tone) => h("span.badge", { "data-tone": tone }, text);
 
-/** A status or a grade, in its own colour. */
-export const outcomeBadge = (outcome) => badge(t(outcome), outcome);
+export const words = (items) =>
+  items.length > 0 &&
+  h(
+    "span.words",
+    items.map((item) => badge(item, "plain")),
+  );
 
-/** One of our own messages, with its `commands` set as code. */
+export const commas = (nodes) => nodes.flatMap((node, at) => (at ? [", ", node] : [node]));
+
+/** A message or a description, with what stands between backticks set as code. */
 export const prose = (text) => text.split(/`([^`\n]+)`/).map((part, at) => (at % 2 ? h("code", part) : part));
 
 export const problem = (error) =>
-  h("p.notice", { role: "alert", "data-tone": "error" }, prose(error.message));
+  h(
+    "p.notice",
+    { role: "alert", "data-tone": error.name === "AbortError" ? "plain" : "error" },
+    prose(error.message),
+  );
 
-export const nothing = (text) => h("p.nothing", t(text));
+export const nothing = (label) => h("p.nothing", t(label));
 
 export const list = (items) =>
   items.length > 0 &&
@@ -49,7 +57,7 @@ export const list = (items) =>
 export const section = (title, body, ...values) =>
   body && h("section.part", h("h3", t(title, ...values)), body);
 
-export const fold = (title, ...body) => h("details.fold", h("summary", t(title)), h("div", body));
+export const fold = (text, ...body) => h("details.fold", h("summary", text), h("div", body));
 
 /** A description list of the pairs that have a value. */
 export function facts(pairs) {
@@ -69,20 +77,60 @@ export const tiles = (pairs) =>
     Object.entries(pairs).map(([name, value]) => h("div.card", h("dt", t(name)), h("dd", value))),
   );
 
-/** A button that ignores presses while `work` runs, and shows its outcome or its error in `place`. */
-export function action(selector, label, place, work) {
-  const button = h(selector, { type: "button" }, t(label));
-  button.addEventListener("click", async () => {
-    if (button.ariaBusy) return;
-    button.ariaBusy = "true";
-    try {
-      fill(place, await work(button));
-    } catch (error) {
-      fill(place, problem(error));
-    }
-    button.ariaBusy = null;
+export const button = (selector, label, onclick) => h(selector, { type: "button", onclick }, t(label));
+
+export const field = (label, control) => h("label.field", t(label), control);
+
+/** Calls `work` once the typing in `control` pauses. */
+export function typed(control, work) {
+  let timer;
+  control.addEventListener("input", () => {
+    clearTimeout(timer);
+    timer = setTimeout(work, 150);
   });
-  return button;
+  return control;
+}
+
+/** Ignores further presses of `pressed` while `work` runs, and shows its outcome or its error in `place`. */
+async function whileBusy(pressed, place, work) {
+  if (pressed.ariaBusy) return;
+  pressed.ariaBusy = "true";
+  fill(place, await work().catch(problem));
+  pressed.ariaBusy = null;
+}
+
+export function action(selector, label, place, work) {
+  const element = button(selector, label, () => whileBusy(element, place, work));
+  return element;
+}
+
+/** A button that opens a form in `place`. `text` is shown as it is, and `save` is given the form. */
+export function formButton(text, place, fields, save) {
+  const opener = h("button", { type: "button", onclick: open }, text);
+
+  function open() {
+    const [outcome, submit] = [h("div"), h("button.primary", t("Save"))];
+    const onsubmit = (event) => {
+      event.preventDefault();
+      whileBusy(submit, outcome, () => save(form));
+    };
+    const form = h(
+      "form.stack.inset",
+      { onsubmit, onkeydown: (event) => event.key === "Escape" && close() },
+      h("div.row", fields(), submit, button("button.quiet", "Cancel", close)),
+      outcome,
+    );
+    fill(place, form);
+    form.elements[0].focus();
+    form.scrollIntoView({ block: "nearest" });
+  }
+
+  function close() {
+    fill(place);
+    opener.focus();
+  }
+
+  return opener;
 }
 
 /** A loader for `place` on which only the latest call counts, whatever order the replies come in. */
@@ -90,8 +138,11 @@ export function latestInto(place) {
   let latest;
   return async (build) => {
     const mine = (latest = Symbol());
+    place.ariaBusy = "true";
     const content = await build().catch(problem);
-    if (mine === latest) fill(place, content);
+    if (mine !== latest) return;
+    fill(place, content);
+    place.ariaBusy = null;
   };
 }
 

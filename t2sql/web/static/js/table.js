@@ -4,6 +4,8 @@ import { t } from "./labels.js";
 
 const PAGE = 200;
 
+export const numeric = (label) => ({ name: t(label), numeric: true });
+
 /** `columns` are English labels or `{name, numeric}`. A cell is text, nodes, or a ready `td`. */
 export function table(columns, rows) {
   const heads = columns.map((column) => (typeof column === "string" ? { name: t(column) } : column));
@@ -13,6 +15,7 @@ export function table(columns, rows) {
   function cell(content, at) {
     const element = content instanceof HTMLTableCellElement ? content : h("td", content);
     element.classList.toggle("number", Boolean(heads[at].numeric));
+    element.dataset.label = heads[at].name; // On a phone, a row is a list of labelled values.
     return element;
   }
 
@@ -26,15 +29,15 @@ export function table(columns, rows) {
   addPage();
   const head = h(
     "tr",
-    heads.map(({ name, numeric }) => h(numeric ? "th.number" : "th", { scope: "col" }, name)),
+    heads.map((each) => h(each.numeric ? "th.number" : "th", { scope: "col" }, each.name)),
   );
   return h("div.scroll", h("table", h("thead", head), body), more);
 }
 
 /** An answer's rows. Where a cell is shown shorter than it is, its tooltip has every digit. */
-export function resultTable({ table: { columns, rows }, truncated }) {
+export function resultTable({ table: { columns, rows, missing }, truncated }) {
   const cell = (value) => {
-    if (value === null) return h("td.null", "NULL");
+    if (value === null) return h("td.null", missing);
     return Array.isArray(value) ? h("td", { title: value[1] }, value[0]) : h("td", value);
   };
   const cut = t("Truncated: these are only the first {0} rows. Narrow the question.", count(rows.length));

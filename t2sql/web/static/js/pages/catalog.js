@@ -1,83 +1,91 @@
-import { get, post } from "../api.js";
-import { action, badge, facts, fill, h, latestInto, link, list, nothing, prose, section } from "../dom.js";
-import { count } from "../format.js";
+import { get } from "../api.js";
+import { named } from "../codes.js";
+import { badge, commas, facts, fold, h, latestInto, list, nothing, prose, typed, words } from "../dom.js";
+import { defineButton } from "../glossary.js";
 import { t } from "../labels.js";
+import { metricLink, modelCard, modelLink } from "../model.js";
+import { link, updatePlace } from "../place.js";
 import { sqlBlock } from "../sql.js";
-import { resultTable, table } from "../table.js";
+import { table } from "../table.js";
+import { askNow } from "./ask.js";
 
 const TABS = {
-  models: { title: "Models", view: models },
-  metrics: { title: "Metrics", view: metrics },
-  terms: { title: "Terms", view: terms },
-  verified: { title: "Verified questions", view: verified },
+  models: { title: t("Models"), view: models },
+  metrics: { title: t("Metrics"), view: metrics },
+  terms: { title: t("Terms"), view: terms },
+  verified: { title: t("Verified questions"), view: verified },
 };
+const SLOT = /\{\s*(\w+)\s*\}/g;
 
-const search = h("input.end", {
-  type: "search",
-  "aria-label": t("Filter"),
-  placeholder: t("Filter…"),
-  "data-search": true,
-});
-
-const modelLink = (name) => h("a", { href: link("catalog", { model: name }) }, name);
-const askLink = (question, text = question) => h("a", { href: link("ask", { question }) }, text);
-const words = (items) =>
-  items.length > 0 &&
-  h(
-    "span.words",
-    items.map((item) => badge(item, "plain")),
-  );
-const commas = (nodes) => nodes.flatMap((node, at) => (at ? [", ", node] : [node]));
-const textOf = (item) => Object.values(item).flat().join(" ").toLowerCase();
-
-export async function catalogPage({ tab, model }) {
+export async function catalogPage({ tab, model, search = "" }) {
   const current = Object.hasOwn(TABS, tab) ? tab : "models";
-  const items = await get(`catalog/${current}`);
   const body = h("div");
-  const detail = h("div");
-  if (current === "models" && items.length > 0) {
-    model ??= items[0].name;
-    await latestInto(detail)(async () => modelCard(await get("catalog/model", { name: model })));
+  const show = latestInto(body);
+  const box = h("input.end", {
+    type: "search",
+    value: search,
+    "aria-label": t("Search"),
+    placeholder: t("Names, columns, descriptions…"),
+    "data-search": true,
+  });
+  const tabs = Object.entries(TABS).map(([name, { title }]) =>
+    h("a", { "data-tab": name, "aria-current": name === current && "page" }, title),
+  );
+
+  function load(chosen) {
+    const wanted = box.value.trim();
+    for (const each of tabs) each.href = link("catalog", { tab: each.dataset.tab, search: wanted });
+    return show(async () => {
+      const found = await get(`catalog/${current}`, { search: wanted });
+      return found.length > 0 || chosen
+        ? TABS[current].view(found, wanted, chosen)
+        : nothing("Nothing to show.");
+    });
   }
 
-  search.oninput = () => {
-    const found = items.filter((item) => textOf(item).includes(search.value.trim().toLowerCase()));
-    fill(body, found.length > 0 ? TABS[current].view(found, model, detail) : nothing("Nothing to show."));
-  };
-  search.oninput();
-  const tabs = Object.entries(TABS).map(([name, { title }]) =>
-    h("a", { href: link("catalog", { tab: name }), "aria-current": name === current && "page" }, t(title)),
-  );
+  box.addEventListener("input", () => updatePlace("catalog", { tab: current, search: box.value.trim() }));
+  await load(current === "models" && model);
+  const form = h("div");
   return h(
     "div.stack.page",
-    h("h1", t("Catalog")),
-    h("div.row", h("nav.tabs", { "aria-label": t("Catalog") }, tabs), search),
+    h(
+      "div.row",
+      h("h1", t("Catalog")),
+      h(
+        "span.end",
+        defineButton(t("Add a term"), {}, form, () => load()),
+      ),
+    ),
+    form,
+    h("div.row", h("nav.tabs", { "aria-label": t("Catalog") }, tabs), typed(box, load)),
     body,
   );
 }
 
 /** The list is one stop for Tab, or the model's card would come after thousands of links. */
-function models(found, chosen, detail) {
-  const stop = found.some(({ name }) => name === chosen) ? chosen : found[0].name;
-  const entry = ({ name }) =>
+async function models(found, search, asked) {
+  const chosen = asked || found[0].name;
+  const stop = found.some(({ name }) => name === chosen) ? chosen : found[0]?.name;
+  const entry = ({ name, columns }) =>
     h(
       "a",
       {
-        href: link("catalog", { model: name }),
-        title: name,
+        href: link("catalog", { search, model: name }),
         tabindex: name === stop ? 0 : -1,
         "aria-current": name === chosen && "true",
-        "data-focus": name === chosen,
+        "data-focus": name === asked,
       },
       name,
+      columns.length > 0 && h("div.muted.small", columns.join(", ")),
     );
-  const domains = [...Map.groupBy(found, (model) => model.domain)];
-  const index = domains.map(([domain, members]) => [h("h3", domain), members.map(entry)]);
-  return h(
-    "div.browser",
-    h("nav.index", { "aria-label": t("Models"), onkeydown: moveByArrow }, index),
-    detail,
-  );
+  // Search results keep their order, the best first.
+  const groups = search
+    ? [[t("{0} found", found.length), found]]
+    : [...Map.groupBy(found, (model) => model.domain)];
+  const index = groups.map(([title, members]) => [h("h3", title), members.map(entry)]);
+  const card = h("div");
+  await latestInto(card)(async () => modelCard(await get("catalog/model", { name: chosen, search })));
+  return h("div.browser", h("nav.index", { "aria-label": t("Models"), onkeydown: moveByArrow }, index), card);
 }
 
 function moveByArrow(event) {
@@ -90,62 +98,13 @@ function moveByArrow(event) {
   next.focus();
 }
 
-function modelCard(model) {
-  const rows = h("div.stack");
-  const preview = action("button.end", "Preview rows", rows, async () => {
-    const answer = await post("catalog/preview", { name: model.name });
-    if (answer.status === "answered") return resultTable(answer);
-    return h("p.notice", { "data-tone": answer.status }, answer.summary);
-  });
-  const key = ({ columns, where, source }) => [
-    prose(
-      t(where ? "One row for each `{0}` where `{1}`" : "One row for each `{0}`", columns.join(", "), where),
-    ),
-    h("span.muted", ` (${source})`),
-  ];
-  return h(
-    "article.card.stack",
-    h("div.row", h("h2", model.name), badge(model.materialized, "plain"), preview),
-    model.description && h("p", model.description),
-    rows,
-    facts({
-      Grain: model.keys.map((each) => h("div", key(each))),
-      "No grain":
-        model.keys.length === 0 &&
-        t("Nothing says what one row is. Add a unique test, so that joins to it can be proved."),
-      "Also called": words(model.synonyms),
-      Metrics: commas(model.metrics.map((name) => askLink(name))),
-    }),
-    section("Joins", model.joins.length > 0 && table(["Model", "On", "Matches"], model.joins.map(joinRow))),
-    section(
-      "Columns ({0})",
-      table(["Name", "Type", "Description"], model.columns.map(columnRow)),
-      count(model.columns.length),
-    ),
-  );
-}
-
-function joinRow(join) {
-  return [
-    modelLink(join.model),
-    [h("code", join.on), join.inferred && h("span.muted", " ", t("(by name)"))],
-    join.to_one ? badge(t("at most one: safe"), "answered") : badge(t("many: repeats rows"), "warning"),
-  ];
-}
-
-function columnRow(column) {
-  const values = column.values.length > 0 && h("div.muted.small", t("Values: {0}", column.values.join(", ")));
-  return [
-    h("td.nowrap", h("code", column.name)),
-    h("code.muted", column.type),
-    [column.description, " ", words(column.synonyms), values],
-  ];
-}
-
 function metrics(found) {
   const row = (metric) => [
-    h("td.nowrap", askLink(metric.name, metric.label || metric.name), h("div.muted.small", metric.type)),
-    [h("div", metric.description), words(metric.synonyms)],
+    [
+      metricLink(metric),
+      h("div.muted.small", named("metric", metric.type), metric.unit && `, ${t("in {0}", metric.unit)}`),
+    ],
+    [h("div", prose(metric.description)), words(metric.synonyms)],
     h("code", metric.definition),
     commas(metric.models.map(modelLink)),
   ];
@@ -153,22 +112,46 @@ function metrics(found) {
 }
 
 function terms(found) {
-  const row = ({ synonyms, kind, name, model }) => [
-    model ? h("a", { href: link("catalog", { model }) }, name) : askLink(name),
-    h("span.muted", t(kind)),
-    words(synonyms),
+  const row = (term) => [
+    h("strong", term.words.join(", ")),
+    term.model
+      ? h("a", { href: link("catalog", { model: term.model }) }, term.means)
+      : metricLink({ name: term.means }),
+    [named("term", term.kind), " ", term.in_glossary && badge(t("Glossary"), "accent")],
   ];
-  return table(["Name", "Kind", "Terms"], found.map(row));
+  return table(["Terms", "Meaning", "Kind"], found.map(row));
 }
 
 function verified(found) {
+  const blanks = (text) => text.replace(SLOT, "___");
   const card = (entry) =>
     h(
       "article.card.stack",
-      h("div.row", h("h2", askLink(entry.question)), h("code.muted.end", entry.id)),
-      entry.description && h("p", entry.description),
-      facts({ "Also asked as": list(entry.phrasings), Models: commas(entry.models.map(modelLink)) }),
-      entry.sql && sqlBlock(entry.sql),
+      h("h2", blanks(entry.question)),
+      entry.description && h("p", prose(entry.description)),
+      questionForm(entry),
+      facts({
+        "Also asked as": list(entry.phrasings.map(blanks)),
+        Models: commas(entry.models.map(modelLink)),
+      }),
+      entry.sql && fold("SQL", sqlBlock(entry.sql)),
     );
   return h("div.stack", found.map(card));
+}
+
+/** A field for each blank of the question. */
+function questionForm({ question, parameters }) {
+  const fields = [...question.matchAll(SLOT)].map(([, name]) =>
+    h(
+      "label.field",
+      name.replaceAll("_", " "),
+      h("input", { name, value: parameters[name]?.default, required: true }),
+    ),
+  );
+  const submit = (event) => {
+    event.preventDefault();
+    const given = new FormData(event.target);
+    askNow(question.replace(SLOT, (_, name) => given.get(name).trim()));
+  };
+  return h("form.row.blanks", { onsubmit: submit }, fields, h("button.primary", t("Ask")));
 }

@@ -1,51 +1,55 @@
-import { saveButton } from "../answer.js";
 import { get, request } from "../api.js";
-import { action, badge, download, facts, h, latestInto, link, nothing, outcomeBadge } from "../dom.js";
-import { filterBar, filters } from "../filters.js";
+import { codeBadge, named } from "../codes.js";
+import { action, button, download, facts, h, latestInto, nothing, prose } from "../dom.js";
+import { filterBar, filtersIn } from "../filters.js";
 import { count, duration, moment } from "../format.js";
 import { t } from "../labels.js";
+import { link } from "../place.js";
+import { saveButton } from "../save.js";
 import { sqlBlock } from "../sql.js";
-import { table } from "../table.js";
+import { numeric, table } from "../table.js";
+import { askNow } from "./ask.js";
 
 const COLUMNS = [
-  "When",
   "Question",
   "Outcome",
+  "When",
   "Domain",
   "User",
-  "Interface",
-  ...["Rows", "Time"].map((name) => ({ name: t(name), numeric: true })),
+  "Asked through",
+  numeric("Rows"),
+  numeric("Time"),
 ];
 
-export async function historyPage({ id }) {
+/** `before` has the id that each page so far began before. */
+export async function historyPage({ id, before, ...parameters }) {
   if (id) return tracePage(await get(`history/${Number(id)}`));
+  const filters = filtersIn(parameters);
   const [results, outcome] = [h("div.stack"), h("div")];
   const show = latestInto(results);
-
-  // `starts` holds the id that each page so far began before.
-  function load(starts = []) {
-    return show(async () => {
-      const { entries, more } = await get("history", {
-        ...filters,
-        ...(starts.length && { before: starts.at(-1) }),
-      });
-      if (entries.length === 0) return nothing("No questions to show.");
-      const turn = (label, to) =>
-        h("button", { onclick: () => load(to).then(() => results.querySelector("a")?.focus()) }, t(label));
-      const pages = [
-        starts.length > 0 && turn("Newer", starts.slice(0, -1)),
-        more && turn("Older", [...starts, entries.at(-1).id]),
-      ];
-      return [table(COLUMNS, entries.map(row)), h("div.row", pages)];
-    });
-  }
-
+  const load = (starts = []) => show(() => listing(filters, starts));
   const exporter = action("button.end", "Export CSV", outcome, async () => {
     const response = await request(`history.csv?${new URLSearchParams(filters)}`);
     download("t2sql-history.csv", await response.blob());
   });
-  const [bar] = await Promise.all([filterBar(load), load()]);
+  const [bar] = await Promise.all([filterBar("history", filters, load), load(before?.split(","))]);
   return h("div.stack.page", h("div.row", h("h1", t("History")), exporter), outcome, bar, results);
+}
+
+async function listing(filters, starts) {
+  const start = starts.length > 0 && { before: starts.at(-1) };
+  const { entries, more, total } = await get("history", { ...filters, ...start });
+  if (entries.length === 0) return nothing("No questions to show.");
+  const turn = (label, to) => h("a", { href: link("history", { ...filters, before: to.join(",") }) }, label);
+  return [
+    h("p.muted.total", total === 1 ? t("1 question") : t("{0} questions", count(total))),
+    table(COLUMNS, entries.map(row)),
+    h(
+      "div.row.pages",
+      start && turn(t("Newer"), starts.slice(0, -1)),
+      more && turn(t("Older"), [...starts, entries.at(-1).id]),
+    ),
+  ];
 }
 
 export const traceLink = (id, question) =>
@@ -53,12 +57,12 @@ export const traceLink = (id, question) =>
 
 function row(entry) {
   return [
+    [traceLink(entry.id, entry.question), entry.whole_question && h("div.muted.small", entry.whole_question)],
+    codeBadge("outcome", entry.status),
     h("td.muted.nowrap", moment(entry.at)),
-    traceLink(entry.id, entry.question),
-    outcomeBadge(entry.status),
     entry.domains.join(", "),
     entry.user,
-    entry.interface,
+    named("interface", entry.interface),
     count(entry.row_count),
     duration(entry.seconds),
   ];
@@ -66,17 +70,21 @@ function row(entry) {
 
 function tracePage(entry) {
   const outcome = h("div");
-  const { Question: question, ...steps } = Object.fromEntries(entry.trace);
-  for (const label of ["SQL", "Fix"]) steps[label] &&= sqlBlock(steps[label]);
-  steps.Outcome = badge(t(steps.Outcome), entry.status);
+  const { Question: question = "", ...given } = Object.fromEntries(entry.trace);
+  const shown = (label, text) => (["SQL", "Fix"].includes(label) ? sqlBlock(text) : prose(text));
+  const steps = Object.fromEntries(Object.entries(given).map(([label, text]) => [label, shown(label, text)]));
+  steps.Asked = [moment(entry.at), entry.user, named("interface", entry.interface)].join(" · ");
+  steps.Outcome = [codeBadge("outcome", entry.status), " ", entry.failure && named("outcome", entry.failure)];
+  steps.Route &&= given.Route.replace(entry.route, named("route", entry.route));
   const actions = [
+    button("button", "Ask it again", () => askNow(entry.question, entry.turns.slice(0, -1))),
     entry.status !== "error" && saveButton(entry, outcome),
-    h("a.end", { href: link("ask", { question }) }, t("Ask it again")),
+    h("a.end", { href: link("ask", { turns: entry.turns.join(",") }) }, t("Open the conversation")),
   ];
   const asked = entry.route && question !== entry.checked_sql;
   return h(
     "div.stack.page",
-    h("a", { href: "#history" }, "← ", t("History")),
+    h("a", { href: document.querySelector(".bar [data-page=history]").hash }, "← ", t("History")),
     h(
       "article.card.stack.trace",
       h("h2", question),
