@@ -217,7 +217,7 @@ class Top(NamedTuple):
 
     word: Word
     descending: bool
-    count: Word | None = None
+    count: Word | None = None  # type: ignore[assignment]  # hides `tuple.count`
     scale: str = ""  # also `count` for "most common", and `time` for "latest"
     is_open: bool = False  # with no count, a plural means all in order: "top customers"
 

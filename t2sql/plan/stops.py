@@ -49,7 +49,7 @@ _FAILURE_OF = {code: failure for failure, codes in _FAILURES.items() for code in
 
 
 def stop_for(found: Interpretation, schema: Schema, trial: Trial) -> Stop:
-    lattice, choices = found.lattice, {}
+    lattice = found.lattice
     if len(found.readings) > 1 and not found.readings[0].doubts:
         objection, choices = _rivals(found.readings, trial)
     else:
@@ -197,7 +197,7 @@ def _has_term(lattice: Lattice, first: int, stop: int) -> bool:
 
 def _understood(found: Interpretation) -> str:
     """The fewest phrases that cover the words with a meaning of their own."""
-    lattice, reach = found.lattice, {}
+    lattice, reach = found.lattice, dict[int, int]()
     spans = [(it.first, it.stop) for it in lattice.all() if it.referents or it.period]
     spans += (
         [(first, stop) for name in ("Question", "Edit") for first, stop, _ in found.chart.all(name)]

@@ -91,6 +91,8 @@ def _logged_wording(logged: Logged, workspace: Workspace) -> str:
     advice = "Say what it asks with --question."
     if logged.route is None or logged.question == logged.trace["checked_sql"]:
         raise SetupError(f"That answer is of SQL, not of a question. {advice}")
+    if whole := logged.trace.get("whole_question"):
+        return str(whole)
     if logged.route == "builtin" and logged.interface != "cli" and not _stands_alone(logged, workspace):
         raise SetupError(f"That was a follow-up: its words alone ask for something else. {advice}")
     return logged.question

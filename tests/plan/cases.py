@@ -7,6 +7,7 @@ OF_PATIENT = f"select 1 from {A} where a.patient_id = p.patient_id"
 BY_DOCTOR = f"{A} join {D} using (doctor_id)"
 
 CLINIC = {
+    "average duration in hours": "select avg(duration_minutes) / 60 from fct_appointments",
     # measures
     "How many patients do we have?": f"select count(*) from {P}",
     "median fee": f"select median(fee) from {A}",
@@ -96,6 +97,17 @@ LAST_MONTH = "ordered_at >= '2025-05-01' and ordered_at < '2025-06-01'"
 TOOL_ORDERS = f"select order_id from {ITEMS} where category = 'tools'"
 
 SHOP = {
+    "how many customers placed orders in 2024": (
+        "select count(distinct customer_id) from orders where year(ordered_at) = 2024"
+    ),
+    "90th percentile of order total": "select quantile_cont(order_total::double, 0.9) from orders",
+    "running total of revenue by year": (
+        "select sum(sum(order_total)) over (order by year(ordered_at)) from orders group by year(ordered_at)"
+    ),
+    "revenue from the top 3 customers by revenue": (
+        "select sum(n) from (select sum(order_total) as n from orders where customer_id is not null "
+        "group by customer_id order by 1 desc limit 3)"
+    ),
     "sales last month": f"select sum(order_total) from orders where {LAST_MONTH}",
     "How many orders were placed last month?": f"select count(*) from orders where {LAST_MONTH}",
     "how many placed orders are there": "select count(*) from orders where status = 'placed'",

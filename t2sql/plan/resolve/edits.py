@@ -180,10 +180,10 @@ def _in_year_of(reading: Reading, modifier: Modifier, periods: list[Period]) -> 
                 or (said.start and said.end and unit_of(old) not in ("year", "") and edge.year not in years)
             ):
                 raise reading.unfit(word, "which_year")
-            moved = (
+            start, end = (
                 it and it.replace(year=it.year + min(years) - edge.year) for it in (said.start, said.end)
             )
-            word = replace(word, period=replace(word.period, readings=(Period(*moved),), yearless=False))
+            word = replace(word, period=replace(word.period, readings=(Period(start, end),), yearless=False))
         words.append(word)
     return modifier._replace(periods=tuple(words))
 

@@ -23,7 +23,9 @@ _DIRECTIONS = {"from": "origins", "to": "destinations"}
 def plainness(word: Word, referent: Referent) -> int:
     """0 for a name or synonym; 1 for its last words; 2 for a word of its description; else 3."""
     cost = referent.cost - 0.2 * (referent.kind == "verb")
-    better = ("Metric", "Entity") if referent.kind in ("column", "value", "flag") else ("Metric",)
+    better: tuple[str, ...] = (
+        ("Metric", "Entity") if referent.kind in ("column", "value", "flag") else ("Metric",)
+    )
     better += ("Function", "Rank") * (referent.kind == "column")
     better += ("Value",) * bool(referent.role and word.is_plural)  # "managers" may be a job title
     is_shadowed = referent.kind not in ("metric", "verb") and not word.rivals.isdisjoint(better)

@@ -11,7 +11,7 @@ from t2sql.plan.resolve.reading import Objection, Reading
 from t2sql.query.types import Aggregate, Measure, MetricRef, Number
 from t2sql.query.walk import parts_of
 
-_SIZES: list[dict[str, int | Decimal]] = [
+_SIZES: list[dict[str, int]] = [
     {"ms": 1, "millisecond": 1, "second": 1000, "minute": 60_000, "hour": 3_600_000, "day": 86_400_000}
     | {"week": 604_800_000},
     {"month": 1, "quarter": 3, "year": 12},

@@ -28,6 +28,7 @@ from t2sql.plan.meaning import (
     having,
     is_measure,
     parted,
+    replaced,
     word_of,
     words_in,
 )
@@ -202,7 +203,7 @@ def _compare(phrase: Phrase) -> Question | None:
     lists = [it for it in words_or_lists(phrase) if it.conjunction in ("and", "versus")]
     if len(lists) != 1:
         return None
-    return Question(make.replaced(phrase, lists[0], lists[0]._replace(conjunction="versus")))
+    return Question(replaced(phrase, lists[0], lists[0]._replace(conjunction="versus")))
 
 
 def words_or_lists(meaning: object) -> list[Several | When]:
