@@ -90,14 +90,14 @@ def test_what_cannot_be_saved_changes_no_file(t2sql, shop_copy, asked, arguments
     assert [path.read_bytes() for path in files] == before
 
 
-def test_a_follow_up_or_an_agents_sql_needs_a_wording(t2sql, shop_copy):
+def test_a_follow_up_is_saved_whole_and_an_agents_sql_needs_a_wording(t2sql, shop_copy):
     pipeline = load(shop_copy)
     first = pipeline.ask("revenue by segment")
     follow_up = pipeline.ask("only 2024", previous=first)
     agents = pipeline.run("select count(*) from orders", trusted=False)
-    for answer in (follow_up, agents):
-        assert answer.ok and "--question" in t2sql("save", answer.id).err
-    assert t2sql("save", follow_up.id, "--question", "revenue by segment in 2024").code == 0
+    assert agents.ok and "--question" in t2sql("save", agents.id).err
+    assert t2sql("save", follow_up.id, "--file", shop_copy / "whole.yml").code == 0
+    assert follow_up.whole_question in (shop_copy / "whole.yml").read_text()
     assert t2sql("save", first.id, "--file", shop_copy / "new.yml").code == 0
 
 
