@@ -2,11 +2,21 @@
 
 # ruff: noqa: E501
 
+import random
+import re
+from contextlib import suppress
+from datetime import date
+
 import pytest
 
 import t2sql
+from t2sql.errors import Stop
 from t2sql.language.conjugation import conjugated
 from t2sql.language.particles import with_particle
+from t2sql.language.vocabulary import vocabulary
+from t2sql.plan.resolve.choice import normalised
+from t2sql.plan.wording import wordings
+from t2sql.query.types import Aggregate, Compare, Field, Group, Period, Query
 from tests.conftest import TODAY
 from tests.plan.post import FILES
 from tests.plan.test_answers import assert_holds
@@ -15,6 +25,7 @@ PARCELS, CUSTOMERS = "select count(*) from parcels where", "select count(*) from
 SENT = "customer_id in (select customer_id from parcels where"
 TALLY = "(select count(*) from parcels p where p.customer_id = customers.customer_id)"
 BY_CUSTOMER = "select customer_name from parcels join customers using (customer_id) group by 1"
+PREMIUM = "customer_id in (select customer_id from customers where tier = 'premium')"
 FEES_IN = "sum(fee) filter (year(posted_on) = {})".format
 
 ANSWERS = {
@@ -86,6 +97,24 @@ ANSWERS = {
     "요금 중 우수 고객의 비중": "select sum(fee) filter (tier = 'premium') / sum(fee) from parcels join customers using (customer_id)",
     "요금 대비 세금 비율": "select sum(tax) / sum(fee) from parcels",
     "취소된 소포 비율": "select 9 / 90",
+    "우수 고객의 요금은 전체의 몇 퍼센트야?": "select sum(fee) filter (tier = 'premium') / sum(fee) from parcels join customers using (customer_id)",
+    "소포 중 몇 퍼센트가 취소됐어?": "select 9 / 90",
+    "취소율": "select 9 / 90",
+    # which noun a period or a clause is said of
+    "2024년 우수 고객 요금 합계": f"select sum(fee) from parcels where year(posted_on) = 2024 and {PREMIUM}",
+    "2023년에 가입한 고객의 요금 합계": "select sum(fee) from parcels join customers using (customer_id) where year(joined_on) = 2023",
+    "2024년 취소된 소포 수": f"{PARCELS} status = 'cancelled' and year(posted_on) = 2024",
+    "2024년 요금 합계와 소포 수": "select sum(fee), count(*) from parcels where year(posted_on) = 2024",
+    "Leeds에 사는 고객은 몇 명이야?": f"{CUSTOMERS} city = 'Leeds'",
+    "우수 고객 중 2025년에 발송한 사람은 몇 명이야?": f"{CUSTOMERS} tier = 'premium' and {SENT} year(posted_on) = 2025)",
+    "등급별로 요금이 가장 많은 고객": "select customer_name from parcels join customers using (customer_id) group by tier, 1 qualify rank() over (partition by tier order by sum(fee) desc) = 1",
+    # an analyst's questions
+    "소포당 평균 요금": "select avg(fee) from parcels",
+    "고객당 평균 요금": "select sum(fee) / count(distinct customer_id) from parcels",
+    "요금의 90번째 백분위수": "select quantile_cont(fee, 0.9) from parcels",
+    "연도별 누적 요금": "select sum(sum(fee)) over (order by year(posted_on)) from parcels group by year(posted_on)",
+    "요금 20 미만, 20 이상 40 미만, 40 이상 구간별 소포 수": "select count(*) from parcels group by (fee >= 20)::int + (fee >= 40)::int",
+    "2024년에 처음 발송한 고객 수": f"{CUSTOMERS} customer_id in (select customer_id from parcels group by 1 having year(min(posted_on)) = 2024)",
 }
 
 # Each has a syllable or a word that could be dropped, and would then get another question's number.
@@ -123,6 +152,12 @@ STOPS = [
     "2024년에 취소된 소포 수",
     "고객 평균 무게",
     "2024년 요금 합계는 얼마고 우수는?",
+    "요금이 가장 많은 고객 2위",
+    "요금 상위 3명 고객의 소포 수",
+    "우수 고객의 현금 소포 비율",
+    "30대 이하 고객 수",
+    "5건 이상 고객 수",
+    "2023년에 가입하고 발송한 고객 수",
 ]
 
 
@@ -157,6 +192,107 @@ def test_an_answer_is_worded_in_korean(post):
     answer = post.ask("알림 구독 고객의 접수 영업소별 소포 수")
     assert not any(letter.islower() for letter in answer.reading.replace("depot name", "")), answer.reading
     assert "요일이" in post.ask("요일별 요금 합계").summary
+
+
+@pytest.mark.parametrize(
+    "paraphrases",
+    [
+        "2024년 소포 수|2024년 소포는 몇 건이야?|2024년소포수|2024년의 소포 건수를 알려주세요",
+        "등급별 고객 수|고객 수를 등급별로 보여줘|각 등급의 고객은 몇 명인가요?|등급마다 고객이 몇 명씩 있어?",
+        "소포가 없는 고객 수|한 번도 발송하지 않은 고객 수|발송한 적 없는 고객은 몇 명?|발송을 안 한 고객 수",
+        "요금 상위 3명 고객|요금이 가장 많은 고객 3명|요금 많은 3명의 고객|요금을 가장 많이 낸 고객 3명",
+        "요금이 20 이상인 소포 수|요금 20 이상 소포 수|요금이 20 미만이 아닌 소포 수|요금이 적어도 20인 소포 수",
+    ],
+)
+def test_paraphrases_give_the_same_rows(post, paraphrases):
+    answers = {it: post.ask(it) for it in paraphrases.split("|")}
+    assert [it for it, answer in answers.items() if answer.status != "answered"] == []
+    assert len({repr(answer.rows) for answer in answers.values()}) == 1
+
+
+def query_of(pipeline, *turns):
+    planner, query = pipeline.current().planner, None
+    with suppress(Stop):
+        for turn in turns:
+            planner.screen(turn, query)
+            query = planner.plan(turn, TODAY, query).query
+        return normalised(query)
+    return None
+
+
+def test_a_value_a_number_or_a_negation_is_never_idle(post):
+    telling = re.compile(r"[0-9]|우수|현금|취소|South|Leeds|^안$|없는|않은|제외")
+    with post.current().warehouse.session():
+        for question in random.Random(1).sample(list(ANSWERS), 40):
+            words, whole = question.split(), query_of(post, question)
+            for at in (at for at, word in enumerate(words) if telling.search(word) and word != "1명당"):
+                assert query_of(post, " ".join(words[:at] + words[at + 1 :])) != whole, (question, at)
+
+
+@pytest.mark.parametrize(
+    ("turns", "whole"),
+    [
+        ("월별 매출|독일 고객만", "독일 고객의 월별 매출"),
+        ("월별 매출|채널별로도", "월별 채널별 매출"),
+        ("월별 매출|취소된 주문은 빼고", "취소 주문을 제외한 월별 매출"),
+        ("월별 매출|100달러 넘는 주문만", "주문 금액이 100달러를 넘는 주문의 월별 매출"),
+        ("2024년 3월부터 월별 매출|6월까지만", "2024년 3월부터 6월까지 월별 매출"),
+        ("2024년 독일 매출|그럼 미국은?|분기별로 바꿔줘", "2024년 미국 분기별 매출"),
+        ("2024년 국가별 매출|주문 수는?", "2024년 국가별 주문 수"),
+        ("2024년 국가별 매출|국가별 말고 채널별로|상위 2개만", "2024년 채널별 매출 상위 2개"),
+        ("2024년 국가별 매출|기간 조건은 빼줘", "국가별 매출"),
+        ("독일 고객 목록|몇 명이야?", "독일 고객 수"),
+    ],
+)
+def test_a_conversation_gives_what_its_whole_question_gives(shop_pipeline, turns, whole):
+    *before, last = turns.split("|")
+    plan = shop_pipeline.current().planner.plan(last, TODAY, query_of(shop_pipeline, *before))
+    assert plan.is_follow_up
+    assert normalised(plan.query) == query_of(shop_pipeline, whole)
+    assert normalised(plan.query) == query_of(shop_pipeline, plan.whole_question)
+
+
+def test_a_query_in_words_reads_back_as_itself(post):
+    chance, planner = random.Random(2), post.current().planner
+    fee, tier = Field("parcels", "fee"), Field("customers", "tier")
+    measures = [
+        Aggregate("count", "parcels"),
+        *(Aggregate(it, "parcels", "fee") for it in ("sum", "avg", "max")),
+    ]
+    groups = [Group(tier), Group(Field("parcels", "payment_method")), Group(None, "month")]
+    conditions = [
+        *(Compare(fee, op, (20,)) for op in (">", "<=")),
+        Compare(Field("parcels", "status"), "!=", ("done",)),
+        Compare(Field("customers", "city"), "in", ("Leeds", "York")),
+        Period(date(2024, 1, 1), date(2024, 7, 15)),
+    ]
+    with post.workspace.warehouse.session():
+        for _ in range(25):
+            query = Query(
+                (chance.choice(measures),),
+                tuple(chance.sample(groups, chance.randint(0, 2))),
+                where=tuple(chance.sample(conditions, chance.randint(0, 2))),
+            )
+            texts = list(wordings(query, planner.schema, vocabulary("ko")))
+            assert {query_of(post, it) for it in texts} - {None} == {normalised(query)}, texts
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "2025년 3월에 매출이 왜 줄었어?",
+        "2025년 3월 매출이 감소한 이유는?",
+        "2025년 3월 매출 감소 원인을 알려줘",
+    ],
+)
+def test_why_sets_a_period_against_the_one_before(shop_pipeline, question):
+    assert query_of(shop_pipeline, question).explain.after == Period(date(2025, 3, 1), date(2025, 4, 1))
+
+
+def test_the_same_month_of_the_year_before_is_taken_by_month(shop_pipeline):
+    query = query_of(shop_pipeline, "전년 동월 대비 매출 증가율")
+    assert query.groups == (Group(None, "month"),)
+    assert query.measures[-1].grain == "year"
 
 
 @pytest.mark.parametrize(
