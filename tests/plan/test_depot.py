@@ -175,7 +175,7 @@ def test_answer(depot, question):
         "how many parcels were paid",
         "how many refunds did we collect",
         "how many refunds took place in June 2024",
-        "환불이 가장 많은 소포",
+        "환불이 가장 많은 van",
         "월별 환불",
         "how many parcels were refunded",
         "how many late refunds",

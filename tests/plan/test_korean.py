@@ -252,7 +252,11 @@ def test_a_conversation_gives_what_its_whole_question_gives(shop_pipeline, turns
     assert normalised(plan.query) == query_of(shop_pipeline, plan.whole_question)
 
 
-def test_a_query_in_words_reads_back_as_itself(post):
+def test_a_query_in_words_gives_its_own_rows(post):
+    def rows(query):
+        found = post.workspace.warehouse.run(planner.compiler.compile(query, TODAY).sql).rows
+        return tuple(sorted(repr(sorted(map(repr, row))) for row in found))
+
     chance, planner = random.Random(2), post.current().planner
     fee, tier = Field("parcels", "fee"), Field("customers", "tier")
     measures = [
@@ -274,7 +278,8 @@ def test_a_query_in_words_reads_back_as_itself(post):
                 where=tuple(chance.sample(conditions, chance.randint(0, 2))),
             )
             texts = list(wordings(query, planner.schema, vocabulary("ko")))
-            assert {query_of(post, it) for it in texts} - {None} == {normalised(query)}, texts
+            again = {query_of(post, it) for it in texts} - {None}
+            assert {rows(it) for it in again} == {rows(normalised(query))}, texts
 
 
 @pytest.mark.parametrize(

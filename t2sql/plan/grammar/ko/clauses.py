@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from t2sql.language.conjugation import is_adnominal
 from t2sql.plan.chart import Rule
 from t2sql.plan.grammar import constructors as make
 from t2sql.plan.grammar.ko.actions import acting, selling
@@ -215,6 +216,11 @@ def _vaguely(clause: Clause) -> Modifier | None:
     return meaning_of(clause._replace(degree=replace(word, arg="most")))
 
 
+def _taking(verb: Word, limit: Modifier, word: Word) -> Modifier | None:
+    """ "배달이 3일 넘게 걸린"."""
+    return make.clause(verb, of_rows(limit)) if is_adnominal(word.text) else None
+
+
 RULES = [
     Rule("Relative", "Clause", lambda clause: meaning_of(clause) if clause.is_adnominal else None),
     Rule("Relative", "Clause Link comma? Relative", _linked),
@@ -222,4 +228,5 @@ RULES = [
     Rule("Relative", "NP Limit of?", _terse),
     Rule("Relative", "NP|Values '없이'", lambda noun: make.negated(make.related(noun, "with"))),
     Rule("Vaguely", "Clause", _vaguely),
+    Rule("Relative", "Verb '이|가|에|까지|하는 데|되는 데' Limit subject? Takes", _taking),
 ]

@@ -10,6 +10,7 @@ from t2sql.plan.grammar.ko.nouns import is_same_rows
 from t2sql.plan.grammar.ko.phrases import (
     bare,
     core_of,
+    doubt,
     in_order,
     is_amount,
     is_dated,
@@ -55,7 +56,7 @@ _SAME = {"동월": "month", "같은 달": "month", "동분기": "quarter", "같�
 
 
 def aggregate(function: str, of: Phrase) -> Phrase | None:
-    """ "주문 합계" may be a count or an amount. "월별 요금의 합" is not said of each month's total."""
+    """The 총 or 합계 of a total is that total."""
     if isinstance(of.head, Total) and of.head.function == "money" and function in ("total", "sum"):
         return of
     if isinstance(of.head, Total) and of.head.function in ("count", "sum", "total") and function == "sum":
@@ -72,7 +73,11 @@ def aggregate(function: str, of: Phrase) -> Phrase | None:
 
 
 def _after(of: Phrase, function: Word) -> Phrase | None:
-    return None if function.arg == "total" else aggregate(function.arg, of)
+    """ "주문 합계" may be a count or an amount."""
+    if function.arg == "sum" and kind_of(of) == "event":
+        return make.total("count", having(of, doubt(word_of(of.head), "count", "amount")))
+    is_of_totals = is_measure(of) and is_split(of) and function.arg != "sum"
+    return None if function.arg == "total" or is_of_totals else aggregate(function.arg, of)
 
 
 def _over_groups(of: Phrase, function: Word) -> Phrase | None:
@@ -131,6 +136,14 @@ def _computed(left: Phrase, operator: str, right: Phrase) -> Phrase | None:
     if any(is_split(it) or isinstance(it.head, Several) for it in (left, right)):
         return None
     return Phrase(Computed(left, operator, right))
+
+
+def added(phrase: Phrase) -> Phrase | None:
+    head = phrase.head
+    if not (isinstance(head, Several) and head.conjunction == "and" and len(head.items) == 2):
+        return None
+    made = _computed(head.items[0], "+", head.items[1])
+    return made and having(made, *phrase.modifiers)
 
 
 def _share(of: Phrase, word: Word) -> Phrase | None:
@@ -251,13 +264,7 @@ def _new_or_returning(word: Word, who: Word) -> By:
 RULES = [
     Rule("Nominal", "Function Nominal", lambda word, of: aggregate(word.arg, of)),
     Rule("Nominal", "Nominal count", counted),
-    Rule(
-        "NP",
-        "NP|Among of? Function",
-        lambda of, word: (
-            None if is_measure(of) and is_split(of) and word.arg not in ("sum", "total") else _after(of, word)
-        ),
-    ),
+    Rule("NP", "NP|Among of? Function", _after),
     Rule("NP", "NP of Function", _over_groups),
     Rule("Nominal", "Function and|',' Function Nominal", _functions),
     Rule("NP", "NP of? Function and|',' Function", lambda of, a, b: _functions(a, b, of)),
@@ -269,6 +276,11 @@ RULES = [
     ),
     Rule("NP", "NP '종류|가짓' count", lambda of: counted(of._replace(quantifier="distinct"))),
     Rule("Noun", "Cases", cases),
+    Rule(
+        "Noun",
+        "Recent Column",
+        lambda _, word: make.total("max", Phrase(word)) if word.arg == "date" else None,
+    ),
     Rule(
         "NP",
         "NP of? sum_of_money",
@@ -292,7 +304,9 @@ RULES = [
     Rule("NP", "NP object NP as '나눈' '값|비율'", lambda a, b: _computed(a, "/", b)),
     Rule("NP", "NP '에서' NP object '뺀' '값|금액'", lambda a, b: _computed(a, "-", b)),
     Rule("NP", "NP and NP of? '차이'", lambda a, b: None if is_dated((a, b)) else _computed(a, "-", b)),
+    Rule("NP", "NounList of Function", lambda both, word: added(both) if word.arg == "sum" else None),
     # Shares.
+    Rule("Noun", "Manner Share", lambda values, word: make.portion(word, None, Related(values, "be"))),
     Rule("NP", "NP of? Share", _share),
     Rule("NP", "NP of? Group Share", _share_by),
     Rule("NP", "NP among Group Share", _share_by),

@@ -39,6 +39,7 @@ from t2sql.plan.meaning import (
     nodes_in,
     replaced,
     word_of,
+    words_in,
 )
 
 
@@ -122,7 +123,18 @@ def _relative(said: Modifier, noun: Phrase) -> Phrase | None:
         is_own = kind_of(core_of(noun)) != "thing" and models & {it.model for it in inner.verb.referents}
         if is_own and any(isinstance(it, When) for it in inner.parts):
             return None  # "9월에 출고되지 않은 주문" may be September's, or any that left in another month
+    nearest = min(words_in(noun), key=lambda word: word.first)
+    if nearest.category == "Entity" and nearest is not word_of(core_of(noun).head):
+        models = {it.model for word in words_in(said) if word.category != "Verb" for it in word.referents}
+        if models and models <= {it.model for it in nearest.referents}:
+            return None  # "요금이 비싼 소포가 있는 고객" speaks of the parcels' fees
     return preceded(said, noun)
+
+
+def _manner(values: Phrase, word: Word) -> Phrase | None:
+    """ "현금 결제", where 현금 is a 결제 수단."""
+    held = {(it.model, it.column) for it in word_of(values).referents}
+    return values if any((it.model, it.column) in held for it in word.referents) else None
 
 
 def merged(whole: Phrase, some: Phrase) -> Phrase | None:
@@ -194,7 +206,8 @@ RULES = [
     ),
     Rule("Placeholder", "Rows plural?", Phrase),
     Rule("Nominal", "Noun"),
-    Rule("Nominal", "Values Nominal|Placeholder", _valued),
+    Rule("Manner", "Values Echo", _manner),
+    Rule("Nominal", "Values|Manner Nominal|Placeholder", _valued),
     Rule("Nominal", "Verb Nominal|Placeholder", _participle),
     Rule("Nominal", "Verb '완료' Nominal|Placeholder", _participle),
     Rule("Nominal", "New Nominal", lambda word, noun: preceded(Did(word, mood="adjective"), noun)),

@@ -161,7 +161,7 @@ def _share_of_all(some: Phrase, whole: Phrase | None, word: Word) -> Question | 
 def _both_asked(first: Phrase, other: Question) -> Question | None:
     """ "매출은 얼마이고 주문은 몇 건이야?"."""
     items = (first, other.phrase)
-    if not all(is_measure(it) and not isinstance(it.head, Several) for it in items):
+    if not all(is_amount(it) and not isinstance(it.head, Several) for it in items):
         return None
     return Question(Phrase(Several(items, "and"))) if is_parallel(*items) else None
 

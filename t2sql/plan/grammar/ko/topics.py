@@ -17,6 +17,7 @@ from t2sql.plan.grammar.ko.phrases import (
     is_value,
     preceded,
     said_about,
+    start_of,
     tops_in,
 )
 from t2sql.plan.meaning import (
@@ -85,7 +86,7 @@ def _in_place(place: Phrase, phrase: Phrase) -> Phrase | None:
     """ "독일에서 가장 매출이 높은 고객", "독일에는 고객이 몇 명이야"."""
     if is_measure(place) or is_split(place) or not (place.modifiers or is_value(place)):
         return None
-    first = min(said_about(phrase), key=lambda it: word_of(it).first, default=None)
+    first = min(said_about(phrase), key=start_of, default=None)
     if isinstance(first, Did) or isinstance(phrase.head, Portion):
         return None  # it goes with the verb
     return in_order(make.modified(phrase, make.related(place, "in")))
@@ -117,6 +118,15 @@ def _beside(of: Phrase, base: Word) -> Phrase | None:
     return None if base.category == "Period" else against(base, of)
 
 
+def _taken(phrase: Phrase, word: Word) -> Phrase | None:
+    """ "요금과 세금을 더하면" asks for one number."""
+    return (
+        added(phrase)
+        if word.arg == "sum" and isinstance(phrase.head, Several)
+        else aggregate(word.arg, phrase)
+    )
+
+
 RULES = [
     Rule("particle", "topic|subject|object"),
     Rule("Topic", "NP|Among", _topic),
@@ -132,6 +142,6 @@ RULES = [
     Rule("Topic", "Topic comma Limit '인 경우만|인 것만|만'", _limited),
     Rule("Topic", "Topic particle|among? comma? Top only?", _first_few),
     Rule("Topic", "Topic object? '상위'? Number only?", _first_in_order),
-    Rule("Topic", "Topic particle? in_all? Taken", lambda phrase, word: aggregate(word.arg, phrase)),
+    Rule("Topic", "Topic particle? in_all? Taken", _taken),
     Rule("Topic", "Topic particle? '누적해서|누적으로|누적하여|누계로'", running),
 ]
