@@ -14,8 +14,6 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import Any, NamedTuple
 
-MAX_STEPS = 40_000
-
 _ELEMENT = re.compile(r"((?:'[^']+'|[\w|])+)(\??)")
 _ALTERNATIVE = re.compile(r"'[^']+'|\w+")
 
@@ -64,9 +62,9 @@ class Rules:
 class Chart:
     """`words[i]` are the meanings of the words that start at token `i`."""
 
-    def __init__(self, rules: Rules, words: Sequence[Iterable[Edge]]) -> None:
+    def __init__(self, rules: Rules, words: Sequence[Iterable[Edge]], max_steps: int) -> None:
         self._cells: list[dict[str, dict[tuple[int, Any], None]]] = [{} for _ in range(len(words) + 1)]
-        self._steps = 0
+        self._steps, self._max_steps = 0, max_steps
         # From the right, so that all that may follow a constituent is known when it is found.
         for start in reversed(range(len(words))):
             cell, agenda = self._cells[start], list(words[start])
@@ -90,7 +88,7 @@ class Chart:
 
     def _extend(self, node: _Node, at: int, meanings: tuple[Any, ...], agenda: list[Edge]) -> None:
         self._steps += 1
-        if self._steps > MAX_STEPS:
+        if self._steps > self._max_steps:
             raise TooManyParses
         for rule, given in node.complete:
             found = iter(meanings)

@@ -58,11 +58,12 @@ def interpret(text: str, schema: Schema, probes: Probes, previous: Query | None)
 
 def _read(found: Interpretation, schema: Schema, probes: Probes, previous: Query | None) -> Interpretation:
     """A longer term hides its words, unless the question can't be read with it."""
-    lattice, rules = found.lattice, grammar_for(found.lattice.vocabulary.language).compiled
+    lattice, grammar = found.lattice, grammar_for(found.lattice.vocabulary.language)
     first, readings = plainest(lattice), []
     for words in [first] + [lattice.words] * (first != lattice.words and not unknown.gaps_of(lattice)):
         try:
-            found.chart = Chart(rules, [[Edge(it.stop, it.category, it) for it in row] for row in words])
+            edges = [[Edge(it.stop, it.category, it) for it in row] for row in words]
+            found.chart = Chart(grammar.compiled, edges, grammar.max_steps)
             for category in ("Ellipsis", "Question", "Edit") if previous else ("Question",):
                 meanings = found.chart.spanning(category)
                 if fitting := list(_fitting(found, meanings, schema, probes, previous)):

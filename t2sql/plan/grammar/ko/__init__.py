@@ -28,4 +28,5 @@ GRAMMAR = Grammar(
     {name: [form for it in phrases for form in forms_of(it)] for name, phrases in _CLASSES.items()},
     terms.more_senses,
     placement.adjust,
+    max_steps=6_000,  # its steps cost more than English ones; a question of thirty words takes about 2,700
 )

@@ -3,6 +3,7 @@
 from t2sql.plan.chart import Rule
 from t2sql.plan.grammar import constructors as make
 from t2sql.plan.grammar.ko.measures import (
+    added,
     against,
     aggregate,
     running,
@@ -28,6 +29,7 @@ from t2sql.plan.meaning import (
     Phrase,
     Portion,
     Related,
+    Several,
     Sorted,
     Top,
     Total,
