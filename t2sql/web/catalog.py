@@ -7,6 +7,7 @@ from typing import Any
 from fastapi import APIRouter
 
 from t2sql.catalog import Catalog
+from t2sql.catalog.roles.naming import is_staging
 from t2sql.catalog.types import Column, Metric, Model
 from t2sql.history.filters import caseless
 from t2sql.web.replies import Current, Json, hidden_names
@@ -39,14 +40,14 @@ class Search:
 
 @router.get("/models")
 def models(workspace: Current, search: str = "") -> Json:
-    """Those found by their name come first. Tables come before views, which are mostly staging."""
+    """Those found by their name come first. Marts come before staging models."""
     wanted, found = Search(search, workspace), []
     for model in workspace.access.visible.models.values():
         by_name = wanted.finds(model.name, model.domain, *model.synonyms)
         matching = () if by_name else filter(wanted.finds_column, public_columns(model))
         columns = [column.name for column in islice(matching, NAMED_COLUMNS)]
         if by_name or columns or wanted.finds(model.name, model.description):
-            order = not by_name, model.materialized == "view", model.domain, model.name
+            order = not by_name, is_staging(model), model.domain, model.name
             found.append((order, {"name": model.name, "domain": model.domain, "columns": columns}))
     return Json([view for _, view in sorted(found, key=lambda each: each[0])])
 

@@ -96,8 +96,10 @@ def _stop_today(gap: Gap, workspace: Workspace) -> Stop | None:
     """Its latest question is read again, and not run."""
     today = workspace.settings.current_date()
     try:
-        follows = own_entry(workspace, gap.example_id).follows
-        previous = own_entry(workspace, follows).query if follows else None
+        latest = own_entry(workspace, gap.example_id)
+        if latest.question == latest.trace["checked_sql"]:  # SQL, which is not the planner's to read
+            return Stop("error", "syntax", latest.trace["reason"], missing=latest.missing)
+        previous = own_entry(workspace, latest.follows).query if latest.follows else None
         workspace.planner.screen(gap.example, previous)
         plan = workspace.verified.match(gap.example, today)
         if query := (plan or workspace.planner.plan(gap.example, today, previous)).query:

@@ -169,7 +169,8 @@ def test_a_verified_question_has_a_field_for_each_blank(page):
 def test_catalog_preview_and_theme(page):
     page.get_by_role("link", name="Catalog").click()
     page.get_by_role("navigation", name="Models").get_by_role("link", name="customers", exact=True).click()
-    expect(page.locator(".grain")).to_have_text("One row for each customer_id Proved")
+    expect(page.locator(".grain")).to_contain_text("One row for each customer_id")
+    expect(page.locator(".grain li")).to_have_text("stg_customers is unique on (customer_id)")
     for key in ("ArrowDown", "ArrowUp", "Tab"):
         page.keyboard.press(key)
     expect(page.get_by_role("button", name="Preview rows")).to_be_focused()

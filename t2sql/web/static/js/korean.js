@@ -123,6 +123,7 @@ export const KOREAN = {
   On: "조건",
   Matches: "대응하는 행",
   "(by name)": "(이름으로 추정)",
+  "probably one": "하나로 추정",
   "at most one: safe": "최대 하나: 안전",
   "many: repeats rows": "여러 개: 행이 반복됨",
   "Columns ({0})": "컬럼 ({0})",

@@ -84,10 +84,11 @@ const assumptions = (assumes) =>
   assumes.length > 0 && h("div.muted.small", t("It holds if:"), list(assumes.map(({ text }) => prose(text))));
 
 function joinRow(join) {
+  const toOne = join.inferred ? badge(t("probably one"), "plain") : badge(t("at most one: safe"), "answered");
   return [
     modelLink(join.model),
     [h("code", join.on), join.inferred && byName()],
-    join.to_one ? badge(t("at most one: safe"), "answered") : badge(t("many: repeats rows"), "warning"),
+    join.to_one ? toOne : badge(t("many: repeats rows"), "warning"),
   ];
 }
 
