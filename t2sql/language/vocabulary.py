@@ -55,10 +55,6 @@ class Vocabulary:
             verb_stem(verb): list(map(singular, nouns)) for verbs, nouns in table for verb in verbs.split()
         }
 
-    def operator(self, name: str) -> str:
-        """The plainest way to say it; empty if the language has none."""
-        return next(chain(*map(forms_of, self.phrases("operators", name))), "")
-
     def table(self, *path: str) -> dict[str, list[str]]:
         return {name: _split(text) for name, text in (self._at(path) or {}).items()}
 

@@ -85,6 +85,13 @@ def _is_strained(reading: Reading) -> bool:
     return any(reading.leaps.get(it.first, 0) >= MANY for it in long)
 
 
+def _splits_a_name(reading: Reading) -> bool:
+    """Each half of "visit type" may stand for that column, but not both at once."""
+    columns = [(word, it[1:3]) for word, it in reading.referents.items() if word.category == "Column"]
+    ends = {(word.stop, column) for word, column in columns}
+    return any((word.first, column) in ends for word, column in columns)
+
+
 def _fitting(
     found: Interpretation,
     meanings: list[Question | Edit],
@@ -105,7 +112,7 @@ def _fitting(
     for reading, objection in islice(tried, MAX_READINGS):
         if objection:
             found.unfit.append((reading, objection))
-        else:
+        elif not _splits_a_name(reading):
             yield reading
     if next(tried, None):
         raise TooManyParses

@@ -175,12 +175,6 @@ class Schema:
     def metric(self, measure: Measure | None) -> Metric | None:
         return self.catalog.metrics[measure.name] if isinstance(measure, MetricRef) else None
 
-    def is_conditional(self, metric: Metric) -> bool:
-        """It takes only some rows, by a filter or inside its expression."""
-        return metric.filtered or any(
-            re.search(r"(?i)\b(case|if|iff)\b|[<>=]", m.expression) for m in metric.measures
-        )
-
     def counts(self, measure: Measure | None) -> bool:
         if metric := self.metric(measure):
             first = metric.measures[0]

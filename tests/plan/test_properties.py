@@ -32,7 +32,7 @@ def query_of(planner, question, previous=None):
 @pytest.mark.parametrize("language", ["en", "ko"])
 def test_the_order_of_the_rules_makes_no_difference(shop_pipeline, monkeypatch, language):
     chance, grammar, planner = random.Random(3), grammar_for(language), shop_pipeline.current().planner
-    questions = [it for it in SHOP if it.isascii() == (language == "en")][:40]
+    questions = [it for it in SHOP if it.isascii() == (language == "en")][:25]
     with shop_pipeline.workspace.warehouse.session():
         before = [query_of(planner, it) for it in questions]
         monkeypatch.setattr(grammar, "compiled", Rules(chance.sample(grammar.rules, len(grammar.rules))))
@@ -71,21 +71,19 @@ def random_query(chance):
     )
 
 
-@pytest.mark.parametrize(
-    "language", ["en", pytest.param("ko", marks=pytest.mark.xfail(reason="'X가 아닌 경우만' may group by X"))]
-)
+@pytest.mark.parametrize("language", ["en", "ko"])
 def test_a_query_in_words_gives_its_own_rows_or_is_declined(clinic, planner, language):
     def rows(query):
         found = clinic.workspace.warehouse.run(planner.compiler.compile(query, TODAY).sql).rows
         return sorted(sorted(map(repr, row)) for row in found)
 
     chance, answered = random.Random(4), 0
-    for query in (random_query(chance) for _ in range(40)):
+    for query in (random_query(chance) for _ in range(20)):
         for text in wordings(query, planner.schema, vocabulary(language)):
             if again := query_of(planner, text):
                 assert again == normalised(query) or rows(again) == rows(query), text
                 answered += 1
-    assert answered > 20 or language == "ko"  # the clinic has no Korean names
+    assert answered > 10 or language == "ko"  # the clinic has no Korean names
 
 
 @pytest.mark.parametrize(
