@@ -258,17 +258,17 @@ def test_a_query_in_words_gives_its_own_rows(post):
         return tuple(sorted(repr(sorted(map(repr, row))) for row in found))
 
     chance, planner = random.Random(2), post.current().planner
-    fee, tier = Field("parcels", "fee"), Field("customers", "tier")
+    fee, posted, tier = Field("parcels", "fee"), Field("parcels", "posted_on"), Field("customers", "tier")
     measures = [
         Aggregate("count", "parcels"),
         *(Aggregate(it, "parcels", "fee") for it in ("sum", "avg", "max")),
     ]
-    groups = [Group(tier), Group(Field("parcels", "payment_method")), Group(None, "month")]
+    groups = [Group(tier), Group(Field("parcels", "payment_method")), Group(posted, "month")]
     conditions = [
         *(Compare(fee, op, (20,)) for op in (">", "<=")),
         Compare(Field("parcels", "status"), "!=", ("done",)),
         Compare(Field("customers", "city"), "in", ("Leeds", "York")),
-        Period(date(2024, 1, 1), date(2024, 7, 15)),
+        Period(date(2024, 1, 1), date(2024, 7, 15), posted),
     ]
     with post.workspace.warehouse.session():
         for _ in range(25):
