@@ -134,6 +134,9 @@ def window(reading: Reading, head: Window, outer: tuple[Modifier, ...]) -> "meas
         is_dated = grains or any(isinstance(it, Period) and it.start and it.end for it in found.where)
         if not is_dated:
             raise reading.unfit(found.word, "no_base_period")
+        ends = [it.end for it in found.where if isinstance(it, Period) and it.end]
+        if not grains and any((it - reading.probes.today).days > 1 for it in ends):
+            reading.doubt("unfinished", next((word_of(it) for it in said if is_time(it)), found.word))
         return found._replace(shown_after=(Earlier(found.measure, grain, head.size),))
     if head.function == "running":
         if not grains or not reading.schema.tallies(found.measure):

@@ -144,7 +144,14 @@ def as_entity(word: Word) -> Phrase | None:
 
 def is_parallel(first: Phrase, other: Phrase) -> bool:
     """What stands before the first of two is said of both, unless the second has its own."""
+    if category_of(first) in ("Column", "Unit"):  # "고객 국가와 채널": a bare noun only says whose it is
+        said = (it for it in first.modifiers if not (isinstance(it, Related) and _is_bare_noun(it.other)))
+        first = first._replace(modifiers=tuple(said))
     return _tally(first) <= _tally(other)
+
+
+def _is_bare_noun(phrase: Phrase) -> bool:
+    return category_of(phrase) in ("Entity", "Column", "Verb") and not phrase.modifiers
 
 
 def _tally(phrase: Phrase) -> Counter[type]:

@@ -58,6 +58,7 @@ def _annotate(lattice: Lattice, schema: Schema, word: Word) -> None:
         _part_from_counter(lattice, word)
     elif word.category == "Entity":
         word.arg = _kind_of_rows(schema, word)
+        word.form = "" if word.arg == "thing" else word.form  # "products" is only a model's name here
         _add_verb(lattice, schema, word)
     elif word.category == "Column":
         word.arg = _kind_of_column(schema, word)
