@@ -184,16 +184,15 @@ def _is_amount(
         )
         for it in groups
     )
-    is_compared = any(
-        isinstance(getattr(getattr(it, "other", None), "head", None), Several)
-        and it.other.head.conjunction == "versus"
-        for it in said
-    )  # type: ignore[union-attr]
+    heads = (it.other.head for it in said if isinstance(it, Related))
+    is_compared = any(isinstance(it, Several) and it.conjunction == "versus" for it in heads)
     is_split = (
         is_split or is_compared or any(isinstance(it, When) and it.conjunction == "versus" for it in said)
     )
     if category in ("Entity", "Value", "Flag"):
-        if is_split and any(it.how == "each" and not is_time(it) for it in groups):
+        if is_split and any(
+            (it.how == "each" or item.quantifier == "all") and not is_time(it) for it in groups
+        ):
             forms = [reading.ask(form, term=word.text) for form in ("count", "list")]
             reading.doubt("count_or_list", word, forms)
         return is_split
