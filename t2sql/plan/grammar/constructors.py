@@ -555,3 +555,13 @@ def _last_like(meaning: object, other: Modifier) -> object | None:
         return meaning if type(meaning) is type(other) else None
     parts = reversed(meaning) if isinstance(meaning, tuple) else ()
     return next((found for part in parts if (found := _last_like(part, other)) is not None), None)
+
+
+def fiscal_ago(word: Word) -> Word:
+    unit, ago = word.arg.split()
+    return fiscal(word, Fiscal(years_ago=int(ago)) if unit == "year" else Fiscal(quarters_ago=int(ago)))
+
+
+def moving_average(size: Word, unit: Word, of: Phrase) -> Phrase | None:
+    count = size.number.value if size.number else 0
+    return window(of, "moving", count, unit.arg) if isinstance(count, int) and count > 1 else None

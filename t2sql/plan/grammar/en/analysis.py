@@ -165,11 +165,6 @@ def _first_passed(wh: Question, of: Phrase, first: Word, amount: Limit) -> Quest
     return test and wh._replace(phrase=having(wh.phrase, test, make.nth(first)))
 
 
-def _moving(size: Word, unit: Word, of: Phrase) -> Phrase | None:
-    count = size.number.value if size.number else 0
-    return make.window(of, "moving", count, unit.arg) if isinstance(count, int) and count > 1 else None
-
-
 def _against(of: Phrase, earlier: Word) -> Phrase | None:
     if isinstance(of.head, Movement):
         return (
@@ -271,9 +266,9 @@ RULES = [
     Rule(
         "Nominal",
         "'trailing|rolling|moving'? Number '-'? Unit 'moving|rolling|trailing' 'average|avg' 'of'? NP",
-        _moving,
+        make.moving_average,
     ),
-    Rule("Nominal", "'trailing|rolling|moving' Number '-'? Unit 'average|avg' 'of'? NP", _moving),
+    Rule("Nominal", "'trailing|rolling|moving' Number '-'? Unit 'average|avg' 'of'? NP", make.moving_average),
     Rule(
         "Window",
         "'trailing|rolling|moving'? Number '-'? Unit 'moving|rolling|trailing'? 'average|avg'",
@@ -282,7 +277,7 @@ RULES = [
     Rule(
         "Core",
         "'smooth|smooth out'? NP 'with a|as a|using a' Window",
-        lambda of, window: _moving(*window, of),
+        lambda of, window: make.moving_average(*window, of),
     ),
     Rule("Nominal", "Running Nominal", lambda word, of: make.window(of, "running", grain=word.arg)),
     Rule("Core", "NP comma? 'as a' Running", lambda of, word: make.window(of, "running", grain=word.arg)),

@@ -20,7 +20,6 @@ from t2sql.plan.meaning import (
     having,
     is_measure,
 )
-from t2sql.query.types import Fiscal
 
 
 def _periods(first: Word, conjunction: make.Conjunction, rest: When) -> When | None:
@@ -29,11 +28,6 @@ def _periods(first: Word, conjunction: make.Conjunction, rest: When) -> When | N
     ):
         return None
     return When((first, *rest.periods), conjunction)
-
-
-def _fiscal(word: Word) -> Word:
-    unit, ago = word.arg.split()
-    return make.fiscal(word, Fiscal(years_ago=int(ago)) if unit == "year" else Fiscal(quarters_ago=int(ago)))
 
 
 def _amount(number: Word, unit: Word | None = None) -> Limit:
@@ -105,7 +99,7 @@ RULES = [
         lambda part, year: make.fiscal_period(year, part),
     ),
     Rule("OnePeriod", "fiscal Period Period", make.fiscal_period),
-    Rule("OnePeriod", "Fiscal", _fiscal),
+    Rule("OnePeriod", "Fiscal", make.fiscal_ago),
     Rule("Periods", "OnePeriod", lambda word: When((word,))),
     Rule("Periods", "PeriodList"),
     Rule(

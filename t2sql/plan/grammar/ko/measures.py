@@ -222,11 +222,6 @@ def against(base: Word, of: Phrase) -> Phrase | None:
     return in_order(made)
 
 
-def _moving(of: Phrase, size: Word, unit: Word) -> Phrase | None:
-    count = size.number.value if size.number else 0
-    return make.window(of, "moving", count, unit.arg) if isinstance(count, int) and count > 1 else None
-
-
 def running(of: Phrase) -> Phrase | None:
     return None if isinstance(of.head, Window) else make.window(of._replace(quantifier=""), "running")
 
@@ -331,8 +326,12 @@ RULES = [
     Rule("NP", "Base NP", against),
     Rule("Nominal", "Running Nominal", lambda _, of: running(of)),
     Rule("NP", "NP of? Running '합|합계'?", lambda of, _: running(of)),
-    Rule("NP", "NP of? Number Measurement '이동 평균'", _moving),
-    Rule("Nominal", "Number Measurement '이동 평균' Nominal", lambda size, unit, of: _moving(of, size, unit)),
+    Rule(
+        "NP",
+        "NP of? Number Measurement '이동 평균'",
+        lambda of, size, unit: make.moving_average(size, unit, of),
+    ),
+    Rule("Nominal", "Number Measurement '이동 평균' Nominal", make.moving_average),
     Rule("NP", "NP of? Trend", _trend),
     Rule("NP", "NP of? Group Trend", lambda of, group, _: preceded(group, of) if is_time(group) else None),
     # Elapsed time.

@@ -39,7 +39,6 @@ from t2sql.plan.meaning import (
     is_measure,
     word_of,
 )
-from t2sql.query.types import Fiscal
 
 MANY_ROWS = 100  # no one means that many rows of each thing without saying 건 or 개
 
@@ -49,11 +48,6 @@ def _periods(first: Word, conjunction: make.Conjunction, rest: When) -> When | N
     if is_mixed or first.category != rest.periods[0].category or make.is_open_ended(first):
         return None
     return When((first, *rest.periods), conjunction)
-
-
-def _fiscal(word: Word) -> Word:
-    unit, ago = word.arg.split()
-    return make.fiscal(word, Fiscal(years_ago=int(ago)) if unit == "year" else Fiscal(quarters_ago=int(ago)))
 
 
 def _amount(number: Word, unit: Word | None = None) -> Limit | None:
@@ -226,7 +220,7 @@ RULES = [
     Rule("OnePeriod", "fiscal Period", make.fiscal_period),
     Rule("OnePeriod", "fiscal Period Period", make.fiscal_period),
     Rule("OnePeriod", "Period '회계 연도|회계 년도' Period?", make.fiscal_period),
-    Rule("OnePeriod", "Fiscal", _fiscal),
+    Rule("OnePeriod", "Fiscal", make.fiscal_ago),
     Rule("Periods", "OnePeriod", lambda word: When((word,))),
     Rule("Periods", "PeriodList"),
     Rule("PeriodList", "OnePeriod and|as_well_as|',' Periods", lambda a, rest: _periods(a, "and", rest)),
