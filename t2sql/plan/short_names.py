@@ -10,6 +10,8 @@ from t2sql.language.forms import has_word, is_participle, name_words, singular, 
 SHORTENED = 0.1  # without a unit, or a word such as "name"
 PARTIAL = 0.45  # only the last words of the name
 
+_LEFT_OVER = ("remaining", "outstanding")
+
 Words = tuple[str, ...]
 
 
@@ -75,10 +77,7 @@ def _short_forms(words: Words, column: Column) -> Iterator[tuple[Words, float]]:
         return
     bare = without(without(words, "units", -1), "in", -1)
     yield bare, SHORTENED
-    if has_word(words[-1:], "phones"):
-        yield (*words, "number"), SHORTENED
-    if any(map(str.isdigit, words[1:-1])):  # `product_2_id`
-        yield tuple(word for word in words if not word.isdigit()), 2 * SHORTENED
+    yield from _spoken_forms(words)
     if column.kind == "number" and bare:
         yield from _number_forms(words, bare)
     if len(bare) == 2 and bare[1] != "number":  # "the number of orders" is no `order_number`
@@ -87,6 +86,18 @@ def _short_forms(words: Words, column: Column) -> Iterator[tuple[Words, float]]:
     for name in (bare, without(bare, "labels", -1)):
         if not has_word(name[:-1], "links"):
             yield from ((name[start:], PARTIAL) for start in range(1, len(name)))
+
+
+def _spoken_forms(words: Words) -> Iterator[tuple[Words, float]]:
+    if len(words) == 2 and words[0] == "address":
+        yield words[1:], SHORTENED
+    if has_word(words[-1:], "phones"):
+        yield (*words, "number"), SHORTENED
+    if any(map(str.isdigit, words[1:-1])):  # `product_2_id`
+        yield tuple(word for word in words if not word.isdigit()), 2 * SHORTENED
+    if len(words) == 2 and (rest := [it for it in words if it not in _LEFT_OVER]) and len(rest) == 1:
+        for word in _LEFT_OVER if has_word(rest, "money") else ():
+            yield from (((rest[0], word), 2 * SHORTENED), ((word, rest[0]), 2 * SHORTENED))
 
 
 def _number_forms(words: Words, bare: Words) -> Iterator[tuple[Words, float]]:

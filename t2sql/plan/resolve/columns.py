@@ -338,7 +338,7 @@ def _test(reading: Reading, rows: Selection, word: Word, field: Field, modifier:
             outer = rows.outer if rows.path.steps and not rows.is_named else None
             by = seen_by(reading, outer.model, field, rows.path) if outer else field
             (outer or rows).rank(reading, modifier, by)
-        case When() if naming.is_time(column) or is_year(column):
+        case When() if (naming.is_time(column) or is_year(column)) and modifier.conjunction != "both":
             reading.attach(modifier.periods[0], word)
             restrict_time(reading, rows, modifier, field)
         case Matching("is_null", _):

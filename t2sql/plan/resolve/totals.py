@@ -13,13 +13,15 @@ from t2sql.catalog.types import Metric
 from t2sql.language.forms import has_word, name_words
 from t2sql.plan.meaning import Word
 from t2sql.plan.resolve.reading import Reading
-from t2sql.query.types import Aggregate, Field, Group, Measure, Period, Query, Rollup
+from t2sql.query.types import Aggregate, Change, Field, Group, Measure, Period, Query, Rollup
+from t2sql.query.walk import nodes_of
 
 if TYPE_CHECKING:
     from t2sql.plan.resolve.measures import Measured
 
 
 def check(reading: Reading, found: Measured) -> None:
+    found = _by_step(reading, found)
     measure, word, metric = found.measure, found.word, reading.schema.metric(found.measure)
     if metric and metric.path == FILE_NAME and metric.type == "simple":
         _check_defined(reading, found, metric)
@@ -53,6 +55,14 @@ def check(reading: Reading, found: Measured) -> None:
         most = _most(reading, Aggregate("count", model.name), per_date, found)
         if most != 1 and _repeats_things(reading, model.name, level):
             reading.doubt("level_average", word)
+
+
+def _by_step(reading: Reading, found: Measured) -> Measured:
+    """A change is taken between the totals of single periods, whether or not the question groups by them."""
+    if any(it.grain for it in found.groups):
+        return found
+    steps = (Group(None, it.grain) for it in nodes_of(reading.query) if isinstance(it, Change))
+    return found._replace(groups=(*found.groups, *dict.fromkeys(steps)))
 
 
 def _check_defined(reading: Reading, found: Measured, metric: Metric) -> None:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from t2sql.plan.chart import Rule
 from t2sql.plan.grammar import constructors as make
-from t2sql.plan.meaning import Modifier, Phrase, Question, Related, Word, category_of, word_of
+from t2sql.plan.meaning import Did, Modifier, Phrase, Question, Related, Word, category_of, word_of
 
 
 def _marked(verb: Word, value: Phrase) -> Modifier | None:
@@ -30,7 +30,13 @@ def _restated(rows: Phrase, values: Phrase) -> Phrase | None:
     return make.modified(rows, Related(values, "adjective")) if category_of(rows) == "Entity" else None
 
 
+def _arrivals(who: Word, word: Word) -> Phrase | None:
+    """ "Member sign-ups" are new members, unless the project has sign-ups of its own."""
+    return None if word.rivals else Phrase(replace(who, form="s"), (Did(word, mood="adjective"),))
+
+
 RULES = [
+    Rule("Nominal", "Entity Arrivals", _arrivals),
     Rule("Nominal", "Noun '(' Values ')'", _restated),
     Rule("Noun", "Entity 'table|model'", lambda word: Phrase(replace(word, form="s"))),
     Rule("Postmodifier", "ColumnVerb 'as|with'? Values", _marked),
