@@ -25,7 +25,8 @@ MODELS = {
             ['senior', 'junior'][i] as status, timestamp '2025-01-01' as created_at
         from range(1, 3) as t (i)""",
     "stg_garage__tow": """
-        select i as tow_id, 1 as work_order_id, ['done', 'booked', 'booked'][i] as status, i * 5 as total_amount
+        select i as tow_id, 1 as work_order_id,
+            ['done', 'booked', 'booked'][i] as status, i * 5 as total_amount
         from range(1, 4) as t (i)""",
     "garage__lot_inventory": """
         select date '2025-03-01' + d::int as date_day, i as work_order_id
