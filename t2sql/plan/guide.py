@@ -1,19 +1,22 @@
 """What can be asked of a project: an overview, candidates for sample questions, and terms to complete."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import zip_longest
+from itertools import islice, zip_longest
 
 from t2sql.catalog.roles import naming
 from t2sql.catalog.roles.entities import entities_of
 from t2sql.catalog.roles.units import unit_of
 from t2sql.catalog.types import Metric, Model
+from t2sql.language.forms import is_plural
 from t2sql.language.tokens import is_korean
 from t2sql.language.vocabulary import Vocabulary
 from t2sql.plan.schema import Schema
 
 MAX_NAMES = 12
 MAX_SUBJECTS = 8
+MAX_SAMPLED = 100
 
 
 def overview(schema: Schema, words: Vocabulary) -> str:
@@ -73,7 +76,14 @@ def _is_category(schema: Schema, model: str, name: str) -> bool:
         column.kind == "text"
         and not naming.is_identifier(column)
         and name not in (*schema.labels(model), *schema.key(model))
+        and not _is_everywhere(schema, name)
     )
+
+
+def _is_everywhere(schema: Schema, column: str) -> bool:
+    """A column that most models of a large project have says where rows were loaded from."""
+    models = list(islice(schema.catalog.models.values(), MAX_SAMPLED))
+    return len(models) > MAX_NAMES and 2 * sum(column in it.columns for it in models) > len(models)
 
 
 def _some(words: Vocabulary, names: list[str], kind: str) -> str:
@@ -88,12 +98,12 @@ def candidate_questions(schema: Schema, words: Vocabulary) -> Iterator[str]:
     subjects = [(schema.metric_name(words, m), m.models[0]) for m in metrics[: MAX_SUBJECTS // 2]]
     for model in _models(schema)[: MAX_SUBJECTS - len(subjects)]:
         sums = [name for name, column in model.columns.items() if naming.adds_up(column)]
-        subjects += [
-            (words.ask("total", term=schema.name(words, model.name, c)), model.name)
-            for c in sums[:1]
-            if not metrics
-        ]
-        subjects.append((words.ask("count", term=schema.name(words, model.name)), model.name))
+        sums.sort(key=lambda name: not naming.is_money(model.columns[name]))
+        if schema.key(model.name) or not naming.is_summary(model):
+            subjects.append((words.ask("count", term=_things(schema, words, model.name)), model.name))
+        for name in [] if metrics else sums[:1]:
+            term = schema.name(words, model.name, name).removeprefix("total ")
+            subjects.append((words.ask("total", term=term), model.name))
     forms = [list(_questions(schema, words, *subject)) for subject in subjects]
     rotated = [found[at % len(found) :] + found[: at % len(found)] for at, found in enumerate(forms)]
     questions = [question for turn in zip_longest(*rotated) for question in turn if question]
@@ -103,12 +113,20 @@ def candidate_questions(schema: Schema, words: Vocabulary) -> Iterator[str]:
     )
 
 
+def _things(schema: Schema, words: Vocabulary, model: str) -> str:
+    """In English, in the plural."""
+    name = schema.name(words, model)
+    if words.language != "en" or is_plural(name.split()[-1]) or not name[-1].isalpha():
+        return name
+    return re.sub("(?<=[^aeiou])y$", "ie", re.sub("(s|x|ch|sh)$", r"\1e", name)) + "s"
+
+
 def _questions(schema: Schema, words: Vocabulary, measure: str, base: str) -> Iterator[str]:
     if schema.times(base):
         yield words.ask("monthly", measure=measure)
     reached = [model for model in schema.near([base]) if schema.reaches(base, model)]
     for model in [model for model in reached if model != base and schema.is_entity(model)][:1]:
-        yield words.ask("top", group=schema.name(words, model), measure=measure)
+        yield words.ask("top", group=_things(schema, words, model), measure=measure)
     categories = [
         (not column.accepted_values, model, name)
         for model in reached

@@ -263,7 +263,7 @@ class _Builder:
             self.add(short, sense._replace(doubtful=True) if narrows(own, short) else sense, penalty + cost)
         if len(words) < 3 or not naming.is_quantity(column):
             return
-        if own == words and (key := loose_key(words)):
+        if own == words and self.event_nouns.isdisjoint(map(singular, words)) and (key := loose_key(words)):
             self.terms[key][sense] = penalty + 3 * SHORTENED
         if len(words) == 3 and has_word(words[:1], "time_units") and singular(words[1]) in self.event_nouns:
             self.add(words[::2], sense, penalty + SHORTENED)  # "days open" for `days_case_open`

@@ -213,6 +213,8 @@ def _is_amount(
     is_sum = naming.adds_up(column) or schema.is_takings(word.text, column)
     is_tested = any(isinstance(it, Limit) for it in said)
     if is_sum and owners and owners[0].is_plural and not word.is_plural and len(items) == 1 and not groups:
+        if name_words(word.text)[0] == "total" and not is_tested:  # the word asks for the sum as well
+            return True
         reading.doubt(
             "total_or_list", word, [reading.ask(form, term=word.text) for form in ("total", "list")]
         )

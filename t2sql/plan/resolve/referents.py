@@ -125,7 +125,9 @@ def route(reading: Reading, source: str, word: Word, target: str, role: str = ""
 
 def _check_is_copy(reading: Reading, word: Word, own: Referent, other: Referent) -> None:
     """Rows that have a column of that name are not split by another model's, unless the two agree."""
-    if not reading.probes.agree(own.model, Field(own.model, own.column), Field(other.model, other.column)):
+    count = (Aggregate("count", own.model),)
+    split = (Query(count, (Group(Field(it.model, it.column)),)) for it in (own, other))
+    if not reading.probes.give_same_rows(*split):
         reading.doubt("unclear", word)
 
 

@@ -31,7 +31,7 @@ def check(reading: Reading, found: Measured) -> None:
     if measure.function == "count" or not measure.column:
         if (
             (snapshot := snapshot_of(model))
-            and snapshot.basis != "possible"
+            and (snapshot.basis != "possible" or _is_calendar(snapshot))
             and not _is_one_date(reading, found, snapshot)
         ):
             reading.doubt("level", word)
@@ -127,8 +127,11 @@ def _is_one_date(reading: Reading, found: Measured, level: Level) -> bool:
 def _repeats_things(reading: Reading, model: str, level: Level) -> bool:
     """Most things have a row on most dates, which is seldom so of transactions."""
     keys = [link.child_columns[0] for link in reading.schema.graph.links.to_parents(model)]
-    is_calendar = name_words(level.over)[-1] in ("day", "week", "month")  # and no time of an event
-    if not keys or level.basis != "possible" or (is_calendar and snapshot_of(reading.schema.model(model))):
+    if (
+        not keys
+        or level.basis != "possible"
+        or (_is_calendar(level) and snapshot_of(reading.schema.model(model)))
+    ):
         return True
     thing, date = Group(Field(model, keys[0])), Group(Field(model, level.over))
 
@@ -136,6 +139,11 @@ def _repeats_things(reading: Reading, model: str, level: Level) -> bool:
         return reading.probes.count(Query((Rollup("count", Aggregate("count", model), groups),))) or 0
 
     return 2 * count(thing, date) >= count(thing) * count(date)
+
+
+def _is_calendar(level: Level) -> bool:
+    """Its date is a day or a month of the calendar, and no time of an event."""
+    return name_words(level.over)[-1] in ("day", "week", "month")
 
 
 def _most(reading: Reading, count: Measure, groups: tuple[Group, ...], found: Measured) -> int | None:
