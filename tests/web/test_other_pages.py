@@ -203,7 +203,8 @@ def test_a_phone_cuts_off_nothing_and_shows_no_code_for_a_label(page):
 def test_a_korean_phone_gets_korean_labels_that_fit(page):
     turn = ask(page, "채널별 매출")
     assert page.get_by_role("combobox").bounding_box()["width"] > 220
-    labels = "h1, dt, nav.tabs a, .bar nav a, th, button:not(.chip), .fold summary, .part h3, .filters label"
+    labels = "h1, dt, nav.tabs a, .bar nav a, button:not(.chip), .fold summary, .part h3, .filters label"
+    labels += ", th:not(.case *)"  # A check shows its SQL's own column names.
     for place in (turn.locator(".actions a").get_attribute("href"), *PLACES, page.url.partition("#")[2]):
         visit(page, place)
         texts = page.locator(labels).all_text_contents()
