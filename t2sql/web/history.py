@@ -85,7 +85,7 @@ def _gap_view(gap: Gap, workspace: Workspace) -> dict[str, Any]:
         return vars(gap) | {"mend": suggest_mend(gap, visible)}
     stop = _stop_today(gap, workspace)
     is_defined = gap.term and term_key(name_words(gap.term)) in visible.terms
-    if not stop or (is_defined and stop.missing and gap.term not in map(str.casefold, stop.missing)):
+    if not stop or (is_defined and stop.missing and gap.term not in {it.casefold() for it in stop.missing}):
         return vars(gap) | {"mend": None}
     lacks_term = bool(gap.term) and not is_defined
     mend = suggest_mend(gap if lacks_term else replace(gap, term=None), visible)
