@@ -23,6 +23,7 @@ from t2sql.plan.meaning import (
     Referent,
     Related,
     Remark,
+    Several,
     Total,
     Window,
     Word,
@@ -99,6 +100,8 @@ def measured(reading: Reading, phrase: Phrase) -> Measured:
             found = _metric(reading, head, rest)
         case Word(category="Money"):
             found = _money(reading, "sum", head, rest)
+        case Several() if is_measure(phrase):  # a list inside a list
+            raise reading.unfit(word_of(phrase))
         case _:
             found = _total(reading, Total("implied", Phrase(head, quantifier=phrase.quantifier)), rest)
     return _in_unit(reading, found, word_of(units)) if units else found

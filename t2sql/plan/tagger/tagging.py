@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import date
+from functools import partial
 
 from t2sql.language.forms import term_key
 from t2sql.language.numbers import number_at
@@ -175,15 +176,12 @@ def _keep_to_glossary(lattice: Lattice, schema: Schema) -> None:
     longer = [it for it in lattice.all() if it.category in TERMS and is_firm(it)]
     for term in (it for it in defined if not any(_is_inside(it, other) for other in longer)):
         kept = (*names, "Verb") if term.category == "Entity" else names  # rows that are events have a verb
-        lattice.drop(
-            lambda it, term=term, kept=kept: (
-                bool(it.referents)
-                and (
-                    _is_inside(it, term)
-                    or (it.text == term.text and it.first == term.first and it.category not in kept)
-                )
-            )
-        )
+        lattice.drop(partial(_gives_way, term, kept))
+
+
+def _gives_way(term: Word, kept: tuple[str, ...], word: Word) -> bool:
+    is_rival = word.text == term.text and word.first == term.first and word.category not in kept
+    return bool(word.referents) and (is_rival or _is_inside(word, term))
 
 
 def _drop_idle_echoes(lattice: Lattice) -> None:
