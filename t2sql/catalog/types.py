@@ -100,12 +100,12 @@ class Measure:
 
 
 @dataclass(frozen=True)
-class Formula:
+class MeasureFormula:
     """The arithmetic of a glossary measure."""
 
-    left: "Formula | Measure | Decimal"
+    left: "MeasureFormula | Measure | Decimal"
     operator: str
-    right: "Formula | Measure | Decimal"
+    right: "MeasureFormula | Measure | Decimal"
 
 
 @dataclass(frozen=True)
@@ -185,7 +185,7 @@ class Metric:
     reads: frozenset[tuple[str, str]] = frozenset()  # (model, column), filters included
     sensitivity: frozenset[str] = frozenset()
     path: str = ""
-    formula: Formula | Measure | None = None  # for a glossary measure, which MetricFlow does not know
+    formula: MeasureFormula | Measure | None = None  # for a glossary measure, which MetricFlow does not know
     unit: str | None = None
 
     @property

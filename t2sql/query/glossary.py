@@ -32,7 +32,7 @@ def spelled_out(measure: Measure, catalog: declared.Catalog) -> Measure:
 
 def is_part_of_whole(metric: declared.Metric) -> bool:
     """It divides an aggregate of some rows by the same aggregate of more of them."""
-    if not isinstance(metric.formula, declared.Formula) or metric.formula.operator != "/":
+    if not isinstance(metric.formula, declared.MeasureFormula) or metric.formula.operator != "/":
         return False
     part, whole = metric.formula.left, metric.formula.right
     if not (isinstance(part, declared.Measure) and isinstance(whole, declared.Measure)):
@@ -40,10 +40,12 @@ def is_part_of_whole(metric: declared.Metric) -> bool:
     return (part.agg, part.expression) == (whole.agg, whole.expression) and metric.filtered
 
 
-def _measure(formula: declared.Formula | declared.Measure | Decimal, where: Conditions) -> Measure | Number:
+def _measure(
+    formula: declared.MeasureFormula | declared.Measure | Decimal, where: Conditions
+) -> Measure | Number:
     if isinstance(formula, Decimal):
         return formula
-    if isinstance(formula, declared.Formula):
+    if isinstance(formula, declared.MeasureFormula):
         operator = cast(Operator, formula.operator)
         return Calculation(_measure(formula.left, where), operator, _measure(formula.right, where))
     own = (Compare(Field(formula.model, formula.where), "=", (True,)),) if formula.where else ()

@@ -9,6 +9,7 @@ from sqlglot import exp
 from t2sql.check.report import Span
 from t2sql.review.steps import Steps
 
+_STEP_NAME = re.compile(r"t2sql_step_\d+")
 _MAKES_A_KEY = (exp.Group, exp.Distinct, exp.RowNumber, exp.Union)
 
 
@@ -42,9 +43,7 @@ class _Outline:
         self._all = steps
         self.steps = {steps.titles[step]: step for step in steps.steps_read(steps.reference(steps.result))}
         self.texts = {
-            title: re.sub(
-                r"t2sql_step_\d+", lambda name: steps.titles[name[0]], steps.text(steps.query(step))
-            )
+            title: _STEP_NAME.sub(lambda name: steps.titles[name[0]], steps.text(steps.query(step)))
             for title, step in self.steps.items()
         }
 

@@ -11,7 +11,7 @@ from sqlglot import exp
 from t2sql.catalog.glossary import FILE_NAME
 from t2sql.catalog.glossary.entries import Definition
 from t2sql.catalog.glossary.expressions import BadDefinition, column_key, formula_of, parse_over, type_of
-from t2sql.catalog.types import Catalog, Column, Formula, Measure, Metric, Model, Term
+from t2sql.catalog.types import Catalog, Column, Measure, MeasureFormula, Metric, Model, Term
 from t2sql.errors import SetupError
 from t2sql.files import digest
 from t2sql.language.forms import name_words, singular, term_key
@@ -170,15 +170,15 @@ def _names_its_rows(term: str, model: Model) -> bool:
     return any(wanted <= set(map(singular, name_words(name))) for name in names)
 
 
-def _measures_in(formula: Formula | Measure | Decimal) -> Iterator[Measure]:
-    if isinstance(formula, Formula):
+def _measures_in(formula: MeasureFormula | Measure | Decimal) -> Iterator[Measure]:
+    if isinstance(formula, MeasureFormula):
         yield from _measures_in(formula.left)
         yield from _measures_in(formula.right)
     elif isinstance(formula, Measure):
         yield formula
 
 
-def _adds_up(formula: Formula | Measure | Decimal, model: Model) -> bool:
+def _adds_up(formula: MeasureFormula | Measure | Decimal, model: Model) -> bool:
     if isinstance(formula, Measure):
         column = model.field(formula.expression)
         summable = column is None or (column.additive is not False and not column.non_additive_over)

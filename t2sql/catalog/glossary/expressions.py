@@ -7,7 +7,7 @@ import sqlglot
 from sqlglot import exp
 from sqlglot.optimizer.annotate_types import annotate_types
 
-from t2sql.catalog.types import Formula, Measure, Model
+from t2sql.catalog.types import Measure, MeasureFormula, Model
 from t2sql.text import nearest
 
 _AGGREGATES: dict[type[exp.Expr], str] = {
@@ -64,17 +64,17 @@ def type_of(tree: exp.Expr, model: Model, dialect: str) -> str | None:
     return None if found is None or found.is_type("unknown") else found.sql(dialect)
 
 
-def formula_of(tree: exp.Expr, measure: MakeMeasure) -> Formula | Measure | Decimal:
+def formula_of(tree: exp.Expr, measure: MakeMeasure) -> MeasureFormula | Measure | Decimal:
     tree = tree.unnest()
     if operator := _OPERATORS.get(type(tree)):
         right = tree.expression.unnest()
         if operator == "/" and isinstance(right, exp.Nullif) and right.expression.sql() == "0":
             right = right.this  # Division by zero gives NULL anyway.
-        return Formula(formula_of(tree.this, measure), operator, formula_of(right, measure))
+        return MeasureFormula(formula_of(tree.this, measure), operator, formula_of(right, measure))
     if tree.is_number:
         return Decimal(tree.to_py())
     if isinstance(tree, exp.Neg):
-        return Formula(Decimal(-1), "*", formula_of(tree.this, measure))
+        return MeasureFormula(Decimal(-1), "*", formula_of(tree.this, measure))
     call, condition = (tree.this, tree.expression.this) if isinstance(tree, exp.Filter) else (tree, None)
     function, argument = _AGGREGATES.get(type(call)), call.args.get("this")
     if isinstance(argument, exp.Distinct) and function == "count" and len(argument.expressions) == 1:
