@@ -11,7 +11,7 @@ from t2sql.catalog.definitions import Definition, Definitions, Input, Window, fi
 from t2sql.catalog.draft import Draft
 from t2sql.catalog.meta import Json
 from t2sql.catalog.semantic import Elements, read_measure
-from t2sql.catalog.types import Formula, Measure, Metric, SavedQuery
+from t2sql.catalog.types import Measure, MeasureFormula, Metric, SavedQuery
 
 _REFERENCE = re.compile(r"""\{\{\s*(\w+)\(\s*['"](\w+)['"].*?\}\}""", re.DOTALL)
 _PLAIN_AGGREGATES = ("sum", "count", "count_distinct", "average", "min", "max")
@@ -103,10 +103,10 @@ class _Reader:
 
 def _undated_formula(
     definition: Definition, own: list[Measure], inputs: list[Metric]
-) -> Formula | Measure | None:
+) -> MeasureFormula | Measure | None:
     """A metric from an OSI file has no time dimension, and MetricFlow compiles none without one."""
     if definition.type == "ratio" and len(inputs) == 2 and inputs[0].formula and inputs[1].formula:
-        return Formula(inputs[0].formula, "/", inputs[1].formula)
+        return MeasureFormula(inputs[0].formula, "/", inputs[1].formula)
     if definition.type != "simple" or len(own) != 1 or definition.params.get("fill_nulls_with") is not None:
         return None
     [measure] = own
