@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import cast
 
 from t2sql.catalog.roles import naming
 from t2sql.language.forms import has_verb, has_word, name_words, singular
@@ -102,7 +103,10 @@ def _as_test(reading: Reading, rows: Selection, clause: Did) -> Test | None:
         return None
     how = {it.unit if isinstance(it, Limit) else it.scale for it in limits if isinstance(it, Limit | Top)}
     if how <= {"times", "count"} and not is_spending:
-        bare = (it._replace(unit="") if isinstance(it, Limit) else it._replace(scale="") for it in limits)  # type: ignore[union-attr]
+        bare = (
+            it._replace(unit="") if isinstance(it, Limit) else cast(Top, it)._replace(scale="")
+            for it in limits
+        )
         return Test(Phrase(Total("count", Phrase(verb)), tuple(bare)), clause._replace(parts=rest))
     is_money = any(" " in unit for unit in how) or has_verb(words_of(verb.text), "paying")
     if is_spending or is_money:

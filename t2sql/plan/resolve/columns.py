@@ -206,14 +206,9 @@ def limit_rows(reading: Reading, rows: Selection, limit: Limit) -> None:
     if not any(it.is_named for it in rows.same_rows()) and not rows.verb and (rows.measure or rows.kind):
         raise reading.unfit(word)
     if isinstance(bound, Phrase) and isinstance(bound.head, Total) and not limit.scale:
-        field = (
-            fields_named(reading, rows, Phrase(bound.head.of.head))[0]
-            if category_of(bound.head.of) == "Column"
-            else None
-        )
-        if not field:
+        if category_of(bound.head.of) != "Column":
             raise reading.unfit(word)
-        _compare(reading, rows, field, limit)
+        _compare(reading, rows, fields_named(reading, rows, Phrase(bound.head.of.head))[0], limit)
         return
     names = unnamed_columns(reading, rows.model, limit)
     if not names and is_date and len(schema.times(rows.model)) == 1:

@@ -213,7 +213,10 @@ def _in_order(modifiers: tuple[Modifier, ...]) -> list[Modifier]:
         it for it in rest if isinstance(it, Did) and it.mood == "adjective" and it.verb.category != "Value"
     ]
     if verbs and times:
-        return [it._replace(parts=it.parts + times) if it is verbs[0] else it for it in rest]  # type: ignore[union-attr]
+        return [
+            it._replace(parts=it.parts + times) if isinstance(it, Did) and it is verbs[0] else it
+            for it in rest
+        ]
     stages = {Dated: 0, Top: 0, By: 3, Nth: 4, When: 5}
     # The given rows come first among the groups, whether or not a clause holds them.
     return sorted(
@@ -308,9 +311,7 @@ def _counts_things(reading: Reading, rows: Selection) -> bool:
     return any(it.agg == "count_distinct" and (it.expression.lower(),) != key(it.model) for it in measures)
 
 
-def _conditions_of(
-    reading: Reading, rows: Selection, modifier: Modifier, **fields: object
-) -> list[Condition]:
+def _conditions_of(reading: Reading, rows: Selection, modifier: Modifier, **fields: Any) -> list[Condition]:
     inner = rows.inner(rows.model, rows.word, **{"is_named": rows.is_named, **fields})
     restrict(reading, inner, [modifier])
     rankings.as_conditions(reading, inner)

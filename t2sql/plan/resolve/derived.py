@@ -15,6 +15,7 @@ from t2sql.plan.meaning import (
     Did,
     Elapsed,
     Given,
+    Head,
     Modifier,
     Movement,
     Phrase,
@@ -242,7 +243,7 @@ def _is_average(reading: Reading, word: Word) -> bool:
     return any(it and (it.type == "ratio" or it.measures[0].agg == "average") for it in metrics)
 
 
-def _counted(head: object) -> object:
+def _counted(head: Head) -> Head:
     """A share of rows is a share of their number, even where they are amounts of money."""
     if isinstance(head, Total) and head.function == "share":
         return head._replace(function="implied" if category_of(head.of) == "Column" else "count")
@@ -356,6 +357,7 @@ def _check_fills_period(
         )
 
     periods = tuple(it for it in found.where if isinstance(it, Period))
+    units: int | None
     if periods and (start := periods[0].start) and (end := periods[0].end):
         days = (shifted(start_of(start, unit.grain), unit.grain, step) for step in count())
         units = sum(1 for _ in takewhile(lambda day: day < end and day <= reading.probes.today, days))

@@ -1,5 +1,6 @@
 """A follow-up, applied to the previous query. It takes off only what it names or replaces."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import cast
 
@@ -124,11 +125,11 @@ def _restricted(reading: Reading, query: Query, edit: Edit, modifiers: tuple[Mod
     if any((set(w), g) != (set(where), groups) for w, g in results) or not (where or groups):
         raise reading.unfit(word)
     is_timed = any(isinstance(it, Period) for it in leaves(where))
-    own = [
+    held = [
         it for each in query.measures for part in parts_of(each) for it in leaves(getattr(part, "where", ()))
     ]
     columns_ = {field for it in where for field in fields_of(it)}
-    if any(not columns_.isdisjoint(fields_of(it)) for it in own):
+    if any(not columns_.isdisjoint(fields_of(it)) for it in held):
         raise reading.unfit(word, "no_previous")  # the measures have conditions of their own on that column
     if is_timed and any(isinstance(it, Exists | Among) and _is_dated(it) for it in leaves(query.where)):
         raise reading.unfit(word, "no_previous")
@@ -364,7 +365,7 @@ def _without(reading: Reading, query: Query, edit: Edit) -> Query:
         values = {value for it in word.referents for value in it.values}
         query = replace(query, where=tuple(new for it in query.where if (new := _restored(it, held, values))))
     elif word.arg in ("period", "limit", "filters"):
-        tests = {
+        tests: dict[str, Callable[[Condition], bool]] = {
             "period": _is_period,
             "filters": lambda it: not _is_presence(query, it),
             "limit": lambda _: False,

@@ -355,7 +355,8 @@ def _of_column(reading: Reading, total: Total, modifiers: tuple[Modifier, ...]) 
         word = word_of(head)
         if function not in ("total", "sum", "implied"):
             modifiers = tuple(
-                Related(it.what, "of") if derived.is_own_row(word, it) else it for it in modifiers
+                Related(it.what, "of") if isinstance(it, By) and derived.is_own_row(word, it) else it
+                for it in modifiers
             )
         tests, modifiers = parted(modifiers, columns.is_of_column)
         modifiers += (Related(Phrase(word, tests), "with"),) * bool(tests)

@@ -74,7 +74,7 @@ class Tested(NamedTuple):
         """It is true of a thing that has no rows to count or add up."""
         numbers = [(it.op, it.value) for it in self.thresholds if not isinstance(it.value, Query)]
         is_tally = reading.schema.tallies(self.found.measure) and len(numbers) == len(self.thresholds)
-        return bool(numbers) and is_tally and all(_HOLDS[op](0, value) for op, value in numbers)
+        return bool(numbers) and is_tally and all(_HOLDS[op](0, cast(int, value)) for op, value in numbers)
 
 
 def by_scale(reading: Reading, rows: Selection, top: Top) -> Field | Test | None:
@@ -332,7 +332,7 @@ def _same_measure(reading: Reading, rows: Selection) -> Test | None:
         return None
     word, of_rows = rows.ranking.top.word, root.word.category != "Metric"
     reading.checks.append(
-        lambda: len(root.where) + len(root.groups) > 1 and reading.doubt("no_criterion", word)
+        lambda: reading.doubt("no_criterion", word) if len(root.where) + len(root.groups) > 1 else None
     )
     return Test(
         Phrase(

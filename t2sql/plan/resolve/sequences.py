@@ -95,7 +95,8 @@ def new_or_returning(reading: Reading, rows: Selection, what: Phrase) -> None:
         raise reading.unfit(word)
     key = reading.schema.graph.links.between(model, owner)[0].child_columns[0]
     periods = [replace(it, field=None) for it in rows.where if isinstance(it, Period)]
-    within = next((it.grain for it in rows.groups if it.grain), None) or next(iter(periods), None)
+    grain = next((it.grain for it in rows.groups if it.grain), None)
+    within = grain or (periods[0] if periods else None)
     rows.groups.append(
         Group(patterns.new_or_returning(Field(model, key), _own_time(reading, model, word), within))
     )

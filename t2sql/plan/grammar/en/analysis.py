@@ -93,8 +93,8 @@ def _how_many_each(question: Question, *_: object) -> Question | None:
         if isinstance(it, Did) and any(getattr(part, "other", None) is tests[0] for part in it.parts)
     ]
     times = [part for it in clauses for part in it.parts if getattr(part, "other", None) is not tests[0]]
-    inner = tests[0].head
-    counted = Phrase(inner._replace(of=having(inner.of, *times)))  # type: ignore[union-attr]
+    inner = cast(Total, tests[0].head)
+    counted = Phrase(inner._replace(of=having(inner.of, *times)))
     phrase = replaced(question.phrase, limit, limit._replace(op=">="))
     return Question(having(phrase, By(counted, "each")))
 

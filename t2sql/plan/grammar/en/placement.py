@@ -42,7 +42,7 @@ def adjust(lattice: Lattice, schema: Schema) -> None:
             else ("Unit",) * any(it.referents for it in lattice.covering(unit.first, unit.stop))
         )
         lattice.drop(
-            lambda it, unit=unit, hidden=hidden: (
+            lambda it, unit=unit, hidden=hidden: (  # type: ignore[misc]
                 it.category in hidden and unit.first <= it.first and it.stop <= unit.stop
             )
         )

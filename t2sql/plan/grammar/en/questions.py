@@ -235,7 +235,7 @@ def _opened(part: Modifier, question: Question) -> Question | None:
 def _closed(question: Question, closing: Modifier) -> Question | None:
     made: Question | None = question
     for part in closing if type(closing) is tuple else (closing,):
-        made = made and make.appended(made, part)
+        made = made and make.appended(made, cast(Modifier, part))
     return made
 
 

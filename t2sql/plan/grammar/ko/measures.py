@@ -180,7 +180,7 @@ def share_in(whole: Phrase, some: Phrase, word: Word) -> Phrase | None:
         part = (restriction(some) if some.modifiers and not is_measure(some) else None,)
     if not part or None in part or all(isinstance(it, When) for it in part):
         return None
-    return make.portion(word, whole, *filter(None, part))
+    return make.portion(word, whole, *(it for it in part if it))
 
 
 def _share_by(whole: Phrase, group: By, word: Word) -> Phrase | None:

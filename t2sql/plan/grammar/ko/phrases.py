@@ -204,7 +204,7 @@ def _first_owner(phrase: Phrase) -> Phrase | None:
 def _dated(time: Modifier, phrase: Phrase) -> Phrase | None:
     """A period goes to the first verb after it: "작년에 가입한 고객의 매출" is of all years."""
     whole = phrase.head.whole if isinstance(phrase.head, Portion) and phrase.head.whole else phrase
-    own = [it for it in said_about(whole) if not isinstance(it, By | Remark | Sorted)]
+    own: list[Modifier] = [it for it in said_about(whole) if not isinstance(it, By | Remark | Sorted)]
     own += phrase.head.part if isinstance(phrase.head, Portion) and phrase.head.whole else ()
     first = min(own, key=start_of, default=None)
     if isinstance(time, When) and any(isinstance(it, When) for it in own) and not _is_bounded(time):

@@ -1,6 +1,7 @@
 """Whole questions: how a topic is asked about, and the polite words around it."""
 
 from dataclasses import replace
+from typing import cast
 
 from t2sql.plan.chart import Build, Rule
 from t2sql.plan.grammar import constructors as make
@@ -94,7 +95,7 @@ def _how_much(phrase: Phrase, word: Word) -> Question | None:
 
 
 def _what(phrase: Phrase, _: Word) -> Question:
-    return _asked("" if is_split(phrase) else "list")(phrase)
+    return cast(Question, _asked("" if is_split(phrase) else "list")(phrase))
 
 
 def _in_percent(phrase: Phrase, _: Word) -> Question | None:
