@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from t2sql.catalog.roles import naming
 from t2sql.catalog.types import Term
+from t2sql.language.calendar_words import UNITS
 from t2sql.language.forms import (
     converses,
     has_word,
@@ -198,6 +199,8 @@ def _names(lattice: Lattice, schema: Schema, first: int) -> Iterator[Found]:
             found = [*found, *_by_initials(schema, token.text)]
         if words == ["number"] and following and following.key == "of":
             continue  # "the number of orders" is no `order_number`
+        if len(words) == 1 and singular(words[0]) in UNITS:  # "month" names no model of rows for each month
+            found = [it for it in found if it.kind != "model" or it.cost < PARTIAL]
         yield from ((first, stop, sense) for sense in _named_first(schema, words, found))
 
 
