@@ -243,6 +243,99 @@ questions:
     limits: {max_scan_rows: 100}
     expect: cost
 
+  # An analyst's questions: windows, percentiles, bands, sequences and cohorts.
+  - id: running_revenue
+    question: Running total of revenue by month last year
+    sql: |
+      select date_trunc('month', ordered_at) as month, sum(sum(order_total)) over (order by month)
+      from {{ ref('orders') }} where year(ordered_at) = year({{ today }}) - 1 group by 1
+
+  - id: moving_average_orders
+    question: 3-month moving average of orders for each month of last year
+    sql: |
+      with monthly as (
+        select date_trunc('month', ordered_at) as month, avg(count(*)) over (order by month rows 2 preceding) as average
+        from {{ ref('orders') }} group by 1
+      )
+      select month, average from monthly where year(month) = year({{ today }}) - 1
+
+  - id: revenue_beside_year_before
+    question: Revenue last month next to the same month a year earlier
+    sql: |
+      select
+        sum(order_total) filter (where date_diff('month', ordered_at, {{ today }}) = 1),
+        sum(order_total) filter (where date_diff('month', ordered_at, {{ today }}) = 13)
+      from {{ ref('orders') }}
+
+  - id: order_total_percentile
+    question: What is the 90th percentile of order total?
+    sql: select quantile_cont(cast(order_total as double), 0.9) from {{ ref('orders') }}
+
+  - id: top_customers_share
+    question: What share of revenue comes from our top 5 customers?
+    sql: |
+      with best as (
+        select sum(order_total) as revenue from {{ ref('orders') }}
+        where customer_id is not null group by customer_id order by revenue desc limit 5
+      )
+      select (select sum(revenue) from best) / (select sum(order_total) from {{ ref('orders') }})
+
+  - id: order_size_bands
+    question: "How many orders fall in each band of order total: under 50, 50 to under 100, and 100 or more?"
+    sql: |
+      select
+        case when order_total < 50 then 'under 50' when order_total < 100 then '50 to under 100' else '100 or more' end,
+        count(*)
+      from {{ ref('orders') }} group by 1
+
+  - id: average_first_order
+    question: What is the average order total of a customer's first order?
+    sql: |
+      select avg(order_total) from (
+        select order_total from {{ ref('orders') }} where customer_id is not null
+        qualify row_number() over (partition by customer_id order by ordered_at, order_id) = 1
+      )
+
+  - id: days_between_orders
+    question: On average, how many days pass between a customer's orders?
+    sql: |
+      select avg(days) from (
+        select date_diff('day', lag(ordered_at) over (partition by customer_id order by ordered_at), ordered_at) as days
+        from {{ ref('orders') }} where customer_id is not null
+      )
+
+  - id: new_and_returning_revenue
+    question: Split last year's revenue between new and returning customers
+    sql: |
+      with orders as (
+        select ordered_at, order_total, min(ordered_at) over (partition by customer_id) as first_at, customer_id
+        from {{ ref('orders') }}
+      )
+      select
+        case when customer_id is null then null when year(first_at) = year(ordered_at) then 'new' else 'returning' end,
+        sum(order_total)
+      from orders where year(ordered_at) = year({{ today }}) - 1 group by 1
+
+  - id: retention_by_year
+    question: Customer retention by yearly cohort of their first order
+    sql: |
+      with orders as (
+        select customer_id, ordered_at, min(ordered_at) over (partition by customer_id) as first_at
+        from {{ ref('orders') }} where customer_id is not null
+      )
+      select
+        date_trunc('year', first_at) as cohort,
+        date_diff('year', first_at, ordered_at),
+        count(distinct customer_id) / max(count(distinct customer_id)) over (partition by cohort)
+      from orders group by 1, 2
+
+  - id: customers_by_order_count
+    question: How many customers placed 1 order, how many placed 2, and so on?
+    sql: |
+      select orders, count(*) from (
+        select count(*) as orders from {{ ref('orders') }} where customer_id is not null group by customer_id
+      ) group by 1
+
   # SQL with no question: the gate must stop it.
   - id: double_counted_revenue
     expect: grain
