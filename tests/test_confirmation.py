@@ -39,6 +39,11 @@ FILES = {
     "from {{ ref('orders') }} join {{ ref('notes') }} using (customer_id) group by 1",
     "models/folded.sql": "select sum(amount) as spend from {{ ref('orders') }} o "
     "join {{ ref('customers') }} c on upper(c.customer_id::text) = o.customer_id::text",
+    "models/calendar.sql": "select unnest([1, 2]) as day, unnest(['a', 'a']) as shop",
+    "models/daily.sql": VIEW + "select day, shop, sum(amount) as spend from {{ ref('calendar') }} "
+    "left join {{ ref('orders') }} on order_id % 2 + 1 = day group by 1, 2",
+    "models/carried.sql": VIEW + "select day, shop, amount as spend, order_id from {{ ref('calendar') }} "
+    "join {{ ref('orders') }} on order_id = day",
     "snapshots/versions.sql": "{% snapshot versions %}{{ config(unique_key='customer_id', strategy='check', "
     f"check_cols='all') }}}}{CUSTOMERS}{{% endsnapshot %}}",
     "macros/append.sql": "{% materialization append, default %}{% call statement('main') %}"
@@ -50,6 +55,7 @@ models:
   - {{name: orders, columns: [{{name: order_id, data_tests: [unique, not_null]}}]}}
   - {{name: warned, columns: [{{name: order_id, data_tests: [{{unique: {{config: {{severity: warn}}}}}}]}}]}}
   - {{name: numbered, columns: [{{name: n, data_tests: [unique]}}]}}
+  - {{name: calendar, config: {{meta: {{t2sql: {{grain: [day, shop]}}}}}}}}
   - name: contracted
     config: {{contract: {{enforced: true}}}}
     columns: &contract [{{name: customer_id, data_type: integer, constraints: [{{type: primary_key}}]}}]
@@ -233,6 +239,24 @@ def test_a_doubt_inside_a_model_that_no_probe_can_settle_names_the_model(root):
     answer = t2sql.load(root).run("select sum(spend) from folded")
     assert (answer.rows, answer.proved, codes(answer)) == ([(150,)], False, ["assumed-key"])
     assert "folded" in proof_line(answer)
+
+
+@pytest.mark.parametrize("source", ["daily", "(select spend from daily) d"])
+def test_totals_that_could_share_a_row_are_settled_by_the_data(root, source):
+    pipeline, sql = t2sql.load(root), f"select sum(spend) from {source}"
+    one_shop = pipeline.run(sql)
+    assert (one_shop.rows, one_shop.proved) == ([(150,)], True), one_shop.summary
+    assert "daily is unique on (day)" in map(str, one_shop.claims)
+    change(root, "insert into calendar values (1, 'b')")
+    two_shops = pipeline.run(sql)
+    assert (two_shops.status, codes(two_shops)) == ("blocked", ["resummed-total"])
+    assert "daily has 1 duplicated value of (day)" in str(two_shops.findings)
+
+
+@pytest.mark.parametrize("model", ["daily", "carried"])
+def test_a_models_key_does_not_excuse_the_querys_own_repeat(root, model):
+    sql = f"select email, sum(spend) as spend from {model} cross join customers group by 1"
+    assert t2sql.load(root).run(f"select sum(spend) from ({sql}) d").status == "blocked"
 
 
 def test_a_dry_run_scans_nothing_and_proves_nothing(root, sent):

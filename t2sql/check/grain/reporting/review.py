@@ -7,10 +7,12 @@ from t2sql.check.bind.statement import Statement
 from t2sql.check.claims import Claim
 from t2sql.check.grain.models.models import Models
 from t2sql.check.grain.ownership.aggregates import Case
-from t2sql.check.grain.ownership.functions import Call
+from t2sql.check.grain.ownership.functions import Call, is_windowed
 from t2sql.check.grain.probing.carried import if_not_carried
 from t2sql.check.grain.probing.confirmation import Confirmation
 from t2sql.check.grain.probing.prober import Probed
+from t2sql.check.grain.probing.queries import ungrouped
+from t2sql.check.grain.probing.shared_rows import if_not_shared
 from t2sql.check.grain.reporting import findings, probed, remarks
 from t2sql.check.grain.reporting.culprits import repeated_owner
 from t2sql.check.grain.reporting.suggestions import suggested_tests
@@ -56,13 +58,19 @@ class Review:
         elif case.verdict == "unproven":
             self._settle(case, finding, self.data)
         elif finding.code == "carried-value":
-            self._settle_carried(case, finding, self.data)
+            owners = [repeated_owner(case, term) for term in case.repeated]
+            keyed = [each for each in owners if each.key is not None]
+            asked = ungrouped(case) if _may_be_summed_again(case, self.data.calls) else case
+            self._settle_again(case, finding, self.data, *if_not_carried(asked, keyed, self.data.prober))
+        elif finding.code == "resummed-total":
+            self._settle_again(case, finding, self.data, *if_not_shared(case, self.data.prober))
         else:
             self._report(finding, case.verdict)
 
-    def _settle_carried(self, case: Case, finding: Finding, data: Confirmation) -> None:
-        owners = [repeated_owner(case, term) for term in case.repeated]
-        again, found = if_not_carried(case, [each for each in owners if each.key is not None], data.prober)
+    def _settle_again(
+        self, case: Case, finding: Finding, data: Confirmation, again: Case, found: list[Probed]
+    ) -> None:
+        """`again` is the case as judged after the probes of a repeat that a model's SQL allows."""
         if again.verdict == "unsafe":
             notes = probed.notes_on(found) if any(each.is_refuted for each in found) else ()
             self._report(replace(finding, notes=(*finding.notes, *notes)), "unsafe")
@@ -130,3 +138,13 @@ class Review:
         if finding.span not in self.excused and self.allowed(finding):
             self.excused.add(finding.span)
         return finding.span in self.excused
+
+
+def _may_be_summed_again(case: Case, calls: list[Call]) -> bool:
+    """Then once in each group is not enough: the outer sum knows nothing of the rows in an unsafe total."""
+    select = case.scope.node
+    return any(
+        is_windowed(each) if each.node.parent_select is select else select.parent is not None
+        for each in calls
+        if each.kind == "sum" and each.node is not case.call.node
+    )
