@@ -82,13 +82,16 @@ def shop(tmp_path_factory):
     return built_once(key, write, "build")
 
 
+def copy_of(shop, folder):
+    """Without the audit log: reading its file would drop this process's SQLite locks on it."""
+    shutil.copytree(shop.parent, folder / "shop", ignore=shutil.ignore_patterns(".t2sql", "compiled", "run"))
+    return folder / "shop" / "dbt_project"
+
+
 @pytest.fixture
 def shop_copy(shop, tmp_path):
     """Built already, with its artifacts current until a file is edited."""
-    shutil.copytree(
-        shop.parent, tmp_path / "shop", ignore=shutil.ignore_patterns(".t2sql", "compiled", "run")
-    )
-    return tmp_path / "shop" / "dbt_project"
+    return copy_of(shop, tmp_path)
 
 
 @pytest.fixture(scope="session")

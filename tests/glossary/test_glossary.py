@@ -10,7 +10,7 @@ import t2sql
 from t2sql.catalog.glossary import FILE_NAME
 from t2sql.errors import SetupError
 from t2sql.query.types import Earlier, Field, Group, MetricRef, Query
-from tests.conftest import ROOT, TODAY
+from tests.conftest import ROOT, TODAY, copy_of
 from tests.llm.endpoint import Endpoint
 
 SAMPLE = ROOT / "tests/stored/v0.2" / FILE_NAME
@@ -28,7 +28,7 @@ def with_terms(shop_copy):
 
 @pytest.fixture(scope="module")
 def sample(shop, tmp_path_factory):
-    folder = shutil.copytree(shop.parent, tmp_path_factory.mktemp("glossary") / "shop") / shop.name
+    folder = copy_of(shop, tmp_path_factory.mktemp("glossary"))
     shutil.copy(SAMPLE, folder)
     return t2sql.load(folder, settings={"today": TODAY})
 

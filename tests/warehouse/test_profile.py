@@ -79,7 +79,7 @@ def test_only_the_chosen_target_is_rendered(project, monkeypatch):
         ("sample: [1]", "no `outputs`"),
         ("sample: {target: qa, outputs: {dev: {}, prod: {}}}", "no target 'qa'.*dev, prod"),
         ("sample: {target: dev, outputs: {dev: 1}}", "needs a `type`"),
-        ("sample: {target: dev, outputs: {dev: {type: novel}}}", "pip install dbt-novel"),
+        ("sample: {target: dev, outputs: {dev: {type: absent}}}", "pip install dbt-absent"),
         ("sample: {target: dev, outputs: {dev: {type: duckdb, attach: [1]}}}", "attach"),
         ("sample: {target: dev, outputs: {dev: {type: duckdb, settings: 1}}}", "settings"),
         ("sample: {target: dev, outputs: {dev: &it {type: duckdb, settings: *it}}}", "Cannot render"),

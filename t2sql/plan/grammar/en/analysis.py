@@ -277,7 +277,7 @@ RULES = [
     Rule(
         "Core",
         "'smooth|smooth out'? NP 'with a|as a|using a' Window",
-        lambda of, window: make.moving_average(*window, of),
+        lambda of, window: make.moving_average(window[0], window[1], of),
     ),
     Rule("Nominal", "Running Nominal", lambda word, of: make.window(of, "running", grain=word.arg)),
     Rule("Core", "NP comma? 'as a' Running", lambda of, word: make.window(of, "running", grain=word.arg)),
