@@ -105,8 +105,9 @@ def with_column(reading: Reading, rows: Selection, phrase: Phrase, use: Use, tie
         conditions.finish(reading, holder, must_exist=False)
     elif isinstance(head, Elapsed):
         use(rows, elapsed(reading, rows, head), rest)
+    elif not isinstance(head, Word):
+        raise reading.unfit(word_of(head))
     else:
-        assert isinstance(head, Word)
         referent = nearest(reading, rows, head, _fitting(reading, head, rest))
         path = route(reading, rows.model, head, referent.model, tie=tie)
         holder = rows.inner(referent.model, head, path)

@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import NamedTuple, cast
 
 from t2sql.catalog.roles import naming
-from t2sql.language.forms import name_words
+from t2sql.language.forms import name_words, singular
+from t2sql.language.tokens import words_of
 from t2sql.plan.meaning import (
     TIME_UNITS,
     By,
@@ -38,7 +39,7 @@ from t2sql.plan.resolve.measures import Measured
 from t2sql.plan.resolve.named_values import value_words
 from t2sql.plan.resolve.reading import Reading
 from t2sql.plan.schema import is_year
-from t2sql.query.types import Compare, Explain, Field, Group, Measure, Order, Period, Query, Rollup
+from t2sql.query.types import Compare, Explain, Field, Group, Measure, Not, Order, Period, Query, Rollup
 
 
 class Request(NamedTuple):
@@ -366,16 +367,35 @@ def _explanation(reading: Reading, request: Request) -> Query:
 
 def check_possible(reading: Reading, query: Query, word: Word) -> None:
     """No one asks for the rows that are in two periods at once, or have two values of one column."""
+    _check_groups(reading, query, word)
     for own in {(), *(getattr(it, "where", ()) for it in query.measures)}:
         where = (*query.where, *own)
-        periods = [it for it in where if isinstance(it, Period)]
+        # "In 2024 but not in 2025" is about things with rows in both, since no one row could be.
+        negated = (it.conditions[0] for it in where if isinstance(it, Not) and len(it.conditions) == 1)
+        periods = [it for it in (*where, *negated) if isinstance(it, Period)]
         values = [it for it in where if isinstance(it, Compare) and it.op in ("=", "in") and not it.part]
         is_apart = any(
-            a.field == b.field and a.end and b.start and a.end <= b.start for a in periods for b in periods
+            a.field == b.field and a.end and b.start and a.end <= b.start and (a in where or b in where)
+            for a in periods
+            for b in periods
         )
-        closed = [it for it in periods if it.fiscal or (it.start and it.end)]
+        closed = [it for it in periods if it in where and (it.fiscal or (it.start and it.end))]
         is_apart = is_apart or (len(closed) > 1 and any(it.fiscal for it in closed))
         if is_apart or any(
             a.field == b.field and set(a.values).isdisjoint(b.values) for a in values for b in values
         ):
             raise reading.unfit(word, "contradiction")
+
+
+def _check_groups(reading: Reading, query: Query, word: Word) -> None:
+    """In "monthly, by ship date" the date is no further group. In "cost per hour" the hours are a divisor."""
+    grains = [(it.field, it.grain) for it in query.groups if it.grain]
+    if any(grain != "day" and (field, "day") in grains for field, grain in grains):
+        reading.doubt("unplaced", word)
+    plain = (it.field for it in query.groups if it.field and not (it.field.formula or it.field.since))
+    said = words_of(reading.text)
+    for field in plain if query.measures and "per" in said else ():
+        after = set(map(singular, said[said.index("per") + 1 :]))
+        column = reading.column(field)
+        if naming.adds_up(column) and after.issuperset(map(singular, name_words(column.name))):
+            reading.doubt("unplaced", word)
