@@ -21,14 +21,14 @@ def doubling(body):
 
 
 @pytest.mark.parametrize(
-    ("body", "found"),
+    "body",
     [
-        ("select a.k, a.v + b.v as v from {0} a join {0} b on a.k = b.k", []),
-        ("select a.k, a.v * b.v as v from {0} a left join {0} b on a.k = b.k", ["too-large"]),
+        "select a.k, a.v + b.v as v from {0} a join {0} b on a.k = b.k",
+        "select a.k, a.v * b.v as v from {0} a left join {0} b on a.k = b.k",
     ],
 )
-def test_ctes_that_double_at_each_step_are_proved_or_stopped(body, found):
-    assert codes(depot.checker().check(doubling(body))) == found
+def test_ctes_that_double_at_each_step_are_proved(body):
+    assert depot.checker().check(doubling(body)).verdict == "safe"
 
 
 def sums(count):

@@ -60,6 +60,9 @@ def _continued(first: Phrase, rest: Phrase) -> Phrase | None:
 def _nouns(first: Phrase, other: Phrase, conjunction: make.Conjunction = "and") -> Phrase | None:
     if is_value(first) or is_value(other) or not is_parallel(first, other):
         return None
+    # After a measure, a bare thing is no group of it. It may own the next noun: "주문 수, 고객 도시가 ...".
+    if is_measure(first) and category_of(other) == "Entity" and not other.modifiers:
+        return None
     return _listed(first, other, conjunction)
 
 
