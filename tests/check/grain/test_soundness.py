@@ -129,6 +129,16 @@ def describe(world, data):
     return "\n".join(lines)
 
 
+def test_one_row_of_a_window_total_keeps_the_doubt_of_its_input():
+    total = "select a, b, c, sum(v) over (partition by b) as v from"
+    world = random_world(Random(0))
+    table = replace(world.models[0], keys=())
+    totals = replace(table, name="totals", relation="totals", sql=f"{total} ({total} {table.name})")
+    checker = depot.checker_of(depot.catalog_of([table, totals], []))
+    numbered = "select b, v, row_number() over (partition by b) as n from totals"
+    assert checker.check(f"select b, sum(v) from ({numbered}) where n = 1 group by b").verdict == "unproven"
+
+
 def test_safe_never_meets_a_repeated_row_and_fixes_are_right():
     tally = Counter()
     experiment(EXAMPLES, tally)

@@ -21,7 +21,7 @@ from t2sql.check.grain.models.templates import declared_template, derived_templa
 from t2sql.check.grain.operators.derivation import Derivation, calls_of
 from t2sql.check.grain.operators.pruning import pruned
 from t2sql.check.grain.ownership.aggregates import Case
-from t2sql.check.grain.ownership.functions import Call
+from t2sql.check.grain.ownership.functions import Call, is_windowed
 from t2sql.check.model_proof import KeyProof, ModelProof
 from t2sql.check.report import Cause, Finding, Report, Span
 
@@ -38,7 +38,9 @@ class _OfModel(Derivation):
         for at, owner in enumerate(case.entering):
             if owner.trait == "inner" and owner.unless == case.judge.row:
                 case.entering[at] = owner._replace(unless=(settled := facts.bit()))
-                facts.add(owner.unless, settled)
+                # A window keeps its rows, so a reader can pick one. That one's total may still be inflated.
+                if not is_windowed(case.call):
+                    facts.add(owner.unless, settled)
                 facts.guess(owner.row | owner.given, settled, reason)
 
 
