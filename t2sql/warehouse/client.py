@@ -157,6 +157,9 @@ class Warehouse:
             self._disconnect()
         if self._session.connection is None:
             if not self.engine.ESTIMATED:
+                from t2sql.warehouse.plugin import load_plugin
+
+                load_plugin(self._target)  # A missing adapter is the first thing to mend.
                 refuse_if_unbounded(self._target.type, self.limits)
             connection = Connection(self.engine(self._target, self.limits))
             connection.open()
