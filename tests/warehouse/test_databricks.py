@@ -110,9 +110,12 @@ class Handler(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def service(monkeypatch):
-    """Both of the look-ups that are replaced would ask the host, over HTTPS, what kind of host it is."""
-    monkeypatch.setattr("dbt.adapters.databricks.connections.check_spog_preconditions", lambda **_: None)
-    monkeypatch.setattr("databricks.sdk.config.Config._resolve_host_metadata", lambda _: None)
+    # Newer releases of the adapter and its SDK ask the host, over HTTPS, what kind of host it is.
+    for look_up in (
+        "dbt.adapters.databricks.connections.check_spog_preconditions",
+        "databricks.sdk.config.Config._resolve_host_metadata",
+    ):
+        monkeypatch.setattr(look_up, lambda *_, **__: None, raising=False)
     resolve = socket.getaddrinfo
 
     def only_the_mock(host, port, *others, **options):
