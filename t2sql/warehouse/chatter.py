@@ -23,6 +23,11 @@ class _ByThread:
         return getattr(sys.stderr if threading.get_ident() in _diverted else self.stdout, name)
 
 
+# Kept between uses. `print` holds no reference of its own to sys.stdout, so freeing the stand-in
+# while another thread prints through it crashes the interpreter.
+_stand_in = _ByThread(None)
+
+
 class _Stderr:
     """Whatever sys.stderr is at the time of writing."""
 
@@ -33,10 +38,13 @@ class _Stderr:
 @contextmanager
 def prints_to_stderr() -> Iterator[None]:
     """For this thread. Drivers print the address for a sign-in, which the user must still see."""
+    global _stand_in
     with _lock:
         _diverted.append(threading.get_ident())
         if not isinstance(sys.stdout, _ByThread):
-            sys.stdout = _ByThread(sys.stdout)
+            if _stand_in.stdout is not sys.stdout:
+                _stand_in = _ByThread(sys.stdout)
+            sys.stdout = _stand_in
     try:
         yield
     finally:

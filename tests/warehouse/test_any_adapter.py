@@ -152,3 +152,21 @@ print(warehouse.run("select 7").rows[0][0])
     )
     assert json.loads(done.stdout) == 7
     assert all(word in done.stderr for word in ("logged", "printed", "started"))
+
+
+def test_a_thread_may_leave_an_adapter_while_another_is_printing():
+    program = """
+from t2sql.warehouse.chatter import prints_to_stderr
+
+class LeavesHalfway:
+    def __str__(self):
+        inside.__exit__(None, None, None)
+        return "first"
+
+inside = prints_to_stderr()
+inside.__enter__()
+print(LeavesHalfway(), "second", flush=True)
+"""
+    # Development mode overwrites freed memory, so that using it always crashes.
+    printed = subprocess.check_output([sys.executable, "-X", "dev", "-c", program], text=True, cwd=ROOT)
+    assert printed.endswith(" second\n")
