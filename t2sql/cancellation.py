@@ -34,12 +34,16 @@ _current: ContextVar[Cancellation | None] = ContextVar("cancellation", default=N
 
 
 def cancelled() -> Stop:
-    return Stop("error", "warehouse", "The query was cancelled.")
+    return Stop("error", "cancelled", "The query was cancelled.")
+
+
+def is_cancelled(wait: float = 0) -> bool:
+    """Pauses for `wait` seconds, unless the request is cancelled sooner."""
+    return (_current.get() or Cancellation())._cancelled.wait(wait)
 
 
 def stop_if_cancelled(wait: float = 0) -> None:
-    """Pauses for `wait` seconds, unless the request is cancelled sooner."""
-    if (_current.get() or Cancellation())._cancelled.wait(wait):
+    if is_cancelled(wait):
         raise cancelled()
 
 

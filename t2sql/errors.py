@@ -21,8 +21,11 @@ Failure = Literal[
     "timeout",
     "warehouse",  # locked, unreachable or not built: no rewrite of the SQL would help
     "llm",
+    "cancelled",  # by whoever asked
     "internal",  # a fault in t2sql
 ]
+# These say nothing about the question: asked again, it may well be answered.
+INTERRUPTIONS: tuple[Failure, ...] = ("warehouse", "llm", "cancelled")
 
 
 class SetupError(Exception):

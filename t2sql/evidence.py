@@ -142,7 +142,11 @@ class WarehouseEvidence(Evidence):
         if name not in self._versions:
             model = self._catalog.models[name]
             if model.relation:
-                self._versions[name] = self._warehouse.table_version(model.relation)
+                try:
+                    self._versions[name] = self._warehouse.table_version(model.relation)
+                except Stop:
+                    self._is_lasting = False
+                    raise
             else:
                 parents = [self._version(each) for each in model.parents]
                 self._versions[name] = digest(parents) if parents and all(parents) else None

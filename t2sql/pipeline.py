@@ -10,6 +10,7 @@ from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from t2sql.answer import Answer, Plan, Route
+from t2sql.cancellation import cancelled, is_cancelled
 from t2sql.errors import SetupError, Stop, internal_error
 from t2sql.execution import Execution
 from t2sql.language import Language
@@ -134,6 +135,8 @@ class Pipeline:
             raise
         except Exception as error:  # A fault on one input must not cost a batch its other answers.
             answer = work.stopped(internal_error(error))
+        if not answer.ok and is_cancelled():  # A probe that was cut short looks like another kind of stop.
+            answer.stop(cancelled())
         if answer.failure in _NOT_UNDERSTOOD:
             answer.notes = tuple(dict.fromkeys((*work.workspace.build_notes, *answer.notes)))
         answer.question, answer.language, answer.today = question or answer.reading, language, today

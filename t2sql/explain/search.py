@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any, Literal
 
 from t2sql.catalog.types import Catalog
-from t2sql.errors import Stop
+from t2sql.errors import INTERRUPTIONS, Stop
 from t2sql.explain.contributions import Figure, Part, Side, Split, merged, split_change
 from t2sql.explain.measures import denominator_of, may_add_up
 from t2sql.explain.standing import Sample, Standing, standings
@@ -99,7 +99,7 @@ class Search:
             try:
                 rows = fetch(self.by(dimension))
             except Stop as stop:
-                if stop.failure == "warehouse":
+                if stop.failure in INTERRUPTIONS:
                     raise
                 return Skipped(self.label(dimension), "stopped", stop.reason)
             if rows is None or len(rows) > most or not all(isinstance(row[0], Hashable) for row in rows):

@@ -21,6 +21,7 @@ ADVICE = {
     "grain": "Declare the keys of the joined models with `unique` tests, or use the fix in its trace.",
     "warehouse": "Run `dbt debug` and `dbt build`: the warehouse was locked, unreachable or not built.",
     "llm": "Check the model's name, key and budget.",
+    "cancelled": "Nothing, unless they were cancelled for being slow. Their traces have the times.",
     "internal": "Report it, with the traceback that T2SQL_DEBUG=1 prints.",
     "help": "Nothing: the question was empty.",
     "syntax": "Mend the SQL. Its trace has the error.",

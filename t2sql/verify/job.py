@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from t2sql.errors import SetupError
+from t2sql.errors import INTERRUPTIONS, SetupError
 from t2sql.pipeline import Pipeline
 from t2sql.review.changes import changes_since
 from t2sql.verified.entry import BadEntry
@@ -115,6 +115,6 @@ def _reasons(outcome: Outcome, job: Job) -> Iterator[str]:
 def _refuse_to_record_an_outage(outcome: Outcome) -> None:
     """Such a baseline would excuse every later failure."""
     answers = [answer for result in outcome.results for answer in (result.expected, result.answer) if answer]
-    causes = outcome.faults + [answer.summary for answer in answers if answer.failure in ("warehouse", "llm")]
+    causes = outcome.faults + [answer.summary for answer in answers if answer.failure in INTERRUPTIONS]
     if causes:
         raise SetupError(f"The baseline was not written, because not every question could run. {causes[0]}")

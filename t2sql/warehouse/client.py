@@ -147,8 +147,8 @@ class Warehouse:
             connection = self._connection()
             try:
                 return connection.call(lambda engine: ask(engine, name))
-            except Stop:
-                if not connection.usable:
+            except Stop as stop:
+                if not connection.usable or stop.failure == "cancelled":
                     raise
                 return None
 

@@ -50,7 +50,7 @@ def _described(connection: Connection, model: Model) -> Columns:
 
 
 def _is_missing(connection: Connection, stop: Stop) -> bool:
-    """Raises it again if the connection is lost."""
-    if not connection.usable:
+    """Raises it again if the connection is lost or the request is cancelled."""
+    if not connection.usable or stop.failure == "cancelled":
         raise stop
     return stop.failure == "warehouse"

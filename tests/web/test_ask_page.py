@@ -181,7 +181,7 @@ def test_a_cancelled_question_runs_no_query_and_can_be_retried(page, console):
         released.set()
         while not (logged := console.get("history", search="zorble slowly")["entries"]):
             page.wait_for_timeout(20)
-        assert (logged[0]["status"], logged[0]["row_count"]) == ("error", None)
+        assert (logged[0]["failure"], logged[0]["row_count"]) == ("cancelled", None)
         press(turn, "Retry")
         expect(turn.locator("td")).to_have_count(1)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 
-from t2sql.errors import SetupError
+from t2sql.errors import INTERRUPTIONS, SetupError
 from t2sql.pipeline import Pipeline
 from t2sql.review.graph import ModelGraph
 from t2sql.text import first_few
@@ -156,6 +156,6 @@ def _notes(targets: Targets, results: list[Compared], job: Against) -> Iterator[
 
 def _refuse_to_accept_an_outage(results: list[Compared], faults: list[str]) -> None:
     answers = [side for result in results for side in (result.before, result.after) if side and result.fails]
-    causes = faults + [answer.summary for answer in answers if answer.failure in ("warehouse", "llm")]
+    causes = faults + [answer.summary for answer in answers if answer.failure in INTERRUPTIONS]
     if causes:
         raise SetupError(f"Nothing was accepted, because not everything could be compared: {causes[0]}")

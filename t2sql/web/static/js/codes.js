@@ -29,6 +29,7 @@ const WORDS = {
     timeout: t("Took too long"),
     warehouse: t("Warehouse problem"),
     llm: t("LLM problem"),
+    cancelled: t("Cancelled"),
     internal: t("Fault in t2sql"),
   },
   grade: { correct: t("Correct"), partial: t("Partial"), incorrect: t("Incorrect") },

@@ -227,6 +227,7 @@ export const KOREAN = {
   "Took too long": "시간 초과",
   "Warehouse problem": "웨어하우스 문제",
   "LLM problem": "LLM 문제",
+  Cancelled: "취소됨",
   "Fault in t2sql": "t2sql 내부 오류",
 
   // Statistics

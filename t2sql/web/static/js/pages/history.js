@@ -58,7 +58,7 @@ export const traceLink = (id, question) =>
 function row(entry) {
   return [
     [traceLink(entry.id, entry.question), entry.whole_question && h("div.muted.small", entry.whole_question)],
-    codeBadge("outcome", entry.status),
+    codeBadge("outcome", entry.failure === "cancelled" ? entry.failure : entry.status),
     h("td.muted.nowrap", moment(entry.at)),
     entry.domains.join(", "),
     entry.user,
