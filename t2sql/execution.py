@@ -240,6 +240,8 @@ class Execution:
 
             graph = self.workspace.compiler.graph
             self._cover(answer, lambda: coverage_of(found.measure, found.periods, graph, self.today))
+            named = found.with_changes_named(replace(answer, query=query))
+            answer.reading, answer.outputs = named.reading, named.outputs
         with self.stage("summary"):
             if _holds_nothing(answer):
                 answer.status = "empty"

@@ -65,10 +65,13 @@ class AnswerOptions:
 def _beside_csv(answer: Answer) -> Iterator[str]:
     """What the rows alone do not tell."""
     from t2sql.present.formats import truncation_notice
+    from t2sql.present.proof import proof_line
 
     if answer.status != "answered" or not answer.rows:
         yield answer.summary
     yield from (*answer.choices, *answer.notes)
     yield from (finding.message for finding in answer.findings if finding.severity == "warning")
+    if answer.ok and answer.assumed:
+        yield proof_line(answer)
     if answer.truncated:
         yield truncation_notice(answer)

@@ -116,6 +116,22 @@ class TwoPeriods:
         comparison = Comparison(output, names, *self.figures, whole=bool(answer.covered and not incomplete))
         return " ".join([*incomplete, comparison.sentence(words)])
 
+    def with_changes_named(self, answer: Answer) -> Answer:
+        """Their difference and growth are called that, and not by their formulas."""
+        assert answer.query
+        change = Wording(answer.language).say("change.change")
+        named = {
+            output: replace(output, label=change)
+            if measure.op == "-"
+            else replace(output, label=f"{change} (%)", fraction=True)
+            for measure, output in zip(dict.fromkeys(answer.query.measures), answer.outputs, strict=True)
+            if isinstance(measure, Calculation) and measure != self.measure
+        }
+        reading = answer.reading
+        for output in sorted(named, key=lambda it: -len(it.label)):  # The growth's formula holds the other.
+            reading = reading.replace(output.label, named[output].label)
+        return replace(answer, reading=reading, outputs=tuple(named.get(it, it) for it in answer.outputs))
+
 
 def find_comparison(answer: Answer) -> TwoPeriods | None:
     """The row may also hold their difference and growth, but nothing else."""
@@ -130,7 +146,7 @@ def find_comparison(answer: Answer) -> TwoPeriods | None:
         return None
     values = dict(zip(measures, rows[0], strict=True))
     periods = [each for each in query.where if isinstance(each, Period)]
-    return _moved_period(values, periods) if periods else _own_periods(values)
+    return _moved_period(values, periods, answer.today) if periods else _own_periods(values)
 
 
 def _own_period(measure: Measure) -> Period | None:
@@ -154,12 +170,16 @@ def _own_periods(values: dict[Measure, Number]) -> TwoPeriods | None:
     return TwoPeriods(new, (dated[old], dated[new]), (values[old], values[new]))
 
 
-def _moved_period(values: dict[Measure, Number], periods: list[Period]) -> TwoPeriods | None:
+def _moved_period(
+    values: dict[Measure, Number], periods: list[Period], today: date | None
+) -> TwoPeriods | None:
     measure, *others = values
     moves = [each for each in others if isinstance(each, Change | Earlier) and each.measure == measure]
     offsets = {Offset(each.count if isinstance(each, Earlier) else 1, each.grain) for each in moves}
     if moves != others or len(offsets) != 1 or len(periods) != 1 or not (periods[0].start and periods[0].end):
         return None
+    if today and periods[0].end > today + DAY and any(isinstance(each, Change) for each in moves):
+        return None  # The change is against the same days of the earlier period, and not all of it.
     earlier = [values[each] for each in moves if isinstance(each, Earlier)] + [
         difference(values[each], values[measure])
         for each in moves

@@ -9,7 +9,7 @@ from typing import Any
 
 from t2sql.answer import Answer
 from t2sql.present.cells import cell_text, is_number
-from t2sql.query.types import Output, Query
+from t2sql.query.types import Measure, Output, Query
 from t2sql.query.wording import Wording
 
 Row = tuple[Any, ...]
@@ -43,13 +43,17 @@ class Shape:
         ]
         return plain if plain and are_distinct(rows, plain) else every
 
+    def measures(self, query: Query | None) -> dict[int, Measure]:
+        """By column. Free SQL has none."""
+        return dict(
+            zip(self.columns("measure"), dict.fromkeys(query.measures if query else ()), strict=False)
+        )
+
     def main_measure(self, query: Query | None) -> int | None:
         """The one that the rows are sorted by, or else the first."""
-        measures = self.columns("measure")
-        if query and query.order and query.order[0].by in query.measures:
-            by_measure: dict[object, int] = dict(zip(dict.fromkeys(query.measures), measures, strict=False))
-            return by_measure[query.order[0].by]
-        return measures[0] if measures else None
+        sorted_by = query.order[0].by if query and query.order else None
+        sorting = (at for at, measure in self.measures(query).items() if measure == sorted_by)
+        return next(sorting, min(self.columns("measure"), default=None))
 
     def name(self, row: Row, columns: list[int]) -> str:
         return " / ".join(self.text(row[at], at) for at in columns)

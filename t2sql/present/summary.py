@@ -1,13 +1,16 @@
 """The result in a sentence or two. Every number in them is computed from the rows."""
 
-from datetime import date
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date, datetime
 from decimal import Decimal, localcontext
 
 from t2sql.answer import Answer
 from t2sql.present.comparison import Comparison, find_comparison
 from t2sql.present.shape import Row, Shape, are_distinct, is_figure, percent, shortened
-from t2sql.query.periods import end_of
-from t2sql.query.types import Period
+from t2sql.query.periods import DAY, end_of
+from t2sql.query.types import Change, Compare, Period, Query, Rank, Running
+from t2sql.query.walk import leaves, own_conditions
 from t2sql.query.wording import sentence_case
 
 _MAX_FIGURES = 4
@@ -26,7 +29,7 @@ def summarize(answer: Answer) -> str:
     if len(rows) == 1 and (measures or len(shape.outputs) == 1):
         sentence = _one_row(shape, rows[0], measures or [0], names if measures else [])
         return sentence + _incomplete(answer, shape, rows[0]) + _as_of(shape, rows)
-    measure = shape.main_measure(answer.query)
+    measure = _measure_to_tell(answer, shape, names)
     valued = [row for row in rows if measure is not None and is_figure(row[measure])]
     if measure is None or not valued or not names or not (answer.outputs or are_distinct(rows, names)):
         return say("summary.rows", count=f"{len(rows):,}") if len(rows) > 1 else say("summary.row")
@@ -49,6 +52,15 @@ def is_trend(answer: Answer) -> bool:
     """Its summary compares periods, so it needs to know which of them the data covers."""
     shape = Shape.of(answer)
     return not answer.truncated and _is_series(answer, shape, answer.rows, shape.naming(answer.rows))
+
+
+def _measure_to_tell(answer: Answer, shape: Shape, names: list[int]) -> int | None:
+    """A rank, or a running total across groups, gives a group's place and not its size."""
+    is_series = _is_series(answer, shape, answer.rows, names)
+    measures = shape.measures(answer.query)
+    columns = (shape.main_measure(answer.query), *shape.columns("measure"))
+    placing = Rank if is_series else Rank | Running
+    return next((at for at in columns if at is not None and not isinstance(measures.get(at), placing)), None)
 
 
 def _one_row(shape: Shape, row: Row, measures: list[int], names: list[int]) -> str:
@@ -93,7 +105,10 @@ def _trend(answer: Answer, shape: Shape, rows: list[Row], time: int, measure: in
     sentences = []
     if len(whole) > 1:
         first, last, change = whole[0], whole[-1], ""
-        if first[measure] > 0 and not output.fraction and answer.covered and shape.outputs[time].grain:
+        grows = not (
+            output.fraction or isinstance(shape.measures(answer.query).get(measure), Running | Change)
+        )
+        if first[measure] > 0 and grows and answer.covered and shape.outputs[time].grain:
             ratio = float(last[measure]) / float(first[measure]) - 1
             change = say("summary.change", change="+" * (ratio > 0) + percent(ratio))
         sentences.append(
@@ -127,8 +142,24 @@ def _two_periods(answer: Answer, shape: Shape, names: list[int], measure: int) -
     return comparison.sentence(shape.words)
 
 
-def _periods_asked(answer: Answer) -> list[Period]:
-    return [each for each in answer.query.where if isinstance(each, Period)] if answer.query else []
+def _cuts(answer: Answer) -> Iterator[date]:
+    """The days before which a date condition, or an end of the data, may cut a period."""
+    query = answer.query or Query()
+    own = (each for measure in query.measures for each in own_conditions(measure))
+    for each in leaves((*query.where, *own, answer.covered or Period())):
+        if isinstance(each, Period):
+            yield from filter(None, (each.start, each.end))
+        elif isinstance(each, Compare):
+            yield from (day for value in each.values for day in _cuts_of(each.op, str(value)))
+
+
+def _cuts_of(op: str, value: str) -> list[date]:
+    """A date stands for its whole day. A time of day cuts that day, so both of its ends count."""
+    with suppress(ValueError, OverflowError):
+        day = datetime.strptime(value[:10], "%Y-%m-%d").date()
+        ends = {"<": [day], ">=": [day], ">": [day + DAY], "<=": [day + DAY]}
+        return ends[op] if op in ends and len(value) == 10 else [day, day + DAY]
+    return []
 
 
 def _is_future(start: object, today: date | None) -> bool:
@@ -141,8 +172,7 @@ def _is_partial(answer: Answer, start: object, grain: str | None) -> bool:
         return False
     first = date.fromordinal(start.toordinal())
     end = end_of(first, grain)
-    ranges = [*_periods_asked(answer), answer.covered or Period()]
-    inside = any(first < day < end for each in ranges for day in (each.start, each.end) if day)
+    inside = any(first < day < end for day in _cuts(answer))
     return inside or (answer.today is not None and first <= answer.today < end)
 
 
@@ -152,7 +182,8 @@ def _leader(
     query, say = answer.query, shape.words.say
     values = [row[measure] for row in rows]
     if query:
-        lowest = any(not order.descending and order.by in query.measures for order in query.order[:1])
+        told = shape.measures(query).get(measure)
+        lowest = any(not order.descending and order.by == told for order in query.order[:1])
     else:
         lowest = values == sorted(values) and values[0] < values[-1]
     best = min(values) if lowest else max(values)

@@ -7,17 +7,13 @@ from typing import Any
 from t2sql.answer import Answer
 from t2sql.present.cells import cell_text
 from t2sql.present.chart import chart_of
-from t2sql.present.comparison import find_comparison
 from t2sql.present.formats import answer_csv, answer_data
 from t2sql.present.shape import Shape, is_figure
 from t2sql.present.tables import numeric_columns
-from t2sql.query.types import Calculation
-from t2sql.query.wording import Wording
 
 
 def answer_view(answer: Answer) -> dict[str, Any]:
     """It holds its CSV, so that a download is of the rows that were shown and runs nothing again."""
-    answer = _with_changes_named(answer)
     data = answer_data(answer)
     del data["rows"], data["query"]
     headings = tuple(it.name if it.role == "detail" else it.label for it in answer.outputs) or answer.columns
@@ -26,24 +22,6 @@ def answer_view(answer: Answer) -> dict[str, Any]:
         "chart": chart_of(answer) if answer.rows else None,
         "csv": answer_csv(replace(answer, columns=headings), bom=True),
     }
-
-
-def _with_changes_named(answer: Answer) -> Answer:
-    """The difference and the growth between two periods are called that, and not by their formulas."""
-    if not (answer.query and find_comparison(answer)):
-        return answer
-    change = Wording(answer.language).say("change.change")
-    named = {
-        output: replace(output, label=change)
-        if measure.op == "-"
-        else replace(output, label=f"{change} (%)", fraction=True)
-        for measure, output in zip(dict.fromkeys(answer.query.measures), answer.outputs, strict=True)
-        if isinstance(measure, Calculation)
-    }
-    reading = answer.reading
-    for output in sorted(named, key=lambda it: -len(it.label)):  # The growth's formula holds the other.
-        reading = reading.replace(output.label, named[output].label)
-    return replace(answer, reading=reading, outputs=tuple(named.get(it, it) for it in answer.outputs))
 
 
 def _table(answer: Answer, headings: tuple[str, ...]) -> dict[str, Any]:

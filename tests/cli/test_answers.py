@@ -180,3 +180,16 @@ def test_a_fault_on_one_question_does_not_cost_the_others(ask, tmp_path, monkeyp
     (tmp_path / "q.txt").write_text("units sold by channel\nrevenue\n")
     broken, answered = ask("--batch", tmp_path / "q.txt", "--format", "json").json
     assert (broken["status"], broken["failure"], answered["status"]) == ("error", "internal", "answered")
+
+
+def test_csv_says_on_stderr_that_it_is_not_proved(run):
+    sql = (
+        "select sum(order_total) -- t2sql: allow fan-out: once for each payment\n"
+        "from orders join payments using (order_id)"
+    )
+    assert "Not proved" in run(sql, "--format", "csv").err
+
+
+def test_a_change_between_two_periods_is_read_as_one(shop_pipeline):
+    answer = shop_pipeline.ask("how did revenue change from 2023 to 2024")
+    assert answer.reading.endswith("2024-12-31), change and change (%)")

@@ -7,7 +7,21 @@ import pytest
 from t2sql.answer import Answer
 from t2sql.present.formats import answer_markdown
 from t2sql.present.summary import summarize
-from t2sql.query.types import Calculation, Change, Earlier, MetricRef, Order, Output, Period, Query
+from t2sql.query.types import (
+    AnyOf,
+    Calculation,
+    Change,
+    Compare,
+    Earlier,
+    Field,
+    MetricRef,
+    Order,
+    Output,
+    Period,
+    Query,
+    Rank,
+    Running,
+)
 
 KIND, MONTH = Output("kind", "kind", "group"), Output("month", "month", "time", "month")
 SUM, RATE = Output("m", "weight", "measure", additive=True), Output("m", "yield", "measure", fraction=True)
@@ -192,3 +206,47 @@ def test_two_periods_are_one_sentence(query, row):
 def test_different_measures_are_no_comparison():
     query = Query((OLD, replace(NEW, name="height")))
     assert "went" not in summarize(answer([SUM, SUM], [(200, 298)], query))
+
+
+def test_a_change_so_far_is_not_told_as_the_whole_earlier_period():
+    query = Query((WEIGHT, Change(WEIGHT, "year", False)), where=(year(2024),))
+    given = answer(
+        [SUM, replace(PART, label="gain")], [(120, 20)], query, today=date(2024, 6, 1), covered=ALL
+    )
+    assert summarize(given) == "Weight is 120 and gain is 20."
+
+
+@pytest.mark.parametrize("place", [Rank(WEIGHT), Running(WEIGHT)])
+def test_a_place_among_the_groups_is_not_told_as_a_size(place):
+    placed = replace(PART, label="place")
+    assert summarize(answer([KIND, placed], [("oak", 1), ("ash", 2)], Query((place,)))) == "2 rows."
+    both = Query((place, WEIGHT), order=(Order(place),))
+    given = answer([KIND, placed, PART], [("oak", 1, 9), ("ash", 2, 4)], both)
+    assert summarize(given) == "oak has the highest weight, 9."
+
+
+def test_a_running_total_has_no_growth():
+    given = answer([MONTH, PART], MONTHS, Query((Running(WEIGHT),)), covered=ALL)
+    assert summarize(given) == "Weight went from 10 in 2024-01 to 15 in 2024-03."
+
+
+FELLED = Field("trees", "felled_at")
+
+
+@pytest.mark.parametrize(
+    ("condition", "is_cut"),
+    [
+        (Compare(FELLED, ">=", ("2024-01-20",)), True),
+        (Compare(FELLED, ">", ("2024-01-01",)), True),
+        (Compare(FELLED, "!=", ("2024-01-31",)), True),
+        (Compare(FELLED, ">=", ("2024-01-01 12:00",)), True),
+        (AnyOf((Period(date(2024, 1, 20)), Period(None, date(2023, 1, 1)))), True),
+        (Compare(FELLED, ">=", ("2024-01-01",)), False),
+        (Compare(FELLED, ">", ("2023-12-31",)), False),
+        (Compare(Field("trees", "tag"), "in", ("2024-ab", 20240120)), False),
+    ],
+)
+def test_a_trend_leaves_out_a_period_that_any_date_condition_cuts(condition, is_cut):
+    for query in (Query((WEIGHT,), where=(condition,)), Query((replace(WEIGHT, where=(condition,)),))):
+        summary = summarize(answer([MONTH, PART], MONTHS, query, covered=ALL))
+        assert ("went from 40 in 2024-02" in summary, "2024-01 is incomplete" in summary) == (is_cut, is_cut)
