@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sqlglot import exp, parse_one
 
+from t2sql.cancellation import stop_if_cancelled
 from t2sql.catalog.roles import naming
 from t2sql.catalog.types import Catalog, Column, Model
 from t2sql.errors import SetupError, Stop
@@ -169,6 +170,7 @@ class ValueIndex:
             for at, value, count in sorted(self._run(query, len(names) * (MAX_VALUES + 1))) if query else ():
                 table.columns[names[at]][value] = count
         except (Stop, SetupError):
+            stop_if_cancelled()  # That is no reason to leave the model unread for the next question.
             table.failed = True
         table.unlisted = {
             n for n, values in table.columns.items() if table.failed or len(values) > MAX_VALUES
