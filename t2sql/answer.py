@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from t2sql.check.claims import Claim
     from t2sql.check.report import Finding, Verdict
     from t2sql.explain.periods import Explanation
-    from t2sql.query.types import Output, Period, Query
+    from t2sql.query.compiled import Output
+    from t2sql.query.types import Period, Query
     from t2sql.warehouse.results import Estimate
 
 Status = Literal["answered", "empty"] | StopStatus

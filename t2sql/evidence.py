@@ -13,7 +13,7 @@ from typing import NamedTuple
 from t2sql.catalog.types import Catalog
 from t2sql.check.claims import Claim, Evidence, Rows
 from t2sql.check.report import Report
-from t2sql.errors import Failure, Stop
+from t2sql.errors import Stop
 from t2sql.files import Cache, digest
 from t2sql.warehouse.budget import OverLimit
 from t2sql.warehouse.client import Warehouse
@@ -65,7 +65,7 @@ class WarehouseEvidence(Evidence):
         if (known := self.remembered(sql, models)) is not None:
             return known
         if self._kept(sql, models):
-            raise _over_limit("timeout", "It passed limits.timeout_seconds when it last ran.")
+            raise Stop("blocked", "timeout", "It passed limits.timeout_seconds when it last ran.")
         try:
             self._answers[sql] = rows = self._run(sql)
         except Stop as stop:
@@ -96,7 +96,7 @@ class WarehouseEvidence(Evidence):
     def _run(self, sql: str) -> Rows:
         limits = self._warehouse.limits
         if self._seconds >= limits.timeout_seconds or self._bytes >= limits.max_scan_bytes:
-            raise _over_limit("cost", "Earlier probes for this query used up the cost limits.")
+            raise Stop("blocked", "cost", "Earlier probes for this query used up the cost limits.")
         started = time.monotonic()
         try:
             result = self._warehouse.run(sql, max_rows=PROBE_ROWS)
@@ -151,7 +151,3 @@ class WarehouseEvidence(Evidence):
                 parents = [self._version(each) for each in model.parents]
                 self._versions[name] = digest(parents) if parents and all(parents) else None
         return self._versions[name]
-
-
-def _over_limit(failure: Failure, reason: str) -> Stop:
-    return Stop("blocked", failure, reason)

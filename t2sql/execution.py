@@ -18,7 +18,8 @@ from t2sql.workspace import Progress, Workspace
 if TYPE_CHECKING:
     from t2sql.check.claims import Claim, Status
     from t2sql.check.report import Report
-    from t2sql.query.types import Compiled, Query
+    from t2sql.query.compiled import Compiled
+    from t2sql.query.types import Query
 
 _STOPS: dict[str, tuple[StopStatus, Failure]] = {
     "unsafe": ("blocked", "grain"),

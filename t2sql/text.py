@@ -22,6 +22,14 @@ def first_few(names: Sequence[str], most: int) -> str:
     return ", ".join(names[:most]) + rest
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def shortened(text: str, length: int = 60) -> str:
+    return text if len(text) <= length else f"{text[: length - 1]}…"
+
+
 def fold(text: str) -> str:
     """In lower case, without accents."""
     if text.isascii():

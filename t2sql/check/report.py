@@ -78,6 +78,11 @@ class Report:
         return tuple(claim for claim in self.claims if claim.is_assumed)
 
     @property
+    def reads_hidden(self) -> bool:
+        """It names what the role may not see, as against being broken or forbidden to everyone."""
+        return any(finding.code in ("hidden-column", "model-not-permitted") for finding in self.findings)
+
+    @property
     def may_run(self) -> bool:
         """It is proved, or nothing speaks against it and the answer will say what is assumed."""
         has_error = any(finding.severity == "error" for finding in self.findings)

@@ -21,7 +21,6 @@ _KEPT = 4  # versions of one model, so that a branch and its baseline are both a
 _RUN_MARK = re.compile(
     r"'(?:\d{4}-\d\d-\d\d[ T][\d:]{8}\.\d{6}\+00:00|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})'"
 )
-_ALL_RELATIONS = ""  # in place of a model's name
 
 
 @dataclass(frozen=True)

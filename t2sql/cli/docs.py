@@ -9,7 +9,7 @@ import typer
 from t2sql.cli.options import FORMAT, Options, with_options
 from t2sql.cli.output import print_json, warn
 from t2sql.errors import SetupError, Stop
-from t2sql.text import one_line, printable
+from t2sql.text import counted, one_line, printable
 
 if TYPE_CHECKING:
     from t2sql.docs.enrichment import Enrichment
@@ -116,7 +116,7 @@ def _print_text(
 def _outcome(files: int, written: bool, tests: bool) -> str:
     if not files:
         return "No test was found to add." if tests else "The docs are up to date."
-    count = f"{files} file{'s' * (files != 1)}"
+    count = counted(files, "file")
     if not written:
         return f"{count} would change. Run `t2sql docs {'--tests ' * tests}--write`."
     return f"Wrote {count}." + " Run `dbt test` to check the new tests." * tests

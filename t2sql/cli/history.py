@@ -12,7 +12,7 @@ import typer
 from t2sql.cli.options import FORMAT, Bom, Options, with_options
 from t2sql.cli.output import print_json, warn
 from t2sql.errors import SetupError
-from t2sql.text import one_line, printable
+from t2sql.text import one_line, printable, shortened
 
 if TYPE_CHECKING:
     from t2sql.history.entry import Entry
@@ -110,18 +110,14 @@ def _print_list(entries: list[Entry], limit: int) -> None:
     rows = [
         (
             *(it.id, f"{it.at:%Y-%m-%d %H:%M}", it.user, it.outcome, it.route or "", ", ".join(it.domains)),
-            *("" if it.row_count is None else it.row_count, f"{it.seconds:.2f}", _shortened(it.question)),
+            *("" if it.row_count is None else it.row_count, f"{it.seconds:.2f}"),
+            shortened(" ".join(it.question.split()), _QUESTION_WIDTH),
         )
         for it in entries
     ]
     print(terminal_table(columns, rows, [name in ("id", "rows", "seconds") for name in columns]))
     if len(entries) == limit:
         warn(f"These are the latest {limit}. --limit shows more, and `t2sql history ID` one in full.")
-
-
-def _shortened(question: str) -> str:
-    text = " ".join(question.split())
-    return text if len(text) <= _QUESTION_WIDTH else f"{text[: _QUESTION_WIDTH - 1]}…"
 
 
 def _trace_lines(entry: Entry) -> Iterator[str]:

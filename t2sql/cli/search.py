@@ -10,7 +10,7 @@ import typer
 from t2sql.cli.batch import questions_from
 from t2sql.cli.options import FORMAT, Batch, Options, with_options
 from t2sql.cli.output import print_json, warn
-from t2sql.text import one_line
+from t2sql.text import one_line, shortened
 
 if TYPE_CHECKING:
     from t2sql.catalog import Catalog
@@ -72,5 +72,4 @@ def _lines(found: Found, catalog: Catalog) -> list[str]:
 
 
 def _short(description: str) -> str:
-    text = " ".join(description.split())
-    return text if len(text) <= 70 else text[:69] + "…"
+    return shortened(" ".join(description.split()), 70)

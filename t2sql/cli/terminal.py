@@ -11,7 +11,7 @@ from t2sql.present.drawing import draw
 from t2sql.present.formats import proof_line, truncation_notice
 from t2sql.present.tables import numeric_columns, terminal_table
 from t2sql.settings.limits import format_size
-from t2sql.text import one_line, printable
+from t2sql.text import counted, one_line, printable
 
 SHOWN_ROWS = 100
 _COLOURS = {"clarify": "yellow", "refused": "yellow", "blocked": "red", "error": "red"}
@@ -95,6 +95,6 @@ def _footnotes(answer: Answer) -> list[str]:
     usage = answer.usage
     if usage.llm_calls:
         cost = "price unknown" if usage.cost_usd is None else f"${usage.cost_usd:.4f}"
-        calls = "1 call" if usage.llm_calls == 1 else f"{usage.llm_calls} calls"
+        calls = counted(usage.llm_calls, "call")
         lines.append(f"LLM: {calls}, {usage.input_tokens + usage.output_tokens:,} tokens, {cost}.")
     return lines

@@ -6,12 +6,11 @@ from itertools import chain, islice
 
 from t2sql.catalog.types import Catalog, Join, Key, Model
 from t2sql.check.model_prover import ModelProver
-from t2sql.docs.blocks import declared_name
 from t2sql.docs.namesakes import likely_parent
 from t2sql.docs.needs import needs_of
 from t2sql.docs.proposals import Proposal
 from t2sql.errors import Stop
-from t2sql.query.links import KEY_NAME, KeysOf, Links
+from t2sql.query.links import KEY_NAME, KeysOf, Links, is_named_after
 from t2sql.text import first_few
 from t2sql.workspace import Workspace
 
@@ -42,7 +41,7 @@ def propose_tests(
             if passing < rows and not each.is_a_guess:
                 failing = f"{rows - passing:,} of {rows:,} values fail it"
                 warnings.append(f"{each.label} is not proposed: {failing}, although {each.reason}.")
-            elif passing == rows > bool(each.columns):  # One row passes any test of a key, and shows nothing.
+            elif passing == rows and rows >= (2 if each.columns else 1):  # One row would pass any key.
                 confirmed = [*(it for it in confirmed if not each.covers(it)), each]
     if next(candidates, None):
         warnings.append(f"Only the {most} most useful tests were probed. --max-probes allows more.")
@@ -109,7 +108,7 @@ def _likely_keys(model: Model, _catalog: Catalog, links: Links) -> Iterator[Prop
     foreign = {column for link in links.to_parents(model.name) for column in link.child_columns}
     for place, column in enumerate(model.columns):
         leads = place == 0 and column not in foreign
-        named = column == "id" or (KEY_NAME.fullmatch(column) and (leads or _is_named_after(column, model)))
+        named = column == "id" or (KEY_NAME.fullmatch(column) and (leads or is_named_after(column, model)))
         if named and not links.keys(model.name):
             yield Proposal(model, (column,), "the model has no known key", is_a_guess=True)
             return
@@ -128,7 +127,7 @@ def _likely_joins(model: Model, catalog: Catalog, links: Links) -> Iterator[Prop
 def _is_place_for_test(model: Model, column: str, catalog: Catalog, links: Links) -> bool:
     """Not the model's own key; and not handed on to a model that is the better place for the test."""
     heirs = (each for each in _readers(catalog).get(model.name, ()) if column in catalog.models[each].columns)
-    is_own_key = _is_named_after(column, model) or links.is_unique(model.name, (column,))
+    is_own_key = is_named_after(column, model) or links.is_unique(model.name, (column,))
     return not is_own_key and all(links.is_unique(heir, (column,)) for heir in heirs)
 
 
@@ -160,11 +159,6 @@ def _is_test(claim: Key | Join) -> bool:
 
 def _may_refer(model: Model, parent: Model) -> bool:
     return parent.relation is not None and (parent.access != "private" or parent.group == model.group)
-
-
-def _is_named_after(column: str, model: Model) -> bool:
-    subject = column.rsplit("_", 1)[0].removesuffix("id")[:-1]  # A plural may change the last letter.
-    return subject in declared_name(model).lower()[-len(subject) - 3 :]
 
 
 def _readers(catalog: Catalog) -> dict[str, list[str]]:

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from t2sql.catalog.definitions import definitions_of
 from t2sql.catalog.roles.naming import is_flag, is_identifier, is_technical, label_columns, own_words
 from t2sql.catalog.types import Column, Model
-from t2sql.explain.measures import denominator_of, models_of
+from t2sql.explain.measures import denominator_of
 from t2sql.language.forms import has_word, name_words
 from t2sql.query.graph import JoinGraph
+from t2sql.query.traits import models_of
 from t2sql.query.types import Aggregate, Compare, Field, Group, Measure, MetricRef, Query, Share
 from t2sql.query.walk import fields_of, parts_of
 

@@ -10,7 +10,6 @@ from t2sql.catalog.types import Catalog
 from t2sql.query.glossary import spelled_out
 from t2sql.query.traits import is_additive, metric_named
 from t2sql.query.types import Aggregate, Calculation, Measure, MetricRef, Share
-from t2sql.query.walk import parts_of
 
 _NEVER_ADD_UP = ("min", "max", "median", "percentile", "average", "avg")
 
@@ -51,17 +50,6 @@ def may_add_up(measure: Measure, catalog: Catalog) -> bool:
         parts = [side for side in (measure.left, measure.right) if isinstance(side, Measure)]
         return (measure.op in "+-" or len(parts) == 1) and all(may_add_up(it, catalog) for it in parts)
     return isinstance(measure, Aggregate) and measure.function not in _NEVER_ADD_UP
-
-
-def models_of(measure: Measure, catalog: Catalog) -> list[str]:
-    """Those whose rows it aggregates."""
-    found: list[str] = []
-    for part in parts_of(measure):
-        if isinstance(part, MetricRef):
-            found += metric_named(part.name, catalog).models
-        elif isinstance(part, Aggregate):
-            found.append(part.model)
-    return list(dict.fromkeys(found))
 
 
 def _divisor(metric: Definition, dialect: str) -> str | None:

@@ -7,16 +7,16 @@ from decimal import Decimal
 from t2sql.errors import Stop
 from t2sql.explain.contributions import Figure, difference, exact
 from t2sql.explain.dimensions import candidate_dimensions
-from t2sql.explain.measures import models_of
 from t2sql.explain.search import Breakdown, Fetch, Search, Skipped
 from t2sql.explain.standing import Sample
+from t2sql.query.compiled import Output
 from t2sql.query.compiler import Compiler
 from t2sql.query.coverage import coverage_query
 from t2sql.query.graph import JoinGraph
 from t2sql.query.periods import DAY, Offset
 from t2sql.query.reading import Reader
-from t2sql.query.traits import is_count, is_fraction, own_time
-from t2sql.query.types import Aggregate, Explain, Measure, Output, Period, Query
+from t2sql.query.traits import is_count, is_fraction, models_of, own_time
+from t2sql.query.types import Aggregate, Explain, Measure, Period, Query
 from t2sql.query.walk import leaves
 from t2sql.query.wording import sentence_case
 

@@ -7,8 +7,9 @@ from decimal import Decimal
 from t2sql.answer import Answer
 from t2sql.explain.contributions import Number, difference, exact
 from t2sql.present.shape import is_figure, percent, value_text
+from t2sql.query.compiled import Output
 from t2sql.query.periods import DAY, Offset, end_of, start_of
-from t2sql.query.types import Aggregate, Calculation, Change, Earlier, Measure, MetricRef, Output, Period
+from t2sql.query.types import Aggregate, Calculation, Change, Earlier, Measure, MetricRef, Period
 from t2sql.query.wording import Wording, sentence_case
 
 

@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 
 from t2sql.present.chart import Chart
 from t2sql.present.shape import value_text
-from t2sql.query.types import Output
+from t2sql.query.compiled import Output
 from t2sql.text import one_line
 
 _HEIGHT = 8

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 from t2sql.answer import Answer
 from t2sql.explain.contributions import Part
 from t2sql.present.comparison import Comparison, amount, caveats, period_name, signed, unequal_lengths
-from t2sql.present.shape import Shape, percent, shortened
-from t2sql.query.types import Output
+from t2sql.present.shape import Shape, percent
+from t2sql.query.compiled import Output
 from t2sql.query.wording import Wording, sentence_case
-from t2sql.text import first_few
+from t2sql.text import first_few, shortened
 
 if TYPE_CHECKING:
     from t2sql.explain.periods import Explanation

@@ -9,11 +9,11 @@ from typing import Any
 
 from t2sql.answer import Answer
 from t2sql.present.cells import cell_text, is_number
-from t2sql.query.types import Measure, Output, Query
+from t2sql.query.compiled import Output
+from t2sql.query.types import Measure, Query
 from t2sql.query.wording import Wording
 
 Row = tuple[Any, ...]
-_MAX_LENGTH = 60
 # Numbers that name something, and do not measure it.
 _LABEL_NAME = re.compile(
     r"(.*_)?(identifier|uuid|key|pk|sk|fk|code|no|num|nbr|number|zip|rank)|(?!.*(pa|val|vo|_b)id$).*(id|key)|"
@@ -85,10 +85,6 @@ def value_text(value: Any, output: Output) -> str:
 def band_name(start: float | Decimal, width: float, words: Wording) -> str:
     low = Decimal(str(start))
     return words.say("change.band", low=_figure(low), high=_figure(low + Decimal(str(width))))
-
-
-def shortened(text: str) -> str:
-    return text if len(text) <= _MAX_LENGTH else text[: _MAX_LENGTH - 1] + "…"
 
 
 def percent(fraction: float | Decimal) -> str:

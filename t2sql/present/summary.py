@@ -7,11 +7,12 @@ from decimal import Decimal, localcontext
 
 from t2sql.answer import Answer
 from t2sql.present.comparison import Comparison, find_comparison
-from t2sql.present.shape import Row, Shape, are_distinct, is_figure, percent, shortened
+from t2sql.present.shape import Row, Shape, are_distinct, is_figure, percent
 from t2sql.query.periods import DAY, end_of
 from t2sql.query.types import Change, Compare, Period, Query, Rank, Running
 from t2sql.query.walk import leaves, own_conditions
 from t2sql.query.wording import sentence_case
+from t2sql.text import shortened
 
 _MAX_FIGURES = 4
 

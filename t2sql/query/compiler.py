@@ -11,6 +11,7 @@ from sqlglot import exp
 
 from t2sql.errors import Stop
 from t2sql.query.calendar import Calendar
+from t2sql.query.compiled import Compiled, Lookahead
 from t2sql.query.coverage import coverage_query
 from t2sql.query.draft import Built, Draft, Names
 from t2sql.query.graph import JoinGraph
@@ -23,7 +24,7 @@ from t2sql.query.scope import Scope
 from t2sql.query.sql.dialect import Sql
 from t2sql.query.stages import add_stage
 from t2sql.query.statement import list_rows, measure_groups
-from t2sql.query.types import Compiled, Lookahead, Period, Query
+from t2sql.query.types import Period, Query
 from t2sql.query.walk import rewritten
 from t2sql.query.wording import sentence_case
 from t2sql.settings import Settings

@@ -11,7 +11,7 @@ from t2sql.query.fiscal import ByDates
 from t2sql.query.glossary import spelled_out
 from t2sql.query.periods import DAY, Offset, overlap
 from t2sql.query.scope import same_column
-from t2sql.query.traits import is_count, is_sized, metric_named
+from t2sql.query.traits import is_count, is_sized, metric_named, models_of
 from t2sql.query.types import (
     Aggregate,
     Change,
@@ -29,7 +29,7 @@ from t2sql.query.types import (
 )
 from t2sql.query.walk import fields_of, leaves, measures_of, own_conditions, parts_of
 
-_HOLDS = {
+HOLDS = {
     "=": operator.eq,
     "!=": operator.ne,
     "<": operator.lt,
@@ -133,7 +133,8 @@ def source_of_groups(
     models = [f.model for f in fields if all(draft.graph.has_one(f.model, g.model) for g in fields)]
     if len(fields) < len(groups) or len(vias) != 1 or not models:
         return None
-    via, measured = vias.pop(), _models_measured(draft, measures)
+    via = vias.pop()
+    measured = {model for measure in measures for model in models_of(measure, draft.graph.catalog)}
 
     def selects_groups(condition: Condition) -> bool:
         """The other conditions select the rows that are counted."""
@@ -159,11 +160,10 @@ def source_of_groups(
 
 
 def _zero_may_meet(test: Threshold) -> bool:
-    if isinstance(
-        test.value, Query | Measure
-    ):  # Its number is not known yet. The SQL applies the test anyway.
+    if isinstance(test.value, Query | Measure):
+        # Its number is not known yet. The SQL applies the test anyway.
         return test.op != ">"
-    return bool(_HOLDS[test.op](0, test.value))
+    return bool(HOLDS[test.op](0, test.value))
 
 
 def _note_borrowed_time(draft: Draft, query: Query, parts: list[Measure]) -> None:
@@ -180,9 +180,3 @@ def _moves_whole(period: Period, offset: Offset) -> bool:
     if not (period.start and period.end and offset.count):
         return False
     return (offset.earlier(period).end or period.end) <= period.start
-
-
-def _models_measured(draft: Draft, measures: list[Measure]) -> set[str]:
-    parts = [part for measure in measures for part in parts_of(measure)]
-    metrics = [metric_named(part.name, draft.graph.catalog) for part in parts if isinstance(part, MetricRef)]
-    return {part.model for part in parts if isinstance(part, Aggregate)}.union(*(m.models for m in metrics))

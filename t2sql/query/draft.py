@@ -7,11 +7,12 @@ from datetime import date
 from sqlglot import exp
 
 from t2sql.errors import Stop
+from t2sql.query.compiled import Output
 from t2sql.query.graph import JoinGraph
 from t2sql.query.reading import Reader
 from t2sql.query.sql.dialect import Sql
 from t2sql.query.sql.expressions import Expr
-from t2sql.query.types import Group, Measure, Output, Query, Stage
+from t2sql.query.types import Group, Measure, Query, Stage
 
 _MAX_MEASURES = 100
 _MAX_NAME = 56  # PostgreSQL cuts names at 63 bytes

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 from t2sql.catalog.roles.entities import entities_of, source_system
+from t2sql.catalog.roles.naming import model_words
 from t2sql.catalog.roles.versions import validity_of
 from t2sql.catalog.types import Catalog, Key, Model
+from t2sql.language.forms import name_words, singular
 
 KeysOf = Callable[[str], tuple[Key, ...]]
 
@@ -117,13 +119,12 @@ class Links:
     @cached_property
     def _referring(self) -> dict[str, list[str]]:
         """By the home of each entity whose key is a bare `id`: the models with a column named for it."""
-        index = defaultdict(list)
-        for entity in entities_of(self._catalog):
-            if entity.key == "id":
-                stem = entity.name.replace(" ", "_")
-                names = {f"{name}_id" for name in (stem, stem[:-1], stem[:-2], f"{stem[:-3]}y")}
-                found = ((m, name) for name in sorted(names) for m in self._models_by_column.get(name, ()))
-                index[entity.home] = [model for model, name in found if self._to_home(model, name)]
+        entities, index = entities_of(self._catalog), defaultdict(list)
+        for column in sorted(name for name in self._models_by_column if name.endswith("_id")):
+            if any(entity.key == "id" for entity in entities.named(name_words(column)[:-1])):
+                links = (self._to_home(model, column) for model in self._models_by_column[column])
+                for link in filter(None, links):
+                    index[link.parent].append(link.child)
         return index
 
     @cached_property
@@ -152,6 +153,12 @@ def with_named_keys(catalog: Catalog, keys: KeysOf) -> KeysOf:
     return keys_of
 
 
+def is_named_after(column: str, model: Model) -> bool:
+    """`category_id` is named after `stg_product_categories`. So is a bare `id` after any model."""
+    subject, name = ("".join(map(singular, words)) for words in (name_words(column)[:-1], model_words(model)))
+    return name.endswith(subject)
+
+
 def _whole(keys: tuple[Key, ...]) -> list[frozenset[str]]:
     """Those that hold for every row."""
     return list(dict.fromkeys(key.columns for key in keys if key.proves and not key.where))
@@ -169,11 +176,9 @@ def _key_homes(catalog: Catalog) -> dict[str, str]:
 
 def _home(column: str, models: list[Model]) -> str:
     """`customers` for `customer_id`, rather than `stg_customers` or `customer_scores`."""
-    subject = column.rsplit("_", 1)[0][:-1]  # without its last letter, which a plural may change
     upstream = {parent for model in models for parent in model.parents}
 
     def rank(model: Model) -> tuple[bool, bool, int, str]:
-        named = subject in model.name[-len(subject) - 3 :]
-        return not named, model.name in upstream, len(model.name), model.name
+        return not is_named_after(column, model), model.name in upstream, len(model.name), model.name
 
     return min(models, key=rank).name

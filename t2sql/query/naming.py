@@ -2,8 +2,8 @@
 
 import re
 
+from t2sql.query.catalog_names import role_name, without_layer
 from t2sql.query.periods import DAY
-from t2sql.query.reading import role_name, without_layer
 from t2sql.query.types import (
     Aggregate,
     Arithmetic,

@@ -1,13 +1,11 @@
 """A `Query` in plain words, so that a reader can see how the question was understood."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from itertools import pairwise
 
-from t2sql.catalog.roles.entities import entities_of
-from t2sql.catalog.types import Catalog
+from t2sql.query.catalog_names import CatalogNames
 from t2sql.query.periods import DAY
 from t2sql.query.types import (
     Aggregate,
@@ -48,16 +46,9 @@ from t2sql.query.types import (
     Today,
 )
 from t2sql.query.walk import default_order, nodes_of
-from t2sql.query.wording import Wording
-
-_HANGUL = re.compile("[가-힣]")
 
 
-class Reader(Wording):
-    def __init__(self, catalog: Catalog, language: str) -> None:
-        super().__init__(language)
-        self._catalog = catalog
-
+class Reader(CatalogNames):
     def query(self, query: Query) -> str:
         """A stage or a formula that has a name is called by it, and explained once at the end."""
         meanings: dict[tuple[str, str], None] = {}
@@ -171,7 +162,7 @@ class Reader(Wording):
             case Today():
                 return self.say("formula.today")
             case Per():
-                owner = self.groups(formula.per) or _singular(self.model(model))
+                owner = self.groups(formula.per) or self.one_of(model)
                 return self.say("formula.per", measure=self.measure(formula.measure), groups=owner)
         return self._sequence(model, formula)
 
@@ -192,26 +183,10 @@ class Reader(Wording):
             )
         return str(operand) if isinstance(operand, Number) else self._formula(model, operand)
 
-    def metric(self, name: str) -> str:
-        metric = self._catalog.metrics.get(name)
-        label = metric.label if metric and metric.label else name
-        # "Net revenue" goes inside sentences, but "MRR" stays as it is.
-        plain = label[:1].lower() + label[1:] if label[1:].islower() else label
-        return self._name(plain, (label, *metric.synonyms) if metric else ())
-
-    def model(self, name: str) -> str:
-        """`crm__account_overview` is "account", if it is the only home of accounts."""
-        model, entities = self._catalog.models.get(name), entities_of(self._catalog)
-        entity = entities.of(name) if model and "__" in name else None
-        is_home = entity and [it.home for it in entities.named(entity.name.split())] == [name]
-        return self._name(
-            entity.name if entity and is_home else without_layer(name), model.synonyms if model else ()
-        )
-
     def field(self, field: Field) -> str:
         """With its model, since many models may have a column of its name."""
         column = self._column(field)
-        model = _singular(self.model(field.model))
+        model = self.one_of(field.model)
         own = field.since or field.formula or model.split()[-1] in column
         return self._by_way_of(column if own else self.say("of", model=model, column=column), field.via)
 
@@ -359,38 +334,8 @@ class Reader(Wording):
         text = self.say(f"elapsed.{field.since.unit}", start=origin, end=name)
         return self.say("elapsed.completed", elapsed=text) if field.since.completed else text
 
-    def _as_key(self, field: Field) -> list[str]:
-        """A key that is named for its model takes that model's name: "고객 ID" for `customer_id`."""
-        if self.language != "ko" or not field.column.endswith("id"):
-            return []
-        owners = [field.model] * any(
-            key.columns == {field.column} for key in self._catalog.models[field.model].keys
-        )
-        owners += [
-            join.parent
-            for join in self._catalog.joins_of(field.model)
-            if join.child == field.model and join.child_columns == join.parent_columns == (field.column,)
-        ]
-        return [f"{self.model(owner)} ID" for owner in reversed(owners)]
-
-    def _role(self, key: str) -> str:
-        model, _, name = key.rpartition(".")
-        column = self._catalog.models[model].field(name) if model in self._catalog.models else None
-        return self._name(role_name(key), column.synonyms if column else ())
-
     def _value(self, value: object) -> str:
         return self.say(shown_value(value)) if isinstance(value, bool) else shown_value(value)
-
-    def _by_way_of(self, name: str, via: tuple[str, ...]) -> str:
-        roles = list(map(self._role, via))
-        roles = [role for role in roles if role not in name]
-        return self.say("via", name=name, role=", ".join(roles)) if roles else name
-
-    def _name(self, name: str, synonyms: Iterable[str]) -> str:
-        return next(filter(self._is_korean, synonyms), None) or " ".join(name.replace("_", " ").split())
-
-    def _is_korean(self, text: str) -> bool:
-        return self.language == "ko" and bool(_HANGUL.search(text))
 
 
 def shown_value(value: object) -> str:
@@ -399,21 +344,8 @@ def shown_value(value: object) -> str:
     return f"'{value}'" if isinstance(value, str) else str(value)
 
 
-def without_layer(model: str) -> str:
-    return re.sub(r"^(dim|fct|fact|stg|int)_+", "", model)
-
-
-def role_name(foreign_key: str) -> str:
-    """`flights.origin_id` gives `origin`."""
-    return foreign_key.rpartition(".")[2].removesuffix("_id").removesuffix("_key")
-
-
 def _stands_alone(condition: Condition) -> bool:
     """It reads well with no "where" before it."""
     if isinstance(condition, Not):
         return len(condition.conditions) == 1 and isinstance(condition.conditions[0], Exists)
     return isinstance(condition, Period | Exists)
-
-
-def _singular(name: str) -> str:
-    return re.sub(r"((?<=[cs]h|ss)es|(?<=x)es|(?<![sui])s)$", "", re.sub("ies$", "y", name))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from sqlglot import exp
 
 from t2sql.errors import Stop
+from t2sql.query.compiled import Output
 from t2sql.query.completion import completed, groups_model, source_of_empty_groups
 from t2sql.query.draft import Built, Draft, Names
 from t2sql.query.measures.values import Measures
@@ -14,7 +15,7 @@ from t2sql.query.scope import Scope
 from t2sql.query.sql.expressions import Expr, compare, is_known
 from t2sql.query.sql.literals import number
 from t2sql.query.traits import has_total, is_fraction, is_sized
-from t2sql.query.types import Buckets, Change, Field, Group, Measure, Order, Output, Query
+from t2sql.query.types import Buckets, Change, Field, Group, Measure, Order, Query
 from t2sql.query.units import unit_of_measure
 from t2sql.query.walk import default_order, measures_of, parts_of
 

@@ -62,6 +62,17 @@ def is_level(measure: Measure, catalog: Catalog) -> bool:
     )
 
 
+def models_of(measure: Measure, catalog: Catalog) -> list[str]:
+    """Those whose rows it aggregates."""
+    found: list[str] = []
+    for part in parts_of(measure):
+        if isinstance(part, MetricRef):
+            found += metric_named(part.name, catalog).models
+        elif isinstance(part, Aggregate):
+            found.append(part.model)
+    return list(dict.fromkeys(found))
+
+
 def own_time(measure: Measure, graph: JoinGraph) -> Field:
     """The time of the first rows that it reads."""
     first = next(part for part in parts_of(measure) if isinstance(part, MetricRef | Aggregate))

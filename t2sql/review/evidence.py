@@ -14,7 +14,7 @@ from t2sql.review.occurrences import occurrences_of
 from t2sql.review.problems import ModelReview, Problem, Symptom
 from t2sql.review.reviewer import Reviewer
 from t2sql.review.steps import Steps
-from t2sql.review.wording import counted
+from t2sql.text import counted
 
 MAX_SYMPTOMS = 3  # tried for one problem
 MAX_INLINED = 8

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
+from t2sql.check.grain.ownership.functions import tables_in
 from t2sql.check.report import Span
 from t2sql.check.syntax.conditions import conjuncts
 from t2sql.review.steps import Steps, sources_of
@@ -40,8 +41,8 @@ def _in_select(old: exp.Expr, then: Steps, new: exp.Expr, now: Steps) -> Iterato
     had, has = _conditions(old), _conditions(new)
     for join in new.args.get("joins") or ():
         alias = join.this.alias_or_name
-        ours = [it for it in has if alias in _tables(it) and len(_tables(it)) > 1]
-        theirs = [it for it in had if alias in _tables(it)]
+        ours = [it for it in has if alias in tables_in(it) and len(tables_in(it)) > 1]
+        theirs = [it for it in had if alias in tables_in(it)]
         lost = [it for it in theirs if _links(it, alias) and not _imply(has, it)]
         if not lost or not all(_imply(had, it) for it in ours):
             continue  # It is as strict, or was rewritten.
@@ -64,7 +65,7 @@ def _conditions(select: exp.Expr) -> list[exp.Expr]:
 
 def _links(condition: exp.Expr, alias: str) -> bool:
     """It is in the ON that brings `alias` in, or in WHERE it ties `alias` to an earlier table."""
-    holder, tables = condition.find_ancestor(exp.Join, exp.Select), _tables(condition)
+    holder, tables = condition.find_ancestor(exp.Join, exp.Select), tables_in(condition)
     if isinstance(holder, exp.Join):
         return bool(holder.this.alias_or_name == alias)
     named = [each for each in sources_of(holder) if each in tables] if holder else []
@@ -108,10 +109,6 @@ def _matches_one_row(join: exp.Expr, conditions: list[exp.Expr], steps: Steps) -
     sides = (side.unnest() for it in equal for side in it.iter_expressions())
     pinned = {side.name for side in sides if isinstance(side, exp.Column) and side.table == alias}
     return any({*key} <= pinned for key in steps.keys_of(join.this))
-
-
-def _tables(condition: exp.Expr) -> set[str]:
-    return {column.table for column in condition.find_all(exp.Column)}
 
 
 def _form(node: exp.Expr | None) -> str:

@@ -12,8 +12,7 @@ from t2sql.present.cells import json_value
 from t2sql.present.tables import markdown_code, markdown_table, markdown_text
 from t2sql.review.examples.example import Example, Table
 from t2sql.review.problems import ModelReview, Problem
-from t2sql.review.wording import counted
-from t2sql.text import printable
+from t2sql.text import counted, printable
 
 MAX_MARKDOWN = 30_000  # GitHub takes 65,536 characters in a comment, which `t2sql verify` shares.
 _MAX_LISTED = 30

@@ -6,8 +6,7 @@ from dataclasses import replace
 from t2sql.check.report import Span
 from t2sql.review.problems import Problem, Reach
 from t2sql.review.source_map import SourceMap
-from t2sql.review.wording import counted
-from t2sql.text import first_few
+from t2sql.text import counted, first_few
 
 _COMPILED_LINE = re.compile(r"Line \d+ ")
 

@@ -44,7 +44,3 @@ def columns_in_words(columns: Sequence[str]) -> str:
 def needs_in_words(assumes: Sequence[Assumption], most: int = 2) -> str:
     named = " and ".join(map(str, assumes[:most]))
     return named + (f" (and {len(assumes) - most} more)" if len(assumes) > most else "")
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -78,8 +78,7 @@ def load_settings(project_root: Path, flags: Mapping[str, object]) -> Settings:
     try:
         return validated(Settings, data)
     except ValueError as error:
-        fault = str(error).removeprefix("the top level: ")
-        raise SetupError(f"Bad setting in {FILE_NAME}, a T2SQL_* variable or a flag: {fault}.") from error
+        raise SetupError(f"Bad setting in {FILE_NAME}, a T2SQL_* variable or a flag: {error}.") from error
 
 
 def _refuse_misnamed(path: Path) -> None:

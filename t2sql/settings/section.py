@@ -52,12 +52,22 @@ def validated(kind: type[T], data: object) -> T:
     try:
         return cast(T, _adapter(cast(type, kind)).validate_python(data))
     except ValidationError as error:
-        faults = [
-            f"{'.'.join(str(part) for part in fault['loc'] if part != _NO_KIND) or 'the top level'}: "
-            + _WORDING.get(fault["type"], fault["msg"].removeprefix("Value error, "))
-            for fault in error.errors()[:5]
-        ]
-        raise ValueError("; ".join(faults)) from None
+        raise ValueError("; ".join(map(_clause, error.errors()[:5]))) from None
+
+
+def _clause(fault: Any) -> str:
+    place = ".".join(str(part) for part in fault["loc"] if part != _NO_KIND)
+    message: str = _WORDING.get(fault["type"], fault["msg"].removeprefix("Value error, "))
+    if not place and fault["type"] == "value_error":  # A section's own check names the keys itself.
+        return message
+    return f"{place or 'the top level'}: {message}"
+
+
+def as_text(value: Any) -> Any:
+    """YAML reads `id: 7` as a number. Fields that are numbers take their text as well."""
+    if isinstance(value, list):
+        return list(map(as_text, value))
+    return str(value).strip() if type(value) in (str, int) else value
 
 
 def refuse_newer(path: Path, version: object, known: int) -> None:

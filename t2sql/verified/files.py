@@ -9,7 +9,7 @@ from t2sql.errors import SetupError
 from t2sql.files import Cache, digest, read_yaml
 from t2sql.project import Project, file_stamp
 from t2sql.settings import FILE_NAME, Settings
-from t2sql.settings.section import refuse_newer, validated
+from t2sql.settings.section import as_text, refuse_newer, validated
 from t2sql.verified.entry import BadEntry, Entry
 
 Kind = Literal["questions", "verified"]
@@ -81,7 +81,7 @@ def _usual_folders(project: Project) -> list[Path]:
 def _entry(item: Any, shared: dict[str, Any], place: str) -> Entry | BadEntry:
     if not isinstance(item, dict):
         return BadEntry(place, "", f"{place} should be a mapping with `id`, `question` and `sql`.")
-    given = {key: _as_text(value) for key, value in item.items() if value is not None}
+    given = {key: as_text(value) for key, value in item.items() if value is not None}
     question = given.get("question", "")
     given.setdefault("id", id_from(str(question)))
     given["id"] = name = str(given["id"])
@@ -92,8 +92,7 @@ def _entry(item: Any, shared: dict[str, Any], place: str) -> Entry | BadEntry:
     try:
         return validated(Entry, shared | given)
     except ValueError as error:
-        fault = str(error).removeprefix("the top level: ")
-        return BadEntry(name or place, str(question), f"{place}{f' ({name})' * bool(name)}: {fault}.")
+        return BadEntry(name or place, str(question), f"{place}{f' ({name})' * bool(name)}: {error}.")
 
 
 def _parameter(given: Any) -> Any:
@@ -103,8 +102,3 @@ def _parameter(given: Any) -> Any:
         return given
     texts = {key: str(value).strip() for key, value in given.items() if value is not None}
     return texts | {key: texts[key].lower() for key in texts.keys() & {"type"}}
-
-
-def _as_text(value: Any) -> Any:
-    """YAML reads `id: 7` and `level: 1` as numbers. Fields that are numbers take their text as well."""
-    return str(value).strip() if type(value) in (str, int) else value

@@ -151,10 +151,9 @@ class VerifiedQuestions:
         return self._checker.check(verified.draft(today), grain=False)
 
     def _is_hidden(self, library: Library, source: str, today: date) -> bool:
-        """Hidden, and not merely broken or forbidden to everyone: those go on to the gate, which says why."""
+        """An entry that fails in any other way goes on to the gate, which says why."""
         verified = library.verified.get(source)
-        findings = self._report(verified, today).findings if verified else ()
-        return any(finding.code in ("hidden-column", "model-not-permitted") for finding in findings)
+        return verified is not None and self._report(verified, today).reads_hidden
 
     def _may_show(self, verified: Verified, today: date) -> bool:
         """SQL that does not resolve cannot be shown to name nothing hidden."""

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from itertools import accumulate, islice, pairwise
 from typing import Any, Literal
 
+from t2sql.text import counted
 from t2sql.verify.cells import Cell, Same, but_for_rounding, comparable, sort_key, within
-from t2sql.verify.difference import Column, describe_difference, plural
+from t2sql.verify.difference import Column, describe_difference
 from t2sql.warehouse.results import Result
 
 Grade = Literal["correct", "partial", "incorrect"]
@@ -43,7 +44,7 @@ def compare(
     if expected.truncated or actual.truncated:
         which = "expected result" if expected.truncated else "result"
         cut = len((expected if expected.truncated else actual).rows)
-        return Comparison("incorrect", f"cut result: the {which} was cut at {plural(cut, 'row')}")
+        return Comparison("incorrect", f"cut result: the {which} was cut at {counted(cut, 'row')}")
     if _is_empty(expected) or _is_empty(actual):
         return _compare_empty(expected, actual)
     want, got = _columns(expected), _columns(actual)
@@ -63,9 +64,9 @@ def _is_empty(result: Result) -> bool:
 
 def _compare_empty(expected: Result, actual: Result) -> Comparison:
     if not _is_empty(expected):
-        return Comparison("incorrect", f"empty: expected {plural(len(expected.rows), 'row')}")
+        return Comparison("incorrect", f"empty: expected {counted(len(expected.rows), 'row')}")
     if not _is_empty(actual):
-        return Comparison("incorrect", f"{plural(len(actual.rows), 'extra row')}: expected an empty result")
+        return Comparison("incorrect", f"{counted(len(actual.rows), 'extra row')}: expected an empty result")
     return Comparison("correct")
 
 
@@ -168,7 +169,7 @@ def _shortfalls(
     paired = {pair.want: pair for pair in pairs}
     found = []
     if missing := [column.name for at, column in enumerate(want) if at not in paired]:
-        found.append(f"{plural(len(missing), 'missing column')}: {', '.join(missing)}")
+        found.append(f"{counted(len(missing), 'missing column')}: {', '.join(missing)}")
     if rounded := [want[pair.want].name for pair in pairs if pair.rounded]:
         found.append(f"another rounding of {', '.join(rounded)}")
     ordered = (paired[at] for at in sorted_by if at in paired)

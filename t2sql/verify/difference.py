@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 
+from t2sql.text import counted, shortened
 from t2sql.verify.cells import Cell, Same, coarse, sort_key
 
 Row = tuple[Cell, ...]
-
-_SHOWN_CHARACTERS = 60
 
 
 @dataclass(frozen=True)
@@ -53,15 +52,11 @@ def describe_difference(want: list[Column], got: list[Column], same: Same) -> st
         row, partner, at = cells[0]
         where = " and ".join(f"{names[key]} is {_shown(row[key])}" for key in keys)
         example = f"{names[at]} is {_shown(partner[at])}, expected {_shown(row[at])}"
-        parts.append(f"{plural(len(cells), 'differing cell')}: {example}" + f", where {where}" * bool(where))
+        parts.append(f"{counted(len(cells), 'differing cell')}: {example}" + f", where {where}" * bool(where))
     for label, rows in (("missing row", missing), ("extra row", extra)):
         if rows:
-            parts.append(f"{plural(len(rows), label)}, such as ({', '.join(map(_shown, rows[0]))})")
+            parts.append(f"{counted(len(rows), label)}, such as ({', '.join(map(_shown, rows[0]))})")
     return "; ".join(parts) or "differing cells: the rows do not agree"
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _likeliest_pairs(want: list[Column], got: list[Column]) -> list[tuple[Column, Column]]:
@@ -98,6 +93,6 @@ def _without(rows: list[Row], others: list[Row]) -> list[Row]:
 
 def _shown(cell: Cell) -> str:
     if isinstance(cell, str):
-        return repr(cell if len(cell) <= _SHOWN_CHARACTERS else cell[:_SHOWN_CHARACTERS] + "…")
+        return repr(shortened(cell))
     digits = "NULL" if cell is None else format(coarse(cell), "f")
     return digits.rstrip("0").rstrip(".") if "." in digits else digits

@@ -7,10 +7,10 @@ from pathlib import Path
 from t2sql.errors import INTERRUPTIONS, SetupError
 from t2sql.pipeline import Pipeline
 from t2sql.review.changes import changes_since
+from t2sql.text import counted
 from t2sql.verified.entry import BadEntry
 from t2sql.verify.baseline import FILE_NAME, Baseline, Change, read_baseline, write_versioned
 from t2sql.verify.cases import Case, load_cases, only
-from t2sql.verify.difference import plural
 from t2sql.verify.figures import Coverage, Figures, Share, coverage_of, figures_of
 from t2sql.verify.result import Result
 from t2sql.verify.runner import run_cases
@@ -94,13 +94,13 @@ def _broken_verified(pipeline: Pipeline) -> dict[str, str]:
 
 def _reasons(outcome: Outcome, job: Job) -> Iterator[str]:
     if outcome.faults:
-        yield f"{plural(len(outcome.faults), 'question')} could not be read"
+        yield f"{counted(len(outcome.faults), 'question')} could not be read"
     if outcome.broken_verified:
-        yield f"the SQL of {plural(len(outcome.broken_verified), 'verified question')} no longer runs"
+        yield f"the SQL of {counted(len(outcome.broken_verified), 'verified question')} no longer runs"
     failed = [r for r in outcome.results if not r.passed and not isinstance(r.case.entry, BadEntry)]
     changes = list(map(outcome.change, failed))
     if "broken" in changes and not job.update_baseline:
-        yield f"{plural(changes.count('broken'), 'question')} newly broken"
+        yield f"{counted(changes.count('broken'), 'question')} newly broken"
     if job.min_accuracy is not None:
         records = outcome.baseline.questions if outcome.baseline else {}
         carried = [records[case.id].grade == "correct" for case in outcome.skipped if case.id in records]
@@ -109,7 +109,7 @@ def _reasons(outcome: Outcome, job: Job) -> Iterator[str]:
             yield f"accuracy is {accuracy:.1%}, under the minimum of {job.min_accuracy:.1%}"
     elif not job.update_baseline and (unexcused := changes.count(None) + changes.count("new")):
         why = "not correct, and not in the baseline" if outcome.baseline else "not correct"
-        yield f"{plural(unexcused, 'question')} {why}"
+        yield f"{counted(unexcused, 'question')} {why}"
 
 
 def _refuse_to_record_an_outage(outcome: Outcome) -> None:

@@ -82,7 +82,7 @@ def is_permitted(case: Case, workspace: Workspace) -> bool:
     if not case.question or not (sql := case.sql(workspace.settings.current_date())):
         return True
     report = workspace.checker.check(sql, grain=False)
-    if any(finding.code in ("hidden-column", "model-not-permitted") for finding in report.findings):
+    if report.reads_hidden:
         return False
     return report.sql is not None or not hidden_names(workspace).named_in(sql)
 

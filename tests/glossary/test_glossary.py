@@ -8,6 +8,8 @@ import yaml
 
 import t2sql
 from t2sql.catalog.glossary import FILE_NAME
+from t2sql.catalog.glossary.apply import with_definitions
+from t2sql.catalog.glossary.entries import Definition
 from t2sql.errors import SetupError
 from t2sql.query.types import Earlier, Field, Group, MetricRef, Query
 from tests.conftest import ROOT, TODAY, copy_of
@@ -165,3 +167,10 @@ def test_an_llm_drafts_terms_for_review(shop_copy, cli, monkeypatch):
         done = cli("docs", "--llm", "--max-probes", "0", "--format", "json", *where)
     [diff] = [line["diff"] for line in done.json if line["path"] == FILE_NAME]
     assert ("zorbs" in diff, "draft: true" in diff, "quuxes" in diff) == (True, True, False)
+
+
+@pytest.mark.parametrize("product", ["quantity_on_hand * product_id", "product_id * quantity_on_hand"])
+def test_an_expression_over_a_balance_is_a_balance_in_either_order(shop_catalog, product):
+    term = Definition("weighted stock", model="stock_snapshots", column=product)
+    model = with_definitions(shop_catalog, [term]).models["stock_snapshots"]
+    assert model.field("weighted_stock").non_additive_over == "snapshot_date"

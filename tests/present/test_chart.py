@@ -7,7 +7,8 @@ from rich.cells import cell_len
 from t2sql.present.chart import Chart, Series, chart_of
 from t2sql.present.drawing import draw
 from t2sql.present.summary import summarize
-from t2sql.query.types import MetricRef, Order, Output, Query
+from t2sql.query.compiled import Output
+from t2sql.query.types import MetricRef, Order, Query
 from tests.present.test_summary import KIND, KINDS, MONTH, RATE, SUM, WEIGHT, answer, free
 
 GAPPED = [(date(2024, 1, 1), 1), (date(2024, 2, 1), 4), (date(2024, 5, 1), 2)]

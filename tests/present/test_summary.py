@@ -7,6 +7,7 @@ import pytest
 from t2sql.answer import Answer
 from t2sql.present.formats import answer_markdown
 from t2sql.present.summary import summarize
+from t2sql.query.compiled import Output
 from t2sql.query.types import (
     AnyOf,
     Calculation,
@@ -16,7 +17,6 @@ from t2sql.query.types import (
     Field,
     MetricRef,
     Order,
-    Output,
     Period,
     Query,
     Rank,

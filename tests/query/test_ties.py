@@ -3,7 +3,8 @@
 import pytest
 
 import t2sql
-from t2sql.query.types import Among, Lookahead, Order, Query
+from t2sql.query.compiled import Lookahead
+from t2sql.query.types import Among, Order, Query
 from tests.conftest import TODAY
 from tests.query.cases import DISTRICT, FARES, RIDER, TRIPS
 from tests.query.shorthand import ask, by, each, field, metric, plain

@@ -9,7 +9,7 @@ import pytest
 
 from t2sql.answer import Answer
 from t2sql.files import digest
-from t2sql.query.types import Output
+from t2sql.query.compiled import Output
 from t2sql.verify.against.accepted import FILE_NAME
 from t2sql.verify.against.figures import movements
 from t2sql.verify.cells import within

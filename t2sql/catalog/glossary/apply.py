@@ -115,7 +115,8 @@ class _Glossary:
         key = _free_name(term, model.columns | model.computed) if term else f"_{digest(sql)[:8]}"
         # A part of a sum keeps what is declared of the column that it scales.
         parts = [model.columns.get(column.name.lower()) for column in tree.find_all(exp.Column)]
-        over = next((part.non_additive_over for part in parts if part and not is_condition), None)
+        dates = (part.non_additive_over for part in parts if part and not is_condition)
+        over = next(filter(None, dates), None)
         self._put(
             name,
             key,

@@ -6,7 +6,7 @@ from typing import Any
 
 from t2sql.errors import SetupError
 from t2sql.files import read_yaml
-from t2sql.settings.section import Section, refuse_newer, validated
+from t2sql.settings.section import Section, as_text, refuse_newer, validated
 
 FORMAT_VERSION = 1
 MAX_SQL_LENGTH = 2000
@@ -87,18 +87,11 @@ def read_definitions(path: Path) -> tuple[Definition, ...]:
 def definition_from(item: Any, place: str) -> Definition:
     if not isinstance(item, dict):
         raise SetupError(f"{place} should be a mapping with `term` and `model`.")
-    given = {str(key).lower(): _as_text(value) for key, value in item.items() if value is not None}
+    given = {str(key).lower(): as_text(value) for key, value in item.items() if value is not None}
     if isinstance(given.get("synonyms"), str):
         given["synonyms"] = [given["synonyms"]]
     try:
         return validated(Definition, given)
     except ValueError as error:
         name = f" ({given['term']})" if "term" in given else ""
-        raise SetupError(f"{place}{name}: {str(error).removeprefix('the top level: ')}.") from error
-
-
-def _as_text(value: Any) -> Any:
-    """YAML reads `term: 401` as a number."""
-    if isinstance(value, list):
-        return list(map(_as_text, value))
-    return str(value).strip() if type(value) in (str, int) else value
+        raise SetupError(f"{place}{name}: {error}.") from error

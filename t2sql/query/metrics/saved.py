@@ -6,13 +6,14 @@ from sqlglot import exp
 
 from t2sql.catalog.definitions import definitions_of
 from t2sql.errors import Stop
+from t2sql.query.compiled import Output
 from t2sql.query.draft import Built, Draft
 from t2sql.query.metrics.flow import metricflow_select
 from t2sql.query.metrics.manifest import Request
 from t2sql.query.metrics.supply import supply_days
 from t2sql.query.periods import DAY, GRAINS
 from t2sql.query.sql.expressions import day_key
-from t2sql.query.types import Grain, Output, Period
+from t2sql.query.types import Grain, Period
 
 
 def saved_query(draft: Draft, name: str) -> Built:

@@ -12,11 +12,11 @@ from sqlglot import exp
 
 from t2sql.catalog.types import Column
 from t2sql.errors import Stop
+from t2sql.query.catalog_names import role_name
 from t2sql.query.draft import Draft, Names
 from t2sql.query.graph import Path, Step
 from t2sql.query.naming import field_name, short_name
 from t2sql.query.periods import Offset
-from t2sql.query.reading import role_name
 from t2sql.query.rows.formulas import computed
 from t2sql.query.rows.precomputed import stand_in
 from t2sql.query.rows.versions import held_at

@@ -8,8 +8,9 @@ from typing import Any
 from t2sql.answer import Answer
 from t2sql.explain.contributions import ZERO, Figure, Side, difference, split_change
 from t2sql.present.comparison import relative_change
-from t2sql.present.shape import Shape, is_figure, shortened
-from t2sql.query.types import Output
+from t2sql.present.shape import Shape, is_figure
+from t2sql.query.compiled import Output
+from t2sql.text import shortened
 from t2sql.verify.cells import Cell, Same, coarse, comparable
 
 Key = tuple[Cell, ...]

@@ -8,7 +8,8 @@ from t2sql.explain.contributions import Figure
 from t2sql.explain.dimensions import candidate_dimensions
 from t2sql.explain.search import Fetch, Search
 from t2sql.present.explanation import part_name
-from t2sql.query.types import Output, Query
+from t2sql.query.compiled import Output
+from t2sql.query.types import Query
 from t2sql.query.wording import Wording
 from t2sql.verify.against.asking import Asker
 from t2sql.verify.against.compared import Compared

@@ -9,7 +9,7 @@ from pathlib import Path
 from t2sql.errors import INTERRUPTIONS, SetupError
 from t2sql.pipeline import Pipeline
 from t2sql.review.graph import ModelGraph
-from t2sql.text import first_few
+from t2sql.text import counted, first_few
 from t2sql.verified.entry import BadEntry
 from t2sql.verify.against.accepted import FILE_NAME, Acceptance, read_accepted
 from t2sql.verify.against.causes import Causes
@@ -20,7 +20,6 @@ from t2sql.verify.against.groups import is_one_figure, with_groups_found, with_o
 from t2sql.verify.against.targets import Targets, open_targets
 from t2sql.verify.baseline import write_versioned
 from t2sql.verify.cases import load_cases, only
-from t2sql.verify.difference import plural
 from t2sql.verify.runner import metrics_of
 from t2sql.verify.state import reached
 
@@ -124,13 +123,13 @@ def _reasons(results: list[Compared], faults: list[str], unbuilt: list[str]) -> 
     if unbuilt:
         yield f"the change to {first_few(unbuilt, _NAMED)} is not built on this target"
     if faults:
-        yield f"{plural(len(faults), 'question')} could not be read"
+        yield f"{counted(len(faults), 'question')} could not be read"
     if results and all(result.conclusion == "skipped" for result in results):
         yield "nothing could be compared"
     failing: Counter[str] = Counter(result.conclusion for result in results if result.fails)
     for conclusion, told in (("moved", "moved"), ("stopped", "stopped"), ("empty", "empty on both targets")):
         if count := failing[conclusion]:
-            yield f"{plural(count, 'result')} {told}"
+            yield f"{counted(count, 'result')} {told}"
 
 
 def _notes(targets: Targets, results: list[Compared], job: Against) -> Iterator[str]:

@@ -6,14 +6,13 @@ from typing import Any
 from t2sql.answer import Answer
 from t2sql.present.cells import json_value
 from t2sql.present.comparison import amount, signed
-from t2sql.present.shape import percent, shortened, value_text
-from t2sql.query.types import Output
+from t2sql.present.shape import percent, value_text
+from t2sql.query.compiled import Output
 from t2sql.query.wording import Wording
-from t2sql.text import first_few
+from t2sql.text import counted, first_few, shortened
 from t2sql.verify.against.checks import BY_MONTH
 from t2sql.verify.against.compared import Cause, Compared, Impact
 from t2sql.verify.against.figures import Movement
-from t2sql.verify.difference import plural
 from t2sql.verify.report.wording import Table
 
 FIGURE_COLUMNS = ("Before", "After", "Difference", "Share of it")
@@ -87,8 +86,8 @@ def cause_text(cause: Cause) -> str:
         differs = cause.before != cause.after
         return f"{name} was {cause.before}, and is {cause.after}." if differs else f"{name} changed."
     if cause.before == cause.after:
-        return f"{name} changed, and still has {plural(int(cause.after), 'row')}."
-    return f"{name} went from {cause.before:,} to {plural(int(cause.after), 'row')}."
+        return f"{name} changed, and still has {counted(int(cause.after), 'row')}."
+    return f"{name} went from {cause.before:,} to {counted(int(cause.after), 'row')}."
 
 
 def remark_lines(impact: Impact) -> list[str]:

@@ -4,9 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from t2sql.settings.limits import format_size
-from t2sql.text import first_few
+from t2sql.text import counted, first_few
 from t2sql.verify.ablation import Trial
-from t2sql.verify.difference import plural
 from t2sql.verify.figures import Coverage, Figures, Share
 from t2sql.verify.job import Outcome
 from t2sql.verify.result import Result
@@ -35,7 +34,7 @@ def headline(outcome: Outcome) -> str:
     others = (figures.partial, "partial"), (total - correct - figures.partial, "incorrect")
     counts += [f"{count:,} {grade}" for count, grade in others if count]
     if outcome.skipped:
-        counts.append(f"{plural(len(outcome.skipped), 'question')} not reached by the change")
+        counts.append(f"{counted(len(outcome.skipped), 'question')} not reached by the change")
     verdict = f"Failed: {'; '.join(outcome.reasons)}." if outcome.reasons else "Passed."
     return f"{verdict} {', '.join(counts)}." + f" Wrote {outcome.written}." * bool(outcome.written)
 
@@ -83,7 +82,7 @@ def figure_rows(figures: Figures) -> dict[str, str]:
     llm_cost = "price unknown" if figures.llm_usd is None else f"${figures.llm_usd:,.4f}"
     scanned = [
         format_size(figures.scan_bytes) if figures.scan_bytes is not None else "",
-        plural(figures.scan_rows, "row") if figures.scan_rows is not None else "",
+        counted(figures.scan_rows, "row") if figures.scan_rows is not None else "",
         f"${figures.warehouse_usd:,.4f}" if figures.warehouse_usd else "",
     ]
     return {

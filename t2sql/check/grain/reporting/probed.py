@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from t2sql.check.claims import Claim
 from t2sql.check.grain.probing.prober import Probed
 from t2sql.check.report import Finding, Span
-from t2sql.text import first_few
+from t2sql.text import counted, first_few
 
 
 def refuted(probed: Probed, span: Span | None) -> Finding:
@@ -37,19 +37,15 @@ def in_proof(claim: Claim) -> str:
 
 
 def _evidence(probed: Probed) -> str:
-    claim, rows = probed.claim, _plural(probed.rows, "row")
+    claim, rows = probed.claim, counted(probed.rows, "row")
     model, columns = claim.model, first_few(claim.columns, 5)
     where = f" where {claim.condition}" if claim.where else ""
     if claim.kind == "once":
-        return f"the query repeats {_plural(probed.values, 'row')} of {model}, to make {rows}"
+        return f"the query repeats {counted(probed.values, 'row')} of {model}, to make {rows}"
     if claim.kind == "not_null":
         return f"{model} has {rows} with NULL in {columns}{where}"
     if claim.kind == "references":
         return f"{model} has {rows} whose {columns} is not in {claim.parent}{where}"
     if not columns:
         return f"{model} has {rows}{where}, and should have one"
-    return f"{model} has {_plural(probed.values, 'duplicated value')} of ({columns}), in {rows}{where}"
-
-
-def _plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{model} has {counted(probed.values, 'duplicated value')} of ({columns}), in {rows}{where}"
