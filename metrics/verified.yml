@@ -15,7 +15,7 @@ questions:
       from {{ ref('customers') }} as c
       join {{ ref('orders') }} as o on o.customer_id = c.customer_id
       group by c.customer_id, c.customer_name, c.lifetime_value
-      having max(o.ordered_at) < {{ today }} - {{ days }}
+      having max(o.ordered_at) < {{ today }} - {{ days }} * interval '1' day
       order by c.lifetime_value desc, c.customer_id
 
   - id: underpaid_orders

@@ -33,6 +33,8 @@ _RESERVED = frozenset(
     """.split()  # noqa: SIM905
 )
 _EXACT_PERCENTILES = {"duckdb", "postgres", "redshift", "snowflake", "spark", "databricks", "oracle"}
+# These give an average no more decimal places than its input has.
+_ROUNDED_AVERAGES = {"redshift", "tsql", "fabric", "trino", "athena"}
 
 
 @dataclass(frozen=True)
@@ -101,8 +103,7 @@ class Sql:
         return exp.paren(exp.or_(left.eq(right), exp.and_(is_null(left.copy()), is_null(right.copy()))))
 
     def average(self, value: Expr) -> Expr:
-        rounds_integers = self.dialect in ("redshift", "tsql", "fabric")
-        return exp.Avg(this=as_type(value, "double") if rounds_integers else value)
+        return exp.Avg(this=as_type(value, "double") if self.dialect in _ROUNDED_AVERAGES else value)
 
     @property
     def has_exact_percentiles(self) -> bool:
