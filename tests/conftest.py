@@ -1,8 +1,10 @@
 """Real dbt projects for the tests. Each is built once for its content, and kept in the temp folder."""
 
+import gc
 import json
 import os
 import shutil
+import signal
 import tempfile
 from dataclasses import dataclass
 from datetime import date
@@ -32,6 +34,14 @@ for name in [name for name in os.environ if name.startswith(("T2SQL_", "DBT_"))]
     if not name.startswith("T2SQL_TEST_"):
         del os.environ[name]
 os.environ |= {"DO_NOT_TRACK": "1", "T2SQL_CACHE_DIR": str(BUILT / "cache")}
+# A shell's background job ignores Ctrl-C, and so would the programs that the tests start and interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_collection_finish():
+    """The imports and the collected tests last for the whole run, so the collector need not walk them."""
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 100)
 
 
 def built_once(key, write, command):

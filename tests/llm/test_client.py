@@ -1,6 +1,7 @@
 """Real litellm against a scripted server."""
 
 import socket
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -223,10 +224,11 @@ def test_calls_run_side_by_side_up_to_the_limit():
 
 def test_calls_are_spaced_by_the_rate_limit():
     with Endpoint("fine") as endpoint, ThreadPoolExecutor(4) as threads:
-        say(client_for(endpoint), "warm up")
+        say(client_for(endpoint), "warm up")  # The first call is slow by itself.
         client = client_for(endpoint, requests_per_minute=240)
+        started = time.monotonic()
         list(threads.map(lambda text: say(client, text), "abcd"))
-    assert endpoint.times[-1] - endpoint.times[0] >= 0.75
+    assert endpoint.times[-1] - started >= 0.75
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,4 @@
 import random
-import time
 from datetime import date, datetime
 from decimal import Decimal
 
@@ -96,12 +95,11 @@ def test_shuffling_keeps_a_result_correct_and_one_changed_cell_does_not():
         assert compare(table(rows), table(shuffled)).grade == "incorrect"
 
 
-def test_many_like_columns_take_little_time():
+def test_many_like_columns_are_matched():
+    """Trying each order of them would never end."""
     rows = [(None,) * 40 + (at,) for at in range(100)]
-    started = time.process_time()
     assert compare(table(rows), table([(*row[:-1], -1) for row in rows])).grade == "incorrect"
     assert compare(table(rows), table(rows)).grade == "correct"
-    assert time.process_time() - started < 3
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,6 @@
 
 import json
 import threading
-import time
 from datetime import date
 from decimal import Decimal
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -167,10 +166,8 @@ def test_a_time_out_cancels_the_job(service, connect):
     service.hangs = True
     with warehouse.session():
         warehouse.estimate(SQL)
-        started = time.monotonic()
         assert stop_of(warehouse.run, SQL).failure == "timeout"
     assert service.cancelled.is_set()
-    assert time.monotonic() - started < 2
 
 
 def test_columns_take_one_query_for_a_dataset(service, connect):

@@ -189,12 +189,10 @@ def test_ctrl_c_cancels_the_query(site):
         before = set(threading.enumerate())
         warehouse.run("select 1")
         [worker] = [it for it in set(threading.enumerate()) - before if it.name == "t2sql-warehouse"]
-        handler = signal.signal(signal.SIGINT, signal.default_int_handler)
         delay = 3 if site.name in ("spark", "trino") else 0.3
         threading.Timer(delay, signal.pthread_kill, [threading.get_ident(), signal.SIGINT]).start()
         with pytest.raises(KeyboardInterrupt):
             warehouse.run(site.runaway)
-        signal.signal(signal.SIGINT, handler)
     worker.join(30)  # It waits for the server's reply, so it ends only if the server stopped.
     assert not worker.is_alive()
 

@@ -1,8 +1,8 @@
 import json
-import time
 
 import duckdb
 import pytest
+from filelock import FileLock
 
 from t2sql.answer import Answer
 from t2sql.history.log import History
@@ -122,13 +122,15 @@ def test_it_notices_a_changed_project_and_shows_that_stage_as_it_runs(console):
     properties.write_text(
         properties.read_text("utf-8").replace("[sales channel,", "[conduit, sales channel,"), "utf-8"
     )
-    with console.http.stream("POST", "ask", json={"question": "revenue by conduit"}) as response:
-        (started, first), *_, (ended, last) = [
-            (time.monotonic(), json.loads(it)) for it in response.iter_lines()
-        ]
+    with (
+        FileLock(find_project(console.root).cache_folder / "target" / "lock") as parsing,
+        console.http.stream("POST", "ask", json={"question": "revenue by conduit"}) as response,
+    ):
+        lines = map(json.loads, response.iter_lines())
+        assert next(lines) == {"stage": "catalog"}
+        parsing.release()
+        *_, last = lines
     assert last["answer"]["status"] == "answered"
-    assert first == {"stage": "catalog"}
-    assert ended - started > 0.5, "the stage should be sent while dbt is still parsing"
 
 
 def test_broken_settings_are_explained_until_they_are_mended(console):
