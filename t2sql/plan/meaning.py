@@ -11,12 +11,21 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypeVar, cast, dataclass_transform
 
 if TYPE_CHECKING:
     from t2sql.language.numbers import Number
     from t2sql.plan.periods import PeriodPhrase
     from t2sql.query.types import Condition, Group
+
+    # mypy compares named tuples field by field, which takes minutes on unions that contain themselves.
+    @dataclass_transform(frozen_default=True)
+    class Node(tuple[Any, ...]):
+        def __bool__(self) -> Literal[True]: ...
+        def _replace(self, **changes: Any) -> Self: ...
+
+else:
+    Node = NamedTuple
 
 T = TypeVar("T")
 
@@ -76,7 +85,7 @@ class Word:
         return f"{self.category}:{self.text}"
 
 
-class Phrase(NamedTuple):
+class Phrase(Node):
     """`each` makes a group of it, `distinct` asks for different values, and `all` for every one."""
 
     head: Head
@@ -87,7 +96,7 @@ class Phrase(NamedTuple):
 # Heads
 
 
-class Total(NamedTuple):
+class Total(Node):
     """An aggregate. What restricts its rows belongs to `of`; its groups and limits are outside it."""
 
     function: str  # count, sum, avg, min, max, median or percentile
@@ -95,12 +104,12 @@ class Total(NamedTuple):
     fraction: Decimal | None = None  # of a percentile
 
 
-class Several(NamedTuple):
+class Several(Node):
     items: tuple[Phrase, ...]
     conjunction: Literal["and", "or", "both", "versus"]
 
 
-class Portion(NamedTuple):
+class Portion(Node):
     """With no `whole` it is a rate of the rows that `part` is said of."""
 
     word: Word
@@ -108,13 +117,13 @@ class Portion(NamedTuple):
     part: tuple[Modifier, ...] = ()
 
 
-class Computed(NamedTuple):
+class Computed(Node):
     left: Phrase
     operator: str
     right: Phrase
 
 
-class Movement(NamedTuple):
+class Movement(Node):
     """A change over time. Its word's `arg` is any, up, down, grow or rate."""
 
     word: Word
@@ -122,14 +131,14 @@ class Movement(NamedTuple):
     grain: str = ""  # against so much earlier
 
 
-class Window(NamedTuple):
+class Window(Node):
     of: Phrase
     function: Literal["running", "moving", "earlier"]
     size: int = 1
     grain: str = ""  # of `size`; for a running total, the unit in which it restarts
 
 
-class Elapsed(NamedTuple):
+class Elapsed(Node):
     """The time between two events or dates. With no `start`, from the row's own date; no `end`, to today."""
 
     word: Word
@@ -138,13 +147,13 @@ class Elapsed(NamedTuple):
     end: Phrase | None
 
 
-class Bands(NamedTuple):
+class Bands(Node):
     of: Phrase
     edges: tuple[Limit, ...]
     width: int | Decimal | None = None
 
 
-class Given(NamedTuple):
+class Given(Node):
     """Rows that are resolved already, for which a measure is taken. No rule builds it."""
 
     word: Word
@@ -163,14 +172,14 @@ Tie = Literal[
 ]  # fmt: skip
 
 
-class Related(NamedTuple):
+class Related(Node):
     """The other phrase may be rows, a value, a column with its test, or a measure with its `Limit`."""
 
     other: Phrase
     tie: Tie
 
 
-class Limit(NamedTuple):
+class Limit(Node):
     """`bound` is a number, or a phrase for a column, a measure or an average."""
 
     op: str
@@ -179,7 +188,7 @@ class Limit(NamedTuple):
     scale: str = ""  # the adjective's, such as price for "cheaper than"
 
 
-class When(NamedTuple):
+class When(Node):
     """`periods` are `Period` or `Weekdays` words."""
 
     periods: tuple[Word, ...]
@@ -187,7 +196,7 @@ class When(NamedTuple):
     tie: Literal["in", "for", "adjective", "as_of"] = "in"
 
 
-class Did(NamedTuple):
+class Did(Node):
     """A clause about the rows. Its verb is the project's, a `Light` one, or a state such as "cancelled"."""
 
     verb: Word
@@ -195,24 +204,24 @@ class Did(NamedTuple):
     mood: Literal["", "present", "adjective"] = ""
 
 
-class Without(NamedTuple):
+class Without(Node):
     modifier: Modifier
     how: Literal["not", "never", "except"]
 
 
-class Joined(NamedTuple):
+class Joined(Node):
     conjunction: Literal["and", "or"]
     modifiers: tuple[Modifier, ...]
 
 
-class By(NamedTuple):
+class By(Node):
     """A group; or, beside a `Top`, what is ranked by. `every` is "monthly" before a measure."""
 
     what: Phrase
     how: Literal["group", "per", "each", "every"]
 
 
-class Top(NamedTuple):
+class Top(Node):
     """The first `count` by the phrase that it modifies, by `scale`, or by a `By` beside it."""
 
     word: Word
@@ -222,7 +231,7 @@ class Top(NamedTuple):
     is_open: bool = False  # with no count, a plural means all in order: "top customers"
 
 
-class Nth(NamedTuple):
+class Nth(Node):
     """Among the rows that share an owner, in order of time."""
 
     word: Word
@@ -230,29 +239,29 @@ class Nth(NamedTuple):
     from_last: bool = False
 
 
-class Sorted(NamedTuple):
+class Sorted(Node):
     by: Phrase | None
     direction: Literal["", "asc", "desc", "alphabet"] = ""
 
 
-class Shown(NamedTuple):
+class Shown(Node):
     items: tuple[Phrase, ...]
 
 
-class Matching(NamedTuple):
+class Matching(Node):
     """`op` is contains, starts_with, ends_with; or with no text is_null, true or false."""
 
     op: str
     word: Word
 
 
-class Dated(NamedTuple):
+class Dated(Node):
     """Names the date that periods are on."""
 
     by: Phrase
 
 
-class Remark(NamedTuple):
+class Remark(Node):
     """A word about the whole phrase. Its category is `Remark`, `Measurement` or `Echo`."""
 
     word: Word
@@ -277,12 +286,12 @@ Modifier = (
 )
 
 
-class Question(NamedTuple):
+class Question(Node):
     phrase: Phrase
     asks: Literal["", "show", "list", "which", "why"] = ""
 
 
-class Edit(NamedTuple):
+class Edit(Node):
     """A follow-up.
 
     `narrow` adds conditions; `replace` swaps a value, period, group, limit or measure; `add` keeps the old

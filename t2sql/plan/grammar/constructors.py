@@ -54,7 +54,7 @@ Conjunction = Literal["and", "or", "both", "versus"]
 def quantified(phrase: Phrase, quantifier: str) -> Phrase | None:
     if phrase.quantifier == "distinct" and quantifier in ("the", "all"):
         return phrase
-    return None if phrase.quantifier else phrase._replace(quantifier=quantifier)  # type: ignore[arg-type]
+    return None if phrase.quantifier else phrase._replace(quantifier=quantifier)
 
 
 def modified(phrase: Phrase, modifier: Modifier | None) -> Phrase | None:
