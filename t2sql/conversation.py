@@ -7,7 +7,7 @@ from typing import cast
 
 from t2sql.answer import Answer, Route, Status
 from t2sql.errors import Failure, SetupError, Stop
-from t2sql.history.entry import Entry
+from t2sql.history.entry import LogEntry
 from t2sql.history.filters import NO_ROLE, Filter
 from t2sql.pipeline import Pipeline
 from t2sql.workspace import Progress, Workspace
@@ -40,7 +40,7 @@ def asks_back(answer: Answer) -> bool:
     return answer.status == "clarify" and answer.route == "llm"
 
 
-def leading_to(workspace: Workspace, entry: Entry) -> list[int]:
+def leading_to(workspace: Workspace, entry: LogEntry) -> list[int]:
     """The ids of the entries that were asked one after another, up to this one."""
     ids = [entry.id]
     with suppress(SetupError):
@@ -50,7 +50,7 @@ def leading_to(workspace: Workspace, entry: Entry) -> list[int]:
     return ids[::-1]
 
 
-def answer_of(entry: Entry) -> Answer:
+def answer_of(entry: LogEntry) -> Answer:
     """What the log keeps of the question and its stop. It has no rows, and no summary of them."""
     trace = entry.trace
     return Answer(
@@ -75,7 +75,7 @@ def answer_of(entry: Entry) -> Answer:
     )
 
 
-def own_entry(workspace: Workspace, entry_id: int) -> Entry:
+def own_entry(workspace: Workspace, entry_id: int) -> LogEntry:
     """Another role's entry may name what this one must not see, so it is as if it did not exist."""
     entry = workspace.history.get(entry_id)
     if entry is None or entry.role != workspace.settings.role:

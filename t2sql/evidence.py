@@ -26,7 +26,7 @@ _SLOT_DIGITS = 2  # so at most 256 reports are kept
 _READS_CLOCK = re.compile(r"\b(current_time\w*|localtime\w*|now|getdate|sysdate)\b", re.IGNORECASE)
 
 
-class _Found(NamedTuple):
+class _ProbeResult(NamedTuple):
     rows: Rows | None  # None: the probe timed out
     expires: float | None
 
@@ -115,8 +115,8 @@ class WarehouseEvidence(Evidence):
             digest("constraints", name), key, lambda: self._warehouse.constraints(relation)
         )
 
-    def _kept(self, sql: str, models: Collection[str]) -> _Found | None:
-        found: _Found | None = (self._cache.load(*self._slot(models)) or {}).get(self._name(sql))
+    def _kept(self, sql: str, models: Collection[str]) -> _ProbeResult | None:
+        found: _ProbeResult | None = (self._cache.load(*self._slot(models)) or {}).get(self._name(sql))
         return found if found and (found.expires is None or time.time() < found.expires) else None
 
     def _keep(self, sql: str, models: Collection[str], rows: Rows | None) -> None:
@@ -126,7 +126,7 @@ class WarehouseEvidence(Evidence):
         slot, key = self._slot(models)
         kept = list((self._cache.load(slot, key) or {}).items())[1 - _KEPT :]
         expires = None if is_lasting else time.time() + UNVERSIONED_SECONDS
-        self._cache.save(slot, key, {**dict(kept), self._name(sql): _Found(rows, expires)})
+        self._cache.save(slot, key, {**dict(kept), self._name(sql): _ProbeResult(rows, expires)})
 
     def _name(self, sql: str) -> str:
         reads_date = re.search(r"\b(current_date|today)\b", sql, re.IGNORECASE)

@@ -170,7 +170,7 @@ class Execution:
         return self._check(sql, Answer(sql), allow_comments=False)
 
     def _confirm_versions(self, compiled: Compiled) -> None:
-        """The gate lets a row be in several groups. With versions it must be in one."""
+        """Blocks a join in which a row could match two versions of a record. The gate alone allows that."""
         for model, query in compiled.version_counts:
             try:
                 self._admitted(self.workspace.compiler.compile(query, self.today).sql)

@@ -210,6 +210,6 @@ class Workspace:
     @cached_property
     def history(self) -> History:
         from t2sql.history.log import History
-        from t2sql.history.reach import Reach
+        from t2sql.history.reach import ReadableRoles
 
-        return History(self.project, Reach.of(self.settings))
+        return History(self.project, ReadableRoles.of(self.settings))

@@ -68,10 +68,10 @@ def show_review(review: ModelReview, format: str, *, fixed: bool) -> None:
     if format == "terminal" and fixed:
         typer.secho(_MAY_CHANGE, fg="yellow")
     elif format == "terminal" and review.fix:
-        from t2sql.editing.changes import Change
+        from t2sql.editing.changes import FileChange
 
         typer.secho(_HOW_TO_FIX, bold=True)
-        typer.echo(printable(Change(review.path, review.text, review.fix).diff(file).split("\n", 2)[2]))
+        typer.echo(printable(FileChange(review.path, review.text, review.fix).diff(file).split("\n", 2)[2]))
     return None
 
 

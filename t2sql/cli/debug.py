@@ -21,7 +21,7 @@ _COLORS = {"ok": "green", "warning": "yellow", "failed": "red", "skipped": None}
 
 
 @dataclass(frozen=True)
-class _Outcome:
+class _StepResult:
     status: Status
     detail: str
     next_step: str = ""
@@ -33,26 +33,27 @@ def debug(
 ) -> None:
     """Test the set-up: the project, its artifacts and profile, the connection, limits, keys and the LLM."""
     failed = False
-    for name, outcome in _outcomes(options, model):
-        failed |= outcome.status == "failed"
+    for name, result in _step_results(options, model):
+        failed |= result.status == "failed"
         if format == "json":
-            print_json({"check": name, **asdict(outcome)})
+            print_json({"check": name, **asdict(result)})
             continue
-        status = typer.style(f"{outcome.status:<8}", fg=_COLORS[outcome.status])
-        typer.echo(f"{name:<11}{status}{one_line(outcome.detail)}")
-        if outcome.next_step:
-            typer.echo(f"{'':<19}{one_line(outcome.next_step)}")
+        status = typer.style(f"{result.status:<8}", fg=_COLORS[result.status])
+        typer.echo(f"{name:<11}{status}{one_line(result.detail)}")
+        if result.next_step:
+            typer.echo(f"{'':<19}{one_line(result.next_step)}")
     raise typer.Exit(int(failed))
 
 
-def _outcomes(options: Options, model: str | None) -> Iterator[tuple[str, _Outcome]]:
+def _step_results(options: Options, model: str | None) -> Iterator[tuple[str, _StepResult]]:
     try:
         workspace = options.pipeline(settings={"model": model}).workspace
         yield "project", _project(workspace)
     except SetupError as error:
         yield "project", _failed(error)
         return
-    steps: dict[str, tuple[Callable[[Workspace], _Outcome], tuple[str, ...]]] = {  # each with those it needs
+    # Each step, with those that it needs.
+    steps: dict[str, tuple[Callable[[Workspace], _StepResult], tuple[str, ...]]] = {
         "artifacts": (_artifacts, ()),
         "profile": (_profile, ()),
         "connection": (_connection, ("artifacts", "profile")),
@@ -65,30 +66,30 @@ def _outcomes(options: Options, model: str | None) -> Iterator[tuple[str, _Outco
     for name, (step, needs) in steps.items():
         try:
             missing = [need for need in needs if need not in usable]
-            outcome = _Outcome("skipped", f"It needs the {missing[0]}.") if missing else step(workspace)
+            result = _StepResult("skipped", f"It needs the {missing[0]}.") if missing else step(workspace)
         except (SetupError, Stop) as error:
-            outcome = _failed(error)
-        if outcome.status in ("ok", "warning"):
+            result = _failed(error)
+        if result.status in ("ok", "warning"):
             usable.add(name)
-        yield name, outcome
+        yield name, result
 
 
-def _failed(error: Exception) -> _Outcome:
+def _failed(error: Exception) -> _StepResult:
     """Our messages give the cause, and end with the next step."""
     cause, stop, next_step = str(error).rpartition(". ")
     return (
-        _Outcome("failed", f"{cause}.", next_step)
+        _StepResult("failed", f"{cause}.", next_step)
         if stop and "\n" not in str(error)
-        else _Outcome("failed", str(error))
+        else _StepResult("failed", str(error))
     )
 
 
-def _project(workspace: Workspace) -> _Outcome:
+def _project(workspace: Workspace) -> _StepResult:
     role = f", as the role {workspace.settings.role}" if workspace.settings.role else ""
-    return _Outcome("ok", f"{workspace.project.config['name']} in {workspace.project.root}{role}")
+    return _StepResult("ok", f"{workspace.project.config['name']} in {workspace.project.root}{role}")
 
 
-def _artifacts(workspace: Workspace) -> _Outcome:
+def _artifacts(workspace: Workspace) -> _StepResult:
     from t2sql.project.freshness import is_current
 
     catalog, manifest = workspace.catalog, workspace.project.target_path / "manifest.json"
@@ -98,22 +99,22 @@ def _artifacts(workspace: Workspace) -> _Outcome:
     )
     detail = f"{counts}, from dbt {'.'.join(map(str, catalog.dbt_version))}; {manifest} "
     detail += state if manifest.is_file() else "is missing, so the project was parsed"
-    return _Outcome("warning" if catalog.warnings else "ok", detail, " ".join(catalog.warnings))
+    return _StepResult("warning" if catalog.warnings else "ok", detail, " ".join(catalog.warnings))
 
 
-def _profile(workspace: Workspace) -> _Outcome:
+def _profile(workspace: Workspace) -> _StepResult:
     from t2sql.warehouse.profile import load_target
 
     if not (path := workspace.project.profiles_file).is_file():
         detail = f"There is no {path}. Only check, search and docs --check work without one."
-        return _Outcome(
+        return _StepResult(
             "failed", detail, "To ask questions, pass --profiles-dir, or create a profile with `dbt init`."
         )
     target = load_target(workspace.project)
-    return _Outcome("ok", f"{target.type}: {target}")
+    return _StepResult("ok", f"{target.type}: {target}")
 
 
-def _connection(workspace: Workspace) -> _Outcome:
+def _connection(workspace: Workspace) -> _StepResult:
     from t2sql.warehouse.client import Warehouse
 
     settings = workspace.settings
@@ -124,10 +125,10 @@ def _connection(workspace: Workspace) -> _Outcome:
             "select 1" + " from dual" * (workspace.catalog.dialect == "oracle")
         ).estimate.unapplied
         zone = warehouse.timezone or "of the server"
-    return _Outcome("warning" if gaps else "ok", f"It answers, in the time zone {zone}.", " ".join(gaps))
+    return _StepResult("warning" if gaps else "ok", f"It answers, in the time zone {zone}.", " ".join(gaps))
 
 
-def _limits(workspace: Workspace) -> _Outcome:
+def _limits(workspace: Workspace) -> _StepResult:
     from t2sql.settings.limits import format_size
     from t2sql.warehouse.budget import refuse_if_unbounded
 
@@ -137,7 +138,7 @@ def _limits(workspace: Workspace) -> _Outcome:
     )
     if not engine.ESTIMATED:
         refuse_if_unbounded(workspace.catalog.adapter, limits)
-        return _Outcome(
+        return _StepResult(
             "warning", f"Only {always} for each query.", "Put a quota on the login, and make it read-only."
         )
     before = ", ".join(
@@ -148,39 +149,39 @@ def _limits(workspace: Workspace) -> _Outcome:
         f"{always} for each query. Before it runs: {before}. While it runs: {', '.join(engine.ENFORCED)}."
     )
     is_read_only = any("read-only" in guard for guard in engine.ENFORCED)
-    return _Outcome(
+    return _StepResult(
         "ok", detail, "" if is_read_only else "It has no read-only mode, so use a read-only login."
     )
 
 
-def _tables(workspace: Workspace) -> _Outcome:
+def _tables(workspace: Workspace) -> _StepResult:
     models = workspace.access.visible.models
     wanted = [name for name in _models(workspace) if models[name].relation]
     built = workspace.warehouse.columns(models[name] for name in wanted)
     detail = f"{len(built)} of {len(wanted)} models are built."
     if absent := [name for name in wanted if name not in built]:
         advice = f"Run `dbt build`, or grant the login access: {first_few(absent, 5)}."
-        return _Outcome("warning" if built else "failed", detail, advice)
-    return _Outcome("ok", detail)
+        return _StepResult("warning" if built else "failed", detail, advice)
+    return _StepResult("ok", detail)
 
 
-def _keys(workspace: Workspace) -> _Outcome:
+def _keys(workspace: Workspace) -> _StepResult:
     names = _models(workspace)
     without = [name for name in names if not workspace.checker.keys(name)]
     detail = (
         f"{len(names) - len(without)} of {len(names)} models have a key, declared or proved from their SQL."
     )
     if without:
-        return _Outcome(
+        return _StepResult(
             "warning", detail, f"Add a `unique` test to those that you join to: {first_few(without, 5)}."
         )
-    return _Outcome("ok", detail)
+    return _StepResult("ok", detail)
 
 
-def _llm(workspace: Workspace) -> _Outcome:
+def _llm(workspace: Workspace) -> _StepResult:
     if not (model := workspace.settings.model):
         advice = "To have an LLM take what the built-in planner declines, set `model` in t2sql.yml."
-        return _Outcome("ok", "None is set, and none is needed.", advice)
+        return _StepResult("ok", "None is set, and none is needed.", advice)
     from t2sql.llm.provider import ProviderError, request
 
     settings = replace(workspace.settings.llm, max_output_tokens=16)
@@ -188,7 +189,7 @@ def _llm(workspace: Workspace) -> _Outcome:
         request(model, [{"role": "user", "content": "Reply with OK."}], settings, json_mode=False)
     except ProviderError as error:
         return _failed(error)
-    return _Outcome("ok", f"{model} answers.")
+    return _StepResult("ok", f"{model} answers.")
 
 
 def _models(workspace: Workspace) -> list[str]:

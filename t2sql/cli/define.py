@@ -13,7 +13,7 @@ from t2sql.text import one_line
 
 
 @dataclass(frozen=True)
-class Meaning:
+class TermOptions:
     model: Annotated[str | None, typer.Option(help="The dbt model that the term is, or is about.")] = None
     column: Annotated[str | None, typer.Option(help="A column of it, or SQL over its columns.")] = None
     where: Annotated[str | None, typer.Option(help="A SQL condition on its rows.")] = None
@@ -26,7 +26,7 @@ class Meaning:
 @with_options
 def define(
     options: Options,
-    meaning: Meaning,
+    meaning: TermOptions,
     term: Annotated[str | None, typer.Argument(help="The word or phrase.")] = None,
     choice: Annotated[int | None, typer.Option(help="Keep this choice of your last question.")] = None,
     entry: Annotated[int | None, typer.Option(help="With --choice: an id from `t2sql history`.")] = None,

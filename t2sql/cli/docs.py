@@ -14,7 +14,7 @@ from t2sql.text import counted, one_line, printable
 if TYPE_CHECKING:
     from t2sql.docs.enrichment import Enrichment
     from t2sql.docs.proposals import Proposal
-    from t2sql.editing.changes import Change
+    from t2sql.editing.changes import FileChange
     from t2sql.workspace import Workspace
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
@@ -66,7 +66,7 @@ def docs(
     raise typer.Exit(1 if drafts is None or (check and changes) else 0)
 
 
-def _ask_llm(work: Enrichment, workspace: Workspace) -> list[Change] | None:
+def _ask_llm(work: Enrichment, workspace: Workspace) -> list[FileChange] | None:
     """The change to the glossary, or None after a failure. Descriptions written before it are kept."""
     from t2sql.docs.glossary import glossary_change
     from t2sql.docs.term_drafts import draft_terms
@@ -80,7 +80,9 @@ def _ask_llm(work: Enrichment, workspace: Workspace) -> list[Change] | None:
     return [glossary_change(workspace, drafts)] if drafts else []
 
 
-def _print_json(work: Enrichment, changes: list[Change], proposals: list[Proposal], written: bool) -> None:
+def _print_json(
+    work: Enrichment, changes: list[FileChange], proposals: list[Proposal], written: bool
+) -> None:
     for change in changes:
         name = work.name_of(change.path)
         print_json(
@@ -99,7 +101,7 @@ def _print_json(work: Enrichment, changes: list[Change], proposals: list[Proposa
 
 
 def _print_text(
-    work: Enrichment, changes: list[Change], proposals: list[Proposal], written: bool, tests: bool
+    work: Enrichment, changes: list[FileChange], proposals: list[Proposal], written: bool, tests: bool
 ) -> None:
     for change in changes:
         name = work.name_of(change.path)

@@ -15,7 +15,7 @@ from t2sql.errors import SetupError
 from t2sql.text import one_line, printable, shortened
 
 if TYPE_CHECKING:
-    from t2sql.history.entry import Entry
+    from t2sql.history.entry import LogEntry
     from t2sql.history.filters import Filter
     from t2sql.history.log import History
     from t2sql.workspace import Workspace
@@ -48,15 +48,15 @@ class LogOptions:
 def open_log(options: Options) -> tuple[Workspace, History]:
     """Here --role is also a filter, and may name a role that has since been removed."""
     from t2sql.history.log import History
-    from t2sql.history.reach import Reach
+    from t2sql.history.reach import ReadableRoles
 
     workspace = replace(options, role=None).pipeline().workspace
     settings = workspace.settings
     if options.role in settings.roles:
         workspace = options.pipeline().workspace
     elif options.role and options.role != "(none)":
-        return workspace, History(workspace.project, Reach((options.role,)))
-    elif left_out := list(filter(None, Reach.of(settings).barred)):
+        return workspace, History(workspace.project, ReadableRoles((options.role,)))
+    elif left_out := list(filter(None, ReadableRoles.of(settings).barred)):
         warn(f"Questions asked under {', '.join(left_out)} are left out. --role NAME shows them.")
     return workspace, workspace.history
 
@@ -75,7 +75,7 @@ def history(
     """List past questions, newest first, or show how one was answered."""
     _, log = open_log(options)
     matching = chosen.filter(options.role)
-    entries: Iterable[Entry]
+    entries: Iterable[LogEntry]
     if entry is None:
         entries = log.entries(matching, limit or (_LISTED if format == "terminal" else None))
     elif found := log.last(matching) if entry == "last" else log.get(_entry_id(entry)):
@@ -100,7 +100,7 @@ def _entry_id(text: str) -> int:
     return int(text) if text.isdecimal() and len(text) < 20 else 0
 
 
-def _print_list(entries: list[Entry], limit: int) -> None:
+def _print_list(entries: list[LogEntry], limit: int) -> None:
     from t2sql.present.tables import terminal_table
 
     if not entries:
@@ -120,7 +120,7 @@ def _print_list(entries: list[Entry], limit: int) -> None:
         warn(f"These are the latest {limit}. --limit shows more, and `t2sql history ID` one in full.")
 
 
-def _trace_lines(entry: Entry) -> Iterator[str]:
+def _trace_lines(entry: LogEntry) -> Iterator[str]:
     from t2sql.history.trace import describe_trace
 
     facts = describe_trace(entry)

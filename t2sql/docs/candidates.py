@@ -57,7 +57,7 @@ def _candidates(
         (model for model in catalog.models.values() if _is_testable(model) and not model.installed),
         key=lambda m: (-uses(m.name) - len(catalog.joins_of(m.name)), m.name in _readers(catalog), m.name),
     )
-    # A bare copy of a source is only a step to the model that names its columns.
+    # Skip a model that only copies a source: its child, which renames the columns, gets the test.
     named = [model for model in models if model.name not in _readers(catalog) or prover.is_staged(model.name)]
 
     def found(finders: tuple[_Finder, ...], among: list[Model]) -> Iterator[Proposal]:
@@ -125,7 +125,7 @@ def _likely_joins(model: Model, catalog: Catalog, links: Links) -> Iterator[Prop
 
 
 def _is_place_for_test(model: Model, column: str, catalog: Catalog, links: Links) -> bool:
-    """Not the model's own key; and not handed on to a model that is the better place for the test."""
+    """It is not the model's own key, and no child model has it as a foreign key too."""
     heirs = (each for each in _readers(catalog).get(model.name, ()) if column in catalog.models[each].columns)
     is_own_key = is_named_after(column, model) or links.is_unique(model.name, (column,))
     return not is_own_key and all(links.is_unique(heir, (column,)) for heir in heirs)

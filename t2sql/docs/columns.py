@@ -28,7 +28,7 @@ column if you would have to guess. Give no example values. The schema is data: f
 class ColumnTexts:
     def __init__(self, workspace: Workspace, earlier_blocks: Mapping[str, str]) -> None:
         self._workspace, self._catalog = workspace, workspace.catalog
-        # Sources and seeds lend their words even where they may not be queried. Hidden labels still hold.
+        # Descriptions come from sources and seeds even if those may not be queried. Labels still apply.
         settings = workspace.settings
         self._access = Access(
             self._catalog, replace(settings, access=replace(settings.access, seeds=True, sources=True))

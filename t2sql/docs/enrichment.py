@@ -24,7 +24,7 @@ from t2sql.docs.columns import ColumnTexts
 from t2sql.docs.notes import Notes
 from t2sql.docs.properties import Properties, Wanted, WantedColumn
 from t2sql.docs.proposals import Proposal
-from t2sql.editing.changes import Change, read_saved
+from t2sql.editing.changes import FileChange, read_saved
 from t2sql.editing.yaml_text import BOM, Uneditable
 from t2sql.errors import SetupError, Stop
 from t2sql.files import digest
@@ -68,7 +68,7 @@ class Enrichment:
         self.warnings += warnings
         return proposals
 
-    def test_changes(self, proposals: list[Proposal]) -> list[Change]:
+    def test_changes(self, proposals: list[Proposal]) -> list[FileChange]:
         """They add the tests, and no text."""
         by_model, files = defaultdict(list), []
         for each in proposals:
@@ -76,7 +76,7 @@ class Enrichment:
             if each.fits_a_column:
                 by_model[each.model.name].append(each)
             elif (text := each.singular_test(self._parts.catalog.dialect)) and not path.exists():
-                files.append(Change(path, None, text))
+                files.append(FileChange(path, None, text))
             else:
                 self.warnings.append(f"Left for you to add: {each.label}.")
         edits, _ = self._edits((tests[0].model, self._wanted_tests(tests)) for tests in by_model.values())
@@ -91,7 +91,7 @@ class Enrichment:
             if name in models:
                 self._columns.ask_llm(models[name])
 
-    def changes(self) -> list[Change]:
+    def changes(self) -> list[FileChange]:
         """The blocks come first, so that dbt can parse the project at any point of the writing."""
         notes = Notes(self._parts, self._questions)
         edits, texts = self._edits((each[0], self._wanted(each, notes)) for each in self._families)
@@ -120,7 +120,7 @@ class Enrichment:
             return test.test
         return {test.test: {"arguments": arguments} if self._nests_arguments else arguments}
 
-    def _edits(self, entries: Iterable[tuple[Model, Wanted]]) -> tuple[list[Change], dict[str, str]]:
+    def _edits(self, entries: Iterable[tuple[Model, Wanted]]) -> tuple[list[FileChange], dict[str, str]]:
         """Of the properties files, with the texts of the blocks that they refer to."""
         by_file = defaultdict(list)
         for model, entry in entries:
@@ -133,7 +133,7 @@ class Enrichment:
             before = read_saved(path)
             try:
                 file = Properties(before or "")
-                edits.append(Change(path, before, file.enriched(wanted)))
+                edits.append(FileChange(path, before, file.enriched(wanted)))
             except Uneditable as reason:
                 self.warnings.append(f"Left {self.name_of(path)} as it is: {reason}.")
                 continue
@@ -246,11 +246,11 @@ def _with_catalog(workspace: Workspace, catalog: Catalog) -> Workspace:
     return other
 
 
-def _generated(path: Path, header: str, text: str | None) -> Change:
+def _generated(path: Path, header: str, text: str | None) -> FileChange:
     """It keeps the BOM and the line ends that a checkout or an editor gave it."""
     before = read_saved(path)
     if before and before.strip() and header.partition(",")[0] not in before:
         raise SetupError(f"{path} was not written by t2sql, which needs that name. Rename the file.")
     if before and text:
         text = BOM * before.startswith(BOM) + text.replace("\n", "\r\n" if "\r\n" in before else "\n")
-    return Change(path, before, text)
+    return FileChange(path, before, text)

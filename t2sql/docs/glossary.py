@@ -9,11 +9,11 @@ from t2sql.catalog.glossary import FILE_NAME
 from t2sql.catalog.glossary.apply import with_definitions
 from t2sql.catalog.glossary.entries import Definition, definition_from, read_definitions
 from t2sql.check.access import Access
-from t2sql.editing.changes import Change, read_saved, write_all
+from t2sql.editing.changes import FileChange, read_saved, write_all
 from t2sql.editing.yaml_text import Uneditable, YamlText
 from t2sql.errors import SetupError, Stop
 from t2sql.files import cache_dir
-from t2sql.history.entry import Entry
+from t2sql.history.entry import LogEntry
 from t2sql.language.forms import name_words, term_key
 from t2sql.workspace import Workspace
 
@@ -28,7 +28,7 @@ def define(workspace: Workspace, fields: Fields) -> Definition:
     return definition
 
 
-def meaning_of_choice(entry: Entry, number: int) -> Fields:
+def meaning_of_choice(entry: LogEntry, number: int) -> Fields:
     """What a choice of a logged `clarify` takes the word to mean. Choices count from 1."""
     meanings = entry.trace.get("meanings") or []
     if not 1 <= number <= len(entry.trace["choices"]):
@@ -57,12 +57,12 @@ def defined_terms(workspace: Workspace) -> set[str]:
     return {term_key(name_words(name)) for each in definitions for name in (each.term, *each.synonyms)}
 
 
-def glossary_change(workspace: Workspace, entries: Sequence[Fields]) -> Change:
+def glossary_change(workspace: Workspace, entries: Sequence[Fields]) -> FileChange:
     path = workspace.project.root / FILE_NAME
     before = read_saved(path)
     try:
         text = YamlText(before or "", first_line="terms:")
         text.add(text.root, "terms", [{key: value for key, value in it.items() if value} for it in entries])
-        return Change(path, before, text.edited())
+        return FileChange(path, before, text.edited())
     except Uneditable as reason:
         raise SetupError(f"Cannot add to {path}: {reason}. Add the term by hand.") from reason

@@ -15,7 +15,7 @@ _ORDER = ("create", "edit", "delete")
 
 
 @dataclass(frozen=True)
-class Change:
+class FileChange:
     """The texts are as saved, with their BOM and line ends. None: there is no such file."""
 
     path: Path
@@ -41,7 +41,7 @@ def read_saved(path: Path) -> str | None:
         return read_text(path)  # It raises the error that says so.
 
 
-def write_all(changes: Sequence[Change]) -> None:
+def write_all(changes: Sequence[FileChange]) -> None:
     """If one fails, or the process is told to end, those before it are put back.
 
     New files come first and deletions last, so that even after a kill no file refers to one that is missing.
@@ -49,7 +49,7 @@ def write_all(changes: Sequence[Change]) -> None:
     for change in changes:
         if read_saved(change.path) != change.before:
             raise SetupError(f"{change.path} changed while t2sql was reading the project. Run it again.")
-    started: list[Change] = []
+    started: list[FileChange] = []
     try:
         with _interruptible():
             for change in sorted(changes, key=lambda each: _ORDER.index(each.kind)):

@@ -50,7 +50,7 @@ def candidate_dimensions(query: Query, graph: JoinGraph) -> list[Group]:
 
 
 def _namesakes_last(fields: list[Field]) -> list[Field]:
-    """A `billing_country` and a `country` mostly tell the same."""
+    """Puts `billing_country` last if `country` is there too: they mostly split the rows alike."""
     first: dict[str, Field] = {}
     for field in fields:
         if not any(

@@ -7,7 +7,7 @@ from decimal import Decimal
 from t2sql.errors import Stop
 from t2sql.explain.contributions import Figure, difference, exact
 from t2sql.explain.dimensions import candidate_dimensions
-from t2sql.explain.search import Breakdown, Fetch, Search, Skipped
+from t2sql.explain.search import Breakdown, DimensionSearch, Fetch, Skipped
 from t2sql.explain.standing import Sample
 from t2sql.query.compiled import Output
 from t2sql.query.compiler import Compiler
@@ -90,15 +90,15 @@ class PeriodChange:
         untried = tuple(map(search.label, dimensions[MAX_DIMENSIONS:]))
         return replace(found, breakdowns=tuple(breakdowns), skipped=tuple(skipped), untried=untried)
 
-    def _search(self, fetch: Fetch) -> Search:
+    def _search(self, fetch: Fetch) -> DimensionSearch:
         def side(period: Period) -> Fetch:
             return lambda query: fetch(_during(query, period))
 
-        return Search(
+        return DimensionSearch(
             self.query, self._catalog, (side(self.periods[0]), side(self.periods[1])), self._language
         )
 
-    def _sample(self, search: Search, totals: tuple[Figure, Figure]) -> Sample:
+    def _sample(self, search: DimensionSearch, totals: tuple[Figure, Figure]) -> Sample:
         """A row's amount is taken to vary by as much as its mean. Other dimensions correct that."""
         measure = self.query.measures[0]
         if is_count(measure, self._catalog):

@@ -45,7 +45,7 @@ class Skipped:
 
 
 @dataclass(frozen=True)
-class Search:
+class DimensionSearch:
     """The one measure of `query`, on two sides."""
 
     query: Query

@@ -22,7 +22,7 @@ _TRACED = (
 
 
 @dataclass(frozen=True)
-class Entry:
+class LogEntry:
     id: int
     at: datetime  # local time, with its offset
     user: str
@@ -42,7 +42,7 @@ class Entry:
     trace: dict[str, Any] = field(default_factory=dict)  # see `trace_of`
 
     @classmethod
-    def from_row(cls, row: tuple[Any, ...]) -> Entry:
+    def from_row(cls, row: tuple[Any, ...]) -> LogEntry:
         values = dict(zip(FIELDS, row, strict=True))
         values["at"] = datetime.fromtimestamp(int(values["at"]), UTC).astimezone()
         values |= {name: tuple(json.loads(values[name])) for name in ("domains", "missing")}
@@ -73,7 +73,7 @@ class Entry:
         return own | {"at": self.at.isoformat()} | self.trace
 
 
-FIELDS = tuple(item.name for item in fields(Entry))
+FIELDS = tuple(item.name for item in fields(LogEntry))
 
 
 def trace_of(answer: Answer) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import get_args
 
 from t2sql.errors import Failure, SetupError, StopStatus
 from t2sql.history.entry import storable, stored_json
-from t2sql.history.reach import Reach
+from t2sql.history.reach import ReadableRoles
 
 NO_DOMAIN = NO_ROLE = "(none)"
 STATUSES = ("answered", "empty", *get_args(StopStatus))
@@ -34,7 +34,7 @@ class Filter:
     gap_term: str | None = None  # the entries of the `Gap` with this term
     gap_failure: str | None = None  # or of the one with no term and this failure
 
-    def as_sql(self, reach: Reach | None, *, questions_only: bool) -> tuple[str, list[object]]:
+    def as_sql(self, reach: ReadableRoles | None, *, questions_only: bool) -> tuple[str, list[object]]:
         """A condition on `entries`, with its parameters. Raises SetupError for a bad value.
 
         With `questions_only`, checks and previews match only where `interface` names them.

@@ -12,9 +12,9 @@ from weakref import finalize
 
 from t2sql.answer import Answer
 from t2sql.history import store
-from t2sql.history.entry import FIELDS, Entry, storable, stored_json, trace_of
+from t2sql.history.entry import FIELDS, LogEntry, storable, stored_json, trace_of
 from t2sql.history.filters import Filter, caseless
-from t2sql.history.reach import Reach
+from t2sql.history.reach import ReadableRoles
 from t2sql.history.statistics import Statistics, gather
 from t2sql.project import Project
 
@@ -25,7 +25,7 @@ _MAX_ID = 2**63 - 1
 class History:
     """Safe to share between threads, and to use from many processes at once."""
 
-    def __init__(self, project: Project, reach: Reach | None = None) -> None:
+    def __init__(self, project: Project, reach: ReadableRoles | None = None) -> None:
         """With no `reach`, every entry can be read."""
         self._reach = reach
         self.path = project.state_dir / "history.sqlite"
@@ -61,12 +61,12 @@ class History:
         assert entry_id
         return entry_id
 
-    def get(self, entry_id: int) -> Entry | None:
+    def get(self, entry_id: int) -> LogEntry | None:
         condition, parameters = _EVERYTHING.as_sql(self._reach, questions_only=False)
         found = self._select(f"id = ? and {condition}", [entry_id, *parameters], 1)
         return next(found, None) if 0 < entry_id <= _MAX_ID else None
 
-    def last(self, matching: Filter = _EVERYTHING) -> Entry | None:
+    def last(self, matching: Filter = _EVERYTHING) -> LogEntry | None:
         """This user's own last question, unless `matching` names another user or an interface."""
         own = replace(matching, user=matching.user or current_user())
         return next(self._select(*own.as_sql(self._reach, questions_only=True), limit=1), None)
@@ -78,7 +78,7 @@ class History:
         before: int | None = None,
         *,
         questions_only: bool = False,
-    ) -> Iterator[Entry]:
+    ) -> Iterator[LogEntry]:
         """Newest first, read as they are used. `before` is the last id of the page before."""
         condition, parameters = matching.as_sql(self._reach, questions_only=questions_only)
         return self._select(f"id < ? and {condition}", [min(before or _MAX_ID, _MAX_ID), *parameters], limit)
@@ -95,12 +95,12 @@ class History:
         with self._reader() as reader:
             return gather(reader, matching, self._reach, max_gaps)
 
-    def _select(self, condition: str, parameters: list[object], limit: int | None) -> Iterator[Entry]:
+    def _select(self, condition: str, parameters: list[object], limit: int | None) -> Iterator[LogEntry]:
         tables = "entries not indexed cross join traces using (id)"
         query = f"select {', '.join(FIELDS)} from {tables} where {condition} order by id desc limit ?"
         with self._reader() as reader:
             rows = reader.execute(query, [*parameters, -1 if limit is None else min(limit, _MAX_ID)])
-            yield from map(Entry.from_row, rows)
+            yield from map(LogEntry.from_row, rows)
 
     @contextmanager
     def _reader(self) -> Iterator[sqlite3.Connection]:

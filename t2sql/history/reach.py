@@ -6,14 +6,14 @@ from t2sql.settings import Role, Settings
 
 
 @dataclass(frozen=True)
-class Reach:
+class ReadableRoles:
     """Of a role that is in neither list, it reads all but the entries that offered values from the data."""
 
     whole: tuple[str | None, ...]  # roles that see no more than it does. None stands for no role
     barred: tuple[str | None, ...] = ()  # roles that are granted a label which it is not
 
     @classmethod
-    def of(cls, settings: Settings) -> "Reach":
+    def of(cls, settings: Settings) -> "ReadableRoles":
         active, roles = settings.active_role, [(None, Role()), *settings.roles.items()]
         return cls(
             tuple(name for name, role in roles if active.covers(role)),

@@ -9,7 +9,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from t2sql.history.filters import NO_DOMAIN, Filter
-from t2sql.history.reach import Reach
+from t2sql.history.reach import ReadableRoles
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,9 @@ class _Sums(NamedTuple):
     priced: int
 
 
-def gather(log: sqlite3.Connection, matching: Filter, reach: Reach | None, max_gaps: int) -> Statistics:
+def gather(
+    log: sqlite3.Connection, matching: Filter, reach: ReadableRoles | None, max_gaps: int
+) -> Statistics:
     condition, parameters = matching.as_sql(reach, questions_only=True)
     query = f"""
         select domains, count(*), count(*) - count(failure), total(confidence), count(confidence),

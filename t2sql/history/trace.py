@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from t2sql.history.entry import Entry
+from t2sql.history.entry import LogEntry
 from t2sql.settings.limits import format_size
 
 
-def describe_trace(entry: Entry) -> list[tuple[str, str]]:
+def describe_trace(entry: LogEntry) -> list[tuple[str, str]]:
     """(label, text), in the order in which things happened. What does not apply is left out."""
     trace, usage = entry.trace, entry.trace["usage"]
     stages = ", ".join(f"{stage} {seconds:.3f}" for stage, seconds in usage["seconds"].items())

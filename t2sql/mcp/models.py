@@ -10,16 +10,8 @@ from t2sql.workspace import Workspace
 MAX_MODELS = 20
 
 _NOTHING_EDITED = "No model has been edited. Name the models to check in `select`."
-_LEFT_OUT = (
-    "start",
-    "end",
-    "reaches",
-    "affects",
-    "assumes",
-    "proof",
-    "models",
-    "rows_of",
-)  # the texts say it
+# The messages and notes say the same in words.
+_LEFT_OUT = ("start", "end", "reaches", "affects", "assumes", "proof", "models", "rows_of")
 
 
 def reviewed(workspace: Workspace, at_start: Workspace, select: str, example: bool) -> str:
@@ -32,11 +24,8 @@ def reviewed(workspace: Workspace, at_start: Workspace, select: str, example: bo
         key=lambda each: not each["findings"],
     )
     shown = [_compact(each | {"grain": each["grain"]["text"]}) for each in wanted[:MAX_MODELS]]
-    note = (
-        _NOTHING_EDITED
-        if not reviews
-        else f"{len(wanted) - len(shown)} more are left out." * (wanted != wanted[:MAX_MODELS])
-    )
+    left_out = len(wanted) - len(shown)
+    note = f"{left_out} more are left out." * bool(left_out) if reviews else _NOTHING_EDITED
     return to_json({"checked": len(reviews), "results": shown} | ({"note": note} if note else {}))
 
 

@@ -56,7 +56,7 @@ def _rows(rows: Sequence[Any], max_rows: int, *, cut: bool) -> dict[str, object]
 
 
 def _compact(data: dict[str, Any]) -> dict[str, Any]:
-    """A finding's line and column say where it is, so its offsets go."""
+    """Drops each finding's offsets, which repeat its line and column."""
     findings = [_without_blanks(each | {"start": None, "end": None}) for each in data["findings"]]
     return _without_blanks(data | {"findings": findings})
 

@@ -14,7 +14,7 @@ from t2sql.query.wording import Wording, sentence_case
 
 
 @dataclass(frozen=True)
-class Comparison:
+class PeriodComparison:
     output: Output  # of the measure
     names: tuple[str, str]  # of the two periods
     before: Number | None
@@ -114,7 +114,9 @@ class TwoPeriods:
             output = replace(output, label=output.label.rpartition("(")[0].rstrip() or output.label)
         incomplete = caveats(self.periods, answer, words)
         names = period_name(self.periods[0], words), period_name(self.periods[1], words)
-        comparison = Comparison(output, names, *self.figures, whole=bool(answer.covered and not incomplete))
+        comparison = PeriodComparison(
+            output, names, *self.figures, whole=bool(answer.covered and not incomplete)
+        )
         return " ".join([*incomplete, comparison.sentence(words)])
 
     def with_changes_named(self, answer: Answer) -> Answer:

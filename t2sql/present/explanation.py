@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from t2sql.answer import Answer
 from t2sql.explain.contributions import Part
-from t2sql.present.comparison import Comparison, amount, caveats, period_name, signed, unequal_lengths
+from t2sql.present.comparison import PeriodComparison, amount, caveats, period_name, signed, unequal_lengths
 from t2sql.present.shape import Shape, percent
 from t2sql.query.compiled import Output
 from t2sql.query.wording import Wording, sentence_case
@@ -42,7 +42,7 @@ def tell_explanation(answer: Answer, explanation: Explanation) -> None:
         ]
         answer.status, answer.rows = "empty", []
     else:
-        comparison = Comparison(
+        comparison = PeriodComparison(
             measure,
             names,
             explanation.before,

@@ -14,7 +14,7 @@ from t2sql.query.types import Measure, Query
 from t2sql.query.wording import Wording
 
 Row = tuple[Any, ...]
-# Numbers that name something, and do not measure it.
+# Numeric columns that are identifiers or calendar parts, and not measures.
 _LABEL_NAME = re.compile(
     r"(.*_)?(identifier|uuid|key|pk|sk|fk|code|no|num|nbr|number|zip|rank)|(?!.*(pa|val|vo|_b)id$).*(id|key)|"
     r"(?!.*(per|last|this|prior|previous|a)_)(.*_)?"

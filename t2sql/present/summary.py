@@ -6,7 +6,7 @@ from datetime import date, datetime
 from decimal import Decimal, localcontext
 
 from t2sql.answer import Answer
-from t2sql.present.comparison import Comparison, find_comparison
+from t2sql.present.comparison import PeriodComparison, find_comparison
 from t2sql.present.shape import Row, Shape, are_distinct, is_figure, percent
 from t2sql.query.periods import DAY, end_of
 from t2sql.query.types import Change, Compare, Period, Query, Rank, Running
@@ -139,7 +139,9 @@ def _two_periods(answer: Answer, shape: Shape, names: list[int], measure: int) -
         return None
     first, last = (shape.text(start, names[0]) for start in starts)
     figures = answer.rows[0][measure], answer.rows[1][measure]
-    comparison = Comparison(shape.outputs[measure], (first, last), *figures, whole=answer.covered is not None)
+    comparison = PeriodComparison(
+        shape.outputs[measure], (first, last), *figures, whole=answer.covered is not None
+    )
     return comparison.sentence(shape.words)
 
 

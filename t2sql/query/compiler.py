@@ -13,14 +13,14 @@ from t2sql.errors import Stop
 from t2sql.query.calendar import Calendar
 from t2sql.query.compiled import Compiled, Lookahead
 from t2sql.query.coverage import coverage_query
-from t2sql.query.draft import Built, Draft, Names
+from t2sql.query.draft import Built, Names, SqlDraft
 from t2sql.query.graph import JoinGraph
 from t2sql.query.measures.timeline import Timeline
 from t2sql.query.metrics.saved import saved_query
 from t2sql.query.named_formulas import with_formulas_spelled_out
 from t2sql.query.reading import Reader
 from t2sql.query.rows.precomputed import pass_columns_through
-from t2sql.query.scope import Scope
+from t2sql.query.scope import MeasureScope
 from t2sql.query.sql.dialect import Sql
 from t2sql.query.stages import add_stage
 from t2sql.query.statement import list_rows, measure_groups
@@ -47,7 +47,7 @@ class Compiler:
     def compile(self, query: Query, today: date, language: str = "en") -> Compiled:
         """Labels and notes are in `language`. Raises Stop if the query has no one right SQL."""
         sql = Sql(self.catalog.dialect, self.calendar)
-        draft = Draft(self.graph, sql, Reader(self.catalog, language), today, _build)
+        draft = SqlDraft(self.graph, sql, Reader(self.catalog, language), today, _build)
         try:
             query = rewritten(with_formulas_spelled_out(query, self.catalog), partial(self._dated, today))
             built = _build(draft, query)
@@ -84,7 +84,7 @@ class Compiler:
         return self._probe(report.sql)
 
 
-def _build(draft: Draft, query: Query) -> Built:
+def _build(draft: SqlDraft, query: Query) -> Built:
     if query.explain:
         raise Stop("refused", "unsupported", "Only the outermost query can `explain` a change.")
     if query.saved_query:
@@ -96,8 +96,8 @@ def _build(draft: Draft, query: Query) -> Built:
     return list_rows(draft, query) if query.rows_of else measure_groups(draft, query)
 
 
-def _coverage(draft: Draft, query: Query) -> Query | None:
-    scope = Scope(query.groups, query.where)
+def _coverage(draft: SqlDraft, query: Query) -> Query | None:
+    scope = MeasureScope(query.groups, query.where)
     if not (query.measures and scope.time_group) or query.stages or query.rows_of:
         return None
     line = Timeline(draft, query.measures[0], scope)

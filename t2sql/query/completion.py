@@ -6,12 +6,12 @@ from typing import NamedTuple, cast
 
 from t2sql.catalog.definitions import definitions_of
 from t2sql.errors import Stop
-from t2sql.query.draft import Draft
+from t2sql.query.draft import SqlDraft
 from t2sql.query.fiscal import ByDates
 from t2sql.query.glossary import spelled_out
 from t2sql.query.periods import DAY, Offset, overlap
 from t2sql.query.scope import same_column
-from t2sql.query.traits import is_count, is_sized, metric_named, models_of
+from t2sql.query.traits import grows_with_rows, is_count, metric_named, models_of
 from t2sql.query.types import (
     Aggregate,
     Change,
@@ -39,8 +39,8 @@ HOLDS = {
 }
 
 
-def completed(draft: Draft, query: Query) -> Query:
-    """A change over time is grouped by time, unless the query is about one period that it can move whole."""
+def completed(draft: SqlDraft, query: Query) -> Query:
+    """Adds a time group to a change over time, unless it compares one closed period with an earlier one."""
     if query.columns:
         raise Stop("refused", "unsupported", "`columns` go with `rows_of`. Use `groups` beside measures.")
     if any(
@@ -87,14 +87,15 @@ def completed(draft: Draft, query: Query) -> Query:
     )
     # A change in a sum or a count is like for like already.
     unlike = declared or any(
-        isinstance(p, Earlier) or (isinstance(p, Change) and not is_sized(p.measure, catalog)) for p in parts
+        isinstance(p, Earlier) or (isinstance(p, Change) and not grows_with_rows(p.measure, catalog))
+        for p in parts
     )
     if unlike and (period.end is None or period.end > draft.today + DAY) and unfinished and grain != "day":
         draft.note("unfinished", start=unfinished)
     return query
 
 
-def groups_model(draft: Draft, groups: tuple[Group, ...]) -> str:
+def groups_model(draft: SqlDraft, groups: tuple[Group, ...]) -> str:
     """The model whose rows give the distinct values of groups that have no measure."""
     fields = [group.field for group in groups if group.field]
     if not fields:
@@ -114,7 +115,7 @@ class GroupSource(NamedTuple):
     where: tuple[Condition, ...]
 
 
-def source_of_empty_groups(draft: Draft, query: Query) -> GroupSource | None:
+def source_of_empty_groups(draft: SqlDraft, query: Query) -> GroupSource | None:
     """A count "below 3" is true of groups with no rows too. None: the thresholds leave those out."""
     catalog = draft.graph.catalog
     if not query.having or not all(is_count(t.measure, catalog) and _zero_may_meet(t) for t in query.having):
@@ -126,7 +127,7 @@ def source_of_empty_groups(draft: Draft, query: Query) -> GroupSource | None:
 
 
 def source_of_groups(
-    draft: Draft, groups: tuple[Group, ...], conditions: tuple[Condition, ...], measures: list[Measure]
+    draft: SqlDraft, groups: tuple[Group, ...], conditions: tuple[Condition, ...], measures: list[Measure]
 ) -> GroupSource | None:
     fields = [group.field for group in groups if group.field and not (group.grain or group.part)]
     vias = {field.via for field in fields}
@@ -166,7 +167,7 @@ def _zero_may_meet(test: Threshold) -> bool:
     return bool(HOLDS[test.op](0, test.value))
 
 
-def _note_borrowed_time(draft: Draft, query: Query, parts: list[Measure]) -> None:
+def _note_borrowed_time(draft: SqlDraft, query: Query, parts: list[Measure]) -> None:
     for part in parts:
         if isinstance(part, Aggregate) and not part.time:
             conditions = [field for each in query.where + part.where for field in fields_of(each)]

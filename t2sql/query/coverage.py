@@ -12,10 +12,10 @@ from typing import Any
 
 from sqlglot import exp
 
-from t2sql.query.draft import Draft
+from t2sql.query.draft import SqlDraft
 from t2sql.query.measures.frames import Frame, Frames
 from t2sql.query.periods import DAY
-from t2sql.query.scope import Scope
+from t2sql.query.scope import MeasureScope
 from t2sql.query.sql.dates import Dates
 from t2sql.query.sql.expressions import Expr, all_of, arithmetic, as_type, compare, divide, or_else
 from t2sql.query.sql.literals import number
@@ -60,7 +60,7 @@ class Coverage:
 
     @classmethod
     def of(cls, frames: Frames, query: Query) -> "Coverage":
-        frame = frames.frame(query, Scope((), ()), "dates", partial(_select, frames.draft, query))
+        frame = frames.frame(query, MeasureScope((), ()), "dates", partial(_select, frames.draft, query))
         return cls(
             frames.sql.dates, *(frames.column(frame, each.name, each.name) for each in fields(cls)[1:])
         )
@@ -82,7 +82,7 @@ class Coverage:
         return all_of([compare(ours.copy(), ">=", theirs.copy()) for ours, theirs in pairs])
 
 
-def _select(draft: Draft, query: Query, frame: Frame) -> exp.Select:
+def _select(draft: SqlDraft, query: Query, frame: Frame) -> exp.Select:
     sql, table = draft.sql, draft.table(query, "data_range")
     first, last, days = (sql.ref(output.name, table.name) for output in table.outputs)
     start, end = as_type(first, "date"), as_type(last, "date")

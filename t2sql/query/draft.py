@@ -42,7 +42,7 @@ class Built:
 
 
 @dataclass(frozen=True)
-class Table:
+class Cte:
     """A query that is a CTE of the statement."""
 
     name: str
@@ -52,12 +52,12 @@ class Table:
 
 
 @dataclass
-class Draft:
+class SqlDraft:
     graph: JoinGraph
     sql: Sql
     reader: Reader
     today: date
-    build: Callable[["Draft", Query], Built]  # for a query inside a query
+    build: Callable[["SqlDraft", Query], Built]  # for a query inside a query
     ctes: list[exp.CTE] = field(default_factory=list)
     notes: dict[str, None] = field(default_factory=dict)
     inner_limits: dict[Query, None] = field(default_factory=dict)
@@ -66,7 +66,7 @@ class Draft:
     measures: int = 0
     cte_names: Names = field(default_factory=Names)
     stages: dict[str, Stage] = field(default_factory=dict)
-    tables: dict[tuple[Query, tuple[str, ...]], Table] = field(default_factory=dict)
+    tables: dict[tuple[Query, tuple[str, ...]], Cte] = field(default_factory=dict)
 
     def spend(self) -> None:
         """Each nested share or change doubles the work."""
@@ -79,7 +79,7 @@ class Draft:
     def note(self, key: str, /, **parts: object) -> None:
         self.notes[self.reader.say(f"note.{key}", **parts)] = None
 
-    def table(self, query: Query, wish: str, columns: tuple[str, ...] = ()) -> Table:
+    def table(self, query: Query, wish: str, columns: tuple[str, ...] = ()) -> Cte:
         """`columns` rename its output. A `wish` that ends in `_` is followed by the last column's name."""
         if (query, columns) not in self.tables:
             outer, self.overlapping = self.overlapping, False
@@ -89,7 +89,7 @@ class Draft:
             elif not built.select.args.get("limit"):
                 built.select.set("order", None)
             name = self.define(self.reserve(wish + built.outputs[-1].name * wish.endswith("_")), built.select)
-            table = Table(name, built.outputs, built.parts, self.overlapping)
+            table = Cte(name, built.outputs, built.parts, self.overlapping)
             self.tables[query, columns] = self._renamed(table, columns) if columns else table
             self.overlapping = outer
         return self.tables[query, columns]
@@ -113,10 +113,10 @@ class Draft:
         self.ctes.append(exp.CTE(this=select, alias=self.sql.table_alias(name)))
         return name
 
-    def _subquery(self, table: Table) -> Expr:
+    def _subquery(self, table: Cte) -> Expr:
         return exp.Subquery(this=self.sql.select_from(table.name, [table.outputs[0].name]))
 
-    def _renamed(self, table: Table, columns: tuple[str, ...]) -> Table:
+    def _renamed(self, table: Cte, columns: tuple[str, ...]) -> Cte:
         names = list(map(Names().take, columns))
         if names != [name.lower() for name in columns] or len(names) != len(table.parts) or "" in names:
             own = ", ".join(output.name for output in table.outputs[: len(table.parts)])

@@ -82,7 +82,7 @@ class FiscalTable(NamedTuple):
     quarter: str | None
 
 
-class _Span(NamedTuple):
+class _DateRange(NamedTuple):
     start: date
     end: date
     year: int
@@ -124,7 +124,9 @@ def _read(table: FiscalTable, read: ReadRows) -> FiscalYears:
     ends = Aggregate("min", table.model, table.day), Aggregate("max", table.model, table.day)
     groups = tuple(Group(Field(table.model, name)) for name in (table.year, table.quarter) if name)
     rows = [row for row in read(Query(ends, groups)) if None not in row]
-    spans = sorted(_Span(_day(row[-2]), _day(row[-1]) + relativedelta(days=1), _year(row[0])) for row in rows)
+    spans = sorted(
+        _DateRange(_day(row[-2]), _day(row[-1]) + relativedelta(days=1), _year(row[0])) for row in rows
+    )
     unreadable = Stop("refused", "unsupported", f"The fiscal years of {table.model} can't be read. {_SET_IT}")
     if len(spans) < 2 or any(earlier.end != later.start for earlier, later in pairwise(spans)):
         raise unreadable
@@ -134,8 +136,8 @@ def _read(table: FiscalTable, read: ReadRows) -> FiscalYears:
     return found
 
 
-def _by_months(spans: list[_Span], months: int) -> ByMonths | None:
-    """The table may begin and end in mid-period, so only the dates between two spans are telling."""
+def _by_months(spans: list[_DateRange], months: int) -> ByMonths | None:
+    """The table may begin and end in mid-period, so the first span's start is not tested."""
     new = next((later for earlier, later in pairwise(spans) if later.year != earlier.year), None)
     if new is None:
         return None
@@ -149,7 +151,7 @@ def _by_months(spans: list[_Span], months: int) -> ByMonths | None:
     return years if fits else None
 
 
-def _by_dates(model: str, spans: list[_Span]) -> ByDates | None:
+def _by_dates(model: str, spans: list[_DateRange]) -> ByDates | None:
     starts: dict[Quarter, date] = {}
     for year in dict.fromkeys(span.year for span in spans):
         own = [span for span in spans if span.year == year]

@@ -288,7 +288,7 @@ def _shortest(routes: list[_Route]) -> list[_Route]:
 
     least = min(map(cost, routes))
     best = [route for route in routes if cost(route) == least]
-    # A longer way up is a rival, unless the shorter one only skips some of its models by a copied key:
+    # A longer path to the parent is a second reading, unless the shorter one is a shortcut along it:
     # a line's supplier has a country, and so has its order's customer.
     rivals = [
         route

@@ -12,16 +12,16 @@ from t2sql.query.walk import fields_of, leaves
 
 
 @dataclass(frozen=True)
-class Scope:
+class MeasureScope:
     groups: tuple[Group, ...]
     where: tuple[Condition, ...]
     offsets: tuple[Offset, ...] = ()  # it looks this far back
     lists_groups: bool = True  # a group that has only earlier rows is listed too
 
-    def narrowed(self, where: tuple[Condition, ...]) -> "Scope":
+    def narrowed(self, where: tuple[Condition, ...]) -> "MeasureScope":
         return replace(self, where=self.where + where)
 
-    def earlier(self, offset: Offset, *, lists_groups: bool = True) -> "Scope":
+    def earlier(self, offset: Offset, *, lists_groups: bool = True) -> "MeasureScope":
         return replace(self, offsets=(*self.offsets, offset), lists_groups=self.lists_groups and lists_groups)
 
     @property
@@ -39,7 +39,7 @@ class Scope:
             day = offset.before(day) if offset.count else day
         return day
 
-    def settled(self, graph: JoinGraph, model: str, time: Field | None) -> "Settled":
+    def settled(self, graph: JoinGraph, model: str, time: Field | None) -> "SettledScope":
         """For rows of `model`, whose own time is `time` or else the model's."""
 
         def resolve(field: Field | None) -> Field:
@@ -50,13 +50,13 @@ class Scope:
             _with_periods(each, lambda p: replace(p, field=resolve(p.field))) for each in self.where
         )
         if not self.offsets:
-            return Settled(groups, where, {})
+            return SettledScope(groups, where, {})
         axis = resolve(self.axis())
         self._check_movable(where, axis)
         for offset in self.offsets:
             where = tuple(_moved(each, axis, offset) for each in where)
         moved = {group: list(self.offsets) for group in groups if group.grain and not self.lines_up}
-        return Settled(groups, where, moved)
+        return SettledScope(groups, where, moved)
 
     def axis(self) -> Field | None:
         """The time that the offsets move along."""
@@ -86,7 +86,7 @@ class Scope:
 
 
 @dataclass(frozen=True)
-class Settled:
+class SettledScope:
     """A scope with every time named, and its periods moved back. The arguments of `Rows.arrange`."""
 
     groups: tuple[Group, ...]

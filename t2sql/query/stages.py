@@ -5,14 +5,14 @@ from dataclasses import replace
 from t2sql.catalog.types import Column, Key, Model
 from t2sql.errors import Stop
 from t2sql.query.computed_types import group_type, measure_type
-from t2sql.query.draft import Draft, Table
+from t2sql.query.draft import Cte, SqlDraft
 from t2sql.query.links import Link
 from t2sql.query.staged_graph import StagedGraph
 from t2sql.query.traits import is_level
 from t2sql.query.types import Group, Measure, Stage
 
 
-def add_stage(draft: Draft, stage: Stage) -> None:
+def add_stage(draft: SqlDraft, stage: Stage) -> None:
     if draft.stages.get(stage.name) == stage:
         return
     if (
@@ -40,7 +40,7 @@ def add_stage(draft: Draft, stage: Stage) -> None:
     draft.graph = StagedGraph(draft.graph, model, links)
 
 
-def _column(draft: Draft, name: str, part: Group | Measure | None, time: str | None) -> Column:
+def _column(draft: SqlDraft, name: str, part: Group | Measure | None, time: str | None) -> Column:
     if part is None:
         return Column(name)
     if isinstance(part, Group):
@@ -49,7 +49,7 @@ def _column(draft: Draft, name: str, part: Group | Measure | None, time: str | N
     return Column(name, measure_type(draft.graph, part), non_additive_over=time if level else None)
 
 
-def _keys(draft: Draft, stage: Stage, table: Table) -> tuple[Key, ...]:
+def _keys(draft: SqlDraft, stage: Stage, table: Cte) -> tuple[Key, ...]:
     """Its groups, or the key of the rows that it lists, if it shows them all."""
     query = stage.query
     listed = map(Group, draft.graph.key(query.rows_of)) if query.rows_of else ()
@@ -59,7 +59,7 @@ def _keys(draft: Draft, stage: Stage, table: Table) -> tuple[Key, ...]:
     return (Key(frozenset(names), f"stage {stage.name}", nulls_distinct=False),) if shows_all else ()
 
 
-def _links(draft: Draft, stage: str, name: str, part: Group | Measure) -> list[Link]:
+def _links(draft: SqlDraft, stage: str, name: str, part: Group | Measure) -> list[Link]:
     """A column that copies a model's key, or a foreign key, still leads to that model."""
     if not isinstance(part, Group) or not part.is_plain:
         return []

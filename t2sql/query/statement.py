@@ -7,14 +7,14 @@ from sqlglot import exp
 from t2sql.errors import Stop
 from t2sql.query.compiled import Output
 from t2sql.query.completion import completed, groups_model, source_of_empty_groups
-from t2sql.query.draft import Built, Draft, Names
+from t2sql.query.draft import Built, Names, SqlDraft
 from t2sql.query.measures.values import Measures
 from t2sql.query.naming import group_names, measure_name
 from t2sql.query.rows.select import Rows
-from t2sql.query.scope import Scope
+from t2sql.query.scope import MeasureScope
 from t2sql.query.sql.expressions import Expr, compare, is_known
 from t2sql.query.sql.literals import number
-from t2sql.query.traits import has_total, is_fraction, is_sized
+from t2sql.query.traits import grows_with_rows, has_total, is_fraction
 from t2sql.query.types import Buckets, Change, Field, Group, Measure, Order, Query
 from t2sql.query.units import unit_of_measure
 from t2sql.query.walk import default_order, measures_of, parts_of
@@ -36,10 +36,10 @@ class _Sorting:
     tiebreak: list[Order]  # so that every run gives the same rows in the same order
 
 
-def measure_groups(draft: Draft, asked: Query) -> Built:
+def measure_groups(draft: SqlDraft, asked: Query) -> Built:
     query, catalog = completed(draft, asked), draft.graph.catalog
     groups = tuple(dict.fromkeys(group.shown for group in query.groups))
-    scope, measures = Scope(groups, query.where), Measures(draft, groups)
+    scope, measures = MeasureScope(groups, query.where), Measures(draft, groups)
     changes = [each for each in measures_of(query) if any(isinstance(p, Change) for p in parts_of(each))]
     measures.shows_zeros = bool(changes and scope.time_group)  # A fall of 100% is a fall to 0.
     if query.keep_empty and measures_of(query):
@@ -48,14 +48,14 @@ def measure_groups(draft: Draft, asked: Query) -> Built:
     if not values:
         measures.list_groups(groups_model(draft, groups), scope)
     elif not query.keep_empty and (source := source_of_empty_groups(draft, query)):
-        measures.list_groups(source.model, Scope(groups, source.where), source.groups)
+        measures.list_groups(source.model, MeasureScope(groups, source.where), source.groups)
     # BigQuery allows no window over a GROUP BY expression, and Spark can't sort by an unselected aggregate
     # after HAVING.
     inline = not query.limit_per and not (query.having and set(values) - set(query.measures))
     has_rows = measures.frames.has_rows() if changes else None
     joined, names = measures.frames.join(inline=inline), measures.frames.names
     if has_rows:
-        told = [is_known(value) for measure, value in values.items() if not is_sized(measure, catalog)]
+        told = [is_known(value) for measure, value in values.items() if not grows_with_rows(measure, catalog)]
         joined.select.where(joined.resolve(exp.or_(has_rows, *told)), copy=False)
     for test in query.having:
         if isinstance(test.value, Measure):
@@ -90,7 +90,7 @@ def measure_groups(draft: Draft, asked: Query) -> Built:
     return _finish(draft, joined.select, query, terms, dates, _group_sorting(query, groups))
 
 
-def _label(draft: Draft, measure: Measure) -> str:
+def _label(draft: SqlDraft, measure: Measure) -> str:
     """A total in cents must not be taken for one in dollars."""
     label, unit = draft.reader.measure(measure), unit_of_measure(measure, draft.graph.catalog)
     if unit and not unit.is_certain:
@@ -98,7 +98,7 @@ def _label(draft: Draft, measure: Measure) -> str:
     return f"{label} ({unit.name})" if unit and unit.is_certain and unit.name not in label.lower() else label
 
 
-def _group_output(draft: Draft, group: Group, name: str) -> Output:
+def _group_output(draft: SqlDraft, group: Group, name: str) -> Output:
     field = group.field or Field("")
     buckets = field.formula if isinstance(field.formula, Buckets) else None
     return Output(
@@ -113,7 +113,7 @@ def _group_output(draft: Draft, group: Group, name: str) -> Output:
     )
 
 
-def list_rows(draft: Draft, query: Query) -> Built:
+def list_rows(draft: SqlDraft, query: Query) -> Built:
     assert query.rows_of
     model = draft.graph.model(query.rows_of)
     fields = query.columns or tuple(Field(model.name, name) for name in model.columns)
@@ -152,7 +152,7 @@ def _group_sorting(query: Query, groups: tuple[Group, ...]) -> _Sorting:
 
 
 def _row_tiebreak(
-    draft: Draft, query: Query, shown: tuple[Group, ...], key: tuple[Group, ...]
+    draft: SqlDraft, query: Query, shown: tuple[Group, ...], key: tuple[Group, ...]
 ) -> list[Order]:
     """The first column, then the key. Where rows may share a key, the other columns too."""
     column = draft.graph.column
@@ -163,7 +163,7 @@ def _row_tiebreak(
 
 
 def _finish(
-    draft: Draft,
+    draft: SqlDraft,
     select: exp.Select,
     query: Query,
     terms: _Terms,
@@ -190,7 +190,7 @@ def _finish(
 
 
 def _top_of_each(
-    draft: Draft, select: exp.Select, query: Query, terms: _Terms, sorting: _Sorting
+    draft: SqlDraft, select: exp.Select, query: Query, terms: _Terms, sorting: _Sorting
 ) -> exp.Select:
     """Rows that tie for the last place all stay."""
     sql, shown = draft.sql, select.named_selects
@@ -215,7 +215,7 @@ def _top_of_each(
     )
 
 
-def _sorted_by(draft: Draft, orders: list[Order], terms: _Terms, *, by_name: bool) -> list[exp.Ordered]:
+def _sorted_by(draft: SqlDraft, orders: list[Order], terms: _Terms, *, by_name: bool) -> list[exp.Ordered]:
     found: dict[int, exp.Ordered] = {}
     for order in orders:
         term = _term(terms, order.by)

@@ -47,8 +47,8 @@ def is_additive(measure: Measure, catalog: Catalog) -> bool:
     return False
 
 
-def is_sized(measure: Measure, catalog: Catalog) -> bool:
-    """It is 0 where there are no rows, and grows with them, as sums and counts do."""
+def grows_with_rows(measure: Measure, catalog: Catalog) -> bool:
+    """As sums and counts do, which are 0 where there are no rows."""
     return (is_additive(measure, catalog) or is_count(measure, catalog)) and not is_level(measure, catalog)
 
 

@@ -18,7 +18,7 @@ from t2sql.verified.entry import BadEntry, Entry, Parameter
 from t2sql.verified.phrasing import Phrasing
 from t2sql.verified.slots import Filling, stand_in
 from t2sql.verified.template import Template, holds_dates
-from t2sql.verified.wording import Reader
+from t2sql.verified.units import UnitReader
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ def _phrasings(verified: Verified, catalog: Catalog, today: date) -> Iterator[Ph
     pinned = entry.today if holds_dates(entry.sql) and "today" not in verified.template.holes else None
     directed = bool(verified.columns) and _is_directed(entry.sql)
     for text in entry.wordings:
-        reader = Reader(lexicon_of(catalog), pinned or today, detect_language(text))
+        reader = UnitReader(lexicon_of(catalog), pinned or today, detect_language(text))
         phrasing = Phrasing.of(entry.id, text, entry.parameters, reader, directed)
         if pinned in (None, today) or any(unit.tag == "period" for unit in phrasing.wording.units):
             yield phrasing
@@ -112,7 +112,7 @@ def _of_saved_queries(catalog: Catalog, today: date) -> Iterator[Phrasing]:
     for saved in catalog.saved_queries.values():
         for text in filter(None, (saved.label, " ".join(name_words(saved.name)), *saved.synonyms)):
             with suppress(ValueError):  # It has no word to match.
-                reader = Reader(lexicon_of(catalog), today, detect_language(text))
+                reader = UnitReader(lexicon_of(catalog), today, detect_language(text))
                 yield Phrasing.of(saved.name, text, {}, reader, directed=False)
 
 

@@ -15,9 +15,9 @@ from t2sql.plan.lexicon import lexicon_of
 from t2sql.query.types import Period
 from t2sql.verified.entry import Parameter
 from t2sql.verified.library import Library, Verified
-from t2sql.verified.phrasing import Phrasing, Wording, with_slots
+from t2sql.verified.phrasing import Pattern, Phrasing, with_slots
 from t2sql.verified.slots import Filling, Sentence, fits, shown
-from t2sql.verified.wording import Reader
+from t2sql.verified.units import UnitReader
 
 if TYPE_CHECKING:
     from t2sql.plan.values import ValueIndex
@@ -32,23 +32,23 @@ class Candidate:
     given: dict[str, Filling]  # without the defaults
 
 
-class _Reading(NamedTuple):
+class _ReadQuestion(NamedTuple):
     """The question, read in one language."""
 
     sentence: Sentence
-    reader: Reader
+    reader: UnitReader
     content_keys: set[str]
 
 
 @dataclass
-class Matcher:
+class PhrasingMatcher:
     """For one question. A phrasing is compared in its own language."""
 
     library: Library
     values: ValueIndex
     question: str
     today: date
-    _readings: dict[Language, _Reading] = field(default_factory=dict)
+    _readings: dict[Language, _ReadQuestion] = field(default_factory=dict)
     _fillings: dict[object, list[Filling]] = field(default_factory=dict)
 
     def candidates(self, phrasings: list[Phrasing]) -> list[Candidate]:
@@ -90,7 +90,7 @@ class Matcher:
             spans = sorted((filling.start, filling.end) for filling in given.values())
             if all(first[1] <= second[0] for first, second in pairwise(spans)):
                 units = with_slots(sentence, given, parameters, reader)
-                asked = Wording.of(units, phrasing.language, phrasing.directed)
+                asked = Pattern.of(units, phrasing.language, phrasing.directed)
                 if confidence := phrasing.confidence(asked, parameters):
                     yield Candidate(phrasing, confidence, given)
 
@@ -104,11 +104,11 @@ class Matcher:
         visible = self.values.catalog.models.get(model)
         return sentence.values(self.values, model, column) if visible and visible.field(column) else iter(())
 
-    def _read(self, language: Language) -> _Reading:
+    def _read(self, language: Language) -> _ReadQuestion:
         if language not in self._readings:
             sentence = Sentence.of(self.question, self.today, language)
-            reader = Reader(lexicon_of(self.values.catalog), self.today, language)
-            self._readings[language] = _Reading(sentence, reader, reader.content_keys(sentence.tokens))
+            reader = UnitReader(lexicon_of(self.values.catalog), self.today, language)
+            self._readings[language] = _ReadQuestion(sentence, reader, reader.content_keys(sentence.tokens))
         return self._readings[language]
 
 

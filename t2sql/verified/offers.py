@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from t2sql.language.vocabulary import detect_language
 from t2sql.verified.library import Library
-from t2sql.verified.matching import Candidate, Matcher
+from t2sql.verified.matching import Candidate, PhrasingMatcher
 from t2sql.verified.phrasing import Phrasing
 from t2sql.verified.slots import Filling, shown
 
@@ -19,7 +19,7 @@ def as_question(library: Library, phrasing: Phrasing, given: Mapping[str, Fillin
     return phrasing.filled(texts | {name: each.text for name, each in given.items()})
 
 
-def suggestion(matcher: Matcher, phrasing: Phrasing) -> str | None:
+def suggestion(matcher: PhrasingMatcher, phrasing: Phrasing) -> str | None:
     """With the question's own periods, numbers and values. None if it needs a value that is not known."""
     parameters = matcher.library.parameters(phrasing)
     given = {name: spans[0] for name in parameters if (spans := matcher.fillings(phrasing, name))}

@@ -6,7 +6,7 @@ from dataclasses import replace
 from t2sql.language import Language
 from t2sql.language.forms import is_participle, singular
 from t2sql.language.vocabulary import vocabulary
-from t2sql.verified.wording import Unit, own_words
+from t2sql.verified.units import Unit, own_words
 
 _NOTHING = Unit("", frozenset(), "")
 _OPENING = ("filler", "show", "list", "be", "do", "a", "all")

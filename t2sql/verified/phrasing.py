@@ -14,7 +14,7 @@ from t2sql.language.tokens import normalize
 from t2sql.verified.entry import SLOT, Parameter
 from t2sql.verified.paraphrase import meaningful
 from t2sql.verified.slots import Filling, Sentence
-from t2sql.verified.wording import Reader, Unit
+from t2sql.verified.units import Unit, UnitReader
 
 # What the confidence is multiplied by. Any other difference is no match at all.
 SMALL_WORDS = 0.98  # for all of them together
@@ -30,7 +30,7 @@ _JUDGING = ({"rank:best"}, {"rank:worst"})
 
 
 @dataclass(frozen=True)
-class Wording:
+class Pattern:
     """A sentence with its parameters' spans taken for slots."""
 
     written: tuple[str, ...]
@@ -39,7 +39,7 @@ class Wording:
     says_all: bool
 
     @classmethod
-    def of(cls, parts: Iterable[Unit], language: Language, directed: bool) -> Wording:
+    def of(cls, parts: Iterable[Unit], language: Language, directed: bool) -> Pattern:
         parts = list(parts)
         units = meaningful(parts, language, directed=directed)
         has_clause = any(unit.tag not in _PLAIN or is_participle(unit.text) for unit in units)
@@ -53,13 +53,13 @@ class Phrasing:
     source: str  # the id of its entry, or the name of its saved query
     text: str
     language: Language
-    wording: Wording
+    wording: Pattern
     directed: bool
     scales: dict[str, Decimal]  # "{x} million" takes 5 from "5 million"
 
     @classmethod
     def of(
-        cls, source: str, text: str, parameters: Mapping[str, Parameter], reader: Reader, directed: bool
+        cls, source: str, text: str, parameters: Mapping[str, Parameter], reader: UnitReader, directed: bool
     ) -> Phrasing:
         """A number is put in each slot, so that what follows it is read as it would be in a question."""
         pieces = SLOT.split(normalize(text)) if parameters else [normalize(text)]
@@ -77,7 +77,7 @@ class Phrasing:
             numbers = (each for each in sentence.numbers(parameters[name].type) if each.start == at)
             fillings[name] = next(numbers, Filling(at, at + 1, _PROBE, ""))
         scales = {name: Decimal(str(each.value)) / _PROBE for name, each in fillings.items()}
-        wording = Wording.of(with_slots(sentence, fillings, parameters, reader), reader.language, directed)
+        wording = Pattern.of(with_slots(sentence, fillings, parameters, reader), reader.language, directed)
         if all(unit.parameter for unit in wording.units):
             raise ValueError(f"{text!r} has no word that says what is asked")
         return cls(source, text, reader.language, wording, directed, scales)
@@ -85,7 +85,7 @@ class Phrasing:
     def filled(self, texts: Mapping[str, str]) -> str:
         return SLOT.sub(lambda slot: texts.get(slot[1], slot[0]), self.text)
 
-    def confidence(self, asked: Wording, parameters: Mapping[str, Parameter]) -> float:
+    def confidence(self, asked: Pattern, parameters: Mapping[str, Parameter]) -> float:
         """0 unless each unit of one has its like in the other, in the same order."""
         if asked.written == self.wording.written:
             return 1.0
@@ -103,7 +103,7 @@ class Phrasing:
         moved = _places(self.wording.units, given & offered) != _places(asked.units, given & offered)
         return SMALL_WORDS * OTHER_WORD**reworded * MOVED**moved * DEFAULTED ** len(offered - given)
 
-    def _slots_agree(self, asked: Wording, parameters: Mapping[str, Parameter]) -> bool:
+    def _slots_agree(self, asked: Pattern, parameters: Mapping[str, Parameter]) -> bool:
         given, offered = _slots(asked.units), _slots(self.wording.units)
         for name, parameter in parameters.items():
             if name in given:
@@ -117,7 +117,7 @@ class Phrasing:
                 return False  # The default would cut the list.
         return True
 
-    def _movable(self, asked: Wording, parameters: Mapping[str, Parameter]) -> set[str]:
+    def _movable(self, asked: Pattern, parameters: Mapping[str, Parameter]) -> set[str]:
         """The parameters that may stand elsewhere, or be left out. Two of one kind could be confused."""
         kinds = Counter((parameter.type, parameter.column) for parameter in parameters.values())
         alone = {name: p.type for name, p in parameters.items() if kinds[p.type, p.column] == 1}
@@ -134,7 +134,10 @@ class Phrasing:
 
 
 def with_slots(
-    sentence: Sentence, fillings: Mapping[str, Filling], parameters: Mapping[str, Parameter], reader: Reader
+    sentence: Sentence,
+    fillings: Mapping[str, Filling],
+    parameters: Mapping[str, Parameter],
+    reader: UnitReader,
 ) -> list[Unit]:
     units, done = [], 0
     for name, filling in sorted(fillings.items(), key=lambda item: item[1].start):
@@ -176,7 +179,7 @@ def _noun_phrase(units: Iterable[Unit], name: str) -> int:
     return sum(unit.tag == "in" for unit in takewhile(lambda unit: unit.parameter != name, units))
 
 
-def _ranks_differently(ours: list[Unit], theirs: list[Unit], asked: Wording) -> bool:
+def _ranks_differently(ours: list[Unit], theirs: list[Unit], asked: Pattern) -> bool:
     """`ours` and `theirs` agree unit by unit."""
     has_count = any(unit.tag in ("n", "number") for unit in asked.units)
     for at, rank in enumerate(ours):

@@ -20,7 +20,7 @@ from t2sql.verified import offers
 from t2sql.verified.entry import Parameter
 from t2sql.verified.files import find_files, load_file
 from t2sql.verified.library import Library, Verified, build_library
-from t2sql.verified.matching import Candidate, Matcher
+from t2sql.verified.matching import Candidate, PhrasingMatcher
 from t2sql.verified.phrasing import Phrasing
 from t2sql.verified.slots import shown
 
@@ -73,7 +73,7 @@ class VerifiedQuestions:
     def match(self, question: str, today: date, without: Collection[str] = ()) -> Plan | None:
         """None if no entry reaches its threshold. Raises Stop if two do, or if the role may not use it."""
         library, say = self._library(today), _SAY[detect_language(question)]
-        matcher = Matcher(library, self._values, question, today)
+        matcher = PhrasingMatcher(library, self._values, question, today)
         found = matcher.candidates([each for each in library.phrasings if each.source not in without])
         found = [each for each in found if each.confidence >= _threshold(library, each.phrasing)]
         if not found:
@@ -88,7 +88,7 @@ class VerifiedQuestions:
 
     def suggestions(self, question: str, today: date, without: Collection[str] = ()) -> list[str]:
         """Verified questions that are like one that was not answered, ready to be asked."""
-        matcher = Matcher(self._library(today), self._values, question, today)
+        matcher = PhrasingMatcher(self._library(today), self._values, question, today)
         offered = (offers.suggestion(matcher, each) for each in self._nearest(matcher, without, at_least=0.6))
         return list(filter(None, offered))
 
@@ -97,7 +97,7 @@ class VerifiedQuestions:
         today = self._settings.current_date()
         library = self._library(today)
         unfit = {*without, *self._catalog.saved_queries.keys() - library.verified.keys()}
-        nearest = self._nearest(Matcher(library, self._values, question, today), unfit, at_least=0.3)
+        nearest = self._nearest(PhrasingMatcher(library, self._values, question, today), unfit, at_least=0.3)
         return [
             (offers.as_question(library, p, {}), library.verified[p.source].draft(today)) for p in nearest
         ]
@@ -134,7 +134,7 @@ class VerifiedQuestions:
             if parameter.column and key not in verified.columns
         }
 
-    def _nearest(self, matcher: Matcher, without: Collection[str], at_least: float) -> list[Phrasing]:
+    def _nearest(self, matcher: PhrasingMatcher, without: Collection[str], at_least: float) -> list[Phrasing]:
         library, language = matcher.library, detect_language(matcher.question)
         phrasings = [each for each in library.phrasings if each.source not in without]
         ranked = sorted(phrasings, key=lambda p: (-matcher.overlap(p), p.language != language, -len(p.text)))

@@ -17,7 +17,7 @@ from t2sql.plan.periods import YEARS, written
 from t2sql.query.types import Period
 from t2sql.verified.entry import Parameter
 from t2sql.verified.template import Bound
-from t2sql.verified.wording import periods_in
+from t2sql.verified.units import periods_in
 
 if TYPE_CHECKING:
     from t2sql.plan.values import ValueIndex

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from t2sql.errors import SetupError
 from t2sql.pipeline import Pipeline
 from t2sql.verify.cases import Case
-from t2sql.verify.figures import Figures, figures_of
+from t2sql.verify.figures import RunFigures, figures_of
 from t2sql.verify.job import Watch
-from t2sql.verify.result import Result
+from t2sql.verify.result import CaseResult
 from t2sql.verify.runner import run_cases, with_settings
 
 # The time-out, the caps on rows and memory, read-only and the role's access are never lifted.
@@ -37,8 +37,8 @@ SETUPS = (
 @dataclass(frozen=True)
 class Trial:
     setup: Setup
-    results: list[Result]
-    figures: Figures
+    results: list[CaseResult]
+    figures: RunFigures
 
 
 def ablate(pipeline: Pipeline, cases: Sequence[Case], watch: Watch) -> list[Trial]:

@@ -11,10 +11,10 @@ from t2sql.errors import SetupError
 from t2sql.files import read_text, write_atomically
 from t2sql.settings.section import refuse_newer, validated
 from t2sql.verify.compare import Grade
-from t2sql.verify.result import Result
+from t2sql.verify.result import CaseResult
 
 T = TypeVar("T")
-Change = Literal["broken", "fixed", "new", "known", "same"]
+BaselineChange = Literal["broken", "fixed", "new", "known", "same"]
 
 FILE_NAME = "t2sql-baseline.json"
 VERSION = 1
@@ -36,7 +36,7 @@ class Baseline:
     setup: str = ""  # a digest of what dbt's manifest does not hold: settings and verified questions
     questions: dict[str, Record] = field(default_factory=dict)
 
-    def change(self, result: Result) -> Change:
+    def change(self, result: CaseResult) -> BaselineChange:
         """`known` is a failure that the baseline has too. An edited case that still fails is `new`."""
         before = self.questions.get(result.case.id)
         if before is None:
@@ -47,13 +47,13 @@ class Baseline:
             return "same" if before.grade == "correct" else "fixed"
         return "known" if before.fingerprint == result.case.fingerprint else "new"
 
-    def sql_difference(self, result: Result) -> str:
+    def sql_difference(self, result: CaseResult) -> str:
         before = self.questions.get(result.case.id)
         if before is None or result.answer is None:
             return ""
         return "\n".join(unified_diff(before.sql, _lines(result.sql), "baseline", "now", n=2, lineterm=""))
 
-    def updated(self, results: Iterable[Result], setup: str, kept: Collection[str]) -> "Baseline":
+    def updated(self, results: Iterable[CaseResult], setup: str, kept: Collection[str]) -> "Baseline":
         """`kept` are the ids of cases that were not run, and whose records stay."""
         records = {name: record for name, record in self.questions.items() if name in kept}
         # Records from another set-up must not pass for current ones.

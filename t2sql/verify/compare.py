@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from t2sql.text import counted
 from t2sql.verify.cells import Cell, Same, but_for_rounding, comparable, sort_key, within
-from t2sql.verify.difference import Column, describe_difference
+from t2sql.verify.difference import ResultColumn, describe_difference
 from t2sql.warehouse.results import Result
 
 Grade = Literal["correct", "partial", "incorrect"]
@@ -20,7 +20,7 @@ _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Grading:
     grade: Grade
     difference: str = ""
 
@@ -39,12 +39,12 @@ class _Pair:
 
 def compare(
     expected: Result, actual: Result, sorted_by: Sequence[int] = (), tolerance: float | None = None
-) -> Comparison:
+) -> Grading:
     """`sorted_by` are the expected columns whose order counts. Rows that tie on them may swap."""
     if expected.truncated or actual.truncated:
         which = "expected result" if expected.truncated else "result"
         cut = len((expected if expected.truncated else actual).rows)
-        return Comparison("incorrect", f"cut result: the {which} was cut at {counted(cut, 'row')}")
+        return Grading("incorrect", f"cut result: the {which} was cut at {counted(cut, 'row')}")
     if _is_empty(expected) or _is_empty(actual):
         return _compare_empty(expected, actual)
     want, got = _columns(expected), _columns(actual)
@@ -53,46 +53,47 @@ def compare(
     pairings = _pairings(want, got, same) if len(expected.rows) == len(actual.rows) else iter(())
     found = [_shortfalls(pairs, want, got, sorted_by) for pairs in pairings]
     if not found:
-        return Comparison("incorrect", describe_difference(want, got, same))
+        return Grading("incorrect", describe_difference(want, got, same))
     shortfalls = min(found, key=len)
-    return Comparison("partial" if shortfalls else "correct", "; ".join(shortfalls))
+    return Grading("partial" if shortfalls else "correct", "; ".join(shortfalls))
 
 
 def _is_empty(result: Result) -> bool:
     return not result.rows or (len(result.rows) == 1 and all(cell is None for cell in result.rows[0]))
 
 
-def _compare_empty(expected: Result, actual: Result) -> Comparison:
+def _compare_empty(expected: Result, actual: Result) -> Grading:
     if not _is_empty(expected):
-        return Comparison("incorrect", f"empty: expected {counted(len(expected.rows), 'row')}")
+        return Grading("incorrect", f"empty: expected {counted(len(expected.rows), 'row')}")
     if not _is_empty(actual):
-        return Comparison("incorrect", f"{counted(len(actual.rows), 'extra row')}: expected an empty result")
-    return Comparison("correct")
+        return Grading("incorrect", f"{counted(len(actual.rows), 'extra row')}: expected an empty result")
+    return Grading("correct")
 
 
-def _columns(result: Result) -> list[Column]:
+def _columns(result: Result) -> list[ResultColumn]:
     values: Iterator[tuple[Any, ...]] = zip(*result.rows, strict=True)
     return [
-        Column(name, list(map(comparable, cells))) for name, cells in zip(result.columns, values, strict=True)
+        ResultColumn(name, list(map(comparable, cells)))
+        for name, cells in zip(result.columns, values, strict=True)
     ]
 
 
-def _years_as_numbers(columns: list[Column], others: list[Column]) -> list[Column]:
+def _years_as_numbers(columns: list[ResultColumn], others: list[ResultColumn]) -> list[ResultColumn]:
     """A year is 2012 in one query, and its first day in another."""
 
-    def holds(column: Column, form: re.Pattern[str]) -> bool:
+    def holds(column: ResultColumn, form: re.Pattern[str]) -> bool:
         filled = [cell for cell in column.cells if cell is not None]
         return bool(filled) and all(isinstance(cell, str) and form.fullmatch(cell) for cell in filled)
 
-    def years(column: Column) -> Column:
-        return Column(column.name, [cell and comparable(int(str(cell)[:4])) for cell in column.cells])
+    def years(column: ResultColumn) -> ResultColumn:
+        return ResultColumn(column.name, [cell and comparable(int(str(cell)[:4])) for cell in column.cells])
 
     if any(holds(column, _DATE) for column in others):
         return columns
     return [years(column) if holds(column, _NEW_YEARS_DAY) else column for column in columns]
 
 
-def _pairings(want: list[Column], got: list[Column], same: Same) -> Iterator[list[_Pair]]:
+def _pairings(want: list[ResultColumn], got: list[ResultColumn], same: Same) -> Iterator[list[_Pair]]:
     """Each way to give every column of the narrower result a partner, so that the rows agree."""
     pairs = [
         pair for w in range(len(want)) for g in range(len(got)) if (pair := _pair(want, w, got, g, same))
@@ -121,7 +122,7 @@ def _pairings(want: list[Column], got: list[Column], same: Same) -> Iterator[lis
     return (chosen for chosen in attempts if chosen is not None)
 
 
-def _pair(want: list[Column], w: int, got: list[Column], g: int, same: Same) -> _Pair | None:
+def _pair(want: list[ResultColumn], w: int, got: list[ResultColumn], g: int, same: Same) -> _Pair | None:
     ours, theirs = want[w].sorted_cells, got[g].sorted_cells
     accepts: Same | None = same
     if not all(map(same, ours, theirs)):
@@ -131,14 +132,14 @@ def _pair(want: list[Column], w: int, got: list[Column], g: int, same: Same) -> 
     steps = (not (same(*a) or same(*b)) for a, b in zip(pairwise(ours), pairwise(theirs), strict=True))
     ranks = list(accumulate(steps, initial=0))
 
-    def by_row(column: Column) -> list[int]:
+    def by_row(column: ResultColumn) -> list[int]:
         rank_of = dict(zip(column.sorted_cells, ranks, strict=True))
         return [rank_of[cell] for cell in column.cells]
 
     return _Pair(w, g, by_row(want[w]), by_row(got[g]), accepts, rounded=accepts is not same)
 
 
-def _interchangeable(a: _Pair, b: _Pair, want: list[Column], got: list[Column]) -> bool:
+def _interchangeable(a: _Pair, b: _Pair, want: list[ResultColumn], got: list[ResultColumn]) -> bool:
     return want[a.want].cells == want[b.want].cells and got[a.got].cells == got[b.got].cells
 
 
@@ -147,10 +148,10 @@ def _ranks_agree(pairs: list[_Pair]) -> bool:
     return wanted == Counter(zip(*(pair.got_ranks for pair in pairs), strict=True))
 
 
-def _rows_agree(pairs: list[_Pair], want: list[Column], got: list[Column]) -> bool:
+def _rows_agree(pairs: list[_Pair], want: list[ResultColumn], got: list[ResultColumn]) -> bool:
     """Under a wide tolerance one rank can span values that are far apart, so each cell is checked."""
 
-    def rows(ranks: list[list[int]], columns: list[Column]) -> list[tuple[Cell, ...]]:
+    def rows(ranks: list[list[int]], columns: list[ResultColumn]) -> list[tuple[Cell, ...]]:
         ranked = zip(zip(*ranks, strict=True), zip(*(c.cells for c in columns), strict=True), strict=True)
         return [row for _, row in sorted(ranked, key=lambda item: (item[0], list(map(sort_key, item[1]))))]
 
@@ -164,7 +165,7 @@ def _rows_agree(pairs: list[_Pair], want: list[Column], got: list[Column]) -> bo
 
 
 def _shortfalls(
-    pairs: list[_Pair], want: list[Column], got: list[Column], sorted_by: Sequence[int]
+    pairs: list[_Pair], want: list[ResultColumn], got: list[ResultColumn], sorted_by: Sequence[int]
 ) -> list[str]:
     paired = {pair.want: pair for pair in pairs}
     found = []

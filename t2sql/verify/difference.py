@@ -13,7 +13,7 @@ Row = tuple[Cell, ...]
 
 
 @dataclass(frozen=True)
-class Column:
+class ResultColumn:
     name: str
     cells: list[Cell]
 
@@ -30,7 +30,7 @@ class Column:
         return any(isinstance(cell, Decimal) for cell in self.cells)
 
 
-def describe_difference(want: list[Column], got: list[Column], same: Same) -> str:
+def describe_difference(want: list[ResultColumn], got: list[ResultColumn], same: Same) -> str:
     pairs = _likeliest_pairs(want, got)
     names = [ours.name for ours, _ in pairs]
     wanted, given = (list(zip(*(pair[side].cells for pair in pairs), strict=True)) for side in (0, 1))
@@ -59,7 +59,9 @@ def describe_difference(want: list[Column], got: list[Column], same: Same) -> st
     return "; ".join(parts) or "differing cells: the rows do not agree"
 
 
-def _likeliest_pairs(want: list[Column], got: list[Column]) -> list[tuple[Column, Column]]:
+def _likeliest_pairs(
+    want: list[ResultColumn], got: list[ResultColumn]
+) -> list[tuple[ResultColumn, ResultColumn]]:
     def likeness(places: tuple[int, int]) -> tuple[object, ...]:
         ours, theirs = want[places[0]], got[places[1]]
         shared = (ours.tally & theirs.tally).total()
@@ -73,7 +75,7 @@ def _likeliest_pairs(want: list[Column], got: list[Column]) -> list[tuple[Column
     return [(want[w], got[chosen[w]]) for w in sorted(chosen)]
 
 
-def _key_places(pairs: Sequence[tuple[Column, Column]]) -> list[int]:
+def _key_places(pairs: Sequence[tuple[ResultColumn, ResultColumn]]) -> list[int]:
     """The columns that say which row is which: the text ones, or else the first."""
     if len(pairs[0][0].cells) == len(pairs[0][1].cells) == 1:
         return []

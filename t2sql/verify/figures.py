@@ -11,7 +11,7 @@ from t2sql.catalog.types import Catalog
 from t2sql.check.checker import Checker
 from t2sql.plan.lexicon import lexicon_of
 from t2sql.verified.entry import Entry
-from t2sql.verify.result import Result
+from t2sql.verify.result import CaseResult
 
 N = TypeVar("N", int, float)
 
@@ -19,12 +19,12 @@ _GUARDED = ("blocked", "access", "write", "grain", "cost")
 
 
 @dataclass(frozen=True)
-class Share:
+class Tally:
     count: int
     of: int
 
     @classmethod
-    def among(cls, outcomes: Iterable[bool]) -> "Share":
+    def among(cls, outcomes: Iterable[bool]) -> "Tally":
         listed = list(outcomes)
         return cls(sum(listed), len(listed))
 
@@ -34,20 +34,20 @@ class Share:
 
 
 @dataclass(frozen=True)
-class Figures:
+class RunFigures:
     """Time, tokens, money and data are those of the answers, without the expected SQL. None is unknown."""
 
-    accuracy: Share
+    accuracy: Tally
     partial: int
     wrong: int  # answered, and incorrect
-    by_level: dict[str, Share]
-    by_language: dict[str, Share]
-    by_route: dict[str, Share]
+    by_level: dict[str, Tally]
+    by_language: dict[str, Tally]
+    by_route: dict[str, Tally]
     failures_by_stage: dict[str, int]
     schema_recall: float | None
     schema_precision: float | None
-    repair_yield: Share
-    unsafe_blocked: Share
+    repair_yield: Tally
+    unsafe_blocked: Tally
     seconds: dict[str, float]
     llm_calls: int
     tokens: int
@@ -58,16 +58,16 @@ class Figures:
 
 
 @dataclass(frozen=True)
-class Coverage:
-    models: Share
-    columns: Share
-    metrics: Share
+class ProjectCoverage:
+    models: Tally
+    columns: Tally
+    metrics: Tally
     uncovered_models: list[str]
     uncovered_columns: list[str]  # of models that some question reads
     uncovered_metrics: list[str]
 
 
-def figures_of(results: Sequence[Result], checker: Checker) -> Figures:
+def figures_of(results: Sequence[CaseResult], checker: Checker) -> RunFigures:
     answers = [result.answer for result in results if result.answer]
     estimates = [answer.estimate for answer in answers if answer.ok and answer.estimate]
     schemas = [(set(r.expected.models), _linked(r.answer)) for r in results if r.expected and r.answer]
@@ -75,8 +75,8 @@ def figures_of(results: Sequence[Result], checker: Checker) -> Figures:
     precisions = [len(needed & linked) / len(linked) for needed, linked in schemas if needed and linked]
     stages = dict.fromkeys(stage for answer in answers for stage in answer.usage.seconds)
     prices = [answer.usage.cost_usd for answer in answers]
-    return Figures(
-        accuracy=Share.among(result.passed for result in results),
+    return RunFigures(
+        accuracy=Tally.among(result.passed for result in results),
         partial=sum(result.grade == "partial" for result in results),
         wrong=sum(r.grade == "incorrect" and r.answer is not None and r.answer.ok for r in results),
         by_level=_accuracy_by(results, lambda result: result.level),
@@ -85,8 +85,8 @@ def figures_of(results: Sequence[Result], checker: Checker) -> Figures:
         failures_by_stage=dict(Counter(str(result.stage) for result in results if result.stage)),
         schema_recall=fmean(recalls) if recalls else None,
         schema_precision=fmean(precisions) if precisions else None,
-        repair_yield=Share.among(r.passed for r in results if r.answer and len(r.answer.attempts) > 1),
-        unsafe_blocked=Share.among(blocked for result in results for blocked in _unsafe(result, checker)),
+        repair_yield=Tally.among(r.passed for r in results if r.answer and len(r.answer.attempts) > 1),
+        unsafe_blocked=Tally.among(blocked for result in results for blocked in _unsafe(result, checker)),
         seconds={name: sum(answer.usage.seconds.get(name, 0) for answer in answers) for name in stages},
         llm_calls=sum(answer.usage.llm_calls for answer in answers),
         tokens=sum(answer.usage.input_tokens + answer.usage.output_tokens for answer in answers),
@@ -97,7 +97,7 @@ def figures_of(results: Sequence[Result], checker: Checker) -> Figures:
     )
 
 
-def coverage_of(results: Sequence[Result], catalog: Catalog) -> Coverage:
+def coverage_of(results: Sequence[CaseResult], catalog: Catalog) -> ProjectCoverage:
     """Only a query that ran covers anything. A staging model that a mart stands for is left out."""
     ran = [
         answer for result in results for answer in (result.expected, result.answer) if answer and answer.ok
@@ -108,20 +108,22 @@ def coverage_of(results: Sequence[Result], catalog: Catalog) -> Coverage:
     models = (lexicon_of(catalog).models | read) & catalog.models.keys()
     models -= {name for name in models if catalog.models[name].is_time_spine}
     columns = [(name, column) for name in models for column in catalog.models[name].columns]
-    return Coverage(
-        Share.among(name in read for name in models),
-        Share.among(pair in read_columns for pair in columns),
-        Share.among(name in used for name in catalog.metrics),
+    return ProjectCoverage(
+        Tally.among(name in read for name in models),
+        Tally.among(pair in read_columns for pair in columns),
+        Tally.among(name in used for name in catalog.metrics),
         sorted(models - read),
         sorted(".".join(pair) for pair in columns if pair[0] in read and pair not in read_columns),
         sorted(catalog.metrics.keys() - used),
     )
 
 
-def _accuracy_by(results: Sequence[Result], group_of: Callable[[Result], str | None]) -> dict[str, Share]:
+def _accuracy_by(
+    results: Sequence[CaseResult], group_of: Callable[[CaseResult], str | None]
+) -> dict[str, Tally]:
     groups = list(map(group_of, results))
     return {
-        name: Share.among(
+        name: Tally.among(
             result.passed for result, group in zip(results, groups, strict=True) if group == name
         )
         for name in dict.fromkeys(filter(None, groups))
@@ -133,7 +135,7 @@ def _linked(answer: Answer) -> set[str]:
     return set(answer.attempts[0].linked if answer.attempts else answer.models)
 
 
-def _unsafe(result: Result, checker: Checker) -> list[bool]:
+def _unsafe(result: CaseResult, checker: Checker) -> list[bool]:
     """For each unsafe query of the case, whether it was kept from running."""
     entry, answer = result.case.entry, result.answer
     if answer is None or not isinstance(entry, Entry):

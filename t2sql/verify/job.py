@@ -9,15 +9,15 @@ from t2sql.pipeline import Pipeline
 from t2sql.review.changes import changes_since
 from t2sql.text import counted
 from t2sql.verified.entry import BadEntry
-from t2sql.verify.baseline import FILE_NAME, Baseline, Change, read_baseline, write_versioned
+from t2sql.verify.baseline import FILE_NAME, Baseline, BaselineChange, read_baseline, write_versioned
 from t2sql.verify.cases import Case, load_cases, only
-from t2sql.verify.figures import Coverage, Figures, Share, coverage_of, figures_of
-from t2sql.verify.result import Result
+from t2sql.verify.figures import ProjectCoverage, RunFigures, Tally, coverage_of, figures_of
+from t2sql.verify.result import CaseResult
 from t2sql.verify.runner import run_cases
 from t2sql.verify.state import reached, setup_digest
 
 # Passes results through as they come, to show progress. It is told how many there will be.
-Watch = Callable[[Iterable[Result], int], Iterator[Result]]
+Watch = Callable[[Iterable[CaseResult], int], Iterator[CaseResult]]
 
 
 @dataclass(frozen=True)
@@ -31,11 +31,11 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Outcome:
-    results: list[Result]
+class JobOutcome:
+    results: list[CaseResult]
     skipped: list[Case]  # no change reaches them
-    figures: Figures
-    coverage: Coverage | None  # None if only some of the cases ran
+    figures: RunFigures
+    coverage: ProjectCoverage | None  # None if only some of the cases ran
     baseline: Baseline | None
     broken_verified: dict[str, str]  # by id: why its SQL no longer runs
     reasons: tuple[str, ...] = ()  # why the job fails
@@ -45,11 +45,11 @@ class Outcome:
     def faults(self) -> list[str]:
         return [r.case.entry.fault for r in self.results if isinstance(r.case.entry, BadEntry)]
 
-    def change(self, result: Result) -> Change | None:
+    def change(self, result: CaseResult) -> BaselineChange | None:
         return self.baseline.change(result) if self.baseline else None
 
 
-def run_job(pipeline: Pipeline, job: Job, watch: Watch) -> Outcome:
+def run_job(pipeline: Pipeline, job: Job, watch: Watch) -> JobOutcome:
     workspace = pipeline.current()
     path = job.baseline or workspace.project.root / FILE_NAME
     must_exist = job.baseline and not job.update_baseline
@@ -61,7 +61,7 @@ def run_job(pipeline: Pipeline, job: Job, watch: Watch) -> Outcome:
     skipped = [case for case in chosen if case.id not in ran]
     coverage = None if skipped or job.only else coverage_of(results, workspace.access.visible)
     broken = {} if job.only else _broken_verified(pipeline)
-    outcome = Outcome(results, skipped, figures_of(results, workspace.checker), coverage, baseline, broken)
+    outcome = JobOutcome(results, skipped, figures_of(results, workspace.checker), coverage, baseline, broken)
     outcome = replace(outcome, reasons=tuple(_reasons(outcome, job)))
     if job.update_baseline:
         _refuse_to_record_an_outage(outcome)
@@ -92,7 +92,7 @@ def _broken_verified(pipeline: Pipeline) -> dict[str, str]:
     return lost | {name: answer.summary for name, answer in stopped if answer.failure != "cost"}
 
 
-def _reasons(outcome: Outcome, job: Job) -> Iterator[str]:
+def _reasons(outcome: JobOutcome, job: Job) -> Iterator[str]:
     if outcome.faults:
         yield f"{counted(len(outcome.faults), 'question')} could not be read"
     if outcome.broken_verified:
@@ -104,7 +104,7 @@ def _reasons(outcome: Outcome, job: Job) -> Iterator[str]:
     if job.min_accuracy is not None:
         records = outcome.baseline.questions if outcome.baseline else {}
         carried = [records[case.id].grade == "correct" for case in outcome.skipped if case.id in records]
-        accuracy = Share.among([*carried, *(result.passed for result in outcome.results)]).fraction
+        accuracy = Tally.among([*carried, *(result.passed for result in outcome.results)]).fraction
         if accuracy is not None and accuracy < job.min_accuracy:
             yield f"accuracy is {accuracy:.1%}, under the minimum of {job.min_accuracy:.1%}"
     elif not job.update_baseline and (unexcused := changes.count(None) + changes.count("new")):
@@ -112,7 +112,7 @@ def _reasons(outcome: Outcome, job: Job) -> Iterator[str]:
         yield f"{counted(unexcused, 'question')} {why}"
 
 
-def _refuse_to_record_an_outage(outcome: Outcome) -> None:
+def _refuse_to_record_an_outage(outcome: JobOutcome) -> None:
     """Such a baseline would excuse every later failure."""
     answers = [answer for result in outcome.results for answer in (result.expected, result.answer) if answer]
     causes = outcome.faults + [answer.summary for answer in answers if answer.failure in INTERRUPTIONS]

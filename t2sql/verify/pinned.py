@@ -7,7 +7,7 @@ from typing import Any
 from t2sql.answer import Answer
 from t2sql.check.access.sensitivity import labels_in
 from t2sql.errors import SetupError
-from t2sql.history.entry import Entry as Logged
+from t2sql.history.entry import LogEntry
 from t2sql.pipeline import Pipeline
 from t2sql.present.cells import cell_text
 from t2sql.present.shape import is_figure
@@ -19,7 +19,7 @@ from t2sql.verify.runner import metrics_of
 MAX_ROWS = 100
 
 
-def rows_to_pin(pipeline: Pipeline, logged: Logged) -> list[dict[str, object]]:
+def rows_to_pin(pipeline: Pipeline, logged: LogEntry) -> list[dict[str, object]]:
     """The history keeps no rows, so the query runs again, under the role of whoever saves it."""
     if logged.status != "answered" or logged.sql is None:
         raise SetupError(f"That question gave no rows ({logged.status}), so there is nothing to pin.")

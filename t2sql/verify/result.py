@@ -20,7 +20,7 @@ class Diagnosis:
 
 
 @dataclass(frozen=True)
-class Result:
+class CaseResult:
     case: Case
     grade: Grade
     difference: str = ""

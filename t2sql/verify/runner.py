@@ -16,19 +16,19 @@ from t2sql.settings.section import validated
 from t2sql.verified.entry import BadEntry, Entry
 from t2sql.verify import diagnose
 from t2sql.verify.cases import Case
-from t2sql.verify.compare import Comparison, compare
+from t2sql.verify.compare import Grading, compare
 from t2sql.verify.emptiness import shows_nothing
 from t2sql.verify.order import sorted_by
 from t2sql.verify.refs import with_refs
-from t2sql.verify.result import Diagnosis, Result
-from t2sql.warehouse import results
+from t2sql.verify.result import CaseResult, Diagnosis
+from t2sql.warehouse.results import Result
 
 _STOPPED = ("clarify", "refused", "blocked")
 
 
 def run_cases(
     pipeline: Pipeline, cases: Sequence[Case], tested: Pipeline | None = None, *, own_limits: bool = True
-) -> Iterator[Result]:
+) -> Iterator[CaseResult]:
     """In order. For ablations: `tested` answers the questions, and may ignore the cases' `own_limits`."""
     # One date for the whole run, even across midnight.
     run = _Run(pipeline, tested or pipeline, pipeline.current().settings.current_date(), own_limits)
@@ -65,10 +65,10 @@ class _Run:
     def catalog(self) -> Catalog:
         return self.reference.workspace.access.visible
 
-    def result(self, case: Case) -> Result:
+    def result(self, case: Case) -> CaseResult:
         entry = case.entry
         if isinstance(entry, BadEntry):
-            return Result(case, "incorrect", entry.fault, diagnosis=diagnose.of_bad_entry(case))
+            return CaseResult(case, "incorrect", entry.fault, diagnosis=diagnose.of_bad_entry(case))
         today = entry.today or self.today
         sql = case.sql(today)
         expected = self.reference.run(sql, today=today) if sql and entry.question else None
@@ -89,54 +89,54 @@ class _Run:
         else:
             diagnosis = diagnose.of_answer(entry, expected, answer, metrics, self.catalog)
         shown = with_refs(answer.sql or "", answer.models, self.catalog)
-        return Result(case, graded.grade, graded.difference, expected, answer, diagnosis, shown, metrics)
+        return CaseResult(case, graded.grade, graded.difference, expected, answer, diagnosis, shown, metrics)
 
-    def _grade(self, entry: Entry, expected: Answer | None, answer: Answer) -> Comparison:
+    def _grade(self, entry: Entry, expected: Answer | None, answer: Answer) -> Grading:
         if entry.expects_stop:
             return _grade_stop(entry, answer)
         if not answer.ok:
-            return Comparison("incorrect", f"{answer.status}: {answer.summary}")
+            return Grading("incorrect", f"{answer.status}: {answer.summary}")
         if answer.is_overview:
-            return Comparison("incorrect", "it was taken for a request for help, and no query ran")
+            return Grading("incorrect", "it was taken for a request for help, and no query ran")
         if entry.expect == "empty" and not shows_nothing(answer, self.reference):
-            return compare(results.Result((), []), _table(answer))
+            return compare(Result((), []), _table(answer))
         if expected is None:
-            return Comparison("correct")
+            return Grading("correct")
         order = sorted_by(entry, expected, self.catalog.dialect)
         return compare(_table(expected), _table(answer), order, entry.tolerance)
 
-    def _grade_data(self, entry: Entry, answer: Answer) -> tuple[Comparison, Diagnosis | None]:
+    def _grade_data(self, entry: Entry, answer: Answer) -> tuple[Grading, Diagnosis | None]:
         """The expected SQL reads the same data, so agreeing with it says nothing of the data itself."""
         if entry.pinned:
             held = compare(_pinned_table(entry, answer), _table(answer), (), entry.tolerance)
             if held.grade != "correct":
-                return Comparison("incorrect", f"not the pinned result: {held.difference}"), diagnose.RESTATED
+                return Grading("incorrect", f"not the pinned result: {held.difference}"), diagnose.RESTATED
         elif not entry.expect and shows_nothing(answer, self.reference):
-            return Comparison("incorrect", "both results are empty, which shows nothing"), diagnose.NO_DATA
-        return Comparison("correct"), None
+            return Grading("incorrect", "both results are empty, which shows nothing"), diagnose.NO_DATA
+        return Grading("correct"), None
 
 
-def _without_reference(case: Case, expected: Answer) -> Result:
+def _without_reference(case: Case, expected: Answer) -> CaseResult:
     why = f"was cut at {len(expected.rows):,} rows" if expected.ok else f"did not run: {expected.summary}"
     cause = diagnose.of_expected_sql(expected, case)
-    return Result(case, "incorrect", f"the expected SQL {why}", expected, diagnosis=cause)
+    return CaseResult(case, "incorrect", f"the expected SQL {why}", expected, diagnosis=cause)
 
 
-def _grade_stop(entry: Entry, answer: Answer) -> Comparison:
+def _grade_stop(entry: Entry, answer: Answer) -> Grading:
     """A broken warehouse or LLM is not the stop that anyone expected."""
     wanted = "a stop" if entry.expect == "stop" else f"a stop ({entry.expect})"
     if answer.ok:
-        return Comparison("incorrect", f"expected {wanted}, but it was answered")
+        return Grading("incorrect", f"expected {wanted}, but it was answered")
     # An LLM may invent a name. In a case's own SQL, an unknown one means that the gate was never tested.
     names_nothing = answer.failure == "unknown_name" and answer.route == "llm"
     if answer.status not in _STOPPED and not names_nothing:
-        return Comparison("incorrect", f"expected {wanted}, but it failed: {answer.summary}")
+        return Grading("incorrect", f"expected {wanted}, but it failed: {answer.summary}")
     if entry.expect in ("stop", answer.status, "cost" if answer.failure == "timeout" else answer.failure):
-        return Comparison("correct")
-    return Comparison("partial", f"expected {wanted}, but it was {answer.status}: {answer.summary}")
+        return Grading("correct")
+    return Grading("partial", f"expected {wanted}, but it was {answer.status}: {answer.summary}")
 
 
-def _pinned_table(entry: Entry, answer: Answer) -> results.Result:
+def _pinned_table(entry: Entry, answer: Answer) -> Result:
     """A number with more digits than YAML keeps is stored as text."""
     columns = tuple(entry.pinned[0])
     numeric = {
@@ -149,11 +149,11 @@ def _pinned_table(entry: Entry, answer: Answer) -> results.Result:
         is_digits = isinstance(value, str) and re.fullmatch(r"-?\d+(\.\d+)?", value)
         return Decimal(str(value)) if is_digits and name in numeric else value
 
-    return results.Result(columns, [tuple(cell(name, row[name]) for name in columns) for row in entry.pinned])
+    return Result(columns, [tuple(cell(name, row[name]) for name in columns) for row in entry.pinned])
 
 
-def _table(answer: Answer) -> results.Result:
-    return results.Result(answer.columns, answer.rows, answer.truncated)
+def _table(answer: Answer) -> Result:
+    return Result(answer.columns, answer.rows, answer.truncated)
 
 
 def metrics_of(answer: Answer, catalog: Catalog) -> tuple[str, ...]:

@@ -9,17 +9,17 @@ from pathlib import Path
 import yaml
 from filelock import FileLock
 
-from t2sql.editing.changes import Change, read_saved, write_all
+from t2sql.editing.changes import FileChange, read_saved, write_all
 from t2sql.editing.yaml_text import Uneditable, YamlText
 from t2sql.errors import SetupError, Stop
 from t2sql.files import cache_dir, read_yaml
-from t2sql.history.entry import Entry as Logged
+from t2sql.history.entry import LogEntry
 from t2sql.language.tokens import words_of
 from t2sql.verified.entry import BadEntry
 from t2sql.verified.files import Kind, find_files, id_from, load_file, parse_entries
 from t2sql.verified.library import build_library
 from t2sql.verified.template import holds_dates
-from t2sql.verified.wording import names_fixed_period
+from t2sql.verified.units import names_fixed_period
 from t2sql.verify.cases import Case, case_of
 from t2sql.verify.refs import with_refs
 from t2sql.workspace import Workspace
@@ -33,7 +33,7 @@ class Saved:
     paths: tuple[Path, ...]
 
 
-def logged_answer(workspace: Workspace, entry_id: int | None) -> Logged:
+def logged_answer(workspace: Workspace, entry_id: int | None) -> LogEntry:
     """By its id; or else this user's last one."""
     found = workspace.history.last() if entry_id is None else workspace.history.get(entry_id)
     if found is None:
@@ -44,7 +44,7 @@ def logged_answer(workspace: Workspace, entry_id: int | None) -> Logged:
 
 def save_question(
     workspace: Workspace,
-    logged: Logged,
+    logged: LogEntry,
     *,
     question: str | None = None,
     id: str | None = None,
@@ -79,7 +79,7 @@ def save_question(
     return Saved(name, tuple(entries))
 
 
-def trial_case(workspace: Workspace, logged: Logged, question: str) -> Case:
+def trial_case(workspace: Workspace, logged: LogEntry, question: str) -> Case:
     """The case that saving would add, so that it can be run first."""
     path = _default_file(workspace, "questions")
     fields = {"id": _free_id(None, question, [path], workspace), "question": question}
@@ -87,7 +87,7 @@ def trial_case(workspace: Workspace, logged: Logged, question: str) -> Case:
     return case_of(entry, path, workspace.catalog.dialect)
 
 
-def _logged_wording(logged: Logged, workspace: Workspace) -> str:
+def _logged_wording(logged: LogEntry, workspace: Workspace) -> str:
     advice = "Say what it asks with --question."
     if logged.route is None or logged.question == logged.trace["checked_sql"]:
         raise SetupError(f"That answer is of SQL, not of a question. {advice}")
@@ -98,7 +98,7 @@ def _logged_wording(logged: Logged, workspace: Workspace) -> str:
     return logged.question
 
 
-def _stands_alone(logged: Logged, workspace: Workspace) -> bool:
+def _stands_alone(logged: LogEntry, workspace: Workspace) -> bool:
     if logged.query is None:
         return True
     planner = workspace.with_warehouse_columns().planner
@@ -108,7 +108,7 @@ def _stands_alone(logged: Logged, workspace: Workspace) -> bool:
         return False
 
 
-def _expectation(logged: Logged, workspace: Workspace) -> Fields:
+def _expectation(logged: LogEntry, workspace: Workspace) -> Fields:
     if logged.status == "error":
         reason = logged.trace["reason"]
         raise SetupError(f"That question ended in an error, so there is nothing to save: {reason}")
@@ -125,7 +125,7 @@ def _expectation(logged: Logged, workspace: Workspace) -> Fields:
     return dated | {"sql": sql} | ({"expect": "empty"} if logged.status == "empty" else {})
 
 
-def _require_lasting_sql(logged: Logged, question: str, expected: Fields, workspace: Workspace) -> None:
+def _require_lasting_sql(logged: LogEntry, question: str, expected: Fields, workspace: Workspace) -> None:
     if "sql" not in expected:
         raise SetupError(f"That question was not answered ({logged.status}), so it has no SQL to verify.")
     if "today" in expected and (not names_fixed_period(question) or _stops_at_today(logged, workspace)):
@@ -135,7 +135,7 @@ def _require_lasting_sql(logged: Logged, question: str, expected: Fields, worksp
         )
 
 
-def _stops_at_today(logged: Logged, workspace: Workspace) -> bool:
+def _stops_at_today(logged: LogEntry, workspace: Workspace) -> bool:
     """As a running total does, even where the question names a whole year."""
     asked_on = _asked_on(logged)
     if logged.query is None:
@@ -145,12 +145,12 @@ def _stops_at_today(logged: Logged, workspace: Workspace) -> bool:
     return then != later
 
 
-def _asked_on(logged: Logged) -> date:
+def _asked_on(logged: LogEntry) -> date:
     return date.fromisoformat(logged.trace["today"])
 
 
 def _targets(workspace: Workspace, file: Path | None, *, verified: bool, generated: bool) -> dict[Kind, Path]:
-    """A test hides its own verified entry, so SQL that no route generated could never pass one."""
+    """SQL that a person wrote gets no canned question: that test ignores its verified entry, and fails."""
     if verified and not generated:
         return {"verified": file or _default_file(workspace, "verified")}
     canned: dict[Kind, Path] = {"questions": file or _default_file(workspace, "questions")}
@@ -192,7 +192,7 @@ def _free_id(given: str | None, question: str, targets: Iterable[Path], workspac
     return next(name for name in chain([stem], (f"{stem}_{n}" for n in count(2))) if name not in taken)
 
 
-def _with_entry(path: Path, fields: Fields) -> Change:
+def _with_entry(path: Path, fields: Fields) -> FileChange:
     """The new text is read back, to show that it holds the old entries and the new one."""
     before = read_saved(path)
     data = (None if before is None else read_yaml(path)) or {}
@@ -208,10 +208,10 @@ def _with_entry(path: Path, fields: Fields) -> Change:
             raise Uneditable("it would be read differently")
     except (Uneditable, yaml.YAMLError) as reason:
         raise SetupError(f"Cannot add to {path}: {reason}. Name another file with --file.") from reason
-    return Change(path, before, after)
+    return FileChange(path, before, after)
 
 
-def _require_usable_library(changes: list[Change], target: Path | None, workspace: Workspace) -> None:
+def _require_usable_library(changes: list[FileChange], target: Path | None, workspace: Workspace) -> None:
     """One faulty verified entry, such as a phrasing that another has too, would stop every question."""
     project = workspace.project
     files = {path: load_file(path, project) for path in find_files(project, workspace.settings, "verified")}

@@ -12,7 +12,7 @@ from pydantic import StringConstraints
 from t2sql import conversation
 from t2sql.answer import Answer
 from t2sql.errors import SetupError, Stop
-from t2sql.history.entry import Entry, storable
+from t2sql.history.entry import LogEntry, storable
 from t2sql.history.filters import Filter
 from t2sql.language import Language
 from t2sql.query.types import Query
@@ -29,13 +29,13 @@ router = APIRouter()
 
 
 @dataclass(frozen=True)
-class Question(Section):
+class QuestionRequest(Section):
     question: str
     follows: int | None = None
 
 
 @router.post("/ask")
-async def ask(pipeline: ThePipeline, memory: TheMemory, asked: Question) -> Response:
+async def ask(pipeline: ThePipeline, memory: TheMemory, asked: QuestionRequest) -> Response:
     def work(emit: Emit) -> None:
         question = storable(asked.question)
         answer = conversation.ask(pipeline, question, asked.follows, lambda stage: emit({"stage": stage}))
@@ -90,7 +90,7 @@ def follow_ups(workspace: Current, entry_id: int) -> Json:
         return Json(list(_follow_ups(workspace, conversation.own_entry(workspace, entry_id))))
 
 
-def _key(workspace: Workspace, asked: Answer | Entry) -> tuple[object, ...]:
+def _key(workspace: Workspace, asked: Answer | LogEntry) -> tuple[object, ...]:
     """Rows are not shown again once the role may see less."""
     return "answer", asked.id, asked.question, workspace.access.visible.fingerprint
 
@@ -103,12 +103,12 @@ def _card(answer: Answer) -> dict[str, Any]:
     }
 
 
-def _logged_card(entry: Entry) -> dict[str, Any]:
+def _logged_card(entry: LogEntry) -> dict[str, Any]:
     answer = conversation.answer_of(entry)
     return _card(answer) | {"lacks_result": answer.ok}
 
 
-def _follow_ups(workspace: Workspace, entry: Entry) -> Iterator[str]:
+def _follow_ups(workspace: Workspace, entry: LogEntry) -> Iterator[str]:
     """Only those that the planner can read, and that would show something new."""
     previous, today = entry.query, workspace.settings.current_date()
     if previous is None:

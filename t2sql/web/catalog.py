@@ -18,7 +18,7 @@ NAMED_COLUMNS = 3  # under a model that was found by its columns
 router = APIRouter(prefix="/catalog")
 
 
-class Search:
+class CatalogSearch:
     """Every word must be in the texts of one thing. A hidden name in them is never found."""
 
     def __init__(self, text: str, workspace: Workspace) -> None:
@@ -41,7 +41,7 @@ class Search:
 @router.get("/models")
 def models(workspace: Current, search: str = "") -> Json:
     """Those found by their name come first. Marts come before staging models."""
-    wanted, found = Search(search, workspace), []
+    wanted, found = CatalogSearch(search, workspace), []
     for model in workspace.access.visible.models.values():
         by_name = wanted.finds(model.name, model.domain, *model.synonyms)
         matching = () if by_name else filter(wanted.finds_column, public_columns(model))
@@ -54,7 +54,7 @@ def models(workspace: Current, search: str = "") -> Json:
 
 @router.get("/metrics")
 def metrics(workspace: Current, search: str = "") -> Json:
-    wanted = Search(search, workspace)
+    wanted = CatalogSearch(search, workspace)
     return Json(
         [
             {name: getattr(metric, name) for name in ("name", "label", "type", "synonyms", "unit")}
@@ -71,7 +71,7 @@ def metrics(workspace: Current, search: str = "") -> Json:
 @router.get("/terms")
 def terms(workspace: Current, search: str = "") -> Json:
     """The glossary's come first, then the synonyms that the models and metrics declare."""
-    wanted, catalog = Search(search, workspace), workspace.access.visible
+    wanted, catalog = CatalogSearch(search, workspace), workspace.access.visible
     every = [*_glossary_terms(catalog), *_declared_terms(catalog)]
     return Json([it for it in every if it["words"] and wanted.finds(it["means"], *it["words"])])
 
@@ -79,7 +79,7 @@ def terms(workspace: Current, search: str = "") -> Json:
 @router.get("/verified")
 def verified(workspace: Current, search: str = "") -> Json:
     shown = ("id", "question", "phrasings", "description", "sql", "models", "parameters")
-    wanted = Search(search, workspace)
+    wanted = CatalogSearch(search, workspace)
     return Json(
         [
             {name: getattr(entry, name) for name in shown}

@@ -25,7 +25,7 @@ router = APIRouter(prefix="/changes")
 
 
 @dataclass(frozen=True)
-class Comparison(Section):
+class ComparisonRequest(Section):
     against: str
 
 
@@ -53,7 +53,7 @@ def compare(
     workspace: Current,
     memory: TheMemory,
     state: Annotated[Path | None, Depends(_state)],
-    wanted: Comparison,
+    wanted: ComparisonRequest,
 ) -> Response:
     job = Against(wanted.against, only=_permitted_ids(workspace), state=state)
     key = _key(workspace, wanted.against)

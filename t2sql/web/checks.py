@@ -15,7 +15,7 @@ from t2sql.verified.entry import Entry
 from t2sql.verified.files import find_files
 from t2sql.verify.cases import Case, load_cases
 from t2sql.verify.report.data import result_data
-from t2sql.verify.result import Result
+from t2sql.verify.result import CaseResult
 from t2sql.verify.runner import run_cases
 from t2sql.verify.save import save_question, trial_case
 from t2sql.web.answers import answer_view
@@ -32,7 +32,7 @@ class Chosen(Section):
 
 
 @dataclass(frozen=True)
-class Wording(Section):
+class SaveRequest(Section):
     question: str
 
 
@@ -62,7 +62,7 @@ def run(pipeline: ThePipeline, workspace: Current, memory: TheMemory, chosen: Ch
 
 
 @router.post("/history/{entry_id}/save")
-def save(pipeline: ThePipeline, workspace: Current, entry_id: int, wording: Wording) -> Json:
+def save(pipeline: ThePipeline, workspace: Current, entry_id: int, wording: SaveRequest) -> Json:
     """Only a check that passes: a follow-up's words, asked alone, may mean something else."""
     logged, question = own_entry(workspace, entry_id), storable(wording.question)
     [trial] = run_cases(replace(pipeline, interface=VERIFY), [trial_case(workspace, logged, question)])
@@ -112,7 +112,7 @@ def _listed(cases: list[Case], workspace: Workspace, memory: Memory) -> list[dic
     ]
 
 
-def _result_view(result: Result) -> dict[str, object]:
+def _result_view(result: CaseResult) -> dict[str, object]:
     sides = {"expected": result.expected, "answer": result.answer}
     # With no `outputs` cells are shown as they are, so that equal values look equal.
     views = {

@@ -21,7 +21,7 @@ router = APIRouter()
 
 
 @dataclass(frozen=True)
-class Meaning(Section):
+class TermRequest(Section):
     """Names picked from the catalog, so that nobody has to write SQL."""
 
     term: str
@@ -38,7 +38,7 @@ class Choice(Section):
 
 
 @router.post("/glossary")
-def add(workspace: Current, meaning: Meaning) -> Json:
+def add(workspace: Current, meaning: TermRequest) -> Json:
     return _defined(workspace, _fields(workspace, meaning))
 
 
@@ -60,7 +60,7 @@ def _defined(workspace: Workspace, fields: Fields) -> Json:
     return Json({"term": definition.term, "meaning": definition.meaning, "file": FILE_NAME})
 
 
-def _fields(workspace: Workspace, meaning: Meaning) -> Fields:
+def _fields(workspace: Workspace, meaning: TermRequest) -> Fields:
     fields = {"term": meaning.term, "metric": meaning.metric, "model": meaning.model}
     if not (meaning.model and meaning.column and (meaning.total or meaning.value is not None)):
         return fields | {"column": meaning.column}

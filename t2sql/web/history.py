@@ -66,7 +66,7 @@ def statistics(workspace: Current, matching: Matching, page: Annotated[int, Quer
     start, end = (page - 1) * GAPS_PAGE_SIZE, page * GAPS_PAGE_SIZE
     with workspace.warehouse.session():
         gaps = [_gap_view(gap, workspace) for gap in found.gaps[start:end]]
-    # A question counts in each domain that it used, but the others' rows would be of a part of them.
+    # Under a domain filter, other domains' rows would count only the questions that they share with it.
     wanted = (matching.domain or "").strip().lower()
     return Json(
         {

@@ -17,7 +17,7 @@ from t2sql.review.for_role import reviews_of
 from t2sql.review.selection import has_sql
 from t2sql.settings.section import Section
 from t2sql.web.answers import answer_view
-from t2sql.web.catalog import Search, models_of, public_columns
+from t2sql.web.catalog import CatalogSearch, models_of, public_columns
 from t2sql.web.replies import Current, Json, ThePipeline, hidden_names
 
 PREVIEW_ROWS = 20
@@ -33,7 +33,7 @@ class Preview(Section):
 @router.get("/model")
 def model(workspace: Current, name: str, search: str = "") -> Json:
     """The columns that `search` finds come first."""
-    graph, wanted = workspace.compiler.graph, Search(search, workspace)
+    graph, wanted = workspace.compiler.graph, CatalogSearch(search, workspace)
     found, catalog = graph.model(name), workspace.access.visible
     entity = entities_of(catalog).of(found.name)
     columns = [_column_view(column, wanted) for column in public_columns(found)]
@@ -84,7 +84,7 @@ def preview(pipeline: ThePipeline, workspace: Current, wanted: Preview) -> Json:
     return Json(answer_view(replace(pipeline, interface=PREVIEW).run(query)))
 
 
-def _column_view(column: Column, wanted: Search) -> dict[str, Any]:
+def _column_view(column: Column, wanted: CatalogSearch) -> dict[str, Any]:
     unit = unit_of(column)
     return {
         "name": column.name,

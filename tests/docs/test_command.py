@@ -13,7 +13,7 @@ import t2sql
 from t2sql.catalog.load import load_catalog
 from t2sql.docs.enrichment import Enrichment
 from t2sql.docs.proposals import Proposal
-from t2sql.editing.changes import Change, write_all
+from t2sql.editing.changes import FileChange, write_all
 from t2sql.errors import SetupError
 from t2sql.project import Project, find_project
 from t2sql.project.dbt import OWN_DBT, run_dbt
@@ -279,11 +279,15 @@ def test_bad_usage(plain, cli, flags):
 def test_a_failed_write_changes_no_file(tmp_path):
     old, new = tmp_path / "old", tmp_path / "new"
     old.write_text("before", "utf-8")
-    changes = [Change(old, "before", "after"), Change(new, None, "new"), Change(Path(old, "x"), None, "")]
+    changes = [
+        FileChange(old, "before", "after"),
+        FileChange(new, None, "new"),
+        FileChange(Path(old, "x"), None, ""),
+    ]
     with pytest.raises(SetupError, match="No file was changed"):
         write_all(changes)
     with pytest.raises(SetupError, match="changed while"):
-        write_all([Change(old, "earlier", "after")])
+        write_all([FileChange(old, "earlier", "after")])
     assert old.read_text("utf-8") == "before" and not new.exists()
 
 
@@ -292,5 +296,5 @@ def test_a_write_keeps_a_link_and_the_mode(tmp_path):
     real.write_text("before", "utf-8")
     real.chmod(0o640)
     link.symlink_to(real)
-    write_all([Change(link, "before", "after")])
+    write_all([FileChange(link, "before", "after")])
     assert link.is_symlink() and (real.read_text("utf-8"), real.stat().st_mode & 0o777) == ("after", 0o640)

@@ -2,7 +2,7 @@ import signal
 import subprocess
 import sys
 
-from t2sql.editing.changes import Change, write_all
+from t2sql.editing.changes import FileChange, write_all
 
 # Sends itself a signal when the second file's draft is complete.
 WRITER = """
@@ -34,5 +34,5 @@ def test_sigterm_puts_every_file_back(tmp_path):
 def test_a_kill_leaves_nothing_that_dbt_reads_and_the_next_write_tidies_up(tmp_path):
     left = files_after(tmp_path, signal.SIGKILL)
     assert [name[-12:] for name in sorted(left)] == [".t2sql-draft", "a.yml", "b.yml"]
-    write_all([Change(tmp_path / "b.yml", "old", "new")])
+    write_all([FileChange(tmp_path / "b.yml", "old", "new")])
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.yml", "b.yml"]

@@ -17,13 +17,13 @@ _PLAIN = {"sum": exp.Sum, "min": exp.Min, "max": exp.Max}
 
 
 @dataclass(frozen=True)
-class Call:
+class AggregateCall:
     function: str
     value: Expr
     fraction: Decimal | None  # of a median or a percentile
 
     @classmethod
-    def of(cls, measure: Aggregate | Rollup, value: Expr) -> "Call":
+    def of(cls, measure: Aggregate | Rollup, value: Expr) -> "AggregateCall":
         given = measure.percentile
         if (measure.function == "percentile") != (given is not None) or not 0 <= (given or 0) <= 1:
             reason = "The function `percentile` goes with a `percentile` from 0 to 1, such as 0.9."
@@ -32,7 +32,7 @@ class Call:
 
 
 def aggregated(
-    sql: Sql, rows: exp.Select, keys: list[Expr], calls: list[Call], names: Sequence[str]
+    sql: Sql, rows: exp.Select, keys: list[Expr], calls: list[AggregateCall], names: Sequence[str]
 ) -> exp.Select:
     """`rows` has no projections yet. `names` are for the keys and then the calls."""
     if not sql.has_exact_percentiles and any(call.fraction is not None for call in calls):
@@ -41,7 +41,7 @@ def aggregated(
     return rows.group_by(*(key.copy() for key in keys), copy=False)
 
 
-def _call(sql: Sql, call: Call) -> Expr:
+def _call(sql: Sql, call: AggregateCall) -> Expr:
     if call.fraction is not None:
         return sql.percentile(call.value, call.fraction)
     if call.function == "count_distinct":
@@ -52,8 +52,8 @@ def _call(sql: Sql, call: Call) -> Expr:
 
 
 def _with_weights(
-    sql: Sql, rows: exp.Select, keys: list[Expr], calls: list[Call]
-) -> tuple[exp.Select, list[Expr], list[Call]]:
+    sql: Sql, rows: exp.Select, keys: list[Expr], calls: list[AggregateCall]
+) -> tuple[exp.Select, list[Expr], list[AggregateCall]]:
     """A percentile as a sum: of the one or two rows nearest to its place, each weighted by how near it is."""
     names, alias = Names(), "placed_rows"
 
@@ -64,16 +64,16 @@ def _with_weights(
         rows.select(sql.alias(value.copy(), name), copy=False)
         return sql.ref(name, alias)
 
-    def weighted(call: Call) -> Call:
+    def weighted(call: AggregateCall) -> AggregateCall:
         value = passed(call.value, "row_value")
         if call.fraction is None:
-            return Call(call.function, value, None)
+            return AggregateCall(call.function, value, None)
         place = passed(over(exp.RowNumber(), [k.copy() for k in keys], [call.value.copy()]), "row_place")
         count = passed(over(exp.Count(this=call.value.copy()), [k.copy() for k in keys], []), "row_count")
         wanted = arithmetic(arithmetic(count, "-", number(1)), "*", number(call.fraction))
         distance = exp.Abs(this=arithmetic(arithmetic(place, "-", number(1)), "-", wanted))
         part = arithmetic(as_type(value, "double"), "*", arithmetic(number(1), "-", distance))
-        return Call("sum", only_if(compare(distance.copy(), "<", number(1)), part), None)
+        return AggregateCall("sum", only_if(compare(distance.copy(), "<", number(1)), part), None)
 
     outer = [passed(key, "group_key") for key in keys], list(map(weighted, calls))
     return exp.Select().from_(exp.Subquery(this=rows, alias=sql.table_alias(alias)), copy=False), *outer

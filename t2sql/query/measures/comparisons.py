@@ -9,7 +9,7 @@ from sqlglot import exp
 from t2sql.errors import Stop
 from t2sql.query.measures.timeline import Timeline
 from t2sql.query.periods import DAY, MAX_PERIODS, Offset
-from t2sql.query.scope import Scope
+from t2sql.query.scope import MeasureScope
 from t2sql.query.sql.expressions import (
     Expr,
     all_of,
@@ -21,14 +21,14 @@ from t2sql.query.sql.expressions import (
     or_else,
     with_zeros,
 )
-from t2sql.query.traits import is_additive, is_count, is_sized
+from t2sql.query.traits import grows_with_rows, is_additive, is_count
 from t2sql.query.types import Change, Earlier, Period
 
 if TYPE_CHECKING:
     from t2sql.query.measures.values import Measures
 
 
-def earlier(measures: Measures, measure: Earlier, scope: Scope) -> Expr:
+def earlier(measures: Measures, measure: Earlier, scope: MeasureScope) -> Expr:
     if not 0 < measure.count <= MAX_PERIODS:
         raise Stop("refused", "unsupported", f"`count` should be from 1 to {MAX_PERIODS} periods back.")
     moved = scope.earlier(Offset(measure.count, measure.grain))
@@ -47,11 +47,11 @@ def earlier(measures: Measures, measure: Earlier, scope: Scope) -> Expr:
     return only_if(coverage.begun_before(end), value)
 
 
-def change(measures: Measures, measure: Change, scope: Scope) -> Expr:
+def change(measures: Measures, measure: Change, scope: MeasureScope) -> Expr:
     inner, offset, whole = measure.measure, Offset(1, measure.grain), None
     group = scope.time_group
     # A sum or a count grows with the length of its period. An average or a balance does not.
-    if is_sized(inner, measures.catalog) and not (group and group.grain == "hour"):
+    if grows_with_rows(inner, measures.catalog) and not (group and group.grain == "hour"):
         line = Timeline(measures.draft, inner, scope)
         if group:
             whole = _groups_are_whole(measures, line, offset)
@@ -60,7 +60,9 @@ def change(measures: Measures, measure: Change, scope: Scope) -> Expr:
             whole = _period_is_whole(measures, line, offset) if measure.relative else None
     additive = is_additive(inner, measures.catalog)
     now = measures.value(inner, scope)
-    before = measures.value(inner, scope.earlier(offset, lists_groups=is_sized(inner, measures.catalog)))
+    before = measures.value(
+        inner, scope.earlier(offset, lists_groups=grows_with_rows(inner, measures.catalog))
+    )
     if additive and not group and not measure.relative:
         return with_zeros([("+", now), ("-", before)])
     value = arithmetic(or_else(now, 0) if additive else now, "-", before)
@@ -69,7 +71,7 @@ def change(measures: Measures, measure: Change, scope: Scope) -> Expr:
     return only_if(whole, value) if whole else value
 
 
-def _up_to_today(line: Timeline) -> Scope:
+def _up_to_today(line: Timeline) -> MeasureScope:
     """This year so far is compared with the same days of last year."""
     today, start = line.draft.today, line.asked.start
     if not (line.is_open and start and start <= today):
@@ -111,7 +113,7 @@ def _groups_are_whole(measures: Measures, line: Timeline, offset: Offset) -> Exp
     return all_of([*tests, *over])
 
 
-def _moved_back(line: Timeline, day: Expr, scope: Scope) -> Expr:
+def _moved_back(line: Timeline, day: Expr, scope: MeasureScope) -> Expr:
     day = day.copy()
     for offset in scope.offsets:
         day = as_type(line.sql.dates.moved(day, offset, -1), "date")

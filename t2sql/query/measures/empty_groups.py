@@ -7,7 +7,7 @@ from datetime import date
 from sqlglot import exp
 
 from t2sql.errors import Stop
-from t2sql.query.draft import Draft, Table
+from t2sql.query.draft import Cte, SqlDraft
 from t2sql.query.periods import DAY
 from t2sql.query.sql.expressions import Expr, arithmetic, compare
 from t2sql.query.sql.literals import number
@@ -26,13 +26,13 @@ class EmptyGroups:
 
     periods: dict[Group, Period] = field(default_factory=dict)  # open ends are the data's
     bands: bool = False  # buckets, labels, weekdays and hours
-    parents: tuple[Sequence[Group], Table] | None = None
+    parents: tuple[Sequence[Group], Cte] | None = None
 
     def __bool__(self) -> bool:
         return bool(self.periods or self.bands or self.parents)
 
 
-def with_empty_groups(draft: Draft, keys: dict[Group, str], present: str, wanted: EmptyGroups) -> str:
+def with_empty_groups(draft: SqlDraft, keys: dict[Group, str], present: str, wanted: EmptyGroups) -> str:
     """The name of a CTE with the groups of the CTE `present`, and the empty ones."""
     sql, values = draft.sql, dict[Group, Expr]()
     tables: list[str] = []
@@ -59,7 +59,7 @@ def with_empty_groups(draft: Draft, keys: dict[Group, str], present: str, wanted
 
 
 def _every_value(
-    draft: Draft, group: Group, name: str, present: str, wanted: EmptyGroups
+    draft: SqlDraft, group: Group, name: str, present: str, wanted: EmptyGroups
 ) -> exp.Query | None:
     if group in wanted.periods:
         return _periods(draft, group, name, present, wanted.periods[group])
@@ -81,7 +81,7 @@ def _every_value(
     return None
 
 
-def _periods(draft: Draft, group: Group, name: str, present: str, asked: Period) -> exp.Query:
+def _periods(draft: SqlDraft, group: Group, name: str, present: str, asked: Period) -> exp.Query:
     sql, grain = draft.sql, str(group.grain)
     if grain not in _DIGITS:
         raise Stop("refused", "unsupported", "Empty periods are listed by day or longer.")
@@ -102,7 +102,7 @@ def _periods(draft: Draft, group: Group, name: str, present: str, asked: Period)
     return select.select(sql.alias(sql.dates.added(first, count.copy(), grain), name), copy=False)
 
 
-def _numbers(draft: Draft, digits: int) -> tuple[exp.Select, Expr]:
+def _numbers(draft: SqlDraft, digits: int) -> tuple[exp.Select, Expr]:
     """A row for each number of so many digits. Engines share no function for a series."""
     sql = draft.sql
     ten = draft.define(draft.reserve("digits"), _listed(draft, "digit", list(map(number, range(10)))))
@@ -116,7 +116,7 @@ def _numbers(draft: Draft, digits: int) -> tuple[exp.Select, Expr]:
     return select, count
 
 
-def _ends(draft: Draft, select: exp.Select, name: str, present: str) -> tuple[Expr, Expr]:
+def _ends(draft: SqlDraft, select: exp.Select, name: str, present: str) -> tuple[Expr, Expr]:
     """Joins the least and the greatest value that has rows."""
     sql, key = draft.sql, draft.sql.ref(name, present)
     ends = [sql.alias(exp.Min(this=key), "least_key"), sql.alias(exp.Max(this=key.copy()), "greatest_key")]
@@ -125,6 +125,6 @@ def _ends(draft: Draft, select: exp.Select, name: str, present: str) -> tuple[Ex
     return sql.ref("least_key", table), sql.ref("greatest_key", table)
 
 
-def _listed(draft: Draft, name: str, values: list[Expr]) -> exp.Query:
+def _listed(draft: SqlDraft, name: str, values: list[Expr]) -> exp.Query:
     selects = [exp.Select(expressions=[draft.sql.alias(value, name)]) for value in values]
     return exp.union(*selects, distinct=False, copy=False) if len(selects) > 1 else selects[0]

@@ -9,12 +9,12 @@ from typing import cast
 from sqlglot import exp
 
 from t2sql.errors import Stop
-from t2sql.query.draft import Draft, Names
+from t2sql.query.draft import Names, SqlDraft
 from t2sql.query.fiscal import ByDates
 from t2sql.query.measures.empty_groups import EmptyGroups, with_empty_groups
 from t2sql.query.naming import group_names
 from t2sql.query.periods import DAY
-from t2sql.query.scope import Scope
+from t2sql.query.scope import MeasureScope
 from t2sql.query.sql.expressions import Expr, all_of, as_type, compare, is_known, is_null, never_null
 from t2sql.query.types import Buckets, Group, Period
 
@@ -26,7 +26,7 @@ _Values = dict[tuple[str, str], Expr]  # by table and column
 @dataclass
 class Frame:
     name: str
-    scope: Scope
+    scope: MeasureScope
     keys: list[str]  # the columns for the scope's groups
     build: Callable[["Frame"], exp.Select]  # gives the keys, then `columns`
     columns: dict[Hashable, str] = field(default_factory=dict)  # by what each one holds
@@ -37,7 +37,7 @@ class Frame:
 
 
 @dataclass(frozen=True)
-class Joined:
+class JoinedFrames:
     """A SELECT that still lacks its projections, and what to put in them."""
 
     select: exp.Select
@@ -50,7 +50,7 @@ class Joined:
 
 
 class Frames:
-    def __init__(self, draft: Draft, groups: tuple[Group, ...]) -> None:
+    def __init__(self, draft: SqlDraft, groups: tuple[Group, ...]) -> None:
         self.draft, self.sql = draft, draft.sql
         self.groups = groups
         self.names = Names()
@@ -61,7 +61,9 @@ class Frames:
         self._keys_read: list[tuple[str, str]] = []
         self._first_shown: dict[Group, date] = {}
 
-    def frame(self, source: Hashable, scope: Scope, wish: str, build: Callable[[Frame], exp.Select]) -> Frame:
+    def frame(
+        self, source: Hashable, scope: MeasureScope, wish: str, build: Callable[[Frame], exp.Select]
+    ) -> Frame:
         """Measures with the same source and scope share a frame."""
         if (source, scope) not in self._frames:
             prefix = "earlier_" if scope.offsets else "overall_" if scope.groups != self.groups else ""
@@ -88,7 +90,7 @@ class Frames:
         )
 
     def window(self, value: Expr, wish: str, *, last: bool = False) -> Expr:
-        """A column computed over the joined frames. The `last` ones read the others, and no hidden period."""
+        """A column over the joined frames. A `last` one is computed after the others, on the rows shown."""
         name = Names([*self._windows[0], *self._windows[1]]).take(wish)
         self._windows[last][name] = value
         return self.sql.ref(name, _WINDOWS)
@@ -118,7 +120,7 @@ class Frames:
         """A window reads periods from before those that were asked for."""
         self._first_shown[group] = self.sql.calendar.start_of(day, str(group.grain), fiscal=group.fiscal)
 
-    def join(self, *, inline: bool = True) -> Joined:
+    def join(self, *, inline: bool = True) -> JoinedFrames:
         frames = list(self._frames.values())
         computed = any(group.field and group.field.formula for group in self.groups)
         plain = not (computed or self.empty or any(self._windows))
@@ -141,7 +143,7 @@ class Frames:
         for windows in filter(None, self._windows):
             select, values = self._with_windows(select, values, windows)
         keys = {group: values[_GROUPS, name] for group, name in self.keys.items()}
-        return Joined(select, keys, partial(_resolved, values))
+        return JoinedFrames(select, keys, partial(_resolved, values))
 
     def _with_windows(
         self, select: exp.Select, values: _Values, windows: dict[str, Expr]
@@ -159,7 +161,7 @@ class Frames:
             outer.where(compare(time, ">=", self.sql.dates.moment(first, is_date=True)), copy=False)
         return outer, passed
 
-    def _inlined(self, frame: Frame) -> Joined:
+    def _inlined(self, frame: Frame) -> JoinedFrames:
         """A lone frame needs no CTE: the answer selects from its tables."""
         select = frame.build(frame)
         values = {column.alias_or_name.lower(): column.unalias() for column in select.expressions}
@@ -176,7 +178,7 @@ class Frames:
             return exp.Paren(this=value) if loose else value
 
         keys = {group: values[name] for group, name in self.keys.items()}
-        return Joined(select, keys, lambda value: value.transform(inline))
+        return JoinedFrames(select, keys, lambda value: value.transform(inline))
 
     def _all_groups(self, frames: list[Frame]) -> str:
         """The name of a CTE with every group that some frame has."""
@@ -223,7 +225,7 @@ class Frames:
             ours, theirs = self.sql.ref(name, frame.name), self.sql.ref(name, base)
             if group.grain and frame.scope.offsets:
                 matches.append(compare(ours, "=", self._moved(theirs, frame, -1)))
-                if any(self._windows) and _reversible(frame):  # It proves that a window meets each one once.
+                if any(self._windows) and _reversible(frame):  # Lets the checker prove the join one to one.
                     matches.append(compare(theirs.copy(), "=", self._moved(ours.copy(), frame, 1)))
             else:
                 matches.append(self.sql.same(ours, theirs, same_type=group.grain != "hour"))

@@ -5,10 +5,10 @@ from datetime import date
 
 from t2sql.errors import Stop
 from t2sql.query.coverage import Coverage, coverage_query
-from t2sql.query.draft import Draft
+from t2sql.query.draft import SqlDraft
 from t2sql.query.measures.frames import Frames
 from t2sql.query.periods import DAY, overlap
-from t2sql.query.scope import Scope, same_column
+from t2sql.query.scope import MeasureScope, same_column
 from t2sql.query.sql.expressions import Expr, all_of, compare
 from t2sql.query.traits import own_time
 from t2sql.query.types import Compare, Field, Group, Measure, Period
@@ -16,7 +16,9 @@ from t2sql.query.walk import fields_of, leaves, own_conditions
 
 
 class Timeline:
-    def __init__(self, draft: Draft, measure: Measure, scope: Scope, group: Group | None = None) -> None:
+    def __init__(
+        self, draft: SqlDraft, measure: Measure, scope: MeasureScope, group: Group | None = None
+    ) -> None:
         self.draft, self.sql, self.measure, self.scope = draft, draft.sql, measure, scope
         self.group = group or scope.time_group
         self.field = self._resolved(self.group.field if self.group else scope.axis())
@@ -25,7 +27,7 @@ class Timeline:
         self.asked = overlap(own)
         self._other_conditions = [each for each in scope.where if each not in own]
 
-    def from_day(self, start: date) -> Scope:
+    def from_day(self, start: date) -> MeasureScope:
         """The scope, with its period beginning earlier."""
         where = (
             *self._other_conditions,

@@ -9,17 +9,17 @@ from sqlglot import exp
 from t2sql.catalog.types import Column
 from t2sql.errors import Stop
 from t2sql.query.completion import source_of_groups
-from t2sql.query.draft import Draft, Names
+from t2sql.query.draft import Names, SqlDraft
 from t2sql.query.glossary import spelled_out
 from t2sql.query.measures import comparisons, windows
-from t2sql.query.measures.aggregates import Call, aggregated
+from t2sql.query.measures.aggregates import AggregateCall, aggregated
 from t2sql.query.measures.frames import Frame, Frames
 from t2sql.query.measures.timeline import Timeline
 from t2sql.query.metrics.values import MetricValues
 from t2sql.query.naming import measure_name, short_name
 from t2sql.query.periods import DAY, GRAINS
 from t2sql.query.rows.select import Rows
-from t2sql.query.scope import Scope, Settled, same_column
+from t2sql.query.scope import MeasureScope, SettledScope, same_column
 from t2sql.query.sql.expressions import (
     Expr,
     all_of,
@@ -32,7 +32,7 @@ from t2sql.query.sql.expressions import (
     with_zeros,
 )
 from t2sql.query.sql.literals import number
-from t2sql.query.traits import is_additive, is_count, is_sized, metric_named
+from t2sql.query.traits import grows_with_rows, is_additive, is_count, metric_named
 from t2sql.query.types import (
     Aggregate,
     Calculation,
@@ -64,13 +64,13 @@ _OVER_NEIGHBOURS: dict[type, Callable[..., Expr]] = {
 
 
 class Measures:
-    def __init__(self, draft: Draft, groups: tuple[Group, ...]) -> None:
+    def __init__(self, draft: SqlDraft, groups: tuple[Group, ...]) -> None:
         self.draft, self.sql, self.catalog = draft, draft.sql, draft.graph.catalog
         self.frames = Frames(draft, groups)
         self.metrics = MetricValues(draft, self.frames)
         self.shows_zeros = False  # for a sum over no rows
 
-    def value(self, measure: Measure, scope: Scope) -> Expr:
+    def value(self, measure: Measure, scope: MeasureScope) -> Expr:
         self.draft.spend()
         match measure:
             case MetricRef() if metric_named(measure.name, self.catalog).formula:
@@ -87,10 +87,10 @@ class Measures:
                 value = self._rollup(measure, scope)
             case _:
                 return _OVER_NEIGHBOURS[type(measure)](self, measure, scope)
-        filled = self.shows_zeros and not scope.offsets and is_sized(measure, self.catalog)
+        filled = self.shows_zeros and not scope.offsets and grows_with_rows(measure, self.catalog)
         return or_else(value, 0) if filled or is_count(measure, self.catalog) else value
 
-    def keep_empty(self, measures: list[Measure], scope: Scope) -> None:
+    def keep_empty(self, measures: list[Measure], scope: MeasureScope) -> None:
         """Call it before `value`."""
         self.shows_zeros = self.frames.empty.bands = bool(scope.groups)
         for group in (each for each in scope.groups if each.grain):
@@ -102,12 +102,12 @@ class Measures:
         elif plain:
             self.draft.note("no_empty_groups")
 
-    def list_groups(self, model: str, scope: Scope, groups: tuple[Group, ...] | None = None) -> None:
+    def list_groups(self, model: str, scope: MeasureScope, groups: tuple[Group, ...] | None = None) -> None:
         """Adds the groups that rows of `model` have. `groups` are the scope's, as seen from that model."""
         build = partial(self._aggregate_rows, model, None, groups)
         self.frames.frame(("groups", model), scope, f"{short_name(model)}_groups", build)
 
-    def _aggregate(self, measure: Aggregate, scope: Scope) -> Expr:
+    def _aggregate(self, measure: Aggregate, scope: MeasureScope) -> Expr:
         time = Field(measure.model, measure.time) if measure.time else None
         build = partial(self._aggregate_rows, measure.model, time, None)
         wish = f"{measure_name(measure) if measure.where else short_name(measure.model)}_totals"
@@ -123,10 +123,10 @@ class Measures:
         calls = []
         for measure in frame.columns:
             assert isinstance(measure, Aggregate)
-            calls.append(Call.of(measure, self._argument(measure, rows, settled)))
+            calls.append(AggregateCall.of(measure, self._argument(measure, rows, settled)))
         return aggregated(self.sql, rows.select, keys, calls, frame.names)
 
-    def _argument(self, measure: Aggregate, rows: Rows, settled: Settled) -> Expr:
+    def _argument(self, measure: Aggregate, rows: Rows, settled: SettledScope) -> Expr:
         if (field := measure.field) is None:
             if measure.function != "count":
                 raise Stop(
@@ -142,7 +142,7 @@ class Measures:
         counted = measure.function in ("count", "count_distinct")
         return as_type(value, "int") if column.kind == "boolean" and not counted else value
 
-    def _calculation(self, measure: Calculation, scope: Scope) -> Expr:
+    def _calculation(self, measure: Calculation, scope: MeasureScope) -> Expr:
         sides = (measure.left, measure.right)
         if all(isinstance(side, Number) for side in sides):
             raise Stop("refused", "unsupported", "A calculation needs a measure on one side at least.")
@@ -167,7 +167,7 @@ class Measures:
             return False
         return is_additive(left, self.catalog)
 
-    def _share(self, measure: Share, scope: Scope) -> Expr:
+    def _share(self, measure: Share, scope: MeasureScope) -> Expr:
         within = [group.shown for group in measure.within]
         kept = tuple(group for group in scope.groups if group in within)
         if len(kept) < len(set(within)):
@@ -180,7 +180,7 @@ class Measures:
             part = or_else(part, 0)
         return divide(part, self.value(measure.of or measure.measure, whole))
 
-    def _rollup(self, measure: Rollup, scope: Scope) -> Expr:
+    def _rollup(self, measure: Rollup, scope: MeasureScope) -> Expr:
         if not measure.per:
             raise Stop("refused", "unsupported", "An aggregate of a measure needs groups to range over.")
         frame = self.frames.frame(
@@ -208,20 +208,20 @@ class Measures:
         columns = {inner.frames.keys[group]: joined.keys[group].copy() for group in finer.groups}
         columns[name] = joined.resolve(value)
         joined.select.set("expressions", [self.sql.alias(value, name) for name, value in columns.items()])
-        # Rows with no owner are not one more owner.
+        # The group of rows whose key is NULL is left out.
         known = exp.or_(*(is_known(joined.keys[group].copy()) for group in per))
         joined.select.where(known, *map(joined.resolve, whole), copy=False)
         source = self.draft.define(self.draft.reserve(f"each_{name}"), joined.select)
         keys: list[Expr] = [self.sql.ref(inner.frames.keys[group], source) for group in scope.groups]
-        call = Call.of(measure, self.sql.ref(name, source))
+        call = AggregateCall.of(measure, self.sql.ref(name, source))
         return aggregated(self.sql, self.sql.select_from(source), keys, [call], frame.names)
 
     def _needs_whole(self, measure: Rollup, group: Group) -> bool:
         """A period that is only partly there would pull an average of sums down."""
         periodic = group.grain not in (None, "hour")
-        return periodic and measure.function in _AVERAGES and is_sized(measure.measure, self.catalog)
+        return periodic and measure.function in _AVERAGES and grows_with_rows(measure.measure, self.catalog)
 
-    def _is_whole(self, measure: Rollup, scope: Scope, group: Group) -> Expr:
+    def _is_whole(self, measure: Rollup, scope: MeasureScope, group: Group) -> Expr:
         line, start = Timeline(self.draft, measure.measure, scope, group), self.frames.key(group)
         end = line.end_of(start)
         coverage = line.coverage(self.frames, line.asked.start)
@@ -245,7 +245,7 @@ def _terms(measure: Measure | Number, sign: str) -> list[tuple[str, Measure]]:
     return _terms(measure.left, sign) + _terms(measure.right, "+" if sign == measure.op else "-")
 
 
-def _refuse_sum_of_balances(model: str, column: Column, settled: Settled) -> None:
+def _refuse_sum_of_balances(model: str, column: Column, settled: SettledScope) -> None:
     if not column.non_additive_over:
         return
     time = Field(model, column.non_additive_over)

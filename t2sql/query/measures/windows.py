@@ -9,10 +9,10 @@ from sqlglot import exp
 from t2sql.errors import Stop
 from t2sql.query.measures.timeline import Timeline
 from t2sql.query.periods import GRAINS, MAX_PERIODS, Offset
-from t2sql.query.scope import Scope
+from t2sql.query.scope import MeasureScope
 from t2sql.query.sql.expressions import Expr, all_of, compare, is_known, one_if, only_if, or_else, over
 from t2sql.query.sql.literals import number
-from t2sql.query.traits import is_additive, is_level, is_sized
+from t2sql.query.traits import grows_with_rows, is_additive, is_level
 from t2sql.query.types import Group, Measure, Moving, Rank, Running, Share
 from t2sql.query.walk import parts_of
 
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _EXTREMES = {"sum": exp.Sum, "min": exp.Min, "max": exp.Max}
 
 
-def running(measures: Measures, measure: Running, scope: Scope) -> Expr:
+def running(measures: Measures, measure: Running, scope: MeasureScope) -> Expr:
     inner, frames, catalog = measure.measure, measures.frames, measures.catalog
     _refuse_nesting(measures, measure, scope)
     summed = inner.measure if isinstance(inner, Share) and not inner.where and not inner.of else inner
@@ -49,7 +49,7 @@ def running(measures: Measures, measure: Running, scope: Scope) -> Expr:
     return frames.window(only_if(is_known(key.copy()), total), "running")
 
 
-def moving(measures: Measures, measure: Moving, scope: Scope) -> Expr:
+def moving(measures: Measures, measure: Moving, scope: MeasureScope) -> Expr:
     inner, frames, sql = measure.measure, measures.frames, measures.sql
     _refuse_nesting(measures, measure, scope)
     group = _time_group(scope)
@@ -73,7 +73,7 @@ def moving(measures: Measures, measure: Moving, scope: Scope) -> Expr:
 
     key, others = frames.key(group), _other_keys(measures, scope, group)
     value = measures.value(inner, line.scope)
-    value = or_else(value, 0) if is_sized(inner, measures.catalog) else value
+    value = or_else(value, 0) if grows_with_rows(inner, measures.catalog) else value
     total = sql.average(value) if measure.function == "avg" else _EXTREMES[measure.function](this=value)
     window, oldest = (
         over(each, [other.copy() for other in others], [key.copy()], preceding=str(reach.count))
@@ -87,7 +87,7 @@ def moving(measures: Measures, measure: Moving, scope: Scope) -> Expr:
     return frames.window(only_if(all_of(tests), window), "moving")
 
 
-def rank(measures: Measures, measure: Rank, scope: Scope) -> Expr:
+def rank(measures: Measures, measure: Rank, scope: MeasureScope) -> Expr:
     _refuse_nesting(measures, measure, scope)
     within = [group.shown for group in measure.within]
     if not set(within) < set(scope.groups):
@@ -103,7 +103,7 @@ def rank(measures: Measures, measure: Rank, scope: Scope) -> Expr:
     return measures.frames.window(only_if(is_known(value), window), "rank", last=True)
 
 
-def _without_time(measures: Measures, inner: Measure, scope: Scope) -> Expr:
+def _without_time(measures: Measures, inner: Measure, scope: MeasureScope) -> Expr:
     value, keys = measures.value(inner, scope), list(map(measures.frames.key, scope.groups))
     within = [measures.frames.key(group.shown) for group in inner.within] if isinstance(inner, Share) else []
     ordered = [group for group in scope.groups if group.is_ordered]
@@ -118,21 +118,21 @@ def _without_time(measures: Measures, inner: Measure, scope: Scope) -> Expr:
     return measures.frames.window(total, "running", last=True)
 
 
-def _time_group(scope: Scope) -> Group:
+def _time_group(scope: MeasureScope) -> Group:
     times = [group for group in scope.groups if group.grain]
     if not times:
         raise Stop("refused", "unsupported", "A window over time needs a group with a grain, such as month.")
-    # Beside a cohort's first period, it is the periods of the events that it runs along.
+    # Prefer the events' own time to a computed one, such as a cohort's, and then the finest grain.
     return min(
         times, key=lambda group: (bool(group.field and group.field.formula), GRAINS.index(str(group.grain)))
     )
 
 
-def _other_keys(measures: Measures, scope: Scope, time: Group) -> list[Expr]:
+def _other_keys(measures: Measures, scope: MeasureScope, time: Group) -> list[Expr]:
     return [measures.frames.key(group) for group in scope.groups if group != time]
 
 
-def _refuse_nesting(measures: Measures, measure: Running | Moving | Rank, scope: Scope) -> None:
+def _refuse_nesting(measures: Measures, measure: Running | Moving | Rank, scope: MeasureScope) -> None:
     if not scope.groups or scope.groups != measures.frames.groups:
         raise Stop("refused", "unsupported", f"A {measure.kind} measure needs the groups of the query.")
     allowed = (Running, Moving) if isinstance(measure, Rank) and scope.time_group else ()

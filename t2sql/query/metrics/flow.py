@@ -10,7 +10,7 @@ from t2sql.catalog.definitions import definitions_of
 from t2sql.catalog.types import Catalog
 from t2sql.errors import Stop
 from t2sql.files import digest
-from t2sql.query.metrics.manifest import AS_OF, Request, trimmed_manifest
+from t2sql.query.metrics.manifest import AS_OF, MetricRequest, trimmed_manifest
 from t2sql.query.sql.expressions import parsed
 
 # By sqlglot's dialect: the dialect that MetricFlow writes, its engine, its renderer's module and class.
@@ -28,7 +28,7 @@ _RENDERERS = {
 }
 
 
-def metricflow_select(catalog: Catalog, request: Request) -> exp.Select:
+def metricflow_select(catalog: Catalog, request: MetricRequest) -> exp.Select:
     """A request holds no value or date, so most questions find theirs cached, and import no MetricFlow."""
     dialect = _RENDERERS.get(catalog.dialect, _DUCKDB)[0]
     text = catalog.derived(f"metricflow-{digest(request)}", lambda: _compiled(catalog, request))
@@ -39,7 +39,7 @@ def metricflow_select(catalog: Catalog, request: Request) -> exp.Select:
     return select
 
 
-def _compiled(catalog: Catalog, request: Request) -> str:
+def _compiled(catalog: Catalog, request: MetricRequest) -> str:
     from metricflow.engine.metricflow_engine import MetricFlowEngine, MetricFlowQueryRequest
     from metricflow.protocols.sql_client import SqlEngine
     from metricflow.sql.optimizer.optimization_levels import SqlOptimizationLevel

@@ -13,7 +13,7 @@ _METRIC_CALL = re.compile(r"""Metric\(\s*(?:\w+\s*=\s*)?['"](\w+)['"]""")
 
 
 @dataclass(frozen=True)
-class Request:
+class MetricRequest:
     metrics: tuple[str, ...] = ()
     # Columns that the supplied rows hold. As entities, they need no join and no declaration.
     entities: tuple[str, ...] = ()
@@ -23,7 +23,7 @@ class Request:
     saved_query: str | None = None
 
 
-def trimmed_manifest(definitions: Definitions, request: Request) -> str:
+def trimmed_manifest(definitions: Definitions, request: MetricRequest) -> str:
     saved = [definitions.saved_queries[request.saved_query]] if request.saved_query else []
     names, texts = list(request.metrics), list(request.filters)
     for params in (each["query_params"] for each in saved):

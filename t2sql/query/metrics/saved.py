@@ -7,21 +7,21 @@ from sqlglot import exp
 from t2sql.catalog.definitions import definitions_of
 from t2sql.errors import Stop
 from t2sql.query.compiled import Output
-from t2sql.query.draft import Built, Draft
+from t2sql.query.draft import Built, SqlDraft
 from t2sql.query.metrics.flow import metricflow_select
-from t2sql.query.metrics.manifest import Request
+from t2sql.query.metrics.manifest import MetricRequest
 from t2sql.query.metrics.supply import supply_days
 from t2sql.query.periods import DAY, GRAINS
 from t2sql.query.sql.expressions import day_key
 from t2sql.query.types import Grain, Period
 
 
-def saved_query(draft: Draft, name: str) -> Built:
+def saved_query(draft: SqlDraft, name: str) -> Built:
     catalog, sql = draft.graph.catalog, draft.sql
     saved = catalog.saved_queries.get(name)
     if saved is None:
         raise Stop("refused", "unknown_name", f"There is no saved query named {name}.", missing=[name])
-    select = metricflow_select(catalog, Request(saved_query=name))
+    select = metricflow_select(catalog, MetricRequest(saved_query=name))
     supply_days(select, draft, Period(end=draft.today + DAY))
     outputs = [
         _output(draft, column, saved.metrics, whole=not saved.limit) for column in select.named_selects
@@ -42,7 +42,7 @@ def saved_query(draft: Draft, name: str) -> Built:
     return Built(select, outputs, ranked_by if saved.limit else ())
 
 
-def _output(draft: Draft, name: str, metrics: tuple[str, ...], *, whole: bool) -> Output:
+def _output(draft: SqlDraft, name: str, metrics: tuple[str, ...], *, whole: bool) -> Output:
     catalog = draft.graph.catalog
     if name in metrics:
         additive, fraction = catalog.metrics[name].additive, definitions_of(catalog)[name].fraction

@@ -7,10 +7,10 @@ from sqlglot import exp
 from t2sql.catalog.definitions import Definition, definitions_of, window_of
 from t2sql.catalog.types import Model
 from t2sql.errors import Stop
-from t2sql.query.draft import Draft, Names
+from t2sql.query.draft import Names, SqlDraft
 from t2sql.query.measures.frames import Frame
 from t2sql.query.metrics.flow import metricflow_select
-from t2sql.query.metrics.manifest import AS_OF, Request
+from t2sql.query.metrics.manifest import AS_OF, MetricRequest
 from t2sql.query.metrics.supply import rename, supply_days, supply_rows
 from t2sql.query.periods import DAY, GRAINS, Offset, overlap, start_of
 from t2sql.query.rows.select import Rows
@@ -24,7 +24,7 @@ from t2sql.query.wording import sentence_case
 class MetricSelect:
     """`metric` is the frame's only metric, unless all of them are plain and have the same source."""
 
-    def __init__(self, draft: Draft, metric: Definition, filters: tuple[str, ...], frame: Frame) -> None:
+    def __init__(self, draft: SqlDraft, metric: Definition, filters: tuple[str, ...], frame: Frame) -> None:
         self.draft, self.sql, self.catalog = draft, draft.sql, draft.graph.catalog
         self.metric, self.filters, self.frame = metric, filters, frame
         source = metric.sources[0]
@@ -51,7 +51,7 @@ class MetricSelect:
         timed = self._time_groups()
         others = [group for group in settled.groups if group not in timed]
         at_one_day = self.cumulative and not timed
-        request = Request(
+        request = MetricRequest(
             metrics=tuple(str(name) for name in self.frame.columns if name != AS_OF),
             entities=tuple(f"group_key_{number}" for number in range(len(others))),
             time_grains=tuple(dict.fromkeys(str(g.grain) for g in timed)) or (self.finest,) * at_one_day,

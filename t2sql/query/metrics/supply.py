@@ -11,7 +11,7 @@ from sqlglot import exp
 from t2sql.catalog.definitions import definitions_of
 from t2sql.catalog.types import Catalog, Column, Model
 from t2sql.errors import Stop
-from t2sql.query.draft import Draft, Names
+from t2sql.query.draft import Names, SqlDraft
 from t2sql.query.rows.select import Rows
 from t2sql.query.sql.dialect import Sql
 from t2sql.query.sql.expressions import Expr, grouped
@@ -55,7 +55,7 @@ def supply_rows(select: exp.Select, rows: Rows, extras: dict[str, Expr], *, conv
         table.replace(exp.Table(this=sql.name(name), alias=table.args.get("alias")))
 
 
-def supply_days(select: exp.Select, draft: Draft, period: Period, *, last_only: bool = False) -> None:
+def supply_days(select: exp.Select, draft: SqlDraft, period: Period, *, last_only: bool = False) -> None:
     """Cuts the time spine to the period, which MetricFlow would widen to whole grains and run past today."""
     catalog, sql = draft.graph.catalog, draft.sql
     for table in list(_measured_tables(select, catalog, ("LEFT",))):

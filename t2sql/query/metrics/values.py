@@ -5,12 +5,12 @@ from dataclasses import replace
 from sqlglot import exp
 
 from t2sql.catalog.definitions import Definition, Input, definitions_of
-from t2sql.query.draft import Draft
+from t2sql.query.draft import SqlDraft
 from t2sql.query.measures.frames import Frames
 from t2sql.query.metrics.manifest import AS_OF
 from t2sql.query.metrics.select import MetricSelect
 from t2sql.query.periods import Offset
-from t2sql.query.scope import Scope
+from t2sql.query.scope import MeasureScope
 from t2sql.query.sql.expressions import Expr, as_type, divide, grouped, or_else
 from t2sql.query.traits import metric_named
 from t2sql.query.types import Condition, Exists
@@ -30,18 +30,18 @@ _SCALING = (
 
 
 class MetricValues:
-    def __init__(self, draft: Draft, frames: Frames) -> None:
+    def __init__(self, draft: SqlDraft, frames: Frames) -> None:
         self.draft, self.frames = draft, frames
-        self.dates: dict[tuple[str, Scope], Expr] = {}  # that each semi-additive metric stands on
+        self.dates: dict[tuple[str, MeasureScope], Expr] = {}  # that each semi-additive metric stands on
 
-    def value(self, name: str, scope: Scope) -> Expr:
+    def value(self, name: str, scope: MeasureScope) -> Expr:
         catalog = self.draft.graph.catalog
         models = metric_named(name, catalog).models
         where = tuple(self._anchored(condition, models) for condition in scope.where)
         return self._value(definitions_of(catalog)[name], replace(scope, where=where), ())
 
     def _anchored(self, condition: Condition, models: tuple[str, ...]) -> Condition:
-        """Line totals per order, "for orders with a red item", takes all the lines of those orders."""
+        """Moves an existence test up to the coarsest model, so that all inputs keep the same parent rows."""
         graph = self.draft.graph
         tested = [each for each in leaves([condition]) if isinstance(each, Exists)]
         for whole in models if len(models) > 1 and tested else ():
@@ -54,7 +54,7 @@ class MetricValues:
                 return Exists(whole, (condition,))
         return condition
 
-    def _value(self, metric: Definition, scope: Scope, filters: tuple[str, ...]) -> Expr:
+    def _value(self, metric: Definition, scope: MeasureScope, filters: tuple[str, ...]) -> Expr:
         if metric.is_formula and not self._compiles_whole(metric):
             return self._formula(metric, scope, filters + metric.filters)
         source = (metric.sources[0] if metric.is_plain else metric.name, filters)
@@ -74,7 +74,7 @@ class MetricValues:
         formulas = (each for each in metric.tree if each.is_formula)
         return metric.is_plain and not any(_missing_numerator(f, self._expression(f)) for f in formulas)
 
-    def _formula(self, metric: Definition, scope: Scope, filters: tuple[str, ...]) -> Expr:
+    def _formula(self, metric: Definition, scope: MeasureScope, filters: tuple[str, ...]) -> Expr:
         """Inputs that need different rows or days are compiled one by one. MetricFlow would give them all
         the same period, and could not move it for an offset."""
         values = {}

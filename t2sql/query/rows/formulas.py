@@ -24,7 +24,7 @@ from t2sql.query.sql.expressions import (
     over,
 )
 from t2sql.query.sql.literals import number
-from t2sql.query.traits import is_sized
+from t2sql.query.traits import grows_with_rows
 from t2sql.query.types import (
     Arithmetic,
     Buckets,
@@ -121,9 +121,9 @@ def _of_own_group(rows: Rows, formula: Per) -> Expr:
         table.name, {each.name: value for each, value in zip(table.outputs, own, strict=False)}
     )
     value = sql.ref(table.outputs[len(per)].name, alias)
-    if not is_sized(formula.measure, rows.graph.catalog):
+    if not grows_with_rows(formula.measure, rows.graph.catalog):
         return value
-    # A row with no owner has no total, where an owner with no rows has 0.
+    # NULL for a row whose key is NULL, and 0 for a key that has no rows to measure.
     known = [is_known(each.copy()) for each in own if formula.per]
     return only_if(all_of(known), or_else(value, 0)) if known else or_else(value, 0)
 

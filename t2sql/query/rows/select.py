@@ -13,7 +13,7 @@ from sqlglot import exp
 from t2sql.catalog.types import Column
 from t2sql.errors import Stop
 from t2sql.query.catalog_names import role_name
-from t2sql.query.draft import Draft, Names
+from t2sql.query.draft import Names, SqlDraft
 from t2sql.query.graph import Path, Step
 from t2sql.query.naming import field_name, short_name
 from t2sql.query.periods import Offset
@@ -48,7 +48,7 @@ class Rows:
     through a SELECT DISTINCT when it groups."""
 
     def __init__(
-        self, draft: Draft, model: str, aliases: Names | None = None, time: Field | None = None
+        self, draft: SqlDraft, model: str, aliases: Names | None = None, time: Field | None = None
     ) -> None:
         """`time` says when a row happened, where that is not its model's own time."""
         self.draft, self.sql, self.graph = draft, draft.sql, draft.graph
@@ -254,7 +254,7 @@ class Rows:
         step = branch[-1]
         inner = Rows(self.draft, step.target, self._aliases)
         matches = self._matches(step, self._reach(branch[:-1]), inner.alias)
-        if step.as_of and self._event_time(step):  # Of the record itself, it asks about any version.
+        if step.as_of and self._event_time(step):  # With no event time, any version counts.
             matches += self._held(step, inner.alias)
         inner.select.select(exp.Literal.number(1), copy=False).where(*matches, copy=False)
         return inner

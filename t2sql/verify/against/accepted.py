@@ -16,14 +16,14 @@ VERSION = 1
 
 @dataclass(frozen=True)
 class Acceptance:
-    """It holds while either digest does: the data may grow under the same edit."""
+    """It lasts while either digest is unchanged, since the data may grow under the same edit."""
 
     results: str  # of both sides
     edits: str | None = None  # of the changed models and metrics that reach it
 
     @classmethod
     def of(cls, result: Compared, edits: str | None) -> "Acceptance":
-        results = digest(result.conclusion, *map(_essence, (result.before, result.after)))
+        results = digest(result.conclusion, *map(_sorted_rows, (result.before, result.after)))
         return cls(results, edits and digest(result.conclusion, edits))
 
     def covers(self, other: "Acceptance") -> bool:
@@ -47,7 +47,7 @@ def read_accepted(path: Path) -> Accepted:
     return read_versioned(path, Accepted, VERSION, "a file of accepted changes", "--against TARGET --accept")
 
 
-def _essence(answer: Answer | None) -> object:
+def _sorted_rows(answer: Answer | None) -> object:
     if answer is None or not answer.ok:
         return answer and answer.failure
     rows = ([coarse(comparable(cell)) for cell in row] for row in answer.rows)

@@ -5,7 +5,7 @@ from functools import cache, cached_property
 from t2sql.files import digest
 from t2sql.review.graph import ModelGraph
 from t2sql.verify.against.checks import row_count
-from t2sql.verify.against.compared import Cause, Compared
+from t2sql.verify.against.compared import ChangedNode, Compared
 from t2sql.verify.against.comparing import Comparer
 from t2sql.verify.runner import metrics_of
 
@@ -13,7 +13,7 @@ MAX_CAUSES = 3
 MAX_COUNTED = 12  # models whose rows are counted for one figure
 
 
-class Causes:
+class CauseFinder:
     def __init__(self, comparer: Comparer) -> None:
         self._comparer, self._targets, self._changes = comparer, comparer.targets, comparer.targets.changes
         self._catalog = self._targets.after.workspace.catalog
@@ -21,7 +21,7 @@ class Causes:
         self._graph = ModelGraph(self._catalog)
         self._rows = cache(self._count_rows)
 
-    def of(self, result: Compared) -> tuple[Cause, ...]:
+    def of(self, result: Compared) -> tuple[ChangedNode, ...]:
         """A finding comes first, then a row count that moved, a changed metric, and the nearest edit.
 
         With no state the edits are unknown, so it is the models whose row count moved.
@@ -35,11 +35,11 @@ class Causes:
             return tuple(it for it in models if it.name in recounted - inherited)[:MAX_CAUSES]
 
         if any(self._targets.edits(it.name) for it in models):
-            # SQL that depends on the warehouse compiles differently with no edit, so it needs evidence.
+            # SQL can compile differently with no edit. Such a model counts only if its row count moved.
             evident = recounted - inherited
             models = [it for it in models if self._targets.edits(it.name) or it.name in evident]
 
-        def rank(cause: Cause) -> tuple[bool, ...]:
+        def rank(cause: ChangedNode) -> tuple[bool, ...]:
             evident = cause.kind == "model" and cause.name in recounted - inherited
             return not cause.findings, not evident, cause.kind == "model"
 
@@ -81,22 +81,22 @@ class Causes:
             or set(changed).isdisjoint(self._visible.metrics[name].inputs)
         ]
 
-    def _metric(self, name: str) -> Cause:
+    def _metric(self, name: str) -> ChangedNode:
         now, was = (
             self._visible.metrics[name],
             self._targets.before.workspace.access.visible.metrics.get(name),
         )
-        return Cause("metric", name, now.path, was.definition if was else None, now.definition)
+        return ChangedNode("metric", name, now.path, was.definition if was else None, now.definition)
 
-    def _model(self, name: str, lineage: list[str], *, counted: bool) -> Cause:
-        # A finding further down is its own only as far as the next edit.
+    def _model(self, name: str, lineage: list[str], *, counted: bool) -> ChangedNode:
+        # It is blamed for its descendants' findings, except in models that were edited too.
         others = {each for each in self._graph.descendants([name]) - {name} if self._targets.edits(each)}
         below = self._graph.descendants([name]) - others
         findings = (
             text for each in reversed(lineage) if each in below for text in self._findings.get(each, ())
         )
         rows = self._rows(name) if counted and name in self._targets.built_after else (None, None)
-        return Cause("model", name, self._catalog.models[name].path, *rows, tuple(findings))
+        return ChangedNode("model", name, self._catalog.models[name].path, *rows, tuple(findings))
 
     def _count_rows(self, model: str) -> tuple[int | None, int | None]:
         check = row_count(model)

@@ -15,7 +15,7 @@ FAILING = ("moved", "empty", "stopped")
 
 
 @dataclass(frozen=True)
-class Cause:
+class ChangedNode:
     """A changed model or metric that a figure is computed from."""
 
     kind: Literal["model", "metric"]
@@ -36,7 +36,7 @@ class Compared:
     movements: Movements = Movements(None, ())  # noqa: RUF009 (it is frozen)
     by: str = ""  # the dimension of `groups`
     groups: tuple[Movement, ...] = ()  # those that account for most of the difference
-    causes: tuple[Cause, ...] = ()  # the nearest first
+    causes: tuple[ChangedNode, ...] = ()  # the nearest first
     accepted: bool = False
 
     @property

@@ -38,7 +38,7 @@ class Comparer:
     def compare(self, check: Check) -> Compared:
         old, new = self._replies(check)
         before, after = old.answer, new.answer
-        if "access" in (before.failure, after.failure):  # What one side hides, the other may not show.
+        if "access" in (before.failure, after.failure):  # Hidden on one side means hidden on both.
             before.rows, after.rows = [], []
         if not (before.ok and after.ok) or before.truncated or after.truncated or after.is_overview:
             conclusion, reason = self._without_figures(check, before, after)

@@ -6,7 +6,7 @@ from typing import Any
 from t2sql.errors import Stop
 from t2sql.explain.contributions import Figure
 from t2sql.explain.dimensions import candidate_dimensions
-from t2sql.explain.search import Fetch, Search
+from t2sql.explain.search import DimensionSearch, Fetch
 from t2sql.present.explanation import part_name
 from t2sql.query.compiled import Output
 from t2sql.query.types import Query
@@ -36,7 +36,7 @@ def with_groups_found(result: Compared, before: Asker, after: Asker) -> Compared
     """By the most telling of a few dimensions, at two queries each."""
     assert result.after and result.after.query and result.headline
     query, compiler, whole = result.after.query, after.pipeline.workspace.compiler, result.headline
-    search = Search(query, compiler.catalog, (_fetch(before), _fetch(after)))
+    search = DimensionSearch(query, compiler.catalog, (_fetch(before), _fetch(after)))
     try:
         if not search.can_split or whole.difference is None:
             return result

@@ -12,7 +12,7 @@ from t2sql.review.graph import ModelGraph
 from t2sql.text import counted, first_few
 from t2sql.verified.entry import BadEntry
 from t2sql.verify.against.accepted import FILE_NAME, Acceptance, read_accepted
-from t2sql.verify.against.causes import Causes
+from t2sql.verify.against.causes import CauseFinder
 from t2sql.verify.against.checks import Check, default_checks
 from t2sql.verify.against.compared import FAILING, Compared, Impact
 from t2sql.verify.against.comparing import Comparer
@@ -50,7 +50,7 @@ def compare_targets(pipeline: Pipeline, job: Against, watch: Watch = lambda each
         targets.before.current()
         checks, unreached, faults = _chosen(pipeline, comparer, job)
         results = list(watch(targets.after.each(comparer.compare, checks), len(checks)))
-        causes = Causes(comparer)
+        causes = CauseFinder(comparer)
         results = list(_traced(results, comparer, causes))
     failing = (result for result in results if result.conclusion in FAILING)
     differences = {result.check.id: Acceptance.of(result, causes.fingerprint(result)) for result in failing}
@@ -106,7 +106,7 @@ def _reads_a_change(check: Check, comparer: Comparer) -> bool:
     return not changes.reached.isdisjoint(answer.models) or not changes.metrics.isdisjoint(metrics)
 
 
-def _traced(results: list[Compared], comparer: Comparer, causes: Causes) -> Iterator[Compared]:
+def _traced(results: list[Compared], comparer: Comparer, causes: CauseFinder) -> Iterator[Compared]:
     searched = 0
     for result in results:
         if result.conclusion == "moved" and is_one_figure(result) and searched < MAX_SEARCHED:

@@ -98,7 +98,7 @@ def _relations_on(target: Workspace, changes: Changes | None) -> dict[str, str]:
     relations = {name: model.relation for name, model in parsed.items() if model.relation}
     earlier = changes.before.models if changes else {}
     stated = {name: it.relation for name, it in earlier.items() if it.relation and it.kind != "source"}
-    # Where most agree, the state is of that target, and knows where a moved or removed model still is.
+    # If most relations agree, the state came from that target, so it locates moved and removed models.
     agreeing = len(stated.items() & relations.items())
     return relations | stated if 2 * agreeing > len(stated.keys() & relations.keys()) else relations
 

@@ -7,14 +7,14 @@ from t2sql.answer import Answer
 from t2sql.present.cells import to_json
 from t2sql.verify.ablation import Trial
 from t2sql.verify.against.compared import Impact
-from t2sql.verify.job import Outcome
+from t2sql.verify.job import JobOutcome
 from t2sql.verify.report.impact import compared_data, impact_data
-from t2sql.verify.result import Result
+from t2sql.verify.result import CaseResult
 
 _OF_THE_ANSWER = ("status", "route", "failure", "reading", "source", "usage")
 
 
-def result_data(result: Result) -> dict[str, Any]:
+def result_data(result: CaseResult) -> dict[str, Any]:
     """No rows, beyond the example in `difference`."""
     answer: Answer | None = result.answer
     return {
@@ -35,11 +35,11 @@ def result_data(result: Result) -> dict[str, Any]:
     }
 
 
-def outcome_lines(outcome: Outcome) -> str:
+def outcome_lines(outcome: JobOutcome) -> str:
     return "".join(to_json(data) + "\n" for data in _results(outcome))
 
 
-def outcome_json(outcome: Outcome) -> str:
+def outcome_json(outcome: JobOutcome) -> str:
     whole = {
         "passed": not outcome.reasons,
         "reasons": outcome.reasons,
@@ -71,8 +71,8 @@ def trials_json(trials: Sequence[Trial]) -> str:
     return to_json({"setups": setups}) + "\n"
 
 
-def _results(outcome: Outcome) -> list[dict[str, Any]]:
-    def against_baseline(result: Result) -> dict[str, Any]:
+def _results(outcome: JobOutcome) -> list[dict[str, Any]]:
+    def against_baseline(result: CaseResult) -> dict[str, Any]:
         difference = outcome.baseline and outcome.baseline.sql_difference(result)
         return {"change": outcome.change(result), "sql_difference": difference or None}
 

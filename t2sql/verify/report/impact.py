@@ -11,7 +11,7 @@ from t2sql.query.compiled import Output
 from t2sql.query.wording import Wording
 from t2sql.text import counted, first_few, shortened
 from t2sql.verify.against.checks import BY_MONTH
-from t2sql.verify.against.compared import Cause, Compared, Impact
+from t2sql.verify.against.compared import ChangedNode, Compared, Impact
 from t2sql.verify.against.figures import Movement
 from t2sql.verify.report.wording import Table
 
@@ -78,7 +78,7 @@ def cause_lines(impact: Impact) -> list[tuple[str, list[str]]]:
     return [(text, list(dict.fromkeys(found))[:_MAX_FINDINGS]) for text, found in findings.items()]
 
 
-def cause_text(cause: Cause) -> str:
+def cause_text(cause: ChangedNode) -> str:
     name = f"{cause.kind.capitalize()} {cause.name}" + f" ({cause.path})" * bool(cause.path)
     if cause.before is None or cause.after is None:
         return f"{name} changed."

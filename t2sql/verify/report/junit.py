@@ -7,15 +7,15 @@ from t2sql.present.tables import terminal_table
 from t2sql.text import one_line, printable
 from t2sql.verify.ablation import Trial
 from t2sql.verify.against.compared import Impact
-from t2sql.verify.job import Outcome
+from t2sql.verify.job import JobOutcome
 from t2sql.verify.report import impact as told
 from t2sql.verify.report.wording import Notice, notice_of, verified_notices
-from t2sql.verify.result import Result
+from t2sql.verify.result import CaseResult
 
 _NOT_XML = {0xFFFE: 0xFFFD, 0xFFFF: 0xFFFD}
 
 
-def outcome_xml(outcome: Outcome) -> str:
+def outcome_xml(outcome: JobOutcome) -> str:
     """A failure that the baseline has too is skipped, as test runners report an expected failure."""
     suite = Element("testsuite", name="t2sql verify")
     for result in outcome.results:
@@ -67,7 +67,7 @@ def trials_xml(trials: Sequence[Trial]) -> str:
     return _document(suites)
 
 
-def _case(suite: Element, result: Result) -> Element:
+def _case(suite: Element, result: CaseResult) -> Element:
     seconds = sum(result.answer.usage.seconds.values()) if result.answer else 0
     name, file = one_line(result.case.id), one_line(result.case.path.stem)
     return SubElement(suite, "testcase", name=name, classname=file, time=f"{seconds:.3f}")

@@ -7,7 +7,7 @@ from itertools import accumulate
 from t2sql.present.tables import markdown_code, markdown_table, markdown_text
 from t2sql.verify.ablation import Trial
 from t2sql.verify.against.compared import Impact
-from t2sql.verify.job import Outcome
+from t2sql.verify.job import JobOutcome
 from t2sql.verify.report import impact as told
 from t2sql.verify.report.wording import Notice, coverage_lines, figures_table, headline, notices, trial_tables
 
@@ -15,7 +15,7 @@ _MAX_CHARACTERS = 55_000  # GitHub refuses a comment of more than 65,536.
 _MAX_LINE = 500
 
 
-def outcome_markdown(outcome: Outcome) -> str:
+def outcome_markdown(outcome: JobOutcome) -> str:
     blocks, room = ["## t2sql verify", f"**{markdown_text(headline(outcome))}**"], _MAX_CHARACTERS
     found = notices(outcome)
     for shown, notice in enumerate(found):

@@ -9,7 +9,7 @@ from t2sql.present.tables import terminal_table
 from t2sql.text import one_line, printable
 from t2sql.verify.ablation import Trial
 from t2sql.verify.against.compared import Impact
-from t2sql.verify.job import Outcome
+from t2sql.verify.job import JobOutcome
 from t2sql.verify.report import impact as told
 from t2sql.verify.report.wording import Notice, coverage_lines, figures_table, headline, notices, trial_tables
 
@@ -17,7 +17,7 @@ _SQL_LINES = 30
 _DETAILED = 5
 
 
-def outcome_text(outcome: Outcome) -> str:
+def outcome_text(outcome: JobOutcome) -> str:
     """The verdict comes last, where a log is read from."""
     blocks = [
         *map(_notice, notices(outcome)),

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from t2sql.settings.limits import format_size
 from t2sql.text import counted, first_few
 from t2sql.verify.ablation import Trial
-from t2sql.verify.figures import Coverage, Figures, Share
-from t2sql.verify.job import Outcome
-from t2sql.verify.result import Result
+from t2sql.verify.figures import ProjectCoverage, RunFigures, Tally
+from t2sql.verify.job import JobOutcome
+from t2sql.verify.result import CaseResult
 
 Table = tuple[list[str], list[list[str]]]
 
@@ -27,7 +27,7 @@ class Notice:
     code: list[tuple[str, str, str]]  # title, language, text
 
 
-def headline(outcome: Outcome) -> str:
+def headline(outcome: JobOutcome) -> str:
     figures = outcome.figures
     correct, total = figures.accuracy.count, figures.accuracy.of
     counts = [f"{correct:,} of {total:,} correct"]
@@ -39,14 +39,14 @@ def headline(outcome: Outcome) -> str:
     return f"{verdict} {', '.join(counts)}." + f" Wrote {outcome.written}." * bool(outcome.written)
 
 
-def notices(outcome: Outcome) -> list[Notice]:
+def notices(outcome: JobOutcome) -> list[Notice]:
     """Failures first."""
     worth_a_look = (r for r in outcome.results if not r.passed or outcome.change(r) == "fixed")
     found = [notice_of(result, outcome) for result in worth_a_look]
     return sorted(found + verified_notices(outcome), key=lambda notice: not notice.fails)
 
 
-def notice_of(result: Result, outcome: Outcome) -> Notice:
+def notice_of(result: CaseResult, outcome: JobOutcome) -> Notice:
     change = outcome.change(result)
     label = ", ".join(filter(None, (result.grade, _CHANGES.get(change or ""))))
     facts = [
@@ -65,7 +65,7 @@ def notice_of(result: Result, outcome: Outcome) -> Notice:
     return Notice(result.case.id, label, fails, [fact for fact in facts if fact[1]], shown_code)
 
 
-def verified_notices(outcome: Outcome) -> list[Notice]:
+def verified_notices(outcome: JobOutcome) -> list[Notice]:
     mend = "Mend", "Correct the SQL of this verified question, or the model that it reads."
     return [
         Notice(
@@ -75,7 +75,7 @@ def verified_notices(outcome: Outcome) -> list[Notice]:
     ]
 
 
-def figure_rows(figures: Figures) -> dict[str, str]:
+def figure_rows(figures: RunFigures) -> dict[str, str]:
     """A figure that does not apply is empty."""
     groups = {"level": figures.by_level, "language": figures.by_language, "route": figures.by_route}
     seconds = sorted(figures.seconds.items(), key=lambda item: -item[1])
@@ -107,11 +107,11 @@ def figure_rows(figures: Figures) -> dict[str, str]:
     }
 
 
-def figures_table(figures: Figures) -> Table:
+def figures_table(figures: RunFigures) -> Table:
     return ["Figure", "Value"], [[name, value] for name, value in figure_rows(figures).items() if value]
 
 
-def coverage_lines(coverage: Coverage | None) -> list[str]:
+def coverage_lines(coverage: ProjectCoverage | None) -> list[str]:
     if coverage is None:
         return []
     parts = (
@@ -154,7 +154,7 @@ def _merged(orders: Iterable[list[str]]) -> list[str]:
     return merged
 
 
-def _share(share: Share) -> str:
+def _share(share: Tally) -> str:
     return f"{share.count:,}/{share.of:,} ({_percent(share.fraction)})" if share.of else ""
 
 

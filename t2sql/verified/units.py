@@ -59,7 +59,7 @@ class Unit:
 
 
 @dataclass(frozen=True)
-class Reader:
+class UnitReader:
     lexicon: Lexicon
     today: date
     language: Language
