@@ -108,12 +108,14 @@ def proving(catalog, model):
     return {(" ".join(sorted(key.columns)), key.where) for key in catalog.models[model].keys if key.proves}
 
 
-def edited(root, tmp_path, file, change):
-    """The catalog after an edit to one artifact."""
+def edited(root, tmp_path, change):
+    """The catalog after an edit to the manifest."""
     copy = shutil.copytree(root, tmp_path / "copy")
     (copy / "profiles.yml").rename(tmp_path / "unused.yml")
-    path = copy / "target" / file
-    data = json.loads(path.read_text("utf-8")) if path.exists() else {}
+    path = copy / "target/manifest.json"
+    data = json.loads(path.read_text("utf-8"))
+    for node in data["nodes"].values():
+        node["compiled_code"] = "select 1"  # or dbt would be run to compile it
     change(data)
     path.write_text(json.dumps(data), "utf-8")
     return load_catalog(find_project(copy, tmp_path))
@@ -150,7 +152,7 @@ def test_a_composite_test_with_a_null_declares_nothing(root, catalog, tmp_path):
         for node in manifest["nodes"].values():
             node.get("test_metadata", {}).get("kwargs", {}).get("combination_of_columns", []).append(None)
 
-    after = edited(root, tmp_path, "manifest.json", with_null)
+    after = edited(root, tmp_path, with_null)
     assert "none" not in after.models["tested"].columns
     assert proving(after, "tested") < proving(catalog, "tested")
 
@@ -189,7 +191,7 @@ def test_a_constraint_is_read_before_and_after_a_build(root, catalog, tmp_path):
         constraint = manifest["nodes"]["model.sample.signed"]["columns"]["a"]["constraints"][0]
         constraint["to"] = '"sample"."main_other"."elsewhere"'
 
-    for each in (catalog, edited(root, tmp_path, "manifest.json", as_built)):
+    for each in (catalog, edited(root, tmp_path, as_built)):
         joins = {(join.child, *join.child_columns, join.parent, *join.parent_columns) for join in each.joins}
         assert joins == {("signed", "a", "moved", "id"), ("tested", "b", "plans.v1", "id")}
 
@@ -199,7 +201,7 @@ def test_a_constraint_is_read_in_the_form_of_dbt_1_8(root, catalog, tmp_path):
         column = manifest["nodes"]["model.sample.signed"]["columns"]["a"]
         column["constraints"] = [{"type": "foreign_key", "expression": "main_other.elsewhere (id)"}]
 
-    assert edited(root, tmp_path, "manifest.json", as_expression).joins == catalog.joins
+    assert edited(root, tmp_path, as_expression).joins == catalog.joins
 
 
 def test_new_manifest_fields_are_ignored(root, catalog, tmp_path):
@@ -207,7 +209,7 @@ def test_new_manifest_fields_are_ignored(root, catalog, tmp_path):
         for holder in (manifest, manifest["metadata"], *manifest["nodes"].values()):
             holder["added_in_a_patch_release"] = {"x": 1}
 
-    assert proving(edited(root, tmp_path, "manifest.json", extend), "tested") == proving(catalog, "tested")
+    assert proving(edited(root, tmp_path, extend), "tested") == proving(catalog, "tested")
 
 
 def test_a_parsed_project_gets_model_sql_with_no_warehouse(root, catalog):
