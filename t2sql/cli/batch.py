@@ -24,13 +24,15 @@ def questions_from(words: list[str] | None, batch: Path | None) -> list[str]:
 
 
 def _column(text: str, path: Path, delimiter: str) -> list[str]:
-    """A sheet of one column needs no header."""
+    """Rows above the header are a title. A sheet of one column needs no header."""
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, strict=True)
     try:
         rows = [(reader.line_num, row) for row in reader if any(map(str.strip, row))]
     except csv.Error as error:
         raise SetupError(f"{path} is not valid CSV on line {reader.line_num}: {error}.") from error
-    header = [name.strip().lower() for name in rows[0][1]] if rows else []
+    names = [[cell.strip().lower() for cell in row] for _, row in rows]
+    top = next((at for at, row in enumerate(names) if _COLUMN in row), 0)
+    rows, header = rows[top:], names[top] if rows else []
     if header.count(_COLUMN) != 1:
         if any(len(row) > 1 for _, row in rows) or (header and ";" in header[0]):
             raise SetupError(
@@ -42,6 +44,6 @@ def _column(text: str, path: Path, delimiter: str) -> list[str]:
     for line, row in rows:
         if any(map(str.strip, row[len(header) :])):
             raise SetupError(
-                f"Line {line} of {path} has more cells than the first row. Quote a question that has a comma."
+                f"Line {line} of {path} has more cells than the header. Quote a question that has a comma."
             )
     return [" ".join(row[at].split()) for _, row in rows[1:] if at < len(row)]

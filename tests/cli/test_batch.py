@@ -17,6 +17,8 @@ def read(tmp_path, text, name="batch.csv"):
         ("a.csv", 'question,owner,day\nhow many orders,,2025-03-04\n"revenue by month, by country",,\n'),
         ("a.CSV", '\ufeffid, Question \r\n\r\n1,how many orders\r\n,\r\n2,"revenue by month,\r\nby country"'),
         ("a.csv", 'how many orders\n"revenue by month, by country"\n'),
+        ("a.csv", 'Weekly report\n\nquestion\nhow many orders\n"revenue by month, by country"\n'),
+        ("a.csv", 'Exported,2025-03-04\nid,question\n1,how many orders\n2,"revenue by month, by country"\n'),
         ("a.tsv", "id\tquestion\n1\thow many orders\n2\trevenue by month, by country\n"),
         ("a.txt", "how many orders\n\nrevenue by month, by country\n"),
     ],

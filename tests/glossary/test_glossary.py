@@ -1,6 +1,7 @@
 """The glossary on the example shop, with the sample file that is frozen in tests/stored."""
 
 import shutil
+import unicodedata
 
 import duckdb
 import pytest
@@ -9,7 +10,7 @@ import yaml
 import t2sql
 from t2sql.catalog.glossary import FILE_NAME
 from t2sql.catalog.glossary.apply import with_definitions
-from t2sql.catalog.glossary.entries import Definition
+from t2sql.catalog.glossary.entries import Definition, definition_from
 from t2sql.errors import SetupError
 from t2sql.query.types import Earlier, Field, Group, MetricRef, Query
 from tests.conftest import ROOT, TODAY, copy_of
@@ -67,6 +68,13 @@ def test_terms_answer_questions(sample, shop, question, sql):
     assert expected(shop, sql) == numbers(answer.rows), answer.summary
 
 
+@pytest.mark.parametrize("written", ["BIG ORDER", "big\xa0order", "ｂｉｇ order", "big order."])
+def test_a_term_is_found_however_it_was_typed(shop_catalog, written):
+    decomposed = unicodedata.normalize("NFD", "큰주문")
+    term = definition_from({"term": written, "synonyms": decomposed, "model": "orders"}, "")
+    assert list(with_definitions(shop_catalog, [term]).terms) == ["big order", "큰 주 문"]
+
+
 def test_a_term_can_name_a_declared_metric(sample):
     assert sample.ask("top line").rows == sample.ask("revenue").rows
 
@@ -118,6 +126,8 @@ def test_a_filtered_part_over_its_whole_is_a_fraction(with_terms, shop):
         ({"model": "orders", "column": "channel", "where": "true"}, "takes no `where`"),
         ({"model": "orders", "synonyms": ["zorb"], "colum": "channel"}, "unknown key"),
         ({"metric": "revenu"}, "Did you mean revenue?"),
+        ({"model": "orders", "where": None}, "blank `where`"),
+        ({"model": "orders", "measure": " "}, "blank `measure`"),
     ],
 )
 def test_a_faulty_term_is_refused_with_its_cause(sample, fields, said):

@@ -6,6 +6,7 @@ from typing import Any
 
 from t2sql.errors import SetupError
 from t2sql.files import read_yaml
+from t2sql.language.tokens import normalize
 from t2sql.settings.section import Section, as_text, refuse_newer, validated
 
 FORMAT_VERSION = 1
@@ -87,11 +88,23 @@ def read_definitions(path: Path) -> tuple[Definition, ...]:
 def definition_from(item: Any, place: str) -> Definition:
     if not isinstance(item, dict):
         raise SetupError(f"{place} should be a mapping with `term` and `model`.")
-    given = {str(key).lower(): as_text(value) for key, value in item.items() if value is not None}
+    written = {str(key).lower(): as_text(value) for key, value in item.items()}
+    # Without its condition or its column, the term would quietly mean all of the model's rows.
+    if blank := [key for key in ("column", "where", "measure") if written.get(key, key) in (None, "")]:
+        raise SetupError(f"{place} has a blank `{blank[0]}`. Fill it in, or remove that key.")
+    given = {key: value for key, value in written.items() if value is not None}
     if isinstance(given.get("synonyms"), str):
         given["synonyms"] = [given["synonyms"]]
+    given |= {key: _as_in_a_question(given[key]) for key in given.keys() & {"term", "synonyms"}}
     try:
         return validated(Definition, given)
     except ValueError as error:
         name = f" ({given['term']})" if "term" in given else ""
         raise SetupError(f"{place}{name}: {error}.") from error
+
+
+def _as_in_a_question(names: Any) -> Any:
+    """A question is read in composed form, and macOS may store Korean letter by letter."""
+    if isinstance(names, list):
+        return list(map(_as_in_a_question, names))
+    return normalize(names) if isinstance(names, str) else names
