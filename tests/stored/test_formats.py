@@ -1,6 +1,7 @@
 """What a release stored must open in every later one.
 
-Each folder here holds the files whose format was new in one release. Never edit them.
+Each folder here holds the files whose format was new or grew in one release. Never edit them. The glossary,
+the pins and the accepted changes are opened by the tests in tests/glossary and tests/verify.
 """
 
 import json
@@ -16,11 +17,14 @@ import yaml
 
 import t2sql
 from t2sql.answer import Answer
+from t2sql.catalog.draft import Draft
 from t2sql.catalog.generated import own_words
+from t2sql.catalog.singular_tests import uniqueness_in
 from t2sql.docs import blocks, columns
 from t2sql.history.log import History
 from t2sql.project import Project
 from t2sql.settings import load_settings
+from tests.check.sample import catalog_of, model
 from tests.conftest import PROJECT_FILES, TODAY, write_files
 
 RELEASES = sorted(Path(__file__).parent.glob("v*"))
@@ -67,6 +71,8 @@ def test_settings(stored):
     assert (written["limits"] | sizes).items() <= asdict(read.limits).items()
     assert written["llm"].items() <= asdict(read.llm).items()
     assert (read.model, read.today, read.timezone) == ("openai/example", date(2025, 6, 15), "Asia/Seoul")
+    calendar = written.keys() & {"week_start", "fiscal_year_start", "fiscal_year_named_for"}
+    assert all(getattr(read, name) == written[name] for name in calendar)
     assert (read.questions, read.verified) == (("questions.yml",), ("verified.yml",))
     assert (read.access.sources, read.access.seeds, read.access.functions) == (True, True, ("my_udf",))
     role = read.active_role
@@ -80,6 +86,14 @@ def test_docs_blocks(stored):
     assert blocks.HEADER.partition(",")[0] in text
     assert [own_words(f"Mine. {each}") for each in found.values()] == ["Mine.", "Mine."]
     assert found["t2sql__ships__draught"].endswith(f"{columns.BY_LLM})")
+
+
+def test_a_written_test_is_still_a_key():
+    code = (Path(__file__).parent / "v0.2/unique_things__a_b.sql").read_text("utf-8")
+    found = uniqueness_in(
+        {"raw_code": code, "package_name": "sample"}, Draft(catalog_of(model("things", "a b")), {})
+    )
+    assert found == ("things", ["a", "b"], None, True)
 
 
 @pytest.mark.parametrize(
