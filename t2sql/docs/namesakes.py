@@ -13,7 +13,7 @@ from t2sql.query.links import KEY_NAME, Links
 # Roles that name no model. They point to a row of the column's own model, or to someone on the staff.
 _PARENT = re.compile(r"parent_(id|key)")
 _STAFF_ROLE = re.compile(
-    r"(.+_)?(manager|supervisor|mentor|approver|reviewer|assignee|owner)_(id|key)"
+    r"(.+_)?(manager|supervisor|mentor|approver|reviewer|owner)_(id|key)"
     r"|(.+ed_by|assigned_to)(_id)?"
 )
 _STAFF = ("employee", "staff", "user")

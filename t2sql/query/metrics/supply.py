@@ -1,8 +1,4 @@
-"""Puts the builder's rows, and the days that were asked for, in place of the tables in MetricFlow's SQL.
-
-Changing MetricFlow's plan instead would put each question's values into it. Its SQL could then not be cached,
-and every question would pay for importing MetricFlow.
-"""
+"""Puts the builder's rows, and the days that were asked for, in place of the tables in MetricFlow's SQL."""
 
 from collections.abc import Iterator
 
