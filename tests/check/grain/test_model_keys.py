@@ -305,3 +305,17 @@ def test_only_a_table_or_a_view_is_described_by_its_sql(materialized, is_keyed):
     checker = depot.checker_of(prover_of(sql, materialized=materialized).catalog)
     verdict = checker.check("select sum(credit) from clients join m using (client_id)").verdict
     assert (verdict, bool(checker.keys("m"))) == ("safe" if is_keyed else "unproven", is_keyed)
+
+
+@pytest.mark.parametrize(
+    ("shop_ids", "verdict"), [("1, 2, 3, 4", "safe"), ("1, 2, null, null", "safe"), ("1, 1, 2, 3", "unsafe")]
+)
+def test_owners_with_equal_values_and_rows_without_one_are_no_repeats(shop_ids, verdict):
+    sql = "select sale_id, sales.shop_id, city from sales left join shops on shops.shop_id = sales.shop_id"
+    checker, connection = depot.checker_of(prover_of(sql).catalog), duckdb.connect()
+    connection.execute(
+        f"create table sales as select unnest(range(4)) as sale_id, unnest([{shop_ids}]) as shop_id;"
+        f"create table shops as select unnest([1, 2]) as shop_id, 7 as city; create view m as {sql}"
+    )
+    report = checker.check("select sum(city) from m", probe=lambda probe: connection.sql(probe).fetchall())
+    assert report.verdict == verdict

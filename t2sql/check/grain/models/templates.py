@@ -1,12 +1,12 @@
 """What a query sees of a model: its declarations, and a summary of what its SQL gives."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import datetime
 
 from sqlglot import exp
 
 from t2sql.catalog.types import Catalog, Model
-from t2sql.check.assumptions import Assumption
+from t2sql.check.assumptions import Assumption, Condition
 from t2sql.check.grain.algebra.chase import Chase
 from t2sql.check.grain.algebra.declared import with_keys
 from t2sql.check.grain.algebra.facts import Facts, Reason, Rule, all_of, holds
@@ -205,11 +205,11 @@ def _for_one_row_each(
     enough that no two rows agree on all of the owner's columns.
     """
     parent = gaps.derivation.catalog.models.get(owner.name)
-    reach = gaps.always.given(owner.row).given(owner.given).known
+    present, reach = gaps.always.given(owner.given), gaps.always.given(owner.row).given(owner.given).known
     owned = {
         name: value
         for name, value in relation.columns.items()
-        if holds(value.same, reach) and not holds(value.same, gaps.always.given(owner.given).known)
+        if holds(value.same, reach) and not holds(value.same, present.known)
     }
     copies = {
         n: v.origins[-1].column for n, v in owned.items() if v.origins and v.origins[-1].row == owner.row
@@ -222,20 +222,21 @@ def _for_one_row_each(
         key += [
             name for name, column in copies.items() if all(column in each.columns for each in gap.assumes)
         ]
-    columns = tuple(sorted({*(key or copies or owned)}))
+    columns = tuple(sorted({*(key or ([*copies, *_joined_on(copies, owned, present)] if copies else owned))}))
     if not columns:
-        return (
-            Assumption(
-                model.name,
-                kind="other",
-                text=f"No test says that {model.name} has each row of {owner.name} once.",
-            ),
-        )
-    # The rows that an outer join left without the owner have NULL in its id.
+        text = f"No test says that {model.name} has each row of {owner.name} once."
+        return (Assumption(model.name, kind="other", text=text),)
+    # The rows that an outer join left without the owner have NULL in its columns, and are no repeats of it.
     is_optional = not holds(owner.given & ~relation.unkeyed, gaps.always.known)
-    is_filled = all(holds(relation.columns[name].filled, reach) for name in columns)
-    return (
-        Assumption(
-            model.name, columns, nulls_distinct=is_filled or (is_optional and len(key) == 1 and not owner.key)
-        ),
-    )
+    filled = [name for name in columns if holds(relation.columns[name].filled, reach)]
+    if len(filled) == len(columns) or (is_optional and len(key) == 1 and not owner.key):
+        return (Assumption(model.name, columns),)
+    conditions = tuple(Condition(name, "is not null") for name in filled if is_optional and not key)
+    return (Assumption(model.name, columns, conditions, nulls_distinct=False),)
+
+
+def _joined_on(copies: Collection[str], owned: dict[str, Value], present: Chase) -> list[str]:
+    """Two owners may hold equal values. What they were joined on, from the other table, tells them apart."""
+    others = {name: value.same for name, value in owned.items() if value.origins and name not in copies}
+    known = present.given(all_of(owned[name].same for name in copies))
+    return known.key(others, all_of(others.values())) or []
