@@ -1,14 +1,16 @@
 """Many queries checked in one process, beside grainguard with the same keys and columns."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from grainguard import Analyzer, FactStore
 
 import t2sql
-from benchmarks.timing import Row, medians
+from benchmarks.tables import Compared
+from benchmarks.timing import medians
 
 
-def many_checks(root: Path, queries: Path, rounds: int) -> Row:
+def many_checks(root: Path, queries: Path, rounds: int) -> Iterator[Compared]:
     texts = [path.read_text("utf-8") for path in sorted(queries.glob("*.sql"))]
     catalog = t2sql.load(root).workspace.catalog
     facts = FactStore()
@@ -28,5 +30,5 @@ def many_checks(root: Path, queries: Path, rounds: int) -> Row:
         for sql in texts:
             analyzer.analyze_sql(sql)
 
-    own, peer = medians(rounds, ours, theirs)
-    return Row(f"checking {len(texts)} queries in one process", own, "grainguard", peer, 1)
+    own, peer = medians(3 * rounds, ours, theirs)
+    yield Compared(f"checking {len(texts)} queries in one process", own, "grainguard", peer, 1)

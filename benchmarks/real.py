@@ -7,63 +7,57 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from benchmarks.cold import DBT_OPTIONS
+from benchmarks import caches
+from benchmarks.cold import cold, dbt_inline
 from benchmarks.projects import dbt
-from benchmarks.timing import Command, Row, medians
-from t2sql.files import cache_dir
+from benchmarks.tables import Compared
+from benchmarks.timing import Command, medians
 
 _OUTER_JOIN = re.compile(r"\bleft (outer )?join\b", re.IGNORECASE)
 _FINDINGS_ALLOWED = (0, 1)
 
 
-def model_checks(source: Path, folder: Path, dblect: str | None, rounds: int) -> Iterator[Row]:
+def model_checks(source: Path, folder: Path, dblect: str | None, rounds: int) -> Iterator[Compared]:
     """`source` is a compiled project."""
-    root = _copy(source, folder)
-    name = f"{source.name}, {len(_own_models(root)):,} models"
+    root, edited = folder / source.name / "project", folder / source.name / "edited"
+    if not edited.exists():
+        _edit_one_model(_copy(source, root))
+        root.rename(edited)
+    name = f"{source.name}, {len(_own_models(_copy(source, root))):,} models"
     grainguard = Command(root, lambda _: ("grainguard", "check", "."), _FINDINGS_ALLOWED)
-    everything = ("t2sql", "check", "--select", "*")
-
-    def with_empty_cache(_: int) -> tuple[str, ...]:
-        shutil.rmtree(cache_dir() / "projects", ignore_errors=True)
-        return everything
-
-    first = Command(root, with_empty_cache, _FINDINGS_ALLOWED)
-    peer = Command(root, lambda _: (dblect, "check", "."), _FINDINGS_ALLOWED) if dblect else grainguard
-    own, theirs = medians(rounds, first, peer)
-    peer_name, goal = ("dblect", 2) if dblect else ("grainguard", None)
-    yield Row(f"`check` with an empty cache, {name}", own, peer_name, theirs, goal, first.megabytes())
+    peers = [Command(root, lambda _: (dblect, "check", "."), _FINDINGS_ALLOWED)] if dblect else []
+    everything = "t2sql", "check", "--select", "*"
+    first = Command(root, lambda _: caches.empty() or everything, _FINDINGS_ALLOWED)
     again = Command(root, lambda _: everything, _FINDINGS_ALLOWED)
-    own, theirs = medians(rounds, again, grainguard)
-    yield Row(f"`check` again, {name}", own, "grainguard", theirs, 3, again.megabytes())
-    yield _after_one_edit(root, name, grainguard, rounds)
+    first_cost, again_cost, theirs, *others = medians(rounds, first, again, grainguard, *peers)
+    for cost in others:
+        yield Compared(f"`check` with an empty cache, {name}", first_cost, "dblect", cost, 2)
+    yield Compared(f"`check` with an empty cache, {name}", first_cost, "grainguard", theirs)
+    yield Compared(f"`check` again, {name}", again_cost, "grainguard", theirs, 3)
+
+    # Each round starts from the cache that the check of the unedited project left, or from none.
+    left = _copy(caches.projects(), root.with_name("cache"))
+    _copy(edited, root)
+    change = "t2sql", "check", "--state", source.resolve() / "target"
+    cached = Command(root, lambda _: _copy(left, caches.projects()) and change, _FINDINGS_ALLOWED)
+    fresh = Command(root, lambda _: caches.empty() or change, _FINDINGS_ALLOWED)
+    cached_cost, fresh_cost, theirs = medians(rounds, cached, fresh, grainguard)
+    yield Compared(f"`check --state` after one edit, {name}", cached_cost, "grainguard", theirs, 2)
+    yield Compared(f"the same with an empty cache, {name}", fresh_cost, "grainguard", theirs)
 
 
-def cold_run(source: Path, query: Path, folder: Path, rounds: int) -> Row:
+def cold_run(source: Path, query: Path, folder: Path, rounds: int) -> Iterator[Compared]:
     """`source` is a built project."""
-    root, sql = _copy(source, folder), query.read_text("utf-8")
-    ours = Command(root, lambda _: ("t2sql", "run", query.resolve()))
-    peer = Command(root, lambda _: ("dbt", "show", "--inline", sql, *DBT_OPTIONS))
+    root, sql = _copy(source, folder / source.name / "project"), query.read_text("utf-8")
+    ours, peer = cold(root, "run", lambda _: query.resolve()), dbt_inline(root, "show", lambda _: sql)
     own, theirs = medians(rounds, ours, peer)
-    return Row(f"cold `run`, {source.name}", own, "`dbt show --inline`", theirs, 4, ours.megabytes())
+    yield Compared(f"cold `run`, {source.name}", own, "`dbt show --inline`", theirs, 4)
 
 
-def _after_one_edit(root: Path, name: str, grainguard: Command, rounds: int) -> Row:
-    """Each round starts from the cache that a check of the unedited project left."""
-    caches, before, state = cache_dir() / "projects", root.parent / "cache", root.parent / "state"
-    shutil.copytree(root / "target", state, ignore=shutil.ignore_patterns("compiled"))
-    shutil.copytree(caches, before)
+def _edit_one_model(root: Path) -> None:
     path = root / _typical_model(root)
     path.write_text(_OUTER_JOIN.sub("inner join", path.read_text("utf-8"), count=1), "utf-8")
     dbt(root, "compile", "--exclude", "resource_type:test")
-
-    def arguments(_: int) -> tuple[object, ...]:
-        shutil.rmtree(caches)
-        shutil.copytree(before, caches)
-        return "t2sql", "check", "--state", state
-
-    ours = Command(root, arguments, _FINDINGS_ALLOWED)
-    own, theirs = medians(rounds, ours, grainguard)
-    return Row(f"`check --state` after one edit, {name}", own, "grainguard", theirs, 2, ours.megabytes())
 
 
 def _typical_model(root: Path) -> str:
@@ -89,6 +83,6 @@ def _own_models(root: Path) -> dict[str, dict]:
     }
 
 
-def _copy(source: Path, folder: Path) -> Path:
-    shutil.rmtree(folder / source.name, ignore_errors=True)
-    return shutil.copytree(source, folder / source.name / "project")
+def _copy(source: Path, place: Path) -> Path:
+    shutil.rmtree(place, ignore_errors=True)
+    return shutil.copytree(source, place)

@@ -1,6 +1,7 @@
 """How time grows with the data, the project, the questions and the log."""
 
 import os
+import shlex
 import shutil
 import sqlite3
 from collections.abc import Iterator
@@ -12,14 +13,14 @@ import duckdb
 import yaml
 
 import t2sql
-from benchmarks import projects
-from benchmarks.timing import Command, Row, medians
-from t2sql.files import cache_dir
+from benchmarks import caches, projects
+from benchmarks.tables import Alone, Compared
+from benchmarks.timing import Command, medians
 
 ASK = ("t2sql", "ask", "amber anchor takings by region")
 
 
-def many_rows(folder: Path, rounds: int) -> Iterator[Row]:
+def many_rows(folder: Path, rounds: int) -> Iterator[Compared]:
     root = projects.many_rows(folder)
     pipeline, question = t2sql.load(root), "total amount by zone"
     sql = pipeline.ask(question).sql
@@ -29,57 +30,43 @@ def many_rows(folder: Path, rounds: int) -> Iterator[Row]:
             connection.execute(sql).fetchall()
 
     def ask(_: int) -> None:
-        assert pipeline.ask(question).status == "answered"
+        assert pipeline.ask(question).proved
 
-    own, theirs = medians(3 * rounds, ask, bare)
-    yield Row("a warm answer on 100 million rows", own, "the bare query", theirs, 1 / 1.1)
-
-    def after_a_build(_: int) -> None:
+    def after_a_build(turn: int) -> None:
         (root / "many.duckdb").touch()
-        ask(_)
+        ask(turn)
 
-    own, theirs = medians(rounds, after_a_build, bare)
-    yield Row("the first answer on them after a build, which confirms the key", own, "the bare query", theirs)
+    warm, theirs = medians(3 * rounds, ask, bare)
+    yield Compared("a further answer on 100 million rows", warm, "the bare query", theirs, 0.9)
+    first, theirs = medians(rounds, after_a_build, bare)
+    yield Compared("the first after a build, which confirms their key", first, "the bare query", theirs)
 
 
-def huge_project(folder: Path) -> Iterator[Row]:
-    """dbt takes about ten minutes to parse it, once."""
+def huge_project(folder: Path, _rounds: int) -> Iterator[Alone]:
+    """One round each. dbt takes about ten minutes to parse it, once."""
     root = projects.large(folder, 20_000)
-
-    def with_no_index(*command: str) -> Command:
-        def arguments(_: int) -> tuple[str, ...]:
-            shutil.rmtree(cache_dir() / "projects", ignore_errors=True)
-            return command
-
-        return Command(root, arguments, exit_codes=(0, 1) if "--check" in command else (0,))
-
-    yield _alone("`ask` with an empty cache, 20,000 models", with_no_index(*ASK), 1)
-    yield _alone("`ask` again, 20,000 models", Command(root, lambda _: ASK), 1)
-    yield _alone(
-        "`docs --check` with an empty cache, 20,000 models", with_no_index("t2sql", "docs", "--check"), 1
-    )
+    ask, docs = _with_empty_cache(root, *ASK), _with_empty_cache(root, "t2sql", "docs", "--check")
+    yield Alone("`ask` with an empty cache, 20,000 models", ask.cost(), 1024)
+    yield Alone("`ask` again, 20,000 models", Command(root, lambda _: ASK).cost(), 1024)
+    yield Alone("`docs --check` with an empty cache, 20,000 models", docs.cost(), 1536)
 
 
-def project_size(folder: Path, rounds: int) -> Iterator[Row]:
+def project_size(folder: Path, rounds: int) -> Iterator[Alone]:
     for models in (200, 2000):
         root = projects.large(folder, models)
-
-        def with_no_index(_: int) -> tuple[str, ...]:
-            shutil.rmtree(cache_dir() / "projects", ignore_errors=True)
-            return ASK
-
-        def after_dbt_ran(_: int, root: Path = root) -> tuple[str, ...]:
-            (root / "target" / "manifest.json").touch()
-            return ASK
-
-        yield _alone(f"`ask` with an empty cache, {models:,} models", Command(root, with_no_index), rounds)
-        yield _alone(f"first `ask` after a dbt run, {models:,} models", Command(root, after_dbt_ran), rounds)
-        search = Command(root, lambda _: ("t2sql", "search", "amount by region of amber anchor sites"))
-        yield _alone(f"`search`, {models:,} models", search, rounds)
-        yield _alone(f"`docs`, {models:,} models", Command(root, lambda _: ("t2sql", "docs")), 1)
+        manifest = root / "target" / "manifest.json"
+        commands = {
+            "`ask` with an empty cache": _with_empty_cache(root, *ASK),
+            "first `ask` after a dbt run": Command(root, lambda _, path=manifest: path.touch() or ASK),
+        }
+        for what, cost in zip(commands, medians(rounds, *commands.values()), strict=True):
+            yield Alone(f"{what}, {models:,} models", cost)
+        for words in (("check", "--select", "*"), ("docs", "--check")):
+            cost = _with_empty_cache(root, "t2sql", *words).cost()
+            yield Alone(f"`{shlex.join(words)}` with an empty cache, {models:,} models", cost)
 
 
-def question_count(folder: Path, rounds: int) -> Iterator[Row]:
+def question_count(folder: Path, _rounds: int) -> Iterator[Alone]:
     root = projects.example(folder)
     file = yaml.safe_load((root.parent / "metrics" / "questions.yml").read_text("utf-8"))
     for count in (50, 500):
@@ -87,10 +74,10 @@ def question_count(folder: Path, rounds: int) -> Iterator[Row]:
         path = folder / f"questions_{count}.yml"
         path.write_text(yaml.safe_dump(file | {"questions": cases}, allow_unicode=True), "utf-8")
         verify = Command(root, lambda _, path=path: ("t2sql", "verify", path), exit_codes=(0, 1))
-        yield _alone(f"`verify`, {count} questions", verify, min(rounds, 2))
+        yield Alone(f"`verify`, {count} questions", *medians(1, verify))
 
 
-def log_size(folder: Path, rounds: int) -> Iterator[Row]:
+def log_size(folder: Path, rounds: int) -> Iterator[Alone]:
     root, state = projects.example(folder), folder / "state"
     shutil.rmtree(state, ignore_errors=True)
     os.environ["T2SQL_STATE_DIR"] = str(state)
@@ -99,7 +86,8 @@ def log_size(folder: Path, rounds: int) -> Iterator[Row]:
         pipeline.ask(question)
     for count in (100_000, 1_000_000):
         _grow_log(pipeline.workspace.history.path, count)
-        yield _alone(f"`stats`, {count:,} entries", Command(root, lambda _: ("t2sql", "stats")), rounds)
+        stats = Command(root, lambda _: ("t2sql", "stats"))
+        yield Alone(f"`stats`, {count:,} entries", *medians(rounds, stats))
     del os.environ["T2SQL_STATE_DIR"]
 
 
@@ -114,5 +102,5 @@ def _grow_log(path: Path, count: int) -> None:
             )
 
 
-def _alone(what: str, command: Command, rounds: int) -> Row:
-    return Row(what, medians(rounds, command)[0], megabytes=command.megabytes())
+def _with_empty_cache(root: Path, *command: str) -> Command:
+    return Command(root, lambda _: caches.empty() or command, (0, 1) if "--check" in command else (0,))
