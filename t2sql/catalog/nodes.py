@@ -2,7 +2,9 @@
 
 import csv
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
+from sys import intern
 
 from t2sql.catalog import meta
 from t2sql.catalog.draft import Draft, new_column, unquoted
@@ -72,7 +74,7 @@ def _register(node: Json, catalog: Catalog) -> str:
 
 def _model(node: Json, draft: Draft, root: Path) -> Model:
     config = node.get("config") or {}
-    columns = {column.name.lower(): column for column in map(_column, (node.get("columns") or {}).values())}
+    columns = {intern(it.name.lower()): it for it in map(_column, (node.get("columns") or {}).values())}
     complete = bool((config.get("contract") or {}).get("enforced"))
     installed = node["package_name"] != draft.catalog.project
     if node["resource_type"] == "seed":
@@ -112,9 +114,7 @@ def _model(node: Json, draft: Draft, root: Path) -> Model:
 
 
 def _column(column: Json) -> Column:
-    name = unquoted(column["name"])
-    is_quoted = bool(column.get("quote")) or name != column["name"] or needs_quotes(name)
-    plain = Column(name, column.get("data_type"), is_quoted, own_words(column.get("description")))
+    plain = _plain_column(*map(column.get, ("name", "data_type", "description")), bool(column.get("quote")))
     if not meta.has_any(column):  # True of most, and there may be 40,000.
         return plain
     level, over = meta.level(column)
@@ -128,6 +128,13 @@ def _column(column: Json) -> Column:
         currency=meta.currency(column),
         unit=meta.word(column, "unit"),
     )
+
+
+@lru_cache(maxsize=4096)
+def _plain_column(written: str, data_type: str | None, description: str | None, quote: bool) -> Column:
+    """A column is often declared alike in each model that passes it on, and one object serves them all."""
+    name = unquoted(written)
+    return Column(name, data_type, quote or name != written or needs_quotes(name), own_words(description))
 
 
 def _seed_columns(path: Path, config: Json, declared: dict[str, Column]) -> dict[str, Column]:
