@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -60,7 +61,9 @@ class ModelProver:
                 self.summaries.note(name, summary, self._summarise)
 
     def _settled(self, name: str, wanted: Collection[str]) -> Summary:
-        return self._proved(name) if name in wanted else self.summaries.get(name, self._summarise)
+        summary = self._proved(name) if name in wanted else self.summaries.get(name, self._summarise)
+        gc.collect(0)  # A syntax tree is a cycle. It costs half as much to free while the processor has it.
+        return summary
 
     def _proved(self, name: str) -> Summary:
         summary = self.summaries.find(name, self._summarise)

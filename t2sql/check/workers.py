@@ -50,9 +50,7 @@ def in_order(
 
 def _start() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent stops them.
-    # Syntax trees are cycles, and collecting them takes a fifth of the time. This is some 400 MB of them.
-    gc.freeze()
-    gc.set_threshold(3_000_000)
+    gc.freeze()  # A collection would touch each inherited object, and so copy its page.
 
 
 def _run(name: str) -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 from operator import or_
@@ -11,18 +12,19 @@ from t2sql.check.grain.algebra.budget import spend
 
 Name = TypeVar("Name")
 Rule = tuple[int, int, tuple[Any, ...]]  # as in `facts.py`
+Index = dict[int, list[Rule]]  # by the position of each bit that the rule needs
 
 
 class Chase:
     """All that follows from some bits, and the rule behind each. It never changes: `given` makes another."""
 
-    __slots__ = ("_before", "_fired", "_given", "_news", "_traced", "_waiting", "known", "watched")
+    __slots__ = ("_before", "_fired", "_given", "_news", "_plain", "_traced", "_waiting", "known", "watched")
 
     def __init__(self, before: Chase | None = None) -> None:
         self.known: int = before.known if before else 0
         self.watched: int = before.watched if before else 0  # the bits that some rule needs
-        # By the position of each bit that the rule needs.
-        self._waiting: dict[int, tuple[Rule, ...]] = before._waiting if before else {}
+        self._plain: Index = before._plain if before else {}  # the rules that need one bit and no declaration
+        self._waiting: Index = before._waiting if before else {}  # all others
         self._fired: list[Rule] = []
         self._news: list[int] = []  # the bits that each of those was the first to give
         self._before = before
@@ -34,19 +36,26 @@ class Chase:
         chase = Chase(self._before)
         chase.known, chase._fired, chase._news = self.known, self._fired[:], self._news[:]
         spend(8 * len(rules) + len(self._fired), self.watched.bit_length())
-        known, ready = self.known, list[Rule]()
-        added: dict[int, list[Rule]] = {}
+        known, watched, ready = self.known, self.watched, list[Rule]()
+        plain: Index = defaultdict(list)
+        others: Index = defaultdict(list)
         for rule in rules:
-            if not (need := rule[0] ^ (rule[0] & known)):
+            need = rule[0]
+            if met := need & known:
+                need ^= met
+            if not need:
                 ready.append(rule)
+                continue
+            watched |= need
+            if need.bit_count() == 1 and not rule[2]:
+                plain[need.bit_length()].append(rule)
+                continue
             while need:
                 at = need.bit_length()
-                added.setdefault(at, []).append(rule)
+                others[at].append(rule)
                 need ^= 1 << (at - 1)
-        waiting = chase._waiting = self._waiting.copy()
-        for at, more in added.items():
-            waiting[at] = (*waiting.get(at, ()), *more)
-        chase.watched = self.watched | all_of([1 << (at - 1) for at in added])
+        chase.watched = watched
+        chase._plain, chase._waiting = _with_more(self._plain, plain), _with_more(self._waiting, others)
         chase._run(sorted(ready, key=lambda rule: not rule[2]))
         return chase
 
@@ -123,7 +132,7 @@ class Chase:
 
     def _run(self, deferred: list[Rule], until: int = -1) -> None:
         """What the SQL gives comes before a declaration, so that a proof names few tests."""
-        waiting, watched, known = self._waiting, self.watched, self.known
+        plain, waiting, watched, known = self._plain, self._waiting, self.watched, self.known
         fired, all_news, fired_before = self._fired, self._news, len(self._fired)
         ready: list[Rule] = []
         while ready or deferred:
@@ -142,11 +151,19 @@ class Chase:
             while news:
                 at = news.bit_length()
                 news ^= 1 << (at - 1)
-                for each in waiting[at]:
-                    if each[0] & known == each[0]:
-                        (deferred if each[2] else ready).append(each)
+                if at in waiting:
+                    for each in waiting[at]:
+                        if each[0] & known == each[0]:
+                            (deferred if each[2] else ready).append(each)
+                if at in plain:
+                    ready += plain[at]
         self.known = known
         spend(16 * (len(fired) - fired_before), known.bit_length())
+
+
+def _with_more(index: Index, more: Index) -> Index:
+    """No list is changed, because earlier chases share them."""
+    return index | more | {at: index[at] + more[at] for at in index.keys() & more.keys()} if more else index
 
 
 def holds(bits: int, known: int) -> bool:

@@ -42,6 +42,7 @@ class Facts:
         self.guesses: list[Rule] = []
         self.periods: dict[tuple[int, str], int] = {}  # so that two truncations of one moment are related
         self._chased = 0, Chase()  # and the number of rules that it has
+        self._ready: Facts | None = None  # see `included_first`
 
     def bit(self) -> int:
         self.size += 1
@@ -67,6 +68,9 @@ class Facts:
 
     def include(self, other: "Facts") -> int:
         """Adds a fresh instance of `other`, and gives the number of places that its bits moved."""
+        if other is self._ready:
+            self._ready = None
+            return 0
         by = self.size
         self.size += other.size
         if self.size > MAX_BITS:
@@ -76,6 +80,16 @@ class Facts:
         self.guesses += [(need << by, gives << by, why) for need, gives, why in other.guesses]
         self.periods |= {(same << by, unit): bit << by for (same, unit), bit in other.periods.items()}
         return by
+
+    def included_first(self) -> "Facts":
+        """New facts that hold an instance of these, for the first `include` of them to take.
+
+        Its bits stay in place, so a chain of CTEs neither moves nor indexes the same rules at each link.
+        """
+        facts = self.copy()
+        facts._ready = self
+        spend(len(self.rules))
+        return facts
 
     def copy(self) -> "Facts":
         copy = Facts()

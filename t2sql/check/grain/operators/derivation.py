@@ -135,8 +135,17 @@ class Derivation:
         if are_all_judged and all(case.verdict == "safe" for case in self.cases):
             raise _AllProved
 
+    def _first_cte_read(self, query: exp.Expr) -> Template | None:
+        from_ = (
+            query.args.get("from_") if isinstance(query, exp.Select) and not _is_unmodelled(query) else None
+        )
+        found = self.ctes.get(from_.this.meta_get("cte")) if from_ else None
+        return found if isinstance(found, Template) and not from_.this.meta_get("model") else None
+
     def _cte(self, cte: exp.CTE) -> None:
-        number, facts, judged = cte.meta["cte"], Facts(), len(self.cases)
+        number, judged = cte.meta["cte"], len(self.cases)
+        first = self._first_cte_read(cte.this)
+        facts = first.facts.included_first() if first else Facts()
         try:
             relation = recursive(cte, self, facts) if is_recursive(cte) else self.query(cte.this, None, facts)
         except OuterReference:

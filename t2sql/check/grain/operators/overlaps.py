@@ -76,11 +76,9 @@ def overlap(
 def are_disjoint(ours: tuple[Branch, int], theirs: tuple[Branch, int]) -> bool:
     """No row of a table meets the filters that each branch puts on its own copy of that table."""
     (one, our), (other, their) = ours, theirs
-    return any(
-        a.subject == b.subject and (a.owner, b.owner) == (our, their) and a.range.excludes(b.range)
-        for a in one.relation.filters
-        for b in other.relation.filters
-    )
+    on_ours = [each for each in one.relation.filters if each.owner == our]
+    on_theirs = [each for each in other.relation.filters if each.owner == their] if on_ours else []
+    return any(a.subject == b.subject and a.range.excludes(b.range) for a in on_ours for b in on_theirs)
 
 
 def _is_one_column(one: Value, other: Value) -> bool:
