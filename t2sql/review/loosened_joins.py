@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from t2sql.check.grain.ownership.functions import tables_in
 from t2sql.check.report import Span
-from t2sql.check.syntax.conditions import conjuncts
+from t2sql.check.syntax.conditions import conjuncts, tables_in
 from t2sql.review.steps import Steps, sources_of
 
 _MIRRORED: dict[type, type] = {exp.GT: exp.LT, exp.GTE: exp.LTE}

@@ -19,11 +19,12 @@ from t2sql.check.grain.models.analysis import Analysis
 from t2sql.check.grain.models.models import Models
 from t2sql.check.grain.operators.derivation import calls_of, cases_of
 from t2sql.check.grain.ownership.aggregates import Case
-from t2sql.check.grain.ownership.functions import MAY_RETURN_ROWS, Call, is_windowed, returns_rows, tables_in
+from t2sql.check.grain.ownership.functions import MAY_RETURN_ROWS, Call, is_windowed, returns_rows
 from t2sql.check.grain.probing.results import repeated_rows
 from t2sql.check.grain.reporting.remarks import has_remarks
 from t2sql.check.report import Finding, Report
 from t2sql.check.summaries import Summaries
+from t2sql.check.syntax.conditions import tables_in
 
 if TYPE_CHECKING:
     from t2sql.check.grain.probing.confirmation import Confirmation

@@ -8,9 +8,8 @@ from t2sql.catalog.types import Catalog, Join
 from t2sql.check.bind.resolve import resolve_model
 from t2sql.check.bind.scope import Origin
 from t2sql.check.bind.statement import Statement
-from t2sql.check.grain.ownership.functions import tables_in
 from t2sql.check.report import Finding
-from t2sql.check.syntax.conditions import conjuncts, row_conditions, rules_out_null
+from t2sql.check.syntax.conditions import conjuncts, row_conditions, rules_out_null, tables_in
 
 
 def doubtful_joins(statement: Statement) -> Iterator[Finding]:

@@ -36,3 +36,7 @@ def rules_out_null(condition: exp.Expr, column: exp.Expr) -> bool:
         return is_not and isinstance(test.expression, exp.Null) and test.this == column
     strict = (exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.In, exp.Between, exp.Like, exp.ILike)
     return isinstance(test, strict) and column in (test.this, test.args.get("expression"))
+
+
+def tables_in(node: exp.Expr) -> set[str]:
+    return {column.table for column in node.find_all(exp.Column)}

@@ -12,8 +12,8 @@ import pytest
 
 from t2sql.catalog.types import Model
 from t2sql.check.assumptions import Assumption, Condition
+from t2sql.check.grain.algebra import scope
 from t2sql.check.grain.operators import separation
-from t2sql.check.grain.ownership import scope
 from tests.check.grain import depot, worlds
 from tests.check.grain.test_soundness import EXAMPLES, SEED, describe, load
 

@@ -11,8 +11,9 @@ from random import Random
 import duckdb
 import pytest
 
+from t2sql.check.grain.algebra import scope
 from t2sql.check.grain.models import templates
-from t2sql.check.grain.ownership import scope, terms
+from t2sql.check.grain.ownership import terms
 from tests.check.grain import depot
 from tests.check.grain.worlds import DIGIT, random_world
 

@@ -15,7 +15,7 @@ from t2sql.check.grain.algebra.ranges import Range
 from t2sql.check.report import Cause
 
 if TYPE_CHECKING:
-    from t2sql.check.grain.ownership.scope import Scope
+    from t2sql.check.grain.algebra.scope import Scope
 
 Move = Callable[[int], int]
 # Of the findings on an aggregate that may take a row twice.

@@ -3,8 +3,7 @@
 from sqlglot import exp
 
 from t2sql.check.grain.fixes.task import Task
-from t2sql.check.grain.ownership.functions import tables_in
-from t2sql.check.syntax.conditions import conjuncts
+from t2sql.check.syntax.conditions import conjuncts, tables_in
 
 _ANY_CORRELATION = {"duckdb", "postgres"}
 

@@ -4,8 +4,8 @@ from sqlglot import exp
 
 from t2sql.catalog.types import Model
 from t2sql.check.bind.resolve import resolve_model
+from t2sql.check.grain.algebra.scope import Scope, Source
 from t2sql.check.grain.fixes.task import Task
-from t2sql.check.grain.ownership.scope import Scope, Source
 
 
 def inline_model(task: Task) -> bool:

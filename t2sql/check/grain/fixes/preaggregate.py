@@ -2,10 +2,11 @@
 
 from sqlglot import exp
 
+from t2sql.check.grain.algebra.scope import Source
 from t2sql.check.grain.fixes.task import Task
-from t2sql.check.grain.ownership.functions import is_inside, own_nodes, tables_in
-from t2sql.check.grain.ownership.scope import Source
+from t2sql.check.grain.ownership.functions import is_inside, own_nodes
 from t2sql.check.grain.probing.drafts import wrap
+from t2sql.check.syntax.conditions import tables_in
 
 # These are NULL for a row that an outer join made up, so such a row adds nothing before or after.
 _STRICT = (

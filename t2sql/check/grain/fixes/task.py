@@ -7,10 +7,10 @@ from sqlglot import exp
 from t2sql.check.bind.statement import Statement
 from t2sql.check.grain.algebra.facts import holds
 from t2sql.check.grain.algebra.relation import Owner, Term
+from t2sql.check.grain.algebra.scope import Scope
 from t2sql.check.grain.models.models import Models
 from t2sql.check.grain.ownership.aggregates import Case
 from t2sql.check.grain.ownership.functions import WRAPPERS, call_of, is_inside, own_nodes
-from t2sql.check.grain.ownership.scope import Scope
 from t2sql.check.grain.probing.drafts import Draft
 from t2sql.check.grain.reporting.culprits import culprits, forgotten_condition, repeated_owner
 from t2sql.check.grain.reporting.rates import may_be_a_rate

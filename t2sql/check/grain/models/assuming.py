@@ -14,8 +14,8 @@ from t2sql.check.grain.models.conditions import bounds_on, conditions_on, joined
 from t2sql.check.grain.models.names import is_natural_key
 from t2sql.check.grain.models.parts import Part
 from t2sql.check.grain.operators.unions import UNION_ROWS
-from t2sql.check.grain.ownership.functions import tables_in
 from t2sql.check.report import Cause
+from t2sql.check.syntax.conditions import tables_in
 
 if TYPE_CHECKING:
     from t2sql.check.grain.operators.derivation import Derivation

@@ -12,8 +12,8 @@ from t2sql.check.grain.algebra.chase import Chase
 from t2sql.check.grain.algebra.facts import all_of, holds
 from t2sql.check.grain.models.conditions import bounds_on, joined_on, stable_name
 from t2sql.check.grain.models.parts import Part, joins_in
-from t2sql.check.grain.ownership.functions import tables_in
 from t2sql.check.report import Cause
+from t2sql.check.syntax.conditions import tables_in
 from t2sql.text import first_few
 
 

@@ -9,7 +9,8 @@ from t2sql.check.grain.algebra.facts import holds
 from t2sql.check.grain.algebra.ranges import Range, bare, constant, range_of, simple_conditions
 from t2sql.check.grain.algebra.relation import Value
 from t2sql.check.grain.models.parts import Part, joins_in, where_of
-from t2sql.check.grain.ownership.functions import is_volatile, tables_in
+from t2sql.check.grain.ownership.functions import is_volatile
+from t2sql.check.syntax.conditions import tables_in
 
 _SIGNS: dict[type, str] = {exp.EQ: "=", exp.NEQ: "<>", exp.LT: "<", exp.LTE: "<=", exp.GT: ">", exp.GTE: ">="}
 _FLIPPED = str.maketrans("<>", "><")

@@ -9,10 +9,10 @@ from t2sql.check.assumptions import Assumption
 from t2sql.check.grain.algebra.declared import parsed_condition
 from t2sql.check.grain.algebra.facts import all_of
 from t2sql.check.grain.algebra.relation import Relation
+from t2sql.check.grain.algebra.scope import Link, Scope, Source
 from t2sql.check.grain.models.gap_search import Gap, Gaps
 from t2sql.check.grain.operators.derivation import Derivation
 from t2sql.check.grain.ownership.predicates import when
-from t2sql.check.grain.ownership.scope import Link, Scope, Source
 from t2sql.check.model_proof import Grain, KeyProof, KeyStatus
 
 

@@ -13,8 +13,8 @@ from t2sql.check.assumptions import Condition
 from t2sql.check.grain.algebra.facts import all_of, holds
 from t2sql.check.grain.algebra.ranges import simple_conditions
 from t2sql.check.grain.algebra.relation import Relation, Value
-from t2sql.check.grain.ownership.functions import tables_in
-from t2sql.check.grain.ownership.scope import Scope, Source
+from t2sql.check.grain.algebra.scope import Scope, Source
+from t2sql.check.syntax.conditions import tables_in
 
 
 @dataclass(eq=False)

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from sqlglot import exp
 
-from t2sql.catalog.types import Model
+from t2sql.catalog.types import Catalog, Key, Model
 from t2sql.check.bind.tables import EPHEMERAL_PREFIX
 from t2sql.check.grain.algebra.budget import MAX_BITS, TooComplex
 from t2sql.check.grain.algebra.facts import Facts
 from t2sql.check.grain.algebra.relation import Relation, Template, renamed, unknown_value, unmodelled
+from t2sql.check.grain.algebra.scope import Link, OuterReference, Scope
 from t2sql.check.grain.operators import windows
 from t2sql.check.grain.operators.generated import generated
 from t2sql.check.grain.operators.pivots import pivoted
@@ -25,17 +26,34 @@ from t2sql.check.grain.operators.unions import set_operation
 from t2sql.check.grain.ownership import predicates
 from t2sql.check.grain.ownership.aggregates import Case
 from t2sql.check.grain.ownership.functions import MAY_AGGREGATE, Call, call_of
-from t2sql.check.grain.ownership.scope import Link, OuterReference, Scope
 
 if TYPE_CHECKING:
     from t2sql.check.bind.statement import Statement
-    from t2sql.check.grain.models.models import Models
+    from t2sql.check.model_proof import Grain
 
 _FEW_RULES = 20
 _UNMODELLED_CLAUSES = ("match", "connect", "pivots")
 
 
-def cases_of(statement: Statement, calls: list[Call], models: Models) -> list[Case]:
+class KnownModels(Protocol):
+    """What is known of the models that a query names."""
+
+    catalog: Catalog
+
+    def template(self, name: str) -> Template: ...
+
+    def earlier_rows(self, name: str) -> Template: ...
+
+    def bits_by_column(self, name: str) -> dict[str, int]: ...
+
+    def grain(self, name: str) -> Grain: ...
+
+    def keys(self, name: str) -> tuple[Key, ...]: ...
+
+    def is_from_a_source(self, name: str) -> bool: ...
+
+
+def cases_of(statement: Statement, calls: list[Call], models: KnownModels) -> list[Case]:
     """Judges `calls_of(statement)` from the declarations alone."""
     derivation = Derivation(models, statement=statement)
     derivation.has_unions = exp.Union in statement.kinds
@@ -64,7 +82,7 @@ class Derivation:
     window = staticmethod(windows.window)
 
     def __init__(
-        self, models: Models, model: Model | None = None, statement: Statement | None = None
+        self, models: KnownModels, model: Model | None = None, statement: Statement | None = None
     ) -> None:
         self.models = models
         self.model = model

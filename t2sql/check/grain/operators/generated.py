@@ -5,9 +5,9 @@ from sqlglot import exp
 from t2sql.check.grain.algebra.facts import Reason, all_of
 from t2sql.check.grain.algebra.ranges import bare, constant
 from t2sql.check.grain.algebra.relation import Owner, Relation, Term, Value, column_of
+from t2sql.check.grain.algebra.scope import Link, Scope
 from t2sql.check.grain.ownership import dates, terms
 from t2sql.check.grain.ownership.expressions import value_of
-from t2sql.check.grain.ownership.scope import Link, Scope
 
 _SERIES = (exp.GenerateSeries, exp.GenerateDateArray, exp.GenerateTimestampArray)
 _NOT_ARGUMENTS = ("alias", "offset", "joins", "pivots")

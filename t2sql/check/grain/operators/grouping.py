@@ -15,12 +15,12 @@ from t2sql.check.grain.algebra.facts import Reason, all_of, holds
 from t2sql.check.grain.algebra.judge import Judge
 from t2sql.check.grain.algebra.ranges import bare
 from t2sql.check.grain.algebra.relation import Flaw, Owner, Term, Value, Witness, unique
+from t2sql.check.grain.algebra.scope import Scope
 from t2sql.check.grain.operators.grouping_sets import MAX_KEYS, Keys, grouping_sets, guard_of, is_used
 from t2sql.check.grain.ownership import terms
 from t2sql.check.grain.ownership.aggregates import Case, Input, input_of, judged
 from t2sql.check.grain.ownership.expressions import value_of
 from t2sql.check.grain.ownership.functions import Call, call_of, is_windowed, output_clauses, own_nodes
-from t2sql.check.grain.ownership.scope import Scope
 from t2sql.check.grain.ownership.totals import owned_by, parts_of, passes_on, result_of
 
 _LABELS = ("_name", "_description", "_desc", "_label", "_title")

@@ -8,14 +8,14 @@ from t2sql.check.claims import Claim
 from t2sql.check.grain.algebra.facts import Reason, all_of
 from t2sql.check.grain.algebra.ranges import simple_conditions
 from t2sql.check.grain.algebra.relation import Owner, Value
+from t2sql.check.grain.algebra.scope import Link, Scope, Side, Source
 from t2sql.check.grain.operators.sources import source_of
 from t2sql.check.grain.ownership.conditionals import alternatives
 from t2sql.check.grain.ownership.dates import shared_start
 from t2sql.check.grain.ownership.expressions import value_of
-from t2sql.check.grain.ownership.functions import tables_in
 from t2sql.check.grain.ownership.latest import assume_no_later_row
 from t2sql.check.grain.ownership.predicates import assume, equality, when
-from t2sql.check.grain.ownership.scope import Link, Scope, Side, Source
+from t2sql.check.syntax.conditions import tables_in
 
 
 @dataclass

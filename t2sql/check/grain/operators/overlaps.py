@@ -7,9 +7,9 @@ from sqlglot import exp
 from t2sql.check.grain.algebra.facts import Facts, all_of, holds
 from t2sql.check.grain.algebra.ranges import Range, bare, range_of, simple_conditions
 from t2sql.check.grain.algebra.relation import Filter, Owner, Relation, Value
+from t2sql.check.grain.algebra.scope import Scope
 from t2sql.check.grain.ownership.expressions import value_of
 from t2sql.check.grain.ownership.functions import is_volatile, own_nodes
-from t2sql.check.grain.ownership.scope import Scope
 
 MAX_FILTERS = 32
 

@@ -3,12 +3,11 @@
 from sqlglot import exp
 
 from t2sql.check.grain.algebra.relation import Owner, Relation, Value, unmodelled
+from t2sql.check.grain.algebra.scope import Link, Scope, Source, computed
 from t2sql.check.grain.operators.grouping import distinct
 from t2sql.check.grain.ownership import terms
 from t2sql.check.grain.ownership.aggregates import input_of, judged
-from t2sql.check.grain.ownership.expressions import computed
 from t2sql.check.grain.ownership.functions import call_of, own_nodes
-from t2sql.check.grain.ownership.scope import Link, Scope, Source
 from t2sql.check.grain.ownership.totals import owned_by
 
 

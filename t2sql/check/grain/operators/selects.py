@@ -5,16 +5,16 @@ from sqlglot import exp
 from t2sql.check.grain.algebra.facts import all_of
 from t2sql.check.grain.algebra.ranges import constant
 from t2sql.check.grain.algebra.relation import Owner, Relation, Term, Value
+from t2sql.check.grain.algebra.scope import Scope, computed
 from t2sql.check.grain.operators.generated import element_owner, element_type, note_element_key
 from t2sql.check.grain.operators.grouping import distinct, group
 from t2sql.check.grain.operators.joins import read_from
 from t2sql.check.grain.operators.overlaps import MAX_FILTERS, filters_of
 from t2sql.check.grain.ownership import terms
-from t2sql.check.grain.ownership.expressions import computed, value_of
+from t2sql.check.grain.ownership.expressions import value_of
 from t2sql.check.grain.ownership.flags import flagged
 from t2sql.check.grain.ownership.functions import output_clauses, own_nodes, returns_rows
 from t2sql.check.grain.ownership.predicates import assume
-from t2sql.check.grain.ownership.scope import Scope
 
 _FILTERING = ("where", "prewhere", "having", "qualify", "limit", "offset", "sample", "distinct", "group")
 

@@ -8,8 +8,8 @@ from sqlglot import exp
 from t2sql.check.grain.algebra.facts import all_of
 from t2sql.check.grain.algebra.ranges import Range, bare, range_of, simple_conditions
 from t2sql.check.grain.algebra.relation import Relation, Value
+from t2sql.check.grain.algebra.scope import Scope, Source
 from t2sql.check.grain.operators.overlaps import Branch
-from t2sql.check.grain.ownership.scope import Scope, Source
 
 _MAX_WAYS = 8
 _MAX_TOGETHER = 3

@@ -13,9 +13,9 @@ from t2sql.check.grain.algebra.relation import (
     unmodelled,
     with_guessed_key,
 )
+from t2sql.check.grain.algebra.scope import Scope, Source
 from t2sql.check.grain.operators.generated import generated
 from t2sql.check.grain.operators.pivots import pivoted
-from t2sql.check.grain.ownership.scope import Scope, Source
 
 _MADE_UP_ALIAS = re.compile(r"_q(_\d+)?")
 

@@ -13,11 +13,11 @@ from t2sql.check.grain.algebra.facts import Facts, Reason, all_of
 from t2sql.check.grain.algebra.judge import Judge
 from t2sql.check.grain.algebra.ranges import Range
 from t2sql.check.grain.algebra.relation import Owner, Relation, Term, Union, Value, Watch, unmodelled
+from t2sql.check.grain.algebra.scope import Scope
 from t2sql.check.grain.operators.grouping import distinct
 from t2sql.check.grain.operators.overlaps import Branch, are_disjoint, overlap
 from t2sql.check.grain.operators.separation import range_in, separators
 from t2sql.check.grain.ownership.dates import shared_start
-from t2sql.check.grain.ownership.scope import Scope
 
 if TYPE_CHECKING:
     from t2sql.check.grain.operators.derivation import Derivation

@@ -8,11 +8,11 @@ from t2sql.check.grain.algebra.facts import all_of, holds
 from t2sql.check.grain.algebra.judge import Judge
 from t2sql.check.grain.algebra.ranges import Range, bare
 from t2sql.check.grain.algebra.relation import Owner, Term, Trait, Value, unique
+from t2sql.check.grain.algebra.scope import Scope
 from t2sql.check.grain.ownership import terms
 from t2sql.check.grain.ownership.aggregates import Input, input_of, judged
 from t2sql.check.grain.ownership.expressions import value_of
 from t2sql.check.grain.ownership.functions import RANKS, Call, call_of, unwrapped
-from t2sql.check.grain.ownership.scope import Scope
 from t2sql.check.grain.ownership.totals import owned_by, parts_of, passes_on, result_of
 
 

@@ -12,13 +12,14 @@ from t2sql.check.allow import Allowances
 from t2sql.check.grain.algebra.facts import Facts, Reason, all_of
 from t2sql.check.grain.algebra.judge import Judge
 from t2sql.check.grain.algebra.relation import Owner, RepeatCode, Term, Value
+from t2sql.check.grain.algebra.scope import Scope
 from t2sql.check.grain.ownership import terms
 from t2sql.check.grain.ownership.expressions import value_of
-from t2sql.check.grain.ownership.functions import Call, tables_in
+from t2sql.check.grain.ownership.functions import Call
 from t2sql.check.grain.ownership.predicates import when
-from t2sql.check.grain.ownership.scope import Scope
 from t2sql.check.grain.ownership.unit_values import is_meant_for_each_row
 from t2sql.check.report import Finding
+from t2sql.check.syntax.conditions import tables_in
 
 Verdict = Literal["safe", "unproven", "unsafe"]
 

@@ -1,53 +1,35 @@
 """The value of an expression: what determines it, when it is NULL, and who owns it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from functools import cache, reduce
-from typing import TYPE_CHECKING, Any
+from functools import cache
+from typing import Any
 
 from sqlglot import exp
 
-from t2sql.check.grain.algebra.facts import Reason, all_of, holds
+from t2sql.check.grain.algebra.facts import Reason, all_of
 from t2sql.check.grain.algebra.ranges import Range, bare, constant
-from t2sql.check.grain.algebra.relation import Term, Value, kind_of_type, unknown_value
+from t2sql.check.grain.algebra.relation import Term, Value, kind_of_type
+from t2sql.check.grain.algebra.scope import Scope, Side, computed
 from t2sql.check.grain.ownership import dates, shares, terms
 from t2sql.check.grain.ownership.casts import fidelity, scale, type_name
+from t2sql.check.grain.ownership.columns import column_value
 from t2sql.check.grain.ownership.conditionals import CASES, alternatives, branches
-from t2sql.check.grain.ownership.functions import is_volatile, own_nodes, tables_in
+from t2sql.check.grain.ownership.functions import is_volatile, own_nodes
 from t2sql.check.grain.ownership.intervals import overlap_edges, owned_by_overlap
+from t2sql.check.grain.ownership.results import DATE_SHIFTS, MERGING, NULL_ON_NULL, guess_inverse, result_type
 from t2sql.check.grain.ownership.scalars import (
-    ROUNDINGS,
     is_distance,
-    is_test,
     owned_by_cast,
     owned_by_function,
 )
-from t2sql.check.grain.ownership.scope import Side
 from t2sql.check.grain.ownership.surrogates import HASHES, binary_digits, ingredients
-
-if TYPE_CHECKING:
-    from t2sql.check.grain.ownership.scope import Scope
-
-COLLATED = "text collate"
-
-_DATE_SHIFTS = (
-    *(exp.DateAdd, exp.TimestampAdd, exp.DatetimeAdd),
-    *(exp.DateSub, exp.TimestampSub, exp.DatetimeSub),
-)
-# Functions that merge values by design. Of any other, only the data can tell.
-_MERGING = (
-    *(*dates.TRUNCATIONS, *dates.PARTS, *ROUNDINGS, exp.Mod, exp.IntDiv, exp.Div, exp.Sign, exp.Length),
-    *(exp.Left, exp.Right, exp.Substring, exp.SplitPart, exp.LastDay, exp.TimeToStr, exp.DateDiff),
-    *(exp.Date, exp.TsOrDsToDate),
-)
-_NULL_ON_NULL = (*_MERGING, *_DATE_SHIFTS, exp.Upper, exp.Lower, exp.Trim, exp.DPipe, exp.MD5, exp.Mul)
+from t2sql.check.syntax.conditions import tables_in
 
 
 def value_of(node: exp.Expr, scope: Scope) -> Value:
     node = bare(node)
     if type(node) is exp.Column and not (scope.is_grouped or scope.is_join_condition):
-        return _column(node, scope)
+        return column_value(node, scope)
     found = scope.values.get(node)
     if found is None:
         if is_volatile(node):
@@ -59,14 +41,6 @@ def value_of(node: exp.Expr, scope: Scope) -> Value:
     return found
 
 
-def computed(scope: Scope, inputs: list[Value], owned: terms.Terms, type_: str | None = None) -> Value:
-    """A function of `inputs` about which nothing more is known."""
-    need = all_of(each.same for each in inputs)
-    value = Value(scope.facts.bit() if need else 0, scope.facts.bit(), owned, type_)
-    scope.facts.add(need, value.same)
-    return value
-
-
 def _outside(node: exp.Expr, scope: Scope) -> Value | None:
     """In an outer join's ON, an expression over one side is that side's value: GROUP BY may name it too."""
     if not scope.is_join_condition or scope.link.outer is None or node.find(exp.Query):
@@ -76,43 +50,6 @@ def _outside(node: exp.Expr, scope: Scope) -> Value | None:
     if len(sides) != 1 or "" in aliases or any(map(is_volatile, own_nodes(node))):
         return None
     return scope.link.value(value_of(node, scope.link.outer), aliases.pop())
-
-
-def _column(node: exp.Column, scope: Scope) -> Value:
-    alias, name = node.table, node.name
-    source = scope.sources.get(alias)
-    if source and (twins := node.meta_get("twins")):
-        return source.value(name)._replace(terms=_owned_by_twins(twins, scope))
-    if source and name in source.layers and not node.meta_get("unresolved"):
-        return source.value(name)
-    is_derived = source and not source.model and name in source.relation.columns
-    if alias and not node.is_star and (is_derived or not node.meta_get("unresolved")):
-        return scope.column(alias, name)
-    if source and node.is_star:  # count(t.*)
-        units = tuple(
-            reduce(lambda unit, side: side.unit(unit), source.sides, each) for each in source.relation.units
-        )
-        return computed(scope, [Value(scope.identity, 0)], (Term(units),))
-    value = unknown_value(scope.facts, name)
-    holders = [source for source in scope.sources.values() if source.relation.rest]
-    if alias or not holders:
-        scope.link.reads[""] = scope.facts.bit()  # It may be anything in the query around this one.
-        return value
-    scope.facts.add(scope.identity, value.same)
-    return value._replace(terms=terms.unsure(term for each in holders for term in each.value("").terms))
-
-
-def _owned_by_twins(twins: list[tuple[str, str]], scope: Scope) -> terms.Terms:
-    """Whatever the order of the tables. A query may mean the coarsest, and a model's key is its finest."""
-    owned = [scope.column(alias, name).terms for alias, name in twins]
-    if scope.derivation.model:
-        return reduce(terms.multiplied, owned)
-    rows = [all_of(owner.row for term in each for owner in term.owners) for each in owned]
-    reach = [scope.facts.closure(row) for row in rows]
-    coarsest = (
-        each for each, row in zip(owned, rows, strict=True) if all(holds(row, bits) for bits in reach)
-    )
-    return next(coarsest, None) or terms.added(*owned)
 
 
 def _literal(node: exp.Expr, scope: Scope) -> Value:
@@ -159,7 +96,7 @@ def _cast(node: exp.Cast, scope: Scope) -> Value:
     elif (inner.kind, value.kind) == ("timestamp", "date"):
         scope.facts.equate(value.same, dates.period(scope.facts, inner, "DAY"))
     elif kept != "lossy":
-        _guess_inverse(node, value, [inner], scope)
+        guess_inverse(node, value, [inner], scope)
     return value
 
 
@@ -179,7 +116,7 @@ def _negative(node: exp.Neg, scope: Scope) -> Value:
 def _sum(node: exp.Expr, scope: Scope) -> Value:
     left, right = value_of(node.this, scope), value_of(node.expression, scope)
     is_timed = any(each.kind in ("date", "timestamp") for each in (left, right))
-    if is_timed or isinstance(node, _DATE_SHIFTS) or isinstance(bare(node.expression), exp.Interval):
+    if is_timed or isinstance(node, DATE_SHIFTS) or isinstance(bare(node.expression), exp.Interval):
         return _shifted(node, left, right, scope)
     second = terms.negated(right.terms) if isinstance(node, exp.Sub) else right.terms
     owned = _overlap(node, scope) or terms.offset(left.terms, second)
@@ -194,7 +131,7 @@ def _sum(node: exp.Expr, scope: Scope) -> Value:
         scope.facts.add(value.same | right.same | right.filled, left.same)
         scope.facts.add(value.same | left.same | left.filled, right.same)
     elif not (left.same and right.same):
-        _guess_inverse(node, value, [left, right], scope)
+        guess_inverse(node, value, [left, right], scope)
     return value._replace(filled=scope.facts.one_bit(left.filled | right.filled))
 
 
@@ -211,7 +148,7 @@ def _shifted(node: exp.Expr, left: Value, right: Value, scope: Scope) -> Value:
     if is_monthly or (units.isdisjoint(dates.MONTHS) and right.kind != "other"):
         facts.add(value.same | right.same | right.filled, left.same)
     elif not (left.same and right.same):
-        _guess_inverse(node, value, [left, right], scope)
+        guess_inverse(node, value, [left, right], scope)
     if isinstance(node, exp.Sub) and right.kind == "date":
         dates.note_distance("DAY", value, left, right, facts)
     elif right.same and scale((steps := value_of(dates.steps_of(node.expression), scope)).type) == 0:
@@ -359,7 +296,7 @@ def _function(node: exp.Expr, scope: Scope) -> Value:
     inputs = [value_of(argument, scope) for argument in arguments]
     overlap = _overlap(node, scope) if is_distance(node) else None
     value = computed(scope, inputs, overlap or owned_by_function(node, inputs))
-    if isinstance(node, _NULL_ON_NULL):
+    if isinstance(node, NULL_ON_NULL):
         scope.facts.add(value.filled, all_of(each.filled for each in inputs))
     if isinstance(node, (exp.DPipe, exp.Upper, exp.Lower, exp.Trim, exp.Concat, exp.ConcatWs, *HASHES)):
         scope.facts.add(all_of(each.filled for each in inputs), value.filled)
@@ -370,40 +307,20 @@ def _function(node: exp.Expr, scope: Scope) -> Value:
         value = value._replace(made_of=tuple(each.range for each in made_of))
     elif isinstance(node, exp.DPipe) and not all(each.same for each in inputs):  # A fixed prefix or suffix.
         scope.facts.add(value.same | value.filled, all_of(each.same for each in inputs))
-    elif not isinstance(node, _MERGING) or (is_date and inputs and inputs[0].kind != "timestamp"):
-        _guess_inverse(node, value, inputs, scope)
-    return value._replace(type=_result_type(node))
-
-
-def _guess_inverse(node: exp.Expr, value: Value, inputs: list[Value], scope: Scope) -> None:
-    if any(each.same for each in inputs):
-        names = ", ".join(dict.fromkeys(n.name for n in own_nodes(node) if isinstance(n, exp.Column)))
-        function = node.name if isinstance(node, exp.Anonymous) else node.key
-        reason = Reason(f"{function.upper()} may give one result for different values of {names}.")
-        scope.facts.guess(value.same, all_of(each.same for each in inputs), reason)
-
-
-def _result_type(node: exp.Expr) -> str | None:
-    if is_test(node):
-        return "boolean"
-    if isinstance(node, dates.MOMENTS) or (isinstance(node, exp.Extract) and node.name.upper() == "EPOCH"):
-        return "timestamp"
-    if isinstance(node, (*dates.PARTS, exp.DateDiff, exp.Length)):
-        return "integer"
-    if isinstance(node, exp.Date | exp.TsOrDsToDate | exp.CurrentDate | exp.LastDay):
-        return "date"
-    return COLLATED if isinstance(node, exp.Collate) else None
+    elif not isinstance(node, MERGING) or (is_date and inputs and inputs[0].kind != "timestamp"):
+        guess_inverse(node, value, inputs, scope)
+    return value._replace(type=result_type(node))
 
 
 _OPERATORS = {"add": exp.Add, "subtract": exp.Sub, "try_add": exp.Add, "try_subtract": exp.Sub}
-Rule = Callable[[Any, "Scope"], Value]
+Rule = Callable[[Any, Scope], Value]
 _RULES: list[tuple[Any, Rule]] = [
-    (exp.Column, _column),
+    (exp.Column, column_value),
     (exp.Literal | exp.Boolean, _literal),
     (exp.Null, _null),
     (exp.Cast, _cast),
     (exp.Neg, _negative),
-    ((exp.Add, exp.Sub, *_DATE_SHIFTS), _sum),
+    ((exp.Add, exp.Sub, *DATE_SHIFTS), _sum),
     (exp.Div | exp.SafeDivide, _quotient),
     (exp.Mul, _product),
     (exp.Coalesce, _coalesce),

@@ -5,9 +5,9 @@ from sqlglot import exp
 from t2sql.check.grain.algebra.facts import all_of
 from t2sql.check.grain.algebra.ranges import bare, constant
 from t2sql.check.grain.algebra.relation import Value, Watch
+from t2sql.check.grain.algebra.scope import Scope
 from t2sql.check.grain.ownership.conditionals import CASES, branches
 from t2sql.check.grain.ownership.predicates import unless, when
-from t2sql.check.grain.ownership.scope import Scope
 
 
 def flagged(item: exp.Expr, value: Value, scope: Scope) -> Value:

@@ -130,10 +130,6 @@ def own_nodes(*roots: exp.Expr | None) -> list[exp.Expr]:
     return found
 
 
-def tables_in(node: exp.Expr) -> set[str]:
-    return {column.table for column in node.find_all(exp.Column)}
-
-
 def output_clauses(select: exp.Expr) -> list[exp.Expr]:
     """The clauses that are computed after grouping."""
     clauses = [select.args.get(name) for name in ("having", "qualify", "order", "distinct")]

@@ -5,8 +5,8 @@ from sqlglot import exp
 from t2sql.check.grain.algebra.facts import all_of
 from t2sql.check.grain.algebra.ranges import bare, simple_conditions
 from t2sql.check.grain.algebra.relation import Value
+from t2sql.check.grain.algebra.scope import Scope
 from t2sql.check.grain.ownership.expressions import value_of
-from t2sql.check.grain.ownership.scope import Scope
 
 _OTHER_CLAUSES = ("joins", "laterals", "group", "having", "qualify", "limit", "offset", "sample")
 

@@ -10,11 +10,13 @@ from t2sql.check.grain.algebra.declared import unqualified
 from t2sql.check.grain.algebra.facts import Reason, all_of
 from t2sql.check.grain.algebra.ranges import Range, bare, constant, range_of, simple_conditions
 from t2sql.check.grain.algebra.relation import Value
-from t2sql.check.grain.ownership.expressions import COLLATED, is_scalar, value_of
-from t2sql.check.grain.ownership.functions import own_nodes, tables_in
+from t2sql.check.grain.algebra.scope import Scope
+from t2sql.check.grain.ownership.expressions import is_scalar, value_of
+from t2sql.check.grain.ownership.functions import own_nodes
 from t2sql.check.grain.ownership.latest import assume_latest
-from t2sql.check.grain.ownership.scope import Scope
+from t2sql.check.grain.ownership.results import COLLATED
 from t2sql.check.grain.ownership.spans import ORDERINGS, assume_spans
+from t2sql.check.syntax.conditions import tables_in
 
 _NESTED = (exp.Window, exp.Query)
 _LISTS = (exp.Query, exp.Values, exp.Array, exp.Unnest, exp.Explode)  # `x in (values (1), (2))`

@@ -3,9 +3,9 @@
 import re
 
 from t2sql.check.grain.algebra.relation import Owner, Term, Value
+from t2sql.check.grain.algebra.scope import Scope
 from t2sql.check.grain.ownership import terms
 from t2sql.check.grain.ownership.casts import scale
-from t2sql.check.grain.ownership.scope import Scope
 
 _COUNT = re.compile(r"(^|_)(count|cnt|n|num|number)(_|$)")
 

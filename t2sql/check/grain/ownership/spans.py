@@ -6,10 +6,10 @@ from sqlglot import exp
 
 from t2sql.check.grain.algebra.facts import Reason
 from t2sql.check.grain.algebra.ranges import bare
+from t2sql.check.grain.algebra.scope import Scope
 from t2sql.check.grain.ownership import dates
 from t2sql.check.grain.ownership.expressions import value_of
-from t2sql.check.grain.ownership.functions import tables_in
-from t2sql.check.grain.ownership.scope import Scope
+from t2sql.check.syntax.conditions import tables_in
 
 ORDERINGS = (exp.LT, exp.LTE, exp.GT, exp.GTE)
 

@@ -4,9 +4,9 @@ from sqlglot import exp
 
 from t2sql.check.grain.algebra.facts import Facts, all_of
 from t2sql.check.grain.algebra.relation import Flag, Flaw, Owner, Term, Value
+from t2sql.check.grain.algebra.scope import Scope
 from t2sql.check.grain.ownership.aggregates import Case, Input, finest_owner, is_excused, is_fixed
 from t2sql.check.grain.ownership.functions import Call
-from t2sql.check.grain.ownership.scope import Scope
 
 _MAX_AMOUNTS = 3
 

@@ -6,9 +6,9 @@ from t2sql.catalog.types import Model
 from t2sql.check.bind.statement import Statement
 from t2sql.check.grain.algebra.keys import identifying
 from t2sql.check.grain.algebra.relation import Owner
+from t2sql.check.grain.algebra.scope import Scope, Source
 from t2sql.check.grain.operators.grouping_sets import grouping_sets
 from t2sql.check.grain.ownership.aggregates import Case
-from t2sql.check.grain.ownership.scope import Scope, Source
 
 ROW_NUMBER = "source_row"
 _NEEDS_ORDER = {"snowflake", "spark", "databricks", "hive", "oracle"}

@@ -6,8 +6,8 @@ from sqlglot import exp
 
 from t2sql.check.bind.statement import Statement
 from t2sql.check.bind.trees import column_of
-from t2sql.check.grain.ownership.functions import is_volatile, tables_in
-from t2sql.check.syntax.conditions import conjuncts
+from t2sql.check.grain.ownership.functions import is_volatile
+from t2sql.check.syntax.conditions import conjuncts, tables_in
 
 # With nothing else, a SELECT passes rows on one by one, so a filter on its result is one on its table.
 _ROW_BY_ROW = {"expressions", "from_", "where", "with_"}

@@ -15,10 +15,11 @@ from t2sql.check.grain.algebra.ranges import simple_conditions
 from t2sql.check.grain.algebra.relation import Owner
 from t2sql.check.grain.ownership.aggregates import Case
 from t2sql.check.grain.ownership.conditionals import is_not_null, peeled
-from t2sql.check.grain.ownership.functions import is_volatile, is_windowed, tables_in
+from t2sql.check.grain.ownership.functions import is_volatile, is_windowed
 from t2sql.check.grain.ownership.predicates import equality
 from t2sql.check.grain.probing.drafts import ROW_NUMBER, Draft
 from t2sql.check.grain.probing.premises import claims_in
+from t2sql.check.syntax.conditions import tables_in
 
 _ROWS = exp.Count(this=exp.Star())
 

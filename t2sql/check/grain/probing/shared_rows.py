@@ -9,8 +9,8 @@ from dataclasses import replace
 from t2sql.check.assumptions import Assumption
 from t2sql.check.grain.algebra.facts import all_of, holds
 from t2sql.check.grain.algebra.relation import Owner, Value
+from t2sql.check.grain.algebra.scope import Scope, Source
 from t2sql.check.grain.ownership.aggregates import Case, judged_again
-from t2sql.check.grain.ownership.scope import Scope, Source
 from t2sql.check.grain.probing.prober import Probed, Prober
 from t2sql.check.grain.probing.queries import ungrouped
 

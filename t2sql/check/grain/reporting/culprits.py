@@ -10,11 +10,11 @@ from t2sql.catalog.types import Model
 from t2sql.check.grain.algebra.facts import holds
 from t2sql.check.grain.algebra.ranges import simple_conditions
 from t2sql.check.grain.algebra.relation import Owner, Term
+from t2sql.check.grain.algebra.scope import Scope, Source
 from t2sql.check.grain.models.models import Models
 from t2sql.check.grain.ownership.aggregates import Case
-from t2sql.check.grain.ownership.functions import tables_in
 from t2sql.check.grain.ownership.predicates import equality
-from t2sql.check.grain.ownership.scope import Scope, Source
+from t2sql.check.syntax.conditions import tables_in
 
 _VERSIONING = re.compile(r"current|latest|version|valid_|effective_|(start|end)(ed)?_(date|on|at)")
 

@@ -11,15 +11,16 @@ from t2sql.check.assumptions import Assumption
 from t2sql.check.bind.statement import Statement
 from t2sql.check.grain.algebra.keys import minimal_key
 from t2sql.check.grain.algebra.relation import Owner, RepeatCode, Term
+from t2sql.check.grain.algebra.scope import Source
 from t2sql.check.grain.models.gaps import gap_of
 from t2sql.check.grain.models.models import Models
 from t2sql.check.grain.ownership.aggregates import Case
-from t2sql.check.grain.ownership.functions import Call, tables_in
-from t2sql.check.grain.ownership.scope import Source
+from t2sql.check.grain.ownership.functions import Call
 from t2sql.check.grain.reporting.culprits import Culprit, culprits, forgotten_condition, repeated_owner
 from t2sql.check.grain.reporting.rates import may_be_a_rate
 from t2sql.check.grain.reporting.suggestions import suggested_tests
 from t2sql.check.report import Finding
+from t2sql.check.syntax.conditions import tables_in
 
 _MAX_QUOTE = 80
 _DECLARE_RATE = (

@@ -7,10 +7,11 @@ from sqlglot import exp
 
 from t2sql.check.bind.statement import Statement
 from t2sql.check.grain.algebra.facts import holds
+from t2sql.check.grain.algebra.scope import Source
 from t2sql.check.grain.ownership.aggregates import Case
-from t2sql.check.grain.ownership.functions import is_windowed, tables_in
-from t2sql.check.grain.ownership.scope import Source
+from t2sql.check.grain.ownership.functions import is_windowed
 from t2sql.check.report import Finding
+from t2sql.check.syntax.conditions import tables_in
 
 _COUNTING = {"count", "cnt", "n", "num", "number", "no", "nb", "total", "of"}
 _QUALIFIER = re.compile(r"_(per|by|with|without|in|from|for|on|to|that)_.*")

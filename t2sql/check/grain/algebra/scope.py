@@ -15,8 +15,8 @@ from sqlglot import exp
 from t2sql.catalog.types import Model
 from t2sql.check.grain.algebra.declared import with_declarations
 from t2sql.check.grain.algebra.facts import Facts, all_of
-from t2sql.check.grain.algebra.relation import Filter, Owner, Relation, Value, unknown_value, unlisted
-from t2sql.check.grain.ownership.functions import tables_in
+from t2sql.check.grain.algebra.relation import Filter, Owner, Relation, Term, Value, unknown_value, unlisted
+from t2sql.check.syntax.conditions import tables_in
 
 if TYPE_CHECKING:
     from t2sql.check.grain.operators.derivation import Derivation
@@ -217,6 +217,14 @@ class Scope:
             for node in list(known):
                 if tables_in(node) & aliases:
                     del known[node]
+
+
+def computed(scope: Scope, inputs: list[Value], owned: tuple[Term, ...], type_: str | None = None) -> Value:
+    """A function of `inputs` about which nothing more is known."""
+    need = all_of(each.same for each in inputs)
+    value = Value(scope.facts.bit() if need else 0, scope.facts.bit(), owned, type_)
+    scope.facts.add(need, value.same)
+    return value
 
 
 class OuterReference(Exception):
