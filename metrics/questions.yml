@@ -188,6 +188,27 @@ questions:
       ) as balances
       where owed > 20
 
+  - id: funnel_steps
+    question: How many clients visited, then ordered, then paid?
+    sql: |
+      with visited as (
+        select c.customer_id,
+          (select min(visited_at) from {{ ref('visits') }} as v where v.customer_id = c.customer_id) as visited_at
+        from {{ ref('customers') }} as c
+      ),
+      ordered as (
+        select customer_id, visited_at, (
+          select min(ordered_at) from {{ ref('orders') }} as o
+          where o.customer_id = v.customer_id and o.ordered_at >= v.visited_at
+        ) as ordered_at
+        from visited as v
+      )
+      select count(visited_at), count(ordered_at), count(*) filter (where exists (
+        select 1 from {{ ref('payments') }} as p join {{ ref('orders') }} as o using (order_id)
+        where o.customer_id = d.customer_id and p.paid_at >= d.ordered_at
+      ))
+      from ordered as d
+
   - id: lapsed_clients_ko
     question: 8주 동안 주문이 끊긴 거래처는 누구야?
     sql: |
@@ -335,6 +356,13 @@ questions:
       select orders, count(*) from (
         select count(*) as orders from {{ ref('orders') }} where customer_id is not null group by customer_id
       ) group by 1
+
+  # The time spine says that the fiscal year starts in April.
+  - id: revenue_by_fiscal_quarter
+    question: Revenue by fiscal quarter last fiscal year
+    sql: |
+      select date_trunc('quarter', ordered_at), sum(order_total) from {{ ref('orders') }}
+      where year(ordered_at - interval 3 month) = year({{ today }} - interval 3 month) - 1 group by 1
 
   # SQL with no question: the gate must stop it.
   - id: double_counted_revenue

@@ -77,3 +77,31 @@ questions:
       group by p.product_id, p.product_name
       order by kept_revenue desc, p.product_name
       limit {{ n }}
+
+  - id: purchase_funnel
+    description: Customers who visited, then ordered, then paid. Each step counts from the step before.
+    question: Show the purchase funnel
+    phrasings:
+      - how many customers visited, then ordered, then paid
+      - 구매 퍼널
+    sql: |
+      with visited as (
+        select customer_id, min(visited_at) as reached_at
+        from {{ ref('visits') }} where customer_id is not null group by customer_id
+      ),
+      ordered as (
+        select v.customer_id, min(o.ordered_at) as reached_at
+        from visited as v
+        join {{ ref('orders') }} as o on o.customer_id = v.customer_id and o.ordered_at >= v.reached_at
+        group by v.customer_id
+      ),
+      paid as (
+        select distinct d.customer_id
+        from ordered as d
+        join {{ ref('orders') }} as o on o.customer_id = d.customer_id
+        join {{ ref('payments') }} as p on p.order_id = o.order_id and p.paid_at >= d.reached_at
+      )
+      select
+        (select count(*) from visited) as visited,
+        (select count(*) from ordered) as ordered,
+        (select count(*) from paid) as paid

@@ -1,11 +1,13 @@
 """Time as the business keeps it: zones, weeks, fiscal years and versions."""
 
+from dataclasses import replace
 from datetime import date, timedelta
 
 import pytest
 
 import t2sql
 from t2sql.errors import Stop
+from t2sql.files import Cache
 from t2sql.query.coverage import covered
 from t2sql.query.fiscal import ByMonths, FiscalTable, read_fiscal_years
 from t2sql.query.types import Change, Exists, Fiscal, Group, Moving, Period, Rollup
@@ -80,8 +82,10 @@ def test_the_reading_gives_a_fiscal_period_its_dates(transit):
 
 
 def test_no_fiscal_year_is_guessed(shop_catalog):
+    models = {name: model for name, model in shop_catalog.models.items() if not model.is_time_spine}
+    no_calendar = replace(shop_catalog, models=models, cache=Cache())
     with pytest.raises(Stop, match="fiscal_year_start"):
-        compiler_for(shop_catalog, "duckdb").compile(
+        compiler_for(no_calendar, "duckdb").compile(
             ask(metric("revenue"), Period(fiscal=Fiscal(2024))), TODAY
         )
 

@@ -8,3 +8,7 @@ models:
         description: The day.
         granularity: day
         data_tests: [unique, not_null]
+      - name: fiscal_year
+        description: The shop's year starts on 1 April, and is named for the year in which it ends.
+      - name: fiscal_quarter
+        description: 1 for April to June.
