@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
@@ -117,6 +117,10 @@ class Checker:
     def keys(self, model: str) -> tuple[Key, ...]:
         """Those that prove something, declared or derived from the model's SQL."""
         return self.prover.keys(model)
+
+    def all_keys(self, models: Collection[str]) -> dict[str, tuple[Key, ...]]:
+        self.model_prover.summarise_all(models)
+        return {name: self.keys(name) for name in models}
 
     @cached_property
     def prover(self) -> GrainProver:

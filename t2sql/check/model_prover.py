@@ -37,7 +37,16 @@ class ModelProver:
     def prove_all(self, names: Iterable[str]) -> dict[str, ModelProof]:
         """In the order of `names`."""
         wanted = dict.fromkeys(names)
-        order = list(parents_first(self.catalog, wanted))
+        self._settle_all(wanted, wanted)
+        return {name: self.prove(name) for name in wanted}
+
+    def summarise_all(self, names: Iterable[str]) -> None:
+        """Ahead of questions about each of many models, so that all cores share the work."""
+        self._settle_all(names, ())
+
+    def _settle_all(self, names: Iterable[str], wanted: Collection[str]) -> None:
+        """Those in `wanted` get a proof too."""
+        order = list(parents_first(self.catalog, names))
         analysed = 0
         for at, name in enumerate(order):
             if analysed == _MANY and len(order) - at > 2 * _MANY:
@@ -47,7 +56,6 @@ class ModelProver:
             if found is None or (name in wanted and found.proof is None):
                 analysed += bool(self.catalog.models[name].sql)
                 self._settled(name, wanted)
-        return {name: self.prove(name) for name in wanted}
 
     def _in_workers(self, names: list[str], wanted: Collection[str]) -> None:
         """They hand each other their summaries through the cache."""

@@ -27,21 +27,25 @@ def in_order(
     needs: Mapping[str, Sequence[str]], task: Callable[[str], T], workers: int
 ) -> Iterator[tuple[str, T]]:
     """Each result as it comes. It stops early if a worker dies, and the caller does what is left."""
-    from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, ProcessPoolExecutor, wait
+    from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
     from multiprocessing import get_context
+    from queue import SimpleQueue
 
     global _task
     _task = task
     order = TopologicalSorter(needs)
     order.prepare()
     running: dict[Future[T], str] = {}
+    finished: SimpleQueue[Future[T]] = SimpleQueue()  # `wait` would look at every future each time.
     pool = ProcessPoolExecutor(workers, get_context("fork"), _start)
     try:
         while order.is_active():
-            running |= {pool.submit(_run, name): name for name in order.get_ready()}
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                yield running[future], future.result()
-                order.done(running.pop(future))
+            for name in order.get_ready():
+                running[future := pool.submit(_run, name)] = name
+                future.add_done_callback(finished.put)
+            name = running.pop(future := finished.get())
+            yield name, future.result()
+            order.done(name)
     except (BrokenExecutor, OSError):
         return
     finally:

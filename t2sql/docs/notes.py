@@ -28,9 +28,7 @@ class Notes:
         self._access = workspace.access
         self._catalog = catalog = workspace.access.visible
         # Deriving keys is most of a run, and `--write` usually follows a look at the diff.
-        keys = catalog.derived(
-            "keys", lambda: {name: workspace.checker.keys(name) for name in catalog.models}
-        )
+        keys = catalog.derived("keys", lambda: workspace.checker.all_keys(catalog.models))
         self.keys: KeysOf = lambda name: keys.get(name, ())
         self._links = Links(catalog, self.keys)
         self._hidden = HiddenNames(workspace.catalog, catalog)

@@ -3,6 +3,7 @@
 import pickle
 import re
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -21,6 +22,7 @@ from t2sql.check.model_proof import Grain
 from t2sql.check.rejection import Rejected
 from t2sql.check.summaries import Summaries, Summary, fingerprint
 
+_TEMPLATES_KEPT = 512  # One takes some 50 kB, and a project may have 20,000 models.
 # What the macros of dbt_utils leave where they can't list a table's columns.
 _UNFINISHED = re.compile(r"This star is only output during dbt compile|\bselect\s+from\b", re.IGNORECASE)
 _UNION_MARK = "_dbt_source_relation"  # the one column that `union_relations` always gives
@@ -39,7 +41,7 @@ class Models:
     def __init__(self, catalog: Catalog, summaries: Summaries | None = None) -> None:
         self.catalog = catalog
         self.summaries = summaries or Summaries(catalog)
-        self._templates: dict[str, Template] = {}
+        self._templates = lru_cache(_TEMPLATES_KEPT)(self._template)
         self._keys: dict[str, tuple[Key, ...]] = {}
         self._listed: set[str] = set()  # the binder has their columns
         self._bits: dict[str, dict[str, int]] = {}
@@ -49,15 +51,10 @@ class Models:
         return self.summaries.get(name, self.summarise)
 
     def template(self, name: str) -> Template:
-        if name not in self._templates:
-            model, summary = self.catalog.models[name], self.summary(name)
-            if name in self.summaries.cyclic:
-                return opaque_template(model, self.catalog)
-            pickled = summary.template
-            self._templates[name] = (
-                pickle.loads(pickled) if pickled else declared_template(model, self.catalog)
-            )
-        return self._templates[name]
+        self.summary(name)  # Only this finds a cycle.
+        if name in self.summaries.cyclic:
+            return opaque_template(self.catalog.models[name], self.catalog)
+        return self._templates(name)
 
     def earlier_rows(self, name: str) -> Template:
         """An incremental model reads itself, and there it is a table like any other."""
@@ -131,6 +128,12 @@ class Models:
             return Analysed(_with_template(summary, analysis.template()), analysis)
         except Exception as error:
             return Analysed(self._opaque(summary, model, _why_opaque(error)))
+
+    def _template(self, name: str) -> Template:
+        pickled = self.summary(name).template
+        return (
+            pickle.loads(pickled) if pickled else declared_template(self.catalog.models[name], self.catalog)
+        )
 
     def _passes_on(self, analysis: Analysis) -> bool:
         grain, read = analysis.grain, analysis.statement.models

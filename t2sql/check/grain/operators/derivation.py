@@ -154,11 +154,11 @@ class Derivation:
             raise _AllProved
 
     def _first_cte_read(self, query: exp.Expr) -> Template | None:
-        from_ = (
-            query.args.get("from_") if isinstance(query, exp.Select) and not _is_unmodelled(query) else None
-        )
-        found = self.ctes.get(from_.this.meta_get("cte")) if from_ else None
-        return found if isinstance(found, Template) and not from_.this.meta_get("model") else None
+        if not isinstance(query, exp.Select) or not query.args.get("from_") or _is_unmodelled(query):
+            return None
+        table = query.args["from_"].this
+        found = None if table.meta_get("model") else self.ctes.get(table.meta_get("cte"))
+        return found if isinstance(found, Template) else None
 
     def _cte(self, cte: exp.CTE) -> None:
         number, judged = cte.meta["cte"], len(self.cases)
