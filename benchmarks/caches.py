@@ -14,9 +14,13 @@ def empty() -> None:
     shutil.rmtree(projects(), ignore_errors=True)
 
 
-def forget_queries() -> None:
-    """The SQL that MetricFlow wrote, the proofs of queries and the keys that probes confirmed."""
-    for path in list(projects().glob("**/metricflow-*")):
-        path.unlink()
+def forget_proofs() -> None:
+    """Of queries, and the keys that probes confirmed for them."""
     for folder in [*projects().glob("**/probes"), *projects().glob("**/reports")]:
         shutil.rmtree(folder)
+
+
+def forget_metrics() -> None:
+    """The SQL that MetricFlow wrote for them."""
+    for path in list(projects().glob("**/metricflow-*")):
+        path.unlink()

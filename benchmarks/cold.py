@@ -10,24 +10,21 @@ from benchmarks.timing import Command, medians
 
 
 def cold_commands(subject: Subject, rounds: int) -> Iterator[Compared]:
-    root, file, query = subject.root, subject.query_file, subject.query
-    for verb, given, peer_name, peer, goal in (
-        ("ask", subject.question, "mf query", subject.mf_query(), 3),
-        ("run", file, "dbt show --inline", dbt_inline(root, "show", query), 4),
-        ("check", file, "dbt compile --inline", dbt_inline(root, "compile", query), 8),
-    ):
-        own, theirs = medians(rounds, cold(root, verb, given), peer)
-        yield Compared(f"cold `{verb}`, {subject.name}", own, f"`{peer_name}`", theirs, goal)
+    root = subject.root
+    first = cold(root, "ask", lambda turn: caches.forget_metrics() or subject.question(turn))
+    *asks, theirs = medians(rounds, first, cold(root, "ask", subject.question), subject.mf_query())
+    for which, own in zip(("a new metric", "a metric asked before"), asks, strict=True):
+        yield Compared(f"cold `ask` of {which}, {subject.name}", own, "`mf query`", theirs, 3)
+    for verb, peer, goal in (("run", "show", 4), ("check", "compile", 8)):
+        own, theirs = medians(
+            rounds, cold(root, verb, subject.query_file), dbt_inline(root, peer, subject.query)
+        )
+        yield Compared(f"cold `{verb}`, {subject.name}", own, f"`dbt {peer} --inline`", theirs, goal)
 
 
 def cold(root: Path, verb: str, given: Callable[[int], object]) -> Command:
-    """The first query of its kind, which costs the most."""
-
-    def arguments(turn: int) -> tuple[object, ...]:
-        caches.forget_queries()
-        return "t2sql", verb, given(turn)
-
-    return Command(root, arguments)
+    """It proves its query and confirms the keys anew."""
+    return Command(root, lambda turn: caches.forget_proofs() or ("t2sql", verb, given(turn)))
 
 
 def dbt_inline(root: Path, verb: str, query: Callable[[int], str]) -> Command:
