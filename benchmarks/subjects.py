@@ -60,6 +60,6 @@ def example(folder: Path) -> Subject:
 def large(folder: Path) -> Subject:
     sql = """select s.region, sum(e.amount) as takings from {{ ref('amber_anchor_events') }} e
     left join {{ ref('amber_anchor_sites') }} s using (amber_anchor_site_id)
-    where e.amount > {n} group by 1"""
+    where e.amount > {n} / 10 group by 1"""
     names = "amber_anchor_takings", "amber_anchor_site__region", "amber_anchor_events"
     return Subject("2,000 models", projects.large(folder), *names, sql)
