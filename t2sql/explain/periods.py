@@ -13,11 +13,12 @@ from t2sql.query.compiled import Output
 from t2sql.query.compiler import Compiler
 from t2sql.query.coverage import coverage_query
 from t2sql.query.graph import JoinGraph
-from t2sql.query.periods import DAY, Offset
+from t2sql.query.periods import DAY, Offset, cuts_of
 from t2sql.query.reading import Reader
+from t2sql.query.scope import same_column
 from t2sql.query.traits import is_count, is_fraction, models_of, own_time
 from t2sql.query.types import Aggregate, Explain, Measure, Period, Query
-from t2sql.query.walk import leaves
+from t2sql.query.walk import fields_of, leaves, own_conditions
 from t2sql.query.wording import sentence_case
 
 MAX_DIMENSIONS = 12
@@ -50,6 +51,7 @@ class PeriodChange:
         self._asked = tuple(dict.fromkeys(replace(group, hidden=False) for group in query.groups))
         reader, measure = Reader(self._catalog, language), query.measures[0]
         models_of(measure, self._catalog)  # It stops at an unknown name.
+        _refuse_other_dates(query, self.periods[1], self._graph)
         self._reading = sentence_case(reader.query(replace(self.query, groups=self._asked)))
         self._output = Output(
             "", reader.measure(measure), "measure", fraction=is_fraction(measure, self._catalog)
@@ -123,16 +125,24 @@ def coverage_of(measure: Measure, periods: tuple[Period, Period], graph: JoinGra
 
 def _refuse_other_parts(query: Query) -> None:
     plain = Query(query.measures, query.groups, where=query.where, stages=query.stages, explain=query.explain)
-    assert query.explain
     if len(query.measures) != 1 or query != plain:
         reason = "A change is explained for one measure, with no order, threshold or limit."
     elif any(group.grain or not (group.field or group.part) for group in query.groups):
         reason = "A change is split by dimensions that both periods have, and not by a time grain."
-    elif any(isinstance(it, Period) and it.field == query.explain.after.field for it in leaves(query.where)):
-        reason = "Give the two periods of a change under `explain`, and none under `where`."
     else:
         return
     raise Stop("refused", "unsupported", reason)
+
+
+def _refuse_other_dates(query: Query, after: Period, graph: JoinGraph) -> None:
+    """They would cut the two periods, which the answer would still call by their names."""
+    [measure] = query.measures
+    for condition in leaves([*query.where, *own_conditions(measure)]):
+        if any(cuts_of([condition])):
+            [field] = fields_of(condition)
+            if field is None or same_column(field, after.field or own_time(measure, graph)):
+                reason = "Give the two periods of a change under `explain`, and no other dates under `where`."
+                raise Stop("refused", "unsupported", reason)
 
 
 def _dated(explain: Explain, compiler: Compiler, today: date) -> tuple[Period, Period]:

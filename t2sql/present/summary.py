@@ -1,16 +1,15 @@
 """The result in a sentence or two. Every number in them is computed from the rows."""
 
 from collections.abc import Iterator
-from contextlib import suppress
-from datetime import date, datetime
+from datetime import date
 from decimal import Decimal, localcontext
 
 from t2sql.answer import Answer
 from t2sql.present.comparison import PeriodComparison, find_comparison
 from t2sql.present.shape import Row, Shape, are_distinct, is_figure, percent
-from t2sql.query.periods import DAY, end_of
-from t2sql.query.types import Change, Compare, Period, Query, Rank, Running
-from t2sql.query.walk import leaves, own_conditions
+from t2sql.query.periods import cuts_of, end_of
+from t2sql.query.types import Change, Period, Query, Rank, Running
+from t2sql.query.walk import own_conditions
 from t2sql.query.wording import sentence_case
 from t2sql.text import shortened
 
@@ -149,20 +148,7 @@ def _cuts(answer: Answer) -> Iterator[date]:
     """The days before which a date condition, or an end of the data, may cut a period."""
     query = answer.query or Query()
     own = (each for measure in query.measures for each in own_conditions(measure))
-    for each in leaves((*query.where, *own, answer.covered or Period())):
-        if isinstance(each, Period):
-            yield from filter(None, (each.start, each.end))
-        elif isinstance(each, Compare):
-            yield from (day for value in each.values for day in _cuts_of(each.op, str(value)))
-
-
-def _cuts_of(op: str, value: str) -> list[date]:
-    """A date stands for its whole day. A time of day cuts that day, so both of its ends count."""
-    with suppress(ValueError, OverflowError):
-        day = datetime.strptime(value[:10], "%Y-%m-%d").date()
-        ends = {"<": [day], ">=": [day], ">": [day + DAY], "<=": [day + DAY]}
-        return ends[op] if op in ends and len(value) == 10 else [day, day + DAY]
-    return []
+    return cuts_of((*query.where, *own, answer.covered or Period()))
 
 
 def _is_future(start: object, today: date | None) -> bool:

@@ -1,12 +1,15 @@
 """Calendar arithmetic on periods."""
 
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 
 from dateutil.relativedelta import relativedelta
 
 from t2sql.errors import Stop
-from t2sql.query.types import Period
+from t2sql.query.types import Compare, Condition, Period
+from t2sql.query.walk import leaves
 
 DAY = timedelta(days=1)
 _MONTHS = {"month": 1, "quarter": 3, "year": 12}
@@ -72,3 +75,21 @@ def overlap(periods: list[Period]) -> Period:
         max((period.start for period in periods if period.start), default=None),
         min((period.end for period in periods if period.end), default=None),
     )
+
+
+def cuts_of(conditions: Iterable[Condition]) -> Iterator[date]:
+    """The days before which the conditions stop or start keeping rows, by the dates that they name."""
+    for each in leaves(conditions):
+        if isinstance(each, Period):
+            yield from filter(None, (each.start, each.end))
+        elif isinstance(each, Compare):
+            yield from (day for value in each.values for day in _cuts_at(each.op, str(value)))
+
+
+def _cuts_at(op: str, value: str) -> list[date]:
+    """A date stands for its whole day. A time of day cuts that day, so both of its ends count."""
+    with suppress(ValueError, OverflowError):
+        day = datetime.strptime(value[:10], "%Y-%m-%d").date()
+        ends = {"<": [day], ">=": [day], ">": [day + DAY], "<=": [day + DAY]}
+        return ends[op] if op in ends and len(value) == 10 else [day, day + DAY]
+    return []

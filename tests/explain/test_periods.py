@@ -159,6 +159,7 @@ def test_what_does_not_add_up_is_not_split(trips):
         Query((FARES, AVERAGE), explain=Explain(month(10))),
         why(FARES, month(10), limit=3),
         why(FARES, month(10), where=(month(10),)),
+        why(FARES, month(10), where=(Compare(Field("trips", "trip_date"), ">=", ("2023-09-20",)),)),
         why(FARES, month(10), groups=(Group(grain="week"),)),
         why(FARES, Period(end=date(2023, 10, 1))),
         why(Aggregate("max", "trips", "trip_date"), month(10)),

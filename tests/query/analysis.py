@@ -38,6 +38,8 @@ from tests.query.shorthand import aggregate, ask, by, count, during, each, field
 WHO, WHEN, FARE, TRIP = (field(f"trips.{name}") for name in ("rider_id", "started_at", "fare", "trip_id"))
 MONTH, QUARTER, YEAR, MODE = each("month"), each("quarter"), each("year"), by("trips.mode")
 SPRING, TAPS = during("2024-04-01", "2024-07-01"), count("taps")
+MONDAYS, FROM_MID_MARCH = Compare(WHEN, "=", (1,), "weekday"), Compare(WHEN, ">=", ("2024-03-15",))
+DAILY = Rollup("avg", FARES, (each("day"),), keep_empty=True)
 FIRST, NEW = patterns.nth_event(WHO, WHEN), patterns.new_or_returning(WHO, WHEN)
 BAND = Field("trips", formula=Buckets(FARE, (10, 12, 30)))
 RIDER_TOTAL = Field("riders", formula=Per(FARES))
@@ -254,6 +256,14 @@ WINDOWS = {
         ask(Rollup("avg", FARES, (MONTH,), keep_empty=True), SPRING),
         [(10,)],
     ),
+    "an average over empty days divides by the days of that weekday": (
+        ask(DAILY, Group(WHEN, part="weekday"), during("2024-03-19", "2024-04-02")),
+        [(1, 15), *((day, 0) for day in range(2, 7)), (7, 15)],
+    ),
+    "a condition on the weekday leaves out no month": (
+        ask(FARES, MONTH, SPRING, MONDAYS, keep_empty=True),
+        [("2024-04-01", 30), ("2024-05-01", 0), ("2024-06-01", 0)],
+    ),
 }
 STAGES = {
     "a count of counts": (ask(count("spend"), by("spend.n"), stages=[SPEND]), [(1, 2), (2, 1), (3, 1)]),
@@ -364,6 +374,17 @@ STOPS = {
             ask(Moving(metric("fares", Y2024), 3), MONTH),
             "one date range",
         ),
+        "a year to date over hidden months": (
+            ask(Running(FARES, "year"), MONTH, FROM_MID_MARCH),
+            "date range",
+        ),
+        "an average over a cut month": (ask(Rollup("avg", FARES, (MONTH,)), FROM_MID_MARCH), "date range"),
+        "hidden days are not empty ones": (ask(DAILY, MONDAYS), "date range"),
+        "hidden weekdays are not empty ones": (
+            ask(FARES, Group(part="weekday"), MONDAYS, keep_empty=True),
+            "condition on the weekday",
+        ),
+        "one date, named in two ways": (ask(DAILY, Group(WHEN, "month")), "one grain"),
         "two grains of one date": (ask(FARES, YEAR, MONTH, keep_empty=True), "one grain"),
         "a window over a window": (ask(Moving(Running(FARES), 2), MONTH), "a stage"),
         "weeks do not make a year": (ask(Running(FARES, "year"), each("week")), "whole weeks"),

@@ -26,6 +26,7 @@ class EmptyGroups:
 
     periods: dict[Group, Period] = field(default_factory=dict)  # open ends are the data's
     bands: bool = False  # buckets, labels, weekdays and hours
+    weekdays: dict[Group, Group] = field(default_factory=dict)  # each with the day that decides it
     parents: tuple[Sequence[Group], Cte] | None = None
 
     def __bool__(self) -> bool:
@@ -45,8 +46,9 @@ def with_empty_groups(draft: SqlDraft, keys: dict[Group, str], present: str, wan
         groups, table = wanted.parents
         add(groups, table.name, [output.name for output in table.outputs])
     for group, name in keys.items():
-        if every := _every_value(draft, group, name, present, wanted):
+        if group not in wanted.weekdays and (every := _every_value(draft, group, name, present, wanted)):
             add([group], draft.define(draft.reserve(f"every_{name}"), every), [name])
+    values |= {group: sql.dates.part(values[day].copy(), "weekday") for group, day in wanted.weekdays.items()}
     if rest := {group: name for group, name in keys.items() if group not in values}:
         seen = sql.select_from(present, rest.values()).distinct(copy=False)
         add(list(rest), draft.define(draft.reserve("groups_with_rows"), seen), list(rest.values()))

@@ -109,9 +109,6 @@ class Frames:
     def keep_periods(self, group: Group, period: Period) -> None:
         if group.fiscal and isinstance(self.sql.calendar.fiscal, ByDates):
             raise Stop("refused", "unsupported", "Fiscal periods of whole weeks can't be filled in.")
-        rivals = (each for each in self.groups if each != group and each.field == group.field)
-        if any(each.part not in ("weekday", "hour") for each in rivals):
-            raise Stop("refused", "unsupported", "To fill in its periods, group a date by one grain only.")
         known = self.empty.periods.setdefault(group, period)
         if known.start and period.start and period.start < known.start:
             self.empty.periods[group] = period

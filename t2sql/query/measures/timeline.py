@@ -2,17 +2,27 @@
 
 from dataclasses import replace
 from datetime import date
+from functools import partial
 
 from t2sql.errors import Stop
 from t2sql.query.coverage import Coverage, coverage_query
 from t2sql.query.draft import SqlDraft
 from t2sql.query.measures.frames import Frames
-from t2sql.query.periods import DAY, overlap
+from t2sql.query.periods import DAY, cuts_of, overlap
 from t2sql.query.scope import MeasureScope, same_column
 from t2sql.query.sql.expressions import Expr, all_of, compare
 from t2sql.query.traits import own_time
-from t2sql.query.types import Compare, Field, Group, Measure, Period
+from t2sql.query.types import Compare, CompareFields, Condition, Field, Group, Measure, Period
 from t2sql.query.walk import fields_of, leaves, own_conditions
+
+# By date part: the grains of which each period holds every value of it.
+_HOLDING_EVERY: dict[str | None, tuple[str, ...]] = {
+    "hour": ("day", "week", "month", "quarter", "year"),
+    "weekday": ("week", "month", "quarter", "year"),
+    "day": ("month", "quarter", "year"),
+    "month": ("year",),
+    "quarter": ("year",),
+}
 
 
 class Timeline:
@@ -23,7 +33,7 @@ class Timeline:
         self.group = group or scope.time_group
         self.field = self._resolved(self.group.field if self.group else scope.axis())
         periods = [each for each in scope.where if isinstance(each, Period)]
-        own = [each for each in periods if same_column(self._resolved(each.field), self.field)]
+        own = [each for each in periods if self._is_own(each.field)]
         self.asked = overlap(own)
         self._other_conditions = [each for each in scope.where if each not in own]
 
@@ -36,12 +46,27 @@ class Timeline:
         return replace(self.scope, where=where)
 
     def refuse_gaps(self) -> None:
-        """A window over the periods can't tell those that a condition hides from those that are empty."""
-        for each in leaves([*self._other_conditions, *own_conditions(self.measure)]):
-            harmless = isinstance(each, Compare) and each.op == "not_null"
-            if not harmless and any(same_column(self._resolved(f), self.field) for f in fields_of(each)):
-                reason = f"For a window over time, give {self.field.column} as one date range of the query."
-                raise Stop("refused", "unsupported", reason)
+        """For a series of periods: one that a condition leaves out would pass for an empty one."""
+        if not all(map(self._keeps_every_period, self._further_conditions())):
+            raise self._needs_one_range()
+
+    def refuse_cuts(self) -> None:
+        """For an average of whole periods, which knows only of those that `asked` cuts."""
+        assert self.group
+        start_of = partial(self.sql.calendar.start_of, grain=str(self.group.grain), fiscal=self.group.fiscal)
+        if any(start_of(day) != day for day in cuts_of(self._further_conditions())):
+            raise self._needs_one_range()
+
+    def keep_periods(self, frames: Frames) -> None:
+        """Lists each period that was asked for, even if it has no rows."""
+        assert self.group
+        self.refuse_gaps()
+        others = [each for each in frames.groups if each != self.group and self._is_own(each.field)]
+        if any(each.part not in ("weekday", "hour") for each in others):
+            raise Stop("refused", "unsupported", "To fill in its periods, group a date by one grain only.")
+        frames.keep_periods(self.group, self.asked)
+        if self.group.grain == "day":
+            frames.empty.weekdays |= {each: self.group for each in others if each.part == "weekday"}
 
     def coverage(self, frames: Frames, since: date | None) -> Coverage:
         """`since`: the earliest day that it will be asked about."""
@@ -66,6 +91,24 @@ class Timeline:
     def is_open(self) -> bool:
         """The period asked for goes on after today."""
         return self.asked.end is None or self.asked.end > self.draft.today + DAY
+
+    def _further_conditions(self) -> list[Condition]:
+        """Those on its time that are no part of `asked`."""
+        every = leaves([*self._other_conditions, *own_conditions(self.measure)])
+        return [each for each in every if any(map(self._is_own, fields_of(each)))]
+
+    def _keeps_every_period(self, condition: Condition) -> bool:
+        if not isinstance(condition, Compare):
+            return isinstance(condition, CompareFields)
+        assert self.group
+        return condition.op == "not_null" or self.group.grain in _HOLDING_EVERY.get(condition.part, ())
+
+    def _needs_one_range(self) -> Stop:
+        reason = f"To work on its periods, give {self.field.column} as one date range of the query."
+        return Stop("refused", "unsupported", reason)
+
+    def _is_own(self, field: Field | None) -> bool:
+        return same_column(self._resolved(field), self.field)
 
     def _resolved(self, field: Field | None) -> Field:
         return field or own_time(self.measure, self.draft.graph)

@@ -52,6 +52,7 @@ from t2sql.query.types import (
     Running,
     Share,
 )
+from t2sql.query.walk import leaves
 
 _AVERAGES = ("avg", "median", "percentile")
 _OVER_NEIGHBOURS: dict[type, Callable[..., Expr]] = {
@@ -94,7 +95,12 @@ class Measures:
         """Call it before `value`."""
         self.shows_zeros = self.frames.empty.bands = bool(scope.groups)
         for group in (each for each in scope.groups if each.grain):
-            self.frames.keep_periods(group, Timeline(self.draft, measures[0], scope, group).asked)
+            for measure in measures:
+                Timeline(self.draft, measure, scope, group).keep_periods(self.frames)
+        filtered = {each.part for each in leaves(scope.where) if isinstance(each, Compare)}
+        if part := next((it.part for it in scope.groups if it.part and it.part in filtered), None):
+            reason = f"Empty groups can't be listed by {part} under a condition on the {part}."
+            raise Stop("refused", "unsupported", reason)
         plain = tuple(group for group in scope.groups if group.is_plain)
         if source := source_of_groups(self.draft, plain, scope.where, measures):
             table = self.draft.table(Query(groups=source.groups, where=source.where), "every_")
@@ -223,6 +229,7 @@ class Measures:
 
     def _is_whole(self, measure: Rollup, scope: MeasureScope, group: Group) -> Expr:
         line, start = Timeline(self.draft, measure.measure, scope, group), self.frames.key(group)
+        line.refuse_cuts()
         end = line.end_of(start)
         coverage = line.coverage(self.frames, line.asked.start)
         tests = [line.is_within(start, end), coverage.begun_by(start, end), coverage.lasts_until(start, end)]

@@ -42,6 +42,7 @@ def running(measures: Measures, measure: Running, scope: MeasureScope) -> Expr:
             raise Stop("refused", "unsupported", f"A {measure.restart} is not made of whole {group.grain}s.")
         others.append(measures.sql.dates.truncate(key.copy(), measure.restart, fiscal=fiscal))
         line = Timeline(measures.draft, inner, scope, group)
+        line.refuse_gaps()
         if start := line.asked.start:
             scope = line.from_day(measures.sql.calendar.start_of(start, measure.restart, fiscal=fiscal))
             frames.hide_before(group, start)
@@ -64,12 +65,11 @@ def moving(measures: Measures, measure: Moving, scope: MeasureScope) -> Expr:
         name = measures.draft.reader.measure(inner)
         raise Stop("refused", "unsupported", f"The {name} of separate periods does not add up.")
     line, reach = Timeline(measures.draft, inner, scope, group), Offset(measure.periods - 1, group.grain)
-    line.refuse_gaps()
     if start := line.asked.start:
         frames.hide_before(group, start)
         first = reach.before(sql.calendar.start_of(start, group.grain, fiscal=group.fiscal))
         line = Timeline(measures.draft, inner, line.from_day(first), group)
-    frames.keep_periods(group, line.asked)
+    line.keep_periods(frames)
 
     key, others = frames.key(group), _other_keys(measures, scope, group)
     value = measures.value(inner, line.scope)
