@@ -5,11 +5,14 @@ import json
 import os
 import shutil
 import signal
+import subprocess
+import sys
 import tempfile
 from dataclasses import dataclass
 from datetime import date
 from importlib.metadata import version
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from filelock import FileLock
@@ -21,6 +24,7 @@ from t2sql.demo import copy_example
 from t2sql.files import digest
 from t2sql.project import Project, find_project
 from t2sql.project.dbt import OWN_DBT, run_dbt
+from tests.warm_dbt import warm_dbt
 
 TODAY = date(2025, 6, 15)
 ROOT = Path(__file__).parent.parent
@@ -42,6 +46,14 @@ def pytest_collection_finish():
     """The imports and the collected tests last for the whole run, so the collector need not walk them."""
     gc.freeze()
     gc.set_threshold(50_000, 20, 100)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_dbt_starts_warm():
+    with warm_dbt(OWN_DBT) as run, pytest.MonkeyPatch.context() as patch:
+        if sys.platform == "linux":  # Elsewhere a fork is unsafe, or there is none.
+            patch.setattr("t2sql.project.dbt.subprocess", SimpleNamespace(**vars(subprocess) | {"run": run}))
+        yield
 
 
 def built_once(key, write, command):
