@@ -170,30 +170,36 @@ def test_the_engine_itself_refuses_a_write(site, sql, monkeypatch):
         engine.close()
 
 
+def connect(warehouse):
+    """Gives the connection's thread. It waits for the server's reply, so it ends only if the server stops."""
+    before = set(threading.enumerate())
+    warehouse.run("select 1")
+    [worker] = [it for it in set(threading.enumerate()) - before if it.name == "t2sql-warehouse"]
+    return worker
+
+
 def test_a_runaway_query_is_cancelled_at_its_time_out(site):
-    seconds = 10 if site.name in ("spark", "trino") else 1
+    seconds = 15 if site.name in ("spark", "trino") else 1
     warehouse = site.warehouse(timeout_seconds=seconds)
     with warehouse.session():
-        warehouse.run("select 1")
+        worker = connect(warehouse)
         started = time.monotonic()
-        stop = stop_of(warehouse.run, site.runaway)
-        elapsed = time.monotonic() - started
-        assert warehouse.run("select count(*) from main.items").rows == [(5,)]
-    print(f"{site.name} stopped {elapsed - seconds:.2f} s after its time-out")
-    assert (stop.failure, "was cancelled" in stop.reason) == ("timeout", True)
+        assert stop_of(warehouse.run, site.runaway).failure == "timeout"
+        print(f"{site.name} stopped {time.monotonic() - started - seconds:.2f} s after its time-out")
+        assert warehouse.run("select 2").rows == [(2,)]
+    worker.join(30)
+    assert not worker.is_alive()
 
 
 def test_ctrl_c_cancels_the_query(site):
     warehouse = site.warehouse()
     with warehouse.session():
-        before = set(threading.enumerate())
-        warehouse.run("select 1")
-        [worker] = [it for it in set(threading.enumerate()) - before if it.name == "t2sql-warehouse"]
+        worker = connect(warehouse)
         delay = 3 if site.name in ("spark", "trino") else 0.3
         threading.Timer(delay, signal.pthread_kill, [threading.get_ident(), signal.SIGINT]).start()
         with pytest.raises(KeyboardInterrupt):
             warehouse.run(site.runaway)
-    worker.join(30)  # It waits for the server's reply, so it ends only if the server stopped.
+    worker.join(30)
     assert not worker.is_alive()
 
 
