@@ -47,7 +47,7 @@ questions:
     parameters:
       period: {type: period, default: the last 365 days}
     sql: |
-      select avg(case when orders > 1 then 1.0 else 0.0 end) as repeat_rate
+      select avg(case when orders > 1 then 1e0 else 0e0 end) as repeat_rate
       from (
         select customer_id, count(*) as orders
         from {{ ref('orders') }}

@@ -26,6 +26,7 @@ MORE = [
     "top 2 products by units sold in each category",
     'how many products have a name containing "seed"',
     "how many customers have no orders",
+    "repurchase rate in 2024",
 ]
 
 
