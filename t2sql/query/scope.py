@@ -52,7 +52,7 @@ class MeasureScope:
         if not self.offsets:
             return SettledScope(groups, where, {})
         axis = resolve(self.axis())
-        self._check_movable(where, axis)
+        self._check_movable(groups, where, axis)
         for offset in self.offsets:
             where = tuple(_moved(each, axis, offset) for each in where)
         moved = {group: list(self.offsets) for group in groups if group.grain and not self.lines_up}
@@ -67,16 +67,21 @@ class MeasureScope:
             raise Stop("refused", "unsupported", "A change over time needs a period or a grouping by time.")
         return None if None in fields else fields[0]
 
-    def _check_movable(self, where: tuple[Condition, ...], axis: Field) -> None:
+    def _recurs(self, part: str | None) -> bool:
+        """The earlier period has the same values of this date part."""
+        whole_years = all(offset.months and offset.months % 12 == 0 for offset in self.offsets)
+        return part in ("weekday", "hour") or (whole_years and part in ("quarter", "month", "day"))
+
+    def _check_movable(self, groups: tuple[Group, ...], where: tuple[Condition, ...], axis: Field) -> None:
         for each in leaves(where):
-            recurring = isinstance(each, Compare) and (each.part or "year") != "year"
-            fixed = isinstance(each, Compare) and each.op != "not_null" and not recurring
-            months = all(offset.months and offset.months % 12 == 0 for offset in self.offsets)
-            calendar = isinstance(each, Compare) and each.part in ("month", "quarter", "day") and not months
-            if (fixed or calendar) and any(same_column(field, axis) for field in fields_of(each)):
+            is_fixed = isinstance(each, Compare) and each.op != "not_null" and not self._recurs(each.part)
+            if is_fixed and any(same_column(field, axis) for field in fields_of(each)):
                 raise Stop(
                     "refused", "unsupported", f"To compare periods, give {axis.column} as a date range."
                 )
+        if any(same_column(it.field, axis) and not (it.grain or self._recurs(it.part)) for it in groups):
+            reason = f"To compare periods, group {axis.column} by one grain, such as month or year."
+            raise Stop("refused", "unsupported", reason)
         if sum(bool(group.grain) for group in self.groups) > 1:
             raise Stop("refused", "unsupported", "Periods can be compared under one grouping by time only.")
         if any(not offset.count for offset in self.offsets) and not (self.time_group and self.lines_up):

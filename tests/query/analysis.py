@@ -260,6 +260,10 @@ WINDOWS = {
         ask(DAILY, Group(WHEN, part="weekday"), during("2024-03-19", "2024-04-02")),
         [(1, 15), *((day, 0) for day in range(2, 7)), (7, 15)],
     ),
+    "an average per year's number leaves out the unfinished one": (
+        ask(Rollup("avg", FARES, (Group(part="year"),))),
+        [(82,)],
+    ),
     "a condition on the weekday leaves out no month": (
         ask(FARES, MONTH, SPRING, MONDAYS, keep_empty=True),
         [("2024-04-01", 30), ("2024-05-01", 0), ("2024-06-01", 0)],
@@ -385,6 +389,16 @@ STOPS = {
             "condition on the weekday",
         ),
         "one date, named in two ways": (ask(DAILY, Group(WHEN, "month")), "one grain"),
+        "a change by the year's number": (ask(Change(FARES, "year"), Group(part="year"), Y2025), "one grain"),
+        "a change by the date itself": (ask(Earlier(FARES, "year"), Group(WHEN), Y2025), "one grain"),
+        "a monthly change by the month's number": (
+            ask(Change(FARES, "month"), Group(part="month")),
+            "one grain",
+        ),
+        "a year to date, a month earlier": (
+            ask(Earlier(Running(FARES, "year"), "month"), MONTH),
+            "another year",
+        ),
         "two grains of one date": (ask(FARES, YEAR, MONTH, keep_empty=True), "one grain"),
         "a window over a window": (ask(Moving(Running(FARES), 2), MONTH), "a stage"),
         "weeks do not make a year": (ask(Running(FARES, "year"), each("week")), "whole weeks"),

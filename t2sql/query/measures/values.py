@@ -198,11 +198,13 @@ class Measures:
 
     def _roll_up(self, measure: Rollup, frame: Frame) -> exp.Select:
         scope = frame.scope
-        if scope.offsets and (scope.time_group or any(group.grain for group in measure.per)):
+        # A year's number makes the same groups as its first day, by which whole years are known.
+        per = tuple(replace(it, part=None, grain="year") if it.part == "year" else it for it in measure.per)
+        per = tuple(group.shown for group in per)
+        if scope.offsets and (scope.time_group or any(group.grain for group in per)):
             raise Stop(
                 "refused", "unsupported", "An aggregate of periods can't be compared with earlier ones."
             )
-        per = tuple(group.shown for group in measure.per)
         finer = replace(scope, groups=tuple(dict.fromkeys(scope.groups + per)))
         inner = Measures(self.draft, finer.groups)
         if measure.keep_empty:

@@ -40,6 +40,11 @@ def running(measures: Measures, measure: Running, scope: MeasureScope) -> Expr:
         fiscal = (measure.fiscal or group.fiscal) and measure.restart in ("quarter", "year")
         if group.grain == "week" or GRAINS.index(str(group.grain)) >= GRAINS.index(measure.restart):
             raise Stop("refused", "unsupported", f"A {measure.restart} is not made of whole {group.grain}s.")
+        if not all(offset.lines_up_with(measure.restart) for offset in scope.offsets):
+            reason = (
+                f"A {measure.restart} to date can be compared only with that of another {measure.restart}."
+            )
+            raise Stop("refused", "unsupported", reason)
         others.append(measures.sql.dates.truncate(key.copy(), measure.restart, fiscal=fiscal))
         line = Timeline(measures.draft, inner, scope, group)
         line.refuse_gaps()
