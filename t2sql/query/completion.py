@@ -2,6 +2,7 @@
 
 import operator
 from dataclasses import replace
+from itertools import product
 from typing import NamedTuple, cast
 
 from t2sql.catalog.definitions import definitions_of
@@ -9,6 +10,7 @@ from t2sql.errors import Stop
 from t2sql.query.draft import SqlDraft
 from t2sql.query.fiscal import ByDates
 from t2sql.query.glossary import spelled_out
+from t2sql.query.graph import JoinGraph
 from t2sql.query.periods import DAY, Offset, overlap
 from t2sql.query.scope import same_column
 from t2sql.query.traits import grows_with_rows, is_count, metric_named, models_of
@@ -139,6 +141,8 @@ def source_of_groups(
 
     def selects_groups(condition: Condition) -> bool:
         """The other conditions select the rows that are counted."""
+        if not via and all(_lies_beyond(models[0], it, measured, draft.graph) for it in leaves([condition])):
+            return True
         if any(isinstance(each, Exists) for each in leaves([condition])) or (
             via and not isinstance(condition, Compare)
         ):
@@ -158,6 +162,17 @@ def source_of_groups(
     )
     groups = tuple(dict.fromkeys(Group(replace(field, via=())) for field in fields))
     return GroupSource(models[0], groups, where)
+
+
+def _lies_beyond(parent: str, condition: Condition, measured: set[str], graph: JoinGraph) -> bool:
+    """The measured rows reach what it tests only through `parent`, as orders reach a customer's visits."""
+    is_exists = isinstance(condition, Exists)
+    tested = [condition] if isinstance(condition, Exists) else fields_of(condition)
+    for model, each in product(measured, tested):
+        paths = graph.paths(model, each.model, children_first=is_exists) if each and not each.via else ()
+        if len(paths) != 1 or not any(step.up and step.target == parent for step in paths[0].steps):
+            return False
+    return True
 
 
 def _zero_may_meet(test: Threshold) -> bool:

@@ -1,5 +1,8 @@
 """What kind of number a measure is."""
 
+from collections.abc import Iterable
+from itertools import product
+
 from t2sql.catalog.definitions import definitions_of
 from t2sql.catalog.roles.levels import level_of, snapshot_of
 from t2sql.catalog.types import Catalog, Metric, Model
@@ -107,6 +110,15 @@ def has_total(measure: Measure, groups: tuple[Group, ...], catalog: Catalog) -> 
         return False
     units = any(group.field and _names_a_unit(group.field.column) for group in groups)
     return not units or is_count(measure, catalog)
+
+
+def refuse_overlap(measure: Measure, groups: Iterable[Group], graph: JoinGraph) -> None:
+    """Before its values for these groups are added up: a row that is in two would count twice."""
+    fields = [group.field for group in groups if group.field]
+    for model, field in product(models_of(measure, graph.catalog), fields):
+        if not graph.path(model, field.model, field.via).to_one:
+            reason = f"A row of {model} can have many of {field.model}.{field.column}"
+            raise Stop("refused", "unsupported", f"{reason}, so those groups do not add up.")
 
 
 def metric_named(name: str, catalog: Catalog) -> Metric:

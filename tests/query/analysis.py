@@ -264,6 +264,25 @@ WINDOWS = {
         ask(Rollup("avg", FARES, (Group(part="year"),))),
         [(82,)],
     ),
+    "an empty parent must meet a test of its other children": (
+        ask(
+            TRIPS,
+            by("riders.rider_id"),
+            during("2025-01-01", "2025-04-01"),
+            Exists("memberships"),
+            keep_empty=True,
+        ),
+        [(1, 1), (2, 0)],
+    ),
+    "so must one under a threshold that 0 meets": (
+        ask(
+            TRIPS,
+            by("riders.rider_id"),
+            has("memberships.club_id", "=", 1),
+            having=[Threshold(TRIPS, "<", 3)],
+        ),
+        [(2, 2)],
+    ),
     "a condition on the weekday leaves out no month": (
         ask(FARES, MONTH, SPRING, MONDAYS, keep_empty=True),
         [("2024-04-01", 30), ("2024-05-01", 0), ("2024-06-01", 0)],
@@ -399,6 +418,9 @@ STOPS = {
             ask(Earlier(Running(FARES, "year"), "month"), MONTH),
             "another year",
         ),
+        "a running count of groups that overlap": (ask(Running(TRIPS), by("legs.zone")), "do not add up"),
+        "a total of groups that overlap": (ask(Rollup("sum", TRIPS, (by("legs.zone"),))), "do not add up"),
+        "a total of monthly balances": (ask(Rollup("sum", metric("credit"), (MONTH,))), "does not add up"),
         "two grains of one date": (ask(FARES, YEAR, MONTH, keep_empty=True), "one grain"),
         "a window over a window": (ask(Moving(Running(FARES), 2), MONTH), "a stage"),
         "weeks do not make a year": (ask(Running(FARES, "year"), each("week")), "whole weeks"),

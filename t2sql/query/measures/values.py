@@ -32,7 +32,7 @@ from t2sql.query.sql.expressions import (
     with_zeros,
 )
 from t2sql.query.sql.literals import number
-from t2sql.query.traits import grows_with_rows, is_additive, is_count, metric_named
+from t2sql.query.traits import grows_with_rows, is_additive, is_count, is_level, metric_named, refuse_overlap
 from t2sql.query.types import (
     Aggregate,
     Calculation,
@@ -189,12 +189,24 @@ class Measures:
     def _rollup(self, measure: Rollup, scope: MeasureScope) -> Expr:
         if not measure.per:
             raise Stop("refused", "unsupported", "An aggregate of a measure needs groups to range over.")
+        if measure.function == "sum":
+            self._refuse_false_total(measure)
         frame = self.frames.frame(
             measure, scope, f"{measure_name(measure)}_totals", partial(self._roll_up, measure)
         )
         if not measure.keep_empty:
             self.draft.note("rollup", group=self.draft.reader.groups(measure.per))
         return self.frames.column(frame, measure, measure_name(measure))
+
+    def _refuse_false_total(self, total: Rollup) -> None:
+        graph = self.draft.graph
+        refuse_overlap(total.measure, total.per, graph)
+        over_time = any(
+            not group.field or graph.column(group.field).kind in ("date", "timestamp") for group in total.per
+        )
+        if over_time and is_level(total.measure, self.catalog):
+            name = self.draft.reader.measure(total.measure)
+            raise Stop("refused", "unsupported", f"The {name} of separate periods does not add up.")
 
     def _roll_up(self, measure: Rollup, frame: Frame) -> exp.Select:
         scope = frame.scope

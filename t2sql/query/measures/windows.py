@@ -12,7 +12,7 @@ from t2sql.query.periods import GRAINS, MAX_PERIODS, Offset
 from t2sql.query.scope import MeasureScope
 from t2sql.query.sql.expressions import Expr, all_of, compare, is_known, one_if, only_if, or_else, over
 from t2sql.query.sql.literals import number
-from t2sql.query.traits import grows_with_rows, is_additive, is_level
+from t2sql.query.traits import grows_with_rows, is_additive, is_level, refuse_overlap
 from t2sql.query.types import Group, Measure, Moving, Rank, Running, Share
 from t2sql.query.walk import parts_of
 
@@ -33,6 +33,7 @@ def running(measures: Measures, measure: Running, scope: MeasureScope) -> Expr:
     group = _time_group(scope) if scope.time_group or measure.restart else None
     if group is None:
         return _without_time(measures, inner, scope)
+    refuse_overlap(inner, [group], measures.draft.graph)
     if isinstance(inner, Share) and group in [each.shown for each in inner.within]:
         raise Stop("refused", "unsupported", "Shares of different periods do not add up.")
     key, others = frames.key(group), _other_keys(measures, scope, group)
@@ -69,6 +70,8 @@ def moving(measures: Measures, measure: Moving, scope: MeasureScope) -> Expr:
     ):
         name = measures.draft.reader.measure(inner)
         raise Stop("refused", "unsupported", f"The {name} of separate periods does not add up.")
+    if measure.function == "sum":
+        refuse_overlap(inner, [group], measures.draft.graph)
     line, reach = Timeline(measures.draft, inner, scope, group), Offset(measure.periods - 1, group.grain)
     if start := line.asked.start:
         frames.hide_before(group, start)
@@ -110,13 +113,15 @@ def rank(measures: Measures, measure: Rank, scope: MeasureScope) -> Expr:
 
 def _without_time(measures: Measures, inner: Measure, scope: MeasureScope) -> Expr:
     value, keys = measures.value(inner, scope), list(map(measures.frames.key, scope.groups))
-    within = [measures.frames.key(group.shown) for group in inner.within] if isinstance(inner, Share) else []
     ordered = [group for group in scope.groups if group.is_ordered]
+    apart = [group.shown for group in inner.within] if isinstance(inner, Share) else []
+    refuse_overlap(inner, ordered or [it for it in scope.groups if it not in apart], measures.draft.graph)
     if ordered:
         others = [measures.frames.key(group) for group in scope.groups if group not in ordered]
         order = [measures.frames.sort_key(group, measures.frames.key(group)) for group in ordered]
         total = over(exp.Sum(this=value), others, order, preceding="UNBOUNDED")
     else:
+        within = list(map(measures.frames.key, apart))
         total = over(
             exp.Sum(this=value), within, [value.copy()], descending=True, then=keys, preceding="UNBOUNDED"
         )
