@@ -27,6 +27,7 @@ class Vocabulary:
         self.language = language
         self.head_final: bool = data["head_final"]
         self._data = data
+        self._phrases: dict[tuple[str, ...], tuple[str, ...]] = {}
 
     def say(self, message: str, **values: object) -> str:
         return ParticleFormatter().format(self._data["messages"][message], **values)
@@ -38,9 +39,11 @@ class Vocabulary:
         """One of the `wording` templates, filled in; empty if the language has none."""
         return ParticleFormatter().format(self._at(("wording", form)) or "", **values)
 
-    def phrases(self, *path: str) -> list[str]:
+    def phrases(self, *path: str) -> tuple[str, ...]:
         """The list at `path` in the file; empty if the language has none."""
-        return _split(self._at(path) or "")
+        if path not in self._phrases:
+            self._phrases[path] = tuple(_split(self._at(path) or ""))
+        return self._phrases[path]
 
     def nouns_of_verb(self, stem: str) -> list[str]:
         """The `term_key`s of the nouns that make it a verb of any project that has one."""

@@ -1,7 +1,7 @@
 """Small look-ups that tell whether two readings give the same number on this data."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 
 from t2sql.errors import Stop
@@ -17,12 +17,15 @@ class Probes:
     compiler: Compiler
     values: ValueIndex
     today: date
+    _counts: dict[Query, int | None] = field(default_factory=dict)
 
     def count(self, query: Query) -> int | None:
         """None if it cannot be compiled or run."""
-        with suppress(Stop):
-            return self.values.count(self.compiler.compile(query, self.today).sql)
-        return None
+        if query not in self._counts:
+            self._counts[query] = None
+            with suppress(Stop):
+                self._counts[query] = self.values.count(self.compiler.compile(query, self.today).sql)
+        return self._counts[query]
 
     def give_same_rows(self, one: Query, other: Query) -> bool:
         """Then the answer is right whichever was meant. Only the verdict is kept, never the rows."""
