@@ -6,9 +6,10 @@ from functools import partial
 from itertools import islice
 
 from t2sql.language.vocabulary import detect_language
+from t2sql.plan.audit import audit
 from t2sql.plan.chart import Chart, Edge, TooManyParses
 from t2sql.plan.grammar import grammar_for
-from t2sql.plan.meaning import By, Edit, Phrase, Question, Several, Top, Total, When, Word
+from t2sql.plan.meaning import By, Dated, Edit, Phrase, Question, Several, Top, Total, When, Word
 from t2sql.plan.probes import Probes
 from t2sql.plan.resolve import choice, edits, questions
 from t2sql.plan.resolve.reading import Objection, Reading, readings_of
@@ -76,6 +77,8 @@ def _read(found: Interpretation, schema: Schema, probes: Probes, previous: Query
         if not all(map(_is_strained, readings)):
             break
     found.readings = _standing(readings)
+    if found.answer:
+        audit(found.answer, lattice, found.unfit)
     return found
 
 
@@ -150,7 +153,7 @@ def _is_plain(meaning: object) -> bool:
         )
     if isinstance(meaning, tuple):
         is_simple = (
-            isinstance(meaning, Question | Phrase | Total | By | When | Top | Several)
+            isinstance(meaning, Question | Phrase | Total | By | Dated | When | Top | Several)
             or type(meaning) is tuple
         )
         return is_simple and all(map(_is_plain, meaning))

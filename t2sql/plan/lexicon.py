@@ -28,6 +28,7 @@ from t2sql.plan.short_names import (
     SHORTENED,
     Words,
     initials,
+    is_shared,
     loose_key,
     narrows,
     short_names,
@@ -159,6 +160,8 @@ class _Builder:
             self.add(name[-1:], sense, penalty + DESCRIBED)
         is_report = "by" in words or "per" in words  # the rows of `sales_by_month` are no months
         for start in range(1, 0 if is_report else len(words) - has_word(words[-1:], "vague")):
+            if self.entities.named(words[start:]):
+                continue  # that is the very name of another model
             doubtful = narrows(words, words[start:]) or is_participle(words[0])
             is_of_whole = len(words) - start > 1 and self.entities.named(words[:start])  # "line items"
             cost = 2 * SHORTENED if is_of_whole else PARTIAL
@@ -260,7 +263,8 @@ class _Builder:
         for short, cost in short_names(model, column, own):
             if naming.is_flag(column) and term_key(short) in self.model_names:
                 continue  # "refunds" are that model's rows, wherever there is an `is_refund`
-            self.add(short, sense._replace(doubtful=True) if narrows(own, short) else sense, penalty + cost)
+            is_doubtful = narrows(own, short) or is_shared(model, own, short)
+            self.add(short, sense._replace(doubtful=True) if is_doubtful else sense, penalty + cost)
         if len(words) < 3 or not naming.is_quantity(column):
             return
         if own == words and self.event_nouns.isdisjoint(map(singular, words)) and (key := loose_key(words)):
@@ -296,9 +300,8 @@ class _Builder:
             return True  # each order line may say how many `total_lines` its order has
         if len(counted) < len(words):
             children = (join.child for join in self.catalog.joins_of(model.name) if join.child != model.name)
-            return any(
-                term_key(naming.model_words(self.catalog.models[c])) == term_key(counted) for c in children
-            )
+            names = (term_key(naming.model_words(self.catalog.models[it])) for it in children)
+            return term_key(counted) in (*self.model_names, *names)
         return singular(words[-1]) in self.model_names  # `vacant_units`
 
     def has_mart(self, noun: str) -> bool:

@@ -8,6 +8,7 @@ from functools import cache, cached_property
 from t2sql.catalog.roles import naming
 from t2sql.catalog.roles.dates import is_named_for, is_of_another, own_dates
 from t2sql.catalog.roles.entities import entities_of, source_system
+from t2sql.catalog.roles.levels import level_of
 from t2sql.catalog.roles.units import CENTS, unit_of
 from t2sql.catalog.types import Column, Metric, Model
 from t2sql.language.forms import has_verb, has_word, name_words, singular, term_key, verb_stem
@@ -32,6 +33,8 @@ class Schema:
         self.is_entity = cache(self._is_entity)
         self.times = cache(self._times)
         self.children = cache(self._children)
+        self.money_columns = cache(self._money_columns)
+        self.level = cache(lambda model, column: level_of(self.model(model), self.column(model, column)))
         self._near = cache(self._neighbourhood)
 
     def model(self, name: str) -> Model:
@@ -220,7 +223,7 @@ class Schema:
         named = naming.is_money(Column(metric.name, "decimal"))
         return metric.measures[0].agg == "sum" and (named or bool(column and naming.is_money(column)))
 
-    def money_columns(self, model: str) -> list[str]:
+    def _money_columns(self, model: str) -> list[str]:
         """The columns that may say what a row is worth. One named for the row itself comes alone."""
         owner = self.model(model)
         found = {name: column for name, column in owner.columns.items() if naming.is_money(column)}
@@ -268,6 +271,9 @@ class Schema:
             if column.description
         )
         return {source_system(name) for name, unit in amounts if unit and unit.name == CENTS}
+
+    def numbers(self, model: str) -> list[str]:
+        return [name for name, column in self.model(model).columns.items() if naming.is_quantity(column)]
 
     def quantities(self, model: str) -> list[str]:
         """The columns by which one of its rows stands for several units."""

@@ -113,6 +113,8 @@ def _number_forms(words: Words, bare: Words) -> Iterator[tuple[Words, float]]:
         yield (*bare, "time"), SHORTENED
     if bare[-1] == "count":
         yield bare[:-1], SHORTENED
+    if bare[0] == "number" and bare[1:2] not in ((), ("of",)):  # `num_seats`
+        yield ("number", "of", *bare[1:]), SHORTENED
     if bare == ("quantity",):
         yield ("unit",), PARTIAL
     if len(bare) == 2 and is_participle(bare[1]):
@@ -122,6 +124,14 @@ def _number_forms(words: Words, bare: Words) -> Iterator[tuple[Words, float]]:
 @lru_cache(maxsize=2**16)
 def narrows(name: Words, said: Words) -> bool:
     return has_word([word for word in name if word not in said], "portions")
+
+
+def is_shared(model: Model, name: Words, said: Words) -> bool:
+    """Beside an `email_address`, "email" is no name of `email_type`."""
+    if name[:-1] != said or not has_word(name[-1:], "kinds"):
+        return False
+    others = (naming.own_words(model, it) for it in model.columns.values() if it.kind == "text")
+    return any(it[:-1] == said and it != name and not has_word(it[-1:], "references") for it in others)
 
 
 def without(words: Words, kind: str, at: int) -> Words:

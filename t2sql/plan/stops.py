@@ -26,7 +26,15 @@ Choices = dict[str, Mapping[str, str] | None]  # each with the glossary entry th
 _FAILURES: dict[Failure, tuple[str, ...]] = {
     "ambiguous": (
         *("ambiguous", "unclear", "undated", "no_event_date", "no_criterion", "passing", "empty_groups"),
-        *("count_or_list", "total_or_list", "which_total", "which_average", "how_many"),
+        *(
+            "count_or_list",
+            "count_or_total",
+            "total_or_list",
+            "which_total",
+            "which_average",
+            "how_many",
+            "not_one",
+        ),
     ),
     "not_understood": (
         *("unknown", "elsewhere", "unplaced", "no_parse", "no_subject", "too_complex", "too_long", "foreign"),
@@ -40,6 +48,9 @@ _FAILURES: dict[Failure, tuple[str, ...]] = {
             "ongoing",
             "which_year",
             "which_ranking",
+            "far_fetched",
+            "passed_over",
+            "divisor",
         ),
     ),
     "unknown_value": ("unknown_value",),

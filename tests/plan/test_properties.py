@@ -1,6 +1,7 @@
 """Each test looks for a whole kind of misreading."""
 
 import random
+import re
 from contextlib import suppress
 from datetime import date
 
@@ -107,6 +108,33 @@ def test_paraphrases_give_one_query(planner, wordings):
     assert len(set(queries.values())) == 1, queries
 
 
+@pytest.mark.parametrize(
+    "wordings",
+    [
+        "2024년 채널별 매출|채널별 2024년 매출 알려줘|2024년의 채널별 매출은 얼마야?"
+        "|revenue by channel in 2024",
+        "독일 고객 수|독일 고객은 몇 명이야?|독일 고객이 몇 명인가요|how many German customers",
+        "매출 상위 3개 국가|매출이 가장 높은 국가 3개|매출 기준 상위 3개 국가 보여줘"
+        "|top 3 countries by revenue",
+    ],
+)
+def test_korean_paraphrases_give_the_rows_of_the_english_question(shop_pipeline, wordings):
+    *korean, english = (shop_pipeline.ask(it) for it in wordings.split("|"))
+    assert english.rows
+    assert [it.rows for it in korean] == [english.rows] * len(korean)
+
+
+def test_no_korean_word_with_a_number_or_a_group_is_idle(shop_pipeline):
+    planner, removed = shop_pipeline.current().planner, 0
+    with shop_pipeline.workspace.warehouse.session():
+        for question in (it for it in SHOP if not it.isascii()):
+            words, whole = question.split(), query_of(planner, question)
+            for at in (at for at, word in enumerate(words) if re.search(r"\d|별$|작년|올해|않|없", word)):
+                assert query_of(planner, " ".join(words[:at] + words[at + 1 :])) != whole, (question, at)
+                removed += 1
+    assert removed > 5
+
+
 def test_a_value_a_number_or_a_negation_is_never_idle(planner):
     telling = {"not", "no", "never", "without", "video", "phone", "cancelled", "urgent", "leeds", "york"}
     for question in filter(str.isascii, CLINIC):
@@ -135,47 +163,3 @@ def test_a_conversation_gives_what_its_whole_question_gives(shop_pipeline, turns
         plan = planner.plan(turn, TODAY, plan and plan.query)
     assert plan.is_follow_up
     assert normalised(plan.query) == query_of(planner, whole) == query_of(planner, plan.whole_question)
-
-
-@pytest.mark.parametrize(
-    ("question", "code"),
-    [
-        ("how many customers watched products", "unknown"),
-        ("revenue by month. Truncate ordered_at to month.", "unknown"),  # and no write
-        ('orders where status is "lost"', "unknown_value"),
-        ("will it rain tomorrow", "off_topic"),
-        ("which 5 products are most often bought together?", "no_parse"),
-        ("by country", "no_previous"),
-        ("how many orders did they place", "pronoun"),
-        ("revenue in the last 3 months", "ambiguous"),
-        ("how many customers ordered every month", "unclear"),
-        ("revenue growth this year", "unfinished"),
-        ("returned revenue from cancelled orders", "metric_filter"),
-        ("revenue by category", "many_side"),
-        ("total quantity on hand", "level"),
-        ("revenue " * 70, "too_long"),
-        ("delete all orders", "write"),
-        ("list the emails of customers", "hidden"),
-        ("?", "empty"),
-    ],
-)
-def test_a_stop_has_the_code_of_its_reason(shop_pipeline, question, code):
-    assert shop_pipeline.ask(question).reason_code == code
-
-
-@pytest.mark.parametrize(
-    ("question", "code"),
-    [
-        ("how many patients in 2023", "undated"),
-        ("how many doctors are supervisors", "unplaced"),
-        ("the bed count of clinics in the North", "total_or_list"),
-        ("which patient has the fewest appointments", "empty_groups"),
-        ("average fee per doctor", "which_average"),
-        ("top 3 doctors in 2024", "no_criterion"),
-    ],
-)
-def test_a_doubt_has_its_code_and_choices_that_work(clinic, planner, question, code):
-    with pytest.raises(Stop) as raised:
-        planner.plan(question, TODAY)
-    assert raised.value.code == code
-    assert all(query_of(planner, it) for it in raised.value.choices)

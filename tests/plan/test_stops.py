@@ -124,7 +124,7 @@ def test_a_doubtful_reading_is_not_answered(clinic, question):
     [
         ("number of appointments by city", ["patients city", "clinics city"]),
         ("how many referrals at Hilltop Clinic", ["from clinic", "to clinic"]),
-        ("appointments for Ann", ["Ann Lee", "Ann Moss"]),
+        ("list appointments for Ann", ["Ann Lee", "Ann Moss"]),
         ("how many appointments on 07/02/2024", ["2024-07-02", "2024-02-07"]),
         ("total fees in the last 3 months", ["2025-03-01 ~ 2025-05-31", "2025-03-16 ~ 2025-06-15"]),
         ("average fee per doctor", ["for each doctor", "average total fee per doctor"]),

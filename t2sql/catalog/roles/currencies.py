@@ -7,6 +7,7 @@ import re
 from typing import NamedTuple
 
 from t2sql.catalog.roles import naming
+from t2sql.catalog.roles.descriptions import name_in
 from t2sql.catalog.types import Catalog, Column, Join, Model
 from t2sql.language.forms import has_word, name_words, singular
 
@@ -115,10 +116,16 @@ def _general(model: Model, columns: dict[str, frozenset[str]]) -> str | None:
 def _is_money(column: Column) -> bool:
     typed = Column(column.name, "decimal") if column.kind == "unknown" else column
     words = name_words(column.name)
-    is_recurring = naming.is_quantity(typed) and not {"mrr", "arr", "subtotal", "net", "gross"}.isdisjoint(
-        words[-1:]
+    if not naming.is_quantity(typed) or any(has_word(words, it) for it in ("counts", "rates_only")):
+        return naming.is_money(typed)
+    is_described = has_word(name_in(column.description)[-1:], "takings")  # a name may be an abbreviation
+    is_balance = has_word(words[-1:], "levels") and "int" not in (typed.data_type or "").lower()
+    return (
+        naming.is_money(typed)
+        or is_described
+        or is_balance
+        or words[-1] in ("subtotal", "net", "gross", "cents")
     )
-    return naming.is_money(typed) or is_recurring or (naming.is_quantity(typed) and words[-1:] == ("cents",))
 
 
 def _find(catalog: Catalog, model: Model, column: str) -> Currency | None:

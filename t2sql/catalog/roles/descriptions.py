@@ -52,7 +52,7 @@ def aliases_in(description: str) -> tuple[tuple[str, ...], ...]:
 
 @lru_cache(maxsize=2**14)
 def echoes_in(description: str) -> frozenset[str]:
-    """Words that add nothing when they are said of the thing: "support" in "Support tickets, one a row"."""
+    """Words that add nothing when they are said of the thing: "home" in "Home visits, one a row"."""
     name, rest = _opening(description)
     units = rest[rest.index("in") + 1 :] if "in" in rest else ()
     words = (*name, *events_in(description), *(word for word in units if has_word([word], "units")))

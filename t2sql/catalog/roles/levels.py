@@ -144,7 +144,7 @@ def _counts_events(words: tuple[str, ...]) -> bool:
 
 
 def _is_a_row_id(model: Model, name: str) -> bool:
-    """A surrogate, as `balance_id` is. An `invoice_id` says that the rows are invoices, each there once."""
+    """A surrogate, as `balance_id` is. A `bill_id` says that the rows are bills, each there once."""
     words = name_words(name)
     if words[-1:] and has_word(words[-1:], "keys") and (len(words) == 1 or has_word(words, "periodic")):
         return True

@@ -103,7 +103,8 @@ def adds_up(column: Column) -> bool:
     worth = words[-1:] == ("value",) and has_word(words[:-1], "dealings")
     is_bare = len(words) == 1 or (len(words) == 2 and is_participle(words[1]))
     counted = is_bare and is_plural(words[0]) and not has_word(words, "units")  # `attendees`, `seats_sold`
-    return is_quantity(column) and (worth or counted or has_word(words, "sums")) and not rate
+    is_said = has_word(words, "sums") or has_word(name_in(column.description)[-1:], "takings")
+    return is_quantity(column) and (worth or counted or is_said) and not rate
 
 
 def is_per_unit(column: Column) -> bool:
@@ -201,8 +202,9 @@ def _marks_own_deletion(model: Model, name: str) -> bool:
 
 def version_columns(model: Model) -> list[str]:
     """Those that tell a thing's current row from its earlier ones."""
-    return [
-        name
-        for name in model.columns
-        if " ".join(name_words(name)) in vocabulary("en").phrases("naming", "versions")
-    ]
+    return list(filter(_marks_version, model.columns))
+
+
+@lru_cache(maxsize=2**14)
+def _marks_version(name: str) -> bool:
+    return " ".join(name_words(name)) in vocabulary("en").phrases("naming", "versions")

@@ -169,7 +169,7 @@ def grouped(what: Phrase, how: Literal["group", "per", "each", "every"] = "group
 
 
 def with_value(noun: Phrase, value: Phrase) -> Phrase | None:
-    """ "Status open", "the Rock genre", "Riverside clinic": some column or model must hold the value."""
+    """ "Status open", "the Gold tier", "Riverside clinic": some column or model must hold the value."""
     if not isinstance(noun.head, Word) or noun.head.category not in ("Column", "Entity"):
         return None
     word = word_of(value)
@@ -419,7 +419,7 @@ def appended_to_clause(question: Question, part: Modifier) -> Question | None:
 
 
 def shown(phrase: Phrase) -> Shown | None:
-    if isinstance(phrase.head, Several) and phrase.head.conjunction == "and":
+    if isinstance(phrase.head, Several) and phrase.head.conjunction in ("and", "both"):
         return Shown(tuple(having(it, *phrase.modifiers) for it in phrase.head.items))
     return None if _is_bare_value(phrase) or _is_tested(phrase) else Shown((phrase,))
 
@@ -456,7 +456,7 @@ def _awaits_limit(said: tuple[Modifier, ...]) -> bool:
 
 
 def _is_noun(value: Phrase) -> bool:
-    """ "Trainers" and "sales agent" may stand for rows. "Germany" and "open" do not."""
+    """ "Trainers" and "head chef" may stand for rows. "Germany" and "open" do not."""
     word = word_of(value)
     if any(it.is_label for it in word.referents):
         return False

@@ -75,7 +75,7 @@ def check_echo(reading: Reading, rows: Selection, word: Word, parts: tuple[Modif
 
     if not any(map(fits, word.referents)):
         raise reading.unfit(word)
-    reading.leap(word, 3)
+    reading.echo(word)
 
 
 def _as_test(reading: Reading, rows: Selection, clause: Did) -> Test | None:
@@ -129,7 +129,12 @@ def _tie(reading: Reading, rows: Selection, clause: Did) -> None:
     needs = {
         "relate": partners,
         "place": clause.parts,
-        "begin": is_dated and (clause.mood != "adjective" or not any(it.path.steps for it in rows.chain())),
+        "begin": is_dated
+        and not any(
+            isinstance(it, Related) and it.tie == "object" and category_of(it.other) == "Column"
+            for it in partners
+        )
+        and (clause.mood != "adjective" or not any(it.path.steps for it in rows.chain())),
         "occur": partners or is_dated or not is_thing,
         "make": partners or is_dated or not is_thing,
         "trade": event.measure and not is_thing and not event.path.steps,
@@ -236,6 +241,10 @@ def _event(reading: Reading, rows: Selection, clause: Did) -> None:
         event = rows.inner(referent.model, verb, path, verb=verb)
         time = Field(referent.model, referent.column)
     event.date = time if referent.column else None
+    if (
+        verb.first == rows.word.first and not event.path.steps
+    ):  # "bookings" are dated by when they were booked
+        rows.date = event.date
     parts = clause.parts
     if referent.is_opposite:  # "unpaid in May" is no payment in May
         conditions.restrict(reading, rows, parts)
@@ -260,7 +269,7 @@ def _may_do(reading: Reading, rows: Selection, clause: Did, verb: Referent) -> b
         it.model for word in words_in(clause.parts) if word.category == "Entity" for it in word.referents
     }
     if schema.reaches(model, verb.model) and not schema.reaches(verb.model, model):
-        # A ticket is not "created" when its account is.
+        # A case is not "created" when its account is.
         return schema.is_part_of(model, verb.model) or (bool(clause.parts) and not verb.column)
     if verb.model in named:
         return True
@@ -293,7 +302,8 @@ def _path_of(reading: Reading, rows: Selection, clause: Did, verb: Referent) -> 
 def _require_event(reading: Reading, event: Selection, clause: Did, verb: Referent, time: Field) -> None:
     """With no period, a verb says that the event took place: its date, or who did it, is there."""
     schema = reading.schema
-    if event.is_dated or (verb.is_event and not verb.is_opposite):
+    is_in_period = event.is_dated and (event.where or not event.groups)
+    if is_in_period or (verb.is_event and not verb.is_opposite):
         return
     if not verb.column:
         is_loop = any(
@@ -310,7 +320,7 @@ def _require_event(reading: Reading, event: Selection, clause: Did, verb: Refere
     is_certain = column.not_null or (
         verb.column and (schema.is_named_for_rows(time) or schema.is_line_of_event(time))
     )
-    if is_certain and verb.is_opposite:
+    if verb.is_opposite and (is_certain or schema.times(time.model) == (replace(time, via=()),)):
         raise reading.unfit(clause.verb)
     if not is_certain:
         event.where.append(Compare(time, "is_null" if verb.is_opposite else "not_null"))
@@ -371,7 +381,8 @@ def _column_verb(reading: Reading, rows: Selection, clause: Did) -> None:
         clause.parts,
         lambda it: isinstance(it, Limit | Top) or getattr(it, "tie", "") in ("by", "as", "object"),
     )
-    if not tests:
+    # A stored figure says neither who brought it about, nor when.
+    if not tests or any(is_time(it) or getattr(it, "tie", "") == "subject" for it in rest):
         raise reading.unfit(verb)
     own = (Related(it.other, "be") if isinstance(it, Related) else it for it in tests)
     columns.test_column(reading, rows, Phrase(replace(verb, category="Column", form=""), tuple(own)), "be")

@@ -141,7 +141,7 @@ def in_unit(reading: Reading, field: Field, remarks: tuple[Modifier, ...]) -> Fi
         if isinstance(remark, Remark) and word.category == "Echo":
             if not any((it.model, it.column) == (field.model, field.column) for it in word.referents):
                 raise reading.unfit(word)
-            reading.leap(word, 3)
+            reading.echo(word)
         elif not (isinstance(remark, Remark) and word.category == "Measurement"):
             raise reading.unfit(word)
         elif (size := factor(reading, word, word.arg, reading.column(field))) != 1:
@@ -233,7 +233,7 @@ def moment(reading: Reading, rows: Selection, phrase: Phrase) -> Field:
         return field
     if word.category not in ("Verb", "Entity") or not all(map(is_owner, phrase.modifiers)):
         raise reading.unfit(word)
-    for owner in phrase.modifiers:  # "ticket creation"
+    for owner in phrase.modifiers:  # "case creation"
         named = word_of(owner)
         nearest(
             reading,
@@ -306,7 +306,7 @@ def _function_of(reading: Reading, rows: Selection, phrase: Phrase) -> str:
         return ""
     column = reading.column(min(word.referents, key=lambda it: it.cost))
     tops = [it for it in phrase.modifiers if isinstance(it, Top)]
-    if column.kind == "text":  # "more than 2 languages"
+    if column.kind == "text":  # "more than 2 colours"
         is_counted = (word.is_plural and not any(it.count or it.is_open for it in tops)) or any(
             isinstance(it, Limit) and isinstance(it.bound, Word) and it.bound.first < word.first
             for it in phrase.modifiers
@@ -316,6 +316,10 @@ def _function_of(reading: Reading, rows: Selection, phrase: Phrase) -> str:
         return "sum"
     if not tops or has_word(name_words(column.name), "judgements"):
         return ""
+    if (
+        tops[0].word.category != "Rank" or tops[0].is_open
+    ):  # "top 5 by distance" need not mean the longest one
+        return "implied"
     return "max" if tops[0].descending else "min"
 
 
@@ -333,7 +337,7 @@ def _test(reading: Reading, rows: Selection, word: Word, field: Field, modifier:
         case Top(scale=scale) if is_to_one(rows.path) and _can_rank(reading, field, scale):
             outer = rows.outer if rows.path.steps and not rows.is_named else None
             by = seen_by(reading, outer.model, field, rows.path) if outer else field
-            (outer or rows).rank(reading, modifier, by)
+            (outer or rows).rank(reading, rankings.directed(modifier, column), by)
         case When() if (naming.is_time(column) or is_year(column)) and modifier.conjunction != "both":
             reading.attach(modifier.periods[0], word)
             restrict_time(reading, rows, modifier, field)

@@ -6,7 +6,8 @@ from typing import Any
 
 from t2sql.catalog.roles import naming
 from t2sql.catalog.roles.levels import snapshot_of
-from t2sql.language.forms import is_plural, singular
+from t2sql.language.forms import is_plural, name_words, singular, term_key
+from t2sql.language.tokens import words_of
 from t2sql.plan import meaning
 from t2sql.plan.meaning import (
     By,
@@ -50,6 +51,7 @@ from t2sql.query.types import (
     Exists,
     Field,
     Group,
+    Measure,
     Not,
     Period,
     Query,
@@ -185,7 +187,7 @@ def each_of(reading: Reading, holder: Selection, both: Phrase) -> Exception:
 
 
 def as_nouns(reading: Reading, word: Word) -> list[Referent]:
-    """A value or a flag may stand for its rows: "trainers", "each sales agent", "active subscriptions"."""
+    """A value or a flag may stand for its rows: "trainers", "each head chef", "active members"."""
     if word.category == "Flag":
         last = singular(word.text.split()[-1].lower())
         is_noun = word.is_plural or not word.text.isascii()
@@ -194,7 +196,15 @@ def as_nouns(reading: Reading, word: Word) -> list[Referent]:
         ]
     if word.category == "Value" and "Entity" in word.rivals:  # the model is meant, unless it is only a role
         return [it for it in word.referents if not it.needs_noun and reading.schema.has_roles(it.model)]
-    return [it for it in word.referents if not it.needs_noun]
+    said = term_key(words_of(word.text))  # "bills" are not the rows that are `billed`
+    forms = (it for it in word.referents if it.is_loose and word.text.isascii())
+    others = [it for it in forms if term_key(name_words(it.values[0])) != said and not _names_outcome(said)]
+    return [it for it in word.referents if not (it.needs_noun or it in others)]
+
+
+def _names_outcome(noun: str) -> bool:
+    """ "Cancellations" are what was cancelled."""
+    return noun.endswith(("ion", "ment", "al", "ure"))
 
 
 def own_conditions(reading: Reading, referent: Referent) -> list[Condition]:
@@ -264,6 +274,7 @@ def _top(reading: Reading, rows: Selection, top: Top) -> None:
 def _dated(reading: Reading, rows: Selection, dated: Dated) -> None:
     for same in rows.same_rows():
         same.date = columns.moment(reading, rows, dated.by)
+    reading.must(lambda: rows.is_dated, word_of(dated))
 
 
 def _to_values(reading: Reading, rows: Selection, other: Phrase, tie: str) -> None:
@@ -274,7 +285,7 @@ def _to_values(reading: Reading, rows: Selection, other: Phrase, tie: str) -> No
 
 
 def _to_several(reading: Reading, rows: Selection, other: Phrase, several: Several, tie: str) -> None:
-    """Values of different columns are not alternatives: "English or Dutch" is no language or country."""
+    """Values of different columns are not alternatives: "Gold or Leeds" is no tier or city."""
     items = [having(item, *other.modifiers) for item in several.items]
     is_bare = any(value_words(item) and category_of(item) == "Value" for item in items)
     if several.conjunction == "versus" or (is_bare and (several.conjunction == "or" or tie != "be")):
@@ -444,16 +455,24 @@ def _remark(reading: Reading, rows: Selection, word: Word) -> None:
             raise reading.unfit(word)
     elif word.arg in _OF_WHOLE_QUESTION and is_outermost and not rows.is_negated:
         reading.remarks.add("combined" if word.arg == "overall" else word.arg)
+        if word.arg == "relative":
+            reading.must(lambda: any(_is_ratio(reading, it) for it in reading.query.measures), word)
     elif word.arg == "now":  # "current staff" are not all who are on file, where rows can end
         if schema.can_end(rows.model) and not schema.metric(rows.measure):
             reading.checks.append(partial(_check_has_state, reading, word))
-    elif word.category in ("Earlier", "AlreadyShown", "AsZero", "They"):
+    elif word.category == "AlreadyShown":  # "and how many each"
+        reading.must(lambda: reading.query.measures or (reading.query.limit and reading.query.order), word)
+    elif word.category in ("Earlier", "AsZero", "They"):
         check = _check_year_before if word.category == "Earlier" else _check_said
         reading.checks.append(partial(check, reading, word))
     elif word.category == "Doubt":  # the grammar knows two meanings, and how to ask for each
         reading.doubt("unclear", word, [reading.ask(it, term=word.text) for it in word.arg.split()])
     elif word.arg != "nothing":
         raise reading.unfit(word)
+
+
+def _is_ratio(reading: Reading, measure: Measure) -> bool:
+    return reading.schema.is_fraction(measure) or (isinstance(measure, Calculation) and measure.op == "/")
 
 
 def _check_year_before(reading: Reading, word: Word) -> None:
@@ -471,10 +490,9 @@ def _check_year_before(reading: Reading, word: Word) -> None:
 
 
 def _check_said(reading: Reading, word: Word) -> None:
-    """ "And how many each" and "they" speak of what the query must have anyway."""
+    """ "As zero" and "they" speak of what the query must have anyway."""
     query = reading.query
     found = {
-        "AlreadyShown": query.measures or (query.limit and query.order),
         "AsZero": [it for it in nodes_of(query) if isinstance(it, Calculation) and it.op == "-"],
         "They": query.groups or query.rows_of,
     }

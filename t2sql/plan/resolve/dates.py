@@ -16,7 +16,7 @@ from t2sql.plan.meaning import When, Word
 from t2sql.plan.periods import shifted, written
 from t2sql.plan.resolve.reading import Reading
 from t2sql.plan.resolve.selection import Selection, any_of
-from t2sql.plan.schema import is_year
+from t2sql.plan.schema import is_to_one, is_year
 from t2sql.query.periods import start_of
 from t2sql.query.types import Aggregate, Compare, Condition, DatePart, Field, Grain, Group, Period, Query
 
@@ -92,7 +92,10 @@ def period_before(reading: Reading, word: Word, earlier: Word) -> Word:
 
 def date_of(reading: Reading, rows: Selection, word: Word, tie: str) -> Field | None:
     """None where each of a metric's measures has a date of its own."""
-    reading.attach(word, rows.word)
+    # In "payments for open orders in May", to be nearer does not make it the orders' period.
+    is_of_parent = rows.outer and rows.path.steps and is_to_one(rows.path) and not (rows.verb or rows.date)
+    if not (is_of_parent and rows.outer and not reading.schema.is_part_of(rows.outer.model, rows.model)):
+        reading.attach(word, rows.word)
     for same in rows.same_rows():
         same.is_dated = True
     metric = reading.schema.metric(rows.measure)
@@ -130,7 +133,7 @@ def _own_date(reading: Reading, rows: Selection, word: Word) -> Field:
         is_plain = schema.is_named_for_rows(times[0]) or naming.label_is_title(schema.model(rows.model))
         is_plain = (
             is_plain
-            or (light == "occur" and not is_year(reading.column(times[0])))
+            or (light == "occur" and rows.is_named and not is_year(reading.column(times[0])))
             or name_words(times[0].column) == ("year",)
         )
         if not is_plain or has_verb(name_words(times[0].column), "later"):

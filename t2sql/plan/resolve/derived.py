@@ -20,6 +20,7 @@ from t2sql.plan.meaning import (
     Movement,
     Phrase,
     Portion,
+    Related,
     Remark,
     Total,
     When,
@@ -65,7 +66,7 @@ from t2sql.query.walk import fields_of
 
 def portion(reading: Reading, head: Portion, outer: tuple[Modifier, ...]) -> "measures.Measured":
     """The part is what the question says of the whole, or else what restricts it last."""
-    whole = head.whole or Phrase(_rows_of_rate(reading, head))
+    whole, outer = (head.whole, outer) if head.whole else _whole_of_rate(reading, head, outer)
     whole = whole if is_measure(whole) else Phrase(Total("share", whole))
     part, outer = _without_times(head.part, outer)
     if not part:
@@ -250,11 +251,19 @@ def _counted(head: Head) -> Head:
     return head
 
 
-def _rows_of_rate(reading: Reading, head: Portion) -> Word:
-    """The "cancellation rate" is of the rows that can be cancelled."""
+def _whole_of_rate(
+    reading: Reading, head: Portion, outer: tuple[Modifier, ...]
+) -> tuple[Phrase, tuple[Modifier, ...]]:
+    """A "cancellation rate" is of the rows that are named beside it, or of those that can be cancelled."""
+    beside = [it for it in outer if isinstance(it, Related) and it.tie in ("adjective", "of")]
+    if any(category_of(it.other) == "Flag" for it in beside):
+        reading.doubt("which_part", head.word)  # the "on-time delivery rate" is no delivery rate
+    for owner in beside:
+        if category_of(owner.other) == "Entity" and not owner.other.modifiers:
+            return owner.other._replace(quantifier=""), tuple(it for it in outer if it is not owner)
     said = word_of(head.part)
     usable = [it for it in said.referents if it.kind in ("value", "flag") or it.column]
-    return reading.stand_in(head.word, "Entity", first_named(reading, said, usable).model)
+    return Phrase(reading.stand_in(head.word, "Entity", first_named(reading, said, usable).model)), outer
 
 
 def _without_times(
@@ -289,7 +298,7 @@ def _part_of(
     clauses = [it for it in found if isinstance(it, Did) or getattr(it, "tie", "") != "adjective"]
     if not found or (
         is_split
-        and not any(isinstance(it, Did) for it in found)
+        and not any(isinstance(it, Did) and it.mood != "adjective" for it in found)
         and reading.choose(word, "part", (True, False), None)
     ):
         return whole, (), outer

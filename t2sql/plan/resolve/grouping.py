@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from t2sql.catalog.roles import naming
-from t2sql.language.forms import is_plural, name_words
+from t2sql.catalog.roles.units import unit_of
 from t2sql.plan.meaning import (
     TIME_UNITS,
     Bands,
@@ -52,9 +52,11 @@ def group_by(reading: Reading, rows: Selection, by: By) -> None:
         value = rankings.value_of_each(reading, rows, what, None)
         rows.groups.append(Group(value))
     elif category in TIME_UNITS:
+        if by.how == "every" and rows.is_named and any(it.path.steps for it in rows.chain()):
+            raise reading.unfit(word_of(what))  # in "vans with daily checks" nothing is split by day
         _by_time(reading, rows, what)
     elif category == "Column" or isinstance(head, Elapsed):
-        columns.with_column(reading, rows, what, partial(_by_column, reading, rows, word_of(head)))
+        columns.with_column(reading, rows, what, partial(_by_column, reading, rows, by))
     elif category == "Entity" or (category in ("Value", "Flag") and by.how in ("each", "per")):
         _by_rows(reading, rows, by)
     else:
@@ -69,7 +71,7 @@ def _by_given(reading: Reading, rows: Selection, given: Given) -> None:
     if not path.steps and rows.is_named and given.word.category != "Column":
         raise reading.unfit(rows.word)  # "the customer with the most customers"
     root = rows.root
-    is_one = root.is_named and root.model != given.model and reading.schema.reaches(given.model, root.model)
+    is_one = root.model != given.model and reading.schema.reaches(given.model, root.model)
     if is_one and given.word.category != "Column" and reading.schema.counts(root.measure):
         raise reading.unfit(rows.word)  # none has more than one
     reading.leap(
@@ -103,26 +105,29 @@ def _by_rows(reading: Reading, rows: Selection, by: By) -> None:
     if not identity:
         raise reading.unfit(word, "no_key", model=reading.name(owner.model))
     owner.groups += identity
+    if by.how == "per":
+        reading.checks.append(partial(_check_is_no_divisor, reading, word, len(identity)))
     conditions.restrict(reading, owner, by.what.modifiers)
-    if by.how == "each" and owner.path.steps and is_to_one(owner.path):  # rows with no shop are in no shop
+    # Rows with no shop are in no shop. Where a shop is only a key, they show as for any other column.
+    if by.how == "each" and owner.path.steps and is_to_one(owner.path) and len(identity) > 1:
         rows.where += presence(reading, owner)
     conditions.finish(reading, owner)
 
 
+def _check_is_no_divisor(reading: Reading, word: Word, own_groups: int) -> None:
+    """ "Parcels per van for each depot" may ask for a ratio."""
+    if sum(not (it.grain or it.part) for it in reading.query.groups) > own_groups:
+        reading.doubt("divisor", word)
+
+
 def _by_column(
-    reading: Reading, rows: Selection, word: Word, holder: Selection, field: Field, rest: tuple[Modifier, ...]
+    reading: Reading, rows: Selection, by: By, holder: Selection, field: Field, rest: tuple[Modifier, ...]
 ) -> None:
+    word = word_of(by.what.head)
     column, referent = reading.column(field), reading.referents.get(word)
+    if by.how == "per" and naming.is_quantity(column) and (naming.adds_up(column) or unit_of(column)):
+        reading.doubt("divisor", word)
     units, rest = parted(rest, lambda it: isinstance(it, Related) and category_of(it.other) in TIME_UNITS)
-    if (
-        referent
-        and column.kind == "text"
-        and is_plural(name_words(column.name)[-1])
-        and word.text.isascii()
-        and not word.is_plural
-        and not reading.schema.is_defined(field.model, field.column)
-    ):
-        reading.doubt("several_values", word, column=column.name)
     if units:
         holder.groups.append(time_group(reading, holder, word_of(units[0]), field))
     elif naming.is_time(column):

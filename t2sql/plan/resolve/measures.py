@@ -9,6 +9,7 @@ from t2sql.catalog.roles import naming
 from t2sql.catalog.roles.currencies import currency_of_rows
 from t2sql.catalog.roles.entities import entities_of
 from t2sql.catalog.roles.units import unit_of
+from t2sql.catalog.types import Model
 from t2sql.language.forms import has_word, name_words, singular
 from t2sql.plan.lexicon import copied_from
 from t2sql.plan.meaning import (
@@ -33,7 +34,7 @@ from t2sql.plan.meaning import (
     word_of,
     words_in,
 )
-from t2sql.plan.resolve import columns, conditions, derived, rankings, totals
+from t2sql.plan.resolve import columns, conditions, derived, money, rankings, totals
 from t2sql.plan.resolve.dates import metric_dates
 from t2sql.plan.resolve.reading import Reading
 from t2sql.plan.resolve.referents import first_named
@@ -99,7 +100,7 @@ def measured(reading: Reading, phrase: Phrase) -> Measured:
         case Word(category="Metric"):
             found = _metric(reading, head, rest)
         case Word(category="Money"):
-            found = _money(reading, "sum", head, rest)
+            found = money.amount(reading, "sum", head, rest)
         case Several() if is_measure(phrase):  # a list inside a list
             raise reading.unfit(word_of(phrase))
         case _:
@@ -204,10 +205,10 @@ def _metric(reading: Reading, word: Word, modifiers: Sequence[Modifier]) -> Meas
         function = cast(Function, _DECLARED[declared.agg])
         measure: Measure = Aggregate(function, model.name, declared.expression.lower())
         return over(reading, Selection(model.name, word, measure=measure), modifiers)
-    return _of_metric(reading, word, referent.name, modifiers)
+    return of_metric(reading, word, referent.name, modifiers)
 
 
-def _of_metric(reading: Reading, word: Word, name: str, modifiers: Sequence[Modifier]) -> Measured:
+def of_metric(reading: Reading, word: Word, name: str, modifiers: Sequence[Modifier]) -> Measured:
     schema = reading.schema
     models = schema.catalog.metrics[name].models
     rows = Selection(model_of(reading, MetricRef(name)), word, measure=MetricRef(name))
@@ -233,7 +234,7 @@ def _total(reading: Reading, total: Total, outer: tuple[Modifier, ...]) -> Measu
     if function == "money" or category == "Money":
         if function in ("count", "either"):
             raise reading.unfit(word)
-        return _money(
+        return money.amount(
             reading,
             function if function in ("avg", "min", "max", "median") else "sum",
             word,
@@ -243,7 +244,7 @@ def _total(reading: Reading, total: Total, outer: tuple[Modifier, ...]) -> Measu
     if is_measure(of):
         return _of_measure(reading, total, measured(reading, Phrase(of.head, modifiers)))
     if category == "Column" or isinstance(of.head, Elapsed):
-        return _of_column(reading, total, modifiers)
+        return of_column(reading, total, modifiers)
     if category in ("Entity", "Value", "Flag", "Verb", "Rows"):
         return _of_rows(reading, total, modifiers)
     raise reading.unfit(word)
@@ -276,6 +277,8 @@ def _of_rows(reading: Reading, total: Total, modifiers: tuple[Modifier, ...]) ->
     model = schema.model(referent.model)
     if referent.is_label or (word.category == "Value" and not (word.is_plural or not word.text.isascii())):
         raise reading.unfit(word)
+    if referent.kind == "verb" and has_word(name_words(referent.column), "ordinals"):
+        raise reading.unfit(word)  # a `first_call_at` does not say how many calls there were
     # "Payments" are rows, and an amount too.
     is_money = has_word(name_words(word.text)[-1:], "money_models") or (
         naming.is_money_model(model) and not word.text.isascii()
@@ -300,6 +303,12 @@ def _of_rows(reading: Reading, total: Total, modifiers: tuple[Modifier, ...]) ->
             return over(reading, rows, modifiers)
     if function not in ("count", "total", "either", "implied"):
         raise reading.unfit(word)
+    if total.function != "count" and not _is_countable(word, model):
+        options = (
+            reading.ask("total", term=schema.full_name(reading.vocabulary, model.name, it))
+            for it in schema.numbers(model.name)
+        )
+        reading.doubt("count_or_total", word, [reading.ask("count", term=word.text), *options])
     rows = Selection(
         model.name, word, measure=count_of_rows(reading, model.name), is_named=word.category != "Verb"
     )
@@ -310,6 +319,12 @@ def _of_rows(reading: Reading, total: Total, modifiers: tuple[Modifier, ...]) ->
     if total.of.quantifier == "distinct":
         reading.remarks.add("distinct")
     return over(reading, rows, modifiers)
+
+
+def _is_countable(word: Word, model: Model) -> bool:
+    """ "Visits" may stand for their number. "Downtime" is an amount, and so are the rows of a daily table."""
+    is_mass = word.category == "Entity" and word.text.isascii() and not word.is_plural
+    return not (is_mass or naming.is_summary(model) or has_word(naming.model_words(model), "cadences"))
 
 
 def count_of_rows(reading: Reading, model: str) -> Aggregate:
@@ -341,7 +356,7 @@ def column_referent(reading: Reading, word: Word, modifiers: Sequence[Modifier])
     )
 
 
-def _of_column(reading: Reading, total: Total, modifiers: tuple[Modifier, ...]) -> Measured:
+def of_column(reading: Reading, total: Total, modifiers: tuple[Modifier, ...]) -> Measured:
     head, function = total.of.head, total.function
     if isinstance(head, Elapsed):
         word = head.word
@@ -371,6 +386,8 @@ def _of_column(reading: Reading, total: Total, modifiers: tuple[Modifier, ...]) 
         is_other = unit and singular(unit.name) not in map(singular, name_words(word.text))
         if (is_sum and (naming.is_money(column) or is_other)) or naming.is_flag(column):
             raise reading.unfit(word)
+        if not is_sum:  # "how many Gold tiers" does not ask whether that is one
+            reading.must(lambda: not any(_pins(it, field) for it in reading.query.where), word)
         function = "sum" if is_sum else "count_distinct"
         rows.kind = None if is_sum else field
     elif function == "implied" and is_number and not is_amount:
@@ -400,71 +417,8 @@ def _of_column(reading: Reading, total: Total, modifiers: tuple[Modifier, ...]) 
     return over(reading, rows, modifiers)
 
 
-def _money(
-    reading: Reading, function: str, word: Word, modifiers: Sequence[Modifier], total: Total | None = None
-) -> Measured:
-    """ "How much did they spend", "the value of orders": the one amount of money that the rest fits."""
-    schema, vocabulary = reading.schema, reading.vocabulary
-    for named in (it.verb for it in modifiers if isinstance(it, Did) and it.verb.category == "ColumnVerb"):
-        amounts = [
-            it for it in named.referents if naming.is_money(reading.column(it))
-        ]  # "how much was billed"
-        if amounts:
-            column = reading.stand_in(word, "Column", *first_named(reading, named, amounts)[1:3])
-            return _of_column(reading, Total(function, Phrase(column)), tuple(modifiers))
-    verbs = [it.verb for it in modifiers if isinstance(it, Did) and it.verb.category == "Verb"]
-    owners = [
-        word_of(it)
-        for it in modifiers
-        if columns.is_owner(it) or (isinstance(it, Related) and it.tie == "object")
-    ]
-    events = {it.model for each in (word, *verbs) for it in each.referents}
-    events = events or {
-        it.model
-        for each in owners
-        for it in each.referents
-        if it.cost <= min(r.cost for r in each.referents) + 0.1
-        and (not schema.is_entity(it.model) or word.arg == "of")
-    }
-    if word.arg == "of" and not events:
-        raise reading.unfit(word)
-    is_ours = not any(it.referents for it in words_in(tuple(modifiers)))
-    if is_ours and any(it.arg == "spend" for it in (word, *words_in(tuple(modifiers)))):
-        raise reading.unfit(word)  # what we spend is no revenue
-    metrics = [it for it in schema.money_metrics if function == "sum" and word.arg != "of"]
-    if events:
-        metrics = [
-            it
-            for it in metrics
-            if any(m in events or any(schema.is_part_of(m, e) for e in events) for m in it.models)
-        ]
-    said = {it.arg for it in (word, *words_in(tuple(modifiers)))}
-    takings = [
-        it for it in metrics if len(name_words(it.name)) == 1 and has_word(name_words(it.name), "takings")
-    ]
-    metrics = takings if takings and not said.isdisjoint(("earn", "make", "spend")) else metrics
-    models = sorted(events) if events else [] if metrics else list(schema.near(reading.models))
-    options: dict[Measure, str] = {MetricRef(it.name): schema.metric_name(vocabulary, it) for it in metrics}
-    for model in models if not metrics else ():
-        names = schema.money_columns(model) if word.arg == "of" else schema.amounts(model)
-        for name in names:
-            measure = Aggregate(
-                cast(Function, function), model, name, percentile=total.fraction if total else None
-            )
-            options[measure] = schema.full_name(vocabulary, model, name)
-    if not options:
-        raise reading.unfit(word, "no_amount")
-    chosen = reading.choose(word, "amount", list(options), options.get)  # type: ignore[arg-type]
-    reading.leap(word, int(not word.rivals.isdisjoint(("Column", "Metric"))) * 2)
-    if word.arg != "of":
-        reading.note("corrected", typed=word.text, meant=options[chosen])
-    if isinstance(chosen, MetricRef):
-        totals.check_no_plainer_metric(reading, word, schema.catalog.metrics[chosen.name])
-        return _of_metric(reading, word, chosen.name, modifiers)
-    assert isinstance(chosen, Aggregate)
-    if function == "sum":
-        totals.check_no_metric(reading, word, chosen.model, chosen.column or "")
-    return over(reading, Selection(chosen.model, word, measure=chosen), modifiers)
+def _pins(condition: Condition, field: Field) -> bool:
+    return isinstance(condition, Compare) and condition.op == "=" and condition.field == field
 
 
 def _in_unit(reading: Reading, found: Measured, unit: Word) -> Measured:

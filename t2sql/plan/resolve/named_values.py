@@ -69,12 +69,16 @@ def restrict_to(
     referents = [first]
     for word in words[1:]:
         held = [it for it in word.referents if (it.model, it.column) == (first.model, first.column)]
-        referents.append(reading.choose(word, "referent", held, lambda it: it.values[0]))
+        referents.append(reading.choose(word, "referent", held, lambda it: "".join(it.values[:1])))
     for word, referent in zip(words, referents, strict=True):
         reading.referents[word] = referent
         _check_name(reading, word, referent, is_named)
-    rows.where.append(condition_of(reading, referents))
-    if isinstance(phrase.head, Several) and phrase.head.conjunction == "versus":
+    is_compared = isinstance(phrase.head, Several) and phrase.head.conjunction == "versus"
+    if first.values or len(words) == 1:
+        rows.where.append(condition_of(reading, referents))
+    elif not (is_compared and {it.is_opposite for it in referents} == {True, False}):
+        raise reading.unfit(words[-1])  # a flag is listed only beside its opposite: "paid vs unpaid"
+    if is_compared:
         names = reading.schema.labels(first.model) if first.column == FULL_NAME else (first.column,)
         rows.groups += [Group(Field(first.model, name)) for name in names]
 

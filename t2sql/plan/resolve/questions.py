@@ -5,8 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple, cast
 
 from t2sql.catalog.roles import naming
-from t2sql.language.forms import name_words, singular
-from t2sql.language.tokens import words_of
+from t2sql.language.forms import name_words
 from t2sql.plan.meaning import (
     TIME_UNITS,
     By,
@@ -39,7 +38,7 @@ from t2sql.plan.resolve.measures import Measured
 from t2sql.plan.resolve.named_values import value_words
 from t2sql.plan.resolve.reading import Reading
 from t2sql.plan.schema import is_year
-from t2sql.query.types import Compare, Explain, Field, Group, Measure, Not, Order, Period, Query, Rollup
+from t2sql.query.types import Compare, Explain, Field, Group, Measure, Not, Order, Period, Query
 
 
 class Request(NamedTuple):
@@ -158,7 +157,12 @@ def _as_extreme(reading: Reading, item: Phrase) -> Phrase:
     if isinstance(top, Top) and column.kind == "number" and top.scale not in ("count", "time"):
         is_one = not (top.count or top.is_open or word_of(item).is_plural)
         return (
-            Phrase(Total("max" if top.descending else "min", item._replace(modifiers=rest)))
+            Phrase(
+                Total(
+                    "max" if rankings.directed(top, column).descending else "min",
+                    item._replace(modifiers=rest),
+                )
+            )
             if is_one
             else item
         )
@@ -242,14 +246,6 @@ def _measures_only(reading: Reading, request: Request) -> Query:
     ):
         limits, modifiers = (), request.modifiers
     found = [measures.measured(reading, having(item, *modifiers)) for item in request.measures]
-    per = [it for it in modifiers if isinstance(it, By) and it.how == "per" and not is_time(it)]
-    if (
-        per
-        and category_of(per[0].what) == "Entity"
-        and not isinstance(found[0].measure, Rollup)
-        and any(isinstance(it, By) and it.how != "per" and not is_time(it) for it in modifiers)
-    ):
-        reading.doubt("which_average", word_of(per[0]))  # "parcels per van by status" may ask for a ratio
     for item in request.shown:
         if is_measure(item) and not (isinstance(item.head, Total) and category_of(item.head.of) == "Rows"):
             other = with_conditions_of(found[0], measures.measured(reading, item._replace(quantifier="")))
@@ -367,7 +363,9 @@ def _explanation(reading: Reading, request: Request) -> Query:
 
 def check_possible(reading: Reading, query: Query, word: Word) -> None:
     """No one asks for the rows that are in two periods at once, or have two values of one column."""
-    _check_groups(reading, query, word)
+    grains = [(it.field, it.grain) for it in query.groups if it.grain]
+    if any(grain != "day" and (field, "day") in grains for field, grain in grains):
+        raise reading.unfit(word)  # in "monthly, by ship date" the date is no further group
     for own in {(), *(getattr(it, "where", ()) for it in query.measures)}:
         where = (*query.where, *own)
         # "In 2024 but not in 2025" is about things with rows in both, since no one row could be.
@@ -385,17 +383,3 @@ def check_possible(reading: Reading, query: Query, word: Word) -> None:
             a.field == b.field and set(a.values).isdisjoint(b.values) for a in values for b in values
         ):
             raise reading.unfit(word, "contradiction")
-
-
-def _check_groups(reading: Reading, query: Query, word: Word) -> None:
-    """In "monthly, by ship date" the date is no further group. In "cost per hour" the hours are a divisor."""
-    grains = [(it.field, it.grain) for it in query.groups if it.grain]
-    if any(grain != "day" and (field, "day") in grains for field, grain in grains):
-        reading.doubt("unplaced", word)
-    plain = (it.field for it in query.groups if it.field and not (it.field.formula or it.field.since))
-    said = words_of(reading.text)
-    for field in plain if query.measures and "per" in said else ():
-        after = set(map(singular, said[said.index("per") + 1 :]))
-        column = reading.column(field)
-        if naming.adds_up(column) and after.issuperset(map(singular, name_words(column.name))):
-            reading.doubt("unplaced", word)

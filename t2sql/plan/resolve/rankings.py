@@ -1,6 +1,5 @@
 """Measures that are taken for each of some rows, to rank those rows or to hold them to a limit."""
 
-import operator
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, cast
@@ -36,6 +35,8 @@ from t2sql.plan.resolve.dates import period_before
 from t2sql.plan.resolve.reading import Reading
 from t2sql.plan.resolve.selection import Ranking, Selection, Test
 from t2sql.plan.resolve.units import column_of, number_in
+from t2sql.plan.schema import is_year
+from t2sql.query.completion import HOLDS
 from t2sql.query.patterns import among_top
 from t2sql.query.types import (
     Aggregate,
@@ -55,14 +56,6 @@ from t2sql.query.types import (
     Threshold,
 )
 
-_HOLDS = {
-    "=": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
 _NEGATIONS = {"=": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 
 
@@ -74,7 +67,7 @@ class Tested(NamedTuple):
         """It is true of a thing that has no rows to count or add up."""
         numbers = [(it.op, it.value) for it in self.thresholds if not isinstance(it.value, Query)]
         is_tally = reading.schema.tallies(self.found.measure) and len(numbers) == len(self.thresholds)
-        return bool(numbers) and is_tally and all(_HOLDS[op](0, cast(int, value)) for op, value in numbers)
+        return bool(numbers) and is_tally and all(HOLDS[op](0, cast(int, value)) for op, value in numbers)
 
 
 def by_scale(reading: Reading, rows: Selection, top: Top) -> Field | Test | None:
@@ -95,6 +88,12 @@ def by_scale(reading: Reading, rows: Selection, top: Top) -> Field | Test | None
         return None
     name = reading.choose(word, "column", list(dict.fromkeys(names)), None)
     return Field(rows.model, name)
+
+
+def directed(top: Top, by: Column) -> Top:
+    """The oldest has the highest age, and the lowest year."""
+    is_reversed = top.scale == "age" and (naming.is_time(by) or is_year(by))
+    return top._replace(descending=not top.descending, scale="time") if is_reversed else top
 
 
 def criterion(reading: Reading, rows: Selection, phrase: Phrase, top: Top | None) -> Field | Test:

@@ -48,11 +48,13 @@ class Reading:
     in_use: frozenset[tuple[str, str]] = frozenset()  # the columns of the query that a follow-up edits
     query: Query = field(default_factory=Query)
     referents: dict[Word, Referent] = field(default_factory=dict)
+    echoes: set[Word] = field(default_factory=set)  # words that only repeat a description
     rewordings: dict[Word, str] = field(default_factory=dict)  # words that would have left no choice
     leaps: dict[int, int] = field(default_factory=dict)  # by token: how far-fetched its meaning is
     distances: dict[int, int] = field(default_factory=dict)  # by token: how far off what it modifies is
     doubts: list[Objection] = field(default_factory=list)
     checks: list[Callable[[], object]] = field(default_factory=list)  # on the data; only the winner's are run
+    demands: list[tuple[Callable[[], object], Word]] = field(default_factory=list)  # see `must`
     notes: list[str] = field(default_factory=list)
     remarks: set[str] = field(default_factory=set)  # of the whole question, such as `combined`
     _chosen: dict[Hashable, Any] = field(default_factory=dict)
@@ -85,8 +87,16 @@ class Reading:
         for token in range(word.first, word.stop):
             self.leaps[token] = max(size, self.leaps.get(token, 0))
 
+    def echo(self, word: Word) -> None:
+        self.echoes.add(word)
+        self.leap(word, 3)
+
     def attach(self, word: Word, host: Word, further: int = 0) -> None:
         self.distances[word.first] = abs(word.first - host.first) + further
+
+    def must(self, holds: Callable[[], object], word: Word) -> None:
+        """The word makes no sense unless that holds once all is resolved."""
+        self.demands.append((holds, word))
 
     def doubt(self, code: str, word: Word, options: Iterable[str] = (), **values: Any) -> None:
         """The question is understood, so no other reading may replace this one; but it gives no answer."""
@@ -136,6 +146,8 @@ def readings_of(
         reading = start(script)
         try:
             reading.query = resolve(reading)
+            if idle := next((word for holds, word in reading.demands if not holds()), None):
+                raise reading.unfit(idle)
         except Objection as objection:
             yield reading, objection
         else:

@@ -31,12 +31,12 @@ from t2sql.plan.meaning import (
     parted,
     word_of,
 )
-from t2sql.plan.resolve import columns, conditions, grouping, measures, questions, rankings
+from t2sql.plan.resolve import columns, conditions, grouping, measures, questions, rankings, shapes
 from t2sql.plan.resolve.named_values import value_words
 from t2sql.plan.resolve.reading import Reading
 from t2sql.plan.resolve.referents import first_named, is_near, reach_of
 from t2sql.plan.resolve.selection import Ranking, Selection, Test
-from t2sql.query.types import Compare, Field, Group, Measure, Order, Query
+from t2sql.query.types import Compare, Exists, Field, Group, Measure, Order, Query
 
 if TYPE_CHECKING:
     from t2sql.plan.resolve.questions import Request
@@ -77,7 +77,9 @@ def about_things(reading: Reading, request: Request) -> Query:
         top = rows.ranking.top if rows.ranking else Top(word_of(by), True, is_open=True, scale="all")
         if rows.ranking and rows.ranking.by and top.scale not in ("size", "popular"):
             raise reading.unfit(word_of(by))
-        rows.ranking = Ranking(top, rankings.criterion(reading, rows, by.what, top))
+        criterion = rankings.criterion(reading, rows, by.what, top)
+        top = rankings.directed(top, reading.column(criterion)) if isinstance(criterion, Field) else top
+        rows.ranking = Ranking(top, criterion)
     if rows.ranking and rows.ranking.by is None:
         _find_criterion(reading, request, subject, numbers)
     sorting = [
@@ -146,7 +148,7 @@ def _subject(reading: Reading, request: Request) -> tuple[Subject, tuple[Modifie
 
 
 def _is_owner(modifier: Modifier) -> bool:
-    """Also of "the songs by the youngest singer"."""
+    """Also of "the visits by the youngest doctor"."""
     is_maker = (
         isinstance(modifier, Related) and modifier.tie == "by" and category_of(modifier.other) == "Entity"
     )
@@ -164,6 +166,7 @@ def _rows_named(reading: Reading, word: Word) -> Selection:
             people,
             lambda it: reading.ask("which", term=reading.name(it.model)),
         )
+        reading.checks.append(partial(_check_who, reading, word))
     elif word.category in ("Entity", "Value", "Flag"):
         referent = first_named(reading, word, conditions.as_nouns(reading, word))
     else:
@@ -178,6 +181,14 @@ def _rows_named(reading: Reading, word: Word) -> Selection:
     )
     rows.where += conditions.own_conditions(reading, referent)
     return rows
+
+
+def _check_who(reading: Reading, word: Word) -> None:
+    """With no verb, "who is in the team" is not about all who have had to do with it."""
+    said = reading.referents
+    is_acting = any(it.kind in ("verb", "metric") for it in said.values()) or reading.query.measures
+    if not is_acting and any(isinstance(it, Exists) for it in reading.query.where):
+        reading.doubt("pronoun", word)
 
 
 def _take_as_kind(reading: Reading, rows: Selection, phrase: Phrase) -> None:
@@ -476,6 +487,11 @@ def _list(reading: Reading, request: Request, subject: Subject) -> Query:
     ):
         raise reading.unfit(rows.word)  # it asks for one number
     orders = [_row_order(reading, subject, shown, *it) for it in request.sorting]
+    if not (rows.ranking or orders or request.asks in ("list", "which")):
+        shapes.check_list_is_meant(reading, request, subject, shown)
+    is_the_one = request.things[0].quantifier == "the" and shapes.is_singular(reading, rows.word)
+    if subject.is_whole and is_the_one and not (rows.ranking or rows.groups):
+        reading.checks.append(partial(shapes.check_one_value, reading, rows, rows.word))
     is_distinct = rows.kind or (
         any(it.quantifier == "distinct" for it in request.things) and not subject.is_whole
     )
@@ -491,11 +507,6 @@ def _list(reading: Reading, request: Request, subject: Subject) -> Query:
                 else _raise(reading, rows.word)
             )
         return Query(groups=groups, where=tuple(dict.fromkeys(where)), order=tuple(orders))
-    is_timed = any(isinstance(it, When) for it in request.modifiers) and not schema.is_entity(rows.model)
-    if subject.is_whole and is_timed and not (request.asks or shown or rows.ranking or orders):
-        reading.doubt(
-            "count_or_list", rows.word, [reading.ask(it, term=rows.word.text) for it in ("count", "list")]
-        )
     fields = [
         it.field for it in (*schema.identity(rows.model) * subject.is_whole, *rows.groups, *shown) if it.field
     ]

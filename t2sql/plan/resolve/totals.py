@@ -85,10 +85,7 @@ def _check_defined(reading: Reading, found: Measured, metric: Metric) -> None:
 
 
 def is_level(reading: Reading, field: Field) -> bool:
-    if field.since or field.formula:
-        return False
-    level = level_of(reading.schema.model(field.model), reading.column(field))
-    return bool(level)
+    return not (field.since or field.formula) and bool(reading.schema.level(field.model, field.column))
 
 
 def check_no_metric(reading: Reading, word: Word, model: str, column: str) -> None:

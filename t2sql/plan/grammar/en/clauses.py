@@ -137,7 +137,7 @@ def _adds_up(noun: Phrase, limit: Modifier) -> Modifier | None:
 
 
 def with_subject(subject: Phrase | bool, said: Modifier) -> Modifier | None:
-    """The clause of which the noun before it is the object: "tracks that Ann bought"."""
+    """The clause of which the noun before it is the object: "tools that Ann bought"."""
     if subject is True:
         return said
     assert isinstance(subject, Phrase)

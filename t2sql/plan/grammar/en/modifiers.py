@@ -19,6 +19,7 @@ from t2sql.plan.meaning import (
     category_of,
     having,
     is_measure,
+    word_of,
 )
 
 
@@ -67,7 +68,7 @@ def _across(of: Phrase, what: Phrase) -> Phrase | None:
     is_split = is_measure(of) and not (
         isinstance(of.head, Total) and of.head.function not in ("count", "total", "sum")
     )
-    return make.modified(of, _group(what)) if is_split and what.quantifier != "all" else None
+    return make.modified(of, _group(what)) if is_split and what.quantifier not in ("all", "their") else None
 
 
 def _with_text(word: Word, text: Word) -> Matching | None:
@@ -239,6 +240,7 @@ RULES = [
         "Noun", "Unit 'of' 'the'? Verb", lambda unit, date: having(Phrase(unit), Related(Phrase(date), "of"))
     ),
     Rule("Basis", "based Moment", Dated),
+    Rule("Basis", "'by' Moment", lambda date: Dated(date) if word_of(date.head).arg == "date" else None),
     # All that may follow a noun or a verb.
     Rule("Adjunct", "Phrasal|Exception|Group|Basis|Comparison"),
     Rule("Adjunct", "Remark", Remark),

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import cast
 
+from t2sql.language.forms import has_word, name_words
 from t2sql.plan.chart import Rule
 from t2sql.plan.grammar import constructors as make
 from t2sql.plan.meaning import (
@@ -70,7 +71,10 @@ def _owned(owner: Phrase, noun: Phrase) -> Phrase | None:
 
 
 def _most(word: Word, noun: Phrase) -> Phrase | None:
+    """ "The most visits" are counted. "The most downtime" is not."""
     top = make.top(word)
+    if top and category_of(noun) == "Entity" and not word_of(noun.head).is_plural:
+        return (made := make.total("implied", noun)) and having(made, top)
     return top and make.limited(noun, top)
 
 
@@ -94,7 +98,7 @@ def _first_few(number: Word, noun: Phrase) -> Phrase | None:
 
 def _events(word: Word) -> Phrase | None:
     """ "Signups" and "cancellations" are the rows that have such a date."""
-    dated = [it for it in word.referents if it.column]
+    dated = [it for it in word.referents if it.column and not has_word(name_words(it.column), "ordinals")]
     if not (word.is_plural and dated) or not word.rivals.isdisjoint(("Metric", "Column", "Entity")):
         return None
     rows = tuple(Referent("model", it.model, cost=it.cost + 0.2) for it in dated)
@@ -247,6 +251,11 @@ RULES = [
     Rule("Core", "Nominal"),
     Rule("Core", "Values"),
     Rule("Core", "Something", Phrase),
+    Rule(
+        "Core",
+        "'a|an'? Values 'as' their|the Column",
+        lambda value, noun: make.with_value(Phrase(noun), value),
+    ),
     Rule("Core", "the Nominal", lambda noun: make.quantified(noun, "the")),
     Rule("Core", "a Nominal|OneValue", lambda noun: make.quantified(noun, "a")),
     Rule("Core", "'all' Nominal", lambda noun: make.quantified(noun, "all")),

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from t2sql.catalog.roles import naming
 from t2sql.language.forms import verb_stem
 from t2sql.plan.lexicon import DESCRIBED, Sense
 from t2sql.plan.meaning import Referent
@@ -21,12 +22,12 @@ _CAPITALS = ("I", "A", "AND", "OR", "OK")
 
 
 def more_senses(lattice: Lattice, schema: Schema, found: list[Found]) -> Iterator[Found]:
-    """ "Speak" is a verb of a project that has languages, and "stay" of one that has bookings."""
+    """ "Teach" is a verb of a project that has courses, and "stay" of one that has bookings."""
     known = {first for first, _, sense in found if sense.kind == "verb"}
     for first, token in enumerate(lattice.tokens):
         nouns = lattice.vocabulary.nouns_of_verb(verb_stem(token.key)) if first not in known else ()
         for sense in (it for noun in nouns for it in schema.lexicon.terms.get(noun, ())):
-            if sense.kind in ("model", "column") and sense.cost < DESCRIBED:
+            if sense.kind == "model" and sense.cost < DESCRIBED:
                 yield first, first + 1, Sense("verb", sense.model, name="*", cost=sense.cost + DESCRIBED)
 
 
@@ -48,6 +49,8 @@ def adjust(lattice: Lattice, schema: Schema) -> None:
         )
     _add_that_period(lattice)
     _add_own_dates(lattice, schema)
+    for word in (it for it in lattice.all() if it.category == "Column"):
+        word.arg = "date" * all(naming.is_time(schema.column(*it[1:3])) for it in word.referents)
     lattice.drop(
         lambda word: (
             _is_capitalised(lattice, word) or _hides_term(lattice, word) or _is_other_word(lattice, word)

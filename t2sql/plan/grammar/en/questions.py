@@ -308,7 +308,7 @@ RULES = [
     Rule(
         "Asking",
         "show|tell Asking",
-        lambda question: question if word_of(question).first and question.asks != "show" else None,
+        lambda it: it._replace(asks=it.asks or "show") if word_of(it).first and it.asks != "show" else None,
     ),
     Rule(
         "Asking",
@@ -415,6 +415,9 @@ RULES = [
         lambda other: _only(other) if category_of(other) == "Entity" and other.modifiers else None,
     ),
     Rule("Closing", "only? 'the'? Superlative", lambda top: top if top.count else None),
+    Rule(
+        "Showing", "'and' what Copula NP", lambda be, it: make.shown(it) if it.quantifier == "their" else None
+    ),
     Rule("Showing", "'with|showing|including|along with|together with' NP", _with_shown),
     Rule("Order", "'by' Direction? NP", lambda direction, by: _sorted(by, direction)),
     Rule("Order", "'by' NP 'first'", _first),

@@ -25,6 +25,11 @@ def _with_columns(question: Question, columns: Phrase) -> Question | None:
     return make.appended(question, make.shown(columns)) if category_of(question.phrase) == "Entity" else None
 
 
+def _with_own_columns(rows: Word, columns: Phrase) -> Phrase | None:
+    """ "Members (id and name) who ..."."""
+    return make.modified(Phrase(rows), make.shown(columns))
+
+
 def _restated(rows: Phrase, values: Phrase) -> Phrase | None:
     """ "Finished cases (solved or closed)"."""
     return make.modified(rows, Related(values, "adjective")) if category_of(rows) == "Entity" else None
@@ -38,7 +43,8 @@ def _arrivals(who: Word, word: Word) -> Phrase | None:
 RULES = [
     Rule("Nominal", "Entity Arrivals", _arrivals),
     Rule("Nominal", "Noun '(' Values ')'", _restated),
-    Rule("Noun", "Entity 'table|model'", lambda word: Phrase(replace(word, form="s"))),
+    Rule("Nominal", "Entity '(' NounList ')'", _with_own_columns),
+    Rule("Noun", "Entity 'table|model|records|rows|entries'", lambda word: Phrase(replace(word, form="s"))),
     Rule("Postmodifier", "ColumnVerb 'as|with'? Values", _marked),
     Rule("Asking", "NP comma? 'count'", _counted),
     Rule("Asking", "Asking ':' NounList", _with_columns),

@@ -67,7 +67,7 @@ def _nouns(first: Phrase, other: Phrase, conjunction: make.Conjunction = "and") 
 
 
 def _valued(value: Phrase, noun: Phrase) -> Phrase | None:
-    """A value of the noun's own column names it: "Rock 장르"."""
+    """A value of the noun's own column names it: "Gold 등급"."""
     if category_of(noun) == "Column" and (named := make.with_value(noun, value)):
         return named
     return None if category_of(noun) in TIME_UNITS else preceded(Related(value, "adjective"), noun)
@@ -79,7 +79,7 @@ def _named_rows(value: Phrase, noun: Word) -> Phrase | None:
 
 
 def _owned(owner: Phrase, noun: Phrase, tie: Tie) -> Phrase | None:
-    """ "고객 이름", "독일 고객의 매출", "Rock 장르의 곡"."""
+    """ "고객 이름", "독일 고객의 매출", "Gold 등급의 회원"."""
     if is_split(owner) or is_value(noun) or (category_of(noun) == "Rows" and tie == "of"):
         return None
     if category_of(owner) == "Column":

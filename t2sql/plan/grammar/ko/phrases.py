@@ -102,7 +102,7 @@ def is_value(phrase: Phrase) -> bool:
 
 
 def is_named_value(phrase: Phrase) -> bool:
-    """ "Rock 장르"."""
+    """ "Gold 등급"."""
     return category_of(phrase) == "Column" and [has_tie(it, "named") for it in phrase.modifiers] == [True]
 
 

@@ -44,7 +44,7 @@ from t2sql.plan.meaning import (
 
 
 def _topic(phrase: Phrase) -> Phrase | None:
-    """ "독일" and "Rock 장르" are no questions."""
+    """ "독일" and "Gold 등급" are no questions."""
     return None if is_value(phrase) or is_named_value(phrase) else phrase
 
 

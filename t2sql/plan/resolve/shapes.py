@@ -1,0 +1,84 @@
+"""A question that has no word to ask for a list may be after one number."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from t2sql.catalog.roles import naming
+from t2sql.plan.meaning import (
+    By,
+    Limit,
+    Modifier,
+    Nth,
+    Related,
+    Without,
+    Word,
+    is_time,
+    nodes_in,
+    word_of,
+    words_in,
+)
+from t2sql.plan.resolve.named_values import is_state
+from t2sql.plan.resolve.reading import Reading
+from t2sql.plan.resolve.selection import Selection
+from t2sql.query.types import Aggregate, Group, Query
+
+if TYPE_CHECKING:
+    from t2sql.plan.resolve.questions import Request
+    from t2sql.plan.resolve.subjects import Subject
+
+
+def check_list_is_meant(reading: Reading, request: Request, subject: Subject, shown: list[Group]) -> None:
+    rows, words = subject.rows, [word_of(it.head) for it in subject.shown]
+    are_amounts = bool(shown) and all(_is_amount(reading, rows, it) for it in shown)
+    groups = [it for it in request.modifiers if isinstance(it, By)]
+    if subject.is_whole:
+        is_timed = not reading.schema.is_entity(rows.model) and any(
+            it.period for it in words_in(request.modifiers)
+        )
+        if not shown and (
+            is_timed or not (request.asks or _can_only_be_listed(reading, rows, request.modifiers))
+        ):
+            _doubt(reading, "count_or_list", rows.word, "count", "list")
+    elif rows.groups:
+        is_own = are_amounts and set(rows.groups) == set(reading.schema.identity(rows.model))
+        is_picked = any(isinstance(it, Nth) for it in nodes_in((request.things, request.modifiers)))
+        if not (is_own or is_picked) and any(it.how != "each" or is_time(it) for it in groups):
+            _doubt(reading, "count_or_list", words[0], "count", "list")
+    elif words and (are_amounts or is_singular(reading, rows.word, *words)):
+        reading.checks.append(partial(check_one_value, reading, rows, words[0]))
+
+
+def is_singular(reading: Reading, *words: Word) -> bool:
+    """A Korean noun does not say whether it is one or many."""
+    return reading.vocabulary.language == "en" and not any(it.is_plural for it in words)
+
+
+def _can_only_be_listed(reading: Reading, rows: Selection, said: tuple[Modifier, ...]) -> bool:
+    """ "Open cases", "new members" and "visits last week" are how people name a count."""
+    if rows.word.category != "Entity":
+        return False
+    if not reading.schema.is_entity(rows.model):
+        tests = (it for it in nodes_in(said) if isinstance(it, Limit | Nth | Without | Related))
+        return not said or any(not isinstance(it, Related) or it.tie == "with" for it in tests)
+    before = [it for it in words_in(said) if it.first < rows.word.first and it.text.isascii()]
+    states = (it for it in before if it in reading.referents and is_state(reading.referents[it]))
+    return not (any(states) or any(it.category == "New" for it in words_in(said)))
+
+
+def _is_amount(reading: Reading, rows: Selection, shown: Group) -> bool:
+    if not (shown.field and naming.is_quantity(column := reading.column(shown.field))):
+        return False
+    return naming.adds_up(column) or not (rows.is_named and reading.schema.is_entity(rows.model))
+
+
+def check_one_value(reading: Reading, rows: Selection, word: Word) -> None:
+    kind = rows.kind
+    count = Aggregate("count_distinct", kind.model, kind.column) if kind else Aggregate("count", rows.model)
+    if (reading.probes.count(Query((count,), where=reading.query.where)) or 0) > 1:
+        _doubt(reading, "not_one", word, "total", "average", "list")
+
+
+def _doubt(reading: Reading, code: str, word: Word, *forms: str) -> None:
+    reading.doubt(code, word, [reading.ask(it, term=word.text) for it in forms])
