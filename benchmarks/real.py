@@ -29,7 +29,7 @@ def model_checks(source: Path, folder: Path, dblect: str | None, rounds: int) ->
     everything = "t2sql", "check", "--select", "*"
     first = Command(root, lambda _: caches.empty() or everything, _FINDINGS_ALLOWED)
     again = Command(root, lambda _: everything, _FINDINGS_ALLOWED)
-    first_cost, again_cost, theirs, *others = medians(rounds, first, again, grainguard, *peers)
+    first_cost, again_cost, theirs, *others = medians(rounds, first, again, grainguard, *peers, warm_up=False)
     for cost in others:
         yield Compared(f"`check` with an empty cache, {name}", first_cost, "dblect", cost, 2)
     yield Compared(f"`check` with an empty cache, {name}", first_cost, "grainguard", theirs)
@@ -41,7 +41,7 @@ def model_checks(source: Path, folder: Path, dblect: str | None, rounds: int) ->
     change = "t2sql", "check", "--state", source.resolve() / "target"
     cached = Command(root, lambda _: _copy(left, caches.projects()) and change, _FINDINGS_ALLOWED)
     fresh = Command(root, lambda _: caches.empty() or change, _FINDINGS_ALLOWED)
-    cached_cost, fresh_cost, theirs = medians(rounds, cached, fresh, grainguard)
+    cached_cost, fresh_cost, theirs = medians(rounds, cached, fresh, grainguard, warm_up=False)
     yield Compared(f"`check --state` after one edit, {name}", cached_cost, "grainguard", theirs, 2)
     yield Compared(f"the same with an empty cache, {name}", fresh_cost, "grainguard", theirs)
 

@@ -59,7 +59,7 @@ def project_size(folder: Path, rounds: int) -> Iterator[Alone]:
             "`ask` with an empty cache": _with_empty_cache(root, *ASK),
             "first `ask` after a dbt run": Command(root, lambda _, path=manifest: path.touch() or ASK),
         }
-        for what, cost in zip(commands, medians(rounds, *commands.values()), strict=True):
+        for what, cost in zip(commands, medians(rounds, *commands.values(), warm_up=False), strict=True):
             yield Alone(f"{what}, {models:,} models", cost)
         for words in (("check", "--select", "*"), ("docs", "--check")):
             cost = _with_empty_cache(root, "t2sql", *words).cost()
@@ -74,7 +74,7 @@ def question_count(folder: Path, _rounds: int) -> Iterator[Alone]:
         path = folder / f"questions_{count}.yml"
         path.write_text(yaml.safe_dump(file | {"questions": cases}, allow_unicode=True), "utf-8")
         verify = Command(root, lambda _, path=path: ("t2sql", "verify", path), exit_codes=(0, 1))
-        yield Alone(f"`verify`, {count} questions", *medians(1, verify))
+        yield Alone(f"`verify`, {count} questions", *medians(1, verify, warm_up=count == 50))
 
 
 def log_size(folder: Path, rounds: int) -> Iterator[Alone]:

@@ -52,10 +52,10 @@ def cost_of(step: Step | Command, turn: int = 0) -> Cost:
     return Cost(time.perf_counter() - started)
 
 
-def medians(rounds: int, *steps: Step | Command) -> list[Cost]:
-    """One round to fill each tool's caches, then `rounds` timed ones in which the steps take turns."""
-    _, *timed = [[cost_of(step, turn) for step in steps] for turn in range(rounds + 1)]
-    return [median(costs) for costs in zip(*timed, strict=True)]
+def medians(rounds: int, *steps: Step | Command, warm_up: bool = True) -> list[Cost]:
+    """The steps take turns. With `warm_up`, a first round fills each tool's caches and is not counted."""
+    costs = [[cost_of(step, turn) for step in steps] for turn in range(rounds + warm_up)]
+    return [median(each) for each in zip(*costs[warm_up:], strict=True)]
 
 
 def median(costs: Sequence[Cost]) -> Cost:
