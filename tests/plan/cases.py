@@ -97,6 +97,7 @@ LAST_MONTH = "ordered_at >= '2025-05-01' and ordered_at < '2025-06-01'"
 TOOL_ORDERS = f"select order_id from {ITEMS} where category = 'tools'"
 
 SHOP = {
+    "which countries are our customers from": "select distinct country from customers where country is not null",
     "how many customers placed orders in 2024": (
         "select count(distinct customer_id) from orders where year(ordered_at) = 2024"
     ),

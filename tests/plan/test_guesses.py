@@ -33,6 +33,7 @@ STOPS = [
     # A word would change nothing.
     ("total water charge, in percent", "unplaced", "total water charge", [(156,)]),
     ("total water charge based on the inspected date", "unplaced", "total power charge", [(234,)]),
+    ("north pier", "unplaced", "which piers are there", [("north",), ("south",)]),
     ("how many north piers", "unplaced", "how many piers", [(2,)]),
 ]
 

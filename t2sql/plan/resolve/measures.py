@@ -38,7 +38,7 @@ from t2sql.plan.resolve import columns, conditions, derived, money, rankings, to
 from t2sql.plan.resolve.dates import metric_dates
 from t2sql.plan.resolve.reading import Reading
 from t2sql.plan.resolve.referents import first_named
-from t2sql.plan.resolve.selection import Selection
+from t2sql.plan.resolve.selection import Selection, pins
 from t2sql.plan.resolve.units import column_of, factor, is_currency
 from t2sql.query.types import (
     Aggregate,
@@ -387,7 +387,7 @@ def of_column(reading: Reading, total: Total, modifiers: tuple[Modifier, ...]) -
         if (is_sum and (naming.is_money(column) or is_other)) or naming.is_flag(column):
             raise reading.unfit(word)
         if not is_sum:  # "how many Gold tiers" does not ask whether that is one
-            reading.must(lambda: not any(_pins(it, field) for it in reading.query.where), word)
+            reading.must(lambda: not any(pins(it, field) for it in reading.query.where), word)
         function = "sum" if is_sum else "count_distinct"
         rows.kind = None if is_sum else field
     elif function == "implied" and is_number and not is_amount:
@@ -415,10 +415,6 @@ def of_column(reading: Reading, total: Total, modifiers: tuple[Modifier, ...]) -
         level=function == "sum" and totals.is_level(reading, field),
     )
     return over(reading, rows, modifiers)
-
-
-def _pins(condition: Condition, field: Field) -> bool:
-    return isinstance(condition, Compare) and condition.op == "=" and condition.field == field
 
 
 def _in_unit(reading: Reading, found: Measured, unit: Word) -> Measured:

@@ -140,6 +140,10 @@ def presence(reading: Reading, rows: Selection) -> Conditions:
     return (Compare(carried(reading, rows, Field(rows.model, steps[-1].pairs[0][1])), "not_null"),)
 
 
+def pins(condition: Condition, field: Field) -> bool:
+    return isinstance(condition, Compare) and condition.op == "=" and condition.field == field
+
+
 def negated(conditions: Sequence[Condition]) -> Condition:
     match conditions:
         case [Compare(op=op, part=None) as test] if op in _OPPOSITES:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from t2sql.catalog.roles import naming
 from t2sql.plan.meaning import (
     By,
+    Did,
     Limit,
     Modifier,
     Nth,
@@ -20,7 +21,7 @@ from t2sql.plan.meaning import (
     words_in,
 )
 from t2sql.plan.resolve.named_values import is_state
-from t2sql.plan.resolve.reading import Reading
+from t2sql.plan.resolve.reading import Objection, Reading
 from t2sql.plan.resolve.selection import Selection
 from t2sql.query.types import Aggregate, Group, Query
 
@@ -40,7 +41,10 @@ def check_list_is_meant(reading: Reading, request: Request, subject: Subject, sh
         if not shown and (
             is_timed or not (request.asks or _can_only_be_listed(reading, rows, request.modifiers))
         ):
-            _doubt(reading, "count_or_list", rows.word, "count", "list")
+            # A question that begins with its noun phrase takes the missing word before all of it.
+            words = [rows.word, *words_in(request.modifiers)]
+            first = next((it for it in words if it.first == 0 and it.text.isascii()), rows.word)
+            _doubt(reading, "count_or_list", rows.word, "count", "list", at=first)
     elif rows.groups:
         is_own = are_amounts and set(rows.groups) == set(reading.schema.identity(rows.model))
         is_picked = any(isinstance(it, Nth) for it in nodes_in((request.things, request.modifiers)))
@@ -61,7 +65,8 @@ def _can_only_be_listed(reading: Reading, rows: Selection, said: tuple[Modifier,
         return False
     if not reading.schema.is_entity(rows.model):
         tests = (it for it in nodes_in(said) if isinstance(it, Limit | Nth | Without | Related))
-        return not said or any(not isinstance(it, Related) or it.tie == "with" for it in tests)
+        is_relative = any(isinstance(it, Did) and it.mood == "present" for it in said)  # "that are open"
+        return is_relative or not said or any(not isinstance(it, Related) or it.tie == "with" for it in tests)
     before = [it for it in words_in(said) if it.first < rows.word.first and it.text.isascii()]
     states = (it for it in before if it in reading.referents and is_state(reading.referents[it]))
     return not (any(states) or any(it.category == "New" for it in words_in(said)))
@@ -80,5 +85,8 @@ def check_one_value(reading: Reading, rows: Selection, word: Word) -> None:
         _doubt(reading, "not_one", word, "total", "average", "list")
 
 
-def _doubt(reading: Reading, code: str, word: Word, *forms: str) -> None:
-    reading.doubt(code, word, [reading.ask(it, term=word.text) for it in forms])
+def _doubt(reading: Reading, code: str, word: Word, *forms: str, at: Word | None = None) -> None:
+    """Offers each of those forms in the place of the word, or of `at`."""
+    at = at or word
+    questions = (reading.reworded({at: reading.ask(it, term=at.text)}) for it in forms)
+    reading.doubts.append(Objection(code, word, questions))

@@ -35,7 +35,7 @@ from t2sql.plan.resolve import columns, conditions, grouping, measures, question
 from t2sql.plan.resolve.named_values import value_words
 from t2sql.plan.resolve.reading import Reading
 from t2sql.plan.resolve.referents import first_named, is_near, reach_of
-from t2sql.plan.resolve.selection import Ranking, Selection, Test
+from t2sql.plan.resolve.selection import Ranking, Selection, Test, pins
 from t2sql.query.types import Compare, Exists, Field, Group, Measure, Order, Query
 
 if TYPE_CHECKING:
@@ -131,7 +131,8 @@ def _subject(reading: Reading, request: Request) -> tuple[Subject, tuple[Modifie
             each, own = parted(owner.other.modifiers, lambda it: isinstance(it, By | Nth) or is_time(it))
             conditions.restrict(reading, rows, own)
             is_open = not (rows.tests or rows.ranking or each) and len(shown) == 1
-            if is_open and (owner.tie == "adjective" or first.quantifier == "distinct" or request.measures):
+            is_kind = owner.tie == "adjective" or first.quantifier == "distinct" or request.asks == "which"
+            if is_open and (is_kind or request.measures):
                 _take_as_kind(reading, rows, shown[0])
             return Subject(rows, tuple(shown), False), (*each, *modifiers)
     referent = first_named(reading, word)
@@ -495,6 +496,8 @@ def _list(reading: Reading, request: Request, subject: Subject) -> Query:
     is_distinct = rows.kind or (
         any(it.quantifier == "distinct" for it in request.things) and not subject.is_whole
     )
+    if rows.kind and any(pins(it, rows.kind) for it in rows.where):
+        raise reading.unfit(rows.word)  # the question gives the one value that it would list
     if is_distinct and not rows.ranking:
         groups = tuple(dict.fromkeys((*rows.groups, *shown)))
         if any(it.by not in groups for it in orders):
