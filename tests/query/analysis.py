@@ -107,6 +107,13 @@ FORMULAS = {
         ),
         [(3, 4, 1, 0, 1, 0, 0), (8, 64, 15, 14, 5, 1, 1)],
     ),
+    "a night is a calendar day, but no completed one": (
+        trips(
+            *(replace(field("trips.ended_at"), since=Since(WHEN, "day", whole)) for whole in (False, True)),
+            where=(has("trips.trip_id", "=", 4),),
+        ),
+        [(4, 1, 0)],
+    ),
     "days until today": (ask(aggregate("min", Field("trips", since=Since(WHEN), formula=Today()))), [(14,)]),
     "a rider with no trips has paid 0": (
         Query(rows_of="riders", columns=(field("riders.rider_id"), RIDER_TOTAL)),

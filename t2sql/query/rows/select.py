@@ -307,6 +307,8 @@ class Rows:
             as_time(self._column_at(way, field), self.graph.column(field), since.unit)
             for field, way in ((start, steps + self._explained(path)), (end, steps))
         )
+        if since.completed and all(self.graph.column(it).kind == "timestamp" for it in (start, end)):
+            return self.sql.dates.completed_on_the_clock(first, last, since.unit)
         return self.sql.dates.elapsed(first, last, since.unit, completed=since.completed)
 
     def _reach(self, steps: Steps, required: bool = False) -> str:

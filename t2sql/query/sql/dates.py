@@ -32,6 +32,7 @@ _WEEKDAY = {
     **dict.fromkeys(("tsql", "fabric"), "DATEDIFF(DAY, '1900-01-01', x) % 7 + 1"),
 }
 _SECONDS = {"hour": 3600, "minute": 60}
+_HOURS = {"day": 24, "week": 168}
 
 
 @dataclass(frozen=True)
@@ -164,6 +165,12 @@ class Dates:
             kind = exp.TimestampDiff if self.dialect in ("bigquery", "mysql") else exp.DateDiff
             seconds = kind(this=end, expression=start, unit=exp.var("SECOND"))
         return grouped(divide(seconds, exp.Literal.number(_SECONDS[unit])))
+
+    def completed_on_the_clock(self, start: Expr, end: Expr, unit: str) -> Expr:
+        """For two times of day: from 23:30 to 00:30 a date passes, but no whole day."""
+        if unit in _HOURS:
+            return _whole_times(self.elapsed(start, end, "hour"), _HOURS[unit])
+        return self.elapsed(start, end, unit, completed=True)
 
     def _elapsed_months(self, start: Expr, end: Expr, unit: str, *, completed: bool) -> Expr:
         def difference(part: str) -> Expr:
