@@ -8,7 +8,7 @@ from t2sql.editing.changes import FileChange, write_all
 WRITER = """
 import os, sys
 from pathlib import Path
-from t2sql.editing.changes import Change, write_all
+from t2sql.editing.changes import FileChange, write_all
 
 replace = Path.replace
 def interrupted(draft, path):
@@ -16,14 +16,15 @@ def interrupted(draft, path):
         os.kill(os.getpid(), int(sys.argv[1]))
     return replace(draft, path)
 Path.replace = interrupted
-write_all([Change(Path(sys.argv[2], name), "old", "new") for name in ("a.yml", "b.yml")])
+write_all([FileChange(Path(sys.argv[2], name), "old", "new") for name in ("a.yml", "b.yml")])
 """
 
 
 def files_after(folder, number):
     for name in ("a.yml", "b.yml"):
         (folder / name).write_text("old")
-    assert subprocess.run([sys.executable, "-c", WRITER, str(int(number)), folder], check=False).returncode
+    ended = subprocess.run([sys.executable, "-c", WRITER, str(int(number)), folder], check=False)
+    assert ended.returncode < 0  # ended by a signal
     return {path.name: path.read_text() for path in folder.iterdir()}
 
 
