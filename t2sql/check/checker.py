@@ -120,6 +120,7 @@ class Checker:
 
     def all_keys(self, models: Collection[str]) -> dict[str, tuple[Key, ...]]:
         self.model_prover.summarise_all(models)
+        self.prover.models.list_columns(models)
         return {name: self.keys(name) for name in models}
 
     @cached_property

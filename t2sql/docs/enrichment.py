@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property, partial
 from graphlib import TopologicalSorter
@@ -79,7 +79,7 @@ class Enrichment:
                 files.append(FileChange(path, None, text))
             else:
                 self.warnings.append(f"Left for you to add: {each.label}.")
-        edits, _ = self._edits((tests[0].model, self._wanted_tests(tests)) for tests in by_model.values())
+        edits, _ = self._edits((it[0].model, partial(self._wanted_tests, it)) for it in by_model.values())
         return [change for change in (*edits, *files) if change.before != change.after]
 
     def ask_llm(self) -> None:
@@ -94,7 +94,7 @@ class Enrichment:
     def changes(self) -> list[FileChange]:
         """The blocks come first, so that dbt can parse the project at any point of the writing."""
         notes = Notes(self._parts, self._questions)
-        edits, texts = self._edits((each[0], self._wanted(each, notes)) for each in self._families)
+        edits, texts = self._edits((it[0], partial(self._wanted, it, notes)) for it in self._families)
         # A block that is still referred to must exist, even if its model is now disabled or hidden.
         edited = {change.path: change.after or "" for change in edits}
         referred = {name for text in self._yaml_texts(edited) for name in REFERENCE.findall(text)}
@@ -120,8 +120,13 @@ class Enrichment:
             return test.test
         return {test.test: {"arguments": arguments} if self._nests_arguments else arguments}
 
-    def _edits(self, entries: Iterable[tuple[Model, Wanted]]) -> tuple[list[FileChange], dict[str, str]]:
-        """Of the properties files, with the texts of the blocks that they refer to."""
+    def _edits(
+        self, entries: Iterable[tuple[Model, Callable[[], Wanted]]]
+    ) -> tuple[list[FileChange], dict[str, str]]:
+        """Of the properties files, with the texts of the blocks that they refer to.
+
+        Each entry is made when its file's turn comes: together they would hold every column of the project.
+        """
         by_file = defaultdict(list)
         for model, entry in entries:
             by_file[self._properties_path(model).resolve()].append(entry)
@@ -133,7 +138,7 @@ class Enrichment:
             before = read_saved(path)
             try:
                 file = Properties(before or "")
-                edits.append(FileChange(path, before, file.enriched(wanted)))
+                edits.append(FileChange(path, before, file.enriched([make() for make in wanted])))
             except Uneditable as reason:
                 self.warnings.append(f"Left {self.name_of(path)} as it is: {reason}.")
                 continue

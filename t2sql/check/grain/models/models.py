@@ -2,6 +2,7 @@
 
 import pickle
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -86,13 +87,17 @@ class Models:
             self._plain[name] = is_counted and all(value and is_own(value, relation) for value in values)
         return self._plain[name]
 
-    def read(self, model: Model) -> Statement:
-        """Raises Rejected. The columns of its parents come from their summaries, not from their SQL."""
-        for name in {*model.parents} - {model.name} - self._listed:
-            if name in self.catalog.models:
+    def list_columns(self, names: Iterable[str]) -> None:
+        """Gives the binder their columns from their summaries, so that it need not read their SQL."""
+        for name in names:
+            if name not in self._listed and name in self.catalog.models:
                 summary = self.summary(name)
                 know_outputs(self.catalog, name, summary.outputs, has_more=summary.has_more_outputs)
                 self._listed.add(name)
+
+    def read(self, model: Model) -> Statement:
+        """Raises Rejected."""
+        self.list_columns({*model.parents} - {model.name})
         statement = resolve(model.sql or "", self.catalog, owner=model)
         for name in statement.models:
             if name != model.name:
