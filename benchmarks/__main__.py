@@ -20,9 +20,9 @@ from benchmarks.warm import further_questions
 
 SUBJECTS = {"example": subjects.example, "large": subjects.large}
 GROWTH = {
-    "rows": [scale.many_rows],
     "scale": [scale.project_size, scale.question_count, scale.log_size],
     "huge": [scale.huge_project],
+    "rows": [scale.many_rows],
 }
 PARTS = (*SUBJECTS, *GROWTH)
 

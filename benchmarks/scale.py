@@ -23,7 +23,7 @@ ASK = ("t2sql", "ask", "amber anchor takings by region")
 def many_rows(folder: Path, rounds: int) -> Iterator[Compared]:
     root = projects.many_rows(folder)
     pipeline, question = t2sql.load(root), "total amount by zone"
-    sql = pipeline.ask(question).sql
+    sql = pipeline.ask(question, dry_run=True).sql
 
     def bare(_: int) -> None:
         with duckdb.connect(root / "many.duckdb", read_only=True) as connection:
@@ -36,10 +36,10 @@ def many_rows(folder: Path, rounds: int) -> Iterator[Compared]:
         (root / "many.duckdb").touch()
         ask(turn)
 
+    first, theirs = medians(rounds, after_a_build, bare, warm_up=False)
+    yield Compared("the first answer on 100 million rows, with its probe", first, "the bare query", theirs)
     warm, theirs = medians(3 * rounds, ask, bare)
-    yield Compared("a further answer on 100 million rows", warm, "the bare query", theirs, 0.9)
-    first, theirs = medians(rounds, after_a_build, bare)
-    yield Compared("the first after a build, which confirms their key", first, "the bare query", theirs)
+    yield Compared("a further answer on them", warm, "the bare query", theirs, 0.9)
 
 
 def huge_project(folder: Path, _rounds: int) -> Iterator[Alone]:

@@ -47,9 +47,9 @@ class Command:
 def cost_of(step: Step | Command, turn: int = 0) -> Cost:
     if isinstance(step, Command):
         return step.cost(turn)
-    started = time.perf_counter()
+    started, used = time.perf_counter(), time.process_time()
     step(turn)
-    return Cost(time.perf_counter() - started)
+    return Cost(time.perf_counter() - started, time.process_time() - used)
 
 
 def medians(rounds: int, *steps: Step | Command, warm_up: bool = True) -> list[Cost]:
