@@ -15,7 +15,7 @@ def cold_commands(subject: Subject, rounds: int) -> Iterator[Compared]:
     *asks, theirs = medians(rounds, first, cold(root, "ask", subject.question), subject.mf_query())
     for which, own in zip(("a new metric", "a metric asked before"), asks, strict=True):
         yield Compared(f"cold `ask` of {which}, {subject.name}", own, "`mf query`", theirs, 3)
-    for verb, peer, goal in (("run", "show", 4), ("check", "compile", 8)):
+    for verb, peer, goal in (("run", "show", subject.run_goal), ("check", "compile", 8)):
         own, theirs = medians(
             rounds, cold(root, verb, subject.query_file), dbt_inline(root, peer, subject.query)
         )

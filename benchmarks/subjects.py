@@ -25,6 +25,7 @@ class Subject:
     dimension: str  # as MetricFlow names it
     model: str
     sql: str  # `{n}` makes each round's query a new one
+    run_goal: float  # beside `dbt show`, which reads the whole project
 
     def since(self, turn: int) -> date:
         return date(2024, 1, 1) + timedelta(days=turn)
@@ -54,7 +55,7 @@ class Subject:
 def example(folder: Path) -> Subject:
     sql = """select c.country, sum(o.order_total) as revenue from {{ ref('orders') }} o
     left join {{ ref('customers') }} c on c.customer_id = o.customer_id where o.order_id > {n} group by 1"""
-    return Subject("example", projects.example(folder), "revenue", "customer__country", "orders", sql)
+    return Subject("example", projects.example(folder), "revenue", "customer__country", "orders", sql, 2.5)
 
 
 def large(folder: Path) -> Subject:
@@ -62,4 +63,4 @@ def large(folder: Path) -> Subject:
     left join {{ ref('amber_anchor_sites') }} s using (amber_anchor_site_id)
     where e.amount > {n} / 10 group by 1"""
     names = "amber_anchor_takings", "amber_anchor_site__region", "amber_anchor_events"
-    return Subject("2,000 models", projects.large(folder), *names, sql)
+    return Subject("2,000 models", projects.large(folder), *names, sql, 5)
