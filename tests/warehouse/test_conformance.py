@@ -161,13 +161,13 @@ def test_the_engine_itself_refuses_a_write(site, sql, monkeypatch):
     monkeypatch.setattr("t2sql.warehouse.engines.postgres.capped", lambda sql, *_: sql)
     monkeypatch.setattr("t2sql.warehouse.engines.duckdb.with_limit", lambda sql, *_: sql)
     engine = engine_for(site.name)(load_target(site.project), Limits())
-    engine.open()
-    try:
-        with pytest.raises(Exception, match="read-only") as raised:
-            engine.fetch(sql, 1)
-        assert engine.diagnose(raised.value)[0] == "write"
-    finally:
-        engine.close()
+    # Redshift's driver inspects the whole stack as it connects, which takes many seconds on pytest's.
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(engine.open).result()
+        error = thread.submit(engine.fetch, sql, 1).exception()
+        thread.submit(engine.close).result()
+    assert "read-only" in str(error)
+    assert engine.diagnose(error)[0] == "write"
 
 
 def connect(warehouse):

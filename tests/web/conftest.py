@@ -65,7 +65,7 @@ questions:
 
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=120_000)  # On a busy machine the server takes over 30 s to import litellm.
 
 
 class Console:
