@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Generic, Literal, TypeVar
 
 from t2sql.text import fold
@@ -46,6 +47,7 @@ def keys_of(phrase: str) -> tuple[str, ...]:
     return tuple(fold(word) for word in _PIECE.findall(phrase))
 
 
+@lru_cache(maxsize=2**12)
 def words_of(text: str) -> tuple[str, ...]:
     """The keys of a name or value without its punctuation: `In/Out` and `in_out` are alike."""
     return tuple(_WORD.findall(fold(text).replace("&", " and ").replace("'", "")))

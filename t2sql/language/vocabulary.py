@@ -1,6 +1,7 @@
 """A language's words, read from its data file."""
 
 import tomllib
+from collections.abc import Sequence
 from functools import cache, cached_property
 from itertools import chain
 from pathlib import Path
@@ -88,8 +89,9 @@ class Vocabulary:
         """The forms of those that need no 하다."""
         return {form for it in chain(*self.table("verbs").values()) if is_stem(it) for form in forms_of(it)}
 
-    def _entries(self) -> dict[tuple[str, str], list[str]]:
-        entries = {("filler", ""): self.phrases("fillers"), ("ending", ""): self.phrases("endings")}
+    def _entries(self) -> dict[tuple[str, str], Sequence[str]]:
+        entries: dict[tuple[str, str], Sequence[str]] = {}
+        entries |= {("filler", ""): self.phrases("fillers"), ("ending", ""): self.phrases("endings")}
         entries |= {("mark", mark): phrases for mark, phrases in self.table("marks").items()}
         for name, phrases in self.table("operators").items():
             tag, _, argument = name.partition(":")

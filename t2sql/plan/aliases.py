@@ -2,6 +2,7 @@
 
 from functools import cache
 
+from t2sql.language import Language
 from t2sql.language.forms import has_word, name_words, term_key
 from t2sql.language.tokens import is_korean, words_of
 from t2sql.language.vocabulary import detect_language, vocabulary
@@ -9,32 +10,23 @@ from t2sql.plan.values import Match, Values
 
 
 def aliases_of(phrase: str, values: Values) -> list[Match]:
-    return countries_in(phrase, values) + _sexes_in(phrase, values) + _states_in(phrase, values)
+    key, language = term_key(words_of(phrase)), detect_language(phrase)
+    sexes = vocabulary("en").phrases("sexes", "columns")
+    found = countries_in(phrase, values)
+    for code in _spellings(language, "sexes").get(key, ()):  # "female" is the `F` of a column called `gender`
+        found += [it for it in values.find(code) if not set(name_words(it.column)).isdisjoint(sexes)]
+    for state in _spellings(language, "states").get(key, ()):  # 취소 is the `cancelled` of a status column
+        found += [
+            it for it in values.find(state) if not it.loose and has_word(name_words(it.column), "states")
+        ]
+    return found
 
 
-def _sexes_in(phrase: str, values: Values) -> list[Match]:
-    """ "Female" is the value `F` of a column called `gender`."""
-    key, columns = term_key(words_of(phrase)), vocabulary("en").phrases("sexes", "columns")
-    return [
-        match
-        for codes, names in vocabulary(detect_language(phrase)).table("sexes").items()
-        if key in (term_key(words_of(name)) for name in names)
-        for code in codes.split()
-        for match in values.find(code)
-        if not set(name_words(match.column)).isdisjoint(columns)
-    ]
-
-
-def _states_in(phrase: str, values: Values) -> list[Match]:
-    """취소 is the value `cancelled` of a status column."""
-    return [
-        match
-        for spellings, names in vocabulary(detect_language(phrase)).table("states").items()
-        if words_of(phrase) in map(words_of, names)
-        for spelling in spellings.split()
-        for match in values.find(spelling)
-        if not match.loose and has_word(name_words(match.column), "states")
-    ]
+@cache
+def _spellings(language: Language, table: str) -> dict[str, list[str]]:
+    """How the data may spell each name of that table in the language file."""
+    entries = vocabulary(language).table(table).items()
+    return {term_key(words_of(name)): spellings.split() for spellings, names in entries for name in names}
 
 
 def countries_in(phrase: str, values: Values) -> list[Match]:

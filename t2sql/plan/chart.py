@@ -64,7 +64,7 @@ class Chart:
 
     def __init__(self, rules: Rules, words: Sequence[Iterable[Edge]], max_steps: int) -> None:
         self._cells: list[dict[str, dict[tuple[int, Any], None]]] = [{} for _ in range(len(words) + 1)]
-        self._steps, self._max_steps = 0, max_steps
+        self.steps, self._max_steps = 0, max_steps
         # From the right, so that all that may follow a constituent is known when it is found.
         for start in reversed(range(len(words))):
             cell, agenda = self._cells[start], list(words[start])
@@ -87,8 +87,8 @@ class Chart:
             yield from ((start, stop, meaning) for stop, meaning in cell.get(category, ()))
 
     def _extend(self, node: _Node, at: int, meanings: tuple[Any, ...], agenda: list[Edge]) -> None:
-        self._steps += 1
-        if self._steps > self._max_steps:
+        self.steps += 1
+        if self.steps > self._max_steps:
             raise TooManyParses
         for rule, given in node.complete:
             found = iter(meanings)

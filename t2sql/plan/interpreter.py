@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
 
+from t2sql.language.tokens import tokenize
 from t2sql.language.vocabulary import detect_language
 from t2sql.plan.audit import audit
 from t2sql.plan.chart import Chart, Edge, TooManyParses
@@ -22,6 +23,10 @@ from t2sql.plan.values import Values
 from t2sql.query.types import Query
 
 MAX_READINGS = 600
+MAX_PLAIN_TOKENS = 15
+# What other work costs, in steps.
+STEPS_PER_READING = 60
+STEPS_PER_TOKEN = 100
 
 
 @dataclass
@@ -33,6 +38,7 @@ class Interpretation:
     chart: Chart | None = None
     readings: list[Reading] = field(default_factory=list)  # those that stand, one for each different answer
     unfit: list[tuple[Reading, Objection]] = field(default_factory=list)
+    effort: int = 0  # in the parser's steps, so that a limit on it gives one result on any machine
     is_too_complex: bool = False
     is_edit: bool = False
     is_plain: bool = False  # no word of it could have been a value
@@ -46,14 +52,17 @@ def interpret(text: str, schema: Schema, probes: Probes, previous: Query | None)
     """Reads the warehouse's values only if the words leave room for one."""
     values, context = probes.values, schema.models_of(previous) if previous else ()
     tagged = partial(tag, text, grammar_for(detect_language(text)), schema, probes.today, context=context)
-    lattice, known = tagged(values.declared)
-    if _may_be_plain(lattice) and not unknown.gaps_of(lattice):
-        found = _read(Interpretation(lattice, known), schema, probes, previous)
-        if found.is_plain and found.answer:
-            return found
+    if len(tokenize(text)) <= MAX_PLAIN_TOKENS:
+        lattice, known = tagged(values.declared)
+        if not unknown.gaps_of(lattice):
+            found = _read(Interpretation(lattice, known), schema, probes, previous)
+            if found.is_plain and found.answer:
+                return found
     lattice, known = tagged(values.among)
     if gaps := unknown.gaps_of(lattice):
-        lattice, known = tagged(partial(values.searched, phrases=unknown.phrases_around(lattice, gaps)))
+        before, known = known, values.searched(lattice.near, unknown.phrases_around(lattice, gaps))
+        if any(table is not before.tables[name] for name, table in known.tables.items()):
+            lattice, known = tagged(lambda _: known)
     return _read(Interpretation(lattice, known), schema, probes, previous)
 
 
@@ -61,10 +70,12 @@ def _read(found: Interpretation, schema: Schema, probes: Probes, previous: Query
     """A longer term hides its words, unless the question can't be read with it."""
     lattice, grammar = found.lattice, grammar_for(found.lattice.vocabulary.language)
     first, readings = plainest(lattice), []
+    found.effort += STEPS_PER_TOKEN * len(lattice.tokens)
     for words in [first] + [lattice.words] * (first != lattice.words and not unknown.gaps_of(lattice)):
         try:
             edges = [[Edge(it.stop, it.category, it) for it in row] for row in words]
             found.chart = Chart(grammar.compiled, edges, grammar.max_steps)
+            found.effort += found.chart.steps
             for category in ("Ellipsis", "Question", "Edit") if previous else ("Question",):
                 meanings = found.chart.spanning(category)
                 if fitting := list(_fitting(found, meanings, schema, probes, previous)):
@@ -72,6 +83,7 @@ def _read(found: Interpretation, schema: Schema, probes: Probes, previous: Query
                     found.is_edit, found.is_plain = category != "Question", all(map(_is_plain, meanings))
                     break
         except TooManyParses:
+            found.effort += grammar.max_steps
             found.is_too_complex = words is first or bool(readings)
             return found
         if not all(map(_is_strained, readings)):
@@ -113,6 +125,7 @@ def _fitting(
 
     tried = (it for meaning in meanings for it in readings_of(start, partial(resolve, meaning)))
     for reading, objection in islice(tried, MAX_READINGS):
+        found.effort += STEPS_PER_READING
         if objection:
             found.unfit.append((reading, objection))
         elif not _splits_a_name(reading):
@@ -133,10 +146,6 @@ def _standing(readings: list[Reading]) -> list[Reading]:
         for check in sure[0].checks:
             check()
     return doubted[:1] + sure
-
-
-def _may_be_plain(lattice: Lattice) -> bool:
-    return len(lattice.tokens) < 16
 
 
 def _is_plain(meaning: object) -> bool:

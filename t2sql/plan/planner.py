@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import date
 from functools import cache, cached_property, partial
 from itertools import islice
+from math import inf
 
 from t2sql.answer import Plan
 from t2sql.errors import Stop
@@ -20,7 +21,7 @@ from t2sql.plan.probes import Probes
 from t2sql.plan.resolve.choice import normalised
 from t2sql.plan.schema import Schema
 from t2sql.plan.screen import HiddenTerms, asks_to_write, is_help
-from t2sql.plan.stops import MAX_CHOICES, stop_for
+from t2sql.plan.stops import MAX_CHOICES, Trial, stop_for
 from t2sql.plan.tagger import unknown
 from t2sql.plan.tagger.lattice import TERMS
 from t2sql.plan.tagger.tagging import tag
@@ -31,6 +32,7 @@ from t2sql.query.types import Query
 
 MAX_CHARACTERS = 500
 MAX_WORDS = 60
+MAX_EFFORT = 16_000  # for a question and the choices that are tried for it
 
 
 class Planner:
@@ -49,7 +51,7 @@ class Planner:
             corrected, notes = unknown.corrected(found.lattice, self.schema, unknown.gaps_of(found.lattice))
             found = self._interpreted(corrected, today, previous) if notes else found
         if not (reading := found.answer):
-            raise stop_for(found, self.schema, partial(self._query_of, today=today, previous=previous))
+            raise stop_for(found, self.schema, self._trial(today, previous, MAX_EFFORT - found.effort))
         notes += (*reading.notes, *[words.say("follow_up")] * found.is_edit)
         return Plan(
             "builtin",
@@ -79,14 +81,14 @@ class Planner:
     def question_for(self, query: Query, today: date, language: Language = "en") -> str | None:
         """A question that gives this very query when it is asked alone. None if it has no wording."""
         for text in wordings(query, self.schema, vocabulary(language)):
-            if (again := self._query_of(text, today, None)) and normalised(again) == normalised(query):
+            if (again := self._trial(today)(text)) and normalised(again) == normalised(query):
                 return text
         return None
 
     def samples(self, count: int, language: Language = "en") -> list[str]:
         """Questions that plan and compile."""
         candidates = dict.fromkeys(guide.candidate_questions(self.schema, vocabulary(language)))
-        return list(islice((it for it in candidates if self._query_of(it, date.today(), None)), count))
+        return list(islice(filter(self._trial(date.today()), candidates), count))
 
     def terms(self) -> list[str]:
         return guide.terms(self.schema)
@@ -105,15 +107,22 @@ class Planner:
         """ "Drop the date filter" is a follow-up, and "add up the fees" a question."""
         return not _is_too_long(text) and bool(self._interpreted(text, date.today(), previous).readings)
 
-    def _query_of(self, question: str, today: date, previous: Query | None) -> Query | None:
-        """None unless it has one reading, which compiles."""
-        with suppress(Stop):
-            if not _is_too_long(question) and (
-                reading := self._interpreted(question, today, previous).answer
-            ):
-                self.compiler.compile(replace(reading.query, explain=None), today)
-                return reading.query
-        return None
+    def _trial(self, today: date, previous: Query | None = None, effort: float = inf) -> Trial:
+        """Once that much effort is spent, it finds no more queries."""
+
+        def query_of(question: str) -> Query | None:
+            nonlocal effort
+            if effort <= 0 or _is_too_long(question):
+                return None
+            with suppress(Stop):
+                found = self._interpreted(question, today, previous)
+                effort -= found.effort
+                if found.answer:
+                    self.compiler.compile(replace(found.answer.query, explain=None), today)
+                    return found.answer.query
+            return None
+
+        return query_of
 
     def _terms_in(self, text: str) -> list[Word]:
         grammar = grammar_for(detect_language(text))

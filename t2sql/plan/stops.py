@@ -138,20 +138,24 @@ def _rivals(
         (it for it in words if len({_sense(each, it) for each in readings}) > 1), key=lambda it: it.start
     )
     choices: Choices = {}
+    waiting = []
     for reading in (offered or readings)[:MAX_CHOICES]:
         changes = {it: text for it in disputed if (text := _spelled_out(reading, it))}
-        texts = (reading.reworded(changes), *wordings(reading.query, reading.schema, reading.vocabulary))
-        for text in texts:
-            if (
-                text
-                and text != reading.text
-                and (query := trial(text))
-                and normalised(query) == normalised(reading.query)
-            ):
-                choices[text] = _definition(reading, next(iter(changes))) if len(changes) == 1 else None
-                break
+        if _gives(reading, text := reading.reworded(changes), trial):
+            choices[text] = _definition(reading, next(iter(changes))) if len(changes) == 1 else None
+        else:
+            waiting.append((reading, changes))
+    for reading, changes in waiting:  # these are longer, and cost more to try
+        texts = wordings(reading.query, reading.schema, reading.vocabulary)
+        if text := next((it for it in texts if _gives(reading, it, trial)), ""):
+            choices[text] = _definition(reading, next(iter(changes))) if len(changes) == 1 else None
     quoted = f'"{disputed[0].text if disputed else readings[0].text.rstrip("?.")}"'
     return Objection("ambiguous", words=quoted), choices
+
+
+def _gives(reading: Reading, text: str, trial: Trial) -> bool:
+    query = trial(text) if text and text != reading.text else None
+    return query is not None and normalised(query) == normalised(reading.query)
 
 
 def _sense(reading: Reading, word: Word) -> object:

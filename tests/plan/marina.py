@@ -34,11 +34,15 @@ MODELS = {
     "agg_takings": """
         select i as agg_taking_id, (date '2025-01-01' + to_months(i::int))::date as month, i as tips
         from range(1, 4) as t (i)""",
+    "repairs": """
+        select i as repair_id, ['paint', 'rig'][i % 2 + 1] as name, i % 5 + 1 as boat_id, i % 3 as spare_parts
+        from range(1, 211) as t (i)""",
+    "appeals": "select i as appeal_id, i as repair_id from range(1, 4) as t (i)",
     "downtime": """
         select i as downtime_id, ['storm', 'ice', 'ice'][i] as cause, [90, 5, 10][i] as lost_minutes
         from range(1, 4) as t (i)""",
 }
-PARENTS = {"boats": ["owner"], "moorings": ["owner", "boat"], "fines": ["mooring"]}
+PARENTS = {"boats": ["owner"], "moorings": ["owner", "boat"], "fines": ["mooring"], "appeals": ["repair"]}
 
 
 def _properties(name):

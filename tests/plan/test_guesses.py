@@ -30,7 +30,11 @@ STOPS = [
         "moorings by pier",
         [("north", 6), ("south", 6)],
     ),
+    ("number of appeals per repair", "divisor", "number of appeals", [(3,)]),
+    ("number of appeals by repair", "unclear", "appeals by repair name", [("paint", 1), ("rig", 2)]),
+    ("how many repairs have no spare part", "unclear", "how many repairs have no spare parts", [(70,)]),
     # A word would change nothing.
+    ("Q1 number of fines 2025 vs 2024", "unplaced", "number of fines in Q1 2025", [(1,)]),
     ("total water charge, in percent", "unplaced", "total water charge", [(156,)]),
     ("total water charge based on the inspected date", "unplaced", "total power charge", [(234,)]),
     ("north pier", "unplaced", "which piers are there", [("north",), ("south",)]),

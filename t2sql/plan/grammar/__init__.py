@@ -37,7 +37,7 @@ class Grammar:
     more_senses: Callable[[Lattice, Schema, list[Found]], Iterable[Found]] = lambda *_: ()
     # Adds or drops words by where they stand, before values are tagged.
     adjust: Callable[[Lattice, Schema], None] = lambda *_: None
-    max_steps: int = 40_000  # of the chart, past which a question is too complex
+    max_steps: int = 12_000  # of the chart, past which a question is too complex
 
     @cached_property
     def compiled(self) -> Rules:

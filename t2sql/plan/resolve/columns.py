@@ -181,9 +181,11 @@ def test_column(reading: Reading, rows: Selection, phrase: Phrase, tie: str) -> 
                 raise reading.unfit(word)
             if not holder.path.steps and (field.column,) == reading.schema.key(field.model):
                 raise reading.unfit(word)  # "orders with order id" asks to see it
+            # "With no refunds" is about a zero. "With no rating" may be about a zero, or a missing value.
             is_count = naming.adds_up(column) or (
-                naming.is_quantity(column) and word.is_plural
-            )  # "with no refunds", for a count of them
+                naming.is_quantity(column)
+                and (word.is_plural or reading.choose(word, "zero", (False, True), None))
+            )
             holder.where.append(_is_set(field, is_flag=naming.is_flag(column), is_count=is_count))
         is_counted = word.is_plural and any(isinstance(it, Limit) and not it.unit for it in modifiers)
         if is_counted and naming.is_money(column) and not has_word(name_words(word.text), "money"):

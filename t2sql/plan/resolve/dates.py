@@ -43,6 +43,8 @@ def restrict_time(reading: Reading, rows: Selection, when: When, on: Field | Non
         rows.where.append(any_of(replace(period, field=on) for period in _merged(periods)))
     if when.conjunction == "versus":
         rows.groups.append(_group_for(reading, when, on))
+        # In "Q1 visits, 2024 vs 2025" the quarter is that of each year, and no further period.
+        reading.must(lambda: sum(isinstance(it, Period) for it in rows.where) < 2, word)
     elif len(periods) > 1 and when.conjunction == "and" and rows.measure and not rows.is_negated:
         reading.checks.append(partial(_check_combined, reading, word))
 

@@ -32,7 +32,10 @@ from t2sql.plan.resolve.referents import MANY, agent_role, nearest, route
 from t2sql.plan.resolve.selection import Ranking, Selection, presence
 from t2sql.plan.resolve.units import number_in
 from t2sql.plan.schema import is_to_one
-from t2sql.query.types import Buckets, Field, Group
+from t2sql.query.types import Aggregate, Buckets, Calculation, Field, Group, Query
+
+MANY_GROUPS = 200  # more than anyone reads down
+ROWS_PER_NAME = 4  # with more, a name is that of a kind of row
 
 
 def group_by(reading: Reading, rows: Selection, by: By) -> None:
@@ -74,6 +77,8 @@ def _by_given(reading: Reading, rows: Selection, given: Given) -> None:
     is_one = root.model != given.model and reading.schema.reaches(given.model, root.model)
     if is_one and given.word.category != "Column" and reading.schema.counts(root.measure):
         raise reading.unfit(rows.word)  # none has more than one
+    if given.word.category == "Entity" and len(given.keys) > 1:
+        reading.checks.append(partial(_check_names_differ, reading, given.word, given.model))
     reading.leap(
         given.word, MANY * (not path.to_one and given.word.category == "Entity" and not rows.is_named)
     )
@@ -106,7 +111,8 @@ def _by_rows(reading: Reading, rows: Selection, by: By) -> None:
         raise reading.unfit(word, "no_key", model=reading.name(owner.model))
     owner.groups += identity
     if by.how == "per":
-        reading.checks.append(partial(_check_is_no_divisor, reading, word, len(identity)))
+        reading.checks.append(partial(_check_is_no_divisor, reading, word, owner.model, len(identity)))
+    reading.checks.append(partial(_check_names_differ, reading, word, owner.model))
     conditions.restrict(reading, owner, by.what.modifiers)
     # Rows with no shop are in no shop. Where a shop is only a key, they show as for any other column.
     if by.how == "each" and owner.path.steps and is_to_one(owner.path) and len(identity) > 1:
@@ -114,10 +120,29 @@ def _by_rows(reading: Reading, rows: Selection, by: By) -> None:
     conditions.finish(reading, owner)
 
 
-def _check_is_no_divisor(reading: Reading, word: Word, own_groups: int) -> None:
-    """ "Parcels per van for each depot" may ask for a ratio."""
-    if sum(not (it.grain or it.part) for it in reading.query.groups) > own_groups:
-        reading.doubt("divisor", word)
+def _check_is_no_divisor(reading: Reading, word: Word, model: str, own_groups: int) -> None:
+    """ "Parcels per van for each depot" may ask for a ratio. So may "parcels per sender", of very many."""
+    query = reading.query
+    is_split = sum(not (it.grain or it.part) for it in query.groups) > own_groups
+    is_shown = len(query.groups) >= own_groups and not (query.limit or query.having)
+    if is_split or (
+        is_shown and (reading.probes.count(Query((Aggregate("count", model),))) or 0) > MANY_GROUPS
+    ):
+        reading.doubt("divisor", word, [reading.ask("each", term=word.text)])
+
+
+def _check_names_differ(reading: Reading, word: Word, model: str) -> None:
+    """Where most rows share their name with others, "by treatment" may be by that name."""
+    labels, keys = reading.schema.labels(model), reading.schema.model(model).keys
+    if (
+        len(labels) == 1
+        and not naming.is_person(reading.schema.model(model))
+        and not any(it.columns == set(labels) for it in keys)
+    ):
+        names, rows = Aggregate("count_distinct", model, labels[0]), Aggregate("count", model, labels[0])
+        surplus = Calculation(rows, "-", Calculation(names, "*", ROWS_PER_NAME))
+        if (reading.probes.count(Query((surplus,))) or 0) > 0:
+            reading.doubt("unclear", word, [reading.schema.full_name(reading.vocabulary, model, labels[0])])
 
 
 def _by_column(

@@ -10,7 +10,6 @@ from t2sql.plan.meaning import (
     By,
     Did,
     Limit,
-    Modifier,
     Nth,
     Related,
     Without,
@@ -20,7 +19,7 @@ from t2sql.plan.meaning import (
     word_of,
     words_in,
 )
-from t2sql.plan.resolve.named_values import is_state
+from t2sql.plan.resolve import named_values
 from t2sql.plan.resolve.reading import Objection, Reading
 from t2sql.plan.resolve.selection import Selection
 from t2sql.query.types import Aggregate, Group, Query
@@ -35,12 +34,7 @@ def check_list_is_meant(reading: Reading, request: Request, subject: Subject, sh
     are_amounts = bool(shown) and all(_is_amount(reading, rows, it) for it in shown)
     groups = [it for it in request.modifiers if isinstance(it, By)]
     if subject.is_whole:
-        is_timed = not reading.schema.is_entity(rows.model) and any(
-            it.period for it in words_in(request.modifiers)
-        )
-        if not shown and (
-            is_timed or not (request.asks or _can_only_be_listed(reading, rows, request.modifiers))
-        ):
+        if not shown and _may_name_a_count(reading, request, rows):
             # A question that begins with its noun phrase takes the missing word before all of it.
             words = [rows.word, *words_in(request.modifiers)]
             first = next((it for it in words if it.first == 0 and it.text.isascii()), rows.word)
@@ -59,17 +53,28 @@ def is_singular(reading: Reading, *words: Word) -> bool:
     return reading.vocabulary.language == "en" and not any(it.is_plural for it in words)
 
 
-def _can_only_be_listed(reading: Reading, rows: Selection, said: tuple[Modifier, ...]) -> bool:
+def _may_name_a_count(reading: Reading, request: Request, rows: Selection) -> bool:
     """ "Open cases", "new members" and "visits last week" are how people name a count."""
-    if rows.word.category != "Entity":
-        return False
-    if not reading.schema.is_entity(rows.model):
-        tests = (it for it in nodes_in(said) if isinstance(it, Limit | Nth | Without | Related))
-        is_relative = any(isinstance(it, Did) and it.mood == "present" for it in said)  # "that are open"
-        return is_relative or not said or any(not isinstance(it, Related) or it.tie == "with" for it in tests)
-    before = [it for it in words_in(said) if it.first < rows.word.first and it.text.isascii()]
-    states = (it for it in before if it in reading.referents and is_state(reading.referents[it]))
-    return not (any(states) or any(it.category == "New" for it in words_in(said)))
+    said, is_event = request.modifiers, not reading.schema.is_entity(rows.model)
+    words = list(words_in(said))
+    is_timed = any(it.period for it in words)
+    if request.asks or (is_event and is_timed):
+        return is_event and is_timed
+    if rows.word.category != "Entity" or request.things[0].quantifier == "distinct":
+        return True
+    if is_event:
+        return bool(said) and not any(_picks_rows(it, rows.word) for it in nodes_in(said))
+    is_described = any(it.category == "Someone" for it in words) or not rows.word.text.isascii()  # "who ..."
+    before = [it for it in words if it.first < rows.word.first and it.text.isascii()]
+    is_state = any(it in reading.referents and named_values.is_state(reading.referents[it]) for it in before)
+    return is_state or (is_timed and not is_described) or any(it.category == "New" for it in words)
+
+
+def _picks_rows(said: object, noun: Word) -> bool:
+    """ "Over $5", "with a discount" and "that are open" are said of rows that one wants to see."""
+    if isinstance(said, Related):
+        return said.tie == "with" and (word_of(said).first > noun.first or not noun.text.isascii())
+    return isinstance(said, Limit | Nth | Without) or (isinstance(said, Did) and said.mood == "present")
 
 
 def _is_amount(reading: Reading, rows: Selection, shown: Group) -> bool:

@@ -65,6 +65,7 @@ def factor(reading: Reading, word: Word, unit: str, column: Column) -> Decimal:
             stated not in (None, unit)
             or (own and singular(own.name) in _SIZE)
             or not naming.is_quantity(column)
+            or has_word(name_words(column.name), "counts")
         ):
             raise reading.unfit(word)
         if own and own.name == CENTS and not own.is_certain:
