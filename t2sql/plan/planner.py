@@ -38,6 +38,7 @@ MAX_EFFORT = 16_000  # for a question and the choices that are tried for it
 class Planner:
     def __init__(self, compiler: Compiler, values: ValueIndex, hidden_terms: Iterable[str] = ()) -> None:
         self.compiler, self.values, self._hidden_terms = compiler, values, hidden_terms
+        self._samples: dict[tuple[int, Language], list[str]] = {}
 
     def plan(self, question: str, today: date, previous: Query | None = None) -> Plan:
         """`previous` is what a fragment such as "by country" edits. Raises Stop."""
@@ -87,8 +88,12 @@ class Planner:
 
     def samples(self, count: int, language: Language = "en") -> list[str]:
         """Questions that plan and compile."""
-        candidates = dict.fromkeys(guide.candidate_questions(self.schema, vocabulary(language)))
-        return list(islice(filter(self._trial(date.today()), candidates), count))
+        if (count, language) not in self._samples:
+            candidates = dict.fromkeys(guide.candidate_questions(self.schema, vocabulary(language)))
+            self._samples[count, language] = list(
+                islice(filter(self._trial(date.today()), candidates), count)
+            )
+        return list(self._samples[count, language])
 
     def terms(self) -> list[str]:
         return guide.terms(self.schema)

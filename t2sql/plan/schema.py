@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from functools import cache, cached_property
 
 from t2sql.catalog.roles import naming
-from t2sql.catalog.roles.dates import is_named_for, is_of_another, own_dates
+from t2sql.catalog.roles.dates import date_keys, is_named_for, is_of_another, own_dates
 from t2sql.catalog.roles.entities import entities_of, source_system
 from t2sql.catalog.roles.levels import level_of
 from t2sql.catalog.roles.units import CENTS, unit_of
 from t2sql.catalog.types import Column, Metric, Model
-from t2sql.language.forms import has_verb, has_word, name_words, singular, term_key, verb_stem
+from t2sql.language.forms import has_word, name_words, singular, term_key, verb_stem
 from t2sql.language.tokens import is_korean, words_of
 from t2sql.language.vocabulary import Vocabulary, vocabulary
 from t2sql.plan.lexicon import lexicon_of
@@ -331,19 +331,9 @@ class Schema:
             return tuple(Field(model, name) for name in self.years(model))
         own = own_dates(self.catalog, self.model(found[0].model))
         found = tuple(it for it in found if it.model != found[0].model or it.column in own)
-        return self._with_date_keys(owner, found) if found[0].model == model else found
-
-    def _with_date_keys(self, model: Model, own: tuple[Field, ...]) -> tuple[Field, ...]:
-        """A fact may hold its main date as `opened_date_key`, and only a later one as a date."""
-        keys = [
-            name
-            for name, column in model.columns.items()
-            if "date" in name_words(name)[:-1] and naming.is_identifier(column)
-            if not has_verb(name_words(name), "later")
-        ]
-        if model.time_column or not keys or not all(has_verb(name_words(it.column), "later") for it in own):
-            return own
-        links = (it for it in self.graph.links.to_parents(model.name) if it.child_columns[0] in keys)
+        if found[0].model != model or not (keys := date_keys(self.catalog, owner)):
+            return found
+        links = (it for it in self.graph.links.to_parents(model) if it.child_columns[0] in keys)
         return tuple(
             Field(link.parent, date, (link.name,))
             for link in links

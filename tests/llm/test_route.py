@@ -50,6 +50,17 @@ def test_forbidden_and_write_requests_never_reach_it(ask, question):
     assert endpoint.requests == []
 
 
+def test_a_doubt_about_wording_goes_to_it(ask):
+    with Endpoint("select 1") as endpoint:
+        assert ask(endpoint, "cancelled orders", "--no-cache").json[0]["route"] == "llm"
+
+
+def test_a_doubt_between_the_projects_own_terms_does_not(ask):
+    with Endpoint("select 1") as endpoint:
+        assert ask(endpoint, "total quantity").json[0]["status"] == "clarify"
+    assert endpoint.requests == []
+
+
 def test_ctrl_c_ends_a_batch_that_is_waiting_for_the_model(shop):
     asked = threading.Event()
     command = [sys.executable, "-c", "from t2sql.cli import main; main()", "ask", "--project-dir", shop]

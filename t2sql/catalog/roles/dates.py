@@ -29,6 +29,18 @@ def own_dates(catalog: Catalog, model: Model) -> tuple[str, ...]:
     return tuple(named or (made if made == earliest else ()) or first or dates)
 
 
+def date_keys(catalog: Catalog, model: Model) -> list[str]:
+    """A fact may hold its main date as `opened_date_key`, and only later ones as dates. Otherwise empty."""
+    if model.time_column or not all(has_verb(name_words(it), "later") for it in own_dates(catalog, model)):
+        return []
+    return [
+        name
+        for name, column in model.columns.items()
+        if "date" in name_words(name)[:-1] and naming.is_identifier(column)
+        if not has_verb(name_words(name), "later")
+    ]
+
+
 def is_named_for(date: str, subject: tuple[str, ...]) -> bool:
     """As `visited_at` is for visits, `signed_up_at` for signups, and `date` for anything."""
     words = [word for word in name_words(date) if not has_word([word], "times")]

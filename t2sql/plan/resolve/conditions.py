@@ -1,7 +1,6 @@
 """Applies modifiers to the rows that they are said of."""
 
 from collections.abc import Callable, Iterable
-from functools import partial
 from typing import Any
 
 from t2sql.catalog.roles import naming
@@ -35,30 +34,24 @@ from t2sql.plan.meaning import (
     parted,
     word_of,
 )
-from t2sql.plan.resolve import clauses, columns, grouping, rankings, sequences
+from t2sql.plan.resolve import clauses, columns, grouping, negation, rankings, remarks, sequences
 from t2sql.plan.resolve.dates import restrict_time
 from t2sql.plan.resolve.named_values import condition_of, select_values, shared_referents, value_words
 from t2sql.plan.resolve.reading import Reading
 from t2sql.plan.resolve.referents import agent_role, nearest, route
-from t2sql.plan.resolve.selection import Selection, Test, all_of, any_of, carry_out, negated
+from t2sql.plan.resolve.selection import Selection, Test, all_of, any_of, carry_out
 from t2sql.plan.schema import is_to_one
 from t2sql.query.types import (
     Aggregate,
     Among,
-    Calculation,
     Compare,
     Condition,
     Exists,
     Field,
     Group,
-    Measure,
-    Not,
     Period,
     Query,
 )
-from t2sql.query.walk import fields_of, leaves, nodes_of
-
-_OF_WHOLE_QUESTION = ("combined", "overall", "with_zero", "without_zero", "absolute", "relative")
 
 
 class _EachOf(Exception):
@@ -259,7 +252,7 @@ def _when(reading: Reading, rows: Selection, when: When) -> None:
 
 def _joined(reading: Reading, rows: Selection, joined: Joined) -> None:
     if joined.conjunction == "or":
-        rows.where.append(any_of(all_of(_conditions_of(reading, rows, it)) for it in joined.modifiers))
+        rows.where.append(any_of(all_of(conditions_of(reading, rows, it)) for it in joined.modifiers))
         return
     for part in joined.modifiers:
         _quantified(reading, rows, part)
@@ -310,19 +303,19 @@ def _needs_each(reading: Reading, rows: Selection) -> Selection:
                 break
         if each.kind and not each.outer and not found:
             found = each
-    if not found or _counts_things(reading, found):
+    if not found or counts_things(reading, found):
         raise reading.unfit(rows.word)
     return found
 
 
-def _counts_things(reading: Reading, rows: Selection) -> bool:
+def counts_things(reading: Reading, rows: Selection) -> bool:
     """Its metric counts the distinct owners of events, so it has no row for one that did nothing."""
     metric, key = reading.schema.metric(rows.measure), reading.schema.key
     measures = metric.measures if metric else ()
     return any(it.agg == "count_distinct" and (it.expression.lower(),) != key(it.model) for it in measures)
 
 
-def _conditions_of(reading: Reading, rows: Selection, modifier: Modifier, **fields: Any) -> list[Condition]:
+def conditions_of(reading: Reading, rows: Selection, modifier: Modifier, **fields: Any) -> list[Condition]:
     inner = rows.inner(rows.model, rows.word, **{"is_named": rows.is_named, **fields})
     restrict(reading, inner, [modifier])
     rankings.as_conditions(reading, inner)
@@ -333,13 +326,13 @@ def _conditions_of(reading: Reading, rows: Selection, modifier: Modifier, **fiel
 
 def _quantified(reading: Reading, rows: Selection, modifier: Modifier) -> None:
     """Each of several things that is said of a country may be true through another of its rows."""
-    if rows.kind and _is_relation(modifier):
-        rows.where.append(_among_kinds(rows, _conditions_of(reading, rows, modifier)))
+    if rows.kind and is_relation(modifier):
+        rows.where.append(among_kinds(rows, conditions_of(reading, rows, modifier)))
     else:
         restrict(reading, rows, [modifier])
 
 
-def _is_relation(modifier: Modifier) -> bool:
+def is_relation(modifier: Modifier) -> bool:
     if isinstance(modifier, Related):
         return modifier.tie not in ("be", "adjective", "named", "in") and not is_measure(modifier.other)
     is_test = isinstance(modifier, Did) and any(
@@ -348,51 +341,11 @@ def _is_relation(modifier: Modifier) -> bool:
     return isinstance(modifier, Did) and modifier.verb.arg != "be" and not is_test
 
 
-def _among_kinds(rows: Selection, conditions: list[Condition]) -> Among:
+def among_kinds(rows: Selection, conditions: list[Condition]) -> Among:
     assert rows.kind
     return Among(
         rows.kind, Query(groups=(Group(rows.kind),), where=(*conditions, Compare(rows.kind, "not_null")))
     )
-
-
-def _negate(reading: Reading, rows: Selection, negation: Without) -> None:
-    said, how, word = negation.modifier, negation.how, word_of(negation)
-    if (
-        isinstance(said, Related)
-        and isinstance(said.other.head, Several)
-        and said.other.head.conjunction != "both"
-    ):
-        words = value_words(said.other)
-        if not (words and shared_referents(words)):  # "excluding A and B" leaves out each
-            if said.other.head.conjunction == "and" and how != "except":
-                raise reading.unfit(word)
-            for item in said.other.head.items:
-                _negate(reading, rows, Without(Related(having(item, *said.other.modifiers), said.tie), how))
-            return
-    is_exception = how == "except"
-    found = _conditions_of(reading, rows, said, is_negated=True, is_named=rows.is_named and not is_exception)
-    is_absence = all(
-        isinstance(it, Compare) and (it.op == "not_null" or (it.op, it.values) == (">", (0,))) for it in found
-    )
-    is_related = any(isinstance(it, Exists | Among) for it in leaves(found))
-    if (
-        (is_exception and is_absence and isinstance(said, Related))  # "excluding stores"
-        or (how == "never" and not (is_related or is_absence or rows.kind))  # it speaks of many rows
-        or (not is_exception and isinstance(said, Did) and _counts_things(reading, rows))
-        or (is_absence and _may_deduct(reading, rows, found))
-    ):
-        raise reading.unfit(word)
-    if rows.kind and not is_exception and _is_relation(said):
-        rows.where += [Not((_among_kinds(rows, found),)), Compare(rows.kind, "not_null")]
-    else:
-        rows.where.append(negated(found))
-
-
-def _may_deduct(reading: Reading, rows: Selection, absent: list[Condition]) -> bool:
-    """ "Revenue without fees" may take the fees off, and leave the rows in."""
-    is_amount = rows.measure and not rows.is_named and not reading.schema.counts(rows.measure)
-    fields = (field for condition in absent for field in fields_of(condition) if field)
-    return bool(is_amount) and any(naming.is_money(reading.column(field)) for field in fields)
 
 
 def _check_not_idle(reading: Reading, related: Selection, other: Phrase, tie: str) -> None:
@@ -446,74 +399,15 @@ def _check_many_side(reading: Reading, rows: Selection) -> None:
         reading.doubts.append(objection)
 
 
-def _remark(reading: Reading, rows: Selection, word: Word) -> None:
-    schema, is_outermost = reading.schema, not any(it.path.steps for it in rows.chain())
-    if word.category == "Echo":
-        clauses.check_echo(reading, rows, word, ())
-    elif word.category == "Someone":  # "who" is not said of events
-        if not (schema.is_entity(rows.model) or naming.may_be_person(schema.model(rows.model)) or rows.kind):
-            raise reading.unfit(word)
-    elif word.arg in _OF_WHOLE_QUESTION and is_outermost and not rows.is_negated:
-        reading.remarks.add("combined" if word.arg == "overall" else word.arg)
-        if word.arg == "relative":
-            reading.must(lambda: any(_is_ratio(reading, it) for it in reading.query.measures), word)
-    elif word.arg == "now":  # "current staff" are not all who are on file, where rows can end
-        if schema.can_end(rows.model) and not schema.metric(rows.measure):
-            reading.checks.append(partial(_check_has_state, reading, word))
-    elif word.category == "AlreadyShown":  # "and how many each"
-        reading.must(lambda: reading.query.measures or (reading.query.limit and reading.query.order), word)
-    elif word.category in ("Earlier", "AsZero", "They"):
-        check = _check_year_before if word.category == "Earlier" else _check_said
-        reading.checks.append(partial(check, reading, word))
-    elif word.category == "Doubt":  # the grammar knows two meanings, and how to ask for each
-        reading.doubt("unclear", word, [reading.ask(it, term=word.text) for it in word.arg.split()])
-    elif word.arg != "nothing":
-        raise reading.unfit(word)
-
-
-def _is_ratio(reading: Reading, measure: Measure) -> bool:
-    return reading.schema.is_fraction(measure) or (isinstance(measure, Calculation) and measure.op == "/")
-
-
-def _check_year_before(reading: Reading, word: Word) -> None:
-    """ "The same quarter of 2011" is a year earlier only in a question about 2012."""
-    years = {
-        it.start.year
-        for it in reading.query.where
-        if isinstance(it, Period)
-        and it.start
-        and it.end
-        and it.end <= it.start.replace(year=it.start.year + 1, month=1, day=1)
-    }
-    if word.period and years != {it.start.year + 1 for it in word.period.readings if it.start}:
-        reading.doubt("no_base_period", word)
-
-
-def _check_said(reading: Reading, word: Word) -> None:
-    """ "As zero" and "they" speak of what the query must have anyway."""
-    query = reading.query
-    found = {
-        "AsZero": [it for it in nodes_of(query) if isinstance(it, Calculation) and it.op == "-"],
-        "They": query.groups or query.rows_of,
-    }
-    if not found[word.category]:
-        reading.doubt("pronoun" if word.category == "They" else "unplaced", word)
-
-
-def _check_has_state(reading: Reading, word: Word) -> None:
-    if not any(it.kind in ("flag", "value", "verb") for it in reading.referents.values()):
-        reading.doubt("ongoing", word)
-
-
 # The lambdas wait for modules that import this one.
 _APPLIERS: dict[type, Callable[[Reading, Selection, Any], None]] = {
     Related: lambda reading, rows, it: relate(reading, rows, *it),
     Limit: lambda reading, rows, it: columns.limit_rows(reading, rows, it),
     Did: lambda reading, rows, it: clauses.apply_clause(reading, rows, it),
     By: lambda reading, rows, it: grouping.group_by(reading, rows, it),
-    Remark: lambda reading, rows, it: _remark(reading, rows, it.word),
+    Remark: lambda reading, rows, it: remarks.apply_remark(reading, rows, it.word),
     When: _when,
-    Without: _negate,
+    Without: lambda reading, rows, it: negation.negate(reading, rows, it),
     Joined: _joined,
     Top: _top,
     Nth: lambda reading, rows, it: sequences.keep_nth(reading, rows, it),
