@@ -213,13 +213,14 @@ class Execution:
 
     def _note_zone(self, answer: Answer) -> None:
         from t2sql.query.wording import Wording
-        from t2sql.query.zones import reads_zoned_times
+        from t2sql.query.zones import keeps_own_zone, zoned_among
 
-        workspace = self.workspace
-        if reads_zoned_times(workspace.catalog, answer.columns_read) and (
-            zone := workspace.warehouse.timezone
-        ):
-            answer.notes += (Wording(self.language).say("note.zone", zone=zone),)
+        catalog = self.workspace.catalog
+        zoned = zoned_among(catalog, answer.columns_read)
+        if zoned and (zone := self.workspace.warehouse.timezone):
+            unconverted = answer.query is None and any(keeps_own_zone(it, catalog.dialect) for it in zoned)
+            note = "note.own_zone" if unconverted else "note.zone"
+            answer.notes += (Wording(self.language).say(note, zone=zone),)
 
     def _check_result(self, sql: str, answer: Answer) -> None:
         """A list of rows has no aggregate to prove, but a broken key would repeat its rows too."""

@@ -14,6 +14,13 @@ def is_zoned(column: Column, dialect: str) -> bool:
     return bool(_ZONED.search(name)) or (name == "timestamp" and dialect in _ALWAYS_ZONED)
 
 
-def reads_zoned_times(catalog: Catalog, columns: Iterable[tuple[str, str]]) -> bool:
+def keeps_own_zone(column: Column, dialect: str) -> bool:
+    """The session's zone then decides nothing, and the SQL must convert each value."""
+    if dialect == "snowflake":
+        return bool(re.match(r"timestamp_?tz|timestamp.* with time zone", (column.data_type or "").lower()))
+    return dialect in ("trino", "athena") and is_zoned(column, dialect)
+
+
+def zoned_among(catalog: Catalog, columns: Iterable[tuple[str, str]]) -> list[Column]:
     found = (catalog.models[model].field(name) for model, name in columns if model in catalog.models)
-    return any(column and is_zoned(column, catalog.dialect) for column in found)
+    return [column for column in found if column and is_zoned(column, catalog.dialect)]

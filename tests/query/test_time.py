@@ -43,7 +43,9 @@ def test_the_reporting_zone_decides_days_and_hours(on_engine, zone, scans, hour)
         pipeline, ask(Group(by("scans.scanned_at").field, part="hour"), has("scans.scan_id", "=", 1))
     ) == [(hour,)]
     free = pipeline.run("select count(*) from scans where cast(scanned_at as date) = date '2024-04-09'")
-    assert free.rows == [(scans,)]
+    keeps_zone = pipeline.current().catalog.dialect == "trino"  # The scans were stored in UTC.
+    assert free.rows == [(2 if keeps_zone else scans,)]
+    assert ("that it was stored in" in " ".join(free.notes)) == keeps_zone
     assert zone in " ".join(free.notes)
     assert zone not in " ".join(pipeline.run(ask(TRIPS, Y2024)).notes)
 
