@@ -78,17 +78,9 @@ def _is_strained_column(reading: Reading, word: Word, column: Referent) -> bool:
     is_tested = any(it.kind == "value" and it[1:3] == column[1:3] for it in reading.referents.values())
     if name[-1] in left_out and has_word(name[-1:], "sorts"):
         return bool(functions) or not is_tested  # a `room_type` picks "Deluxe rooms", but holds no rooms
-    keys = (
-        name_words(key)[:-1]
-        for key, it in reading.schema.model(column.model).columns.items()
-        if naming.is_identifier(it)
-    )
-    if (
-        word.is_plural
-        and has_word(left_out, "amounts")
-        and term_key(name_words(word.text)[-1:]) in map(term_key, keys)
-    ):
-        return True  # beside a `bill_id`, "bills" are things, and no `bill_amount`
+    is_amount = any(has_word(name_words(word.text)[-1:], it) for it in ("money", "money_models", "portions"))
+    if word.is_plural and "amount" in left_out and not is_amount:
+        return True  # "fees" are a `fee_amount`, but "bills" are things
     if "count_distinct" in functions and not all(_names_a_thing(reading, column, it) for it in left_out):
         return True
     if not word.rivals.isdisjoint(("Entity", "Metric", "Rate")):

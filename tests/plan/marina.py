@@ -37,7 +37,7 @@ MODELS = {
     "repairs": """
         select i as repair_id, ['paint', 'rig'][i % 2 + 1] as name, i % 5 + 1 as boat_id, i % 3 as spare_parts
         from range(1, 211) as t (i)""",
-    "appeals": "select i as appeal_id, i as repair_id from range(1, 4) as t (i)",
+    "appeals": "select i as appeal_id, i as repair_id, 9 as bill_amount from range(1, 4) as t (i)",
     "downtime": """
         select i as downtime_id, ['storm', 'ice', 'ice'][i] as cause, [90, 5, 10][i] as lost_minutes
         from range(1, 4) as t (i)""",

@@ -7,6 +7,7 @@ STOPS = [
     ("list the emails of owners", "unclear", "list the email address of Bo Ng", [("o2@example.com",)]),
     ("how many hulls are there", "far_fetched", "how many boats have a sail hull", [(2,)]),
     ("total rent", "far_fetched", "total monthly rent", [(1500,)]),
+    ("total bills", "far_fetched", "total bill amount", [(27,)]),
     ("boats by fittings", "several_values", "boats by hull type", [("motor", 3), ("sail", 2)]),
     # The project has a column for what a verb says.
     ("how many owners have moored", "passed_over", "how many owners are currently moored", [(2,)]),

@@ -7,6 +7,7 @@ from typing import NamedTuple, cast
 from t2sql.catalog.roles import naming
 from t2sql.catalog.roles.levels import level_of
 from t2sql.catalog.types import Column
+from t2sql.language.forms import has_word, name_words
 from t2sql.plan.meaning import (
     By,
     Did,
@@ -173,8 +174,11 @@ def tested(reading: Reading, given: Given | By, test: Test, more: tuple[Modifier
 def threshold(reading: Reading, found: "measures.Measured", limit: Limit, given: Given | None) -> Threshold:
     bound, op = limit.bound, cast(Ordering, limit.op)
     if isinstance(bound, Word):
-        unit = "" if limit.unit == "times" else limit.unit
-        number = number_in(reading, bound, unit, column_of(reading, found.measure))
+        unit, column = "" if limit.unit == "times" else limit.unit, column_of(reading, found.measure)
+        is_counted = not unit and bound.first < found.word.first and found.word.category == "Column"
+        if is_counted and naming.is_money(column) and not has_word(name_words(found.word.text), "money"):
+            raise reading.unfit(bound)  # "5 unpaid" are no `amount_unpaid` of 5
+        number = number_in(reading, bound, unit, column)
         return Threshold(found.measure, op, number)
     word = word_of(bound)
     is_average = category_of(bound) == "Function" and word.arg == "avg"
