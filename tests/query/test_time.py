@@ -47,7 +47,8 @@ def test_the_reporting_zone_decides_days_and_hours(on_engine, zone, scans, hour)
     assert free.rows == [(2 if keeps_zone else scans,)]
     assert ("that it was stored in" in " ".join(free.notes)) == keeps_zone
     assert zone in " ".join(free.notes)
-    assert zone not in " ".join(pipeline.run(ask(TRIPS, Y2024)).notes)
+    is_spark = pipeline.current().catalog.dialect == "spark"  # where every TIMESTAMP is an instant
+    assert (zone in " ".join(pipeline.run(ask(TRIPS, Y2024)).notes)) == is_spark
 
 
 @pytest.mark.parametrize(

@@ -49,6 +49,8 @@ class Spark(AdapterEngine):
         plan = "\n".join(row[0] for row in self._all(f"explain cost {sql}"))
         if not _SIZE.search(plan):  # EXPLAIN raises nothing for a query that does not resolve.
             self._all(f"describe query {sql}")
+            if plan.startswith("Error occurred during query planning"):  # It resolves, but cannot run.
+                raise RuntimeError(plan)
             return Estimate(unknown="Spark's plan gave no size.")
         leaves = _LEAF.findall(plan.partition("== Physical Plan ==")[0])
         sizes = [parse_size(size[1]) if (size := _SIZE.search(leaf)) else _UNKNOWN_SIZE for leaf in leaves]
