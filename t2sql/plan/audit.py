@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from t2sql.catalog.roles import naming
-from t2sql.language.forms import has_word, is_plural, name_words, singular, verb_stem
+from t2sql.language.forms import has_word, is_plural, name_words, singular, term_key, verb_stem
 from t2sql.plan.far_fetched import far_fetched
-from t2sql.plan.meaning import Referent
+from t2sql.plan.meaning import Referent, Word
 from t2sql.plan.resolve.reading import Objection, Reading
 from t2sql.plan.resolve.referents import MANY, plainness, unmistakable
 from t2sql.plan.tagger.lattice import Lattice
@@ -27,6 +27,8 @@ def audit(reading: Reading, lattice: Lattice, unfit: Sequence[tuple[Reading, Obj
     for word, referent in reading.referents.items():
         if referent.kind == "column" and _holds_lists(reading, referent):
             reading.doubt("several_values", word, column=referent.column)
+    for word, compound in _cut_compounds(reading):
+        reading.doubt("unclear", word, [compound])
     for model, column in _passed_over(reading, lattice):
         reading.doubts.append(Objection("passed_over", column=column, model=reading.name(model)))
 
@@ -44,6 +46,17 @@ def _plainer_failures(reading: Reading, unfit: Sequence[tuple[Reading, Objection
         ]
         if gains and min(gains) >= 0 and max(gains) > 0:
             yield objection
+
+
+def _cut_compounds(reading: Reading) -> Iterator[tuple[Word, str]]:
+    """In "visit count and revenue" the second may be the project's "visit revenue"."""
+    said = reading.referents.items()
+    nouns = [word for word, it in said if word.category == "Entity" and not word.is_plural]
+    for word, own in said if len(reading.query.measures) > 1 else ():
+        for noun in (it for it in nouns if it.stop < word.first and own.kind in ("metric", "column")):
+            senses = reading.schema.lexicon.terms.get(term_key(name_words(f"{noun.text} {word.text}")), ())
+            if senses and all((it.model, it.column, it.name) != own[1:4] for it in senses):
+                yield word, f"{noun.text} {word.text}"
 
 
 def _holds_lists(reading: Reading, column: Referent) -> bool:

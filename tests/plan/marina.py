@@ -56,4 +56,8 @@ def _properties(name):
 FILES = {f"models/{name}.sql": "{{ config(materialized='table') }}" + sql for name, sql in MODELS.items()}
 FILES["models/schema.yml"] = json.dumps({"models": [_properties(name) for name in MODELS]})
 BACKLOG = {"term": "backlog", "model": "permits", "measure": "count(*)", "where": "status = 'open'"}
-FILES["t2sql-glossary.yml"] = json.dumps({"terms": [BACKLOG | {"date": "created_at"}]})
+TAKINGS = [
+    {"term": "revenue", "model": "fines", "measure": "sum(amount)"},
+    {"term": "mooring revenue", "model": "moorings", "measure": "sum(water_charge)"},
+]
+FILES["t2sql-glossary.yml"] = json.dumps({"terms": [BACKLOG | {"date": "created_at"}, *TAKINGS]})

@@ -9,6 +9,13 @@ STOPS = [
     ("total rent", "far_fetched", "total monthly rent", [(1500,)]),
     ("total bills", "far_fetched", "total bill amount", [(27,)]),
     ("boats by fittings", "several_values", "boats by hull type", [("motor", 3), ("sail", 2)]),
+    ("mooring count and revenue", "unclear", "mooring count and mooring revenue", [(12, 156)]),
+    (
+        "north moorings as a share of total distance",
+        "no_parse",
+        "share of water charge by pier",
+        [("north", 7 / 13), ("south", 6 / 13)],
+    ),
     # The project has a column for what a verb says.
     ("how many owners have moored", "passed_over", "how many owners are currently moored", [(2,)]),
     (
@@ -21,6 +28,7 @@ STOPS = [
     ("downtime by cause", "count_or_total", "total lost minutes by cause", [("storm", 90), ("ice", 15)]),
     ("which cause has the most downtime", "count_or_total", "number of downtime", [(3,)]),
     ("cancelled moorings", "count_or_list", "number of cancelled moorings", [(4,)]),
+    ("fines over $10", "count_or_list", "number of fines over $10", [(2,)]),
     ("north moorings", "count_or_list", "number of north moorings", [(6,)]),
     ("distance in March 2025", "not_one", "total distance in March 2025", [(21,)]),
     ("top 2 boats by distance", "which_total", "highest distance", [(12,)]),
@@ -53,6 +61,7 @@ def test_a_guess_stops_and_a_plainer_question_is_answered(marina, question, code
     ("question", "rows"),
     [
         ("number of boats", [(5,)]),  # and no total of the owners' `number_of_boats`
+        ("which repair names are there", [("paint",), ("rig",)]),  # and not one for each repair
         ("the oldest build year", [(1985,)]),
         ("number of insured vs uninsured owners", [(False, 2), (True, 2)]),
         ("cancellation rate of moorings by pier", [("north", 1 / 3), ("south", 1 / 3)]),

@@ -132,17 +132,20 @@ def _check_is_no_divisor(reading: Reading, word: Word, model: str, own_groups: i
 
 
 def _check_names_differ(reading: Reading, word: Word, model: str) -> None:
-    """Where most rows share their name with others, "by treatment" may be by that name."""
-    labels, keys = reading.schema.labels(model), reading.schema.model(model).keys
-    if (
-        len(labels) == 1
-        and not naming.is_person(reading.schema.model(model))
-        and not any(it.columns == set(labels) for it in keys)
-    ):
-        names, rows = Aggregate("count_distinct", model, labels[0]), Aggregate("count", model, labels[0])
-        surplus = Calculation(rows, "-", Calculation(names, "*", ROWS_PER_NAME))
-        if (reading.probes.count(Query((surplus,))) or 0) > 0:
-            reading.doubt("unclear", word, [reading.schema.full_name(reading.vocabulary, model, labels[0])])
+    """ "By treatment" may be by row or by name."""
+    if are_names_shared(reading, model):
+        name = reading.schema.full_name(reading.vocabulary, model, reading.schema.labels(model)[0])
+        reading.doubt("unclear", word, [name])
+
+
+def are_names_shared(reading: Reading, model: str) -> bool:
+    """Most of its rows have the name of several others, so a name does not stand for one row."""
+    labels, owner = reading.schema.labels(model), reading.schema.model(model)
+    if len(labels) != 1 or naming.is_person(owner) or any(it.columns == set(labels) for it in owner.keys):
+        return False
+    names, rows = Aggregate("count_distinct", model, labels[0]), Aggregate("count", model, labels[0])
+    surplus = Calculation(rows, "-", Calculation(names, "*", ROWS_PER_NAME))
+    return (reading.probes.count(Query((surplus,))) or 0) > 0
 
 
 def _by_column(

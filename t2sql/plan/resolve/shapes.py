@@ -9,7 +9,6 @@ from t2sql.catalog.roles import naming
 from t2sql.plan.meaning import (
     By,
     Did,
-    Limit,
     Nth,
     Related,
     Without,
@@ -71,10 +70,10 @@ def _may_name_a_count(reading: Reading, request: Request, rows: Selection) -> bo
 
 
 def _picks_rows(said: object, noun: Word) -> bool:
-    """ "Over $5", "with a discount" and "that are open" are said of rows that one wants to see."""
+    """ "With a discount" and "that are open" are said of rows that one wants to see."""
     if isinstance(said, Related):
         return said.tie == "with" and (word_of(said).first > noun.first or not noun.text.isascii())
-    return isinstance(said, Limit | Nth | Without) or (isinstance(said, Did) and said.mood == "present")
+    return isinstance(said, Nth | Without) or (isinstance(said, Did) and said.mood == "present")
 
 
 def _is_amount(reading: Reading, rows: Selection, shown: Group) -> bool:

@@ -33,6 +33,7 @@ from t2sql.plan.meaning import (
 from t2sql.plan.resolve import (
     columns,
     conditions,
+    grouping,
     listing,
     rankings,
     tables,
@@ -202,6 +203,8 @@ def _take_as_kind(reading: Reading, rows: Selection, phrase: Phrase) -> None:
     is_own = field.model == rows.model and (
         field.column in schema.labels(field.model) or (field.column,) == schema.key(field.model)
     )
+    if is_own and field.column in schema.labels(field.model):
+        is_own = not grouping.are_names_shared(reading, field.model)
     if not (is_own or naming.is_quantity(column) or naming.is_time(column)):
         rows.kind, rows.is_named, rows.word = field, False, word_of(phrase.head)
 

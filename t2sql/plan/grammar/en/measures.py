@@ -67,6 +67,12 @@ def _computed(left: Phrase, operator: str, right: Phrase) -> Phrase | None:
     return Phrase(Computed(left, operator, right))
 
 
+def _as_share_of(part: Phrase, _: Word, whole: Phrase) -> Phrase | None:
+    """ "Red vans as a share of miles" is about their miles, and not their number."""
+    is_mixed = category_of(part) == "Entity" != category_of(whole)
+    return None if is_mixed else _computed(part, "/", whole)
+
+
 def _rate(said: Word, word: Word) -> Phrase | None:
     part: Modifier = Did(said) if said.category == "Verb" else Related(Phrase(said), "be")
     return make.portion(word, None, part)
@@ -152,7 +158,7 @@ RULES = [
     # Arithmetic.
     Rule("Nominal", "'ratio of' NP 'to|over|and' NP", lambda a, b: _computed(a, "/", b)),
     Rule("Core", "NP 'divided by|/' NP", lambda a, b: _computed(a, "/", b)),
-    Rule("Core", "NP 'as a' Share 'of' NP", lambda a, _, b: _computed(a, "/", b)),
+    Rule("Core", "NP 'as a' Share 'of' NP", _as_share_of),
     Rule("Core", "NP 'minus|less' NP", lambda a, b: _computed(a, "-", b) if is_measure(a) else None),
     Rule("Core", "NP 'plus|+' NP", lambda a, b: _computed(a, "+", b) if is_measure(a) else None),
     Rule(
