@@ -124,7 +124,7 @@ def _is_money(column: Column) -> bool:
         naming.is_money(typed)
         or is_described
         or is_balance
-        or words[-1] in ("subtotal", "net", "gross", "cents")
+        or not {"subtotal", "net", "gross", "cents"}.isdisjoint(words[-1:])
     )
 
 
