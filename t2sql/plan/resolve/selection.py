@@ -68,7 +68,7 @@ class Selection:
         return replace(made, **fields)  # type: ignore[arg-type]
 
     def rank(self, reading: Reading, top: Top, by: Field | Test | None) -> None:
-        """In "the top 5 cities with the highest population", one word says how many and another by what."""
+        """In "the top 5 vans with the highest mileage", one word says how many and another by what."""
         if self.ranking:
             (counting, unsaid), (top, by) = sorted(
                 [self.ranking, Ranking(top, by)], key=lambda it: it.by is not None
