@@ -241,9 +241,8 @@ def _event(reading: Reading, rows: Selection, clause: Did) -> None:
         event = rows.inner(referent.model, verb, path, verb=verb)
         time = Field(referent.model, referent.column)
     event.date = time if referent.column else None
-    if (
-        verb.first == rows.word.first and not event.path.steps
-    ):  # "bookings" are dated by when they were booked
+    # "Bookings" are dated by when they were booked.
+    if verb.first == rows.word.first and not event.path.steps:
         rows.date = event.date
     parts = clause.parts
     if referent.is_opposite:  # "unpaid in May" is no payment in May

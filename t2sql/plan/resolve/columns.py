@@ -318,9 +318,8 @@ def _function_of(reading: Reading, rows: Selection, phrase: Phrase) -> str:
         return "sum"
     if not tops or has_word(name_words(column.name), "judgements"):
         return ""
-    if (
-        tops[0].word.category != "Rank" or tops[0].is_open
-    ):  # "top 5 by distance" need not mean the longest one
+    # "Top 5 by distance" need not mean the longest one.
+    if tops[0].word.category != "Rank" or tops[0].is_open:
         return "implied"
     return "max" if tops[0].descending else "min"
 

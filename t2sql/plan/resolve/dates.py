@@ -95,8 +95,8 @@ def period_before(reading: Reading, word: Word, earlier: Word) -> Word:
 def date_of(reading: Reading, rows: Selection, word: Word, tie: str) -> Field | None:
     """None where each of a metric's measures has a date of its own."""
     # In "payments for open orders in May", to be nearer does not make it the orders' period.
-    is_of_parent = rows.outer and rows.path.steps and is_to_one(rows.path) and not (rows.verb or rows.date)
-    if not (is_of_parent and rows.outer and not reading.schema.is_part_of(rows.outer.model, rows.model)):
+    child = rows.outer if rows.path.steps and is_to_one(rows.path) else None
+    if not child or rows.verb or rows.date or reading.schema.is_part_of(child.model, rows.model):
         reading.attach(word, rows.word)
     for same in rows.same_rows():
         same.is_dated = True

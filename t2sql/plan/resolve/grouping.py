@@ -32,10 +32,10 @@ from t2sql.plan.resolve.referents import MANY, agent_role, nearest, route
 from t2sql.plan.resolve.selection import Ranking, Selection, presence
 from t2sql.plan.resolve.units import number_in
 from t2sql.plan.schema import is_to_one
+from t2sql.plan.tagger.named_values import MAX_NAMESAKES
 from t2sql.query.types import Aggregate, Buckets, Calculation, Field, Group, Query
 
 MANY_GROUPS = 200  # more than anyone reads down
-ROWS_PER_NAME = 4  # with more, a name is that of a kind of row
 
 
 def group_by(reading: Reading, rows: Selection, by: By) -> None:
@@ -144,7 +144,7 @@ def are_names_shared(reading: Reading, model: str) -> bool:
     if len(labels) != 1 or naming.is_person(owner) or any(it.columns == set(labels) for it in owner.keys):
         return False
     names, rows = Aggregate("count_distinct", model, labels[0]), Aggregate("count", model, labels[0])
-    surplus = Calculation(rows, "-", Calculation(names, "*", ROWS_PER_NAME))
+    surplus = Calculation(rows, "-", Calculation(names, "*", MAX_NAMESAKES))
     return (reading.probes.count(Query((surplus,))) or 0) > 0
 
 

@@ -82,11 +82,9 @@ def as_list(reading: Reading, request: Request, subject: Subject) -> Query:
             raise reading.unfit(rows.word)
         where = (*rows.where, Compare(cast(Field, shown[0].field), "not_null"))
         if shown[0].field and shown[0].field.model != rows.model:
-            return (
-                Query((), groups, where=where, order=tuple(orders))
-                if not rows.where
-                else _raise(reading, rows.word)
-            )
+            if rows.where:
+                raise reading.unfit(rows.word)
+            return Query((), groups, where=where, order=tuple(orders))
         return Query(groups=groups, where=tuple(dict.fromkeys(where)), order=tuple(orders))
     fields = [
         it.field for it in (*schema.identity(rows.model) * subject.is_whole, *rows.groups, *shown) if it.field
@@ -114,10 +112,6 @@ def as_list(reading: Reading, request: Request, subject: Subject) -> Query:
         limit=limit,
         limit_per=tuple(rows.groups) if limit else (),
     )
-
-
-def _raise(reading: Reading, word: Word) -> Query:
-    raise reading.unfit(word)
 
 
 def _row_order(
