@@ -29,12 +29,14 @@ def overview(schema: Schema, words: Vocabulary) -> str:
         for key, c in m.columns.items()
         if not naming.is_technical(key)
     ]
-    amounts = [schema.name(words, model, key) for model, key, c in columns if naming.is_quantity(c)]
-    groups = [schema.name(words, model, key) for model, key, _ in columns if _is_category(schema, model, key)]
+    amounts = [schema.names.plain(words, model, key) for model, key, c in columns if naming.is_quantity(c)]
+    groups = [
+        schema.names.plain(words, model, key) for model, key, _ in columns if _is_category(schema, model, key)
+    ]
     kinds = {
-        "overview_metrics": [schema.metric_name(words, metric) for metric in _metrics(schema)],
+        "overview_metrics": [schema.names.metric(words, metric) for metric in _metrics(schema)],
         "overview_amounts": [] if schema.catalog.metrics else amounts,
-        "overview_models": [schema.name(words, model.name) for model in models],
+        "overview_models": [schema.names.plain(words, model.name) for model in models],
         "overview_groups": groups,
         "widen_keys": [model.name for model in models[:MAX_NAMES] if not schema.key(model.name)],
         "widen_joins": [m.name for m in models if len(models) > 1 and not schema.catalog.joins_of(m.name)],
@@ -57,7 +59,7 @@ def overview(schema: Schema, words: Vocabulary) -> str:
 
 def _home(schema: Schema, words: Vocabulary, model: Model) -> str:
     """What was worked out for one kind of thing: its model, its own date, and the units of its numbers."""
-    said = [f"- {schema.name(words, model.name)}: {model.name}"]
+    said = [f"- {schema.names.plain(words, model.name)}: {model.name}"]
     if dates := [it.column for it in schema.times(model.name)]:
         said.append(words.say("home_dates" if dates[1:] else "home_date", names=_some(words, dates, "")))
     by_unit = defaultdict(list)
@@ -95,14 +97,14 @@ def _some(words: Vocabulary, names: list[str], kind: str) -> str:
 def candidate_questions(schema: Schema, words: Vocabulary) -> Iterator[str]:
     """Varied in subject and form. The planner keeps those that work."""
     metrics = _metrics(schema)
-    subjects = [(schema.metric_name(words, m), m.models[0]) for m in metrics[: MAX_SUBJECTS // 2]]
+    subjects = [(schema.names.metric(words, m), m.models[0]) for m in metrics[: MAX_SUBJECTS // 2]]
     for model in _models(schema)[: MAX_SUBJECTS - len(subjects)]:
         sums = [name for name, column in model.columns.items() if naming.adds_up(column)]
         sums.sort(key=lambda name: not naming.is_money(model.columns[name]))
         if schema.key(model.name) or not naming.is_summary(model):
             subjects.append((words.ask("count", term=_things(schema, words, model.name)), model.name))
         for name in [] if metrics else sums[:1]:
-            term = schema.name(words, model.name, name).removeprefix("total ")
+            term = schema.names.plain(words, model.name, name).removeprefix("total ")
             subjects.append((words.ask("total", term=term), model.name))
     forms = [list(_questions(schema, words, *subject)) for subject in subjects]
     rotated = [found[at % len(found) :] + found[: at % len(found)] for at, found in enumerate(forms)]
@@ -115,7 +117,7 @@ def candidate_questions(schema: Schema, words: Vocabulary) -> Iterator[str]:
 
 def _things(schema: Schema, words: Vocabulary, model: str) -> str:
     """In English, in the plural."""
-    name = schema.name(words, model)
+    name = schema.names.plain(words, model)
     if words.language != "en" or is_plural(name.split()[-1]) or not name[-1].isalpha():
         return name
     return re.sub("(?<=[^aeiou])y$", "ie", re.sub("(s|x|ch|sh)$", r"\1e", name)) + "s"
@@ -134,7 +136,7 @@ def _questions(schema: Schema, words: Vocabulary, measure: str, base: str) -> It
         if _is_category(schema, model, name)
     ]
     for _, model, name in sorted(categories, key=lambda category: category[0])[:2]:
-        yield words.ask("by", measure=measure, group=schema.name(words, model, name))
+        yield words.ask("by", measure=measure, group=schema.names.plain(words, model, name))
     yield measure
 
 
@@ -147,7 +149,7 @@ def _metrics(schema: Schema) -> list[Metric]:
     """The plainest first."""
     metrics = [metric for metric in schema.catalog.metrics.values() if metric.models]
     return sorted(
-        metrics, key=lambda m: (m.type != "simple", m.filtered, not schema.is_money(m), len(m.name))
+        metrics, key=lambda m: (m.type != "simple", m.filtered, not schema.money.is_metric(m), len(m.name))
     )
 
 

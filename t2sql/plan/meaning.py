@@ -214,6 +214,13 @@ class Joined(Node):
     modifiers: tuple[Modifier, ...]
 
 
+class Steps(Node):
+    """Events in order of time: each took place at or after the first that the one before it allows."""
+
+    word: Word
+    steps: tuple[Modifier, ...]
+
+
 class By(Node):
     """A group; or, beside a `Top`, what is ranked by. `every` is "monthly" before a measure."""
 
@@ -275,6 +282,7 @@ Modifier = (
     | Did
     | Without
     | Joined
+    | Steps
     | By
     | Top
     | Nth

@@ -1,20 +1,19 @@
-"""What the rules need to know about models: their keys, labels, dates, money and neighbours."""
+"""What the rules need to know about models: their keys, labels, dates and neighbours."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache, cached_property
 
 from t2sql.catalog.roles import naming
 from t2sql.catalog.roles.dates import date_keys, is_named_for, is_of_another, own_dates
-from t2sql.catalog.roles.entities import entities_of, source_system
+from t2sql.catalog.roles.entities import entities_of
 from t2sql.catalog.roles.levels import level_of
-from t2sql.catalog.roles.units import CENTS, unit_of
 from t2sql.catalog.types import Column, Metric, Model
-from t2sql.language.forms import has_word, name_words, singular, term_key, verb_stem
-from t2sql.language.tokens import is_korean, words_of
-from t2sql.language.vocabulary import Vocabulary, vocabulary
+from t2sql.language.forms import has_word, name_words, singular, verb_stem
+from t2sql.language.vocabulary import vocabulary
 from t2sql.plan.lexicon import lexicon_of
+from t2sql.plan.money import Money
+from t2sql.plan.names import Names
 from t2sql.query.calendar import Calendar
 from t2sql.query.graph import JoinGraph, Path
 from t2sql.query.traits import is_fraction
@@ -33,7 +32,7 @@ class Schema:
         self.is_entity = cache(self._is_entity)
         self.times = cache(self._times)
         self.children = cache(self._children)
-        self.money_columns = cache(self._money_columns)
+        self.money, self.names = Money(self), Names(self)
         self.level = cache(lambda model, column: level_of(self.model(model), self.column(model, column)))
         self._near = cache(self._neighbourhood)
 
@@ -141,27 +140,6 @@ class Schema:
     def is_audience(self, column: str) -> bool:
         return has_word(name_words(column), "audiences")
 
-    def is_takings(self, said: str, column: Column) -> bool:
-        """The question calls it "revenue", so it adds up, whatever its name."""
-        return naming.is_money(column) and has_word(words_of(said)[-1:], "takings")
-
-    def amounts(self, model: str) -> list[str]:
-        """The columns that say what a row is worth, and add up."""
-        return [it for it in self.money_columns(model) if naming.adds_up(self.column(model, it))]
-
-    def unique_name(self, words: Vocabulary, model: str) -> str:
-        """Its whole name, where another model goes by its plain one."""
-        name = self.name(words, model)
-        rivals = self.lexicon.terms.get(term_key(name_words(name)), ())
-        is_shared = any(it.kind == "model" and it.model != model and it.cost < 0.4 for it in rivals)
-        return " ".join(name_words(model)) if is_shared else name
-
-    def role_name(self, words: Vocabulary, key: str) -> str:
-        """`transfers.origin_warehouse_id` is the "origin warehouse"."""
-        model, _, column = key.rpartition(".")
-        said = self.name(words, model, column).split()
-        return " ".join(said[:-1] if len(said) > 1 and has_word(said[-1:], "references") else said)
-
     def near(self, anchors: Iterable[str]) -> tuple[str, ...]:
         return self._near(tuple(sorted(set(anchors)))[:MAX_NEAR])
 
@@ -195,82 +173,15 @@ class Schema:
         return [metric for metric in self.sums_of(model) if not metric.filtered]
 
     def sums_of(self, model: str) -> list[Metric]:
-        return self._additive_metrics.get(model, [])
+        return self.additive_metrics.get(model, [])
 
     @cached_property
-    def money_metrics(self) -> list[Metric]:
-        return [m for model in self._additive_metrics for m in self.metrics_of(model) if self.is_money(m)]
-
-    @cached_property
-    def _additive_metrics(self) -> dict[str, list[Metric]]:
+    def additive_metrics(self) -> dict[str, list[Metric]]:
         found = defaultdict(list)
         for metric in self.catalog.metrics.values():
             if metric.type == "simple" and metric.additive:
                 found[metric.models[0]].append(metric)
         return found
-
-    def summed_column(self, metric: Metric) -> Column | None:
-        """The column that a simple metric adds up."""
-        first = metric.measures[0]
-        return (
-            self.model(first.model).field(first.expression)
-            if metric.type == "simple" and first.agg == "sum"
-            else None
-        )
-
-    def is_money(self, metric: Metric) -> bool:
-        column = self.summed_column(metric)
-        named = naming.is_money(Column(metric.name, "decimal"))
-        return metric.measures[0].agg == "sum" and (named or bool(column and naming.is_money(column)))
-
-    def _money_columns(self, model: str) -> list[str]:
-        """The columns that may say what a row is worth. One named for the row itself comes alone."""
-        owner = self.model(model)
-        found = {name: column for name, column in owner.columns.items() if naming.is_money(column)}
-        # The glossary may give the same amount in a better unit.
-        restated = {
-            it: key
-            for key, column in owner.computed.items()
-            if column.unit
-            for it in found
-            if re.fullmatch(rf"\W*{it}\W* / 100(\.0)?", column.expression or "")
-        }
-        return [restated.get(name, name) for name in self._worth_columns(model, found)]
-
-    def _worth_columns(self, model: str, found: dict[str, Column]) -> list[str]:
-        owner = self.model(model)
-        plain = [
-            name
-            for name, column in found.items()
-            if all(
-                has_word([w], "amounts") or has_word([w], "money_units")
-                for w in naming.own_words(owner, column)
-            )
-        ]
-        totals = [name for name, column in found.items() if not naming.is_per_unit(column)]
-        lines = (
-            child
-            for child in self.children(model)
-            if self.is_part_of(child, model) and not self.reaches(model, child)
-        )
-        if plain or any(naming.is_money(c) for line in lines for c in self.model(line).columns.values()):
-            return plain  # beside the amounts of its lines, a charge is not what a row is worth
-        return totals if self.quantities(model) else list(found)
-
-    def may_be_in_cents(self, model: str) -> bool:
-        """Its source system keeps some amounts in cents, so one that names no unit may be too."""
-        return source_system(model) in self._systems_in_cents
-
-    @cached_property
-    def _systems_in_cents(self) -> set[str]:
-        models = (it for it in self.catalog.models.values() if source_system(it.name))
-        amounts = (
-            (it.name, unit_of(column))
-            for it in models
-            for column in it.columns.values()
-            if column.description
-        )
-        return {source_system(name) for name, unit in amounts if unit and unit.name == CENTS}
 
     def numbers(self, model: str) -> list[str]:
         return [name for name, column in self.model(model).columns.items() if naming.is_quantity(column)]
@@ -293,7 +204,7 @@ class Schema:
             if found := [name for name in columns if self.measures(model, name, word)]:
                 if word not in ("total", "amount"):
                     return found
-                return [] if self.is_entity(model) else self.money_columns(model) or found
+                return [] if self.is_entity(model) else self.money.columns(model) or found
         return []
 
     def measures(self, model: str, column: str, word: str) -> bool:
@@ -305,21 +216,6 @@ class Schema:
     def bottom(self, path: Path) -> str:
         """The model on a path that has the most rows."""
         return next((step.target for step in reversed(path.steps) if not step.up), path.steps[0].source)
-
-    def name(self, words: Vocabulary, model: str, column: str = "") -> str:
-        """What to call a model or column in a question."""
-        owner = self.model(model)
-        thing = self.column(model, column) if column else owner
-        own = " ".join(name_words(thing.name) if column else self.noun(model))
-        return _in_language(words, re.sub(" (at|on)$", " date", own), thing.synonyms)
-
-    def full_name(self, words: Vocabulary, model: str, column: str) -> str:
-        """With its model's name, unless the column's has it."""
-        owner, name = self.name(words, model), self.name(words, model, column)
-        return name if singular(words_of(owner)[-1]) in map(singular, words_of(name)) else f"{owner} {name}"
-
-    def metric_name(self, words: Vocabulary, metric: Metric) -> str:
-        return _in_language(words, " ".join(name_words(metric.name)), metric.synonyms)
 
     def _times(self, model: str) -> tuple[Field, ...]:
         """What a period applies to when the question names no date. More than one is an ambiguity."""
@@ -391,10 +287,6 @@ class Schema:
             for m in (*(link.parent for link in links.to_parents(model)), *children)
             if m in self.lexicon.models
         ]
-
-
-def _in_language(words: Vocabulary, name: str, synonyms: tuple[str, ...]) -> str:
-    return next((s for s in synonyms if is_korean(s)), name) if words.language == "ko" else name
 
 
 def is_year(column: Column) -> bool:

@@ -71,7 +71,7 @@ class _Writer:
         return self.ordered(text, query)
 
     def rows(self, query: Query) -> str:
-        model = self.schema.name(self.vocabulary, query.rows_of or "")
+        model = self.schema.names.plain(self.vocabulary, query.rows_of or "")
         identity = [it.field for it in self.schema.identity(query.rows_of or "")]
         if list(query.columns[: len(identity)]) == identity and len(query.columns) > len(identity) + 1:
             return self.say("rows", model=model)
@@ -118,23 +118,23 @@ class _Writer:
 
     def owner(self, field: Field) -> str:
         if field.via:
-            return self.schema.role_name(self.vocabulary, field.via[-1])
-        return self.schema.unique_name(self.vocabulary, field.model)
+            return self.schema.names.role(self.vocabulary, field.via[-1])
+        return self.schema.names.unique(self.vocabulary, field.model)
 
     def field(self, field: Field | None) -> str:
         if not field or field.since or field.formula:
             raise _NoWords
-        name = self.schema.name(self.vocabulary, field.model, field.column)
+        name = self.schema.names.plain(self.vocabulary, field.model, field.column)
         if field.via:
             return f"{self.owner(field)} {name}"
-        return self.schema.full_name(self.vocabulary, field.model, field.column) if self.is_full else name
+        return self.schema.names.full(self.vocabulary, field.model, field.column) if self.is_full else name
 
     def measure(self, measure: Measure) -> str:
         match measure:
             case MetricRef(name, ()):
-                return self.schema.metric_name(self.vocabulary, self.schema.catalog.metrics[name])
+                return self.schema.names.metric(self.vocabulary, self.schema.catalog.metrics[name])
             case Aggregate(function, model, column, ()) if not column or (column,) == self.schema.key(model):
-                return self.say("count", term=self.schema.unique_name(self.vocabulary, model))
+                return self.say("count", term=self.schema.names.unique(self.vocabulary, model))
             case Aggregate(function, where=(), percentile=None):
                 return self.say(function, term=self.field(measure.field))
             case Share(whole, ()):
@@ -182,7 +182,7 @@ class _Writer:
         raise _NoWords
 
     def related(self, exists: Exists) -> str:
-        text = self.schema.unique_name(self.vocabulary, exists.model)
+        text = self.schema.names.unique(self.vocabulary, exists.model)
         for condition in (it for it in exists.where if not self.is_soft_delete(it)):
             text = self.say("rows_with", rows=text, condition=self.condition(condition))
         return text

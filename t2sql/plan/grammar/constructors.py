@@ -43,7 +43,6 @@ from t2sql.plan.meaning import (
     replaced,
     word_of,
 )
-from t2sql.query.types import Fiscal, Period
 
 ROWS = ("Entity", "Value", "Flag", "Rows", "Something", "Someone")  # the categories that may stand for rows
 MAX_MODIFIERS = 8
@@ -365,27 +364,6 @@ def number_word(word: Word, value: int) -> Word:
     return replace(word, category="Number", number=Number(value, word.stop))
 
 
-def fiscal_period(year: Word, part: Word | None = None) -> Word | None:
-    """`year` is a calendar year by its number; `part` a quarter or a half."""
-    if not (year.period and year.period.unit == "year" and (start := year.period.readings[0].start)):
-        return None
-    quarters: tuple[int, ...] = ()
-    if part:
-        if not (
-            part.period and part.period.unit in ("quarter", "half") and (day := part.period.readings[0].start)
-        ):
-            return None
-        first = (day.month + 2) // 3
-        quarters = (first,) if part.period.unit == "quarter" else (first, first + 1)
-    return fiscal(year, Fiscal(start.year, quarters))
-
-
-def fiscal(word: Word, period: Fiscal) -> Word:
-    from t2sql.plan.periods import PeriodPhrase
-
-    return replace(word, category="Period", period=PeriodPhrase((Period(fiscal=period),), word.stop))
-
-
 def appended(question: Question, modifier: Modifier | None) -> Question | None:
     """What is said of the whole question. A period goes to its main clause: "In May, who ordered?"."""
     phrase = question.phrase
@@ -555,11 +533,6 @@ def _last_like(meaning: object, other: Modifier) -> object | None:
         return meaning if type(meaning) is type(other) else None
     parts = reversed(meaning) if isinstance(meaning, tuple) else ()
     return next((found for part in parts if (found := _last_like(part, other)) is not None), None)
-
-
-def fiscal_ago(word: Word) -> Word:
-    unit, ago = word.arg.split()
-    return fiscal(word, Fiscal(years_ago=int(ago)) if unit == "year" else Fiscal(quarters_ago=int(ago)))
 
 
 def moving_average(size: Word, unit: Word, of: Phrase) -> Phrase | None:

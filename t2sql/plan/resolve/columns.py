@@ -30,11 +30,11 @@ from t2sql.plan.meaning import (
     word_of,
     words_in,
 )
-from t2sql.plan.resolve import conditions, measures, rankings, sequences
+from t2sql.plan.resolve import conditions, measures, moments, rankings
 from t2sql.plan.resolve.dates import restrict_time
 from t2sql.plan.resolve.named_values import restrict_to, shared_referents, value_words
 from t2sql.plan.resolve.reading import Reading
-from t2sql.plan.resolve.referents import first_named, is_near, nearest, route
+from t2sql.plan.resolve.referents import is_near, nearest, route
 from t2sql.plan.resolve.selection import Selection, Test, all_of, any_of, negated, seen_by
 from t2sql.plan.resolve.units import factor, is_currency, is_duration, number_in
 from t2sql.plan.schema import is_to_one, is_year
@@ -46,12 +46,9 @@ from t2sql.query.types import (
     CompareTo,
     Condition,
     Field,
-    Grain,
     Group,
     Ordering,
     Query,
-    Since,
-    Today,
 )
 
 Use = Callable[
@@ -59,14 +56,6 @@ Use = Callable[
 ]  # the rows that hold it, and the rest of the phrase
 
 OWNING = ("of", "adjective", "own", "for")
-
-
-def as_date(reading: Reading, word: Word) -> Word:
-    """The column that says when a verb took place."""
-    dated = [it for it in word.referents if it.column or len(reading.schema.times(it.model)) == 1]
-    verb = first_named(reading, word, dated)
-    time = Field(verb.model, verb.column) if verb.column else reading.schema.times(verb.model)[0]
-    return reading.stand_in(word, "Column", time.model, time.column)
 
 
 def is_of_column(modifier: Modifier) -> bool:
@@ -104,7 +93,7 @@ def with_column(reading: Reading, rows: Selection, phrase: Phrase, use: Use, tie
         holder.is_named = holder.is_named and bool(holder.path.steps or owner.other.modifiers)
         conditions.finish(reading, holder, must_exist=False)
     elif isinstance(head, Elapsed):
-        use(rows, elapsed(reading, rows, head), rest)
+        use(rows, moments.elapsed(reading, rows, head), rest)
     elif not isinstance(head, Word):
         raise reading.unfit(word_of(head))
     else:
@@ -203,7 +192,7 @@ def limit_rows(reading: Reading, rows: Selection, limit: Limit) -> None:
     if rows.date and (is_date or is_duration(limit.unit)):
         for same in rows.same_rows():
             same.is_dated = True
-        field = rows.date if is_date else _time_until(reading, rows, word, rows.date, limit.unit)
+        field = rows.date if is_date else moments.time_until(reading, rows, word, rows.date, limit.unit)
         _compare(reading, rows, field, limit)
         return
     if not any(it.is_named for it in rows.same_rows()) and not rows.verb and (rows.measure or rows.kind):
@@ -221,74 +210,6 @@ def limit_rows(reading: Reading, rows: Selection, limit: Limit) -> None:
     reading.attach(word, rows.word)
     name = reading.choose(word, "column", names, None)
     _compare(reading, rows, Field(rows.model, name), limit)
-
-
-def moment(reading: Reading, rows: Selection, phrase: Phrase) -> Field:
-    """The date that a column, an event or a kind of row stands for: "due date", "delivery", "order"."""
-    schema, word = reading.schema, word_of(phrase.head)
-    if word.category == "Column":
-        field = fields_named(reading, rows, phrase._replace(quantifier=""))[0]
-        if not naming.is_time(reading.column(field)) or not schema.reaches(
-            rows.model, field.model, field.via
-        ):
-            raise reading.unfit(word)
-        return field
-    if word.category not in ("Verb", "Entity") or not all(map(is_owner, phrase.modifiers)):
-        raise reading.unfit(word)
-    for owner in phrase.modifiers:  # "case creation"
-        named = word_of(owner)
-        nearest(
-            reading,
-            rows,
-            named,
-            [it for it in named.referents if it.model in {r.model for r in word.referents}],
-        )
-    usable = [
-        it
-        for it in word.referents
-        if is_near(schema, rows.model, [it]) and (it.column or schema.times(it.model))
-    ]
-    referent = nearest(reading, rows, word, usable)
-    times = [Field(referent.model, referent.column)] if referent.column else schema.times(referent.model)
-    time = reading.choose(word, "date", times, lambda it: reading.name(it.model, it.column))
-    return seen_by(reading, rows.model, time, route(reading, rows.model, word, time.model))
-
-
-def elapsed(reading: Reading, rows: Selection, span: Elapsed) -> Field:
-    if sequences.is_sequence(span):
-        return sequences.time_between(reading, rows, span)
-    if span.end is None:
-        assert span.start
-        today = Field(rows.model, formula=Today())
-        return replace(
-            today, since=Since(moment(reading, rows, span.start), cast(Grain, span.unit or "day"), True)
-        )
-    end = moment(reading, rows, span.end)
-    if span.start is None:
-        return _time_until(reading, rows, span.word, end, span.unit)
-    return _between(reading, span.word, moment(reading, rows, span.start), end, span.unit)
-
-
-def _time_until(reading: Reading, rows: Selection, word: Word, end: Field, unit: str) -> Field:
-    """From the rows' own date. A parent's date that stands in for it says nothing of when they began."""
-    starts = [
-        it
-        for it in reading.schema.times(end.model)
-        if it.column != end.column and not is_year(reading.column(it))
-    ]
-    if not starts and rows.outer and len(rows.path.steps) == 1:
-        starts = list(reading.schema.times(rows.outer.model))  # "customers who ordered within 30 days"
-        starts = [] if reading.schema.is_entity(rows.outer.model) else starts
-    if len(starts) != 1:
-        raise reading.unfit(word, "no_start")
-    return _between(reading, word, replace(starts[0], via=()), end, unit)
-
-
-def _between(reading: Reading, word: Word, start: Field, end: Field, unit: str) -> Field:
-    if start == end or not reading.schema.reaches(end.model, start.model) or unit == "second":
-        raise reading.unfit(word, "no_start")
-    since = Since(replace(start, via=()), cast(Grain, "day" if unit in ("", "week") else unit))
-    return replace(end, since=since)
 
 
 def _fitting(reading: Reading, word: Word, modifiers: tuple[Modifier, ...]) -> list[Referent]:
@@ -414,7 +335,9 @@ def _compare(reading: Reading, rows: Selection, field: Field, limit: Limit) -> N
         rows.where.append(CompareTo(field, op, _one_number(reading, rows, field, bound)))
     else:
         other = (
-            moment(reading, rows, bound) if naming.is_time(column) else fields_named(reading, rows, bound)[0]
+            moments.moment(reading, rows, bound)
+            if naming.is_time(column)
+            else fields_named(reading, rows, bound)[0]
         )
         if other == field or naming.is_time(column) != naming.is_time(reading.column(other)):
             raise reading.unfit(word_of(bound))
@@ -468,10 +391,10 @@ def unnamed_columns(reading: Reading, model: str, limit: Limit) -> list[str]:
     if limit.scale:
         return schema.scale_columns(model, limit.scale)
     if is_currency(limit.unit):
-        return schema.money_columns(model)
+        return schema.money.columns(model)
     if limit.unit == "year" or (not limit.unit and naming.is_person(owner)):
         return schema.scale_columns(model, "age")
     if limit.unit:
         scale = "length" if is_duration(limit.unit) else "weight"
         return schema.scale_columns(model, scale) or schema.scale_columns(model, "length")
-    return schema.scale_columns(model, "age") if schema.is_entity(model) else schema.money_columns(model)
+    return schema.scale_columns(model, "age") if schema.is_entity(model) else schema.money.columns(model)

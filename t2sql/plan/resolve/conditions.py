@@ -23,6 +23,7 @@ from t2sql.plan.meaning import (
     Related,
     Remark,
     Several,
+    Steps,
     Top,
     When,
     Without,
@@ -34,7 +35,17 @@ from t2sql.plan.meaning import (
     parted,
     word_of,
 )
-from t2sql.plan.resolve import clauses, columns, grouping, negation, rankings, remarks, sequences
+from t2sql.plan.resolve import (
+    clauses,
+    columns,
+    funnels,
+    grouping,
+    moments,
+    negation,
+    rankings,
+    remarks,
+    sequences,
+)
 from t2sql.plan.resolve.dates import restrict_time
 from t2sql.plan.resolve.named_values import condition_of, select_values, shared_referents, value_words
 from t2sql.plan.resolve.reading import Reading
@@ -266,7 +277,7 @@ def _top(reading: Reading, rows: Selection, top: Top) -> None:
 
 def _dated(reading: Reading, rows: Selection, dated: Dated) -> None:
     for same in rows.same_rows():
-        same.date = columns.moment(reading, rows, dated.by)
+        same.date = moments.moment(reading, rows, dated.by)
     reading.must(lambda: rows.is_dated, word_of(dated))
 
 
@@ -364,7 +375,7 @@ def _check_not_idle(reading: Reading, related: Selection, other: Phrase, tie: st
             is_money = outer.measure.field and naming.is_money(reading.column(outer.measure.field))
             is_one = outer.measure.function != "sum" and not is_plural(word.text.lower())
             is_event = tie == "adjective" and not schema.is_entity(related.model)
-            if is_one or is_event or (is_money and schema.money_columns(related.model)):
+            if is_one or is_event or (is_money and schema.money.columns(related.model)):
                 raise reading.unfit(word)
         is_agent = tie == "by" or (tie == "adjective" and reading.referents[word].role)
         if is_agent and not related.is_negated:  # "cancelled by a store" is not "cancelled, and has a store"
@@ -391,7 +402,7 @@ def _check_many_side(reading: Reading, rows: Selection) -> None:
             if schema.reaches(it, rows.model)
             for m in schema.metrics_of(it)
         ]
-        names = [schema.metric_name(reading.vocabulary, metric) for metric in finer[:4]]
+        names = [schema.names.metric(reading.vocabulary, metric) for metric in finer[:4]]
         objection = reading.unfit(root.word, "many_side", names, measure=f'"{root.word.text}"')
         objection.word = rows.word
         if not schema.is_part_of(schema.bottom(rows.path), outer.model) and not rows.groups:
@@ -412,4 +423,5 @@ _APPLIERS: dict[type, Callable[[Reading, Selection, Any], None]] = {
     Top: _top,
     Nth: lambda reading, rows, it: sequences.keep_nth(reading, rows, it),
     Dated: _dated,
+    Steps: lambda reading, rows, it: funnels.keep_reached(reading, rows, it),
 }

@@ -241,7 +241,7 @@ def _check_present_state(reading: Reading, rows: Selection, metric: Metric, time
     ]
     is_meant = rows.verb and set(states) <= set(words_of(reading.text))  # "open cases created in May"
     if states and not is_meant and has_verb(name_words(time.column), "creation"):
-        name = reading.schema.metric_name(reading.vocabulary, metric)
+        name = reading.schema.names.metric(reading.vocabulary, metric)
         reading.doubt("present_state", rows.root.word, metric=name, state=states[0])
 
 

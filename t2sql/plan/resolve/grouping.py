@@ -24,7 +24,7 @@ from t2sql.plan.meaning import (
     parted,
     word_of,
 )
-from t2sql.plan.resolve import columns, conditions, rankings, sequences
+from t2sql.plan.resolve import columns, conditions, moments, rankings, sequences
 from t2sql.plan.resolve.dates import grain_of, time_group
 from t2sql.plan.resolve.named_values import value_words
 from t2sql.plan.resolve.reading import Reading
@@ -134,7 +134,7 @@ def _check_is_no_divisor(reading: Reading, word: Word, model: str, own_groups: i
 def _check_names_differ(reading: Reading, word: Word, model: str) -> None:
     """ "By treatment" may be by row or by name."""
     if are_names_shared(reading, model):
-        name = reading.schema.full_name(reading.vocabulary, model, reading.schema.labels(model)[0])
+        name = reading.schema.names.full(reading.vocabulary, model, reading.schema.labels(model)[0])
         reading.doubt("unclear", word, [name])
 
 
@@ -184,7 +184,7 @@ def _by_time(reading: Reading, rows: Selection, what: Phrase) -> None:
     if source and any(isinstance(it, Nth) for it in source.modifiers):
         rows.groups.append(sequences.cohort_of(reading, rows, source, unit))
     else:
-        rows.groups.append(time_group(reading, rows, unit, source and columns.moment(reading, rows, source)))
+        rows.groups.append(time_group(reading, rows, unit, source and moments.moment(reading, rows, source)))
     conditions.restrict(reading, rows, rest)
 
 

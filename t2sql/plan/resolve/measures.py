@@ -34,7 +34,7 @@ from t2sql.plan.meaning import (
     word_of,
     words_in,
 )
-from t2sql.plan.resolve import columns, conditions, derived, money, rankings, totals
+from t2sql.plan.resolve import columns, conditions, derived, moments, money, rankings, totals
 from t2sql.plan.resolve.dates import metric_dates
 from t2sql.plan.resolve.reading import Reading
 from t2sql.plan.resolve.referents import first_named
@@ -254,7 +254,7 @@ def _of_measure(reading: Reading, total: Total, found: Measured) -> Measured:
     """ "Total revenue" and "how many units" are the metric itself."""
     schema, metric = reading.schema, reading.schema.metric(found.measure)
     is_count = schema.counts(found.measure) or bool(
-        metric and metric.type == "simple" and not schema.is_money(metric)
+        metric and metric.type == "simple" and not schema.money.is_metric(metric)
     )
     is_average = bool(metric and (metric.type == "ratio" or metric.measures[0].agg == "average"))
     fits = {
@@ -283,14 +283,14 @@ def _of_rows(reading: Reading, total: Total, modifiers: tuple[Modifier, ...]) ->
     is_money = has_word(name_words(word.text)[-1:], "money_models") or (
         naming.is_money_model(model) and not word.text.isascii()
     )
-    if function != "count" and (amounts := schema.amounts(model.name)):
+    if function != "count" and (amounts := schema.money.amounts(model.name)):
         either = function in ("either", "implied") and is_money
         if either:
             forms = (reading.ask("count", term=word.text), reading.ask("total", term=word.text))
             function = reading.choose(word, "function", ("count", "sum"), lambda it: forms[it == "sum"])
         if function not in ("count", "either", "implied") and (is_money or function == "sum"):
             name = reading.choose(
-                word, "column", amounts, partial(schema.full_name, reading.vocabulary, model.name)
+                word, "column", amounts, partial(schema.names.full, reading.vocabulary, model.name)
             )
             totals.check_no_metric(reading, word, model.name, name)
             measure = Aggregate(
@@ -305,7 +305,7 @@ def _of_rows(reading: Reading, total: Total, modifiers: tuple[Modifier, ...]) ->
         raise reading.unfit(word)
     if total.function != "count" and not _is_countable(word, model):
         options = (
-            reading.ask("total", term=schema.full_name(reading.vocabulary, model.name, it))
+            reading.ask("total", term=schema.names.full(reading.vocabulary, model.name, it))
             for it in schema.numbers(model.name)
         )
         reading.doubt("count_or_total", word, [reading.ask("count", term=word.text), *options])
@@ -363,7 +363,7 @@ def of_column(reading: Reading, total: Total, modifiers: tuple[Modifier, ...]) -
         last = word_of(head.end or head.start)
         models = [it for it in last.referents if it.column or it.kind in ("model", "flag")]
         rows = Selection(first_named(reading, last, models).model, word)
-        field = columns.elapsed(reading, rows, head)
+        field = moments.elapsed(reading, rows, head)
         if field.model != rows.model or function in ("count", "implied", "either"):
             raise reading.unfit(word)
     else:
@@ -378,7 +378,7 @@ def of_column(reading: Reading, total: Total, modifiers: tuple[Modifier, ...]) -
         referent = column_referent(reading, word, modifiers)
         rows, field = Selection(referent.model, word), Field(referent.model, referent.column)
     column = reading.column(field)
-    is_amount = naming.adds_up(column) or reading.schema.is_takings(word.text, column)
+    is_amount = naming.adds_up(column) or reading.schema.money.is_takings(word.text, column)
     is_number = naming.is_quantity(column) or column.kind == "unknown"
     if function == "count":
         is_sum = is_number and total.of.quantifier != "distinct"
@@ -443,7 +443,7 @@ def _in_unit(reading: Reading, found: Measured, unit: Word) -> Measured:
     if (
         field
         and is_currency(unit.arg)
-        and schema.may_be_in_cents(field.model)
+        and schema.money.may_be_in_cents(field.model)
         and not unit_of(reading.column(field))
     ):
         reading.doubt("cents", unit)

@@ -25,12 +25,12 @@ def amount(
             return measures.of_column(reading, Total(function, Phrase(column)), said)
     events = _events(reading, word, said)
     metrics = _metrics(reading, word, said, events) if function == "sum" and word.arg != "of" else []
-    options: dict[Measure, str] = {MetricRef(it.name): schema.metric_name(vocabulary, it) for it in metrics}
+    options: dict[Measure, str] = {MetricRef(it.name): schema.names.metric(vocabulary, it) for it in metrics}
     for model in () if metrics else sorted(events) or schema.near(reading.models):
-        for name in schema.money_columns(model) if word.arg == "of" else schema.amounts(model):
+        for name in schema.money.columns(model) if word.arg == "of" else schema.money.amounts(model):
             fraction = total.fraction if total else None
             measure = Aggregate(cast(Function, function), model, name, percentile=fraction)
-            options[measure] = schema.full_name(vocabulary, model, name)
+            options[measure] = schema.names.full(vocabulary, model, name)
     if not options:
         raise reading.unfit(word, "no_amount")
     chosen = reading.choose(word, "amount", list(options), options.get)  # type: ignore[arg-type]
@@ -73,16 +73,18 @@ def _metrics(reading: Reading, word: Word, said: tuple[Modifier, ...], events: s
     schema = reading.schema
     metrics = [
         metric
-        for metric in schema.money_metrics
+        for metric in schema.money.metrics
         if not events
         or any(it == event or schema.is_part_of(it, event) for it in metric.models for event in events)
     ]
     takings = [it for it in metrics if len(words := name_words(it.name)) == 1 and has_word(words, "takings")]
     if takings and any(it.arg in ("earn", "make", "spend") for it in (word, *words_in(said))):
         return takings
-    rivals = [it for it in schema.catalog.metrics.values() if it.type == "simple" and schema.is_money(it)]
+    rivals = [
+        it for it in schema.catalog.metrics.values() if it.type == "simple" and schema.money.is_metric(it)
+    ]
     if 0 < len(metrics) < len(rivals) and not (
         events or takings
     ):  # the others have filters, and may be meant
-        reading.doubt("no_amount", word, [schema.metric_name(reading.vocabulary, it) for it in rivals])
+        reading.doubt("no_amount", word, [schema.names.metric(reading.vocabulary, it) for it in rivals])
     return metrics

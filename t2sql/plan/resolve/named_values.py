@@ -176,5 +176,5 @@ def _check_metric_filter(reading: Reading, rows: Selection, word: Word, value: R
         return
     if f"{value.column} = '{value.values[0]}'" not in metric.definition or rows.is_negated:
         raise reading.unfit(
-            word, "metric_filter", metric=reading.schema.metric_name(reading.vocabulary, metric)
+            word, "metric_filter", metric=reading.schema.names.metric(reading.vocabulary, metric)
         )

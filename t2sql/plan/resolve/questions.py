@@ -1,6 +1,6 @@
 """The shape of the answer: measures by groups, things with their measures, or a list."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple, cast
 
@@ -33,7 +33,7 @@ from t2sql.plan.meaning import (
     word_of,
     words_in,
 )
-from t2sql.plan.resolve import columns, derived, measures, rankings, sequences, subjects
+from t2sql.plan.resolve import columns, derived, measures, moments, rankings, sequences, subjects
 from t2sql.plan.resolve.measures import Measured
 from t2sql.plan.resolve.named_values import value_words
 from t2sql.plan.resolve.reading import Reading
@@ -56,7 +56,7 @@ def query_of(reading: Reading, question: Question) -> Query:
     if category_of(question.phrase) == "Retention":
         return sequences.retention(reading, question.phrase)
     for word in [it for it in words_in(question) if it.category == "Date"]:
-        question = replaced(question, word, columns.as_date(reading, word))
+        question = replaced(question, word, moments.as_date(reading, word))
     request = _request(reading, question)
     if question.asks == "why":
         query = _explanation(reading, request)
@@ -215,7 +215,7 @@ def _is_amount(
         for it in said
         if columns.is_owner(it) and isinstance(it, Related) and it.tie != "adjective"
     ]
-    is_sum = naming.adds_up(column) or schema.is_takings(word.text, column)
+    is_sum = naming.adds_up(column) or schema.money.is_takings(word.text, column)
     is_tested = any(isinstance(it, Limit) for it in said)
     if is_sum and owners and owners[0].is_plural and not word.is_plural and len(items) == 1 and not groups:
         if name_words(word.text)[0] == "total" and not is_tested:  # the word asks for the sum as well
@@ -292,11 +292,9 @@ def _shown_as(
     """The group or measure of the query that the phrase names."""
     word, category = word_of(phrase.head), category_of(phrase)
     if isinstance(phrase.head, Total) and category_of(phrase.head.of) == "Rows":  # "the count"
-        return next((measure for it, measure in found if reading.schema.counts(it.measure)), None) or _raise(
-            reading, word
-        )
+        return _first(reading, word, (measure for it, measure in found if reading.schema.counts(it.measure)))
     if category in TIME_UNITS:
-        return next((it for it in groups if it.grain or it.part), None) or _raise(reading, word)
+        return _first(reading, word, (it for it in groups if it.grain or it.part))
     if not is_measure(phrase):
         owners = {
             it.model for each in phrase.modifiers if columns.is_owner(each) for it in word_of(each).referents
@@ -326,10 +324,12 @@ def _shown_as(
             for it, measure in found
             if it.measure == named.measure or (column and getattr(it.measure, "field", None) == column)
         )
-    return next(same, None) or _raise(reading, word)
+    return _first(reading, word, same)
 
 
-def _raise(reading: Reading, word: Word) -> Group:
+def _first(reading: Reading, word: Word, fitting: Iterable[Group | Measure]) -> Group | Measure:
+    for each in fitting:
+        return each
     raise reading.unfit(word)
 
 

@@ -129,7 +129,7 @@ class Reading:
         return self.vocabulary.ask(form, **values)
 
     def name(self, model: str, column: str = "") -> str:
-        return self.schema.name(self.vocabulary, model, column)
+        return self.schema.names.plain(self.vocabulary, model, column)
 
     def column(self, of: Field | Referent) -> Column:
         if isinstance(of, Field) and (of.since or of.formula):

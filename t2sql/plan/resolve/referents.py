@@ -156,11 +156,11 @@ def unmistakable(reading: Reading, word: Word, referent: Referent) -> str:
     """Words that have no other referent."""
     schema, vocabulary = reading.schema, reading.vocabulary
     if referent.kind == "metric":
-        return schema.metric_name(vocabulary, schema.catalog.metrics[referent.name])
+        return schema.names.metric(vocabulary, schema.catalog.metrics[referent.name])
     if referent.role and referent.kind == "model":
-        return schema.role_name(vocabulary, referent.role)
+        return schema.names.role(vocabulary, referent.role)
     if referent.kind == "model":
-        return schema.unique_name(vocabulary, referent.model)
+        return schema.names.unique(vocabulary, referent.model)
     if referent.kind == "verb" and referent.column:
         return reading.ask("with_date", column=reading.name(referent.model, referent.column))
     if referent.kind not in ("column", "flag", "value"):
@@ -168,7 +168,7 @@ def unmistakable(reading: Reading, word: Word, referent: Referent) -> str:
     values = [value.replace("\t", " ") for value in referent.values[:1] if referent.kind == "value"]
     if referent.is_label:
         return " ".join([reading.name(referent.model), *values])
-    name = schema.full_name(vocabulary, referent.model, referent.column)
+    name = schema.names.full(vocabulary, referent.model, referent.column)
     return reading.ask("with_value", column=name, value=values[0]) if values else name
 
 
@@ -262,5 +262,5 @@ def _spoken(reading: Reading, word: Word, paths: Sequence[Path], path: Path) -> 
         return word.text
     if sum(_key_of(other, paths)[0] == model for other in paths) < 2:
         return f"{reading.name(model)} {word.text}"
-    role = reading.schema.role_name(reading.vocabulary, f"{model}.{column}")
+    role = reading.schema.names.role(reading.vocabulary, f"{model}.{column}")
     return role if word.category == "Entity" else f"{role} {word.text}"

@@ -157,7 +157,7 @@ def _event_of(reading: Reading, model: str, word: Word) -> str:
     ]
     found = [it for it in found if schema.is_entity(model) or it == model or schema.is_part_of(model, it)]
     found = [it for it in found if not any(other != it and schema.is_part_of(it, other) for other in found)]
-    found = [it for it in found if schema.money_columns(it)] or found  # a buyer is known by purchases
+    found = [it for it in found if schema.money.columns(it)] or found  # a buyer is known by purchases
     if len(found) != 1:
         raise reading.unfit(word)
     return found[0]

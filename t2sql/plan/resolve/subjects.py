@@ -272,13 +272,16 @@ def _find_criterion(
         return
     models = [rows.model] * bool(rows.kind) + schema.children(rows.model)
     names = [
-        schema.metric_name(reading.vocabulary, it) for model in models for it in schema.metrics_of(model)
+        schema.names.metric(reading.vocabulary, it) for model in models for it in schema.metrics_of(model)
     ]
     names += [reading.ask("count", term=reading.name(it)) for it in models]
     amounts = (
-        (model, name) for model in models for name in schema.amounts(model) if not schema.metrics_of(model)
+        (model, name)
+        for model in models
+        for name in schema.money.amounts(model)
+        if not schema.metrics_of(model)
     )
-    names += [reading.ask("total", term=schema.full_name(reading.vocabulary, *it)) for it in amounts]
+    names += [reading.ask("total", term=schema.names.full(reading.vocabulary, *it)) for it in amounts]
     objection = reading.unfit(top.word, "no_criterion")
     objection.questions = tuple(
         reading.ask("ranked_by", question=reading.text.rstrip("?.! "), measure=it) for it in names

@@ -93,8 +93,8 @@ def check_no_metric(reading: Reading, word: Word, model: str, column: str) -> No
     schema = reading.schema
     metrics = [it for it in schema.sums_of(model) if it.measures[0].expression.lower() == column]
     if metrics and all(it.filtered for it in metrics):
-        names = [schema.metric_name(reading.vocabulary, it) for it in metrics]
-        reading.doubt("unclear", word, [*names, schema.full_name(reading.vocabulary, model, column)])
+        names = [schema.names.metric(reading.vocabulary, it) for it in metrics]
+        reading.doubt("unclear", word, [*names, schema.names.full(reading.vocabulary, model, column)])
 
 
 def check_no_plainer_metric(reading: Reading, word: Word, chosen: Metric) -> None:
@@ -106,7 +106,9 @@ def check_no_plainer_metric(reading: Reading, word: Word, chosen: Metric) -> Non
     ]
     if plainer and len(name_words(chosen.name)) > 1:
         reading.doubt(
-            "unclear", word, [reading.schema.metric_name(reading.vocabulary, it) for it in (*plainer, chosen)]
+            "unclear",
+            word,
+            [reading.schema.names.metric(reading.vocabulary, it) for it in (*plainer, chosen)],
         )
 
 

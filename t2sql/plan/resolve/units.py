@@ -43,7 +43,7 @@ def number_in(reading: Reading, word: Word, unit: str, column: Column) -> Number
     own = _unit(column)
     is_unstated = naming.is_money(column) and not (own or naming.currency_of(column))
     may_be_cents = is_unstated and any(
-        reading.schema.may_be_in_cents(it.model) for it in reading.referents.values()
+        reading.schema.money.may_be_in_cents(it.model) for it in reading.referents.values()
     )
     if may_be_cents or (own and own.name == CENTS and not unit):
         reading.doubt("cents", word)
@@ -92,7 +92,7 @@ def column_of(reading: Reading, measure: Measure) -> Column:
     assert isinstance(part, MetricRef)
     metric = schema.catalog.metrics[part.name]
     own = Column(metric.name, "decimal", description=metric.description, unit=metric.unit)
-    summed = None if metric.formula or unit_of(own) else schema.summed_column(metric)
+    summed = None if metric.formula or unit_of(own) else schema.money.summed_column(metric)
     return summed if summed and (unit_of(summed) or naming.currency_of(summed)) else own
 
 

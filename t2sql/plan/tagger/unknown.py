@@ -117,7 +117,7 @@ def objection_to(lattice: Lattice, schema: Schema, values: Values, gaps: list[Ga
 
     advice = [vocabulary.say("nearest", terms=", ".join(shown))] if shown else []
     if column and (is_proper or (first > 0 and near_values)) and values.complete and len(gaps) == 1:
-        name = schema.name(vocabulary, column.model, column.column)
+        name = schema.names.plain(vocabulary, column.model, column.column)
         return Objection(
             "unknown_value", None, questions, missing=missing, advice=advice, column=name, words=quoted
         )

@@ -5,28 +5,26 @@ from pathlib import Path
 from t2sql.plan.grammar import Grammar, read_word_classes
 from t2sql.plan.grammar.en import (
     analysis,
+    changes,
     clauses,
     edits,
+    framing,
+    funnels,
     measures,
     modifiers,
     nouns,
     placement,
     questions,
     shorthand,
+    sorting,
 )
+
+_PHRASES = (nouns, measures, modifiers, clauses, sorting)
+_QUESTIONS = (questions, changes, analysis, funnels, shorthand, framing, edits)
 
 GRAMMAR = Grammar(
     "en",
-    [
-        *nouns.RULES,
-        *measures.RULES,
-        *modifiers.RULES,
-        *clauses.RULES,
-        *questions.RULES,
-        *analysis.RULES,
-        *edits.RULES,
-        *shorthand.RULES,
-    ],
+    [rule for part in (*_PHRASES, *_QUESTIONS) for rule in part.RULES],
     read_word_classes(Path(__file__).with_name("words.toml")),
     placement.more_senses,
     placement.adjust,

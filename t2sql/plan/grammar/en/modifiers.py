@@ -2,6 +2,7 @@
 
 from t2sql.plan.chart import Build, Rule
 from t2sql.plan.grammar import constructors as make
+from t2sql.plan.grammar.fiscal import fiscal_ago, fiscal_period
 from t2sql.plan.meaning import (
     By,
     Dated,
@@ -93,14 +94,14 @@ RULES = [
         "'the' Unit 'of'? Period",
         lambda unit, word: word if word.period.unit == unit.arg else None,
     ),
-    Rule("OnePeriod", "'the'? fiscal Period", make.fiscal_period),
+    Rule("OnePeriod", "'the'? fiscal Period", fiscal_period),
     Rule(
         "OnePeriod",
         "'the'? Period 'of|in'? 'the'? fiscal Period",
-        lambda part, year: make.fiscal_period(year, part),
+        lambda part, year: fiscal_period(year, part),
     ),
-    Rule("OnePeriod", "fiscal Period Period", make.fiscal_period),
-    Rule("OnePeriod", "Fiscal", make.fiscal_ago),
+    Rule("OnePeriod", "fiscal Period Period", fiscal_period),
+    Rule("OnePeriod", "Fiscal", fiscal_ago),
     Rule("Periods", "OnePeriod", lambda word: When((word,))),
     Rule("Periods", "PeriodList"),
     Rule(

@@ -1,25 +1,19 @@
-"""Whole questions, with their framing and the sentences that may follow them."""
+"""What a question asks for: a count, an amount, a list or a share."""
 
 from dataclasses import replace
-from typing import cast
 
 from t2sql.plan.chart import Build, Rule
 from t2sql.plan.grammar import constructors as make
 from t2sql.plan.grammar.en.clauses import verb_of, with_subject
 from t2sql.plan.meaning import (
     By,
-    Computed,
-    Did,
     Elapsed,
     Modifier,
     Phrase,
-    Portion,
     Question,
     Related,
     Remark,
     Several,
-    Shown,
-    Sorted,
     Top,
     Total,
     When,
@@ -27,7 +21,6 @@ from t2sql.plan.meaning import (
     category_of,
     having,
     is_measure,
-    parted,
     replaced,
     word_of,
     words_in,
@@ -44,7 +37,7 @@ def _asked(asks: str) -> Build:
     return ask
 
 
-def _predicated(wh: Question, said: Modifier | None) -> Question | None:
+def predicated(wh: Question, said: Modifier | None) -> Question | None:
     """With no auxiliary, the verb agrees with its subject: "customer orders" is no clause."""
     phrase = said and make.said_of(wh.phrase, said)
     return phrase and wh._replace(phrase=phrase)
@@ -58,7 +51,7 @@ def _agreeing(wh: Question, said: Modifier) -> Question | None:
         is_count = isinstance(head, Total)
         if (verb.form == "s" and (is_count or noun.is_plural)) or (not verb.form and not noun.is_plural):
             return None
-    return _predicated(wh, said)
+    return predicated(wh, said)
 
 
 def _how_many(of: Phrase) -> Question | None:
@@ -90,9 +83,9 @@ def _which(phrase: Phrase) -> Question | None:
 def _is_in(wh: Question, be: Word, owner: Phrase) -> Question | None:
     """ "Which country is Ann from?"."""
     return (
-        _predicated(wh, make.related(owner, "of"))
+        predicated(wh, make.related(owner, "of"))
         if category_of(wh.phrase) == "Column"
-        else _predicated(wh, make.clause(be, make.related(owner, "subject")))
+        else predicated(wh, make.clause(be, make.related(owner, "subject")))
     )
 
 
@@ -112,87 +105,6 @@ def _how_long(word: Word, verb: Word, owner: Phrase | None) -> Question:
     return Question(having(made, Related(owner._replace(quantifier=""), "of")) if owner else made)
 
 
-def _changed(rate: Word | None, of: Phrase, word: Word) -> Question | None:
-    made = make.movement(
-        replace(word, arg="rate") if rate and rate.arg == "rate" else word, of._replace(quantifier="")
-    )
-    if made and rate and rate.category == "Measurement":
-        made = having(made, Remark(rate))
-    return made and Question(made)
-
-
-def _moved_most(wh: Question, of: Phrase, word: Word, most: Word | None) -> Question | None:
-    """ "Which country's revenue dropped the most"."""
-    made = make.movement(word, of._replace(quantifier=""))
-    top = most and make.top(most)
-    return (
-        _predicated(wh, Did(replace(word, arg="have"), (Related(having(made, top), "object"),)))
-        if made and top
-        else None
-    )
-
-
-def _more_than(word: Word, more: Word, of: Phrase, now: When, before: When) -> Question | None:
-    """ "How much more revenue did we make in May than in April?"."""
-    sides = [make.modified(of, it) for it in ((now, before) if more.arg == ">" else (before, now))]
-    return Question(Phrase(Computed(sides[0], "-", sides[1]))) if sides[0] and sides[1] else None
-
-
-def _why(question: Question) -> Question:
-    return question._replace(asks="why")
-
-
-def _sorted(by: Phrase | None, direction: Word | None) -> Sorted | None:
-    if by and (
-        isinstance(by.head, Several)
-        or category_of(by) in ("Value", "Quoted")
-        or any(isinstance(it, Top) for it in by.modifiers)
-    ):
-        return None
-    return Sorted(by, direction.arg if direction else "")  # type: ignore[arg-type]
-
-
-def _first(by: Phrase) -> Sorted | None:
-    """ "Ordered by the highest price first"."""
-    tops, rest = parted(by.modifiers, lambda it: isinstance(it, Top))
-    return (
-        Sorted(by._replace(modifiers=rest), "desc" if cast(Top, tops[0]).descending else "asc")
-        if tops
-        else None
-    )
-
-
-def _sorted_phrase(phrase: Phrase, order: Sorted) -> Question | None:
-    is_split = is_measure(phrase) or any(isinstance(it, By) for it in phrase.modifiers)
-    return Question(having(phrase, order), "list") if order.by or not is_split else None
-
-
-def _ranked(phrase: Phrase) -> Question | None:
-    """ "Rank the countries by revenue"."""
-    found = [it for it in phrase.modifiers if isinstance(it, By) and it.how == "group"]
-    rest = tuple(it for it in phrase.modifiers if it not in found)
-    return (
-        Question(phrase._replace(modifiers=(*rest, Sorted(found[0].what, "desc"))), "list")
-        if len(found) == 1
-        else None
-    )
-
-
-def _with_shown(phrase: Phrase) -> Shown | None:
-    first = phrase.head.items[0] if isinstance(phrase.head, Several) else phrase
-    return make.shown(phrase) if first.quantifier in ("the", "their") or first is not phrase else None
-
-
-def _only(phrase: Phrase) -> Modifier | None:
-    return (
-        make.related(
-            phrase._replace(quantifier=""), "adjective" if category_of(phrase) in ("Value", "Flag") else "for"
-        )
-        if not is_measure(phrase)
-        else None
-    )
-
-
 def _breakdown(phrase: Phrase) -> Question | None:
     is_split = any(isinstance(it, By) for it in phrase.modifiers)
     return Question(phrase._replace(quantifier="")) if is_split else None
@@ -200,43 +112,19 @@ def _breakdown(phrase: Phrase) -> Question | None:
 
 def _compare(phrase: Phrase) -> Question | None:
     """ "Compare revenue in 2023 and 2024" shows them side by side."""
-    lists = [it for it in words_or_lists(phrase) if it.conjunction in ("and", "versus")]
+    lists = [it for it in _lists_in(phrase) if it.conjunction in ("and", "versus")]
     if len(lists) != 1:
         return None
     return Question(replaced(phrase, lists[0], lists[0]._replace(conjunction="versus")))
 
 
-def words_or_lists(meaning: object) -> list[Several | When]:
+def _lists_in(meaning: object) -> list[Several | When]:
     own = (
         [meaning]
         if isinstance(meaning, Several) or (isinstance(meaning, When) and len(meaning.periods) > 1)
         else []
     )
-    return (
-        own or [it for part in meaning for it in words_or_lists(part)] if isinstance(meaning, tuple) else []
-    )
-
-
-def _opened(part: Modifier, question: Question) -> Question | None:
-    """With no comma, "for German customers" is no question about customers."""
-    is_clear = question.asks or is_measure(question.phrase)
-    return (
-        make.appended(question, part)
-        if is_clear
-        and (
-            isinstance(part, By)
-            or (isinstance(part, When) and question.asks)
-            or isinstance(question.phrase.head, Total | Portion)
-        )
-        else None
-    )
-
-
-def _closed(question: Question, closing: Modifier) -> Question | None:
-    made: Question | None = question
-    for part in closing if type(closing) is tuple else (closing,):
-        made = made and make.appended(made, cast(Modifier, part))
-    return made
+    return own or [it for part in meaning for it in _lists_in(part)] if isinstance(meaning, tuple) else []
 
 
 def _and_question(first: Question, other: Question) -> Question | None:
@@ -256,7 +144,6 @@ def _counted(question: Question) -> Question | None:
 
 
 RULES = [
-    # What is asked for.
     Rule("Wh", "'how many' NP", _how_many),
     Rule("Wh", "'how many of' the NP", _how_many),
     Rule("Wh", "Much 'of'? NP", lambda _, of: _how_much(of)),
@@ -277,23 +164,23 @@ RULES = [
     Rule(
         "Asking",
         "Wh do|have Subject Gap",
-        lambda wh, subject, said: _predicated(wh, with_subject(subject, said)),
+        lambda wh, subject, said: predicated(wh, with_subject(subject, said)),
     ),
     Rule(
         "Asking",
         "Wh Copula Subject Gap",
         lambda wh, be, subject, said: (
-            _predicated(wh, with_subject(subject, said)) if verb_of(said).form in ("ed", "ing") else None
+            predicated(wh, with_subject(subject, said)) if verb_of(said).form in ("ed", "ing") else None
         ),
     ),
-    Rule("Asking", "Wh we|'there' Gap", _predicated),
-    Rule("Asking", "Wh They Gap", lambda wh, they, said: _predicated(wh, with_subject(Phrase(they), said))),
+    Rule("Asking", "Wh we|'there' Gap", predicated),
+    Rule("Asking", "Wh They Gap", lambda wh, they, said: predicated(wh, with_subject(Phrase(they), said))),
     Rule("Asking", "Wh 'there are|there were|there is'"),
     Rule("Asking", "Wh Copula NP 'in|from|on|at'", _is_in),
     Rule(
         "Asking",
         "'in|from|for|to|at|on' Wh do Subject Gap",
-        lambda wh, subject, said: _predicated(wh, with_subject(subject, said)),
+        lambda wh, subject, said: predicated(wh, with_subject(subject, said)),
     ),
     Rule("Asking", "Much Copula NP", lambda _, be, of: _how_much(of)),
     Rule("Asking", "what Copula NP", lambda be, phrase: _asked("")(phrase)),
@@ -331,7 +218,7 @@ RULES = [
     Rule(
         "Asking",
         "'among|of|out of' NP comma 'how many' Predicate",
-        lambda of, said: (it := _how_many(of)) and _predicated(it, said),
+        lambda of, said: (it := _how_many(of)) and predicated(it, said),
     ),
     Rule(
         "Asking",
@@ -343,7 +230,7 @@ RULES = [
         "much do|have Subject paying 'in|on' NP",
         lambda subject, of: (
             (it := _how_much(of))
-            and (it if subject is True else _predicated(it, make.related(subject, "from")))
+            and (it if subject is True else predicated(it, make.related(subject, "from")))
         ),
     ),
     Rule(
@@ -351,103 +238,11 @@ RULES = [
         "Asking comma? 'and|with' AlreadyShown",
         lambda question, word: make.appended(question, Remark(word)),
     ),
-    Rule("Sentence", "show AlreadyShown", Remark),
-    Rule(
-        "Sentence", "'count|treat' 'a|any' Unit 'with no' Nominal AsZero", lambda unit, of, word: Remark(word)
-    ),
-    Rule("Sentence", "'a|any' Unit 'with no' Nominal 'counts' AsZero", lambda unit, of, word: Remark(word)),
-    Rule("Asking", "'rank|ranking of' NP", _ranked),
-    Rule("Asking", "sorted NP Order", _sorted_phrase),
     Rule("Asking", "'compare|comparison of' NP", _compare),
     Rule("Asking", "Asking comma? 'how many|count|just the count'", _counted),
     Rule("Asking", "Asking comma? 'on average'", _averaged),
     Rule("Asking", "'on average' comma? Asking", _averaged),
     Rule("Asking", "HowLong 'does it take|did it take' 'on average'? 'to' Verb Core?", _how_long),
-    # Change.
-    Rule("ByHowMuch", "'how|how much|by how much'", lambda: False),
-    Rule("ByHowMuch", "ByRate"),
-    Rule("ByHowMuch", "'by'? 'how many' Measurement"),
-    Rule("Changed", "ByHowMuch do|have NP Moved", lambda rate, of, word: _changed(rate or None, of, word)),
-    Rule("Changed", "do NP Moved", lambda of, word: _changed(None, of, word)),
-    Rule("Changed", "Changed Adjunct", make.appended),
-    Rule("Changed", "Changed versus When", make.appended),
-    Rule("Asking", "Changed"),
-    Rule(
-        "Asking",
-        "'how' do|have NP Trend",
-        lambda of, word: (it := make.modified(of, By(Phrase(word), "each"))) and Question(it),
-    ),
-    Rule("Asking", "'why' Changed", _why),
-    Rule(
-        "Asking",
-        "'why' Copula NP Down Adjunct",
-        lambda be, of, word, part: (
-            (it := _changed(None, of, word)) and (it := make.appended(it, part)) and _why(it)
-        ),
-    ),
-    Rule(
-        "Asking",
-        "'what drove|what caused|what explains|what is behind|what was behind|explain' NP",
-        lambda of: _why(Question(of._replace(quantifier=""))),
-    ),
-    Rule("MovedMost", "Wh own Changing Moved 'the'? Most", _moved_most),
-    Rule("MovedMost", "MovedMost comma? Adjunct", make.appended_to_clause),
-    Rule("Asking", "MovedMost"),
-    # What may stand before or after the question.
-    Rule("Asking", "Opening comma Asking", lambda part, question: make.appended(question, part)),
-    Rule("Asking", "Opening Asking", _opened),
-    Rule("Opening", "When|Exception|Basis"),
-    Rule("Opening", "'for|in|within|at|from' NP", lambda other: make.related(other, "for")),
-    Rule("Opening", "'by|per' Core", make.grouped),
-    Rule("Opening", "'among|of|out of|among all|out of all' NP", lambda other: make.related(other, "of")),
-    Rule("Opening", "Remark", lambda word: Remark(word)),
-    Rule("Asking", "Asking comma Closing", _closed),
-    Rule("Asking", "Asking comma? Sorting", make.appended),
-    Rule("Asking", "Asking comma? Showing", make.appended),
-    Rule("Closing", "Adjunct|Whose"),
-    Rule("Closing", "only? 'the'? Superlative Group", lambda top, by: (top, by) if top.count else None),
-    Rule("Closing", "only 'show'? When|Prepositional"),
-    Rule("Closing", "only NP", _only),
-    Rule("Closing", "NP 'only'", _only),
-    Rule(
-        "Closing",
-        "NP",
-        lambda other: _only(other) if category_of(other) == "Entity" and other.modifiers else None,
-    ),
-    Rule("Closing", "only? 'the'? Superlative", lambda top: top if top.count else None),
-    Rule(
-        "Showing", "'and' what Copula NP", lambda be, it: make.shown(it) if it.quantifier == "their" else None
-    ),
-    Rule("Showing", "'with|showing|including|along with|together with' NP", _with_shown),
-    Rule("Order", "'by' Direction? NP", lambda direction, by: _sorted(by, direction)),
-    Rule("Order", "'by' NP 'first'", _first),
-    Rule("Order", "'by' NP comma? Direction", _sorted),
-    Rule("Order", "'by' Counting comma? Direction?", _sorted),
-    Rule("Order", "Direction 'by|of' NP", lambda direction, by: _sorted(by, direction)),
-    Rule("Order", "'in order of' NP", lambda by: _sorted(by, None)),
-    Rule("Order", "Direction", lambda direction: _sorted(None, direction)),
-    Rule("Sorting", "'and'? sorted results? Order"),
-    Rule("Sorting", "Order", lambda order: order if order.direction else None),
-    Rule("Sentence", "Sorting"),
-    Rule("Sentence", "'and'? 'also'? only? show|list|'include' 'only|just'? NP 'as well|too'?", make.shown),
-    Rule("Sentence", "only the|their NP", make.shown),
-    Rule("Sentence", "Exception"),
-    Rule("Sentence", "'break|split|group|count' results 'down'? Group"),
-    Rule("Sentences", "Asking"),
-    Rule("Sentences", "Sentences stop|comma please? Sentence", make.appended),
-    Rule("Sentences", "Sentences stop|comma please? Showing", make.appended),
-    Rule(
-        "Sentences",
-        "Sentences stop please? Sentence comma? Sorting",
-        lambda q, a, b: (it := make.appended(q, a)) and make.appended(it, b),
-    ),
-    Rule("opening", "greeting comma|stop?"),
-    Rule("opening", "opening? please comma?"),
-    Rule("opening", "opening? request please?"),
-    Rule("closing", "stop"),
-    Rule("closing", "closing? comma? please|'thanks|thank you'"),
-    Rule("closing", "closing stop"),
-    Rule("Question", "opening? Sentences closing?"),
     Rule(
         "Asking", "'do we have|did we have|are there|is there|were there|was there' 'any|a|an' NP", _how_many
     ),
@@ -461,17 +256,5 @@ RULES = [
         "Asking",
         "'total' NP",
         lambda of: ((it := of.quantifier and make.total("total", of)) and Question(it)) or None,
-    ),
-    Rule("Sentence", "wish|'columns|fields|columns:|fields:' NP", make.shown),
-    Rule(
-        "Sentence",
-        "NP",
-        lambda items: make.shown(items) if isinstance(items.head, Several) and not items.modifiers else None,
-    ),
-    Rule("Asking", "Much More NP do|have we paying? When 'than' When", _more_than),
-    Rule(
-        "Asking",
-        "'how many' More NP do|have|'were there' we? paying? When 'than' When",
-        lambda more, of, now, before: _more_than(more, more, of, now, before),
     ),
 ]

@@ -5,6 +5,7 @@ from dataclasses import replace
 from t2sql.language.conjugation import is_adnominal
 from t2sql.plan.chart import Rule
 from t2sql.plan.grammar import constructors as make
+from t2sql.plan.grammar.funnels import in_order
 from t2sql.plan.grammar.ko.actions import acting, selling
 from t2sql.plan.grammar.ko.measures import changed
 from t2sql.plan.grammar.ko.modifiers import of_rows, tested
@@ -186,6 +187,12 @@ def _linked(first: Clause, link: Word, other: Modifier) -> Modifier | None:
     return make.joined(said, other, "or" if link.arg == "or" else "and")
 
 
+def _before(first: Clause, later: Modifier) -> Modifier | None:
+    """ "방문한 뒤 예약한"."""
+    said = meaning_of(first) if first.is_adnominal else None
+    return said and in_order(said, later)
+
+
 def _repeated(first: Clause, link: Word, other: Clause) -> Modifier | None:
     """ "작년에는 주문이 있었지만 올해는 없는": the second leaves out what the first has said."""
     if not other.is_adnominal or other.arguments or not is_dated(other.adverbials):
@@ -225,6 +232,7 @@ RULES = [
     Rule("Relative", "Clause", lambda clause: meaning_of(clause) if clause.is_adnominal else None),
     Rule("Relative", "Clause Link comma? Relative", _linked),
     Rule("Relative", "Clause Link comma? Clause", _repeated),
+    Rule("Relative", "Clause after comma? Relative", _before),
     Rule("Relative", "NP Limit of?", _terse),
     Rule("Relative", "NP|Values '없이'", lambda noun: make.negated(make.related(noun, "with"))),
     Rule("Vaguely", "Clause", _vaguely),

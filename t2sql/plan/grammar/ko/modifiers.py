@@ -5,6 +5,7 @@ from typing import Literal, cast
 
 from t2sql.plan.chart import Rule
 from t2sql.plan.grammar import constructors as make
+from t2sql.plan.grammar.fiscal import fiscal_ago, fiscal_period
 from t2sql.plan.grammar.ko.phrases import (
     as_entity,
     counter_of,
@@ -217,10 +218,10 @@ def _band_width(of: Phrase, width: Limit) -> Modifier | None:
 RULES = [
     # Periods.
     Rule("OnePeriod", "Period|Weekdays"),
-    Rule("OnePeriod", "fiscal Period", make.fiscal_period),
-    Rule("OnePeriod", "fiscal Period Period", make.fiscal_period),
-    Rule("OnePeriod", "Period '회계 연도|회계 년도' Period?", make.fiscal_period),
-    Rule("OnePeriod", "Fiscal", make.fiscal_ago),
+    Rule("OnePeriod", "fiscal Period", fiscal_period),
+    Rule("OnePeriod", "fiscal Period Period", fiscal_period),
+    Rule("OnePeriod", "Period '회계 연도|회계 년도' Period?", fiscal_period),
+    Rule("OnePeriod", "Fiscal", fiscal_ago),
     Rule("Periods", "OnePeriod", lambda word: When((word,))),
     Rule("Periods", "PeriodList"),
     Rule("PeriodList", "OnePeriod and|as_well_as|',' Periods", lambda a, rest: _periods(a, "and", rest)),

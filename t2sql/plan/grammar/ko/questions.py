@@ -5,6 +5,7 @@ from typing import cast
 
 from t2sql.plan.chart import Build, Rule
 from t2sql.plan.grammar import constructors as make
+from t2sql.plan.grammar.funnels import funnel, named_step
 from t2sql.plan.grammar.ko.measures import (
     aggregate,
     cases,
@@ -217,6 +218,11 @@ RULES = [
     Rule("Lasting", "Adverbial Lasting", preceded),
     Rule("Asking", "Lasting '이나|정도'? Takes verb_ending?", lambda phrase, _: Question(phrase)),
     Rule("Asking", "Lasting said?", Question),
+    # Funnels.
+    Rule("Path", "Verb|Entity|Value next Verb|Entity|Value", lambda a, b: (named_step(a), named_step(b))),
+    Rule("Path", "Verb|Entity|Value next Path", lambda first, rest: (named_step(first), *rest)),
+    Rule("Asking", "Entity of? '퍼널' comma Path", lambda who, steps: funnel(Phrase(who), steps)),
+    Rule("Asking", "Entity of? Path '퍼널' topic?", lambda who, steps: funnel(Phrase(who), steps)),
     # Two at once.
     Rule("First", "Topic particle? in_all? HowMuch '이고|고|이며|였고'"),
     Rule("First", "Counted '이고|고|이며|이었고|였고'"),
