@@ -252,23 +252,19 @@ def test_samples_and_completion(page):
 
 @pytest.mark.parametrize("reply_arrives", [True, False])
 def test_a_term_can_be_taken_while_a_newer_list_is_on_its_way(page, reply_arrives):
-    box, held = page.get_by_role("combobox"), []
+    box = page.get_by_role("combobox")
     box.fill("net re")
     expect(page.get_by_role("option").first).to_contain_text("net revenue", ignore_case=True)
-    page.route("**/completions*", lambda route: held.append(route))
+    # Held in the page itself, since `page.route` can miss a request that is sent right after it.
+    page.evaluate("() => { window.fetch = () => new Promise((reply) => (window.reply = reply)) }")
     page.keyboard.type("v")
     page.keyboard.press("ArrowDown")
-    while not held:
-        page.wait_for_timeout(10)
     if reply_arrives:
-        held.pop().fulfill(
-            json={"typed": 7, "terms": ["other", page.get_by_role("option").first.inner_text()]}
-        )
+        newer = {"typed": 7, "terms": ["other", page.get_by_role("option").first.inner_text()]}
+        page.evaluate("(newer) => window.reply(Response.json(newer))", newer)
         expect(page.get_by_role("option").first).to_have_text("other")
     page.keyboard.press("Enter")
     assert box.input_value().lower() == "net revenue "
-    for route in held:
-        route.fulfill(json={"typed": 0, "terms": []})
 
 
 def test_without_the_token_the_page_says_what_to_do(browser, console):
