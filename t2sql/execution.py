@@ -67,6 +67,8 @@ class Execution:
                     self._note_ties(compiled, answer)
                 self._note_zone(answer)
                 self._summarize(answer, compiled)
+                if compiled:
+                    self._mark_incomplete_years(answer, compiled)
         except Stop as stop:
             answer.stop(stop)
             answer.estimate = getattr(stop, "estimate", answer.estimate)
@@ -248,6 +250,25 @@ class Execution:
             if _holds_nothing(answer):
                 answer.status = "empty"
             answer.summary = self._why_empty(answer) or summarize(replace(answer, query=query))
+
+    def _mark_incomplete_years(self, answer: Answer, compiled: Compiled) -> None:
+        """A year's number does not tell the summary its dates."""
+        from t2sql.query.periods import cuts_asked, cuts_of
+        from t2sql.query.wording import Wording, sentence_case
+
+        years = [(at, output) for at, output in enumerate(answer.outputs) if output.year_number]
+        if len(years) != 1 or not (compiled.query and compiled.query.measures and answer.rows):
+            return
+        if coverage := compiled.coverage:
+            self._cover(answer, lambda: coverage)
+        [(at, output)], calendar = years, self.workspace.compiler.calendar
+        cuts = [*cuts_asked(compiled.query), *cuts_of(filter(None, [answer.covered]))]
+        for number in sorted({int(row[at]) for row in answer.rows if row[at] is not None}):
+            with suppress(Stop, ValueError):  # The calendar does not reach that year.
+                start, end = calendar.year(number, fiscal=output.fiscal)
+                if start <= self.today < end or any(start < day < end for day in cuts):
+                    said = Wording(self.language).say("summary.partial_year", label=output.label, year=number)
+                    answer.summary += f" {sentence_case(said)}"
 
     def _why_empty(self, answer: Answer) -> str | None:
         if answer.status != "empty" or answer.query is None:

@@ -7,9 +7,8 @@ from decimal import Decimal, localcontext
 from t2sql.answer import Answer
 from t2sql.present.comparison import PeriodComparison, find_comparison
 from t2sql.present.shape import Row, Shape, are_distinct, is_figure, percent
-from t2sql.query.periods import cuts_of, end_of
+from t2sql.query.periods import cuts_asked, cuts_of, end_of
 from t2sql.query.types import Change, Period, Query, Rank, Running
-from t2sql.query.walk import own_conditions
 from t2sql.query.wording import sentence_case
 from t2sql.text import shortened
 
@@ -146,9 +145,8 @@ def _two_periods(answer: Answer, shape: Shape, names: list[int], measure: int) -
 
 def _cuts(answer: Answer) -> Iterator[date]:
     """The days before which a date condition, or an end of the data, may cut a period."""
-    query = answer.query or Query()
-    own = (each for measure in query.measures for each in own_conditions(measure))
-    return cuts_of((*query.where, *own, answer.covered or Period()))
+    yield from cuts_asked(answer.query or Query())
+    yield from cuts_of([answer.covered or Period()])
 
 
 def _is_future(start: object, today: date | None) -> bool:

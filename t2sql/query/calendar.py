@@ -36,6 +36,12 @@ class Calendar:
         quarter = self.fiscal.quarter_of(day)
         return self.fiscal.start(Quarter(quarter.year, 1) if grain == "year" else quarter)
 
+    def year(self, number: int, *, fiscal: bool = False) -> tuple[date, date]:
+        """Its first day, and the next year's."""
+        if not fiscal:
+            return date(number, 1, 1), date(number + 1, 1, 1)
+        return self.fiscal.start(Quarter(number, 1)), self.fiscal.start(Quarter(number + 1, 1))
+
     def dated(self, period: Period, today: date) -> Period:
         """A fiscal period, with its dates and its year's number filled in."""
         if period.fiscal is None:

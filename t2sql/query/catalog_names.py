@@ -5,10 +5,9 @@ from collections.abc import Iterable
 
 from t2sql.catalog.roles.entities import entities_of
 from t2sql.catalog.types import Catalog
+from t2sql.language.tokens import is_korean
 from t2sql.query.types import Field
 from t2sql.query.wording import Wording
-
-_HANGUL = re.compile("[가-힣]")
 
 
 class CatalogNames(Wording):
@@ -65,7 +64,7 @@ class CatalogNames(Wording):
         return next(filter(self._is_korean, synonyms), None) or " ".join(name.replace("_", " ").split())
 
     def _is_korean(self, text: str) -> bool:
-        return self.language == "ko" and bool(_HANGUL.search(text))
+        return self.language == "ko" and is_korean(text)
 
 
 def without_layer(model: str) -> str:

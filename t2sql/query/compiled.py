@@ -19,6 +19,7 @@ class Output:
     additive: bool = False  # its rows add up to a true total
     fraction: bool = False  # shown as a percentage
     fiscal: bool = False  # its years or quarters are fiscal ones
+    year_number: bool = False  # its values are years, as numbers
     bucket: bool = False  # bands of a number, in their order: text, or else each band's lower end
     bucket_width: float | None = None  # where the values are lower ends
     elapsed: str | None = None  # it counts these units since a start, such as months since a first order

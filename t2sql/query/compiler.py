@@ -98,9 +98,10 @@ def _build(draft: SqlDraft, query: Query) -> Built:
 
 def _coverage(draft: SqlDraft, query: Query) -> Query | None:
     scope = MeasureScope(query.groups, query.where)
-    if not (query.measures and scope.time_group) or query.stages or query.rows_of:
+    group = scope.time_group or next((each for each in query.groups if each.part == "year"), None)
+    if not (query.measures and group) or query.stages or query.rows_of:
         return None
-    line = Timeline(draft, query.measures[0], scope)
+    line = Timeline(draft, query.measures[0], scope, group)
     return coverage_query(line.field, line.asked, draft.today)
 
 

@@ -2,7 +2,6 @@
 
 import operator
 from dataclasses import replace
-from itertools import product
 from typing import NamedTuple, cast
 
 from t2sql.catalog.definitions import definitions_of
@@ -10,17 +9,14 @@ from t2sql.errors import Stop
 from t2sql.query.draft import SqlDraft
 from t2sql.query.fiscal import ByDates
 from t2sql.query.glossary import spelled_out
-from t2sql.query.graph import JoinGraph
+from t2sql.query.listed import Listed
 from t2sql.query.periods import DAY, Offset, overlap
-from t2sql.query.scope import same_column
-from t2sql.query.traits import grows_with_rows, is_count, metric_named, models_of
+from t2sql.query.traits import grows_with_rows, is_count, metric_named
 from t2sql.query.types import (
     Aggregate,
     Change,
-    Compare,
     Condition,
     Earlier,
-    Exists,
     Grain,
     Group,
     Measure,
@@ -29,7 +25,7 @@ from t2sql.query.types import (
     Query,
     Threshold,
 )
-from t2sql.query.walk import fields_of, leaves, measures_of, own_conditions, parts_of
+from t2sql.query.walk import fields_of, measures_of, own_conditions, parts_of
 
 HOLDS = {
     "=": operator.eq,
@@ -136,43 +132,9 @@ def source_of_groups(
     models = [f.model for f in fields if all(draft.graph.has_one(f.model, g.model) for g in fields)]
     if len(fields) < len(groups) or len(vias) != 1 or not models:
         return None
-    via = vias.pop()
-    measured = {model for measure in measures for model in models_of(measure, draft.graph.catalog)}
-
-    def selects_groups(condition: Condition) -> bool:
-        """The other conditions select the rows that are counted."""
-        if not via and all(_lies_beyond(models[0], it, measured, draft.graph) for it in leaves([condition])):
-            return True
-        if any(isinstance(each, Exists) for each in leaves([condition])) or (
-            via and not isinstance(condition, Compare)
-        ):
-            return False
-        return all(
-            field
-            and field.via == via
-            and draft.graph.has_one(models[0], field.model)
-            and (models[0] not in measured or any(same_column(field, each) for each in fields))
-            for field in fields_of(condition)
-        )
-
-    where = tuple(
-        replace(each, field=replace(each.field, via=())) if isinstance(each, Compare) else each
-        for each in conditions
-        if selects_groups(each)
-    )
+    listed = Listed(draft.graph, models[0], vias.pop(), tuple(fields), tuple(measures))
     groups = tuple(dict.fromkeys(Group(replace(field, via=())) for field in fields))
-    return GroupSource(models[0], groups, where)
-
-
-def _lies_beyond(parent: str, condition: Condition, measured: set[str], graph: JoinGraph) -> bool:
-    """The measured rows reach what it tests only through `parent`, as orders reach a customer's visits."""
-    is_exists = isinstance(condition, Exists)
-    tested = [condition] if isinstance(condition, Exists) else fields_of(condition)
-    for model, each in product(measured, tested):
-        paths = graph.paths(model, each.model, children_first=is_exists) if each and not each.via else ()
-        if len(paths) != 1 or not any(step.up and step.target == parent for step in paths[0].steps):
-            return False
-    return True
+    return GroupSource(models[0], groups, listed.conditions(conditions))
 
 
 def _zero_may_meet(test: Threshold) -> bool:

@@ -6,14 +6,14 @@ from functools import cache
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
+from t2sql.catalog.roles.naming import is_technical, is_time
 from t2sql.catalog.roles.versions import validity_of
 from t2sql.catalog.types import Catalog, Column, Model
 from t2sql.errors import Stop
 from t2sql.query.computed_types import formula_type
 from t2sql.query.links import KeysOf, Link, Links, with_named_keys
-from t2sql.query.types import (
-    Field,
-)
+from t2sql.query.totalled import TotalledBy
+from t2sql.query.types import Field
 
 MAX_STEPS = 5
 _MAX_WAYS = 6  # to one ancestor
@@ -162,6 +162,10 @@ class JoinGraph:
             Field(model, name) for name in columns if columns[name].kind != "other"
         )
 
+    def totalled_by(self, field: Field) -> TotalledBy | None:
+        """If each value of the field stands for a whole period."""
+        return None
+
     def parent_links(self, model: str) -> list[Link]:
         return self.links.to_parents(model)
 
@@ -302,9 +306,4 @@ def _shortest(routes: list[_Route]) -> list[_Route]:
 def time_columns(model: Model) -> list[str]:
     if model.time_column:
         return [model.time_column]
-    # `_loaded_at` and `dbt_updated_at` say when a row was copied, not when anything happened.
-    return [
-        name
-        for name, column in model.columns.items()
-        if column.kind in ("date", "timestamp") and not name.startswith(("_", "dbt_"))
-    ]
+    return [name for name, column in model.columns.items() if is_time(column) and not is_technical(name)]

@@ -8,8 +8,8 @@ from datetime import date, datetime, timedelta
 from dateutil.relativedelta import relativedelta
 
 from t2sql.errors import Stop
-from t2sql.query.types import Compare, Condition, Period
-from t2sql.query.walk import leaves
+from t2sql.query.types import Compare, Condition, Period, Query
+from t2sql.query.walk import leaves, own_conditions
 
 DAY = timedelta(days=1)
 _MONTHS = {"month": 1, "quarter": 3, "year": 12}
@@ -84,6 +84,13 @@ def cuts_of(conditions: Iterable[Condition]) -> Iterator[date]:
             yield from filter(None, (each.start, each.end))
         elif isinstance(each, Compare):
             yield from (day for value in each.values for day in _cuts_at(each.op, str(value)))
+
+
+def cuts_asked(query: Query) -> Iterator[date]:
+    """Those of the query's conditions, its measures' and its stages'."""
+    yield from cuts_of([*query.where, *(each for it in query.measures for each in own_conditions(it))])
+    for stage in query.stages:
+        yield from cuts_asked(stage.query)
 
 
 def _cuts_at(op: str, value: str) -> list[date]:

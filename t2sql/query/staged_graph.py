@@ -3,18 +3,27 @@
 from t2sql.catalog.types import Model
 from t2sql.query.graph import JoinGraph, Path, time_columns
 from t2sql.query.links import Link
+from t2sql.query.totalled import TotalledBy
 from t2sql.query.types import Field
 
 
 class StagedGraph(JoinGraph):
     """With one more model, a stage. No path between other models passes through it."""
 
-    def __init__(self, others: JoinGraph, stage: Model, links: list[Link]) -> None:
+    def __init__(
+        self, others: JoinGraph, stage: Model, links: list[Link], totalled: dict[str, TotalledBy]
+    ) -> None:
         self.catalog, self.links = others.catalog, others.links
         self._others, self._stage, self._links = others, stage, links
+        self._totalled = totalled
 
     def model(self, name: str) -> Model:
         return self._stage if name == self._stage.name else self._others.model(name)
+
+    def totalled_by(self, field: Field) -> TotalledBy | None:
+        if field.model != self._stage.name:
+            return self._others.totalled_by(field)
+        return None if field.formula or field.since else self._totalled.get(field.column.lower())
 
     def parent_links(self, model: str) -> list[Link]:
         return self._links if model == self._stage.name else self._others.parent_links(model)

@@ -7,9 +7,11 @@ from t2sql.errors import Stop
 from t2sql.query.computed_types import group_type, measure_type
 from t2sql.query.draft import Cte, SqlDraft
 from t2sql.query.links import Link
+from t2sql.query.periods import overlap
 from t2sql.query.staged_graph import StagedGraph
+from t2sql.query.totalled import TotalledBy
 from t2sql.query.traits import is_level
-from t2sql.query.types import Group, Measure, Stage
+from t2sql.query.types import Group, Measure, Period, Stage
 
 
 def add_stage(draft: SqlDraft, stage: Stage) -> None:
@@ -37,7 +39,17 @@ def add_stage(draft: SqlDraft, stage: Stage) -> None:
         stage.name, relation=relation, columns=columns, columns_complete=True, keys=_keys(draft, stage, table)
     )
     links = [link for name, part in parts.items() for link in _links(draft, stage.name, name, part)]
-    draft.graph = StagedGraph(draft.graph, model, links)
+    totalled = {name: by for name, part in parts.items() if (by := _totalled_by(draft, stage, part))}
+    draft.graph = StagedGraph(draft.graph, model, links, totalled)
+
+
+def _totalled_by(draft: SqlDraft, stage: Stage, part: Group | Measure) -> TotalledBy | None:
+    if not isinstance(part, Group) or part.part:
+        return None
+    if part.grain in (None, "hour", "day"):
+        return draft.graph.totalled_by(part.field) if part.field else None
+    periods = [each for each in stage.query.where if isinstance(each, Period) and each.field == part.field]
+    return TotalledBy(stage.name, str(part.grain), part.fiscal, overlap(periods).end)
 
 
 def _column(draft: SqlDraft, name: str, part: Group | Measure | None, time: str | None) -> Column:

@@ -107,6 +107,7 @@ def _group_output(draft: SqlDraft, group: Group, name: str) -> Output:
         "time" if group.grain else "group",
         group.grain,
         fiscal=group.fiscal,
+        year_number=group.part == "year",
         bucket=buckets is not None,
         bucket_width=float(buckets.width) if buckets and buckets.width else None,
         elapsed=field.since.unit if field.since else None,

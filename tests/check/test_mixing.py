@@ -186,5 +186,5 @@ def test_the_currency_column_is_found_by_its_name(columns, currency):
 
 
 def test_a_column_whose_name_has_no_word_is_not_money():
-    model = table("fees", 'fee_id int, ccy text, _ int', [key("fee_id")])
+    model = table("fees", "fee_id int, ccy text, _ int", [key("fee_id")])
     assert currency_of_rows(catalog_of([model]), model, model.columns["_"]) is None

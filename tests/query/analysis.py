@@ -18,6 +18,7 @@ from t2sql.query.types import (
     Group,
     Labels,
     Moving,
+    Not,
     Order,
     Per,
     Period,
@@ -44,6 +45,8 @@ FIRST, NEW = patterns.nth_event(WHO, WHEN), patterns.new_or_returning(WHO, WHEN)
 BAND = Field("trips", formula=Buckets(FARE, (10, 12, 30)))
 RIDER_TOTAL = Field("riders", formula=Per(FARES))
 SPEND = Stage("spend", ask(FARES, TRIPS, Group(WHO), has("trips.rider_id", "not_null")), ("who", "paid", "n"))
+MONTHLY, PAID = Stage("monthly", ask(FARES, MONTH), ("month", "paid")), total("monthly.paid")
+ORIGIN = by("stations.station_name", "trips.origin_id")
 
 
 def trips(*columns, where=()):
@@ -290,6 +293,71 @@ WINDOWS = {
         ),
         [(2, 2)],
     ),
+    "a condition on the foreign key chooses the empty parents": (
+        ask(TRIPS, by("riders.rider_id"), has("trips.rider_id", "in", 3, 4), keep_empty=True),
+        [(3, 1), (4, 0)],
+    ),
+    "so it does from a grandchild, and under a threshold": (
+        ask(
+            count("legs"),
+            by("riders.rider_id"),
+            has("trips.rider_id", "<", 3),
+            having=[Threshold(count("legs"), "<", 1)],
+        ),
+        [(2, 0)],
+    ),
+    "only the foreign key that the group follows chooses them": (
+        ask(
+            TRIPS,
+            ORIGIN,
+            has("trips.origin_id", "!=", 2),
+            has("trips.destination_id", "=", 2),
+            keep_empty=True,
+        ),
+        [("Ash", 3), ("Cedar", 0)],
+    ),
+    "a negation chooses the empty parents of a named path": (
+        ask(TRIPS, ORIGIN, Y2024, Not((Compare(ORIGIN.field, "=", ("Birch",)),)), keep_empty=True),
+        [("Ash", 3), ("Cedar", 0)],
+    ),
+    "a condition on the parent chooses the empty foreign keys": (
+        ask(TRIPS, Group(WHO), SPRING, has("riders.district", "not_null"), keep_empty=True),
+        [(2, 1), (1, 0)],
+    ),
+    "a period chooses the empty parents that date their children": (
+        ask(count("legs"), Group(TRIP), Y2025, keep_empty=True),
+        [(7, 1), (6, 0), (8, 0)],
+    ),
+    "a period leaves a group of many parents listed": (
+        ask(
+            count("legs"),
+            MODE,
+            during("2025-03-01", "2025-04-01"),
+            has("trips.mode", "not_null"),
+            keep_empty=True,
+        ),
+        [("rail", 1), ("bus", 0)],
+    ),
+    "a declared average keeps more decimals than its input": (ask(metric("mean_toll")), [(21.25,)]),
+    "whole months of a monthly stage, by quarter": (
+        ask(PAID, QUARTER, during("2024-03-01", "2024-09-01"), stages=[MONTHLY]),
+        [("2024-01-01", 30), ("2024-04-01", 30), ("2024-07-01", 5)],
+    ),
+    "a stage's months are named by their first or last day": (
+        ask(
+            PAID,
+            has("monthly.month", ">", "2024-02-29"),
+            has("monthly.month", "<=", "2024-04-01"),
+            stages=[MONTHLY],
+        ),
+        [(60,)],
+    ),
+    "a change over a monthly stage": (
+        ask(
+            Change(PAID, "month", relative=False), MONTH, during("2024-03-01", "2024-05-01"), stages=[MONTHLY]
+        ),
+        [("2024-03-01", 20), ("2024-04-01", 0)],
+    ),
     "a condition on the weekday leaves out no month": (
         ask(FARES, MONTH, SPRING, MONDAYS, keep_empty=True),
         [("2024-04-01", 30), ("2024-05-01", 0), ("2024-06-01", 0)],
@@ -398,6 +466,31 @@ STOPS = {
     for name, (query, words) in {
         "a running distinct count": (ask(Running(metric("travellers")), MONTH), "does not add up"),
         "a running balance": (ask(Running(metric("credit")), MONTH), "does not add up"),
+        "a period that starts in a stage's month": (
+            ask(PAID, during("2024-03-15", None), stages=[MONTHLY]),
+            "cut through",
+        ),
+        "a period that ends in a stage's month": (
+            ask(PAID, during(None, "2024-03-15"), stages=[MONTHLY]),
+            "cut through",
+        ),
+        "one day of a stage's month": (
+            ask(PAID, has("monthly.month", "=", "2024-03-31"), stages=[MONTHLY]),
+            "cut through",
+        ),
+        "a month that a second stage passes on": (
+            ask(
+                total("again.paid"),
+                during("2024-03-15", None),
+                stages=[MONTHLY, Stage("again", ask(PAID, by("monthly.month")), ("month", "paid"))],
+            ),
+            "cut through",
+        ),
+        "weekdays of a stage's months": (ask(PAID, Group(part="weekday"), stages=[MONTHLY]), "by weekday"),
+        "months of a stage's weeks": (
+            ask(PAID, MONTH, stages=[replace(MONTHLY, query=ask(FARES, each("week")))]),
+            "by month",
+        ),
         "a window with no groups": (ask(Running(FARES)), "needs the groups"),
         "a moving average with no time": (ask(Moving(FARES, 3), MODE), "with a grain"),
         "a moving average over hidden periods": (

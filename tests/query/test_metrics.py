@@ -84,7 +84,9 @@ def test_the_lowest_rate_may_be_zero(ledger):
 
 
 def test_a_monthly_metric_has_no_half_months(ledger):
-    assert ledger.run(ask(metric("goal"), during("2024-01-01", "2024-02-15"))).rows == [(30,)]
+    half = ask(metric("goal"), during("2024-01-01", "2024-02-15"))
+    assert ledger.run(half, today=date(2024, 2, 14)).rows == [(30,)]
+    assert "must end with a month" in ledger.run(half).summary
     assert ledger.run(ask(metric("goal"), during("2024-01-15", "2024-02-15"))).status == "refused"
 
 

@@ -190,3 +190,17 @@ def test_a_hidden_period_gives_one_figure(transit):
 def test_the_days_that_the_data_covers(transit):
     query = transit.current().compiler.compile(ask(TAPS, MONTH), TODAY).coverage
     assert covered(transit.run(query).rows[0]) == Period(date(2024, 2, 17), date(2025, 4, 14))
+
+
+@pytest.mark.parametrize(
+    ("parts", "incomplete"),
+    [
+        ((FARES, Group(part="year", fiscal=True)), ["Fiscal year 2024", "Fiscal year 2026"]),
+        ((TAPS, Group(part="year")), ["Year 2024", "Year 2025"]),
+        ((FARES, Group(part="year", fiscal=True), during("2024-04-01", "2025-02-01")), ["Fiscal year 2025"]),
+        ((FARES, Group(part="year", fiscal=True), during("2024-04-01", "2025-04-01")), []),
+    ],
+)
+def test_a_year_that_is_shown_by_its_number_is_marked_if_incomplete(transit, parts, incomplete):
+    sentences = transit.run(ask(*parts)).summary.rstrip(".").split(". ")
+    assert [it.removesuffix(" is incomplete") for it in sentences if "incomplete" in it] == incomplete

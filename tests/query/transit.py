@@ -106,6 +106,7 @@ semantic_models:
     measures:
       - {name: fares, agg: sum, expr: fare}
       - {name: settled_fares, agg: sum, expr: fare, agg_time_dimension: ended}
+      - {name: mean_toll, agg: average, expr: "cast(fare as decimal(9, 1))"}
       - {name: journeys, agg: count, expr: trip_id}
       - {name: travellers, agg: count_distinct, expr: rider_id}
   - name: riders
@@ -140,6 +141,7 @@ semantic_models:
 metrics:
   - {name: fares, type: simple, type_params: {measure: fares}, config: {meta: {t2sql: {synonyms: [운임]}}}}
   - {name: settled_fares, type: simple, type_params: {measure: settled_fares}}
+  - {name: mean_toll, type: simple, type_params: {measure: mean_toll}}
   - {name: journeys, type: simple, type_params: {measure: journeys}}
   - {name: travellers, type: simple, type_params: {measure: travellers}}
   - {name: joiners, type: simple, type_params: {measure: joiners}}

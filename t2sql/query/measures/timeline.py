@@ -71,7 +71,8 @@ class Timeline:
     def coverage(self, frames: Frames, since: date | None) -> Coverage:
         """`since`: the earliest day that it will be asked about."""
         query = coverage_query(self.field, Period(since, self.asked.end), self.draft.today)
-        return Coverage.of(frames, query)
+        is_totalled = self.draft.graph.totalled_by(self.field)  # Its rows are few, and can't be cut.
+        return Coverage.of(frames, replace(query, where=()) if is_totalled else query)
 
     def end_of(self, start: Expr) -> Expr:
         assert self.group

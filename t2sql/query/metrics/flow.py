@@ -11,6 +11,7 @@ from t2sql.catalog.types import Catalog
 from t2sql.errors import Stop
 from t2sql.files import digest
 from t2sql.query.metrics.manifest import AS_OF, MetricRequest, trimmed_manifest
+from t2sql.query.sql.dialect import Sql
 from t2sql.query.sql.expressions import parsed
 
 # By sqlglot's dialect: the dialect that MetricFlow writes, its engine, its renderer's module and class.
@@ -28,7 +29,7 @@ _RENDERERS = {
 }
 
 
-def metricflow_select(catalog: Catalog, request: MetricRequest) -> exp.Select:
+def metricflow_select(catalog: Catalog, request: MetricRequest, sql: Sql) -> exp.Select:
     """A request holds no value or date, so most questions find theirs cached, and import no MetricFlow."""
     dialect = _RENDERERS.get(catalog.dialect, _DUCKDB)[0]
     text = catalog.derived(f"metricflow-{digest(request)}", lambda: _compiled(catalog, request))
@@ -36,6 +37,8 @@ def metricflow_select(catalog: Catalog, request: MetricRequest) -> exp.Select:
     if dialect == "bigquery":
         for each in select.find_all(exp.Select):
             _group_by_expressions(each)
+    for average in list(select.find_all(exp.Avg)):
+        average.replace(sql.average(average.this))
     return select
 
 

@@ -21,7 +21,7 @@ def saved_query(draft: SqlDraft, name: str) -> Built:
     saved = catalog.saved_queries.get(name)
     if saved is None:
         raise Stop("refused", "unknown_name", f"There is no saved query named {name}.", missing=[name])
-    select = metricflow_select(catalog, MetricRequest(saved_query=name))
+    select = metricflow_select(catalog, MetricRequest(saved_query=name), sql)
     supply_days(select, draft, Period(end=draft.today + DAY))
     outputs = [
         _output(draft, column, saved.metrics, whole=not saved.limit) for column in select.named_selects

@@ -58,7 +58,7 @@ class MetricSelect:
             filters=self.filters,
             as_of=AS_OF in self.frame.columns,
         )
-        select = metricflow_select(self.catalog, request)
+        select = metricflow_select(self.catalog, request, self.sql)
         keys = dict(zip(settled.groups, self.frame.keys, strict=True))
         names = rename(
             select, dict(zip(request.entities, map(keys.__getitem__, others), strict=True)), self.sql
@@ -86,6 +86,11 @@ class MetricSelect:
             return
         if any(each.start and each.start != start_of(each.start, self.finest) for each in self._periods()):
             raise self._refusal(f"is recorded by {self.finest}, so a period must start with a {self.finest}")
+        ends = (each.end for each in self._periods() if each.end and each.end <= self.draft.today)
+        if any(end != start_of(end, self.finest) for end in ends):
+            raise self._refusal(
+                f"is recorded by {self.finest}, so a past period must end with a {self.finest}"
+            )
 
     def _periods(self) -> list[Period]:
         return [c for c in self.settled.where if isinstance(c, Period) and same_column(c.field, self.time)]

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import partial
+from typing import cast
 
 from sqlglot import exp
 
@@ -32,6 +33,7 @@ from t2sql.query.types import (
     Condition,
     Exists,
     Field,
+    Grain,
     Group,
     Not,
     Query,
@@ -150,6 +152,12 @@ class Rows:
         later = later or {}
         field = self.resolve(group.field)
         value, column = lookup(field), self.graph.column(field)
+        if totalled := self.graph.totalled_by(field):
+            totalled.refuse_split(group, self.sql.calendar)
+            for offset in later.get(group, ()):
+                totalled.refuse_split(
+                    Group(grain=cast(Grain, offset.grain), fiscal=totalled.fiscal), self.sql.calendar
+                )
         if group.part:
             return (self.sql.dates.fiscal_part if group.fiscal else self.sql.dates.part)(
                 as_time(value, column, group.part), group.part
@@ -234,6 +242,8 @@ class Rows:
         field = self.resolve(condition.field)
         if isinstance(condition, Among):
             return exp.In(this=lookup(field), query=self.draft.first_column(condition.query))
+        if totalled := self.graph.totalled_by(field):
+            totalled.refuse_cut(condition, self.sql.calendar)
         if isinstance(condition, Compare):
             return comparison(self.sql, lookup(field), self.graph.column(field), condition)
         return within(self.sql, lookup(field), self.graph.column(field), condition)

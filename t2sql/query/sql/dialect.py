@@ -103,7 +103,11 @@ class Sql:
         return exp.paren(exp.or_(left.eq(right), exp.and_(is_null(left.copy()), is_null(right.copy()))))
 
     def average(self, value: Expr) -> Expr:
-        return exp.Avg(this=as_type(value, "double") if self.dialect in _ROUNDED_AVERAGES else value)
+        if self.dialect not in _ROUNDED_AVERAGES:
+            return exp.Avg(this=value)
+        if isinstance(value, exp.Distinct):
+            return exp.Avg(this=exp.Distinct(expressions=[as_type(it, "double") for it in value.expressions]))
+        return exp.Avg(this=as_type(value, "double"))
 
     @property
     def has_exact_percentiles(self) -> bool:
