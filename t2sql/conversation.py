@@ -83,6 +83,15 @@ def own_entry(workspace: Workspace, entry_id: int) -> LogEntry:
     return entry
 
 
+def logged_answer(workspace: Workspace, entry_id: int | None) -> LogEntry:
+    """By its id; or else this user's last one."""
+    found = workspace.history.last() if entry_id is None else workspace.history.get(entry_id)
+    if found is None:
+        missing = "no answer yet" if entry_id is None else f"no entry {entry_id}"
+        raise SetupError(f"The history has {missing}. Run `t2sql ask`, or see `t2sql history`.")
+    return found
+
+
 def own_entries(workspace: Workspace, matching: Filter) -> Filter:
     return replace(matching, role=workspace.settings.role or NO_ROLE)
 

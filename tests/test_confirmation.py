@@ -9,7 +9,8 @@ import pytest
 import t2sql
 from t2sql.history.trace import describe_trace
 from t2sql.mcp.results import answer_result
-from t2sql.present.formats import answer_data, answer_markdown, proof_line
+from t2sql.present.formats import answer_data, answer_markdown
+from t2sql.present.proof import proof_line
 from t2sql.warehouse.client import Warehouse
 
 ID = "columns: [{name: customer_id, data_tests: [unique, not_null]}]"

@@ -24,8 +24,9 @@ from t2sql.catalog.types import Catalog
 from t2sql.errors import SetupError
 from t2sql.files import digest
 from t2sql.project import Project, file_stamp
-from t2sql.project.artifacts import Artifacts, Json, Progress, read_artifacts, read_manifest
+from t2sql.project.artifacts import Artifacts, Progress, read_artifacts
 from t2sql.project.inputs import Inputs, variables_read
+from t2sql.project.manifest import Json, read_manifest
 
 
 def build_catalog(

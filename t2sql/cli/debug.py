@@ -11,7 +11,7 @@ import typer
 from t2sql.cli.options import FORMAT, Model, Options, with_options
 from t2sql.cli.output import print_json
 from t2sql.errors import SetupError, Stop
-from t2sql.text import first_few, one_line
+from t2sql.text import first_few, printable
 
 if TYPE_CHECKING:
     from t2sql.workspace import Workspace
@@ -39,9 +39,8 @@ def debug(
             print_json({"check": name, **asdict(result)})
             continue
         status = typer.style(f"{result.status:<8}", fg=_COLORS[result.status])
-        typer.echo(f"{name:<11}{status}{one_line(result.detail)}")
-        if result.next_step:
-            typer.echo(f"{'':<19}{one_line(result.next_step)}")
+        text = printable(f"{result.detail}\n{result.next_step}".strip())
+        typer.echo(f"{name:<11}{status}" + text.replace("\n", "\n" + " " * 19))
     raise typer.Exit(int(failed))
 
 
@@ -77,11 +76,9 @@ def _step_results(options: Options, model: str | None) -> Iterator[tuple[str, _S
 def _failed(error: Exception) -> _StepResult:
     """Our messages give the cause, and end with the next step."""
     cause, stop, next_step = str(error).rpartition(". ")
-    return (
-        _StepResult("failed", f"{cause}.", next_step)
-        if stop and "\n" not in str(error)
-        else _StepResult("failed", str(error))
-    )
+    if stop and "\n" not in str(error):
+        return _StepResult("failed", f"{cause}.", next_step)
+    return _StepResult("failed", str(error))
 
 
 def _project(workspace: Workspace) -> _StepResult:
@@ -172,9 +169,8 @@ def _keys(workspace: Workspace) -> _StepResult:
         f"{len(names) - len(without)} of {len(names)} models have a key, declared or proved from their SQL."
     )
     if without:
-        return _StepResult(
-            "warning", detail, f"Add a `unique` test to those that you join to: {first_few(without, 5)}."
-        )
+        advice = f"`t2sql docs --tests` proposes `unique` tests. Without a key: {first_few(without, 5)}."
+        return _StepResult("warning", detail, advice)
     return _StepResult("ok", detail)
 
 

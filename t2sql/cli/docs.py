@@ -68,7 +68,7 @@ def docs(
 
 def _ask_llm(work: Enrichment, workspace: Workspace) -> list[FileChange] | None:
     """The change to the glossary, or None after a failure. Descriptions written before it are kept."""
-    from t2sql.docs.glossary import glossary_change
+    from t2sql.define import glossary_change
     from t2sql.docs.term_drafts import draft_terms
 
     try:

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from t2sql.cli.options import FORMAT, Options, with_options
-from t2sql.cli.output import print_json
+from t2sql.cli.output import print_json, warn
 from t2sql.text import one_line
 
 
@@ -29,9 +29,10 @@ def save(
     format: Annotated[Literal["terminal", "json"], FORMAT] = "terminal",
 ) -> None:
     """Save an answer as a canned question: a test case for `t2sql verify`."""
+    from t2sql.conversation import logged_answer
     from t2sql.present.tables import terminal_table
     from t2sql.verify.pinned import rows_to_pin
-    from t2sql.verify.save import logged_answer, save_question
+    from t2sql.verify.save import save_question
 
     pipeline = options.pipeline("verify")
     workspace = pipeline.workspace
@@ -40,6 +41,8 @@ def save(
     saved = save_question(
         workspace, logged, question=question, id=id, file=file, verified=verified, pinned=pinned
     )
+    for kind, path in saved.unlisted.items():
+        warn(f"t2sql does not find {path} by itself. List it under `{kind}` in t2sql.yml.")
     if format == "json":
         print_json({"id": saved.id, "files": list(map(str, saved.paths))})
         return

@@ -8,7 +8,8 @@ from t2sql.answer import Answer
 from t2sql.check.render import render_finding
 from t2sql.present.chart import chart_of
 from t2sql.present.drawing import draw
-from t2sql.present.formats import proof_line, truncation_notice
+from t2sql.present.formats import truncation_notice
+from t2sql.present.proof import proof_line
 from t2sql.present.tables import numeric_columns, terminal_table
 from t2sql.settings.limits import format_size
 from t2sql.text import counted, one_line, printable

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from t2sql.catalog.build import build_catalog
 from t2sql.catalog.exposures import GENERATED_EXPOSURES_FILE
+from t2sql.catalog.load import with_glossary
 from t2sql.catalog.meta import as_list
 from t2sql.catalog.types import Catalog, Model
 from t2sql.check.bind.scope import Name
@@ -41,7 +42,8 @@ class Enrichment:
 
     def __init__(self, workspace: Workspace) -> None:
         self._live, self._project = workspace, workspace.project
-        self._parts = _with_catalog(workspace, _catalog_of_files(workspace))
+        self._parts = replace(workspace)
+        self._parts.catalog = with_glossary(_catalog_of_files(workspace), workspace.project)
         self._questions = self._parts.verified.entries
         models = self._folder("model-paths", "models")
         self._blocks_path = self._folder("docs-paths", models) / BLOCKS_FILE
@@ -243,12 +245,6 @@ def _catalog_of_files(workspace: Workspace) -> Catalog:
         return replace(catalog, fingerprint=key, cache=cache)
 
     return cache.get("catalog", key, build)
-
-
-def _with_catalog(workspace: Workspace, catalog: Catalog) -> Workspace:
-    other = replace(workspace)
-    other.catalog = catalog
-    return other
 
 
 def _generated(path: Path, header: str, text: str | None) -> FileChange:

@@ -61,7 +61,7 @@ class Notes:
             "Metrics\n\n| Metric | Definition | Also called |\n|---|---|---|": map(
                 _metric, self.metrics[model.name]
             ),
-            "Terms\n": _terms(model),
+            "Terms\n": _terms(model, self._catalog),
         }
         for head, lines in sections.items():
             if shown := self._fitted(lines, _ROOM_FOR_A_LIST):
@@ -144,11 +144,14 @@ def _metric(metric: Metric) -> str:
     return f"| {' | '.join(cell.replace('|', '&#124;') for cell in cells)} |"
 
 
-def _terms(model: Model) -> Iterator[str]:
+def _terms(model: Model, catalog: Catalog) -> Iterator[str]:
     if words := _other_words(model.name, model.synonyms):
         yield f"- This {model.kind}: {words}"
+    defined = {term.column for term in catalog.terms.values() if term.model == model.name}
     for name, column in sorted((model.columns | model.computed).items()):
-        if words := _other_words(name, column.synonyms):
+        if column.expression and name in defined:
+            yield f"- {code(column.expression)}: {', '.join(map(prose, column.synonyms))}"
+        elif words := _other_words(name, column.synonyms):
             yield f"- {code(name)}: {words}"
 
 

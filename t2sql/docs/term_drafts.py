@@ -3,8 +3,8 @@
 import json
 from contextlib import suppress
 
+from t2sql.define import Fields, defined_terms, usable_definition
 from t2sql.docs.columns import last_object
-from t2sql.docs.glossary import Fields, defined_terms, usable_definition
 from t2sql.errors import SetupError
 from t2sql.history.filters import NO_ROLE, Filter
 from t2sql.language.forms import name_words, term_key

@@ -8,8 +8,10 @@ from dataclasses import dataclass
 from difflib import unified_diff
 from pathlib import Path
 
+from filelock import FileLock
+
 from t2sql.errors import SetupError
-from t2sql.files import DRAFT_SUFFIX, read_text, write_atomically
+from t2sql.files import DRAFT_SUFFIX, cache_dir, read_text, write_atomically
 
 _ORDER = ("create", "edit", "delete")
 
@@ -39,6 +41,11 @@ def read_saved(path: Path) -> str | None:
         return path.read_bytes().decode("utf-8")
     except UnicodeDecodeError:
         return read_text(path)  # It raises the error that says so.
+
+
+def one_editor() -> FileLock:
+    """Held from reading a file to writing it, so that two additions at once both land."""
+    return FileLock(cache_dir() / "save.lock")
 
 
 def write_all(changes: Sequence[FileChange]) -> None:

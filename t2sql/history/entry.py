@@ -57,6 +57,11 @@ class LogEntry:
         return self.trace.get("follows")
 
     @property
+    def asked_on(self) -> date:
+        """The date that its periods counted from."""
+        return date.fromisoformat(self.trace["today"])
+
+    @property
     def outcome(self) -> str:
         return self.status if self.failure in (None, self.status) else f"{self.status} ({self.failure})"
 

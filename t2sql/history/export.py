@@ -9,10 +9,6 @@ from t2sql.present.tables import csv_text
 _COLUMNS = (*(name for name in FIELDS if name != "trace"), "reason", "models", "verdict", "scan_bytes", "sql")
 
 
-def entries_csv(entries: Iterable[LogEntry], *, bom: bool = False) -> str:
-    return "".join(csv_lines(entries, bom=bom))
-
-
 def csv_lines(entries: Iterable[LogEntry], *, bom: bool = False) -> Iterator[str]:
     yield csv_text([_COLUMNS], bom=bom)
     for entry in entries:

@@ -28,6 +28,12 @@ ADVICE = {
     "write": "Nothing: t2sql only reads.",
     "off_topic": "Nothing, unless the project should cover it.",
 }
+# What a word is likely to be, by where it stands. The first that fits counts.
+_POSITIONS: tuple[tuple[str, Meaning], ...] = (
+    (r"\b(how many|number of) {}\W*($|(are|were|do|did|have|by|per|in)\b)", {}),  # a model
+    (r"\b(how many|number of) {0}|(?<!\bwhat) (is|are|was|were) (not )?{0}", {"where": "CONDITION"}),
+    (r"\b(by|per|each|for|in|from|with|which|where) (the )?{0}|{0} ?(별|마다|에서)", {"column": "COLUMN"}),
+)
 
 
 @dataclass(frozen=True)
@@ -60,12 +66,9 @@ def mend_for_term(term: str, failure: str, question: str, catalog: Catalog) -> M
         owner = f"the {[*meaning][-1]} {'.'.join(meaning.values())}"
         advice = f"If it means {owner}, add it to meta.t2sql.synonyms there, or run: {_command(entry)}"
         return Mend("synonym", advice, entry)
-    measured = _is_measured(term, question)
-    entry = {"term": term, "model": "MODEL"} | (
-        {"measure": "sum(COLUMN)"} if measured else {"column": "COLUMN"}
-    )
+    entry = {"term": term, "model": "MODEL", **_meaning_by_position(term, question)}
     advice = f"Add “{term}” to meta.t2sql.synonyms of what it means, or define it: {_command(entry)}"
-    return Mend("metric" if measured else "synonym", advice)
+    return Mend("metric" if "measure" in entry else "synonym", advice)
 
 
 def _command(entry: dict[str, str]) -> str:
@@ -103,8 +106,8 @@ def _index(catalog: Catalog) -> tuple[dict[str, Meaning], dict[str, Meaning | No
     return names, described
 
 
-def _is_measured(term: str, question: str) -> bool:
-    """False if it stands where a group or a filter does: "by TERM", "TERM별"."""
-    word = re.escape(term)
-    grouped = rf"\b(by|per|each|for|in|from|with|which|where|many)\s+(the\s+)?{word}|{word}\s*(별|마다|에서)"
-    return not re.search(grouped, question.casefold())
+def _meaning_by_position(term: str, question: str) -> Meaning:
+    for pattern, meaning in _POSITIONS:
+        if re.search(pattern.format(re.escape(term)), question.casefold()):
+            return meaning
+    return {"measure": "sum(COLUMN)"}

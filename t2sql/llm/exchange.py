@@ -12,7 +12,7 @@ from t2sql.llm.looks import Look
 from t2sql.llm.prompt import Prompt, Prompts
 from t2sql.llm.repair import Repairs
 from t2sql.llm.reply import read_reply
-from t2sql.llm.trees import Shape, difference, shape_of
+from t2sql.llm.trees import Outline, difference, outline_of
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class _Outcome:
     reply: str
     answer: Answer
     fault: Fault | None
-    shape: Shape | None = None
+    outline: Outline | None = None
     objection: str | None = None  # why the reply was not tried
 
 
@@ -43,7 +43,7 @@ class Exchange:
         self.on_stage(f"asking {self.client.model}")
         outcome = self._round(prompt, None)
         while (
-            outcome.fault and not outcome.objection and self.repairs.may_retry(outcome.fault, outcome.shape)
+            outcome.fault and not outcome.objection and self.repairs.may_retry(outcome.fault, outcome.outline)
         ):
             self.on_stage(f"repair {len(self._attempts)}: {outcome.fault.kind}")
             prompt = self.prompts.repair(outcome.prompt, self.question, outcome.reply, outcome.fault)
@@ -79,11 +79,11 @@ class Exchange:
             answer = Answer(self.question, route="llm")
             answer.stop(stop)
             return _Outcome(prompt, reply, answer, self.faults.of(answer, reply)), None
-        shape = shape_of(plan, self.dialect)
-        if last and (objection := self.repairs.objection(shape)):
+        outline = outline_of(plan, self.dialect)
+        if last and (objection := self.repairs.objection(outline)):
             return replace(last, objection=objection), plan.sql
         answer = self.attempt(plan)
-        return _Outcome(prompt, reply, answer, self.faults.of(answer, reply), shape), plan.sql or answer.sql
+        return _Outcome(prompt, reply, answer, self.faults.of(answer, reply), outline), plan.sql or answer.sql
 
     def _looked(self, prompt: Prompt, reply: str, look: Look) -> Prompt:
         if not self.looks_left:
@@ -101,8 +101,8 @@ class Exchange:
 
     def _finished(self, outcome: _Outcome) -> Answer:
         answer, fault = outcome.answer, outcome.fault
-        if answer.ok and outcome.shape and not outcome.objection:
-            answer.notes += tuple(self.repairs.notes(outcome.shape))
+        if answer.ok and outcome.outline and not outcome.objection:
+            answer.notes += tuple(self.repairs.notes(outcome.outline))
         if fault and fault.values:
             spoilt = answer.status == "answered" and any(value.spoils_result for value in fault.values)
             if answer.failure or spoilt:

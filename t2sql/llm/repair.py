@@ -7,7 +7,7 @@ from datetime import date
 from t2sql.language.tokens import normalize, tokenize
 from t2sql.language.vocabulary import detect_language
 from t2sql.llm.faults import Fault
-from t2sql.llm.trees import Shape
+from t2sql.llm.trees import Outline
 from t2sql.plan.periods import period_at
 
 _ONCE = ("syntax", "ambiguous", "unsupported", "unknown_value")
@@ -21,20 +21,20 @@ class Repairs:
     question: str  # with the one that it follows up
     today: date
     allowed: int
-    _failed: list[tuple[Fault, Shape | None]] = field(default_factory=list)
+    _failed: list[tuple[Fault, Outline | None]] = field(default_factory=list)
 
-    def may_retry(self, fault: Fault, shape: Shape | None) -> bool:
-        """Also remembers the attempt. It has no shape if the reply could not be read."""
+    def may_retry(self, fault: Fault, outline: Outline | None) -> bool:
+        """Also remembers the attempt. It has no outline if the reply could not be read."""
         repeated = fault.kind in _ONCE and any(earlier.kind == fault.kind for earlier, _ in self._failed)
-        self._failed.append((fault, shape))
+        self._failed.append((fault, outline))
         return fault.detail is not None and not repeated and len(self._failed) <= self.allowed
 
-    def objection(self, new: Shape) -> str | None:
+    def objection(self, new: Outline) -> str | None:
         """Why a repair must not run. A query that fails is better than one for another question."""
-        tried = [(fault, shape) for fault, shape in self._failed if shape]
+        tried = [(fault, outline) for fault, outline in self._failed if outline]
         if not tried:
             return None
-        if any(shape.text == new.text for _, shape in tried):
+        if any(outline.text == new.text for _, outline in tried):
             return "The model sent the same query again."
         last_fault, last_shape = tried[-1]
         if last_fault.values and not _only_respells(last_fault, last_shape, new):
@@ -50,7 +50,7 @@ class Repairs:
                 return f"The model's repair dropped the filter on {dropped!r}, so it was not run."
         return None
 
-    def notes(self, final: Shape) -> list[str]:
+    def notes(self, final: Outline) -> list[str]:
         """What the repairs changed about the meaning of the query."""
         notes = []
         for fault, old in self._failed:
@@ -62,14 +62,14 @@ class Repairs:
                 notes.append(f"To get under the cost limit, the model added a filter on {', '.join(added)}.")
         return notes
 
-    def _dropped_value(self, old: Shape, new: Shape) -> str | None:
+    def _dropped_value(self, old: Outline, new: Outline) -> str | None:
         """A value from the question that is gone, with nothing in its place."""
         if len(new.filter_values) >= len(old.filter_values):
             return None
         gone = (value for value in old.filter_values if _word_for(value) not in new.text.casefold())
         return next(filter(self._is_said, gone), None)
 
-    def _invented_value(self, old: Shape, new: Shape) -> str | None:
+    def _invented_value(self, old: Outline, new: Outline) -> str | None:
         """A new condition that the question gives no ground for. 0 and 1 come with many rewrites."""
         tokens, language = tokenize(normalize(self.question)), detect_language(self.question)
         has_period = any(period_at(tokens, at, self.today, language) for at in range(len(tokens)))
@@ -90,7 +90,7 @@ def _word_for(value: str) -> str:
     return re.sub(r"^(\d{4})-\d\d-\d\d.*", r"\1", value).strip("%").casefold()
 
 
-def _only_respells(fault: Fault, old: Shape, new: Shape) -> bool:
+def _only_respells(fault: Fault, old: Outline, new: Outline) -> bool:
     before, after = _TOKEN.findall(old.text), _TOKEN.findall(new.text)
     wrong = {unknown.value for unknown in fault.values}
     return len(before) == len(after) and all(
@@ -99,5 +99,5 @@ def _only_respells(fault: Fault, old: Shape, new: Shape) -> bool:
     )
 
 
-def _lowers_limit(old: Shape, new: Shape) -> bool:
+def _lowers_limit(old: Outline, new: Outline) -> bool:
     return len(new.limits) > len(old.limits) or any(limit not in old.limits for limit in new.limits)

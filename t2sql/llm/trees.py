@@ -19,7 +19,7 @@ _REF = re.compile(r"""\{\{\s*ref\(\s*['"](\w+)['"]\s*\)\s*\}\}""")
 
 
 @dataclass(frozen=True)
-class Shape:
+class Outline:
     """What the repair rules need to know about a plan."""
 
     text: str  # the same for every spelling of one tree
@@ -27,12 +27,12 @@ class Shape:
     limits: tuple[int, ...]  # a sample counts as a limit of 0
 
 
-def shape_of(plan: Plan, dialect: str) -> Shape:
+def outline_of(plan: Plan, dialect: str) -> Outline:
     if plan.query:
-        return _shape_of_query(plan.query)
+        return _outline_of_query(plan.query)
     tree = parse(plan.sql or "", dialect)
     if tree is None:
-        return Shape(" ".join((plan.sql or "").lower().split()), (), ())
+        return Outline(" ".join((plan.sql or "").lower().split()), (), ())
     filters = (exp.Where, exp.Having, exp.Qualify, exp.Join, exp.Case, exp.If)
     values = [node.name for node in tree.find_all(exp.Literal) if node.find_ancestor(*filters)]
     limits = [
@@ -42,7 +42,7 @@ def shape_of(plan: Plan, dialect: str) -> Shape:
         if count.name.isdecimal()
     ]
     limits += [0 for _ in tree.find_all(exp.TableSample)]
-    return Shape(_text(tree, dialect), tuple(values), tuple(limits))
+    return Outline(_text(tree, dialect), tuple(values), tuple(limits))
 
 
 def difference(before: str | None, after: str | None, dialect: str) -> str:
@@ -63,7 +63,7 @@ def parse(sql: str, dialect: str) -> exp.Expr | None:
         return None
 
 
-def _shape_of_query(query: Query) -> Shape:
+def _outline_of_query(query: Query) -> Outline:
     values: list[object] = []
     for node in nodes_of(query):
         match node:
@@ -74,7 +74,9 @@ def _shape_of_query(query: Query) -> Shape:
             case Threshold() if not isinstance(node.value, Query):
                 values.append(node.value)
     limits = [node.limit for node in nodes_of(query) if isinstance(node, Query) and node.limit is not None]
-    return Shape(json.dumps(query_to_json(query), ensure_ascii=False), tuple(map(str, values)), tuple(limits))
+    return Outline(
+        json.dumps(query_to_json(query), ensure_ascii=False), tuple(map(str, values)), tuple(limits)
+    )
 
 
 def _clauses(tree: exp.Expr, dialect: str) -> Iterator[str]:

@@ -40,6 +40,16 @@ Rows = Annotated[int, Field(ge=1, description="The most rows to show.")]
 ROWS = 50
 
 
+class _StrictServer(MCPServer):
+    """The SDK drops an unknown argument, so a misspelt `dry_run` would run the query."""
+
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        takes = {tool.name: tool.input_schema["properties"] for tool in await self.list_tools()}
+        if unknown := [each for each in arguments if name in takes and each not in takes[name]]:
+            raise ToolError(f"{name} has no argument {unknown[0]!r}. It takes: {', '.join(takes[name])}.")
+        return await super().call_tool(name, arguments, context)
+
+
 def build_server(pipeline: Pipeline) -> MCPServer:
     # In the background, because a client gives up on a server that is slow to start.
     warming = threading.Thread(target=_warm_up, args=(pipeline,), daemon=True)
@@ -73,7 +83,7 @@ def build_server(pipeline: Pipeline) -> MCPServer:
 
         return call_until_cancelled
 
-    server = MCPServer(
+    server = _StrictServer(
         "t2sql", instructions=INSTRUCTIONS, version=version("t2sql"), lifespan=lifespan, log_level="WARNING"
     )
     tools = Tools(pipeline)

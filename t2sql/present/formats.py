@@ -5,7 +5,7 @@ from typing import Any
 from t2sql.answer import Answer
 from t2sql.present.cells import json_value
 from t2sql.present.explanation import explanation_data
-from t2sql.present.proof import proof_line as proof_line
+from t2sql.present.proof import proof_line
 from t2sql.present.tables import csv_text, markdown_code, markdown_table, markdown_text
 from t2sql.query.wording import Wording
 

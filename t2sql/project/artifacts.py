@@ -1,13 +1,11 @@
 """dbt's artifacts for the project as it is now: the user's when they are current, else our own."""
 
-import json
-import re
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from filelock import FileLock
 
@@ -17,13 +15,18 @@ from t2sql.project.dbt import dbt_programs, dbt_stamp, run_dbt
 from t2sql.project.freshness import is_current, is_for_another_target, may_be_out_of_step
 from t2sql.project.inputs import Inputs, uses_newer_semantic_spec, uses_older_semantic_spec, variables_read
 from t2sql.project.locate import Project, file_stamp
+from t2sql.project.manifest import (
+    NEWEST_MANIFEST,
+    Json,
+    dbt_version_in,
+    read_manifest,
+    read_optional,
+    schema_version,
+)
 from t2sql.project.stand_in import follow_model_edits, with_stand_in_profile
 
-Json = dict[str, Any]
 Progress = Callable[[str], None]
 
-OLDEST_MANIFEST = 12  # dbt 1.8
-NEWEST_MANIFEST = 12
 NEWER_SPEC = (1, 12)  # An older dbt skips semantic models in this form, with no error.
 ONLY_NEWER_SPEC = (2,)  # This dbt skips the older form.
 
@@ -48,31 +51,17 @@ class _Parsed(NamedTuple):
 
 def read_artifacts(project: Project, inputs: Inputs, progress: Progress) -> Artifacts:
     folder = project.target_path
-    run_results = _read_optional(folder / "run_results.json")
+    run_results = read_optional(folder / "run_results.json")
     parsed = _choose_parse(project, inputs, run_results, progress)
     return Artifacts(
         parsed.manifest,
         parsed.semantic_manifest,
         run_results,
-        _read_optional(folder / "catalog.json"),
+        read_optional(folder / "catalog.json"),
         is_current(folder / "catalog.json", inputs),
-        _dbt_version(folder) or parsed.dbt_version,
+        dbt_version_in(folder) or parsed.dbt_version,
         tuple(_warnings(parsed, inputs)),
     )
-
-
-def read_manifest(folder: Path) -> Json:
-    path = folder / "manifest.json"
-    manifest = _read_json(path)
-    version = _schema_version(manifest)
-    if version is None or not isinstance(manifest.get("nodes"), dict):
-        raise SetupError(f"{path} is not a dbt manifest. Run `dbt parse` to write it again.")
-    if version < OLDEST_MANIFEST:
-        raise SetupError(
-            f"dbt {manifest['metadata'].get('dbt_version')} wrote {path}, and t2sql reads none older "
-            "than 1.8. Upgrade dbt, and run `dbt parse`."
-        )
-    return manifest
 
 
 def compile_models(project: Project, selectors: list[str]) -> Json:
@@ -134,7 +123,7 @@ def _parse(project: Project, inputs: Inputs, progress: Progress) -> _Parsed:
         _run_in(folder, project, ["parse"], program)
         if not (folder / "manifest.json").is_file():  # The hosted platform's CLI runs elsewhere.
             raise SetupError(f"`dbt parse` wrote no manifest to {folder}. Put dbt Core on your PATH.")
-        if _dbt_version(folder) >= ONLY_NEWER_SPEC and _skipped_older_spec(_read_parsed(folder), inputs):
+        if dbt_version_in(folder) >= ONLY_NEWER_SPEC and _skipped_older_spec(_read_parsed(folder), inputs):
             with suppress(SetupError):  # A failed parse leaves the manifest as it was.
                 _run_in(folder, project, ["parse"], dbt_programs()[-1])
 
@@ -146,7 +135,7 @@ def _parse(project: Project, inputs: Inputs, progress: Progress) -> _Parsed:
             _with_any_dbt(parse_with)
             marker.write_text(state, "ascii")
         parsed = _read_parsed(folder)
-    if parsed.dbt_version < NEWER_SPEC <= _dbt_version(project.target_path) and uses_newer_semantic_spec(
+    if parsed.dbt_version < NEWER_SPEC <= dbt_version_in(project.target_path) and uses_newer_semantic_spec(
         inputs
     ):
         raise SetupError(
@@ -182,10 +171,10 @@ def _run_in(folder: Path, project: Project, arguments: list[str], program: Seque
 
 
 def _read_parsed(folder: Path) -> _Parsed:
-    manifest, semantic = read_manifest(folder), _read_optional(folder / "semantic_manifest.json")
+    manifest, semantic = read_manifest(folder), read_optional(folder / "semantic_manifest.json")
     if not semantic and manifest.get("semantic_models"):
         raise SetupError(f"{folder} has no semantic_manifest.json. Run `dbt parse` to write it.")
-    version = _dbt_version(folder)
+    version = dbt_version_in(folder)
     # dbt v2 leaves the file of an earlier run in place when it writes none.
     is_left_over = version >= ONLY_NEWER_SPEC and not manifest.get("semantic_models")
     return _Parsed(manifest, {} if is_left_over else semantic, version)
@@ -197,9 +186,9 @@ def _skipped_older_spec(parsed: _Parsed, inputs: Inputs) -> bool:
 
 
 def _warnings(parsed: _Parsed, inputs: Inputs) -> Iterator[str]:
-    if (_schema_version(parsed.manifest) or 0) > NEWEST_MANIFEST:
+    if (schema_version(parsed.manifest) or 0) > NEWEST_MANIFEST:
         yield (
-            f"The manifest has format v{_schema_version(parsed.manifest)}, and t2sql knows "
+            f"The manifest has format v{schema_version(parsed.manifest)}, and t2sql knows "
             f"v{NEWEST_MANIFEST}, so it may miss tests or labels. Upgrade t2sql."
         )
     if parsed.is_stale:
@@ -213,49 +202,7 @@ def _warnings(parsed: _Parsed, inputs: Inputs) -> Iterator[str]:
         yield "dbt v2 skipped the metrics under `semantic_models:`. Move them to its form with dbt-autofix."
 
 
-def _schema_version(manifest: Json) -> int | None:
-    metadata = manifest["metadata"] if isinstance(manifest.get("metadata"), dict) else {}
-    found = re.search(r"/manifest/v(\d{1,9})(\.json)?$", str(metadata.get("dbt_schema_version")))
-    return int(found[1]) if found else None
-
-
-def _dbt_version(folder: Path) -> tuple[int, ...]:
-    """From the start of the manifest, which may be large and out of date. Empty if unknown."""
-    with suppress(OSError), (folder / "manifest.json").open("rb") as file:
-        if found := re.search(rb'"dbt_version": *"(\d+)\.(\d+)\.(\d+)', file.read(2000)):
-            return tuple(map(int, found.groups()))
-    return ()
-
-
 def _own_folder(project: Project) -> Path:
     folder = project.cache_folder / "target"
     require_room(folder)
     return folder
-
-
-def _read_optional(path: Path) -> Json:
-    return _read_json(path) if path.is_file() else {}
-
-
-def _read_json(path: Path) -> Json:
-    advice = "Delete it, or run dbt to write it again."
-    try:
-        data = json.loads(path.read_text("utf-8-sig"), object_hook=_without_blanks)
-    except OSError as error:
-        raise SetupError(f"Cannot read {path}: {error.strerror}.") from error
-    except (ValueError, RecursionError) as error:
-        raise SetupError(f"{path} is broken: {error}. {advice}") from error
-    if not isinstance(data, dict):
-        raise SetupError(f"{path} is broken: it is not a JSON object. {advice}")
-    return data
-
-
-def _without_blanks(item: Json) -> Json:
-    """A column or a node's config, without its unset keys. They are half the memory of a large manifest."""
-    if "quote" in item and "constraints" in item:
-        config = item.get("config")
-        if isinstance(config, dict) and not any(config.values()):
-            del item["config"]
-    elif "materialized" not in item or "enabled" not in item:
-        return item
-    return {key: value for key, value in item.items() if value or value in (False, "")}

@@ -7,13 +7,11 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from t2sql.errors import SetupError
 from t2sql.files import digest, read_text
 from t2sql.project.locate import Project, dbt_variable
-
-Json = dict[str, Any]
+from t2sql.project.manifest import Json
 
 _NOWHERE = {"host": "127.0.0.1", "port": 1, "user": "none", "password": "none"}
 # What each adapter requires of a profile. Neither `dbt parse` nor our `dbt compile` connects.

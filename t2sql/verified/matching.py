@@ -26,7 +26,7 @@ _MAX_ASSIGNMENTS = 500
 
 
 @dataclass(frozen=True)
-class Candidate:
+class PhrasingMatch:
     phrasing: Phrasing
     confidence: float
     given: dict[str, Filling]  # without the defaults
@@ -51,7 +51,7 @@ class PhrasingMatcher:
     _readings: dict[Language, _ReadQuestion] = field(default_factory=dict)
     _fillings: dict[object, list[Filling]] = field(default_factory=dict)
 
-    def candidates(self, phrasings: list[Phrasing]) -> list[Candidate]:
+    def candidates(self, phrasings: list[Phrasing]) -> list[PhrasingMatch]:
         """The best first."""
         found = [each for p in phrasings if self.overlap(p) == 1 for each in self._candidates(p)]
         return sorted(found, key=lambda candidate: -candidate.confidence)
@@ -78,7 +78,7 @@ class PhrasingMatcher:
             if not isinstance(each.value, Period) or verified.template.takes(name, each.value)
         ]
 
-    def _candidates(self, phrasing: Phrasing) -> Iterator[Candidate]:
+    def _candidates(self, phrasing: Phrasing) -> Iterator[PhrasingMatch]:
         sentence, reader, _ = self._read(phrasing.language)
         parameters = self.library.parameters(phrasing)
         options: list[list[Filling | None]] = [
@@ -92,7 +92,7 @@ class PhrasingMatcher:
                 units = with_slots(sentence, given, parameters, reader)
                 asked = Pattern.of(units, phrasing.language, phrasing.directed)
                 if confidence := phrasing.confidence(asked, parameters):
-                    yield Candidate(phrasing, confidence, given)
+                    yield PhrasingMatch(phrasing, confidence, given)
 
     def _spans(self, sentence: Sentence, verified: Verified, name: str) -> Iterator[Filling]:
         kind = verified.entry.parameters[name].type

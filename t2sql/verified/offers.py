@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from t2sql.language.vocabulary import detect_language
 from t2sql.verified.library import Library
-from t2sql.verified.matching import Candidate, PhrasingMatcher
+from t2sql.verified.matching import PhrasingMatch, PhrasingMatcher
 from t2sql.verified.phrasing import Phrasing
 from t2sql.verified.slots import Filling, shown
 
@@ -28,10 +28,10 @@ def suggestion(matcher: PhrasingMatcher, phrasing: Phrasing) -> str | None:
     return as_question(matcher.library, phrasing, given)
 
 
-def choices(library: Library, readings: list[Candidate]) -> list[str]:
+def choices(library: Library, readings: list[PhrasingMatch]) -> list[str]:
     """Where two would be worded alike, each takes another of its phrasings."""
 
-    def wordings(reading: Candidate) -> list[str]:
+    def wordings(reading: PhrasingMatch) -> list[str]:
         own = reading.phrasing
         others = [phrasing for phrasing in library.phrasings if phrasing.source == own.source]
         able = [phrasing for phrasing in (own, *others) if phrasing.scales.keys() >= reading.given.keys()]

@@ -20,7 +20,7 @@ from t2sql.verified import offers
 from t2sql.verified.entry import Parameter
 from t2sql.verified.files import find_files, load_file
 from t2sql.verified.library import Library, Verified, build_library
-from t2sql.verified.matching import Candidate, PhrasingMatcher
+from t2sql.verified.matching import PhrasingMatch, PhrasingMatcher
 from t2sql.verified.phrasing import Phrasing
 from t2sql.verified.slots import shown
 
@@ -188,17 +188,17 @@ def _threshold(library: Library, phrasing: Phrasing) -> float:
     return verified.entry.min_confidence if verified else SAVED_QUERY_CONFIDENCE
 
 
-def _readings(found: list[Candidate]) -> list[Candidate]:
+def _readings(found: list[PhrasingMatch]) -> list[PhrasingMatch]:
     """The best candidate, and those near it that would run other SQL."""
     best = found[0].confidence
-    distinct: dict[object, Candidate] = {}
+    distinct: dict[object, PhrasingMatch] = {}
     for each in (each for each in found if each.confidence >= (1 if best == 1 else best - NEAR)):
         values = frozenset((name, filling.value) for name, filling in each.given.items())
         distinct.setdefault((each.phrasing.source, values), each)
     return list(distinct.values())
 
 
-def _plan(library: Library, best: Candidate, today: date, as_default: str) -> Plan:
+def _plan(library: Library, best: PhrasingMatch, today: date, as_default: str) -> Plan:
     source, confidence = best.phrasing.source, round(best.confidence, 3)
     verified = library.verified.get(source)
     if verified is None:

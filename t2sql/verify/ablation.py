@@ -41,7 +41,7 @@ class Trial:
     figures: RunFigures
 
 
-def ablate(pipeline: Pipeline, cases: Sequence[Case], watch: Watch) -> list[Trial]:
+def ablate(pipeline: Pipeline, cases: Sequence[Case], watch: Watch[CaseResult]) -> list[Trial]:
     """The expected SQL keeps every guard."""
     if not pipeline.workspace.settings.model:
         raise SetupError("--ablate compares set-ups of an LLM. Name one with --model, or in t2sql.yml.")

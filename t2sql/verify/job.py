@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeVar
 
 from t2sql.errors import INTERRUPTIONS, SetupError
 from t2sql.pipeline import Pipeline
@@ -16,8 +17,9 @@ from t2sql.verify.result import CaseResult
 from t2sql.verify.runner import run_cases
 from t2sql.verify.state import reached, setup_digest
 
+T = TypeVar("T")
 # Passes results through as they come, to show progress. It is told how many there will be.
-Watch = Callable[[Iterable[CaseResult], int], Iterator[CaseResult]]
+Watch = Callable[[Iterable[T], int], Iterator[T]]
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ class JobOutcome:
         return self.baseline.change(result) if self.baseline else None
 
 
-def run_job(pipeline: Pipeline, job: Job, watch: Watch) -> JobOutcome:
+def run_job(pipeline: Pipeline, job: Job, watch: Watch[CaseResult]) -> JobOutcome:
     workspace = pipeline.current()
     path = job.baseline or workspace.project.root / FILE_NAME
     must_exist = job.baseline and not job.update_baseline

@@ -1,6 +1,5 @@
 """A result that is kept in a question file, so that a restatement fails with no second target."""
 
-from datetime import date
 from decimal import Decimal
 from typing import Any
 
@@ -23,9 +22,8 @@ def rows_to_pin(pipeline: Pipeline, logged: LogEntry) -> list[dict[str, object]]
     """The history keeps no rows, so the query runs again, under the role of whoever saves it."""
     if logged.status != "answered" or logged.sql is None:
         raise SetupError(f"That question gave no rows ({logged.status}), so there is nothing to pin.")
-    asked_on = date.fromisoformat(logged.trace["today"])
     answer = pipeline.run(
-        logged.query or logged.trace["checked_sql"], today=asked_on, trusted=logged.route != "llm"
+        logged.query or logged.trace["checked_sql"], today=logged.asked_on, trusted=logged.route != "llm"
     )
     if answer.status != "answered":
         raise SetupError(f"It cannot be pinned, because it no longer gives rows. {answer.summary}")

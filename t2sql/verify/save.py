@@ -1,45 +1,34 @@
-"""From an answer in the history to a canned question."""
+"""Adds a canned or a verified question to its file."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import date, timedelta
 from itertools import chain, count
 from pathlib import Path
 
 import yaml
-from filelock import FileLock
 
-from t2sql.editing.changes import FileChange, read_saved, write_all
+from t2sql.editing.changes import FileChange, one_editor, read_saved, write_all
 from t2sql.editing.yaml_text import Uneditable, YamlText
-from t2sql.errors import SetupError, Stop
-from t2sql.files import cache_dir, read_yaml
+from t2sql.errors import SetupError
+from t2sql.files import read_yaml
 from t2sql.history.entry import LogEntry
 from t2sql.language.tokens import words_of
 from t2sql.verified.entry import BadEntry
 from t2sql.verified.files import Kind, find_files, id_from, load_file, parse_entries
 from t2sql.verified.library import build_library
-from t2sql.verified.template import holds_dates
-from t2sql.verified.units import names_fixed_period
 from t2sql.verify.cases import Case, case_of
-from t2sql.verify.refs import with_refs
+from t2sql.verify.logged import Fields, expectation, logged_wording, require_lasting_sql
 from t2sql.workspace import Workspace
 
-Fields = dict[str, object]  # of one entry, as its file has them
+# Beside dbt_project.yml, t2sql or dbt would fail on questions in a file of such a name.
+_OTHER_FILES = ("t2sql", "t2sql-glossary", "packages", "dependencies", "selectors", "profiles", "vars")
 
 
 @dataclass(frozen=True)
 class Saved:
     id: str
     paths: tuple[Path, ...]
-
-
-def logged_answer(workspace: Workspace, entry_id: int | None) -> LogEntry:
-    """By its id; or else this user's last one."""
-    found = workspace.history.last() if entry_id is None else workspace.history.get(entry_id)
-    if found is None:
-        missing = "no answer yet" if entry_id is None else f"no entry {entry_id}"
-        raise SetupError(f"The history has {missing}. Run `t2sql ask`, or see `t2sql history`.")
-    return found
+    unlisted: dict[Kind, Path]  # those that t2sql does not find by itself
 
 
 def save_question(
@@ -53,12 +42,12 @@ def save_question(
     pinned: Sequence[Fields] = (),
 ) -> Saved:
     """`question` replaces the logged wording. With `verified`, it also answers that question from now on."""
-    text = " ".join((question or _logged_wording(logged, workspace)).split())
-    expected = _expectation(logged, workspace)
+    text = " ".join((question or logged_wording(logged, workspace)).split())
+    expected = expectation(logged, workspace)
     if verified:
-        _require_lasting_sql(logged, text, expected, workspace)
+        require_lasting_sql(logged, text, expected, workspace)
     targets = _targets(workspace, file, verified=verified, generated=logged.route in ("builtin", "llm"))
-    with FileLock(cache_dir() / "save.lock"):
+    with one_editor():
         canned = _id_of(text, targets["questions"], workspace) if len(set(targets.values())) > 1 else None
         if canned:  # It was saved before, and now gains its verified entry.
             del targets["questions"]
@@ -76,81 +65,26 @@ def save_question(
         changes = [_with_entry(path, fields) for path, fields in entries.items()]
         _require_usable_library(changes, targets.get("verified"), workspace)
         write_all(changes)
-    return Saved(name, tuple(entries))
+    unlisted = {
+        kind: path
+        for kind, path in targets.items()
+        if path.resolve() not in find_files(workspace.project, workspace.settings, kind)
+    }
+    return Saved(name, tuple(entries), unlisted)
 
 
 def trial_case(workspace: Workspace, logged: LogEntry, question: str) -> Case:
     """The case that saving would add, so that it can be run first."""
     path = _default_file(workspace, "questions")
     fields = {"id": _free_id(None, question, [path], workspace), "question": question}
-    [entry] = parse_entries({"questions": [fields | _expectation(logged, workspace)]}, path)
+    [entry] = parse_entries({"questions": [fields | expectation(logged, workspace)]}, path)
     return case_of(entry, path, workspace.catalog.dialect)
-
-
-def _logged_wording(logged: LogEntry, workspace: Workspace) -> str:
-    advice = "Say what it asks with --question."
-    if logged.route is None or logged.question == logged.trace["checked_sql"]:
-        raise SetupError(f"That answer is of SQL, not of a question. {advice}")
-    if whole := logged.trace.get("whole_question"):
-        return str(whole)
-    if logged.route == "builtin" and logged.interface != "cli" and not _stands_alone(logged, workspace):
-        raise SetupError(f"That was a follow-up: its words alone ask for something else. {advice}")
-    return logged.question
-
-
-def _stands_alone(logged: LogEntry, workspace: Workspace) -> bool:
-    if logged.query is None:
-        return True
-    planner = workspace.with_warehouse_columns().planner
-    try:
-        return planner.plan(logged.question, _asked_on(logged)).query == logged.query
-    except Stop:
-        return False
-
-
-def _expectation(logged: LogEntry, workspace: Workspace) -> Fields:
-    if logged.status == "error":
-        reason = logged.trace["reason"]
-        raise SetupError(f"That question ended in an error, so there is nothing to save: {reason}")
-    if logged.status not in ("answered", "empty"):
-        return {"expect": logged.status}
-    if logged.sql is None:
-        raise SetupError("That answer ran no query, so there is nothing to save. Ask about the data first.")
-    if logged.trace["truncated"]:
-        raise SetupError("That result was cut at the row limit, and a cut result never passes. Narrow it.")
-    if logged.query and logged.query.explain:
-        raise SetupError("An explained change takes several queries, so it has no one SQL to save.")
-    sql = with_refs(logged.sql, logged.trace["models"], workspace.catalog).strip()
-    dated: Fields = {"today": _asked_on(logged)} if holds_dates(sql) else {}
-    return dated | {"sql": sql} | ({"expect": "empty"} if logged.status == "empty" else {})
-
-
-def _require_lasting_sql(logged: LogEntry, question: str, expected: Fields, workspace: Workspace) -> None:
-    if "sql" not in expected:
-        raise SetupError(f"That question was not answered ({logged.status}), so it has no SQL to verify.")
-    if "today" in expected and (not names_fixed_period(question) or _stops_at_today(logged, workspace)):
-        raise SetupError(
-            "Its SQL holds dates that count from the day it was asked, so it would go stale. "
-            "Write it in a verified file, with {{ today }} or a parameter of type period."
-        )
-
-
-def _stops_at_today(logged: LogEntry, workspace: Workspace) -> bool:
-    """As a running total does, even where the question names a whole year."""
-    asked_on = _asked_on(logged)
-    if logged.query is None:
-        return asked_on.isoformat() in (logged.sql or "")
-    compiler = workspace.with_warehouse_columns().compiler
-    then, later = (compiler.compile(logged.query, day).sql for day in (asked_on, asked_on + timedelta(400)))
-    return then != later
-
-
-def _asked_on(logged: LogEntry) -> date:
-    return date.fromisoformat(logged.trace["today"])
 
 
 def _targets(workspace: Workspace, file: Path | None, *, verified: bool, generated: bool) -> dict[Kind, Path]:
     """SQL that a person wrote gets no canned question: that test ignores its verified entry, and fails."""
+    if file and (file.suffix not in (".yml", ".yaml") or file.stem in _OTHER_FILES):
+        raise SetupError(f"{file} can't be a question file. Name one such as questions_sales.yml.")
     if verified and not generated:
         return {"verified": file or _default_file(workspace, "verified")}
     canned: dict[Kind, Path] = {"questions": file or _default_file(workspace, "questions")}

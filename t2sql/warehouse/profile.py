@@ -51,7 +51,7 @@ def load_target(project: Project) -> Target:
     if name not in outputs:
         raise SetupError(
             f"The profile {profile_name!r} in {path} has no target {name!r}. "
-            f"Pass --target with one of: {', '.join(outputs)}."
+            f"Its targets are: {', '.join(outputs)}."
         )
     options = _render(project, outputs[name]) if isinstance(outputs[name], dict) else {}
     kind = options.pop("type", None)

@@ -8,7 +8,7 @@ from sqlglot import exp
 from t2sql.catalog.glossary import FILE_NAME
 from t2sql.catalog.types import Column
 from t2sql.conversation import own_entry
-from t2sql.docs.glossary import Fields, define, meaning_of_choice
+from t2sql.define import Fields, define, meaning_of_choice
 from t2sql.errors import SetupError
 from t2sql.history.entry import storable
 from t2sql.settings.section import Section

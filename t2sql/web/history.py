@@ -8,7 +8,7 @@ from fastapi import APIRouter, Depends, Query, Response
 
 from t2sql.conversation import leading_to, own_entries, own_entry
 from t2sql.errors import SetupError, Stop
-from t2sql.history.export import entries_csv
+from t2sql.history.export import csv_lines
 from t2sql.history.filters import NO_DOMAIN, OUTCOMES, PREVIEW, VERIFY, Filter
 from t2sql.history.mend import ADVICE, suggest_mend
 from t2sql.history.statistics import Gap
@@ -43,7 +43,7 @@ def entries(
 @router.get("/history.csv")
 def export(workspace: Current, matching: Matching) -> Response:
     found = workspace.history.entries(matching, questions_only=True)
-    return Response(entries_csv(found, bom=True), media_type="text/csv")
+    return Response("".join(csv_lines(found, bom=True)), media_type="text/csv")
 
 
 @router.get("/history/choices")

@@ -7,7 +7,7 @@ import pytest
 
 from t2sql.catalog.nodes import read_nodes
 from t2sql.errors import SetupError
-from t2sql.project.artifacts import read_manifest
+from t2sql.project.manifest import read_manifest
 
 
 def test_what_can_be_asked_is_an_answer(cli, shop, tmp_path, monkeypatch):

@@ -10,7 +10,7 @@ import yaml
 import t2sql
 from t2sql.catalog.glossary import FILE_NAME
 from t2sql.catalog.glossary.apply import with_definitions
-from t2sql.catalog.glossary.entries import Definition, definition_from
+from t2sql.catalog.glossary.entries import GlossaryEntry, definition_from
 from t2sql.errors import SetupError
 from t2sql.query.types import Earlier, Field, Group, MetricRef, Query
 from tests.conftest import ROOT, TODAY, copy_of
@@ -125,13 +125,21 @@ def test_a_filtered_part_over_its_whole_is_a_fraction(with_terms, shop):
         ({"model": "orders", "measure": "1 + 1"}, "no aggregate"),
         ({"model": "orders", "column": "channel", "where": "true"}, "takes no `where`"),
         ({"model": "orders", "synonyms": ["zorb"], "colum": "channel"}, "unknown key"),
+        ({"model": "orders", "date": "status"}, "no question could use it"),
+        ({"model": "orders", "measure": "sum(status)"}, "no question could use it"),
+        ({"model": "orders", "column": "order_total + status"}, "no question could use it"),
+        ({"model": "orders", "where": "status = 'Completed'"}, "Did you mean 'completed'?"),
+        ({"model": "orders", "term": "2024"}, "as a period, a number or a small word"),
+        ({"model": "orders", "column": "status", "term": "month"}, "as a period, a number or a small word"),
+        ({"model": "orders", "term": "last month"}, "as a period, a number or a small word"),
+        ({"model": "orders", "synonyms": ["by"]}, "as a period, a number or a small word"),
         ({"metric": "revenu"}, "Did you mean revenue?"),
         ({"model": "orders", "where": None}, "blank `where`"),
         ({"model": "orders", "measure": " "}, "blank `measure`"),
     ],
 )
 def test_a_faulty_term_is_refused_with_its_cause(sample, fields, said):
-    from t2sql.docs.glossary import define
+    from t2sql.define import define
 
     with pytest.raises(SetupError, match=said.replace("?", r"\?")):
         define(sample.workspace, {"term": "zorb", **fields})
@@ -162,6 +170,21 @@ def test_define_adds_to_the_file_and_the_next_question_sees_it(shop_copy, cli):
     assert (again.code, "defined already" in again.err) == (2, True)
 
 
+def test_define_takes_synonyms_and_says_when_a_metric_loses_its_name(shop_copy, cli):
+    where = ("--model", "orders", "--measure", "max(order_id)", "--project-dir", shop_copy)
+    done = cli("define", "Revenue", "--synonym", "zorb", "--description", "The last.", *where)
+    assert (done.code, "no longer means the declared metric revenue" in done.err) == (0, True)
+    asked = [cli("ask", word, "--format", "json", *where[-2:]).json[0] for word in ("zorb", "revenue")]
+    assert all("MAX(orders.order_id)" in answer["sql"] for answer in asked)
+
+
+def test_the_docs_have_each_kind_of_term(sample, cli):
+    diff = cli("docs", "--check", "--project-dir", sample.workspace.project.root).out
+    assert "+- `order_total > 100`: big order" in diff
+    assert "+| `takings` | sum(order_total)" in diff
+    assert all(word in diff for word in ("sales route", "top line", "shopper"))
+
+
 def test_an_llm_drafts_terms_for_review(shop_copy, cli, monkeypatch):
     where = ("--project-dir", shop_copy)
     cli("ask", "how many zorbs", *where)
@@ -181,6 +204,6 @@ def test_an_llm_drafts_terms_for_review(shop_copy, cli, monkeypatch):
 
 @pytest.mark.parametrize("product", ["quantity_on_hand * product_id", "product_id * quantity_on_hand"])
 def test_an_expression_over_a_balance_is_a_balance_in_either_order(shop_catalog, product):
-    term = Definition("weighted stock", model="stock_snapshots", column=product)
+    term = GlossaryEntry("weighted stock", model="stock_snapshots", column=product)
     model = with_definitions(shop_catalog, [term]).models["stock_snapshots"]
     assert model.field("weighted_stock").non_additive_over == "snapshot_date"

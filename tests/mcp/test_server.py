@@ -172,3 +172,8 @@ def test_a_cancelled_call_stops_its_query(agent):
         time.sleep(0.1)
     assert outcome()
     assert agent.json("run", sql="select count(*) from orders")["status"] == "answered"
+
+
+def test_a_misspelt_argument_runs_nothing(agent):
+    said = agent.text("run", fails=True, sql="select count(*) from orders", dryrun=True)
+    assert "run has no argument 'dryrun'. It takes: sql, max_rows, dry_run." in said

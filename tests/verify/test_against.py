@@ -15,6 +15,7 @@ from t2sql.verify.against.figures import movements
 from t2sql.verify.cells import within
 from tests.conftest import ROOT, built_once
 from tests.verify import two_targets
+from tests.verify.conftest import edit
 
 
 @pytest.fixture(scope="module")
@@ -86,6 +87,20 @@ def test_a_change_is_accepted_in_one_step_and_only_that_change(against, pull_req
     assert against(*only, "--cutoff", "2025-01-01").code == 0  # Other figures, from the same edit.
     assert against(*only, "--cutoff", "2025-01-01", state=False).code == 1
     assert against("--only", "metric:visit_count").code == 1
+
+
+def test_an_edit_that_was_not_built_does_not_pass(cli, shop, shop_copy, tmp_path):
+    shutil.copytree(shop / "target/run", shop_copy / "target/run")
+    state = shutil.copytree(shop_copy / "target", tmp_path / "before")
+    shutil.copy(shop_copy / "shop.duckdb", tmp_path)
+    edit(shop_copy / "profiles.yml", "shop_prod.duckdb", str(tmp_path / "shop.duckdb"))
+    edit(
+        shop_copy / "models/marts/sales/orders.sql", "'stg_orders') }}", "'stg_orders') }} where order_id > 9"
+    )
+    command = ("verify", "--project-dir", shop_copy, "--against", "prod", "--only", "revenue")
+    done = cli(*command, "--state", state)
+    assert (done.code, "the change to orders is not built on this target" in done.out) == (1, True)
+    assert "an older build of orders" in cli(*command).out
 
 
 def test_a_tolerance_is_relative(against):

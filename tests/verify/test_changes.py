@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 import t2sql
-from t2sql.project.artifacts import read_manifest
+from t2sql.project.manifest import read_manifest
 from t2sql.review.changes import changes_since
 from t2sql.verify.cases import load_cases
 from t2sql.verify.state import reached

@@ -77,6 +77,8 @@ def test_a_saved_question_can_become_verified_later(t2sql):
         (("cumulative revenue by month in 2025",), ("--verified",), "go stale"),
         (("underpaid orders",), ("--verified",), "also a phrasing of underpaid_orders"),
         (("profit",), ("--verified",), "no SQL"),
+        (("revenue",), ("--file", "t2sql-glossary.yml"), "can't be a question file"),
+        (("revenue",), ("--file", "orders.sql"), "can't be a question file"),
     ],
 )
 def test_what_cannot_be_saved_changes_no_file(t2sql, shop_copy, asked, arguments, message):
@@ -88,6 +90,12 @@ def test_what_cannot_be_saved_changes_no_file(t2sql, shop_copy, asked, arguments
     assert done.code == 2
     assert message in done.err
     assert [path.read_bytes() for path in files] == before
+
+
+def test_a_file_that_verify_would_not_find_is_said_so(t2sql, shop_copy):
+    t2sql("ask", "amount paid in 2024")
+    assert "List it under `questions`" in t2sql("save", "--file", shop_copy / "mine.yml").err
+    assert "List it" not in t2sql("save", "--file", shop_copy / "questions_mine.yml").err
 
 
 def test_a_follow_up_is_saved_whole_and_an_agents_sql_needs_a_wording(t2sql, shop_copy):

@@ -9,8 +9,15 @@ from typing import Any
 from sqlglot import exp
 
 from t2sql.catalog.glossary import FILE_NAME
-from t2sql.catalog.glossary.entries import Definition
-from t2sql.catalog.glossary.expressions import BadDefinition, column_key, formula_of, parse_over, type_of
+from t2sql.catalog.glossary.entries import GlossaryEntry
+from t2sql.catalog.glossary.expressions import (
+    BadDefinition,
+    column_key,
+    formula_of,
+    parse_over,
+    sql_of,
+    type_of,
+)
 from t2sql.catalog.types import Catalog, Column, Measure, MeasureFormula, Metric, Model, Term
 from t2sql.errors import SetupError
 from t2sql.files import digest
@@ -18,7 +25,7 @@ from t2sql.language.forms import name_words, singular, term_key
 from t2sql.text import nearest
 
 
-def with_definitions(catalog: Catalog, definitions: Sequence[Definition]) -> Catalog:
+def with_definitions(catalog: Catalog, definitions: Sequence[GlossaryEntry]) -> Catalog:
     """A faulty definition stops everything: without it, its words could get another meaning."""
     glossary = _Glossary(replace(catalog, models=dict(catalog.models), metrics=dict(catalog.metrics)))
     terms = dict(catalog.terms)
@@ -37,7 +44,7 @@ class _Glossary:
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
 
-    def add(self, given: Definition) -> Term:
+    def add(self, given: GlossaryEntry) -> Term:
         names = (given.term, *given.synonyms)
         if given.metric:
             metric = self.catalog.metrics[_named(given.metric, self.catalog.metrics, "metric")]
@@ -47,7 +54,8 @@ class _Glossary:
         if given.measure:
             return Term(names, "metric", model.name, metric=self._add_measure(given, model))
         if sql := given.column or given.where:
-            key = self._field(model.name, self._parse(model, sql), given.term, is_condition=bool(given.where))
+            tree = sql_of(model, sql, self.catalog.dialect)
+            key = self._field(model.name, tree, given.term, is_condition=bool(given.where))
             column = self.catalog.models[model.name].field(key) or Column(key)
             self._put(
                 model.name,
@@ -69,10 +77,10 @@ class _Glossary:
         )
         return Term(names, "model", model.name)
 
-    def _add_measure(self, given: Definition, model: Model) -> str:
+    def _add_measure(self, given: GlossaryEntry, model: Model) -> str:
         name = _free_name(given.term, self.catalog.metrics)
         tree = parse_over(model, given.measure or "", self.catalog.dialect, aggregates=True)
-        shared = self._parse(model, given.where) if given.where else None
+        shared = sql_of(model, given.where, self.catalog.dialect) if given.where else None
         date = column_key(model, given.date) if given.date else None
 
         def measure(function: str, argument: exp.Expr | None, own: exp.Expr | None) -> Measure:
@@ -130,13 +138,6 @@ class _Glossary:
 
     def _update(self, name: str, **changes: Any) -> None:
         self.catalog.models[name] = replace(self.catalog.models[name], **changes)
-
-    def _parse(self, model: Model, sql: str) -> exp.Expr:
-        if column := model.columns.get(sql.lower()):  # Its name may need quotes.
-            return exp.column(column.name, quoted=column.quoted)
-        if column := model.computed.get(sql.lower()):
-            sql = column.expression or sql
-        return parse_over(model, sql, self.catalog.dialect)
 
     def _model(self, name: str) -> Model:
         if referenced := re.fullmatch(r"(?:\{\{)?\s*ref\(['\"](\w+)['\"]\)\s*(?:\}\})?", name):

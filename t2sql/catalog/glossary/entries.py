@@ -14,7 +14,7 @@ MAX_SQL_LENGTH = 2000
 
 
 @dataclass(frozen=True)
-class Definition(Section):
+class GlossaryEntry(Section):
     """`column`, `where` and `measure` are SQL over the columns of `model`."""
 
     term: str
@@ -72,7 +72,7 @@ _TAKES = {
 }
 
 
-def read_definitions(path: Path) -> tuple[Definition, ...]:
+def read_definitions(path: Path) -> tuple[GlossaryEntry, ...]:
     data = (read_yaml(path) if path.exists() else None) or {}
     if isinstance(data, dict):
         refuse_newer(path, data.get("format_version", 1), FORMAT_VERSION)
@@ -85,7 +85,7 @@ def read_definitions(path: Path) -> tuple[Definition, ...]:
     )
 
 
-def definition_from(item: Any, place: str) -> Definition:
+def definition_from(item: Any, place: str) -> GlossaryEntry:
     if not isinstance(item, dict):
         raise SetupError(f"{place} should be a mapping with `term` and `model`.")
     written = {str(key).lower(): as_text(value) for key, value in item.items()}
@@ -97,7 +97,7 @@ def definition_from(item: Any, place: str) -> Definition:
         given["synonyms"] = [given["synonyms"]]
     given |= {key: _as_in_a_question(given[key]) for key in given.keys() & {"term", "synonyms"}}
     try:
-        return validated(Definition, given)
+        return validated(GlossaryEntry, given)
     except ValueError as error:
         name = f" ({given['term']})" if "term" in given else ""
         raise SetupError(f"{place}{name}: {error}.") from error

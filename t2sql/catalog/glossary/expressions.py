@@ -28,6 +28,14 @@ class BadDefinition(Exception):
     """Its message says what is wrong and what to do, as sentences."""
 
 
+def sql_of(model: Model, text: str, dialect: str) -> exp.Expr:
+    """`text` is SQL, or the bare name of a column, which may need quotes or be computed."""
+    if column := model.columns.get(text.lower()):
+        return exp.column(column.name, quoted=column.quoted)
+    computed = model.computed.get(text.lower())
+    return parse_over(model, (computed and computed.expression) or text, dialect)
+
+
 def parse_over(model: Model, sql: str, dialect: str, *, aggregates: bool = False) -> exp.Expr:
     try:
         tree, *others = sqlglot.parse(sql, read=dialect)

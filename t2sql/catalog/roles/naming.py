@@ -119,10 +119,6 @@ def currency_of(thing: Column | Metric) -> str | None:
     return next((names for names in vocabulary("en").currencies if not said.isdisjoint(names.split())), None)
 
 
-def is_currency(column: str) -> bool:
-    return name_words(column) in (("currency",), ("currency", "code"))
-
-
 def is_planned(column: Column) -> bool:
     """A date that may lie ahead, so that having one does not mean that the event took place."""
     return has_verb(name_words(column.name), "planned")

@@ -54,7 +54,7 @@ class Impact:
     results: list[Compared]
     unreached: list[Check]
     faults: list[str]  # entries that could not be read
-    unbuilt: list[str]  # edited models that this target lacks
+    unbuilt: list[str]  # edited models that this target lacks, or has an older build of
     reasons: tuple[str, ...]  # why the job fails
     notes: tuple[str, ...]
     cutoff: date | None = None

@@ -1,11 +1,12 @@
 """The job: choose the checks, compare each, and trace what moved."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 
+from t2sql.catalog.builds import lag_notes
 from t2sql.errors import INTERRUPTIONS, SetupError
 from t2sql.pipeline import Pipeline
 from t2sql.review.graph import ModelGraph
@@ -20,13 +21,12 @@ from t2sql.verify.against.groups import is_one_figure, with_groups_found, with_o
 from t2sql.verify.against.targets import Targets, open_targets
 from t2sql.verify.baseline import write_versioned
 from t2sql.verify.cases import load_cases, only
+from t2sql.verify.job import Watch
 from t2sql.verify.runner import metrics_of
 from t2sql.verify.state import reached
 
 MAX_SEARCHED = 5  # figures for which groups are looked for
 _NAMED = 6
-
-Watch = Callable[[Iterable[Compared], int], Iterator[Compared]]
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Against:
     accept: bool = False
 
 
-def compare_targets(pipeline: Pipeline, job: Against, watch: Watch = lambda each, _: iter(each)) -> Impact:
+def compare_targets(pipeline: Pipeline, job: Against, watch: Watch[Compared]) -> Impact:
     path = pipeline.workspace.project.root / FILE_NAME
     accepted = read_accepted(path)
     targets = open_targets(pipeline, job.target, job.state)
@@ -54,8 +54,8 @@ def compare_targets(pipeline: Pipeline, job: Against, watch: Watch = lambda each
         results = list(_traced(results, comparer, causes))
     failing = (result for result in results if result.conclusion in FAILING)
     differences = {result.check.id: Acceptance.of(result, causes.fingerprint(result)) for result in failing}
-    # Read from the other target, an edited model would pass unseen.
-    unbuilt = sorted(filter(targets.edits, targets.deferred))
+    # An edit would pass unseen in a model that is read from the other target, or was built before it.
+    unbuilt = sorted(filter(targets.edits, targets.deferred | targets.project.catalog.outdated))
     if job.accept:
         _refuse_to_accept_an_outage(results, [*faults, *_reasons([], [], unbuilt)])
         accepted = accepted.updated((check.id for check in checks), differences)
@@ -137,6 +137,7 @@ def _notes(targets: Targets, results: list[Compared], job: Against) -> Iterator[
     read = {name for result in results if result.after for name in result.after.models}
     if deferred := sorted(targets.deferred & read):
         yield f"Not built on this target, so read from {job.target}: {first_few(deferred, _NAMED)}."
+    yield from lag_notes(targets.project.catalog, read - targets.deferred)
     if left_out := [column for result in results for column in result.check.left_out]:
         yield f"Not totalled: {first_few(left_out, _NAMED)}."
     if changes is None:

@@ -22,7 +22,8 @@ _MAX_FINDINGS = 3
 
 def verdict(impact: Impact) -> str:
     counts = Counter("accepted" if it.accepted else it.conclusion for it in impact.results if not it.fails)
-    told = [f"{counts['same']:,} of {len(impact.results):,} the same as on {impact.against}"]
+    same = f"{counts['same']:,} of {len(impact.results):,} the same as on {impact.against}"
+    told = [same if impact.results else "Nothing to compare"]
     told += [f"{counts[kind]:,} {kind}" for kind in ("accepted", "new", "skipped") if counts[kind]]
     told += [f"{len(impact.unreached):,} not reached by the change"] * bool(impact.unreached)
     lead = f"Failed: {'; '.join(impact.reasons)}." if impact.reasons else "Passed."
@@ -109,7 +110,7 @@ def note_lines(impact: Impact) -> list[str]:
         notes.append(f"Rows dated {impact.cutoff} or later are left out on both sides.")
     if impact.tolerance:
         notes.append(f"A difference of up to {percent(impact.tolerance)} counts as none.")
-    if any(result.fails for result in impact.results):
+    if any(result.fails for result in impact.results) and not (impact.unbuilt or impact.faults):
         notes.append(
             "If this is intended, run the same command with --accept, and commit the file that it writes."
         )

@@ -50,10 +50,9 @@ def impact_xml(impact: Impact) -> str:
             detail.text = printable("\n".join(filter(None, lines)))
     for check in impact.unreached:
         SubElement(case(check.id), "skipped", message="not reached by the change")
-    if impact.faults or impact.unbuilt:
-        SubElement(
-            case("set-up"), "failure", message=one_line(" ".join([*impact.faults, told.verdict(impact)]))
-        )
+    if impact.faults or impact.unbuilt or (impact.reasons and suite.find("testcase/failure") is None):
+        message = " ".join([*impact.faults, told.verdict(impact)])
+        SubElement(case("set-up"), "failure", message=one_line(message))
     return _document([suite])
 
 
