@@ -45,6 +45,7 @@ class Workspace:
     progress: Progress
     observed: Mapping[str, ObservedColumns] | None = None
     declared: Catalog | None = None  # in place of what the project's files declare
+    is_earlier: bool = False  # than the files, so the glossary may name what it lacks
 
     def __post_init__(self) -> None:
         self._own_files_stamp = self._stamp_own_files()
@@ -151,7 +152,7 @@ class Workspace:
         catalog = self._declared
         if self.observed is not None:
             catalog = with_warehouse_columns(catalog, self.observed, self._warehouse_cache)
-        return with_glossary(catalog, self.project)
+        return with_glossary(catalog, self.project, strict=not self.is_earlier)
 
     @cached_property
     def access(self) -> Access:

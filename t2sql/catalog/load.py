@@ -59,7 +59,7 @@ def with_warehouse_columns(
     return replace(catalog, models=models, fingerprint=fingerprint, cache=cache)
 
 
-def with_glossary(catalog: Catalog, project: Project) -> Catalog:
+def with_glossary(catalog: Catalog, project: Project, *, strict: bool = True) -> Catalog:
     path = project.root / glossary.FILE_NAME
     if (stamp := file_stamp(path)) is None:
         if path.with_suffix(".yaml").exists():
@@ -68,4 +68,5 @@ def with_glossary(catalog: Catalog, project: Project) -> Catalog:
     from t2sql.catalog.glossary.apply import with_definitions
     from t2sql.catalog.glossary.entries import read_definitions
 
-    return with_definitions(catalog, project.cache.get("glossary", stamp, lambda: read_definitions(path)))
+    definitions = project.cache.get("glossary", stamp, lambda: read_definitions(path))
+    return with_definitions(catalog, definitions, strict=strict)

@@ -7,6 +7,8 @@ from t2sql.text import nearest
 Json = dict[str, Any]
 
 _KEYS = ("synonyms", "sensitivity", "additive", "level", "currency", "grain", "entity", "date", "unit")
+_TRUE = ("true", "yes", "1")
+_TRUTH = dict.fromkeys(_TRUE, True) | dict.fromkeys(("false", "no", "0"), False)
 
 
 def has_any(item: Json) -> bool:
@@ -21,15 +23,15 @@ def synonyms(item: Json) -> tuple[str, ...]:
 
 def sensitivity(item: Json) -> frozenset[str]:
     labels = {"pii" if label.lower() == "true" else label.lower() for label in words(item, "sensitivity")}
-    flagged = any(str(meta.get("contains_pii")).lower() in ("true", "yes", "1") for meta in _metas(item))
+    flagged = any(str(meta.get("contains_pii")).lower() in _TRUE for meta in _metas(item))
     if flagged or "pii" in map(str.lower, tags(item)):
         labels.add("pii")
     return frozenset(labels - {"false"})
 
 
 def additive(item: Json) -> bool | None:
-    given = word(item, "additive")
-    return given == "true" if given else None
+    """False lets a sum repeat the column, so a word that is neither must not count as that."""
+    return _TRUTH.get(word(item, "additive") or "")
 
 
 def word(item: Json, name: str) -> str | None:
@@ -39,14 +41,9 @@ def word(item: Json, name: str) -> str | None:
 
 def level(item: Json) -> tuple[bool | None, str | None]:
     """Whether it is a level, and the date column if one is named in place of `true`."""
-    given = [word.lower() for word in words(item, "level")]
-    if not given:
+    if not (given := word(item, "level")):
         return None, None
-    return given[-1] != "false", None if given[-1] in ("true", "false") else given[-1]
-
-
-def currency(item: Json) -> str | None:
-    return next((word.lower() for word in reversed(words(item, "currency"))), None)
+    return (_TRUTH[given], None) if given in _TRUTH else (True, given)
 
 
 def tags(item: Json) -> tuple[str, ...]:

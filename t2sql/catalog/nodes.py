@@ -125,7 +125,7 @@ def _column(column: Json) -> Column:
         additive=meta.additive(column),
         non_additive_over=over,
         level=level,
-        currency=meta.currency(column),
+        currency=meta.word(column, "currency"),
         unit=meta.word(column, "unit"),
     )
 

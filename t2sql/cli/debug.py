@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -11,7 +12,7 @@ import typer
 from t2sql.cli.options import FORMAT, Model, Options, with_options
 from t2sql.cli.output import print_json
 from t2sql.errors import SetupError, Stop
-from t2sql.text import first_few, printable
+from t2sql.text import counted, first_few, printable
 
 if TYPE_CHECKING:
     from t2sql.workspace import Workspace
@@ -31,7 +32,7 @@ class _StepResult:
 def debug(
     options: Options, model: Model = None, format: Annotated[Literal["terminal", "json"], FORMAT] = "terminal"
 ) -> None:
-    """Test the set-up: the project, its artifacts and profile, the connection, limits, keys and the LLM."""
+    """Test the set-up: the project, artifacts, profile, connection, limits, keys, terms and LLM."""
     failed = False
     for name, result in _step_results(options, model):
         failed |= result.status == "failed"
@@ -59,6 +60,7 @@ def _step_results(options: Options, model: str | None) -> Iterator[tuple[str, _S
         "limits": (_limits, ("artifacts", "profile")),
         "tables": (_tables, ("connection", "limits")),
         "keys": (_keys, ("artifacts",)),
+        "terms": (_terms, ("artifacts",)),
         "llm": (_llm, ()),
     }
     usable = set()
@@ -172,6 +174,14 @@ def _keys(workspace: Workspace) -> _StepResult:
         advice = f"`t2sql docs --tests` proposes `unique` tests. Without a key: {first_few(without, 5)}."
         return _StepResult("warning", detail, advice)
     return _StepResult("ok", detail)
+
+
+def _terms(workspace: Workspace) -> _StepResult:
+    """A faulty one stops every question, and only the warehouse may tell that its column is gone."""
+    with suppress(SetupError, Stop):  # The steps above report these.
+        workspace = workspace.with_warehouse_columns()
+    terms = counted(len(set(workspace.access.visible.terms.values())), "glossary term")
+    return _StepResult("ok", f"{terms} and {counted(len(workspace.verified.entries), 'verified question')}.")
 
 
 def _llm(workspace: Workspace) -> _StepResult:

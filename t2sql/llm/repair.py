@@ -36,8 +36,8 @@ class Repairs:
             return None
         if any(outline.text == new.text for _, outline in tried):
             return "The model sent the same query again."
-        last_fault, last_shape = tried[-1]
-        if last_fault.values and not _only_respells(last_fault, last_shape, new):
+        last_fault, last_outline = tried[-1]
+        if last_fault.values and not _only_respells(last_fault, last_outline, new):
             return "The model's repair changed more than the filter's value, so it was not run."
         for fault, old in tried:
             if fault.kind == "cost" and _lowers_limit(old, new):

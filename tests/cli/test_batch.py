@@ -31,7 +31,7 @@ def test_a_spreadsheet_is_read_by_its_question_column(tmp_path, name, text):
     ("text", "cause"),
     [
         ("how many orders,,2025-03-04\n", "column named `question`"),
-        ("id;question\n1;how many orders\n", "with commas"),
+        ("id;text\n1;how many orders\n", "column named `question`"),
         ("question\nrevenue by month, by country\n", "Line 2 .* more cells"),
         ('question\n"how many orders\n', "not valid CSV"),
         ("question,owner\n", "holds no question"),
@@ -40,3 +40,9 @@ def test_a_spreadsheet_is_read_by_its_question_column(tmp_path, name, text):
 def test_a_sheet_that_could_be_misread_is_refused(tmp_path, text, cause):
     with pytest.raises(SetupError, match=cause):
         read(tmp_path, text)
+
+
+@pytest.mark.parametrize("delimiter", ";\t")
+def test_the_header_tells_the_delimiter(tmp_path, delimiter):
+    text = "Our questions, by team\nid|Question|owner\n1|revenue by month, by country|a\n"
+    assert read(tmp_path, text.replace("|", delimiter)) == ["revenue by month, by country"]

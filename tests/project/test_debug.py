@@ -49,6 +49,17 @@ def test_what_is_missing_has_its_next_step_and_hides_no_other_check(debug, root,
     assert check == "project" or found["keys"]["status"] == "warning"
 
 
+def test_a_term_whose_column_is_gone_fails(debug, root):
+    write_files(root, {"t2sql-glossary.yml": "terms: [{term: zorb, model: loose, column: gone}]"})
+    code, found = debug()
+    assert (code, found["terms"]["status"]) == (1, "failed")
+    assert "loose has no column gone" in found["terms"]["detail"]
+
+
+def test_an_error_of_several_lines_keeps_them(cli, root):
+    assert "try again:\n" in cli("debug", "--project-dir", root, "--target", "nowhere").out
+
+
 def test_the_llm_is_asked_and_sent_nothing_of_the_project(debug, root):
     with Endpoint("OK", Failure(404)) as endpoint:
         write_files(root, {"t2sql.yml": f"llm: {{api_base: '{endpoint.url}'}}"})

@@ -39,7 +39,8 @@ def against(cli, pull_request):
 
     yield run
     (pull_request / FILE_NAME).unlink(missing_ok=True)
-    (pull_request / "t2sql.yml").unlink(missing_ok=True)
+    for name in ("t2sql.yml", "t2sql-glossary.yml"):
+        (pull_request / name).unlink(missing_ok=True)
 
 
 def test_each_fault_is_told_with_its_figures_and_its_cause(against, shop, tmp_path):
@@ -101,6 +102,13 @@ def test_an_edit_that_was_not_built_does_not_pass(cli, shop, shop_copy, tmp_path
     done = cli(*command, "--state", state)
     assert (done.code, "the change to orders is not built on this target" in done.out) == (1, True)
     assert "an older build of orders" in cli(*command).out
+
+
+def test_a_term_for_a_new_column_is_new(against, questions, pull_request):
+    terms = "terms: [{term: zorb, model: products, measure: max(markup)}]"
+    (pull_request / "t2sql-glossary.yml").write_text(terms, "utf-8")
+    done = against(questions({"question": "zorb"}, {"question": "highest list price"}), "--format", "json")
+    assert (done.code, [line["conclusion"] for line in done.json]) == (0, ["new", "same"])
 
 
 def test_a_tolerance_is_relative(against):

@@ -13,7 +13,7 @@ from {{ ref('stg_payments') }} as payments
 join {{ ref('stg_order_items') }} as items on items.order_id = payments.order_id
 """
 REFACTORED = """with staged as (select * from {{ ref('stg_products') }})
-select product_id, product_name, category, list_price from staged
+select product_id, product_name, category, list_price, 2 * list_price as markup from staged
 """
 OWN_FILTER = "    filter: \"{{ Dimension('order_id__status') }} = 'returned'\"\n"
 EXPECTED = {

@@ -25,8 +25,10 @@ from t2sql.language.forms import name_words, singular, term_key
 from t2sql.text import nearest
 
 
-def with_definitions(catalog: Catalog, definitions: Sequence[GlossaryEntry]) -> Catalog:
-    """A faulty definition stops everything: without it, its words could get another meaning."""
+def with_definitions(
+    catalog: Catalog, definitions: Sequence[GlossaryEntry], *, strict: bool = True
+) -> Catalog:
+    """If `strict`, a faulty definition stops everything: without it, its words could get another meaning."""
     glossary = _Glossary(replace(catalog, models=dict(catalog.models), metrics=dict(catalog.metrics)))
     terms = dict(catalog.terms)
     for definition in (each for each in definitions if not each.draft):
@@ -36,7 +38,8 @@ def with_definitions(catalog: Catalog, definitions: Sequence[GlossaryEntry]) -> 
                 if terms.setdefault(term_key(name_words(name)), term) is not term:
                     raise BadDefinition(f"“{name}” is defined already. Keep one definition.")
         except BadDefinition as error:
-            raise SetupError(f"{FILE_NAME}, term “{definition.term}”: {error}") from error
+            if strict:
+                raise SetupError(f"{FILE_NAME}, term “{definition.term}”: {error}") from error
     return replace(glossary.catalog, terms=terms, fingerprint=digest(catalog.fingerprint, definitions))
 
 

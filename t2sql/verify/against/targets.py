@@ -60,7 +60,7 @@ def open_targets(pipeline: Pipeline, against: str, state: Path | None) -> Target
     earlier = _moved(_undone(ours, changes) if changes else ours, _relations_on(there, changes))
     # What dbt's last run left unfinished says nothing of the other target.
     earlier = replace(earlier, outdated=frozenset(), partial=frozenset())
-    before = replace(there, declared=earlier)
+    before = replace(there, declared=earlier, is_earlier=True)
     try:
         built_before = _built(before, earlier)
     except Stop as stop:
