@@ -20,6 +20,7 @@ from t2sql.language.numbers import number_at
 from t2sql.language.tokens import tokenize
 from t2sql.language.vocabulary import detect_language, vocabulary
 from t2sql.plan.periods import period_at
+from t2sql.text import shortened
 from t2sql.workspace import Workspace
 
 Fields = Mapping[str, object]  # of one entry, as the file has them
@@ -38,6 +39,8 @@ def define(workspace: Workspace, fields: Fields) -> GlossaryEntry:
 def meaning_of_choice(entry: LogEntry, number: int) -> Fields:
     """What a choice of a logged `clarify` takes the word to mean. Choices count from 1."""
     meanings = entry.trace.get("meanings") or []
+    if not entry.trace["choices"]:
+        raise SetupError(f"“{shortened(entry.question)}” offered no choices. Give the term and its meaning.")
     if not 1 <= number <= len(entry.trace["choices"]):
         raise SetupError(f"Entry {entry.id} has no choice {number}. `t2sql history {entry.id}` lists them.")
     if number > len(meanings) or not meanings[number - 1]:

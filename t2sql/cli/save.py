@@ -48,6 +48,6 @@ def save(
         return
     stop = "" if logged.status in ("answered", "empty") else f", expecting it to stop ({logged.status})"
     files = " and ".join(map(str, saved.paths))
-    print(one_line(f'Saved "{question or logged.question}" as {saved.id} in {files}{stop}.'))
+    print(one_line(f'Saved "{saved.question}" as {saved.id} in {files}{stop}.'))
     if pinned:
         print(f"Pinned:\n{terminal_table(list(pinned[0]), [list(row.values()) for row in pinned])}")

@@ -18,6 +18,8 @@ def logged_wording(logged: LogEntry, workspace: Workspace) -> str:
         raise SetupError(f"That answer is of SQL, not of a question. {advice}")
     if whole := logged.trace.get("whole_question"):
         return str(whole)
+    if logged.route == "llm" and logged.follows:
+        raise SetupError(f"The LLM was shown the question before it too, so it may be a follow-up. {advice}")
     if logged.route == "builtin" and logged.interface != "cli" and not _stands_alone(logged, workspace):
         raise SetupError(f"That was a follow-up: its words alone ask for something else. {advice}")
     return logged.question

@@ -27,6 +27,7 @@ _OTHER_FILES = ("t2sql", "t2sql-glossary", "packages", "dependencies", "selector
 @dataclass(frozen=True)
 class Saved:
     id: str
+    question: str
     paths: tuple[Path, ...]
     unlisted: dict[Kind, Path]  # those that t2sql does not find by itself
 
@@ -70,7 +71,7 @@ def save_question(
         for kind, path in targets.items()
         if path.resolve() not in find_files(workspace.project, workspace.settings, kind)
     }
-    return Saved(name, tuple(entries), unlisted)
+    return Saved(name, text, tuple(entries), unlisted)
 
 
 def trial_case(workspace: Workspace, logged: LogEntry, question: str) -> Case:

@@ -166,6 +166,7 @@ def test_define_adds_to_the_file_and_the_next_question_sees_it(shop_copy, cli):
     assert path.read_bytes().startswith(before)
     assert cli("ask", "how many zorbs", "--format", "json", *where).json[0]["rows"] == [[3]]
     assert "t2sql define" not in cli("stats", *where).out
+    assert "offered no choices" in cli("define", "--choice", "1", *where).err
     again = cli("define", "Zorbs", "--metric", "revenue", *where)
     assert (again.code, "defined already" in again.err) == (2, True)
 

@@ -3,6 +3,7 @@ import pytest
 import yaml
 
 from t2sql import load
+from tests.llm.endpoint import MODEL, Endpoint
 from tests.locales import in_ascii_locale
 
 
@@ -104,9 +105,17 @@ def test_a_follow_up_is_saved_whole_and_an_agents_sql_needs_a_wording(t2sql, sho
     follow_up = pipeline.ask("only 2024", previous=first)
     agents = pipeline.run("select count(*) from orders", trusted=False)
     assert agents.ok and "--question" in t2sql("save", agents.id).err
-    assert t2sql("save", follow_up.id, "--file", shop_copy / "whole.yml").code == 0
+    assert follow_up.whole_question in t2sql("save", follow_up.id, "--file", shop_copy / "whole.yml").out
     assert follow_up.whole_question in (shop_copy / "whole.yml").read_text()
     assert t2sql("save", first.id, "--file", shop_copy / "new.yml").code == 0
+
+
+def test_an_llms_follow_up_needs_a_wording(t2sql, shop_copy):
+    with Endpoint("select count(*) from orders") as endpoint:
+        pipeline = load(shop_copy, settings={"model": MODEL, "llm.api_base": endpoint.url})
+        follow_up = pipeline.ask("zorp those", previous=pipeline.ask("revenue by segment"))
+    assert (follow_up.route, follow_up.ok) == ("llm", True)
+    assert "--question" in t2sql("save", follow_up.id, "--verified").err
 
 
 def test_files_are_utf8_under_an_ascii_locale(cli, shop, tmp_path):
