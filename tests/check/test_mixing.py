@@ -160,7 +160,7 @@ def test_meta_overrules_the_names():
 def test_meta_is_read():
     assert meta.level({"meta": {"t2sql": {"level": "As_Of"}}}) == (True, "as_of")
     assert meta.level({"config": {"meta": {"t2sql.level": False}}}) == (False, None)
-    assert meta.currency({"meta": {"t2sql": {"currency": False}}}) == "false"
+    assert meta.word({"meta": {"t2sql": {"currency": False}}}, "currency") == "false"
 
 
 @pytest.mark.parametrize(
