@@ -17,6 +17,10 @@ ID = "columns: [{name: customer_id, data_tests: [unique, not_null]}]"
 CUSTOMERS = "select * from {{ ref('customers') }}"
 CUSTOMER_IDS = "select customer_id from {{ ref('customers') }}"
 VIEW = "{{ config(materialized='view') }} "
+HANDLED = (
+    "{{ ref('tickets') }} left join {{ ref('cases') }} using (ticket_id) left join "
+    "(select case_id, sum(minutes) as minutes from {{ ref('replies') }} group by 1) r using (case_id)"
+)
 FILES = {
     "profiles.yml": "sample: {target: dev, outputs: {dev: {type: duckdb, path: sample.duckdb}, "
     "prod: {type: duckdb, path: prod/sample.duckdb}}}",
@@ -45,6 +49,22 @@ FILES = {
     "left join {{ ref('orders') }} on order_id % 2 + 1 = day group by 1, 2",
     "models/carried.sql": VIEW + "select day, shop, amount as spend, order_id from {{ ref('calendar') }} "
     "join {{ ref('orders') }} on order_id = day",
+    "seeds/tickets.csv": "ticket_id,queue_id\n1,1\n2,1\n",
+    "seeds/cases.csv": "case_id,ticket_id\n10,1\n20,2\n",
+    "seeds/replies.csv": "case_id,minutes\n10,5\n20,5\n",
+    "seeds/budgets.csv": "queue_id,budget\n1,8\n",
+    "models/gifts.sql": "select * from (values (1, 1), (2, 2)) t(customer_id, order_id)",
+    "models/gifted.sql": VIEW + "select customer_id, amount from {{ ref('customers') }} "
+    "left join {{ ref('gifts') }} using (customer_id) "
+    "left join (select order_id, sum(amount) as amount from {{ ref('orders') }} group by 1) o "
+    "using (order_id)",
+    "models/handled.sql": VIEW + f"select ticket_id, queue_id, minutes from {HANDLED}",
+    "models/handled_again.sql": VIEW + "select * from {{ ref('handled') }} where queue_id = 1",
+    "models/unnamed.sql": VIEW + f"select queue_id, minutes from {HANDLED}",
+    "models/allotted.sql": VIEW + "select case_id, budget * minutes as cost from {{ ref('budgets') }} "
+    "join {{ ref('tickets') }} using (queue_id) join {{ ref('cases') }} using (ticket_id) join "
+    "(select case_id, sum(minutes) as minutes from {{ ref('replies') }} "
+    "join {{ ref('cases') }} using (case_id) group by 1) r using (case_id)",
     "snapshots/versions.sql": "{% snapshot versions %}{{ config(unique_key='customer_id', strategy='check', "
     f"check_cols='all') }}}}{CUSTOMERS}{{% endsnapshot %}}",
     "macros/append.sql": "{% materialization append, default %}{% call statement('main') %}"
@@ -258,6 +278,27 @@ def test_totals_that_could_share_a_row_are_settled_by_the_data(root, source):
 def test_a_models_key_does_not_excuse_the_querys_own_repeat(root, model):
     sql = f"select email, sum(spend) as spend from {model} cross join customers group by 1"
     assert t2sql.load(root).run(f"select sum(spend) from ({sql}) d").status == "blocked"
+
+
+@pytest.mark.parametrize("model", ["handled", "handled_again", "unnamed"])
+def test_owners_with_equal_values_are_no_repeat(root, model):
+    pipeline, sql = t2sql.load(root), f"select sum(minutes) from {model}"
+    answer = pipeline.run(sql)
+    assert (answer.rows, answer.proved) == ([(10,)], True), answer.findings
+    change(root, "insert into tickets values (3, 1); insert into cases values (10, 3)")
+    assert pipeline.run(sql).status == "blocked"
+
+
+def test_a_product_enters_once_if_any_factor_does(root):
+    answer = t2sql.load(root).run("select sum(cost) from allotted")
+    assert (answer.rows, answer.proved) == ([(80,)], True), answer.findings
+
+
+def test_a_models_key_does_not_hide_one_value_under_two_keys(root):
+    pipeline, sql = t2sql.load(root), "select sum(amount) from gifted"
+    assert pipeline.run(sql).rows == [(150,)]
+    change(root, "insert into gifts values (3, 1)")
+    assert codes(pipeline.run(sql)) == ["broken-data"]
 
 
 def test_a_dry_run_scans_nothing_and_proves_nothing(root, sent):

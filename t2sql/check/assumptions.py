@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 COLUMN = "{column}"
@@ -43,6 +43,8 @@ class Assumption:
     closed: bool = False  # a range includes both of its bounds
     text: str = ""
     joined: str = ""  # for "the join finds one row", where it fixes no column: the model that is joined
+    # Where `columns` are mere values, which two owners may share: what to probe if rows agree on them.
+    otherwise: "tuple[Assumption, ...]" = field(default=(), compare=False)
 
     def where(self, spell: Callable[[str], str] = str) -> str | None:
         """`spell` gives a column's name as SQL needs it."""

@@ -57,21 +57,21 @@ class Coverage:
     last_day: Expr
     covered_from: Expr
     covered_until: Expr
+    cuts: tuple[date, ...] = ()  # no period that has one of these inside it is covered
 
     @classmethod
     def of(cls, frames: Frames, query: Query) -> "Coverage":
         frame = frames.frame(query, MeasureScope((), ()), "dates", partial(_select, frames.draft, query))
         return cls(
-            frames.sql.dates, *(frames.column(frame, each.name, each.name) for each in fields(cls)[1:])
+            frames.sql.dates, *(frames.column(frame, each.name, each.name) for each in fields(cls)[1:-1])
         )
 
     def begun_by(self, start: Expr, end: Expr) -> Expr:
         """The data reaches back to the first tenth of the period from `start` up to `end`."""
         late, length = (self.dates.elapsed(start.copy(), day.copy(), "day") for day in (self.first_day, end))
         early = compare(arithmetic(late, "*", number(10)), "<=", length)
-        return all_of(
-            [self.begun_before(end), exp.or_(compare(self.covered_from.copy(), "<=", start.copy()), early)]
-        )
+        begun = exp.or_(compare(self.covered_from.copy(), "<=", start.copy()), early)
+        return all_of([self.begun_before(end), begun, *self._uncut(start, end)])
 
     def begun_before(self, end: Expr) -> Expr:
         return compare(self.first_day.copy(), "<", end.copy())
@@ -79,7 +79,14 @@ class Coverage:
     def lasts_until(self, start: Expr, end: Expr) -> Expr:
         """The data reaches to the end of the period from `start` up to `end`."""
         pairs = ((self.last_day, start), (self.covered_until, end))
-        return all_of([compare(ours.copy(), ">=", theirs.copy()) for ours, theirs in pairs])
+        reached = [compare(ours.copy(), ">=", theirs.copy()) for ours, theirs in pairs]
+        return all_of([*reached, *self._uncut(start, end)])
+
+    def _uncut(self, start: Expr, end: Expr) -> list[Expr]:
+        days = (self.dates.moment(day, is_date=True) for day in self.cuts)
+        return [
+            exp.or_(compare(day, "<=", start.copy()), compare(day.copy(), ">=", end.copy())) for day in days
+        ]
 
 
 def _select(draft: SqlDraft, query: Query, frame: Frame) -> exp.Select:

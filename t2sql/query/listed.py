@@ -1,11 +1,12 @@
 """Where groups with no rows are listed: which of the query's conditions choose the groups themselves."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from t2sql.query.graph import JoinGraph, Step
 from t2sql.query.scope import same_column
 from t2sql.query.traits import models_of, own_time
-from t2sql.query.types import AnyOf, CompareFields, Condition, Conditions, Exists, Field, Measure, Not
+from t2sql.query.types import AnyOf, CompareFields, Condition, Conditions, Exists, Field, Group, Measure, Not
 
 _Steps = tuple[Step, ...]
 
@@ -64,16 +65,10 @@ class Listed:
             if first is None or whole is None or whole[: len(first)] != first:
                 return None
             rest = whole[len(first) :]
-            if not (first[-1].up if first else self._is_fixed_by_groups(rest)):
+            if not (first[-1].up if first else _is_fixed(self.graph, self.model, self.groups, rest)):
                 return None
             ways.add(tuple(step.link.name for step in rest))
         return ways.pop() if len(ways) == 1 else None
-
-    def _is_fixed_by_groups(self, steps: _Steps) -> bool:
-        """The listed rows of one group all lead to the same rows by these steps."""
-        grouped = {each.column.lower() for each in self.groups if each.model == self.model}
-        key = {each.column for each in self.graph.key(self.model)}
-        return bool(key and key <= grouped) or bool(steps and {ours for ours, _ in steps[0].pairs} <= grouped)
 
     def _joined_column(self, field: Field) -> Field | None:
         """The listed model's column that a foreign key equals."""
@@ -95,10 +90,47 @@ class Listed:
         times = {own_time(each, self.graph) for each in self.measures}
         if len(times) != 1:
             return None
-        return self._field(*times) if self._is_fixed_by_groups(()) else self._joined_column(*times)
+        return (
+            self._field(*times)
+            if _is_fixed(self.graph, self.model, self.groups, ())
+            else self._joined_column(*times)
+        )
 
     def _steps(
         self, source: str, target: str, via: tuple[str, ...], children_first: bool = False
     ) -> _Steps | None:
         paths = self.graph.paths(source, target, via, children_first=children_first)
         return paths[0].steps if len(paths) == 1 else None
+
+
+def families(
+    graph: JoinGraph, groups: Sequence[Group], per: Sequence[Group], measures: Iterable[Measure]
+) -> list[tuple[Group, ...]]:
+    """The groups that one model lists together, as a customer's name and country. Families are crossed.
+
+    The groups of a rollup's `per` come first: every customer counts in each channel.
+    """
+    measured = {model for each in measures for model in models_of(each, graph.catalog)}
+    waiting = {group: group.field for group in groups if group.field}
+
+    def goes_with(head: Group, other: Group) -> bool:
+        own, field = waiting[head], waiting[other]
+        if own.via != field.via or not graph.has_one(own.model, field.model):
+            return False
+        if own.model == field.model or own.model not in measured or (head in per and other not in per):
+            return True
+        return _is_fixed(graph, own.model, waiting.values(), graph.path(own.model, field.model).steps)
+
+    found = []
+    while waiting:
+        heads = [group for group in waiting if group in per] or waiting
+        found.append(max((tuple(it for it in waiting if goes_with(head, it)) for head in heads), key=len))
+        waiting = {group: field for group, field in waiting.items() if group not in found[-1]}
+    return found
+
+
+def _is_fixed(graph: JoinGraph, model: str, groups: Iterable[Field], steps: _Steps) -> bool:
+    """The model's rows in one group all lead to the same rows by these steps."""
+    grouped = {each.column.lower() for each in groups if each.model == model}
+    key = {each.column for each in graph.key(model)}
+    return bool(key and key <= grouped) or bool(steps and {ours for ours, _ in steps[0].pairs} <= grouped)

@@ -7,11 +7,13 @@ from t2sql.errors import Stop
 from t2sql.query.computed_types import group_type, measure_type
 from t2sql.query.draft import Cte, SqlDraft
 from t2sql.query.links import Link
-from t2sql.query.periods import overlap
+from t2sql.query.periods import cuts_of, overlap
+from t2sql.query.scope import same_column
 from t2sql.query.staged_graph import StagedGraph
 from t2sql.query.totalled import TotalledBy
-from t2sql.query.traits import is_level
-from t2sql.query.types import Group, Measure, Period, Stage
+from t2sql.query.traits import is_level, own_time
+from t2sql.query.types import Condition, Group, Measure, Period, Stage
+from t2sql.query.walk import fields_of, own_conditions
 
 
 def add_stage(draft: SqlDraft, stage: Stage) -> None:
@@ -44,12 +46,29 @@ def add_stage(draft: SqlDraft, stage: Stage) -> None:
 
 
 def _totalled_by(draft: SqlDraft, stage: Stage, part: Group | Measure) -> TotalledBy | None:
-    if not isinstance(part, Group) or part.part:
+    if not isinstance(part, Group) or part.part or not (part.field or stage.query.measures):
         return None
-    if part.grain in (None, "hour", "day"):
-        return draft.graph.totalled_by(part.field) if part.field else None
-    periods = [each for each in stage.query.where if isinstance(each, Period) and each.field == part.field]
-    return TotalledBy(stage.name, str(part.grain), part.fiscal, overlap(periods).end)
+    query, graph = stage.query, draft.graph
+    time = part.field or own_time(query.measures[0], graph)
+    totalled = graph.totalled_by(time)
+    if part.grain not in (None, "hour", "day"):
+        start = totalled or TotalledBy("", "", False, time, Period(), ())
+        totalled = replace(start, stage=stage.name, grain=str(part.grain), fiscal=part.fiscal)
+    if totalled is None:
+        return None
+
+    def is_on_time(condition: Condition) -> bool:
+        return any(
+            same_column(it or own_time(query.measures[0], graph), time)
+            for it in fields_of(condition)
+            if it or query.measures
+        )
+
+    asked = overlap(
+        [totalled.asked, *(it for it in query.where if isinstance(it, Period) and is_on_time(it))]
+    )
+    every = [*query.where, *(each for measure in query.measures for each in own_conditions(measure))]
+    return replace(totalled, asked=asked, cuts=(*totalled.cuts, *cuts_of(filter(is_on_time, every))))
 
 
 def _column(draft: SqlDraft, name: str, part: Group | Measure | None, time: str | None) -> Column:

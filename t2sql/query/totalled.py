@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from t2sql.errors import Stop
 from t2sql.query.fiscal import ByMonths
 from t2sql.query.periods import cuts_of
-from t2sql.query.types import Compare, Group, Period
+from t2sql.query.types import Compare, Field, Group, Period
 
 if TYPE_CHECKING:
     from t2sql.query.calendar import Calendar
@@ -24,11 +24,13 @@ class TotalledBy:
     stage: str
     grain: str
     fiscal: bool
-    end: date | None  # of the dates that the stage was asked for
+    time: Field  # of the rows that were totalled
+    asked: Period  # by the stage
+    cuts: tuple[date, ...]  # where its conditions start or stop keeping rows
 
     def refuse_cut(self, condition: Period | Compare, calendar: Calendar) -> None:
         if isinstance(condition, Period):
-            ends_with_stage = self.end and condition.end and self.end <= condition.end
+            ends_with_stage = self.asked.end and condition.end and self.asked.end <= condition.end
             days = list(filter(None, (condition.start, None if ends_with_stage else condition.end)))
         elif condition.part:
             return self.refuse_split(Group(part=condition.part), calendar)

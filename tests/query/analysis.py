@@ -339,6 +339,41 @@ WINDOWS = {
         [("rail", 1), ("bus", 0)],
     ),
     "a declared average keeps more decimals than its input": (ask(metric("mean_toll")), [(21.25,)]),
+    "every rider counts in each mode": (
+        ask(
+            Rollup("avg", FARES, (by("riders.rider_id"),), keep_empty=True),
+            MODE,
+            has("trips.mode", "not_null"),
+        ),
+        [("rail", 27.5), ("bus", 12)],
+    ),
+    "but only in their own district": (
+        ask(
+            Rollup("avg", FARES, (by("riders.rider_id"),), keep_empty=True),
+            DISTRICT,
+            has("riders.district", "not_null"),
+        ),
+        [("north", 50), ("south", 38)],
+    ),
+    "two parents give every combination": (
+        ask(
+            TRIPS,
+            ORIGIN,
+            by("drivers.driver_name"),
+            has("trips.driver_id", ">", 1),
+            has("trips.origin_id", "<", 3),
+            Y2025,
+            keep_empty=True,
+        ),
+        [("Ash", "Bo", 1), ("Birch", "Cy", 1), ("Ash", "Cy", 0), ("Birch", "Bo", 0)],
+    ),
+    "a month that the stage or the data cuts is not averaged": (
+        ask(
+            Rollup("avg", PAID, (MONTH,)),
+            stages=[replace(MONTHLY, query=ask(TAPS, MONTH, during("2025-01-03", None)))],
+        ),
+        [(29.5,)],
+    ),
     "whole months of a monthly stage, by quarter": (
         ask(PAID, QUARTER, during("2024-03-01", "2024-09-01"), stages=[MONTHLY]),
         [("2024-01-01", 30), ("2024-04-01", 30), ("2024-07-01", 5)],
@@ -491,6 +526,12 @@ STOPS = {
             ask(PAID, MONTH, stages=[replace(MONTHLY, query=ask(FARES, each("week")))]),
             "by month",
         ),
+        "an average over empty months of the year": (
+            ask(Rollup("avg", FARES, (Group(part="month"),), keep_empty=True)),
+            "can't be listed",
+        ),
+        "a month's share of a balance": (ask(Share(metric("credit")), MONTH), "does not add up"),
+        "a child with a null key": (ask(count("riders"), has("trips.trip_id", "is_null")), "around `exists`"),
         "a window with no groups": (ask(Running(FARES)), "needs the groups"),
         "a moving average with no time": (ask(Moving(FARES, 3), MODE), "with a grain"),
         "a moving average over hidden periods": (

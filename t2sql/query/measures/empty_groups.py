@@ -27,10 +27,18 @@ class EmptyGroups:
     periods: dict[Group, Period] = field(default_factory=dict)  # open ends are the data's
     bands: bool = False  # buckets, labels, weekdays and hours
     weekdays: dict[Group, Group] = field(default_factory=dict)  # each with the day that decides it
-    parents: tuple[Sequence[Group], Cte] | None = None
+    parents: list[tuple[Sequence[Group], Cte]] = field(default_factory=list)
 
     def __bool__(self) -> bool:
         return bool(self.periods or self.bands or self.parents)
+
+
+def has_known_values(group: Group) -> bool:
+    """So that those with no rows can be listed."""
+    formula = group.field.formula if group.field and not group.field.since else None
+    return bool(
+        group.grain or group.is_plain or group.part in _PART_VALUES or isinstance(formula, Labels | Buckets)
+    )
 
 
 def with_empty_groups(draft: SqlDraft, keys: dict[Group, str], present: str, wanted: EmptyGroups) -> str:
@@ -42,8 +50,7 @@ def with_empty_groups(draft: SqlDraft, keys: dict[Group, str], present: str, wan
         tables.append(table)
         values.update({group: sql.ref(name, table) for group, name in zip(groups, names, strict=True)})
 
-    if wanted.parents:
-        groups, table = wanted.parents
+    for groups, table in wanted.parents:
         add(groups, table.name, [output.name for output in table.outputs])
     for group, name in keys.items():
         if group not in wanted.weekdays and (every := _every_value(draft, group, name, present, wanted)):

@@ -70,9 +70,14 @@ class Timeline:
 
     def coverage(self, frames: Frames, since: date | None) -> Coverage:
         """`since`: the earliest day that it will be asked about."""
-        query = coverage_query(self.field, Period(since, self.asked.end), self.draft.today)
-        is_totalled = self.draft.graph.totalled_by(self.field)  # Its rows are few, and can't be cut.
-        return Coverage.of(frames, replace(query, where=()) if is_totalled else query)
+        totalled = self.draft.graph.totalled_by(self.field)
+        time = totalled.time if totalled else self.field
+        query = coverage_query(time, Period(since, self.asked.end), self.draft.today)
+        if not totalled:
+            return Coverage.of(frames, query)
+        # A stage's row is whole only if the rows behind it are.
+        asked = replace(totalled.asked, field=replace(time, via=()))
+        return replace(Coverage.of(frames, replace(query, where=(*query.where, asked))), cuts=totalled.cuts)
 
     def end_of(self, start: Expr) -> Expr:
         assert self.group

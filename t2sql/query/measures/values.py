@@ -11,8 +11,10 @@ from t2sql.errors import Stop
 from t2sql.query.completion import source_of_groups
 from t2sql.query.draft import Names, SqlDraft
 from t2sql.query.glossary import spelled_out
+from t2sql.query.listed import families
 from t2sql.query.measures import comparisons, windows
 from t2sql.query.measures.aggregates import AggregateCall, aggregated
+from t2sql.query.measures.empty_groups import has_known_values
 from t2sql.query.measures.frames import Frame, Frames
 from t2sql.query.measures.timeline import Timeline
 from t2sql.query.metrics.values import MetricValues
@@ -91,8 +93,8 @@ class Measures:
         filled = self.shows_zeros and not scope.offsets and grows_with_rows(measure, self.catalog)
         return or_else(value, 0) if filled or is_count(measure, self.catalog) else value
 
-    def keep_empty(self, measures: list[Measure], scope: MeasureScope) -> None:
-        """Call it before `value`."""
+    def keep_empty(self, measures: list[Measure], scope: MeasureScope, per: tuple[Group, ...] = ()) -> None:
+        """Call it before `value`. `per` are the groups that a rollup ranges over."""
         self.shows_zeros = self.frames.empty.bands = bool(scope.groups)
         for group in (each for each in scope.groups if each.grain):
             for measure in measures:
@@ -101,12 +103,17 @@ class Measures:
         if part := next((it.part for it in scope.groups if it.part and it.part in filtered), None):
             reason = f"Empty groups can't be listed by {part} under a condition on the {part}."
             raise Stop("refused", "unsupported", reason)
-        plain = tuple(group for group in scope.groups if group.is_plain)
-        if source := source_of_groups(self.draft, plain, scope.where, measures):
-            table = self.draft.table(Query(groups=source.groups, where=source.where), "every_")
-            self.frames.empty.parents = plain, table
-        elif plain:
+        unknown = [group for group in scope.groups if not has_known_values(group)]
+        if not set(unknown).isdisjoint(per):
+            reason = f"The empty groups of {self.draft.reader.groups(per)} can't be listed."
+            raise Stop("refused", "unsupported", f"{reason} Use periods, bands or a model's columns.")
+        if unknown:
             self.draft.note("no_empty_groups")
+        for family in families(self.draft.graph, [it for it in scope.groups if it.is_plain], per, measures):
+            source = source_of_groups(self.draft, family, scope.where, measures)
+            assert source
+            table = self.draft.table(Query(groups=source.groups, where=source.where), "every_")
+            self.frames.empty.parents.append((family, table))
 
     def list_groups(self, model: str, scope: MeasureScope, groups: tuple[Group, ...] | None = None) -> None:
         """Adds the groups that rows of `model` have. `groups` are the scope's, as seen from that model."""
@@ -181,6 +188,11 @@ class Measures:
         whole = scope if measure.where else replace(scope, groups=kept)
         if whole == scope and not (measure.where or measure.of):
             raise Stop("refused", "unsupported", "A share needs a part: a condition or a grouping.")
+        over_time = any(group.grain or group.part for group in scope.groups if group not in whole.groups)
+        if over_time and not measure.of and is_level(measure.measure, self.catalog):
+            name = self.draft.reader.measure(measure.measure)
+            reason = f"The {name} of separate periods does not add up. Take its share within each period."
+            raise Stop("refused", "unsupported", reason)
         part = self.value(measure.measure, scope.narrowed(measure.where))
         if is_additive(measure.measure, self.catalog):
             part = or_else(part, 0)
@@ -220,7 +232,7 @@ class Measures:
         finer = replace(scope, groups=tuple(dict.fromkeys(scope.groups + per)))
         inner = Measures(self.draft, finer.groups)
         if measure.keep_empty:
-            inner.keep_empty([measure.measure], finer)
+            inner.keep_empty([measure.measure], finer, per)
         value = inner.value(measure.measure, finer)
         whole = [inner._is_whole(measure, finer, group) for group in per if self._needs_whole(measure, group)]
         joined = inner.frames.join()

@@ -220,6 +220,7 @@ class Rows:
                     "refused", "unsupported", f"A row of {self.model} has many of both compared values."
                 )
             elif branches - {()}:
+                self._refuse_null_key(condition)
                 by_branch[max(branches, key=len)].append(condition)
             else:
                 tests.append(self._test(condition, self.column))
@@ -230,6 +231,15 @@ class Rows:
                 exp.Exists(this=inner.select.where(*(self._test(c, lookup) for c in members), copy=False))
             )
         return tests
+
+    def _refuse_null_key(self, condition: Condition) -> None:
+        """In SQL, a child's null key after an outer join means "has none". Here it would match no row."""
+        if not isinstance(condition, Compare) or condition.op != "is_null":
+            return
+        field = replace(condition.field, via=())
+        if not self.steps_to(condition.field)[-1].to_one and (field,) == self.graph.key(field.model):
+            reason = f"{field.column} is a key. For rows with no {field.model}, use `not` around `exists`."
+            raise Stop("refused", "unsupported", reason)
 
     def _test(self, condition: Condition, lookup: Lookup) -> Expr:
         assert not isinstance(condition, Not | Exists)

@@ -176,6 +176,7 @@ def _doubts(
     # Once the model declares a key, a value that misses it is repeated, whatever its parents are.
     unkeyed = 0 if any(key.proves for key in model.keys) else relation.unkeyed
     hopeful = always.hoping(facts.guesses).given(unkeyed) if owners else always
+    ids = list(_own_ids(relation, gaps)) if owners and unkeyed else []
     for owner in sorted(owners, key=lambda each: each.given.bit_count()):
         known = owner.row | owner.given
         if owner.trait == "inner":
@@ -185,11 +186,16 @@ def _doubts(
         if owner.trait == "unknown" or any(holds(need, known) for need in hopes):
             continue
         is_proved = holds(relation.row, always.given(owner.row).given(known).known)
-        if not is_proved and holds(relation.row, hopeful.given(owner.row).given(known).known):
+        if is_proved:
+            continue
+        if holds(relation.row, hopeful.given(owner.row).given(known).known):
             gap = followed.gap if followed and followed.unit.row == owner.row else Gap()
             hopes.append(known)
             assumes = _for_one_row_each(model, owner, Gap() if gap.causes else gap, gaps, relation)
             yield known, relation.row, (doubt(assumes),)
+        elif owner.key is None:  # It may still be told by the id of the one row that it was joined to.
+            keys = ((same, _keys_between(owner, same, gaps)) for same in ids)
+            yield from ((known, same, (doubt(assumes),)) for same, assumes in keys if assumes)
 
 
 def doubt(assumes: tuple[Assumption, ...]) -> Reason:
@@ -226,13 +232,31 @@ def _for_one_row_each(
     if not columns:
         text = f"No test says that {model.name} has each row of {owner.name} once."
         return (Assumption(model.name, kind="other", text=text),)
+    otherwise = () if key else _keys_between(owner, gaps.root.relation.row, gaps)
     # The rows that an outer join left without the owner have NULL in its columns, and are no repeats of it.
     is_optional = not holds(owner.given & ~relation.unkeyed, gaps.always.known)
     filled = [name for name in columns if holds(relation.columns[name].filled, reach)]
     if len(filled) == len(columns) or (is_optional and len(key) == 1 and not owner.key):
-        return (Assumption(model.name, columns),)
+        return (Assumption(model.name, columns, otherwise=otherwise),)
     conditions = tuple(Condition(name, "is not null") for name in filled if is_optional and not key)
-    return (Assumption(model.name, columns, conditions, nulls_distinct=False),)
+    return (Assumption(model.name, columns, conditions, nulls_distinct=False, otherwise=otherwise),)
+
+
+def _keys_between(owner: Owner, goal: int, gaps: Gaps) -> tuple[Assumption, ...]:
+    """The keys of joined tables by which the owner fixes `goal`. None, unless probes can test them all."""
+    gap = gaps.between(owner.row | owner.given | gaps.root.relation.unkeyed, goal, owner.row)
+    can_probe = all(each.kind == "unique" and each.columns for each in gap.assumes)
+    return gap.assumes if can_probe and not gap.causes else ()
+
+
+def _own_ids(relation: Relation, gaps: Gaps) -> Iterator[int]:
+    """The columns that copy the own id of a table which every row has."""
+    models = gaps.derivation.catalog.models
+    tables = {it.row: models.get(it.name) for it in gaps.root.relation.units if not it.absent}
+    for value in relation.columns.values():
+        for origin in value.origins[-1:]:
+            if (model := tables.get(origin.row)) and is_own_id(model, origin.column):
+                yield value.same
 
 
 def _joined_on(copies: Collection[str], owned: dict[str, Value], present: Chase) -> list[str]:

@@ -5,11 +5,12 @@ all be rows that the query never meets, so a failure is followed by the exact qu
 own joins and filters.
 """
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from t2sql.check.assumptions import Assumption
-from t2sql.check.grain.algebra.relation import Owner
+from t2sql.check.grain.algebra.relation import Owner, Term
 from t2sql.check.grain.models.gaps import gap_of
 from t2sql.check.grain.ownership.aggregates import Case
 from t2sql.check.grain.probing.prober import Probed, Prober
@@ -25,9 +26,32 @@ class Settled:
 
 def settle(case: Case, on_tables: list[Case], prober: Prober) -> Settled:
     """`on_tables` is the aggregate with each model as a plain table: its doubts are the query's own."""
+    settled = _settle(case, on_tables, prober)
+    if settled.verdict == "safe" or not any(len(_factors(case, term)) > 1 for term in case.repeated):
+        return settled
+    found = []
+    for term in case.repeated:
+        tries = (_settle(replace(case, repeated=[each]), on_tables, prober) for each in _factors(case, term))
+        if (safe := next((each for each in tries if each.verdict == "safe"), None)) is None:
+            return settled
+        found.append(safe)
+    untested = dict.fromkeys(it for each in found for it in each.untested)
+    return Settled("safe", [it for each in found for it in each.probed], tuple(untested))
+
+
+def _factors(case: Case, term: Term) -> list[Term]:
+    """A product enters once if any factor's owner does, and the likeliest may be the one that repeats."""
+    if term.tally or term.rate or len(term.owners) < 2:
+        return [term]
+    hopeful = case.hopeful()
+    factors = (term._replace(owners=(owner,)) for owner in term.owners)
+    return [each for each in factors if hopeful.owners(each) is not None]
+
+
+def _settle(case: Case, on_tables: list[Case], prober: Prober) -> Settled:
     needed = gap_of(case).assumes
     own = _own_doubts(on_tables, needed)
-    probed = {each: prober.assumption(each) for each in needed}
+    probed = dict(_probe_each(needed, own, prober))
     if needed and all(each.claim.is_confirmed for each in probed.values()):
         untested = tuple(each for each in needed if _is_among(each, own))
         return Settled("safe", list(probed.values()), untested)
@@ -37,7 +61,7 @@ def settle(case: Case, on_tables: list[Case], prober: Prober) -> Settled:
     if not needed or not all(_is_among(each, own) or _is_handed_down(each, case) for each in needed):
         # A key on a model would have been enough, but nothing says that the model should have it.
         inside = (each for each in gap_of(replace(case, unkeyed=0)).assumes if _is_handed_down(each, case))
-        probed = {each: prober.assumption(each) for each in (*own, *inside, _unexplained(case))}
+        probed = dict(_probe_each((*own, *inside, _unexplained(case)), own, prober))
     found = [*probed.values(), *joins]
     if any(each.is_refuted for each in found):
         return Settled("unsafe", found)
@@ -46,6 +70,18 @@ def settle(case: Case, on_tables: list[Case], prober: Prober) -> Settled:
     if is_own_open or not on_tables or (not needed and any(each.repeated for each in on_tables)):
         return Settled("unproven", found)
     return Settled("assumed", list(probed.values()))
+
+
+def _probe_each(
+    assumptions: Iterable[Assumption], own: tuple[Assumption, ...], prober: Prober
+) -> Iterator[tuple[Assumption, Probed]]:
+    """Rows that only hold equal values are no sign of a repeat."""
+    for each in assumptions:
+        probed = prober.assumption(each)
+        if probed.is_refuted and each.otherwise and each not in own:
+            yield from _probe_each(each.otherwise, own, prober)
+        else:
+            yield each, probed
 
 
 def _own_doubts(on_tables: list[Case], needed: tuple[Assumption, ...]) -> tuple[Assumption, ...]:

@@ -5,7 +5,7 @@ derived a second time with each model as a plain table that has only its keys. T
 be probed on the very tables that the query reads.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -13,7 +13,7 @@ from t2sql.catalog.types import Key
 from t2sql.check.bind.resolve import resolve_model
 from t2sql.check.claims import Claim
 from t2sql.check.grain.algebra.declared import with_keys
-from t2sql.check.grain.algebra.facts import Facts, TooComplex
+from t2sql.check.grain.algebra.facts import Facts, TooComplex, all_of
 from t2sql.check.grain.algebra.judge import Judge
 from t2sql.check.grain.algebra.relation import Owner, Relation, Template, Term, table
 from t2sql.check.grain.models.models import Models
@@ -130,19 +130,28 @@ class Tables(Models):
         for case in derivation.cases:
             if _goes_into(case, value.terms):
                 claims += [*join_claims(case), *self.summed_keys(case)]
-        if not self.row_keys(name):  # With a key, a join that repeats the value shows in the model itself.
-            claims += self._passed_on(derivation, relation, value.terms)
+        claims += self._passed_on(derivation, relation, value.terms, self.row_keys(name))
         return claims, _columns(value.terms)
 
-    def _passed_on(self, derivation: Derivation, relation: Relation, terms: Iterable[Term]) -> list[Claim]:
-        """The keys by which each owner of the terms is on one row of the relation."""
+    def _passed_on(
+        self, derivation: Derivation, relation: Relation, terms: Iterable[Term], keys: Sequence[Claim] = ()
+    ) -> list[Claim]:
+        """What puts each owner of the terms on one row of the relation.
+
+        Its own `keys` are probed too, and show any repeat under one key. They don't show one owner under two.
+        """
         facts = derivation.facts
         judge = Judge(facts, relation.unkeyed, relation.row, relation.units, True, guesses=facts.guesses)
         try:
             owners = [owner for term in terms for owner in judge.owners(term) or ()]
         except TooComplex:
             return []
-        return [*_claims_for(judge, owners), *self._row_keys_of(owner.name for owner in owners)]
+        if not keys:
+            return [*_claims_for(judge, owners), *self._row_keys_of(owner.name for owner in owners)]
+        listed = (key.columns for key in keys if not key.where and {*key.columns} <= relation.columns.keys())
+        goals = [all_of(relation.columns[name].same for name in columns) for columns in listed]
+        ways = ([*_claims_for(judge, owners, goal)] for goal in goals)
+        return min(ways, key=len, default=[])
 
     def _derivation(self, name: str) -> tuple[Derivation, Relation] | None:
         if name not in self._derivations:
@@ -170,10 +179,11 @@ def join_claims(case: Case) -> list[Claim]:
     return [*claims_in(case.proof), *hoped, *claims_in(fixing)]
 
 
-def _claims_for(judge: Judge, owners: Iterable[Owner]) -> Iterator[Claim]:
+def _claims_for(judge: Judge, owners: Iterable[Owner], goal: int | None = None) -> Iterator[Claim]:
     for owner in owners:
         known = judge.group | owner.row | owner.given
-        for _, _, reasons in judge.facts.derivation(known, judge.goals(owner)[-1], judge.guesses):
+        wanted = judge.goals(owner)[-1] if goal is None else goal
+        for _, _, reasons in judge.facts.derivation(known, wanted, judge.guesses):
             yield from claims_in(reasons)
 
 
