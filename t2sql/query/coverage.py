@@ -62,9 +62,8 @@ class Coverage:
     @classmethod
     def of(cls, frames: Frames, query: Query) -> "Coverage":
         frame = frames.frame(query, MeasureScope((), ()), "dates", partial(_select, frames.draft, query))
-        return cls(
-            frames.sql.dates, *(frames.column(frame, each.name, each.name) for each in fields(cls)[1:-1])
-        )
+        first, last, start, end = (frames.column(frame, it.name, it.name) for it in fields(cls)[1:-1])
+        return cls(frames.sql.dates, first, last, start, end)
 
     def begun_by(self, start: Expr, end: Expr) -> Expr:
         """The data reaches back to the first tenth of the period from `start` up to `end`."""
