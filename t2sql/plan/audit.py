@@ -10,10 +10,11 @@ from t2sql.catalog.roles import naming
 from t2sql.language.forms import has_word, is_plural, name_words, singular, term_key, verb_stem
 from t2sql.plan.far_fetched import far_fetched
 from t2sql.plan.meaning import Referent, Word
+from t2sql.plan.outcomes import check_outcomes
 from t2sql.plan.resolve.reading import Objection, Reading
 from t2sql.plan.resolve.referents import MANY, plainness, unmistakable
 from t2sql.plan.tagger.lattice import Lattice
-from t2sql.query.types import Aggregate, Field
+from t2sql.query.types import Aggregate, Field, Query
 from t2sql.query.walk import nodes_of
 
 # These fail a reading that makes sense, because the project does not say enough.
@@ -29,6 +30,8 @@ def audit(reading: Reading, lattice: Lattice, unfit: Sequence[tuple[Reading, Obj
             reading.doubt("several_values", word, column=referent.column)
     for word, compound in _cut_compounds(reading):
         reading.doubt("unclear", word, [compound])
+    check_outcomes(reading)
+    _check_finds_rows(reading)
     for model, column in _passed_over(reading, lattice):
         reading.doubts.append(Objection("passed_over", column=column, model=reading.name(model)))
 
@@ -46,6 +49,15 @@ def _plainer_failures(reading: Reading, unfit: Sequence[tuple[Reading, Objection
         ]
         if gains and min(gains) >= 0 and max(gains) > 0:
             yield objection
+
+
+def _check_finds_rows(reading: Reading) -> None:
+    """A join that only names suggest is likelier to be the wrong one than to have no rows."""
+    query, models = reading.query, reading.schema.models_of(reading.query)
+    if reading.guessed_joins and models:
+        word, link = reading.guessed_joins[0]
+        if reading.probes.count(Query((Aggregate("count", models[0]),), where=query.where)) == 0:
+            reading.doubt("no_route", word, source=reading.name(link.child), target=reading.name(link.parent))
 
 
 def _cut_compounds(reading: Reading) -> Iterator[tuple[Word, str]]:
@@ -82,14 +94,26 @@ def _passed_over(reading: Reading, lattice: Lattice) -> Iterator[tuple[str, str]
         (at, _key(it.key)) for at, it in enumerate(lattice.tokens) if _is_content(it.key) and at not in dated
     ]
     idle = set(map(_key, _idle_verbs(reading, lattice)))
+    agents = {_key(it.text.lower()) for it in reading.light_verbs if it.arg in ("relate", "make")}
     for model in sorted({model for model, _ in used}):
         verbs = idle - set(map(_key, reading.schema.noun(model)))
         for name, column in (owner := reading.schema.model(model)).columns.items():
             words = [_key(it) for it in naming.own_words(owner, column) if _is_content(it)]
-            is_state = not verbs.isdisjoint(words) and naming.is_flag(column)
+            is_state = (not verbs.isdisjoint(words) and naming.is_flag(column)) or _names_agent(agents, name)
             is_derived = has_word(name_words(name), "ordinals")  # a `last_visit_at` is worked out afresh
-            if name not in names and (is_state or (not is_derived and _is_spelled(reading, said, words))):
+            if (
+                name not in names
+                and f"{model}.{name}" not in reading.keys
+                and (is_state or (not is_derived and _is_spelled(reading, said, words)))
+            ):
                 yield model, name
+
+
+def _names_agent(verbs: set[str], column: str) -> bool:
+    """As `owner_id` does for "own", and `created_by` for "create"."""
+    first, *rest = name_words(column)
+    doer = re.sub("(?<=...)[eo]r$", "ed", first)
+    return _key(doer) in verbs and (doer != first or rest[:1] == ["by"])
 
 
 def _idle_verbs(reading: Reading, lattice: Lattice) -> Iterator[str]:

@@ -9,7 +9,7 @@ from t2sql.plan.meaning import Referent, Word
 from t2sql.plan.resolve.reading import Reading
 from t2sql.plan.resolve.referents import MANY
 from t2sql.plan.short_names import PARTIAL, SHORTENED
-from t2sql.query.types import Aggregate
+from t2sql.query.types import Aggregate, Field
 from t2sql.query.walk import nodes_of
 
 _OPERATORS = ("Every", "Function", "Rank", "Change", "Running", "Ordinal")
@@ -42,7 +42,10 @@ def _is_strained_column(reading: Reading, word: Word, column: Referent) -> bool:
     functions = {it.function for it in aggregates if (it.model, it.column) == column[1:3]}
     is_tested = any(it.kind == "value" and it[1:3] == column[1:3] for it in reading.referents.values())
     if name[-1] in left_out and has_word(name[-1:], "sorts"):
-        return bool(functions) or not is_tested  # a `room_type` picks "Deluxe rooms", but holds no rooms
+        shown = nodes_of((reading.query.groups, reading.query.columns))
+        is_shown = any(isinstance(it, Field) and (it.model, it.column) == column[1:3] for it in shown)
+        # A `room_type` picks "Deluxe rooms", but holds no rooms.
+        return bool(functions) or not is_tested or (is_shown and word.is_plural)
     is_amount = any(has_word(name_words(word.text)[-1:], it) for it in ("money", "money_models", "portions"))
     if word.is_plural and "amount" in left_out and not is_amount:
         return True  # "fees" are a `fee_amount`, but "bills" are things
@@ -76,9 +79,19 @@ def _is_unsupported(reading: Reading, word: Word, column: Referent) -> bool:
     others = (it for it in reading.schema.model(column.model).columns if it != column.column)
     if column.cost >= DESCRIBED and any(said == term_key(name_words(it)[:1]) for it in others):
         return not naming.is_identifier(reading.column(column))  # it begins the name of another column
+    if column.cost >= PARTIAL and _begins_a_nearer_name(reading, said, column):
+        return True
     names = (it.column for it in reading.schema.lexicon.terms.get(said, ()) if it.kind == "column")
     is_of_another_model = column.cost >= PARTIAL and reading.leaps.get(word.first, 0) > 1
     return is_of_another_model and said in (term_key(name_words(it)) for it in names)
+
+
+def _begins_a_nearer_name(reading: Reading, said: str, column: Referent) -> bool:
+    """The measured rows have a `floor_number`, so "floor" is not their parent's `top_floor`."""
+    models = (
+        reading.schema.model(it) for it in reading.schema.models_of(reading.query) if it != column.model
+    )
+    return any(said == term_key(name_words(name)[:-1]) for it in models for name in it.columns)
 
 
 def _is_strained_value(reading: Reading, word: Word, value: Referent) -> bool:

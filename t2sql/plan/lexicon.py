@@ -44,6 +44,9 @@ ECHO = 0.85
 DERIVED = 0.4
 TALLY = 1.2
 
+# "One row per pupil, course and term" names no rows.
+_ROW_PER = re.compile(r"\b(?:one|a) (?:row|record) (?:per|for each) ([a-z ]+?)(?:[.;(]|,(?! \w+(?:,| and )))")
+
 INITIALS = "^"  # before the key of a name's initials
 OF_VALUE = "value"  # the name of an echo that goes with its column's values: "paid" with a `payment_method`
 
@@ -166,9 +169,7 @@ class _Builder:
             is_of_whole = len(words) - start > 1 and self.entities.named(words[:start])  # "line items"
             cost = 2 * SHORTENED if is_of_whole else PARTIAL
             self.add(words[start:], sense._replace(doubtful=doubtful), penalty + cost)
-        if row := re.search(
-            r"\b(?:one|a) (?:row|record) (?:per|for each) ([a-z ]+?)[.,;(]", model.description.lower()
-        ):
+        if row := _ROW_PER.search(model.description.lower()):
             self.add(name_words(row[1]), sense, penalty + PARTIAL)
         if has_word(words[-1:], "records") and len(words) == 2:
             self.add_stem(words[0], sense._replace(kind="echo"), penalty + ECHO)

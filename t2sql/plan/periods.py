@@ -101,7 +101,10 @@ class _Reader(CalendarWords):
         for side in ("since", "after", "before", "until"):
             if after := self.word(at, side):
                 for point in self.points(self.past_glue(after)):
-                    yield open_ended(self.resolved(point), side, point.end)
+                    phrase = open_ended(whole := self.resolved(point), side, point.end)
+                    if after == self.word(at, "throughout") and point.unit == "year":
+                        phrase = replace(phrase, readings=whole.readings + phrase.readings)
+                    yield phrase
         if after := self.word(at, "from"):
             yield from (p for p in self.phrases(after) if p.readings and p.readings[0].end is None)
             for point in self.points(after):
@@ -118,7 +121,7 @@ class _Reader(CalendarWords):
 
     def ranges(self, at: int) -> Iterator[PeriodPhrase]:
         between = self.word(at, "between")
-        for first in self.points(self.past_glue(between or self.word(at, "from")) or at):
+        for first in self.range_starts(self.past_glue(between or self.word(at, "from")) or at):
             joint = self.word(first.end, "to") or (between and self.word(first.end, "and"))
             for last in self.range_ends(self.past_glue(joint), first) if joint else ():
                 end = self.word(last.end, "range_end") or last.end
@@ -126,6 +129,14 @@ class _Reader(CalendarWords):
                 pairs = [(a, b) for a in one.readings for b in other.readings if _in_order(a, b)]
                 readings = tuple(Period(a.start, b.end) for a, b in pairs)
                 yield PeriodPhrase(readings, end, ends=pairs[0] if pairs else None, yearless=one.yearless)
+
+    def range_starts(self, at: int) -> Iterator[_Point]:
+        yield from self.points(at)
+        day = None if self.numbered else self.day_number(at)  # 1 to 15 March
+        joint = day and (self.word(day[0], "to") or self.word(day[0], "and"))
+        last = self.day_number(joint) if joint else None
+        if day and last and (month := self.month(self.past_glue(last[0]))):
+            yield _Point(day[0], "day", None, month[1], day[1])
 
     def range_ends(self, at: int, first: _Point) -> Iterator[_Point]:
         yield from self.points(at)

@@ -26,6 +26,7 @@ Choices = dict[str, Mapping[str, str] | None]  # each with the glossary entry th
 _FAILURES: dict[Failure, tuple[str, ...]] = {
     "ambiguous": (
         *("ambiguous", "unclear", "undated", "no_event_date", "no_criterion", "passing", "empty_groups"),
+        "outcome",
         *(
             "count_or_list",
             "count_or_total",

@@ -2,6 +2,7 @@ import pytest
 
 import t2sql
 from tests.conftest import TODAY
+from tests.plan.choir import FILES as CHOIR
 from tests.plan.clinic import FILES
 from tests.plan.marina import FILES as MARINA
 
@@ -14,3 +15,8 @@ def clinic(build_project):
 @pytest.fixture(scope="session")
 def marina(build_project):
     return t2sql.load(build_project(MARINA, "run"), settings={"today": TODAY})
+
+
+@pytest.fixture(scope="session")
+def choir(build_project):
+    return t2sql.load(build_project(CHOIR, "run"), settings={"today": TODAY})

@@ -5,7 +5,7 @@ from functools import partial
 from typing import cast
 
 from t2sql.catalog.roles import naming
-from t2sql.language.forms import has_verb, has_word, name_words, singular
+from t2sql.language.forms import has_verb, has_word, is_participle, name_words, singular, verb_stem
 from t2sql.language.tokens import words_of
 from t2sql.plan.lexicon import OF_VALUE, VERB
 from t2sql.plan.meaning import (
@@ -34,8 +34,9 @@ from t2sql.plan.resolve.reading import Reading
 from t2sql.plan.resolve.referents import is_near, nearest, route
 from t2sql.plan.resolve.selection import SAME, Selection, Test, seen_by
 from t2sql.plan.schema import is_to_one
+from t2sql.plan.short_names import without
 from t2sql.query.graph import Path
-from t2sql.query.types import Aggregate, Compare, Field
+from t2sql.query.types import Aggregate, Compare, Field, Query
 
 
 def apply_clause(reading: Reading, rows: Selection, clause: Did) -> None:
@@ -109,6 +110,8 @@ def _as_test(reading: Reading, rows: Selection, clause: Did) -> Test | None:
         )
         return Test(Phrase(Total("count", Phrase(verb)), tuple(bare)), clause._replace(parts=rest))
     is_money = any(" " in unit for unit in how) or has_verb(words_of(verb.text), "paying")
+    if verb.arg == "earn" and reading.schema.scale_columns(rows.model, "pay"):
+        raise reading.unfit(verb)  # it is about their pay
     if is_spending or is_money:
         return Test(Phrase(Total("money", Phrase(verb)), limits), clause._replace(parts=rest))
     return None
@@ -142,7 +145,8 @@ def _tie(reading: Reading, rows: Selection, clause: Did) -> None:
         "earn": event.measure and not schema.counts(event.measure),
         "last": any(isinstance(it, Limit | Related) for it in clause.parts),
     }
-    if not needs.get(kind, True) or _is_status(reading, event, clause):
+    is_denied = kind == "occur" and is_thing and event.is_negated and not partners  # of what they did not do
+    if not needs.get(kind, True) or is_denied or _is_status(reading, event, clause):
         raise reading.unfit(verb)
     conditions.restrict(reading, event, clause.parts)
     states = [
@@ -152,6 +156,8 @@ def _tie(reading: Reading, rows: Selection, clause: Did) -> None:
         _doubt_date(reading, states[0], word_of(next(filter(is_time, clause.parts))))
     if kind in ("occur", "earn"):
         reading.checks.append(partial(_check_stage, reading, event, verb))
+    _note_act(reading, verb, event.model)
+    reading.light_verbs += [verb] * bool(partners)
     event.is_named = False
     conditions.finish(reading, event)
 
@@ -225,7 +231,7 @@ def _holds(reading: Reading, model: str, kind: str) -> bool:
 
 
 def _event(reading: Reading, rows: Selection, clause: Did) -> None:
-    schema, verb = reading.schema, clause.verb
+    verb = clause.verb
     fitting = [it for it in verb.referents if _may_do(reading, rows, clause, it)]
     if not fitting:
         model = verb.referents[0].model
@@ -251,11 +257,7 @@ def _event(reading: Reading, rows: Selection, clause: Did) -> None:
     conditions.restrict(reading, event, parts)
     _require_event(reading, event, clause, referent, time)
     _check_units(reading, rows, event, verb)
-    is_payment = event.path.steps and referent.is_event and naming.is_money_model(schema.model(event.model))
-    if is_payment and not schema.is_entity(
-        rows.model
-    ):  # an order whose refund was rejected is not "refunded"
-        reading.checks.append(partial(_check_outcome, reading, event))
+    _note_act(reading, verb, referent.model)
     conditions.finish(reading, event)
 
 
@@ -323,6 +325,19 @@ def _require_event(reading: Reading, event: Selection, clause: Did, verb: Refere
         raise reading.unfit(clause.verb)
     if not is_certain:
         event.where.append(Compare(time, "is_null" if verb.is_opposite else "not_null"))
+        reading.checks.append(partial(_check_flag_agrees, reading, clause.verb, time))
+
+
+def _check_flag_agrees(reading: Reading, verb: Word, time: Field) -> None:
+    """Rows may have a `sent_at` though their `is_sent_by_post` is false."""
+    model, stems = reading.schema.model(time.model), set(map(verb_stem, name_words(time.column)))
+    dated = Compare(Field(time.model, time.column), "not_null")
+    for name, column in model.columns.items():
+        first = without(name_words(name), "flags", 0)[0]
+        if naming.is_flag(column) and is_participle(first) and verb_stem(first) in stems:
+            where = (dated, Compare(Field(time.model, name), "!=", (True,)))
+            if reading.probes.count(Query((Aggregate("count", time.model),), where=where)):
+                reading.doubt("passed_over", verb, column=name, model=reading.name(time.model))
 
 
 def _check_units(reading: Reading, rows: Selection, event: Selection, verb: Word) -> None:
@@ -356,11 +371,11 @@ def _check_units(reading: Reading, rows: Selection, event: Selection, verb: Word
         reading.doubt("unclear", verb)
 
 
-def _check_outcome(reading: Reading, event: Selection) -> None:
-    if event.verb and _holds(reading, event.model, "failures"):
-        reading.doubt(
-            "stage", event.verb, [f"with {reading.name(event.model)}"], model=reading.name(event.model)
-        )
+def _note_act(reading: Reading, verb: Word, model: str) -> None:
+    """What was booked or submitted was so, whatever became of it."""
+    is_first_step = any(has_verb(words_of(verb.text)[:1], it) for it in ("making", "reserving"))
+    if not is_first_step and (not verb.is_light or verb.arg in ("occur", "relate")):
+        reading.acted.add(model)
 
 
 def _doubt_date(reading: Reading, state: Word, time: Word) -> None:
@@ -429,6 +444,8 @@ def _state(reading: Reading, rows: Selection, clause: Did) -> None:
         )
         reading.doubt("passing", verb, [option])
     if not objects:
+        if rest and not schema.reaches(rows.model, state.model):
+            raise reading.unfit(verb)  # the rest is said of the rows that have the state
         rest = tuple(it for it in rest if not _names_agent(reading, rows, state, it))
         conditions.restrict(reading, rows, [it for it in rest if not (times and is_time(it))])
 

@@ -6,7 +6,8 @@ from functools import partial
 from typing import cast
 
 from t2sql.catalog.roles import naming
-from t2sql.language.forms import has_word, name_words
+from t2sql.language.forms import has_verb, has_word, name_words
+from t2sql.language.tokens import words_of
 from t2sql.plan.meaning import (
     Did,
     Elapsed,
@@ -203,7 +204,8 @@ def limit_rows(reading: Reading, rows: Selection, limit: Limit) -> None:
         _compare(reading, rows, fields_named(reading, rows, Phrase(bound.head.of.head))[0], limit)
         return
     names = unnamed_columns(reading, rows.model, limit)
-    if not names and is_date and len(schema.times(rows.model)) == 1:
+    is_plain = not rows.verb or rows.verb.arg == "be" or has_verb(words_of(rows.verb.text), "making")
+    if not names and is_date and is_plain and len(schema.times(rows.model)) == 1:
         names = [it.column for it in schema.times(rows.model) if it.model == rows.model]
     if not names:
         raise reading.unfit(word, "no_column", model=reading.name(rows.model))

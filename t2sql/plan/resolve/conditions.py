@@ -215,9 +215,9 @@ def own_conditions(reading: Reading, referent: Referent) -> list[Condition]:
     return [condition_of(reading, [referent])] if referent.kind in ("value", "flag") else []
 
 
-def in_role(referent: Referent) -> Condition:
+def in_role(role: str) -> Condition:
     """The "managers" are those that some row has as its manager."""
-    return Exists(referent.role.rpartition(".")[0], via=(referent.role,))
+    return Exists(role.rpartition(".")[0], via=(role,))
 
 
 def _in_order(modifiers: tuple[Modifier, ...]) -> list[Modifier]:
@@ -394,8 +394,8 @@ def _check_many_side(reading: Reading, rows: Selection) -> None:
     root = outer.root
     if not (is_direct and root.measure) or schema.counts(root.measure):
         return
-    is_of_things = schema.is_entity(root.model)
-    if not is_of_things and (rows.groups or not any(it.is_named for it in outer.chain())):
+    is_sorted_into = schema.is_entity(root.model) and not schema.dates(schema.bottom(rows.path))
+    if not is_sorted_into and (rows.groups or not any(it.is_named for it in outer.chain())):
         finer = [
             m
             for it in schema.children(root.model)

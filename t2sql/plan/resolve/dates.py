@@ -114,6 +114,15 @@ def date_of(reading: Reading, rows: Selection, word: Word, tie: str) -> Field | 
     return None if metric and not rows.date and len(metric_dates(metric)) > 1 else time
 
 
+def check_no_later_event(reading: Reading, rows: Selection, word: Word, time: Field) -> None:
+    """The "first case that we won" need not be the first to begin."""
+    ends = [it for it in _dates_with(reading, rows.model, "finishing") if it != time]
+    states = (name_words(" ".join(it.values)) for it in reading.referents.values() if it.model == rows.model)
+    is_own = any((it.model, it.column) == (time.model, time.column) for it in reading.referents.values())
+    if ends and not is_own and any(has_verb(it, "outcomes") or has_verb(it, "finishing") for it in states):
+        reading.doubt("undated", word)
+
+
 def metric_dates(metric: Metric) -> list[Field]:
     return list(dict.fromkeys(Field(it.model, it.time_column) for it in metric.measures if it.time_column))
 
@@ -222,9 +231,14 @@ def _column_rivals(
     if isinstance(rows.measure, Aggregate) and not rows.is_named and not rows.verb:
         if rows.measure.since:  # the "days to close in May" may be of what began or of what ended then
             yield [Field(rows.model, rows.measure.column or time.column)]
-        is_outcome = any(map(is_participle, name_words(rows.measure.column or "")[1:]))
+        words = name_words(rows.measure.column or "")
+        is_outcome = any(map(is_participle, words[1:])) or has_word(words, "results")
         is_declared = schema.model(time.model).time_column or schema.is_named_for_rows(time)
-        if is_outcome and not is_declared and has_verb(named, "making"):
+        if (
+            is_outcome
+            and not is_declared
+            and has_verb(named, "creation" if has_word(words, "results") else "making")
+        ):
             yield ends  # a job's `pages_printed` came about when it ended
     if tie == "adjective" and rows.is_named and not schema.is_named_for_rows(time):
         yield [Field(time.model, it) for it in schema.years(time.model) if it != time.column]  # "2020 trucks"

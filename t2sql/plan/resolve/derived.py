@@ -44,6 +44,7 @@ from t2sql.plan.resolve.reading import Objection, Reading
 from t2sql.plan.resolve.referents import first_named
 from t2sql.query.periods import start_of
 from t2sql.query.types import (
+    Aggregate,
     Calculation,
     Change,
     Compare,
@@ -77,6 +78,8 @@ def portion(reading: Reading, head: Portion, outer: tuple[Modifier, ...]) -> "me
         raise reading.unfit(head.word)
     narrower = measures.measured(reading, having(whole, *outer, *part)) if part else found
     where = tuple(it for it in narrower.where if it not in found.where)
+    if narrower.groups != found.groups and all(getattr(it, "op", "") == "not_null" for it in where):
+        where = ()  # the groups are the parts
     if not (where or narrower.groups) or narrower.measure != found.measure:
         raise reading.unfit(head.word)
     times = tuple(it for it in narrower.groups if it.grain)
@@ -100,7 +103,8 @@ def movement(reading: Reading, head: Movement, outer: tuple[Modifier, ...]) -> "
     if "Value" in word.rivals:  # "Growth" may be a plan
         other = next((it for it in reading.vocabulary.phrases("changes") if it != word.text.lower()), "")
         reading.doubt("unclear", word, [other, word.text.title()])
-    is_series = head.grain or any(map(is_time, rest))
+    is_pair = [it.conjunction for it in cast(tuple[When, ...], whens)] == ["versus"]
+    is_series = (head.grain and not is_pair) or any(map(is_time, rest))
     relative = tuple(reading.vocabulary.phrases("relative"))
     if any(map(is_time, rest)) and any(it.text.lower().startswith(relative) for it in words_in(whens)):
         raise reading.unfit(word)  # by quarter, "the previous quarter" is the one before each
@@ -143,12 +147,35 @@ def window(reading: Reading, head: Window, outer: tuple[Modifier, ...]) -> "meas
     if head.function == "running":
         if not grains or not reading.schema.tallies(found.measure):
             raise reading.unfit(found.word, "no_time_group")
-        return found._replace(measure=Running(found.measure, grain or None))
+        _check_start(reading, found, said)
+        return found._replace(measure=Running(found.measure, grain or None), where=_dated(reading, found))
     if not grains and grain:
         found = found._replace(groups=(*found.groups, Group(None, grain)))
     elif not grains or grain not in ("", grains[0]):
         raise reading.unfit(found.word, "no_time_group")
     return found._replace(measure=Moving(found.measure, head.size))
+
+
+def _dated(reading: Reading, found: "measures.Measured") -> Conditions:
+    """Its conditions, without the rows that have no date to be placed by."""
+    if any(isinstance(it, Period) for it in found.where):
+        return found.where
+    own = measures.own_time(reading, found.model, found.measure)
+    times = filter(None, (it.field or own for it in found.groups if it.grain))
+    return (*found.where, *(Compare(it, "not_null") for it in times if not reading.column(it).not_null))
+
+
+def _check_start(reading: Reading, found: "measures.Measured", said: tuple[Modifier, ...]) -> None:
+    """The "cumulative members in 2024" may begin with those that there were already."""
+    is_cut = any(isinstance(it, Period) and it.start for it in found.where)
+    is_stock = isinstance(found.measure, Aggregate) and found.measure.function == "count"
+    if (
+        is_cut
+        and is_stock
+        and reading.schema.is_entity(found.model)
+        and not any(isinstance(it, Did) for it in said)
+    ):
+        reading.doubt("unclear", found.word, [reading.ask("new", term=found.word.text)])
 
 
 def ranges_over_groups(reading: Reading, total: Total, modifiers: tuple[Modifier, ...]) -> bool:
@@ -195,6 +222,8 @@ def rollup(reading: Reading, total: Total, modifiers: tuple[Modifier, ...]) -> "
         total.of._replace(modifiers=tuple(it for it in modifiers if it is not ranging)),
     )
     outer = measures.measured(reading, inner)
+    if is_time(ranging) and word.text.lower() in name_words(outer.model):
+        reading.doubt("which_average", word)  # in a `monthly_bills`, each row is monthly already
     found = measures.measured(reading, having(inner, ranging._replace(how="each")))
     per = tuple(it for it in found.groups if it not in outer.groups)
     if (

@@ -78,7 +78,7 @@ def _by_given(reading: Reading, rows: Selection, given: Given) -> None:
     if is_one and given.word.category != "Column" and reading.schema.counts(root.measure):
         raise reading.unfit(rows.word)  # none has more than one
     if given.word.category == "Entity" and len(given.keys) > 1:
-        reading.checks.append(partial(_check_names_differ, reading, given.word, given.model))
+        reading.checks.append(partial(check_names_differ, reading, given.word, given.model))
     reading.leap(
         given.word, MANY * (not path.to_one and given.word.category == "Entity" and not rows.is_named)
     )
@@ -112,7 +112,7 @@ def _by_rows(reading: Reading, rows: Selection, by: By) -> None:
     owner.groups += identity
     if by.how == "per":
         reading.checks.append(partial(_check_is_no_divisor, reading, word, owner.model, len(identity)))
-    reading.checks.append(partial(_check_names_differ, reading, word, owner.model))
+    reading.checks.append(partial(check_names_differ, reading, word, owner.model))
     conditions.restrict(reading, owner, by.what.modifiers)
     # Rows with no shop are in no shop. Where a shop is only a key, they show as for any other column.
     if by.how == "each" and owner.path.steps and is_to_one(owner.path) and len(identity) > 1:
@@ -131,7 +131,7 @@ def _check_is_no_divisor(reading: Reading, word: Word, model: str, own_groups: i
         reading.doubt("divisor", word, [reading.ask("each", term=word.text)])
 
 
-def _check_names_differ(reading: Reading, word: Word, model: str) -> None:
+def check_names_differ(reading: Reading, word: Word, model: str) -> None:
     """ "By treatment" may be by row or by name."""
     if are_names_shared(reading, model):
         name = reading.schema.names.full(reading.vocabulary, model, reading.schema.labels(model)[0])
@@ -166,6 +166,8 @@ def _by_column(
     else:
         remarks, rest = parted(rest, lambda it: isinstance(it, Remark))
         holder.groups.append(Group(columns.in_unit(reading, field, remarks)))
+        if by.how == "each" and holder.outer and holder.path.steps and is_to_one(holder.path):
+            holder.outer.where += presence(reading, holder)  # rows with no shop are in no shop's region
         if rest:
             rankings.test_kinds(reading, holder, word, field, rest)
         return

@@ -15,7 +15,7 @@ from t2sql.plan.meaning import (
     category_of,
     word_of,
 )
-from t2sql.plan.resolve import columns, conditions, grouping, rankings, shapes
+from t2sql.plan.resolve import columns, conditions, dates, grouping, rankings, shapes
 from t2sql.plan.resolve.reading import Reading
 from t2sql.plan.resolve.referents import reach_of
 from t2sql.plan.resolve.selection import pins
@@ -57,7 +57,7 @@ def shown_groups(reading: Reading, subject: Subject) -> list[Group]:
 def as_list(reading: Reading, request: Request, subject: Subject) -> Query:
     rows, schema = subject.rows, reading.schema
     shown = shown_groups(reading, subject)
-    rows.where += [conditions.in_role(reading.referents[rows.word])] if rows.role else []
+    rows.where += [conditions.in_role(rows.role)] if rows.role else []
     conditions.keep_current(reading, rows)
     if (
         "combined" in reading.remarks
@@ -95,10 +95,25 @@ def as_list(reading: Reading, request: Request, subject: Subject) -> Query:
     query = Query(
         rows_of=rows.model, columns=tuple(dict.fromkeys(fields)), where=tuple(dict.fromkeys(rows.where))
     )
+    is_spread = any(it.field and not schema.reaches(rows.model, it.field.model) for it in rows.groups)
+    if is_spread and not rows.is_named:
+        raise reading.unfit(rows.word)  # each group would list a column of rows that no word names
     if not rows.ranking:
         return replace(query, order=tuple(orders) or tuple(map(Order, rows.groups)))
+    return _ranked(reading, subject, query, orders)
+
+
+def _ranked(reading: Reading, subject: Subject, query: Query, orders: list[Order]) -> Query:
+    rows = subject.rows
+    assert rows.ranking
     top, by = rows.ranking.top, cast(Field, rows.ranking.by)
     rankings.check_level(reading, rows, top.word, by)
+    if top.scale == "time" and not rows.date:
+        dates.check_no_later_event(reading, rows, top.word, by)
+    if subject.is_whole and not rows.word.is_plural and not reading.schema.is_entity(rows.model):
+        reading.checks.append(partial(grouping.check_names_differ, reading, rows.word, rows.model))
+    if rows.groups and not subject.is_whole and top.scale == "time":
+        reading.checks.append(partial(shapes.check_one_each, reading, rows, by, top.word))
     order = Order(Group(by), top.descending)
     is_all = top.scale == "all" or (orders and not top.count and rows.word.is_plural)
     limit = None if is_all else rankings.count_of(reading, top, rows.word)

@@ -37,7 +37,7 @@ from t2sql.plan.meaning import (
 from t2sql.plan.resolve import columns, conditions, derived, moments, money, rankings, totals
 from t2sql.plan.resolve.dates import metric_dates
 from t2sql.plan.resolve.reading import Reading
-from t2sql.plan.resolve.referents import first_named
+from t2sql.plan.resolve.referents import first_named, unmistakable
 from t2sql.plan.resolve.selection import Selection, pins
 from t2sql.plan.resolve.units import column_of, factor, is_currency
 from t2sql.query.types import (
@@ -149,7 +149,7 @@ def over(
     conditions.restrict(reading, rows, modifiers)
     (rankings.as_conditions if beside else conditions.close)(reading, rows)
     assert rows.measure
-    own = _own_time(reading, rows)
+    own = own_time(reading, rows.model, rows.measure)
     where = tuple(dict.fromkeys(_on_own_time(it, own) for it in rows.where))
     groups = (
         replace(it, field=None) if it.field == own and (it.grain or it.part) else it for it in rows.groups
@@ -173,11 +173,11 @@ def model_of(reading: Reading, measure: MetricRef | Aggregate) -> str:
     return next((it for it in models if all(reaches(other, it) for other in models)), models[0])
 
 
-def _own_time(reading: Reading, rows: Selection) -> Field | None:
+def own_time(reading: Reading, model: str, measure: Measure) -> Field | None:
     """The date that a period with no field is on. Measures of several models can share such a period."""
-    metric = reading.schema.metric(rows.measure)
+    metric = reading.schema.metric(measure)
     times = metric_dates(metric) if metric else []
-    times = times or [replace(it, via=()) for it in reading.schema.graph.time_fields(rows.model)]
+    times = times or [replace(it, via=()) for it in reading.schema.graph.time_fields(model)]
     return times[0] if len(times) == 1 else None
 
 
@@ -277,6 +277,8 @@ def _of_rows(reading: Reading, total: Total, modifiers: tuple[Modifier, ...]) ->
     model = schema.model(referent.model)
     if referent.is_label or (word.category == "Value" and not (word.is_plural or not word.text.isascii())):
         raise reading.unfit(word)
+    if referent.kind == "value" and not _sorts_rows(reading, referent):
+        reading.doubt("far_fetched", word, [unmistakable(reading, word, referent)])
     if referent.kind == "verb" and has_word(name_words(referent.column), "ordinals"):
         raise reading.unfit(word)  # a `first_call_at` does not say how many calls there were
     # "Payments" are rows, and an amount too.
@@ -313,12 +315,22 @@ def _of_rows(reading: Reading, total: Total, modifiers: tuple[Modifier, ...]) ->
         model.name, word, measure=count_of_rows(reading, model.name), is_named=word.category != "Verb"
     )
     rows.where += conditions.own_conditions(reading, referent)
-    if referent.role and referent.kind == "model":
+    if referent.kind == "model":
+        reading.checks.append(partial(totals.check_one_row_each, reading, word, model.name))
         rows.role = referent.role
-        rows.where.append(conditions.in_role(referent))
+        rows.where += [conditions.in_role(rows.role)] if rows.role else []
     if total.of.quantifier == "distinct":
         reading.remarks.add("distinct")
     return over(reading, rows, modifiers)
+
+
+def _sorts_rows(reading: Reading, value: Referent) -> bool:
+    """Its column says what each row is, so that the rows may be called by it."""
+    model = reading.schema.model(value.model)
+    words = naming.own_words(model, reading.column(value))
+    return (
+        reading.schema.is_entity(value.model) or has_word(words[-1:], "kinds") or has_word(words, "callings")
+    )
 
 
 def _is_countable(word: Word, model: Model) -> bool:

@@ -26,7 +26,7 @@ from t2sql.query.types import (
 def as_date(reading: Reading, word: Word) -> Word:
     """The column that says when a verb took place."""
     dated = [it for it in word.referents if it.column or len(reading.schema.times(it.model)) == 1]
-    verb = first_named(reading, word, dated)
+    verb = first_named(reading, word, [it for it in dated if not (it.kind == "model" and it.role)])
     time = Field(verb.model, verb.column) if verb.column else reading.schema.times(verb.model)[0]
     return reading.stand_in(word, "Column", time.model, time.column)
 

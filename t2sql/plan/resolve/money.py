@@ -5,7 +5,7 @@ from typing import cast
 
 from t2sql.catalog.roles import naming
 from t2sql.catalog.types import Metric
-from t2sql.language.forms import has_word, name_words
+from t2sql.language.forms import has_verb, has_word, name_words
 from t2sql.plan.meaning import Did, Modifier, Phrase, Related, Total, Word, word_of, words_in
 from t2sql.plan.resolve import columns, measures, totals
 from t2sql.plan.resolve.reading import Reading
@@ -44,9 +44,19 @@ def amount(
     is_of_thing = word.arg == "of" and schema.is_entity(chosen.model)
     if is_of_thing and not has_word(name_words(chosen.column or ""), "amounts"):
         reading.doubt("no_amount", word, [options[chosen]])  # a flat's rent is neither its value nor its size
+    if not events and not _may_be_any_amount(reading, chosen):
+        reading.doubt("no_amount", word, [options[chosen]])
     if function == "sum":
         totals.check_no_metric(reading, word, chosen.model, chosen.column or "")
     return measures.over(reading, Selection(chosen.model, word, measure=chosen), said)
+
+
+def _may_be_any_amount(reading: Reading, amount: Aggregate) -> bool:
+    """A `budget` or a `repair_cost` is not "the money" just because there is no other."""
+    words = naming.own_words(
+        reading.schema.model(amount.model), reading.schema.column(amount.model, amount.column or "")
+    )
+    return has_word(words, "amounts") or has_word(words, "merits") or has_verb(words, "paying")
 
 
 def _events(reading: Reading, word: Word, said: tuple[Modifier, ...]) -> set[str]:

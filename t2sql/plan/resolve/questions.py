@@ -38,7 +38,7 @@ from t2sql.plan.resolve.measures import Measured
 from t2sql.plan.resolve.named_values import value_words
 from t2sql.plan.resolve.reading import Reading
 from t2sql.plan.schema import is_year
-from t2sql.query.types import Compare, Explain, Field, Group, Measure, Not, Order, Period, Query
+from t2sql.query.types import Compare, Exists, Explain, Field, Group, Measure, Not, Order, Period, Query
 
 
 class Request(NamedTuple):
@@ -118,6 +118,8 @@ def _request(reading: Reading, question: Question) -> Request:
         and not value_words(Phrase(phrase.head))
     ):
         items = phrase.head.items
+        if phrase.head.conjunction == "versus" and _may_compare_values(items):
+            raise reading.unfit(word_of(items[1]))
     else:
         extreme = category_of(phrase) == "Column" and not any(
             isinstance(it, By) and it.how == "group" and is_measure(it.what) for it in modifiers
@@ -143,6 +145,13 @@ def _request(reading: Reading, question: Question) -> Request:
         modifiers, things = (*things[0].modifiers, *modifiers), (things[0]._replace(modifiers=()),)
     extra = tuple(item for it in cast(tuple[Shown, ...], shown) for item in it.items)
     return Request(question.asks, things, numbers, modifiers, extra, cast(tuple[Sorted, ...], sorting))
+
+
+def _may_compare_values(items: Sequence[Phrase]) -> bool:
+    """In "pay for new vs senior staff" the values are compared, though `senior_staff` is a metric."""
+    last = max(words_in(items[0]), key=lambda it: it.first)
+    is_same = word_of(items[0]).referents == word_of(items[1]).referents
+    return last.category in ("Value", "Flag") and not items[1].modifiers and not is_same
 
 
 def _as_extreme(reading: Reading, item: Phrase) -> Phrase:
@@ -271,6 +280,8 @@ def _measures_only(reading: Reading, request: Request) -> Query:
             test = rankings.threshold(reading, found[0], limit, None)
             query = replace(query, having=(*query.having, replace(test, measure=own[0][1])))
         elif isinstance(limit, Top) and limit.count and not query.limit and limit.scale in ("", "size"):
+            if any(it.field and reading.column(it.field).kind == "number" for it in both.groups[-1:]):
+                raise reading.unfit(limit.word)  # "the top 5 visits by fee" are ranked by it
             known = tuple(
                 Compare(it.field, "not_null") for it in both.groups[:1] if it.field and not it.grain
             )
@@ -379,6 +390,9 @@ def check_possible(reading: Reading, query: Query, word: Word) -> None:
         )
         closed = [it for it in periods if it in where and (it.fiscal or (it.start and it.end))]
         is_apart = is_apart or (len(closed) > 1 and any(it.fiscal for it in closed))
+        denied = [it.conditions[0] for it in where if isinstance(it, Not) and len(it.conditions) == 1]
+        absent = {it.model for it in denied if isinstance(it, Exists) and not it.where}
+        is_apart = is_apart or any(isinstance(it, Exists) and it.model in absent for it in where)
         if is_apart or any(
             a.field == b.field and set(a.values).isdisjoint(b.values) for a in values for b in values
         ):

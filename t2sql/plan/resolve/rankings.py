@@ -334,6 +334,8 @@ def _same_measure(reading: Reading, rows: Selection) -> Test | None:
     if rows is root or not root.measure or not reading.schema.tallies(root.measure) or not rows.ranking:
         return None
     word, of_rows = rows.ranking.top.word, root.word.category != "Metric"
+    if word.category == "Number":  # "all four funds" are not the top four
+        return None
     reading.checks.append(
         lambda: reading.doubt("no_criterion", word) if len(root.where) + len(root.groups) > 1 else None
     )
@@ -356,6 +358,8 @@ def _against_period(reading: Reading, phrase: Phrase, limits: list[Limit]) -> Te
     sides = [
         measures.measured(reading, replaced(phrase, own[0], When((it,)))) for it in (own[0].periods[0], other)
     ]
+    if any(it.grain for it in sides[0].groups):  # each group would lie in only one of the two
+        raise reading.unfit(other)
     now, before = (both := measures.combined(reading, sides)).measures
     found = sides[0]._replace(measure=Calculation(now, "-", before), where=both.where, shown=(before, now))
     return Tested(found, (Threshold(found.measure, cast(Ordering, limits[0].op), 0),))

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from t2sql.language.vocabulary import Vocabulary
     from t2sql.plan.probes import Probes
     from t2sql.plan.schema import Schema
+    from t2sql.query.links import Link
 
 T = TypeVar("T")
 
@@ -49,6 +50,10 @@ class Reading:
     query: Query = field(default_factory=Query)
     referents: dict[Word, Referent] = field(default_factory=dict)
     echoes: set[Word] = field(default_factory=set)  # words that only repeat a description
+    acted: set[str] = field(default_factory=set)  # the models whose rows a verb says took place
+    light_verbs: list[Word] = field(default_factory=list)  # those taken only to tie things
+    keys: set[str] = field(default_factory=set)  # the foreign keys that it follows, as `model.column`
+    guessed_joins: list[tuple[Word, Link]] = field(default_factory=list)  # those that only names suggest
     rewordings: dict[Word, str] = field(default_factory=dict)  # words that would have left no choice
     leaps: dict[int, int] = field(default_factory=dict)  # by token: how far-fetched its meaning is
     distances: dict[int, int] = field(default_factory=dict)  # by token: how far off what it modifies is

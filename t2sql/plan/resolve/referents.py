@@ -11,7 +11,7 @@ from t2sql.plan.resolve.reading import Reading
 from t2sql.plan.resolve.selection import Selection
 from t2sql.plan.schema import Schema, is_to_one
 from t2sql.query.graph import Path
-from t2sql.query.links import Link
+from t2sql.query.links import Link, is_named_after
 from t2sql.query.types import Aggregate, Among, Compare, Field, Group, Query
 
 PARENT, MANY = 1, 3  # the leap of a word that is about a parent row, or about one of many related rows
@@ -117,9 +117,17 @@ def route(reading: Reading, source: str, word: Word, target: str, role: str = ""
             it for it in paths if not any(_follows(reading.schema, it, other) for other in paths)
         ] or paths
     if len(paths) == 1 and not role:
-        paths += _other_bridges(reading.schema, source, target, paths[0])
+        others = _other_bridges(reading.schema, source, target, paths[0])
+        pairings = [it for it in others if _only_pairs(reading.schema, reading.schema.bottom(it))]
+        paths = pairings if pairings and paths[0].kind != "bridge" else paths + others
     path = reading.choose(word, f"path from {source}", paths, partial(_spoken, reading, word, paths))
-    reading.checks += [partial(_check_link, reading, word, it.link) for it in path.steps if it.link.inferred]
+    reading.keys.update(path.via)
+    for link in (it.link for it in path.steps if it.link.inferred):
+        reading.guessed_joins.append((word, link))
+        reading.checks.append(partial(_check_link, reading, word, link))
+    for model in (it.target for it in path.steps[:-1] if not it.to_one):
+        if naming.version_columns(reading.schema.model(model)):
+            reading.doubt("history", word, model=reading.name(model))
     return path
 
 
@@ -240,20 +248,31 @@ def _follows(schema: Schema, path: Path, other: Path) -> bool:
 
 def _other_bridges(schema: Schema, source: str, target: str, path: Path) -> list[Path]:
     """Two models may be related through several others, as by a purchase and by a review."""
-    if path.kind != "bridge":
+    if path.kind != "bridge" and not _passes_role(schema, path):
         return []
     bottom = schema.bottom(path)
-    if not schema.times(bottom) and len(naming.model_words(schema.model(bottom))) > 1:
-        return []  # it exists only to pair them
+    if path.kind == "bridge" and _only_pairs(schema, bottom):
+        return []
     keys = [
         link.name
         for child in schema.children(target)
-        if not (schema.reaches(child, bottom) or schema.reaches(bottom, child) or schema.is_entity(child))
+        if bottom == target or not (schema.reaches(child, bottom) or schema.reaches(bottom, child))
+        if not schema.is_entity(child)
         if schema.reaches(child, source) and not naming.is_staging(schema.model(child))
         for link in schema.graph.links.between(child, target)
         if not link.inferred or any(step.link.inferred for step in path.steps)
     ]
     return [other for key in keys for other in schema.graph.paths(source, target, (key,))]
+
+
+def _only_pairs(schema: Schema, model: str) -> bool:
+    return not schema.dates(model) and len(naming.model_words(schema.model(model))) > 1
+
+
+def _passes_role(schema: Schema, path: Path) -> bool:
+    """It leads on through a key such as `editor_id`, which relates only some of the rows."""
+    links = (it.link for it in path.steps if len(path.steps) > 1 and not it.to_one)
+    return any(not is_named_after(it.child_columns[0], schema.model(it.parent)) for it in links)
 
 
 def _spoken(reading: Reading, word: Word, paths: Sequence[Path], path: Path) -> str:

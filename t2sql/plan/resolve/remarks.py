@@ -3,7 +3,9 @@
 from functools import partial
 
 from t2sql.catalog.roles import naming
+from t2sql.language.forms import has_word, name_words
 from t2sql.plan.meaning import (
+    Referent,
     Word,
 )
 from t2sql.plan.resolve import clauses
@@ -26,13 +28,14 @@ def apply_remark(reading: Reading, rows: Selection, word: Word) -> None:
     elif word.category == "Someone":  # "who" is not said of events
         if not (schema.is_entity(rows.model) or naming.may_be_person(schema.model(rows.model)) or rows.kind):
             raise reading.unfit(word)
+    elif word.arg == "any_status":
+        reading.remarks.add(word.arg)
     elif word.arg in _OF_WHOLE_QUESTION and is_outermost and not rows.is_negated:
         reading.remarks.add("combined" if word.arg == "overall" else word.arg)
         if word.arg == "relative":
             reading.must(lambda: any(_is_ratio(reading, it) for it in reading.query.measures), word)
-    elif word.arg == "now":  # "current staff" are not all who are on file, where rows can end
-        if schema.can_end(rows.model) and not schema.metric(rows.measure):
-            reading.checks.append(partial(_check_has_state, reading, word))
+    elif word.arg == "now":
+        _now(reading, rows, word)
     elif word.category == "AlreadyShown":  # "and how many each"
         reading.must(lambda: reading.query.measures or (reading.query.limit and reading.query.order), word)
     elif word.category in ("Earlier", "AsZero", "They"):
@@ -42,6 +45,14 @@ def apply_remark(reading: Reading, rows: Selection, word: Word) -> None:
         reading.doubt("unclear", word, [reading.ask(it, term=word.text) for it in word.arg.split()])
     elif word.arg != "nothing":
         raise reading.unfit(word)
+
+
+def _now(reading: Reading, rows: Selection, word: Word) -> None:
+    """ "Current staff" are not all who are on file, where rows can end."""
+    schema = reading.schema
+    owned = schema.children(rows.model) if word.category == "Aside" and rows.is_named else []
+    if any(map(schema.can_end, (rows.model, *owned))) and not schema.metric(rows.measure):
+        reading.checks.append(partial(_check_has_state, reading, word))
 
 
 def _is_ratio(reading: Reading, measure: Measure) -> bool:
@@ -74,5 +85,14 @@ def _check_said(reading: Reading, word: Word) -> None:
 
 
 def _check_has_state(reading: Reading, word: Word) -> None:
-    if not any(it.kind in ("flag", "value", "verb") for it in reading.referents.values()):
+    said = reading.referents.values()
+    if not any(it.kind == "verb" or (it.kind in ("flag", "value") and _tells_if_ongoing(it)) for it in said):
         reading.doubt("ongoing", word)
+
+
+def _tells_if_ongoing(state: Referent) -> bool:
+    words = name_words(state.column)
+    return (
+        any(has_word(words, it) for it in ("states", "endings", "ongoing", "unfinished"))
+        or "currently" in words
+    )

@@ -1,9 +1,11 @@
 """Events in the order of their owner's others: the first order, the time between orders, cohorts."""
 
 from dataclasses import replace
+from functools import partial
 from typing import cast
 
 from t2sql.catalog.roles import naming
+from t2sql.language.forms import name_words, singular, verb_stem
 from t2sql.plan.meaning import By, Did, Elapsed, Nth, Phrase, Related, Word, category_of, parted, word_of
 from t2sql.plan.resolve import conditions
 from t2sql.plan.resolve.dates import date_of
@@ -11,7 +13,7 @@ from t2sql.plan.resolve.reading import Reading
 from t2sql.plan.resolve.referents import first_named, is_near, nearest, route
 from t2sql.plan.resolve.selection import Selection
 from t2sql.query import patterns
-from t2sql.query.types import Aggregate, Conditions, Field, Grain, Group, Per, Period, Query
+from t2sql.query.types import Aggregate, Compare, Conditions, Field, Grain, Group, Per, Period, Query, Since
 
 
 def keep_nth(reading: Reading, rows: Selection, nth: Nth) -> None:
@@ -21,6 +23,8 @@ def keep_nth(reading: Reading, rows: Selection, nth: Nth) -> None:
     if not time or time.model != rows.model:
         raise reading.unfit(nth.word)
     rows.is_dated = was_dated or bool(rows.date)
+    if not nth.from_last and not _kind_of(rows):
+        reading.checks.append(partial(_check_stored_first, reading, nth.word, who, time))
     rows.where.append(patterns.nth_event(who, time, nth.place, latest=nth.from_last, where=_kind_of(rows)))
 
 
@@ -81,7 +85,13 @@ def cohort_of(reading: Reading, rows: Selection, first: Phrase, unit: Word) -> G
     if unit.category == "Cycle" or schema.is_entity(model):
         raise reading.unfit(word)
     if schema.reaches(rows.model, model):
-        return patterns.cohort(_owner_key(reading, Selection(model, word), word), time, cast(Grain, unit.arg))
+        who = _owner_key(reading, Selection(model, word), word)
+        reading.checks.append(partial(_check_stored_first, reading, word, who, time))
+        return patterns.cohort(who, time, cast(Grain, unit.arg))
+    for link in schema.graph.links.between(model, rows.model)[:1]:
+        reading.checks.append(
+            partial(_check_stored_first, reading, word, Field(model, link.child_columns[0]), time)
+        )
     earliest = Per(Aggregate("min", model, time.column))
     return Group(Field(rows.model, "cohort", formula=earliest), cast(Grain, unit.arg))
 
@@ -130,6 +140,21 @@ def retention(reading: Reading, phrase: Phrase) -> Query:
     if owners and not is_near(reading.schema, model, word_of(owners[0]).referents):
         raise reading.unfit(word)
     return patterns.retention(who, _own_time(reading, model, word), cast(Grain, word_of(what.head).arg))
+
+
+def _check_stored_first(reading: Reading, word: Word, who: Field, time: Field) -> None:
+    """An owner's `first_visit_date` may leave out some visits. Then "first" has two meanings."""
+    schema, noun = reading.schema, verb_stem(singular(reading.schema.noun(time.model)[-1]))
+    owners = (
+        it.parent for it in schema.graph.links.to_parents(who.model) if it.child_columns == (who.column,)
+    )
+    for owner, name in ((it, name) for it in owners for name in schema.dates(it)):
+        if name_words(name)[0] == "first" and noun in map(verb_stem, name_words(name)):
+            earliest = Field(owner, formula=Per(Aggregate("min", time.model, time.column)))
+            differs = Compare(replace(earliest, since=Since(Field(owner, name))), "!=", (0,))
+            where = (Compare(earliest, "not_null"), differs)
+            if reading.probes.count(Query((Aggregate("count", owner),), where=where)) != 0:
+                reading.doubt("passed_over", word, column=name, model=reading.name(owner))
 
 
 def _owner_key(reading: Reading, rows: Selection, word: Word) -> Field:

@@ -6,6 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from t2sql.catalog.roles import naming
+from t2sql.catalog.roles.levels import snapshot_of
 from t2sql.plan.meaning import (
     By,
     Did,
@@ -21,7 +22,7 @@ from t2sql.plan.meaning import (
 from t2sql.plan.resolve import named_values
 from t2sql.plan.resolve.reading import Objection, Reading
 from t2sql.plan.resolve.selection import Selection
-from t2sql.query.types import Aggregate, Group, Query
+from t2sql.query.types import Aggregate, Field, Group, Query, Rollup
 
 if TYPE_CHECKING:
     from t2sql.plan.resolve.questions import Request
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
 def check_list_is_meant(reading: Reading, request: Request, subject: Subject, shown: list[Group]) -> None:
     rows, words = subject.rows, [word_of(it.head) for it in subject.shown]
     are_amounts = bool(shown) and all(_is_amount(reading, rows, it) for it in shown)
-    groups = [it for it in request.modifiers if isinstance(it, By)]
+    groups = [it for it in nodes_in(request.modifiers) if isinstance(it, By)]
     if subject.is_whole:
         if not shown and _may_name_a_count(reading, request, rows):
             # A question that begins with its noun phrase takes the missing word before all of it.
@@ -87,6 +88,14 @@ def check_one_value(reading: Reading, rows: Selection, word: Word) -> None:
     count = Aggregate("count_distinct", kind.model, kind.column) if kind else Aggregate("count", rows.model)
     if (reading.probes.count(Query((count,), where=reading.query.where)) or 0) > 1:
         _doubt(reading, "not_one", word, "total", "average", "list")
+
+
+def check_one_each(reading: Reading, rows: Selection, time: Field, word: Word) -> None:
+    """The "latest stock of each part" is no one number where a part has several rows on a date."""
+    if snapshot_of(reading.schema.model(rows.model)):
+        most = Rollup("max", Aggregate("count", rows.model), (*rows.groups, Group(time)))
+        if reading.probes.count(Query((most,), where=reading.query.where)) != 1:
+            reading.doubt("level", word)
 
 
 def _doubt(reading: Reading, code: str, word: Word, *forms: str, at: Word | None = None) -> None:

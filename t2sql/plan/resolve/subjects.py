@@ -192,7 +192,8 @@ def _check_who(reading: Reading, word: Word) -> None:
     """With no verb, "who is in the team" is not about all who have had to do with it."""
     said = reading.referents
     is_acting = any(it.kind in ("verb", "metric") for it in said.values()) or reading.query.measures
-    if not is_acting and any(isinstance(it, Exists) for it in reading.query.where):
+    is_tied = any(it.arg == "relate" for it in reading.light_verbs)  # a team has owners as well as players
+    if not is_acting and (is_tied or any(isinstance(it, Exists) for it in reading.query.where)):
         reading.doubt("pronoun", word)
 
 

@@ -149,7 +149,9 @@ def _table(
     main = [rankings.tested(reading, each, it, loose) for it in (*ranked, *tests)]
     found = [it.found for it in main]
     for phrase in listed:
-        other = rankings.tested(reading, each, Test(phrase._replace(quantifier="")), loose).found
+        other, thresholds = rankings.tested(reading, each, Test(phrase._replace(quantifier="")), loose)
+        if thresholds:
+            raise reading.unfit(other.word)
         same = next((it for it in found if it.measure == other.measure), found[0] if found else other)
         other = questions.with_conditions_of(same, other)
         found += [

@@ -10,10 +10,10 @@ from t2sql.catalog.glossary import FILE_NAME
 from t2sql.catalog.roles import naming
 from t2sql.catalog.roles.levels import Level, level_of, snapshot_of
 from t2sql.catalog.types import Metric
-from t2sql.language.forms import has_word, name_words
+from t2sql.language.forms import has_word, name_words, term_key
 from t2sql.plan.meaning import Word
 from t2sql.plan.resolve.reading import Reading
-from t2sql.query.types import Aggregate, Change, Field, Group, Measure, Period, Query, Rollup
+from t2sql.query.types import Aggregate, Calculation, Change, Field, Group, Measure, Period, Query, Rollup
 from t2sql.query.walk import nodes_of
 
 if TYPE_CHECKING:
@@ -82,6 +82,22 @@ def _check_defined(reading: Reading, found: Measured, metric: Metric) -> None:
     dated = found._replace(where=tuple(where), groups=tuple(groups))
     if not _is_one_date(reading, dated, level) and _repeats_things(reading, model.name, level):
         reading.doubt("level", found.word)
+
+
+def check_one_row_each(reading: Reading, word: Word, model: str) -> None:
+    """Where a `form_reply_id` repeats, the rows of `replies` may be the parts of replies."""
+    schema, noun = reading.schema, term_key(name_words(word.text)[-1:])
+    linked = {it.child_columns[0] for it in schema.graph.links.to_parents(model) if it.parent == model}
+    for name, column in schema.model(model).columns.items():
+        is_own = naming.is_identifier(column) and term_key(name_words(name)[-2:-1]) == noun
+        if is_own and name not in linked and (name,) != schema.key(model):
+            rows, filled = Aggregate("count", model), Aggregate("count", model, name)
+            gaps, repeats = (
+                reading.probes.count(Query((Calculation(rows, "-", it),)))
+                for it in (filled, replace(filled, function="count_distinct"))
+            )
+            if repeats and not gaps:
+                reading.doubt("unclear", word, [reading.ask("distinct", term=reading.name(model, name))])
 
 
 def is_level(reading: Reading, field: Field) -> bool:

@@ -113,7 +113,9 @@ def _add(lattice: Lattice, span: tuple[int, int], referents: Iterable[Referent])
         else:
             by_category[_CATEGORIES.get(referent.kind, referent.kind.title())].append(referent)
     # "Is active" is a state, and "by active" a group.
-    by_category["Column"] += [it._replace(kind="column") for it in by_category["Flag"] if not it.is_opposite]
+    last = lattice.tokens[span[1] - 1].key
+    flags = (it for it in by_category["Flag"] if not is_plural(last) or last in name_words(it.column))
+    by_category["Column"] += [it._replace(kind="column") for it in flags if not it.is_opposite]
     for category, found in by_category.items():
         if found:
             lattice.add(category, *span, referents=tuple(found))

@@ -90,6 +90,13 @@ def _is(be: Word, other: Phrase) -> Modifier | None:
     return make.clause(be, make.related(other, "be"))
 
 
+def _lacks(be: Word, word: Word, other: Phrase) -> Modifier | None:
+    """ "Is missing a date". To be "missing the most" is not the opposite of having the most."""
+    if word.text != "missing" or any(isinstance(it, Limit | Top) for it in other.modifiers):
+        return None
+    return make.negated(make.clause(replace(be, arg="have"), make.related(other, "object")))
+
+
 def _passive(be: Word, said: Modifier) -> Modifier | None:
     if not _is_participle(said) or verb_of(said).category in ("Have", "Be"):
         return None
@@ -275,11 +282,7 @@ RULES = [
         "Copula 'neither' Values 'nor' Values",
         lambda be, a, b: make.negated(make.clause(be, make.neither(a, b, "be"))),
     ),
-    Rule(
-        "Being",
-        "Copula Empty a? NP",
-        lambda be, word, other: make.negated(make.related(other, "with")) if word.text == "missing" else None,
-    ),
+    Rule("Being", "Copula Empty a? NP", _lacks),
     Rule("Being", "Being Adjunct", make.extended),
     Rule("Predicate", "Being"),
     Rule("Predicate", "Copula not NP", lambda be, other: make.negated(_is(be, other))),

@@ -1,0 +1,66 @@
+"""Rows that fail or are missed, and words that fit the project in more than one way."""
+
+from datetime import date
+
+import pytest
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "total payment amount",
+        "how many singers have paid",
+        "total price of bookings",
+        "how many bookings",
+        "how many singers took a lesson",
+        "how many lessons took place in 2025",
+        "payment amount 합계",
+    ],
+)
+def test_rows_that_did_not_come_about_are_asked_about_and_each_choice_works(choir, question):
+    answer = choir.ask(question)
+    assert answer.reason_code == "outcome"
+    assert answer.choices
+    assert all(choir.ask(it).rows for it in answer.choices)
+
+
+@pytest.mark.parametrize(
+    ("question", "rows"),
+    [
+        ("total payment amount, of any status", [(210,)]),
+        ("상태와 관계없이 payment amount 합계", [(210,)]),
+        ("total payment amount, only settled", [(140,)]),
+        ("how many payments", [(6,)]),
+        ("how many lessons", [(12,)]),
+        ("number of lessons from 1 to 15 December 2024", [(3,)]),
+        ("number of singers in each region", [("coast", 3), ("hills", 2)]),
+        ("number of singers by region", [("coast", 3), ("hills", 2), (None, 1)]),
+        ("how many singers are missing a choir", [(1,)]),
+        ("year over year growth in number of lessons, 2025 vs 2024", [(8, 4, -4, -0.5)]),
+        (
+            "running total of payment amount by month, of any status",
+            [(date(2024, 12, 1), 60), (date(2025, 1, 1), 150)],
+        ),
+    ],
+)
+def test_answer(choir, question, rows):
+    assert list(choir.ask(question).rows) == rows
+
+
+@pytest.mark.parametrize(
+    ("question", "code"),
+    [
+        ("total duration of lessons for all three choirs", "no_criterion"),
+        ("number of lessons through 2025", "ambiguous"),
+        ("how many singers had their first lesson in 2024", "passed_over"),
+        ("which singers own a choir", "passed_over"),
+        ("total money", "no_amount"),
+        ("list the voices", "far_fetched"),
+        ("how many current singers", "ongoing"),
+        ("which choir is missing the most singers", "no_parse"),
+        ("regions with more than 1 choir and their average budget", "unplaced"),
+        ("singers with payments who have no payments", "contradiction"),
+    ],
+)
+def test_stop(choir, question, code):
+    assert choir.ask(question).reason_code == code
