@@ -274,6 +274,27 @@ def test_totals_that_could_share_a_row_are_settled_by_the_data(root, source):
     assert "daily has 1 duplicated value of (day)" in str(two_shops.findings)
 
 
+def test_totals_may_share_a_row_across_groups_that_are_not_added_up(root):
+    change(root, "insert into calendar values (1, 'bb')")
+    pipeline, sql = t2sql.load(root), "select length(shop) as n, sum(spend) as spend from daily group by 1"
+    apart = pipeline.run(sql)
+    assert (sorted(apart.rows), apart.proved) == ([(1, 150), (2, 50)], True), apart.findings
+    assert "daily is unique on (day, LENGTH(shop))" in map(str, apart.claims)
+    assert codes(apart) == ["several-groups"]
+    assert pipeline.run(f"with a as ({sql}), b as ({sql}) select * from a join b using (n)").proved
+    for added in (
+        f"select sum(spend) from ({sql}) d",
+        f"with d as ({sql}) select sum(spend) from d",
+        f"with d as ({sql}) select sum(spend) over () from d",
+        f"with d as ({sql}) select (select sum(d.spend) from customers) from d",
+        "select sum(sum(spend)) over () from daily group by length(shop)",
+        "select sum(spend) from daily group by rollup (length(shop))",
+    ):
+        assert pipeline.run(added).status == "blocked", added
+    change(root, "insert into calendar values (1, 'c')")
+    assert "1 duplicated value of (day, LENGTH(shop))" in str(pipeline.run(sql).findings)
+
+
 @pytest.mark.parametrize("model", ["daily", "carried"])
 def test_a_models_key_does_not_excuse_the_querys_own_repeat(root, model):
     sql = f"select email, sum(spend) as spend from {model} cross join customers group by 1"

@@ -22,7 +22,7 @@ Status = Literal["enforced", "probed", "refuted", "too_costly", "failed", "no_pr
 class Claim:
     """By its `kind`, among the rows of `model` that meet `where`:
 
-    - `unique`: no two agree on `columns`;
+    - `unique`: no two agree on `columns` and on the expressions `within`;
     - `not_null`: `columns` are never NULL;
     - `references`: each value of `columns` is in `others` of `parent`;
     - `disjoint`: among those that agree on `columns`, the ranges between the two `others` never overlap;
@@ -39,6 +39,7 @@ class Claim:
     parent: str | None = None
     others: tuple[str, ...] = ()
     text: str = ""
+    within: tuple[str, ...] = ()  # SQL over the model's columns
     source: str = field(default="", compare=False)  # the declaration, or the reason for doubt, in words
     status: Status | None = field(default=None, compare=False)  # None until the data is asked
 
@@ -51,6 +52,10 @@ class Claim:
     def of_join(cls, join: Join) -> "Claim":
         child = join.child, join.child_columns
         return cls(*child, "references", parent=join.parent, others=join.parent_columns, source=join.source)
+
+    @property
+    def key(self) -> tuple[str, ...]:
+        return (*self.columns, *self.within)
 
     @property
     def is_confirmed(self) -> bool:
@@ -66,7 +71,7 @@ class Claim:
         return " ".join((self.where or "").replace("\n)", ")").split())
 
     def __str__(self) -> str:
-        model, columns = self.model, ", ".join(self.columns)
+        model, columns = self.model, ", ".join(self.key)
         texts = {
             "unique": f"{model} is unique on ({columns})" if columns else f"{model} has at most one row",
             "not_null": f"{model} has no NULL in {columns}",

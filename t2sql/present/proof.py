@@ -35,7 +35,7 @@ def _in_words(claim: Claim, answer: Answer) -> str:
 
 
 def _in_short(claim: Claim) -> str:
-    return f"{claim.model} ({first_few(claim.columns, 4)})" if claim.columns else claim.model
+    return f"{claim.model} ({first_few(claim.key, 4)})" if claim.key else claim.model
 
 
 def _first(items: list[str], answer: Answer) -> str:

@@ -1,4 +1,4 @@
-"""The query's own filters on a model. A probe need look at no row that they leave out."""
+"""The query's own filters and groups on a model. A probe need compare no rows that they keep apart."""
 
 from collections.abc import Iterator
 
@@ -20,6 +20,12 @@ def filter_on(name: str, statement: Statement) -> str | None:
     if not filters or not all(filters):
         return None
     return statement.to_sql(exp.or_(*dict.fromkeys(exp.and_(*each) for each in filters)))
+
+
+def groups_on(name: str, alias: str, keys: list[exp.Expr], statement: Statement) -> tuple[str, ...]:
+    """Those of the group keys that read only that use of the model, as SQL over its columns."""
+    own = (_on_model(key, name, statement) for key in keys if tables_in(key) == {alias})
+    return tuple(map(statement.to_sql, filter(None, own)))
 
 
 def _filters(source: exp.Expr, name: str, statement: Statement) -> Iterator[exp.Expr]:

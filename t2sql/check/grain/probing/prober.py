@@ -52,8 +52,8 @@ class Prober:
         claim = replace(claim, where=f"({claim.where}\n) and ({narrowing})" if claim.where else narrowing)
         return self._ask(claim, self._sql(table_probe(claim, self.statement)) or whole, models)
 
-    def assumption(self, assumption: Assumption) -> Probed:
-        claim = claim_of(assumption, self.statement.catalog)
+    def assumption(self, assumption: Assumption, within: tuple[str, ...] = ()) -> Probed:
+        claim = replace(claim_of(assumption, self.statement.catalog), within=within)
         return self.table(claim, as_read=self.reads_directly(claim))
 
     def joins(self, case: Case, owner: Owner) -> Probed | None:

@@ -42,6 +42,7 @@ def table_probe(claim: Claim, statement: Statement) -> exp.Select | None:
     filled = [is_not_null(key) for key in keys]
     match claim.kind:
         case "unique":
+            keys += [exp.Var(this=each) for each in claim.within]
             return _counted(_repeats(rows, keys, filled if claim.nulls_distinct else []))
         case "not_null":
             return _count(rows.where(exp.not_(exp.and_(*filled))))

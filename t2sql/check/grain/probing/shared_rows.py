@@ -11,17 +11,13 @@ from t2sql.check.grain.algebra.facts import all_of, holds
 from t2sql.check.grain.algebra.relation import Owner, Value
 from t2sql.check.grain.algebra.scope import Scope, Source
 from t2sql.check.grain.ownership.aggregates import Case, judged_again
+from t2sql.check.grain.probing.filters import groups_on
 from t2sql.check.grain.probing.prober import Probed, Prober
-from t2sql.check.grain.probing.queries import ungrouped
 
 
 def if_not_shared(case: Case, prober: Prober) -> tuple[Case, list[Probed]]:
-    """The case judged again with the keys that keep a model's totals apart, unless the data refutes one.
-
-    It is judged as one group, because a query around it may add up its groups.
-    """
-    whole, facts = ungrouped(case), case.facts.copy()
-    hopeful = whole.hopeful()
+    """The case judged again with the keys that keep a model's totals apart, unless the data refutes one."""
+    facts, hopeful = case.facts.copy(), case.hopeful()
     parts = (
         part._replace(given=part.given | total.given | term.given)
         for term in case.input.terms
@@ -29,16 +25,18 @@ def if_not_shared(case: Case, prober: Prober) -> tuple[Case, list[Probed]]:
         for part in total.parts
         if part.trait in ("row", "group")
     )
-    keys: dict[Assumption, None] = {}
+    keys: dict[tuple[Assumption, tuple[str, ...]], None] = {}
     for part in dict.fromkeys(parts):
         if not hopeful.proves(part) and (needed := _needed_key(case, part)):
             key, row = needed
-            keys[key] = None
-            facts.add(part.row | part.given, row)
-    again = judged_again(whole, replace(whole.judge, facts=facts))
+            alias = part.path[0]
+            groups = case.keys if case.scope.sources[alias].model else []
+            keys[key, groups_on(key.model, alias, groups, prober.statement)] = None
+            facts.add(case.judge.group | part.row | part.given, row)
+    again = judged_again(case, replace(case.judge, facts=facts))
     if again.verdict == "unsafe":
         return case, []
-    found = [prober.assumption(key) for key in keys]
+    found = [prober.assumption(*key) for key in keys]
     return case if any(each.is_refuted for each in found) else again, found
 
 

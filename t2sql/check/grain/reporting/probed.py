@@ -38,7 +38,7 @@ def in_proof(claim: Claim) -> str:
 
 def _evidence(probed: Probed) -> str:
     claim, rows = probed.claim, counted(probed.rows, "row")
-    model, columns = claim.model, first_few(claim.columns, 5)
+    model, columns = claim.model, first_few(claim.key, 5)
     where = f" where {claim.condition}" if claim.where else ""
     if claim.kind == "once":
         return f"the query repeats {counted(probed.values, 'row')} of {model}, to make {rows}"

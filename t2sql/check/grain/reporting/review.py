@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
+from sqlglot import exp
+
 from t2sql.check.bind.statement import Statement
 from t2sql.check.claims import Claim
 from t2sql.check.grain.models.models import Models
@@ -63,7 +65,12 @@ class Review:
             asked = ungrouped(case) if _may_be_summed_again(case, self.data.calls) else case
             self._settle_again(case, finding, self.data, *if_not_carried(asked, keyed, self.data.prober))
         elif finding.code == "resummed-total":
-            self._settle_again(case, finding, self.data, *if_not_shared(case, self.data.prober))
+            again, found = if_not_shared(ungrouped(case), self.data.prober)
+            if again.verdict == "unsafe" and case.keys and not _may_be_summed_again(case, self.data.calls):
+                again, found = if_not_shared(case, self.data.prober)
+            self._settle_again(case, finding, self.data, again, found)
+            if again.verdict != "unsafe" and again.keys:
+                self._remark_on(again)
         else:
             self._report(finding, case.verdict)
 
@@ -144,7 +151,20 @@ def _may_be_summed_again(case: Case, calls: list[Call]) -> bool:
     """Then once in each group is not enough: the outer sum knows nothing of the rows in an unsafe total."""
     select = case.scope.node
     return any(
-        is_windowed(each) if each.node.parent_select is select else select.parent is not None
+        is_windowed(each)
+        if each.node.parent_select is select
+        else select.parent is not None and not _reads_only_models(each)
         for each in calls
         if each.kind == "sum" and each.node is not case.call.node
+    )
+
+
+def _reads_only_models(call: Call) -> bool:
+    select = call.node.parent_select
+    parts = list(select.walk(prune=lambda it: isinstance(it, exp.With))) if select else []
+    tables = [each for each in parts if isinstance(each, exp.Table)]
+    return (
+        not any(isinstance(each, exp.Query) for each in parts[1:])
+        and all(each.meta_get("model") for each in tables)
+        and {each.table for each in parts if isinstance(each, exp.Column)} <= {each.alias for each in tables}
     )
