@@ -25,6 +25,9 @@ MODELS = {
         select i as booking_id, i % 3 + 1 as choir_id, i * 100 as price,
             ['firm', 'pencilled'][i % 2 + 1] as status
         from range(1, 5) as t (i)""",
+    "stipends": """
+        select i as stipend_id, make_date(2024, i % 2 + 1, 1) as stipend_month, i as allowance
+        from range(1, 5) as t (i)""",
 }
 PARENTS = {"singers": "choir", "lessons": "singer", "payments": "singer", "bookings": "choir"}
 DESCRIPTIONS = {"bookings": "One row for each hall booking. Only firm ones count."}

@@ -181,7 +181,7 @@ def test_column(reading: Reading, rows: Selection, phrase: Phrase, tie: str) -> 
         if is_counted and naming.is_money(column) and not has_word(name_words(word.text), "money"):
             raise reading.unfit(word)  # "7 sponges" are no `sponge_amount`
         for modifier in modifiers:
-            _test(reading, holder, word, field, modifier)
+            test_field(reading, holder, word, field, modifier)
 
     with_column(reading, rows, phrase, test, tie)
 
@@ -253,7 +253,7 @@ def _is_set(field: Field, *, is_flag: bool, is_count: bool) -> Compare:
     return Compare(field, ">", (0,)) if is_count else Compare(field, "not_null")
 
 
-def _test(reading: Reading, rows: Selection, word: Word, field: Field, modifier: Modifier) -> None:
+def test_field(reading: Reading, rows: Selection, word: Word, field: Field, modifier: Modifier) -> None:
     column = reading.column(field)
     match modifier:
         case Limit():
@@ -279,7 +279,7 @@ def _test(reading: Reading, rows: Selection, word: Word, field: Field, modifier:
             rows.where.append(any_of(all_of(_tests(reading, rows, word, field, it)) for it in parts))
         case Joined("and", parts) | Did(Word(arg="be"), parts) if parts:
             for part in parts:
-                _test(reading, rows, word, field, part)
+                test_field(reading, rows, word, field, part)
         case _:
             raise reading.unfit(word_of(modifier))
 
@@ -288,7 +288,7 @@ def _tests(
     reading: Reading, rows: Selection, word: Word, field: Field, modifier: Modifier
 ) -> list[Condition]:
     inner = rows.inner(rows.model, word, is_negated=True)
-    _test(reading, inner, word, field, modifier)
+    test_field(reading, inner, word, field, modifier)
     if not inner.where:
         raise reading.unfit(word)
     return inner.where

@@ -168,10 +168,18 @@ def _by_column(
         holder.groups.append(Group(columns.in_unit(reading, field, remarks)))
         if by.how == "each" and holder.outer and holder.path.steps and is_to_one(holder.path):
             holder.outer.where += presence(reading, holder)  # rows with no shop are in no shop's region
+        tests, rest = parted(rest, _picks_groups)
+        for test in tests:
+            columns.test_field(reading, holder, word, field, test)
         if rest:
             rankings.test_kinds(reading, holder, word, field, rest)
         return
     columns.in_unit(reading, field, rest)
+
+
+def _picks_groups(said: Modifier) -> bool:
+    """It tests the column itself: "by size small or large", "by town starting with A"."""
+    return columns.is_of_column(said) or (isinstance(said, Related) and said.tie == "named")
 
 
 def _by_time(reading: Reading, rows: Selection, what: Phrase) -> None:

@@ -54,8 +54,11 @@ def select_values(reading: Reading, rows: Selection, phrase: Phrase, tie: str) -
     path = route(reading, rows.model, word, referent.model, role, tie)
     holder = rows.inner(referent.model, word, path)
     restrict_to(reading, holder, phrase, referent, is_named=tie == "named")
-    if isinstance(phrase.head, Several) and phrase.head.conjunction == "and" and not is_to_one(path):
-        reading.doubt("unclear", words[-1])  # those with both, or with either
+    if isinstance(phrase.head, Several) and phrase.head.conjunction == "and":
+        if not is_to_one(path):
+            reading.doubt("unclear", words[-1])  # those with both, or with either
+        elif tie == "by" and rows.measure and not rows.verb and not referent.is_label:
+            holder.groups.append(Group(Field(referent.model, referent.column)))  # "by north and south"
     if schema.metric(rows.measure):
         _check_metric_filter(reading, rows, word, referent)
     return holder

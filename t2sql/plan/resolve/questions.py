@@ -275,13 +275,13 @@ def _measures_only(reading: Reading, request: Request) -> Query:
     if (limits or request.sorting) and not both.groups:
         raise reading.unfit(word_of(limits or request.measures))
     for limit in limits:
+        if any(it.field and naming.is_quantity(reading.column(it.field)) for it in both.groups[-1:]):
+            raise reading.unfit(word_of(limit))  # "by fee over 20" and "top 5 by fee" are about the fee
         if isinstance(limit, Limit):
             reading.attach(word_of(limit.bound), found[0].word, 100)  # the rows' own limit comes first
             test = rankings.threshold(reading, found[0], limit, None)
             query = replace(query, having=(*query.having, replace(test, measure=own[0][1])))
         elif isinstance(limit, Top) and limit.count and not query.limit and limit.scale in ("", "size"):
-            if any(it.field and reading.column(it.field).kind == "number" for it in both.groups[-1:]):
-                raise reading.unfit(limit.word)  # "the top 5 visits by fee" are ranked by it
             known = tuple(
                 Compare(it.field, "not_null") for it in both.groups[:1] if it.field and not it.grain
             )

@@ -3,11 +3,9 @@
 from functools import partial
 
 from t2sql.catalog.roles import naming
+from t2sql.catalog.types import Column
 from t2sql.language.forms import has_word, name_words
-from t2sql.plan.meaning import (
-    Referent,
-    Word,
-)
+from t2sql.plan.meaning import Word
 from t2sql.plan.resolve import clauses
 from t2sql.plan.resolve.reading import Reading
 from t2sql.plan.resolve.selection import Selection
@@ -86,12 +84,14 @@ def _check_said(reading: Reading, word: Word) -> None:
 
 def _check_has_state(reading: Reading, word: Word) -> None:
     said = reading.referents.values()
-    if not any(it.kind == "verb" or (it.kind in ("flag", "value") and _tells_if_ongoing(it)) for it in said):
+    states = (reading.column(it) for it in said if it.kind in ("flag", "value"))
+    if not (any(it.kind == "verb" for it in said) or any(map(_tells_if_ongoing, states))):
         reading.doubt("ongoing", word)
 
 
-def _tells_if_ongoing(state: Referent) -> bool:
-    words = name_words(state.column)
+def _tells_if_ongoing(state: Column) -> bool:
+    """A glossary's condition does if a column that it reads does."""
+    words = name_words(f"{state.name} {state.expression or ''}")
     return (
         any(has_word(words, it) for it in ("states", "endings", "ongoing", "unfinished"))
         or "currently" in words

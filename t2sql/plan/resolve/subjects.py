@@ -118,6 +118,8 @@ def _subject(reading: Reading, request: Request) -> tuple[Subject, tuple[Modifie
             lambda it: _tests_column(it) or (columns.is_owner(it) and cast(Related, it).tie == "adjective"),
         )
         tests, own = parted(own, _tests_column)
+        if any(isinstance(it, Limit) and word_of(it.bound).first < word.first for it in tests):
+            raise reading.unfit(word)  # in "which 3 towns", the number says how many to show
         shown[0] = first = having(first, *own)
         modifiers += (Related(having(first, *tests)._replace(quantifier=""), "with"),) * bool(tests)
     owner = next((it for it in (*modifiers, *first.modifiers) if _is_owner(it)), None)

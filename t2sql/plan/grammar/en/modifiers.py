@@ -54,14 +54,27 @@ def _compared_with(word: Word, other: Phrase) -> Limit | None:
 
 def _by_agent(other: Phrase) -> Modifier | None:
     is_group = category_of(other) == "Entity" and not other.modifiers and other.quantifier in ("", "the")
-    if is_group or (category_of(other) == "Column" and not other.modifiers):
+    if is_group or (category_of(other) == "Column" and not _has_one_value(other)):
         return None
     return make.related(other, "by")
 
 
+def _has_one_value(column: Phrase) -> bool:
+    """ "By carrier Swift" is one group. With several values or a range, "by" still asks for each."""
+    values = [it.other for it in column.modifiers if isinstance(it, Related) and it.tie == "named"]
+    return len(values) == 1 and isinstance(values[0].head, Word)
+
+
+def _by_date(date: Phrase) -> Dated | None:
+    """ "By ship date" may pick the date of a period. "By month" groups, though a column has that name."""
+    word = word_of(date.head)
+    return Dated(date) if word.arg == "date" and "Unit" not in word.rivals else None
+
+
 def _group(what: Phrase) -> Modifier | None:
     is_named = any(isinstance(it, Related) and it.tie == "named" for it in what.modifiers)
-    return None if is_named or category_of(what) in ("Value", "Flag") else make.grouped(what)
+    is_one = is_named and (category_of(what) != "Column" or _has_one_value(what))
+    return None if is_one or category_of(what) in ("Value", "Flag") else make.grouped(what)
 
 
 def _across(of: Phrase, what: Phrase) -> Phrase | None:
@@ -241,7 +254,7 @@ RULES = [
         "Noun", "Unit 'of' 'the'? Verb", lambda unit, date: having(Phrase(unit), Related(Phrase(date), "of"))
     ),
     Rule("Basis", "based Moment", Dated),
-    Rule("Basis", "'by' Moment", lambda date: Dated(date) if word_of(date.head).arg == "date" else None),
+    Rule("Basis", "'by' Moment", _by_date),
     # All that may follow a noun or a verb.
     Rule("Adjunct", "Phrasal|Exception|Group|Basis|Comparison"),
     Rule("Adjunct", "Remark", Remark),
