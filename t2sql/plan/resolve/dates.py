@@ -12,13 +12,14 @@ from t2sql.catalog.types import Metric
 from t2sql.language.calendar_words import UNITS
 from t2sql.language.forms import has_verb, has_word, is_participle, name_words, verb_stem
 from t2sql.language.tokens import words_of
-from t2sql.plan.meaning import When, Word
+from t2sql.plan.meaning import TIME_UNITS, When, Word
 from t2sql.plan.periods import shifted, written
 from t2sql.plan.resolve.reading import Reading
 from t2sql.plan.resolve.selection import Selection, any_of
 from t2sql.plan.schema import is_to_one, is_year
 from t2sql.query.periods import start_of
 from t2sql.query.types import Aggregate, Compare, Condition, DatePart, Field, Grain, Group, Period, Query
+from t2sql.query.walk import nodes_of
 
 
 def restrict_time(reading: Reading, rows: Selection, when: When, on: Field | None = None) -> None:
@@ -95,8 +96,12 @@ def period_before(reading: Reading, word: Word, earlier: Word) -> Word:
 def date_of(reading: Reading, rows: Selection, word: Word, tie: str) -> Field | None:
     """None where each of a metric's measures has a date of its own."""
     # In "payments for open orders in May", to be nearer does not make it the orders' period.
-    child = rows.outer if rows.path.steps and is_to_one(rows.path) else None
-    if not child or rows.verb or rows.date or reading.schema.is_part_of(child.model, rows.model):
+    # A verb does, but not for a group: in "payments for orders placed in May, by week" either may be meant.
+    is_group = word.category in TIME_UNITS
+    near = list(rows.same_rows())[-1] if is_group else rows
+    child = near.outer if near.path.steps and is_to_one(near.path) else None
+    is_its_own = (rows.verb or rows.date) and not (is_group and near.is_named)
+    if not child or is_its_own or reading.schema.is_part_of(child.model, rows.model):
         reading.attach(word, rows.word)
     for same in rows.same_rows():
         same.is_dated = True
@@ -268,6 +273,8 @@ def _check_period(
     is_excepted = rows.is_negated and not any(it.path.steps for it in rows.chain()) and not rows.verb
     if is_yearless and (is_excepted or not all(it.period and it.period.yearless for it in when.periods)):
         raise reading.unfit(word)  # "except December" may be every December
+    if is_yearless:
+        reading.checks.append(partial(_check_is_one_year, reading, word))
     edges = [day for period in periods for day in (period.start, period.end) if day and day <= today]
     if on and (grain := grain_of(on)) and grain != "week" and any(start_of(it, grain) != it for it in edges):
         reading.doubt("too_fine", word, column=on.column)
@@ -281,6 +288,12 @@ def _check_period(
             reading.checks.append(partial(_check_has_happened, reading, word, periods[-1], on))
     if metric and metric.type == "cumulative" and word.period.unit:
         reading.checks.append(partial(_check_running, reading, metric, when, periods[0]))
+
+
+def _check_is_one_year(reading: Reading, word: Word) -> None:
+    """ "December by year" is about every December."""
+    if any(isinstance(it, Group) and "year" in (it.grain, it.part) for it in nodes_of(reading.query)):
+        reading.doubt("unclear", word)
 
 
 def _check_has_happened(reading: Reading, word: Word, period: Period, on: Field) -> None:

@@ -28,6 +28,7 @@ from t2sql.plan.meaning import (
     having,
     is_measure,
     is_time,
+    nodes_in,
     parted,
     replaced,
     word_of,
@@ -109,7 +110,7 @@ def with_conditions_of(main: Measured, other: Measured) -> Measured:
 
 
 def _request(reading: Reading, question: Question) -> Request:
-    phrase = question.phrase
+    phrase = _as_peak(question.phrase)
     shown, modifiers = parted(phrase.modifiers, lambda it: isinstance(it, Shown))
     sorting, modifiers = parted(modifiers, lambda it: isinstance(it, Sorted))
     if (
@@ -152,6 +153,18 @@ def _may_compare_values(items: Sequence[Phrase]) -> bool:
     last = max(words_in(items[0]), key=lambda it: it.first)
     is_same = word_of(items[0]).referents == word_of(items[1]).referents
     return last.category in ("Value", "Flag") and not items[1].modifiers and not is_same
+
+
+def _as_peak(phrase: Phrase) -> Phrase:
+    """ "The highest monthly revenue" is its maximum over the months."""
+    tops, rest = parted(phrase.modifiers, lambda it: isinstance(it, Top))
+    is_tally = category_of(phrase) == "Metric" or (
+        isinstance(phrase.head, Total) and phrase.head.function in ("count", "sum", "total")
+    )
+    match tops, [it.how for it in rest if isinstance(it, By)]:
+        case [Top(count=None, scale="", is_open=False) as top], ["every"] if is_tally:
+            return Phrase(Total("max" if top.descending else "min", Phrase(phrase.head)), rest)
+    return phrase
 
 
 def _as_extreme(reading: Reading, item: Phrase) -> Phrase:
@@ -274,11 +287,17 @@ def _measures_only(reading: Reading, request: Request) -> Query:
     query = replace(query, order=sorted_by(reading, request.sorting, both.groups, own) if both.groups else ())
     if (limits or request.sorting) and not both.groups:
         raise reading.unfit(word_of(limits or request.measures))
+    last_group = max(
+        (word_of(it).first for it in nodes_in(request.modifiers) if isinstance(it, By)), default=0
+    )
     for limit in limits:
         if any(it.field and naming.is_quantity(reading.column(it.field)) for it in both.groups[-1:]):
             raise reading.unfit(word_of(limit))  # "by fee over 20" and "top 5 by fee" are about the fee
         if isinstance(limit, Limit):
-            reading.attach(word_of(limit.bound), found[0].word, 100)  # the rows' own limit comes first
+            # The rows' own limit comes first, unless it is a bare number that follows the groups.
+            bound = word_of(limit.bound)
+            is_bare = not (limit.unit or limit.scale) and bound.first > last_group
+            reading.attach(bound, found[0].word, 0 if is_bare else 100)
             test = rankings.threshold(reading, found[0], limit, None)
             query = replace(query, having=(*query.having, replace(test, measure=own[0][1])))
         elif isinstance(limit, Top) and limit.count and not query.limit and limit.scale in ("", "size"):

@@ -23,6 +23,7 @@ from t2sql.plan.meaning import (
     category_of,
     having,
     is_measure,
+    nodes_in,
     word_of,
 )
 
@@ -32,6 +33,9 @@ def _adjective(modifier: Modifier | None, noun: Phrase) -> Phrase | None:
     category = category_of(noun)
     if category in ("Quoted", "Something") or noun.quantifier not in ("", "distinct") or _is_followed(noun):
         return None
+    orderings = (it.word.first for it in nodes_in(noun) if isinstance(it, Top | Nth))
+    if isinstance(modifier, Nth) and modifier.word.stop in orderings:
+        return None  # "the second highest" is a place in a ranking, and not in time
     is_value = isinstance(modifier, Related) and word_of(modifier).category in ("Value", "Quoted")
     if is_value and category == "Column" and (named := make.with_value(noun, cast(Related, modifier).other)):
         is_small = all(it.needs_noun for it in word_of(modifier).referents)  # "no country" is not Norway

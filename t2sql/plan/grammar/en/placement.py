@@ -100,8 +100,12 @@ def _is_capitalised(lattice: Lattice, word: Word) -> bool:
 
 
 def _is_other_word(lattice: Lattice, word: Word) -> bool:
-    """ "Number of" names no `part_number`, and "order amount" sorts nothing."""
+    """ "Number of" names no `part_number`, "order amount" sorts nothing, and "over 10" is not "in 10"."""
     following = lattice.starting(word.stop)
+    if word.category == "in" and word.text.lower() in ("over", "around"):
+        return any(it.number for it in following) and not any(it.period for it in following)
+    if word.text.lower() == "again":
+        return _has_no_earlier_period(lattice, word)
     if word.category == "Column" and word.text.lower() in ("number", "count"):
         return (
             any(it.text.lower() == "of" for it in following) and min(it.cost for it in word.referents) > 0.4
@@ -110,6 +114,14 @@ def _is_other_word(lattice: Lattice, word: Word) -> bool:
     return (
         word.category == "sorted" and is_noun and any(it.category in ("Column", "Metric") for it in following)
     )
+
+
+def _has_no_earlier_period(lattice: Lattice, again: Word) -> bool:
+    """ "Came in 2023, and again in 2024" needs no "again". Alone, "came again in 2024" says more."""
+    said = [(it.first, it.period.readings[0]) for it in lattice.all() if it.period and it.period.readings]
+    ends = [period.end for at, period in said if at < again.first and period.end]
+    starts = [period.start for at, period in said if at > again.first]
+    return bool(starts) and not any(start and end <= start for end in ends for start in starts)
 
 
 def _hides_term(lattice: Lattice, word: Word) -> bool:
