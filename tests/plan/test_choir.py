@@ -70,6 +70,10 @@ def test_answer(choir, question, rows):
         ("number of lessons in December by year", "unclear"),
         ("how many singers joined again in 2024", "unknown"),
         ("number of lessons of singers who joined in 2024 by month", "ambiguous"),
+        ("how many existing singers joined in 2024", "undated"),
+        ("how many singers still have lessons", "ongoing"),
+        ("share of total budget by name by region", "unclear"),
+        ("how many singers joined but did not pay in 2025", "no_parse"),
         ("list 2 regions", "no_criterion"),
         ("list the voices", "far_fetched"),
         ("how many current singers", "ongoing"),
@@ -80,3 +84,16 @@ def test_answer(choir, question, rows):
 )
 def test_stop(choir, question, code):
     assert choir.ask(question).reason_code == code
+
+
+@pytest.mark.parametrize(
+    ("groups", "shares"),
+    [
+        ("by name and region", [1 / 6, 2 / 6, 3 / 6]),
+        ("by name in each region", [1 / 4, 3 / 4, 1]),
+        ("per region by name", [1 / 4, 3 / 4, 1]),
+    ],
+)
+def test_shares_add_up_within_each_group_that_is_said_so(choir, groups, shares):
+    rows = choir.ask(f"share of total budget {groups}").rows
+    assert sorted(row[-1] for row in rows) == pytest.approx(shares)

@@ -253,12 +253,8 @@ def joined(first: Modifier, other: Modifier, conjunction: Literal["and", "or"]) 
     if isinstance(first, Joined | By) or isinstance(other, By):
         return None
     # In "opened and closed in May", the period may be of one verb or of both.
-    if (
-        isinstance(first, Did)
-        and not first.parts
-        and isinstance(other, Did)
-        and any(map(is_time, other.parts))
-    ):
+    one, last = (it.modifier if isinstance(it, Without) else it for it in (first, other))
+    if isinstance(one, Did) and not one.parts and isinstance(last, Did) and any(map(is_time, last.parts)):
         return None
     is_list = isinstance(other, Joined) and other.conjunction == conjunction
     return Joined(conjunction, (first, *(cast(Joined, other).modifiers if is_list else (other,))))

@@ -82,9 +82,20 @@ def portion(reading: Reading, head: Portion, outer: tuple[Modifier, ...]) -> "me
         where = ()  # the groups are the parts
     if not (where or narrower.groups) or narrower.measure != found.measure:
         raise reading.unfit(head.word)
-    times = tuple(it for it in narrower.groups if it.grain)
-    within = times if not where and len(times) < len(narrower.groups) else ()
+    within = () if where else _wholes(reading, head.word, having(whole, *outer, *part), narrower.groups)
     return found._replace(measure=Share(found.measure, where, within), groups=narrower.groups, shown=())
+
+
+def _wholes(reading: Reading, word: Word, phrase: Phrase, groups: tuple[Group, ...]) -> tuple[Group, ...]:
+    """The groups within which the shares add up to one: "by size in each town", or else each period."""
+    bare, said = measures.taken_apart(phrase)
+    parts, rest = parted(said, lambda it: isinstance(it, By) and it.how == "group")
+    if sum(not is_time(it) for it in parts) > 1:  # "by size by town" may be within each of either
+        reading.doubt("unclear", word)
+    is_nested = parts and any(isinstance(it, By) for it in rest)
+    within = measures.measured(reading, having(bare, *rest)).groups if is_nested else ()
+    within = within or tuple(it for it in groups if it.grain)
+    return within if len(within) < len(groups) else ()
 
 
 def computed(reading: Reading, head: Computed, outer: tuple[Modifier, ...]) -> "measures.Measured":

@@ -9,11 +9,7 @@ from t2sql.plan.meaning import Word
 from t2sql.plan.resolve import clauses
 from t2sql.plan.resolve.reading import Reading
 from t2sql.plan.resolve.selection import Selection
-from t2sql.query.types import (
-    Calculation,
-    Measure,
-    Period,
-)
+from t2sql.query.types import Calculation, Exists, Measure, Period
 from t2sql.query.walk import nodes_of
 
 _OF_WHOLE_QUESTION = ("combined", "overall", "with_zero", "without_zero", "absolute", "relative")
@@ -32,7 +28,7 @@ def apply_remark(reading: Reading, rows: Selection, word: Word) -> None:
         reading.remarks.add("combined" if word.arg == "overall" else word.arg)
         if word.arg == "relative":
             reading.must(lambda: any(_is_ratio(reading, it) for it in reading.query.measures), word)
-    elif word.arg == "now":
+    elif word.arg == "now" or (word.arg == "existing" and is_outermost):
         _now(reading, rows, word)
     elif word.category == "AlreadyShown":  # "and how many each"
         reading.must(lambda: reading.query.measures or (reading.query.limit and reading.query.order), word)
@@ -47,10 +43,22 @@ def apply_remark(reading: Reading, rows: Selection, word: Word) -> None:
 
 def _now(reading: Reading, rows: Selection, word: Word) -> None:
     """ "Current staff" are not all who are on file, where rows can end."""
+    if word.arg == "existing":  # beside a period, they are those that were not new then
+        reading.must(lambda: not any(isinstance(it, Period) for it in nodes_of(reading.query)), word)
+        return
     schema = reading.schema
     owned = schema.children(rows.model) if word.category == "Aside" and rows.is_named else []
     if any(map(schema.can_end, (rows.model, *owned))) and not schema.metric(rows.measure):
         reading.checks.append(partial(_check_has_state, reading, word))
+    if word.text.lower() == "still":
+        reading.checks.append(partial(_check_is_no_past_event, reading, word))
+
+
+def _check_is_no_past_event(reading: Reading, word: Word) -> None:
+    """Those who "still visit" are not all who ever did."""
+    for related in (it for it in reading.query.where if isinstance(it, Exists)):
+        if reading.schema.times(related.model) and not related.where:
+            reading.doubt("ongoing", word)
 
 
 def _is_ratio(reading: Reading, measure: Measure) -> bool:

@@ -19,6 +19,7 @@ from t2sql.plan.meaning import (
     Several,
     Top,
     When,
+    Without,
     Word,
     category_of,
     having,
@@ -135,7 +136,9 @@ def _listed(first: Phrase, rest: Phrase) -> Phrase | None:
 
 def _nouns(first: Phrase, other: Phrase, conjunction: make.Conjunction = "and") -> Phrase | None:
     is_values = all(category_of(it) in ("Value", "Quoted", "Flag") and not it.modifiers for it in (first,))
-    return None if is_values else make.several(first, other, conjunction)
+    is_excepting = any(isinstance(it, Without) and it.how == "except" for it in nodes_in(first))
+    is_open = is_excepting and not is_measure(other)  # "excluding red and blue vans" goes on
+    return None if is_values or is_open else make.several(first, other, conjunction)
 
 
 def _shared_owner(owner: Word, nouns: Phrase) -> Phrase | None:

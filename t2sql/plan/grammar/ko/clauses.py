@@ -30,6 +30,7 @@ from t2sql.plan.meaning import (
     Top,
     Total,
     When,
+    Without,
     Word,
     category_of,
     having,
@@ -180,8 +181,9 @@ def _having(clause: Clause) -> Modifier | None:
 def _linked(first: Clause, link: Word, other: Modifier) -> Modifier | None:
     """In "5월에 가입하고 주문한", the period may be of one verb or of both."""
     said = None if first.is_adnominal else meaning_of(first)
+    last = other.modifier if isinstance(other, Without) else other
     if said is None or (
-        is_dated(said) and isinstance(other, Did) and other.verb.category == "Verb" and not is_dated(other)
+        is_dated(said) and isinstance(last, Did) and last.verb.category == "Verb" and not is_dated(last)
     ):
         return None
     return make.joined(said, other, "or" if link.arg == "or" else "and")
