@@ -86,6 +86,7 @@ class _Reader(CalendarWords):
     def phrases(self, at: int) -> Iterator[PeriodPhrase]:
         yield from self.windows(at)
         yield from self.ranges(at)
+        yield from self.last_month_named(at)
         for point in self.points(at):
             yield (whole := self.resolved(point))
             for word, side in (
@@ -110,6 +111,14 @@ class _Reader(CalendarWords):
             for point in self.points(after):
                 if (end := self.word(point.end, "on")) and not self.word_follows(end):
                     yield open_ended(self.resolved(point), "since", end)
+
+    def last_month_named(self, at: int) -> Iterator[PeriodPhrase]:
+        """In June, "last December" is one month, and "last March" may be this year's or last year's."""
+        after = None if self.numbered else self.word(at, "last")
+        if after and (month := self.month(after)) and month[1] < self.today.month:
+            years = (self.today.year, self.today.year - 1)
+            points = (self.resolved(_Point(month[0], "month", year, month[1])) for year in years)
+            yield PeriodPhrase(tuple(it.readings[0] for it in points), month[0], "month")
 
     def followed_by(self, point: _Point, side: str, end: int) -> PeriodPhrase:
         """Korean "this year, May, until" may begin with that year."""
@@ -189,8 +198,11 @@ class _Reader(CalendarWords):
             yield from self.inside(year)
         for point in self.parts_of_year(at):
             yield from self.with_year(point)
-        if self.numbered and (after := self.word(at, "last")) and self.month(after):
-            yield from (point for point in self.parts_of_year(after) if point.month != self.today.month)
+        if (after := self.word(at, "last")) and (month := self.month(after)):
+            if self.numbered:
+                yield from (point for point in self.parts_of_year(after) if point.month != self.today.month)
+            elif month[1] >= self.today.month:
+                yield _Point(month[0], "month", self.today.year - 1, month[1])
 
     def inside(self, year: _Point) -> Iterator[_Point]:
         for part in self.parts_of_year(year.end if not self.numbered else self.past_glue(year.end)):

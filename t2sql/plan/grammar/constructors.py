@@ -3,6 +3,7 @@
 These know what kinds of phrase can be combined. Whether the project's things can is for `resolve` to say.
 """
 
+import re
 from dataclasses import replace
 from decimal import Decimal
 from typing import Literal, cast
@@ -191,7 +192,14 @@ def limited(phrase: Phrase, limit: Modifier) -> Phrase | None:
     return having(phrase, limit) if is_measure(phrase) or category_of(phrase) in ("Column", "Money") else None
 
 
-def between(low: Limit, high: Limit) -> Joined:
+def between(low: Limit, high: Limit) -> Joined | None:
+    """None for ends in the wrong order, and for "1 and 2 million", where the first may be millions too."""
+    first, last = (word_of(it.bound).number for it in (low, high))
+    digits = re.search(r"\d[\d,]*(\.\d+)?", word_of(high.bound).text)
+    typed = Decimal(digits[0].replace(",", "")) if digits else 0
+    is_unclear = first and last and (first.value > last.value or 0 < first.value < typed < last.value)
+    if is_unclear and low.unit in ("", high.unit):
+        return None
     unit = low.unit or high.unit
     return Joined("and", (low._replace(op=">=", unit=unit), high._replace(op="<=", unit=unit)))
 

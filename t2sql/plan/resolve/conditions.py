@@ -73,7 +73,9 @@ class _EachOf(Exception):
 
 
 def restrict(reading: Reading, rows: Selection, modifiers: Iterable[Modifier]) -> None:
-    for modifier in _in_order(tuple(modifiers)):
+    modifiers = tuple(modifiers)
+    _check_limit_is_whole(reading, modifiers)
+    for modifier in _in_order(modifiers):
         try:
             _apply(reading, rows, modifier)
         except _EachOf as each:
@@ -84,6 +86,14 @@ def restrict(reading: Reading, rows: Selection, modifiers: Iterable[Modifier]) -
                 rows,
                 Joined("and", tuple(meaning.replaced(modifier, each.whole, it) for it in each.parts)),
             )
+
+
+def _check_limit_is_whole(reading: Reading, said: tuple[Modifier, ...]) -> None:
+    """ "Spent over 50 in one visit" is no limit on the total, beside one on the number of visits."""
+    parts = [part for it in said if isinstance(it, Did) for part in it.parts]
+    for it in (*said, *parts) if any(isinstance(part, Limit) for part in parts) else ():
+        if isinstance(it, Related) and it.tie == "in" and is_measure(it.other):
+            raise reading.unfit(word_of(it))
 
 
 def finish(reading: Reading, rows: Selection, *, must_exist: bool = True) -> None:

@@ -14,7 +14,7 @@ from t2sql.language.forms import has_verb, has_word, is_participle, name_words, 
 from t2sql.language.tokens import words_of
 from t2sql.plan.meaning import TIME_UNITS, When, Word
 from t2sql.plan.periods import shifted, written
-from t2sql.plan.resolve.reading import Reading
+from t2sql.plan.resolve.reading import Objection, Reading
 from t2sql.plan.resolve.selection import Selection, any_of
 from t2sql.plan.schema import is_to_one, is_year
 from t2sql.query.periods import start_of
@@ -46,6 +46,8 @@ def restrict_time(reading: Reading, rows: Selection, when: When, on: Field | Non
         rows.groups.append(_group_for(reading, when, on))
         # In "Q1 visits, 2024 vs 2025" the quarter is that of each year, and no further period.
         reading.must(lambda: sum(isinstance(it, Period) for it in rows.where) < 2, word)
+    elif when.conjunction == "and" and not all(is_to_one(it.path) for it in rows.chain()):
+        reading.checks.append(partial(_check_both_or_either, reading, when))
     elif len(periods) > 1 and when.conjunction == "and" and rows.measure and not rows.is_negated:
         reading.checks.append(partial(_check_combined, reading, word))
 
@@ -319,12 +321,22 @@ def _check_running(reading: Reading, metric: Metric, when: When, period: Period)
 def _check_combined(reading: Reading, word: Word) -> None:
     """ "In 2023 and 2024" may ask for one number or for two."""
     assert word.period
-    is_split = any(
-        it.grain or it.part or (it.field and "year" in it.field.column) for it in reading.query.groups
-    )
-    if not is_split and "combined" not in reading.remarks:
+    if not _is_split(reading) and "combined" not in reading.remarks:
         every = reading.vocabulary.phrases("every", word.period.unit)[:1]
         reading.doubt_whole(word, "combined", *["split"] * len(every), unit="".join(every))
+
+
+def _check_both_or_either(reading: Reading, when: When) -> None:
+    """Those who "came in 2023 and 2024" may have come in both years, or in either."""
+    if not _is_split(reading):
+        text, first, last = reading.text, when.periods[0], when.periods[-1]
+        forms = (reading.ask(it, one=first.text, other=last.text) for it in ("both", "either"))
+        questions = [text[: first.start] + it + text[last.end :] for it in forms]
+        reading.doubts.append(Objection("unclear", last, questions * (len(when.periods) == 2)))
+
+
+def _is_split(reading: Reading) -> bool:
+    return any(it.grain or it.part or (it.field and "year" in it.field.column) for it in reading.query.groups)
 
 
 def _group_for(reading: Reading, when: When, on: Field | None) -> Group:

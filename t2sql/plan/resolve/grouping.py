@@ -185,7 +185,8 @@ def _picks_groups(said: Modifier) -> bool:
 def _by_time(reading: Reading, rows: Selection, what: Phrase) -> None:
     """ "By month", "by signup month", "for each month of 2024"."""
     unit = word_of(what.head)
-    if what.quantifier == "all" and not all(is_to_one(it.path) for it in rows.chain()):
+    is_every = what.quantifier == "all" or reading.text[: unit.start].lower().endswith("every ")
+    if is_every and not all(is_to_one(it.path) for it in rows.chain()):
         reading.doubt("unclear", unit)  # those who "ordered every month" may have missed none
     named, rest = parted(what.modifiers, lambda it: isinstance(it, Related) and it.tie in columns.OWNING)
     if len(named) > 1 or any(isinstance(it, Related | By) for it in rest):

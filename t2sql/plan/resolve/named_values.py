@@ -55,7 +55,7 @@ def select_values(reading: Reading, rows: Selection, phrase: Phrase, tie: str) -
     holder = rows.inner(referent.model, word, path)
     restrict_to(reading, holder, phrase, referent, is_named=tie == "named")
     if isinstance(phrase.head, Several) and phrase.head.conjunction == "and":
-        if not is_to_one(path):
+        if not all(is_to_one(it.path) for it in holder.chain()):
             reading.doubt("unclear", words[-1])  # those with both, or with either
         elif tie == "by" and rows.measure and not rows.verb and not referent.is_label:
             holder.groups.append(Group(Field(referent.model, referent.column)))  # "by north and south"

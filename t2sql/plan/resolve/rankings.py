@@ -336,9 +336,13 @@ def _same_measure(reading: Reading, rows: Selection) -> Test | None:
     word, of_rows = rows.ranking.top.word, root.word.category != "Metric"
     if word.category == "Number":  # "all four funds" are not the top four
         return None
-    reading.checks.append(
-        lambda: reading.doubt("no_criterion", word) if len(root.where) + len(root.groups) > 1 else None
-    )
+
+    def check() -> None:
+        is_count = reading.query.measures == (root.measure,) and root.is_named  # "visits of the top patient"
+        if is_count or len(root.where) + len(root.groups) > 1:
+            reading.doubt("no_criterion", word)
+
+    reading.checks.append(check)
     return Test(
         Phrase(
             Total("count" if reading.schema.counts(root.measure) else "sum", Phrase(root.word))
