@@ -85,7 +85,7 @@ def test_answer(choir, question, rows):
         ("how many singers had lessons in every month", "unclear"),
         ("how many singers spent over 40 in one payment", "no_criterion"),
         ("number of choirs with a budget between 1 and 2 thousand", "no_parse"),
-        ("how many singers have lessons in 2024 and 2025", "unclear"),
+        ("how many singers have lessons in 2024 and 2025", "ambiguous"),
         ("list 2 regions", "no_criterion"),
         ("list the voices", "far_fetched"),
         ("how many current singers", "ongoing"),
@@ -109,3 +109,21 @@ def test_stop(choir, question, code):
 def test_shares_add_up_within_each_group_that_is_said_so(choir, groups, shares):
     rows = choir.ask(f"share of total budget {groups}").rows
     assert sorted(row[-1] for row in rows) == pytest.approx(shares)
+
+
+@pytest.mark.parametrize(
+    ("question", "fragment", "code"),
+    [
+        ("total budget by region", "over 1500", "no_previous"),
+        ("number of choirs in coast", "not coast", "contradiction"),
+        ("singers with more than 3 lessons", "less than 2", "contradiction"),
+        ("singers with more than 1 lesson", "by voice type", "no_previous"),
+        ("top 2 singers by number of lessons", "by month", "no_previous"),
+        ("top 1 region by total budget", "by choirs", "no_previous"),
+        ("number of singers in each region", "by voice type", "no_previous"),
+    ],
+)
+def test_a_fragment_with_no_one_place_stops(choir, question, fragment, code):
+    first = choir.ask(question)
+    assert first.ok
+    assert choir.ask(fragment, previous=first).reason_code == code

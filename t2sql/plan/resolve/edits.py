@@ -142,6 +142,9 @@ def _said_of(
     reading: Reading, query: Query, rows: Selection, modifiers: tuple[Modifier, ...]
 ) -> tuple[Conditions, tuple[Group, ...]]:
     limits = [it.field for it in query.where if isinstance(it, Compare) and it.op in _LOWER + _UPPER]
+    for bare in (it for it in modifiers if isinstance(it, Limit) and query.groups and not limits):
+        if rows.measure and not (reading.schema.counts(rows.measure) and (bare.unit or bare.scale)):
+            raise reading.unfit(word_of(bare), "no_previous")  # it may limit the rows, or each group's figure
     if len(set(limits)) == 1:  # "and under 12" is of the column that has a limit already
         column = Phrase(reading.stand_in(rows.word, "Column", limits[0].model, limits[0].column))
         modifiers = tuple(
@@ -243,6 +246,11 @@ def _regrouped(reading: Reading, query: Query, word: Word, groups: tuple[Group, 
         query.limit and kept and not any(it.grain for it in query.groups)
     ):
         raise reading.unfit(word, "which_ranking")  # the top 5 overall, or within each
+    gone = [it for it in query.groups if it not in (*kept, *groups)]
+    is_criterion = word.category == "Entity" and word.is_plural  # "by visits" may say what to rank by
+    is_ranked_anew = query.limit and (is_criterion or is_unit != any(it.grain for it in gone))
+    if gone and (query.having or is_ranked_anew or _leaves_presence(reading, query, gone)):
+        raise reading.unfit(word, "no_previous")
     changes = [it for each in query.measures for it in parts_of(each) if isinstance(it, Change)]
     grains = {it.grain for it in (*kept, *groups) if it.grain}
     if any(isinstance(it, Share) and it.within for it in query.measures) or (
@@ -250,6 +258,17 @@ def _regrouped(reading: Reading, query: Query, word: Word, groups: tuple[Group, 
     ):
         raise reading.unfit(word, "no_previous")
     return _with_groups(query, tuple(dict.fromkeys((*kept, *groups))))
+
+
+def _leaves_presence(reading: Reading, query: Query, gone: list[Group]) -> bool:
+    """ "For each shop" left out the rows with no shop, and other groups would lack them unsaid."""
+    schema, models = reading.schema, {it.field.model for it in gone if it.field}
+    keys = (it.field for it in query.where if isinstance(it, Compare) and it.op == "not_null")
+    return any(
+        link.child_columns == (key.column,) and any(schema.reaches(link.parent, it) for it in models)
+        for key in keys
+        for link in schema.graph.links.to_parents(key.model)
+    )
 
 
 def _with_groups(query: Query, groups: tuple[Group, ...]) -> Query:

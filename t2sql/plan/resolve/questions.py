@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from decimal import Decimal
 from typing import NamedTuple, cast
 
 from t2sql.catalog.roles import naming
@@ -401,7 +402,6 @@ def check_possible(reading: Reading, query: Query, word: Word) -> None:
         # "In 2024 but not in 2025" is about things with rows in both, since no one row could be.
         negated = (it.conditions[0] for it in where if isinstance(it, Not) and len(it.conditions) == 1)
         periods = [it for it in (*where, *negated) if isinstance(it, Period)]
-        values = [it for it in where if isinstance(it, Compare) and it.op in ("=", "in") and not it.part]
         is_apart = any(
             a.field == b.field and a.end and b.start and a.end <= b.start and (a in where or b in where)
             for a in periods
@@ -412,7 +412,26 @@ def check_possible(reading: Reading, query: Query, word: Word) -> None:
         denied = [it.conditions[0] for it in where if isinstance(it, Not) and len(it.conditions) == 1]
         absent = {it.model for it in denied if isinstance(it, Exists) and not it.where}
         is_apart = is_apart or any(isinstance(it, Exists) and it.model in absent for it in where)
-        if is_apart or any(
-            a.field == b.field and set(a.values).isdisjoint(b.values) for a in values for b in values
-        ):
+        tests = [it for it in where if isinstance(it, Compare) and not it.part]
+        if is_apart or any(a.field == b.field and _exclude(a, b) for a in tests for b in tests):
             raise reading.unfit(word, "contradiction")
+    if any(
+        a.measure == b.measure and _is_above(a.op, a.value, b.op, b.value)
+        for a in query.having
+        for b in query.having
+    ):
+        raise reading.unfit(word, "contradiction")
+
+
+def _exclude(one: Compare, other: Compare) -> bool:
+    if one.op in ("=", "in") and other.op in ("=", "in"):
+        return set(one.values).isdisjoint(other.values)
+    if one.op in ("=", "in") and other.op in ("!=", "not_in"):
+        return set(one.values) <= set(other.values)
+    return bool(one.values and other.values) and _is_above(one.op, one.values[0], other.op, other.values[0])
+
+
+def _is_above(op: str, low: object, other_op: str, high: object) -> bool:
+    """A lower bound lies above an upper one."""
+    are_bounds = op in (">", ">=") and other_op in ("<", "<=")
+    return are_bounds and isinstance(low, int | Decimal) and isinstance(high, int | Decimal) and low > high
